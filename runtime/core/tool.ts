@@ -1,0 +1,24 @@
+import type { JsonSchema } from "../schema/json-schema.js";
+import type { ToolContext } from "./context.js";
+import type { JsonObject } from "./json.js";
+
+/** What a model is told about a tool. */
+export interface ToolDeclaration {
+  readonly name: string;
+  readonly description: string;
+  /** An object schema. The order of its properties is the order of positional arguments in Python. */
+  readonly parameters: JsonSchema;
+  readonly response?: JsonSchema | undefined;
+}
+
+/** A model's tool when an agent lists it, and a Python host function when a sandbox lists it. */
+export interface Tool extends ToolDeclaration {
+  /** A run must hold every one of these. */
+  readonly scopes?: readonly string[] | undefined;
+  readonly timeoutMs?: number | undefined;
+  /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
+  readonly checksOwnArguments?: boolean;
+  execute(args: JsonObject, ctx: ToolContext): unknown;
+  /** Frees what the tool holds. A runner calls it when it closes; the tool may be used again afterwards. */
+  close?(): Promise<void>;
+}

@@ -1,0 +1,1 @@
+export { AdkError, type ErrorKind } from "./core/error.js";

@@ -1,0 +1,47 @@
+import type { Tool } from "../core/tool.js";
+
+export type MountAccess = "read-only" | "read-write";
+
+export interface Mount {
+  /** The folder on the host. */
+  readonly from: string;
+  /** Default: `read-only`. */
+  readonly access?: MountAccess | undefined;
+  /** Whether every session sees the read-write folder itself, and not a subfolder of its own. */
+  readonly shared?: boolean | undefined;
+}
+
+export interface SandboxLimits {
+  /** The time that one call's code may take. */
+  readonly timeoutMs: number;
+  readonly memoryBytes: number;
+  /** The cap on each of stdout, stderr and the output value. */
+  readonly outputBytes: number;
+  /** The time that one host function may take, unless it sets its own. */
+  readonly functionTimeoutMs: number;
+  /** How many REPL sessions are held. */
+  readonly sessions: number;
+  /** How much one session may add to its read-write mounts. */
+  readonly diskBytes: number;
+}
+
+export const DEFAULT_LIMITS: SandboxLimits = {
+  timeoutMs: 30_000,
+  memoryBytes: 256 * 2 ** 20,
+  outputBytes: 2 ** 20,
+  functionTimeoutMs: 30_000,
+  sessions: 100,
+  diskBytes: 2 ** 30,
+};
+
+/** Everything that Python may reach. What is not granted here does not exist in the sandbox. */
+export interface Grants {
+  /** Keyed by the absolute path that Python sees. */
+  readonly mounts?: Readonly<Record<string, Mount>> | undefined;
+  readonly env?: Readonly<Record<string, string>> | undefined;
+  readonly clock?: boolean | undefined;
+  readonly functions?: readonly Tool[] | undefined;
+  readonly limits?: Partial<SandboxLimits> | undefined;
+}
+
+export type SandboxMode = "one-shot" | "repl";

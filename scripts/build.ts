@@ -1,0 +1,29 @@
+import { execFileSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { build } from "esbuild";
+
+/** One bundle loads several times faster than a file for each module. Lazy imports stay lazy, as chunks. */
+async function bundle(): Promise<void> {
+  rmSync("dist/chunks", { recursive: true, force: true });
+  await build({
+    entryPoints: { index: "runtime/index.ts" },
+    outdir: "dist",
+    chunkNames: "chunks/[name]-[hash]",
+    bundle: true,
+    splitting: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    target: "node20.19",
+  });
+}
+
+function declareTypes(): void {
+  rmSync("dist/types", { recursive: true, force: true });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], {
+    stdio: "inherit",
+  });
+}
+
+await bundle();
+declareTypes();
