@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildSandbox } from "./build-sandbox.js";
 
 /** One bundle loads several times faster than a file for each module. Lazy imports stay lazy, as chunks. */
 async function bundle(): Promise<void> {
@@ -25,5 +26,6 @@ function declareTypes(): void {
   });
 }
 
+await buildSandbox();
 await bundle();
 declareTypes();

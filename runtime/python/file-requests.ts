@@ -1,0 +1,71 @@
+// What a worker may ask of the parent's file system. Flags and modes have Emscripten's values on every host.
+
+export const OPEN = {
+  accessMask: 3,
+  readOnly: 0,
+  writeOnly: 1,
+  readWrite: 2,
+  create: 0o100,
+  exclusive: 0o200,
+  truncate: 0o1000,
+  append: 0o2000,
+  directory: 0o200000,
+  noFollow: 0o400000,
+} as const;
+
+export const FILE_TYPE = {
+  mask: 0o170000,
+  device: 0o020000,
+  folder: 0o040000,
+  file: 0o100000,
+  link: 0o120000,
+} as const;
+export const SEEK = { start: 0, current: 1, end: 2 } as const;
+
+/** In place of a folder's descriptor: the working directory. */
+export const AT_CWD = -100;
+/** In place of a position: the descriptor's own, which then advances. */
+export const AT_CURSOR = -1;
+/** The most that one read or write moves. */
+export const MAX_TRANSFER_BYTES = 2 ** 20;
+/** The time that a sandbox without a clock shows. Zip files hold no date before 1980. */
+export const FIXED_EPOCH_MS = Date.UTC(2000, 0, 1);
+
+export interface FileStatus {
+  readonly mode: number;
+  readonly size: number;
+  readonly inode: number;
+  readonly modifiedMs: number;
+}
+
+export type FolderEntry = readonly [name: string, type: number];
+
+/** A place is a path relative to the descriptor `at`; the empty path is that descriptor's own file. */
+export interface FileOperations {
+  open(at: number, path: string, flags: number): number;
+  close(fd: number): number;
+  /** Uses the lowest free descriptor from `lowest` up, or with `exact` replaces that one. */
+  duplicate(fd: number, lowest: number, exact: boolean): number;
+  flags(fd: number): number;
+  read(fd: number, length: number, position: number): Uint8Array;
+  /** Answers with a stream's number when the bytes belong in stdout or stderr, which the worker holds. */
+  write(fd: number, position: number, bytes: Uint8Array): number | { readonly stream: 1 | 2 };
+  seek(fd: number, offset: number, whence: number): number;
+  truncate(fd: number, size: number): number;
+  list(fd: number, count: number): readonly FolderEntry[];
+  status(at: number, path: string, follow: boolean): FileStatus & { readonly device: number };
+  access(at: number, path: string, write: boolean): number;
+  readLink(at: number, path: string): string;
+  makeFolder(at: number, path: string): number;
+  remove(at: number, path: string, folder: boolean): number;
+  rename(at: number, path: string, toAt: number, toPath: string): number;
+  setMode(at: number, path: string, mode: number): number;
+  setModified(at: number, path: string, timeMs: number): number;
+  changeFolder(at: number, path: string): number;
+  workingFolder(): string;
+}
+
+export type FileOperation = keyof FileOperations;
+
+/** A failure is a negative error number. Bytes travel beside the reply, which is then their count. */
+export type FileReply = number | string | object;

@@ -1,0 +1,1 @@
+"""The Python side of the sandbox. It makes Python pleasant to use there, and enforces nothing."""

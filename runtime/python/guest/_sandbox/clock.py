@@ -1,0 +1,77 @@
+"""Sleeping, and the date. The worker withholds the real time; this makes that an error and not a wrong answer."""
+
+import gc
+import sys
+import time
+from collections.abc import Callable
+from datetime import date
+from math import ceil
+from operator import index
+from select import poll
+from typing import Any
+
+NOT_GRANTED = "this sandbox has no clock, so the current date and time are unknown"
+_FIXED_EPOCH = 946_684_800
+# These only stamp what they write, so they get the fixed epoch and go on working.
+_STAMPING_PACKAGES = frozenset({"logging", "zipfile", "gzip", "tarfile", "uuid"})
+_LONGEST_POLL_MS = 2**31 - 1
+
+
+def install() -> None:
+    """Emscripten's own sleep spins."""
+    _replace("sleep", _sleep)
+    _guard_today()
+
+
+def withhold() -> None:
+    for name, replacement in _WITHOUT_CLOCK.items():
+        _replace(name, replacement)
+
+
+def _replace(name: str, function: Callable[..., object]) -> None:
+    # Like a builtin, a static method does not bind when a class holds it.
+    setattr(time, name, staticmethod(function))
+
+
+def _sleep(seconds: float, /) -> None:
+    milliseconds = ceil((seconds if isinstance(seconds, float) else index(seconds)) * 1000)
+    if seconds < 0:
+        raise ValueError("sleep length must be non-negative")
+    poll().poll(min(milliseconds, _LONGEST_POLL_MS))
+
+
+def _epoch_for_stamps() -> int:
+    caller = sys._getframemodulename(2) or ""  # pyright: ignore[reportPrivateUsage]
+    if caller.partition(".")[0] not in _STAMPING_PACKAGES:
+        raise OSError(NOT_GRANTED)
+    return _FIXED_EPOCH
+
+
+def _needing_a_time(function: Callable[..., object], position: int) -> Callable[..., object]:
+    """For a function that reads the clock when its argument at `position` is left out."""
+
+    def guarded(*args: object) -> object:
+        if len(args) <= position or args[position] is None:
+            _epoch_for_stamps()
+        return function(*args)
+
+    return guarded
+
+
+def _guard_today() -> None:
+    """`date.today` reads C's `time`, which cannot fail. Its class is immutable, so this edits the class's dict."""
+
+    def today(cls: type[date]) -> date:
+        return cls.fromtimestamp(time.time())
+
+    members: dict[str, Any] = gc.get_referents(date.__dict__)[0]
+    members["today"] = classmethod(today)
+    sys._clear_internal_caches()  # pyright: ignore
+
+
+_WITHOUT_CLOCK: dict[str, Callable[..., object]] = {
+    "time": lambda: float(_epoch_for_stamps()),
+    "time_ns": lambda: _epoch_for_stamps() * 10**9,
+    "strftime": _needing_a_time(time.strftime, 1),
+    **{name: _needing_a_time(getattr(time, name), 0) for name in ("localtime", "gmtime", "ctime", "asctime")},
+}

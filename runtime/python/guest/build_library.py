@@ -1,0 +1,59 @@
+"""Writes the sandbox's standard library: Pyodide's, compiled ahead of time and without its JavaScript bridge."""
+
+import marshal
+from collections.abc import Iterator
+from importlib.util import MAGIC_NUMBER
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+_LIBRARY = "python314.zip"
+_LEFT_OUT = ("pyodide/", "_pyodide/", "ctypes/", "webbrowser.py", "antigravity.py")
+# Run when the module is first imported, which keeps it out of the base.
+_APPENDED = {
+    "asyncio/__init__.py": b"\n__import__('_sandbox.event_loop').event_loop.install()\n",
+    "zoneinfo/__init__.py": b"\n__import__('sys').path.append('/lib/tzdata.zip')\n",
+}
+_UNCHECKED_HASH_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
+
+
+def build() -> None:
+    _write(_LIBRARY, _with_bytecode(_sources()))
+    _write("tzdata.zip", _time_zones(Path("/zoneinfo")))
+
+
+def _sources() -> Iterator[tuple[str, bytes]]:
+    with ZipFile(f"/lib/{_LIBRARY}") as stock:
+        for name in stock.namelist():
+            if not name.endswith("/") and not name.startswith(_LEFT_OUT):
+                yield name, stock.read(name) + _APPENDED.get(name, b"")
+    guest = Path(__file__).parent
+    for path in sorted(guest.glob("_sandbox/*.py")):
+        yield str(path.relative_to(guest)), path.read_bytes()
+
+
+def _with_bytecode(files: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+    for name, content in files:
+        yield name, content
+        if name.endswith(".py"):
+            code = compile(content, f"/lib/{_LIBRARY}/{name}", "exec", dont_inherit=True)
+            yield f"{name}c", _UNCHECKED_HASH_HEADER + marshal.dumps(code)
+
+
+def _time_zones(folder: Path) -> Iterator[tuple[str, bytes]]:
+    """TZif files, laid out as the `tzdata` package that `zoneinfo` falls back on."""
+    zones: dict[str, bytes] = {}
+    for path in sorted(folder.rglob("*")):
+        key = path.relative_to(folder)
+        if path.is_file() and key.parts[0] not in ("posix", "right", "localtime", "posixrules"):
+            if (content := path.read_bytes()).startswith(b"TZif"):
+                zones[str(key)] = content
+    packages = {parent for key in zones for parent in Path("tzdata/zoneinfo", key).parents if parent.name}
+    yield from ((f"{package}/__init__.py", b"") for package in sorted(packages))
+    yield from ((f"tzdata/zoneinfo/{key}", content) for key, content in zones.items())
+    yield "tzdata/zones", "\n".join(zones).encode()
+
+
+def _write(name: str, files: Iterator[tuple[str, bytes]]) -> None:
+    with ZipFile(f"/out/{name}", "w") as archive:
+        for path, content in files:
+            archive.writestr(ZipInfo(path), content, ZIP_DEFLATED)

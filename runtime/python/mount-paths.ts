@@ -1,0 +1,18 @@
+const INTERPRETER_FOLDERS: readonly string[] = ["/dev", "/lib", "/tmp"];
+
+/** Whether a normal absolute path is `folder` or lies below it. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Why a folder cannot be mounted at this path, or `undefined` when it can. */
+export function mountPathProblem(path: string): string | undefined {
+  if (!path.startsWith("/")) return "is not absolute";
+  if (path === "/") return "would hide the interpreter's own folders";
+  const names = path.slice(1).split("/");
+  if (names.includes("..")) return 'holds ".."';
+  if (names.includes(".") || names.includes("")) return 'holds ".", a doubled slash or a trailing slash';
+  if (path.includes("\0")) return "holds a NUL character";
+  const hidden = INTERPRETER_FOLDERS.find((folder) => isWithin(folder, path));
+  return hidden && `would hide part of the interpreter's own ${hidden}`;
+}

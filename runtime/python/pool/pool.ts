@@ -1,0 +1,180 @@
+import { availableParallelism } from "node:os";
+import { WorkerProcess } from "./worker-process.js";
+
+const CORES = availableParallelism();
+/** Calls that sleep, spin or wait on the host hold their workers. The pool then grows, up to this, for the others. */
+const MAX_WORKERS = Math.max(16, 4 * CORES);
+/** How long the queue may stand still before the pool grows past one worker for each core. */
+const PATIENCE_MS = 200;
+const IDLE_MS = 30_000;
+/** The interpreter's own share of memory, with room to spare. */
+const INTERPRETER_BYTES = 64 * 2 ** 20;
+
+export interface WorkerNeed {
+  readonly memoryBytes: number;
+  /** A worker that already holds this image is preferred. */
+  readonly image?: object | undefined;
+}
+
+interface Waiter {
+  readonly need: WorkerNeed;
+  resolve(worker: WorkerProcess): void;
+  reject(error: unknown): void;
+}
+
+/** A process's cap is fixed when it starts, so similar limits share one. Each call also has its exact limit. */
+function memoryCapFor({ memoryBytes }: WorkerNeed): number {
+  return Math.min(2 ** Math.max(28, Math.ceil(Math.log2(memoryBytes))) + INTERPRETER_BYTES, 2 ** 32);
+}
+
+/** Workers hold no grants and no session of their own, so every sandbox in the process shares them. */
+export class Pool {
+  readonly #workers = new Set<WorkerProcess>();
+  /** Longest idle first. */
+  readonly #idle = new Map<WorkerProcess, number>();
+  readonly #starting = new Set<WorkerProcess>();
+  readonly #waiters = new Set<Waiter>();
+  #users = 0;
+  #patience: NodeJS.Timeout | undefined;
+  #trimming: NodeJS.Timeout | undefined;
+
+  join(): void {
+    if (this.#users++ === 0) this.#trimming = setInterval(() => this.#trim(), IDLE_MS).unref();
+  }
+
+  /** When the last user leaves, the workers end. */
+  async leave(): Promise<void> {
+    if (--this.#users > 0) return;
+    clearInterval(this.#trimming);
+    const ending = [...this.#workers];
+    for (const worker of ending) {
+      this.#retire(worker);
+      worker.keepHostAlive(true);
+    }
+    await Promise.all(ending.map((worker) => worker.exited));
+  }
+
+  warm(need: WorkerNeed): void {
+    if (![...this.#workers].some((worker) => worker.memoryCap === memoryCapFor(need))) this.#start(need);
+  }
+
+  /** The worker is the caller's until `release`. */
+  acquire(need: WorkerNeed, signal: AbortSignal): Promise<WorkerProcess> {
+    signal.throwIfAborted();
+    const free = this.#takeIdle(need);
+    if (free) return Promise.resolve(free);
+    let abandon: () => void;
+    return new Promise<WorkerProcess>((resolve, reject) => {
+      const waiter = { need, resolve, reject };
+      abandon = () => {
+        this.#waiters.delete(waiter);
+        reject(signal.reason);
+        this.#dispatch();
+      };
+      signal.addEventListener("abort", abandon);
+      this.#waiters.add(waiter);
+      this.#dispatch();
+    }).finally(() => signal.removeEventListener("abort", abandon));
+  }
+
+  release(worker: WorkerProcess): void {
+    if (worker.alive) {
+      worker.keepHostAlive(false);
+      this.#idle.set(worker, performance.now());
+    } else {
+      this.#retire(worker);
+    }
+    this.#dispatch();
+  }
+
+  /** Gives idle workers to waiters, and starts a worker for each other waiter while there are fewer than `size`. */
+  #dispatch(size = CORES): void {
+    const coming = [...this.#starting].map((worker) => worker.memoryCap);
+    for (const waiter of this.#waiters) {
+      const worker = this.#takeIdle(waiter.need);
+      if (worker) {
+        this.#waiters.delete(waiter);
+        this.#patience?.refresh();
+        waiter.resolve(worker);
+        continue;
+      }
+      const promised = coming.indexOf(memoryCapFor(waiter.need));
+      if (promised >= 0) coming.splice(promised, 1);
+      else if (!this.#startFor(waiter, size)) break;
+    }
+    if (this.#waiters.size > 0) {
+      // This timer also keeps the host alive while calls wait.
+      this.#patience ??= setInterval(() => this.#grow(), PATIENCE_MS);
+    } else {
+      clearInterval(this.#patience);
+      this.#patience = undefined;
+    }
+  }
+
+  #grow(): void {
+    if (this.#starting.size === 0) this.#dispatch(Math.min(this.#workers.size + CORES, MAX_WORKERS));
+  }
+
+  #startFor(waiter: Waiter, size: number): boolean {
+    // Idle workers with another memory cap use no core, so they are replaced only when the pool is full.
+    if (this.#workers.size - this.#idle.size >= size) return false;
+    const [unsuited] = this.#idle.keys();
+    if (unsuited && this.#workers.size >= MAX_WORKERS) this.#retire(unsuited);
+    try {
+      this.#start(waiter.need);
+    } catch (error) {
+      this.#waiters.delete(waiter);
+      waiter.reject(error);
+    }
+    return true;
+  }
+
+  #start(need: WorkerNeed): void {
+    const worker = new WorkerProcess(memoryCapFor(need));
+    this.#workers.add(worker);
+    this.#starting.add(worker);
+    worker.ready.then(
+      () => {
+        this.#starting.delete(worker);
+        this.release(worker);
+        void worker.exited.then(() => this.release(worker));
+      },
+      (error: unknown) => {
+        // Each failure to start fails one call, so that a broken installation does not start workers for ever.
+        const waiter = [...this.#waiters].find((candidate) => memoryCapFor(candidate.need) === worker.memoryCap);
+        if (waiter && this.#workers.has(worker)) {
+          this.#waiters.delete(waiter);
+          waiter.reject(error);
+        }
+        this.release(worker);
+      },
+    );
+  }
+
+  #takeIdle(need: WorkerNeed): WorkerProcess | undefined {
+    const suited = [...this.#idle.keys()].filter((worker) => worker.alive && worker.memoryCap === memoryCapFor(need));
+    // Of the most recent, the one idle longest has had time to reset. Workers beyond those are left to be trimmed.
+    const recent = suited.slice(-CORES);
+    const worker =
+      suited.find((candidate) => need.image && candidate.resident?.deref() === need.image) ??
+      recent.find((candidate) => !candidate.resident) ??
+      recent[0];
+    if (!worker) return undefined;
+    this.#idle.delete(worker);
+    worker.keepHostAlive(true);
+    return worker;
+  }
+
+  #trim(): void {
+    for (const [worker, since] of this.#idle) {
+      if (this.#workers.size > 1 && performance.now() - since >= IDLE_MS) this.#retire(worker);
+    }
+  }
+
+  #retire(worker: WorkerProcess): void {
+    worker.kill();
+    for (const group of [this.#workers, this.#idle, this.#starting]) group.delete(worker);
+  }
+}
+
+export const sharedPool = new Pool();

@@ -1,0 +1,81 @@
+import { AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
+import { descriptorImports } from "./descriptor-imports.js";
+import type { CApi, Host } from "./host.js";
+import { pathImports } from "./path-imports.js";
+import { processImports } from "./process-imports.js";
+import { sealedImports } from "./seal.js";
+import { timeImports } from "./time-imports.js";
+
+/** One instance of Pyodide's CPython. Between calls, all of its state is in its memory. */
+export class Interpreter {
+  /** The C stack, which holds nothing between calls. */
+  readonly stack: { readonly start: number; readonly end: number };
+  readonly #api: CApi;
+  readonly #space = new AddressSpace(() => this.#api);
+  #constructing = false;
+
+  constructor(module: WebAssembly.Module, host: Host) {
+    const allowed = {
+      ...pathImports(this.#space, host),
+      ...descriptorImports(this.#space, host),
+      ...timeImports(this.#space, host),
+      ...processImports(this.#space, host),
+    };
+    const imports = sealedImports(module, allowed, () => this.#constructing);
+    this.#api = new WebAssembly.Instance(module, imports).exports as CApi;
+    this.#api.emscripten_stack_init();
+    this.stack = { start: this.#api.__stack_low.value, end: this.#api.__stack_high.value };
+  }
+
+  get memory(): ArrayBuffer {
+    return this.#api.memory.buffer;
+  }
+
+  get heapEnd(): number {
+    return this.#api.sbrk(0) >>> 0;
+  }
+
+  growTo(bytes: number): void {
+    const missing = bytes - this.memory.byteLength;
+    if (missing > 0) this.#api.memory.grow(Math.ceil(missing / WASM_PAGE_BYTES));
+  }
+
+  /** Starts CPython from nothing. Only the build does this: a worker loads the base. */
+  boot(): void {
+    this.#constructing = true;
+    this.#api.__wasm_call_ctors();
+    this.#constructing = false;
+    this.#api.Py_InitializeEx(0);
+  }
+
+  /** The address of a Python function, which stays valid in every copy of this memory. */
+  findFunction(moduleName: string, name: string): number {
+    const module = this.#checked(this.#api.PyImport_ImportModule(this.#allocate(moduleName)));
+    return this.#checked(this.#api.PyObject_GetAttrString(module, this.#allocate(name)));
+  }
+
+  /** Throws if the interpreter traps, after which its memory must be restored. */
+  call(pythonFunction: number): void {
+    this.#api.__stack_pointer.value = this.stack.end;
+    this.#checked(this.#api.PyObject_CallNoArgs(pythonFunction));
+  }
+
+  /** SQLite keeps a generator of its own, which would repeat itself in every session. */
+  forgetRandomState(): void {
+    this.#api.__stack_pointer.value = this.stack.end;
+    this.#api.sqlite3_randomness(0, 0);
+  }
+
+  #allocate(text: string): number {
+    const bytes = cString(text);
+    const address = this.#api.malloc(bytes.length);
+    this.#space.bytes(address, bytes.length).set(bytes);
+    return address;
+  }
+
+  #checked(object: number): number {
+    if (object !== 0) return object;
+    this.#api.PyErr_Print();
+    throw new Error("it could not finish the call");
+  }
+}

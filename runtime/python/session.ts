@@ -1,0 +1,164 @@
+import type { ToolContext } from "../core/context.js";
+import { messageOf } from "../core/error.js";
+import type { Json } from "../core/json.js";
+import { type CallOutcome, runCall } from "./call.js";
+import { describeDuration, describeSize } from "./description.js";
+import { FileSystem, INITIAL_FILES } from "./files/file-system.js";
+import type { HostFolder } from "./files/host-volume.js";
+import type { SandboxMode } from "./grants.js";
+import { MAX_ARGUMENT_BYTES } from "./host-functions.js";
+import type { Image } from "./image.js";
+import type { Policy } from "./policy.js";
+import { sharedPool } from "./pool/pool.js";
+import type { WorkerProcess } from "./pool/worker-process.js";
+import type { CallMessage } from "./protocol.js";
+import { bareResult, type PythonResult, withNotice } from "./result.js";
+
+export interface CodeRequest {
+  readonly code: string;
+  readonly input?: Json | undefined;
+  readonly timeoutMs: number;
+  /** Whether to discard the session's variables first. */
+  readonly reset?: boolean | undefined;
+}
+
+const STANDS = "Writes to mounted folders and host function calls that were already made still stand.";
+const AFTERMATH: Readonly<Record<SandboxMode, string>> = {
+  "one-shot": STANDS,
+  repl: `Variables and /tmp were rolled back to how they were before this call. ${STANDS}`,
+};
+
+/** One user's line of calls. In REPL mode they run in order, each on the image that the last one left. */
+export class Session {
+  /** `undefined` until a call has finished, and always in one-shot mode. */
+  image: Image | undefined;
+  readonly #mode: SandboxMode;
+  readonly #policy: Policy;
+  readonly #folders: ReadonlyMap<string, HostFolder>;
+  #latest: Promise<unknown> = Promise.resolve();
+  #pending = 0;
+  #lostBecause: string | undefined;
+
+  constructor(mode: SandboxMode, policy: Policy, folders: ReadonlyMap<string, HostFolder>) {
+    this.#mode = mode;
+    this.#policy = policy;
+    this.#folders = folders;
+  }
+
+  get busy(): boolean {
+    return this.#pending > 0;
+  }
+
+  /** Drops the variables. The next result says so, and gives the reason. */
+  lose(reason: string): void {
+    this.image = undefined;
+    this.#lostBecause = reason;
+  }
+
+  /** Rejects only when `ctx.signal` aborts. */
+  async execute(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
+    const earlier = this.#mode === "repl" && this.busy ? this.#latest : undefined;
+    const run = (): Promise<PythonResult> => this.#run(request, ctx);
+    this.#pending++;
+    const result = earlier ? settledOrAborted(earlier, ctx.signal).then(run) : run();
+    if (this.#mode === "repl") this.#latest = Promise.allSettled([earlier, result]).then(() => {});
+    try {
+      return await result;
+    } finally {
+      this.#pending--;
+    }
+  }
+
+  async #run(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
+    ctx.signal.throwIfAborted();
+    if (request.reset) this.image = this.#lostBecause = undefined;
+    const need = { memoryBytes: this.#policy.limits.memoryBytes, image: this.image };
+    let worker: WorkerProcess;
+    try {
+      worker = await sharedPool.acquire(need, ctx.signal);
+    } catch (error) {
+      ctx.signal.throwIfAborted();
+      return bareResult("failed", `The Python sandbox could not start: ${messageOf(error)}\n`);
+    }
+
+    const started = performance.now();
+    const outcome = await this.#runOn(worker, request, ctx).finally(() => sharedPool.release(worker));
+    if (outcome.ending === "cancelled") throw ctx.signal.reason;
+    // Stopping a call costs its worker, and the next call should not pay for that.
+    if (outcome.ending === "timeout") sharedPool.warm(need);
+    return this.#report(outcome, request, Math.round(performance.now() - started));
+  }
+
+  async #runOn(worker: WorkerProcess, request: CodeRequest, ctx: ToolContext): Promise<CallOutcome> {
+    const { image } = this;
+    const { clock, limits } = this.#policy;
+    const nowMs = performance.timeOrigin + performance.now();
+    const startedAtMs = image?.startedAtMs ?? nowMs;
+    const resident = image !== undefined && worker.resident?.deref() === image;
+    const layers = resident ? [] : (image?.layers ?? []);
+    const message: CallMessage = {
+      request: this.#requestForPython(request),
+      start: resident ? "resident" : image ? { layerSizes: layers.map((layer) => layer.length) } : "base",
+      save: this.#mode === "repl",
+      clock,
+      monotonicMs: nowMs - startedAtMs,
+      memoryBytes: limits.memoryBytes,
+      outputBytes: limits.outputBytes,
+    };
+    const grants = { folders: this.#folders, clock, tmpBytes: limits.memoryBytes };
+    const files = new FileSystem(grants, image?.files ?? INITIAL_FILES);
+
+    worker.resident = undefined;
+    const plan = { message, layers, timeoutMs: request.timeoutMs, policy: this.#policy, files, ctx };
+    const outcome = await runCall(worker, plan);
+    const fileState = files.finish();
+    if (outcome.saved) {
+      const { layer, whole } = outcome.saved;
+      this.image = { layers: whole || !image ? [layer] : [...image.layers, layer], files: fileState, startedAtMs };
+      worker.resident = new WeakRef(this.image);
+    }
+    return outcome;
+  }
+
+  /** The `Request` of `_sandbox/calls.py`. */
+  #requestForPython({ code, input }: CodeRequest): string {
+    const { env, clock, functions, limits } = this.#policy;
+    const setup = this.image
+      ? undefined
+      : {
+          env,
+          clock,
+          functions: Object.fromEntries(functions.map(({ name, description }) => [name, description])),
+          maxArgumentBytes: MAX_ARGUMENT_BYTES,
+        };
+    return JSON.stringify({ code, input, outputBytes: limits.outputBytes, last: this.#mode === "one-shot", setup });
+  }
+
+  #report({ ending, detail, captured, output }: CallOutcome, request: CodeRequest, durationMs: number): PythonResult {
+    const status = ending === "success" || ending === "timeout" ? ending : "failed";
+    let result: PythonResult = { ...bareResult(status), ...captured, output, durationMs };
+    const stopped = (what: string): PythonResult => withNotice(result, `${what} ${AFTERMATH[this.#mode]}`);
+    if (ending === "timeout") result = stopped(`The code timed out after ${describeDuration(request.timeoutMs)}.`);
+    if (ending === "crash") result = stopped(`The interpreter crashed: ${detail}.`);
+    if (ending === "memory") {
+      result = stopped(`The code exceeded the memory limit of ${describeSize(this.#policy.limits.memoryBytes)}.`);
+    }
+    if (this.#lostBecause) {
+      result = withNotice(result, `This session's earlier variables were lost, because ${this.#lostBecause}.`);
+      this.#lostBecause = undefined;
+    }
+    return result;
+  }
+}
+
+function settledOrAborted(earlier: Promise<unknown>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const proceed = (): void => {
+      signal.removeEventListener("abort", proceed);
+      resolve();
+    };
+    signal.addEventListener("abort", proceed);
+    if (signal.aborted) proceed();
+    else void earlier.then(proceed);
+  });
+}

@@ -1,0 +1,152 @@
+import type { Interpreter } from "../realm/interpreter.js";
+import { type Base, CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "./base.js";
+import { LayerReader, LayerWriter } from "./layer.js";
+
+const CHUNK_WORDS = CHUNK_BYTES / 4;
+/** Memory cannot shrink, and all of it is swept after each call. Past this much waste, a new instance is cheaper. */
+const MAX_WASTE = 1.5;
+
+/** Moves an interpreter's memory between the base and sessions' images. */
+export class Heap {
+  readonly #base: Base;
+  readonly #instantiate: () => Interpreter;
+  readonly #initialBytes: number;
+  #interpreter: Interpreter;
+  #chunks: Buffer[] = [];
+  /** The resident session as it was last saved: a copy of each chunk that differs from the base. */
+  readonly #saved = new Map<number, Buffer>();
+  /** The chunks in all of that session's layers together, repeats included. */
+  #layeredChunks = 0;
+
+  constructor(base: Base, instantiate: () => Interpreter) {
+    this.#base = base;
+    this.#instantiate = instantiate;
+    this.#interpreter = this.#fromBase();
+    this.#initialBytes = this.#interpreter.memory.byteLength;
+  }
+
+  get interpreter(): Interpreter {
+    return this.#interpreter;
+  }
+
+  /** Puts an image in place of the resident session. Memory must be as it was last saved or reset. */
+  load(layers: readonly Uint8Array[], memoryLimit: number): void {
+    const readers = layers.map((layer) => new LayerReader(layer, memoryLimit));
+    const needed = Math.max(this.#initialBytes, ...readers.map((reader) => reader.memoryBytes));
+    if (!this.#replaceIfLargerThan(Math.max(needed, Math.min(MAX_WASTE * needed, memoryLimit)))) {
+      for (const index of this.#saved.keys()) this.#memoryChunks()[index]?.set(this.#baseChunk(index));
+    }
+    this.#forgetSession();
+    if (readers.length === 0) return;
+
+    this.#interpreter.growTo(needed);
+    const words = new Int32Array(this.#interpreter.memory);
+    const touched = new Set<number>();
+    for (const reader of readers) {
+      let latest = -1;
+      reader.applyTo(words, (start, count) => {
+        const index = Math.floor(start / CHUNK_WORDS);
+        if (index !== latest) this.#layeredChunks++;
+        for (latest = index; latest * CHUNK_WORDS < start + count; latest++) touched.add(latest);
+        latest--;
+      });
+    }
+    for (const index of touched) this.#remember(index);
+  }
+
+  /** Describes what has changed since the last save; or since the base, once the layers have piled up. */
+  save(): { layer: Uint8Array; whole: boolean } {
+    const chunks = this.#memoryChunks();
+    const changed = chunks.reduce<number[]>((found, chunk, index) => {
+      if (!chunk.equals(this.#savedChunk(index)) && this.#differsOutsideStack(chunk, index)) found.push(index);
+      return found;
+    }, []);
+    this.#layeredChunks += changed.length;
+    const touched = new Set([...this.#saved.keys(), ...changed]);
+    const whole = this.#layeredChunks > MAX_WASTE * touched.size;
+    if (whole) this.#layeredChunks = touched.size;
+
+    const writer = new LayerWriter();
+    let end = Math.ceil(this.#interpreter.heapEnd / CHUNK_BYTES);
+    for (const index of whole ? touched : changed) {
+      const before = whole ? this.#baseChunk(index) : this.#savedChunk(index);
+      writer.addChanges(index * CHUNK_WORDS, wordsOf(before), wordsOf(chunks[index] as Buffer));
+      end = Math.max(end, index + 1);
+    }
+    for (const index of changed) this.#remember(index);
+    return { layer: writer.finish(end * CHUNK_BYTES), whole };
+  }
+
+  /** Returns every byte to the base, whatever the last call did: the stack and unused memory too. */
+  reset(): void {
+    this.#forgetSession();
+    if (this.#replaceIfLargerThan(MAX_WASTE * this.#initialBytes)) return;
+    this.#memoryChunks().forEach((chunk, index) => {
+      const original = this.#baseChunk(index);
+      if (!chunk.equals(original)) chunk.set(original);
+    });
+  }
+
+  /** Wipes the part of a chunk that is stack, which is no part of an image. */
+  #differsOutsideStack(chunk: Buffer, index: number): boolean {
+    const { stack } = this.#interpreter;
+    const start = Math.max(stack.start - index * CHUNK_BYTES, 0);
+    const end = Math.min(stack.end - index * CHUNK_BYTES, CHUNK_BYTES);
+    if (start >= end) return true;
+    return !chunk.fill(0, start, end).equals(this.#savedChunk(index));
+  }
+
+  #replaceIfLargerThan(bytes: number): boolean {
+    if (this.#interpreter.memory.byteLength <= bytes) return false;
+    this.#interpreter = this.#fromBase();
+    return true;
+  }
+
+  #fromBase(): Interpreter {
+    const interpreter = this.#instantiate();
+    interpreter.growTo(this.#base.chunks.length * CHUNK_BYTES);
+    const memory = Buffer.from(interpreter.memory);
+    for (const [index, chunk] of this.#base.chunks.entries()) {
+      // The module has written its initial data below the stack. Above that, new memory is already zero.
+      if (chunk || index * CHUNK_BYTES < interpreter.stack.start) memory.set(chunk ?? ZERO_CHUNK, index * CHUNK_BYTES);
+    }
+    return interpreter;
+  }
+
+  #memoryChunks(): Buffer[] {
+    const { memory } = this.#interpreter;
+    if (this.#chunks[0]?.buffer !== memory) {
+      const bytes = Buffer.from(memory);
+      this.#chunks = Array.from({ length: bytes.length / CHUNK_BYTES }, (_, index) => chunkOf(bytes, index));
+    }
+    return this.#chunks;
+  }
+
+  #remember(index: number): void {
+    const copy = this.#saved.get(index) ?? spareChunks.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    copy.set(this.#memoryChunks()[index] as Buffer);
+    this.#saved.set(index, copy);
+  }
+
+  #forgetSession(): void {
+    for (const copy of this.#saved.values()) if (spareChunks.length < MAX_SPARE_CHUNKS) spareChunks.push(copy);
+    this.#saved.clear();
+    this.#layeredChunks = 0;
+  }
+
+  #savedChunk(index: number): Buffer {
+    return this.#saved.get(index) ?? this.#baseChunk(index);
+  }
+
+  #baseChunk(index: number): Buffer {
+    return this.#base.chunks[index] ?? ZERO_CHUNK;
+  }
+}
+
+/** Switching between small sessions reuses these, and so makes no garbage. */
+const spareChunks: Buffer[] = [];
+const MAX_SPARE_CHUNKS = 512;
+
+function wordsOf(chunk: Buffer): Int32Array {
+  return new Int32Array(chunk.buffer, chunk.byteOffset, CHUNK_WORDS);
+}

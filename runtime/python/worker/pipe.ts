@@ -1,0 +1,43 @@
+import { readSync, writeSync } from "node:fs";
+import { FRAME_HEADER_BYTES, type Frame, frameHead, NO_BYTES, PIPE_FD, type WorkerMessage } from "../protocol.js";
+
+// The worker's end of the pipe blocks, because Python's system calls do.
+
+const inbox = Buffer.allocUnsafe(65_536);
+
+export function send(message: WorkerMessage, bytes: Uint8Array = NO_BYTES): void {
+  const head = frameHead(message, bytes.length);
+  for (const part of bytes.length < inbox.length ? [Buffer.concat([head, bytes])] : [head, bytes]) {
+    for (let sent = 0; sent < part.length; ) sent += writeSync(PIPE_FD, part, sent);
+  }
+}
+
+/**
+ * The parent sends one frame and then waits, so a read never takes in part of the next. The frame's bytes are put in
+ * `into` when it is given.
+ */
+export function receive<Message>(into?: Uint8Array): Frame<Message> {
+  const received = fill(inbox, 0, FRAME_HEADER_BYTES);
+  const [textBytes, byteCount] = [inbox.readUInt32LE(0), inbox.readUInt32LE(4)];
+  let early = inbox.subarray(FRAME_HEADER_BYTES, received);
+  const take = (target: Uint8Array): Uint8Array => {
+    const copied = early.copy(target);
+    early = early.subarray(copied);
+    fill(target, copied, target.length);
+    return target;
+  };
+  const text = Buffer.allocUnsafe(textBytes);
+  take(text);
+  const bytes = byteCount === 0 ? NO_BYTES : take(into?.subarray(0, byteCount) ?? new Uint8Array(byteCount));
+  return { message: JSON.parse(text.toString()), bytes };
+}
+
+function fill(target: Uint8Array, from: number, atLeast: number): number {
+  let filled = from;
+  while (filled < atLeast) {
+    const count = readSync(PIPE_FD, target, filled, target.length - filled, null);
+    if (count === 0) throw new Error("the parent closed the pipe");
+    filled += count;
+  }
+  return filled;
+}

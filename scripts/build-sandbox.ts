@@ -1,0 +1,89 @@
+import { createHash } from "node:crypto";
+import * as fs from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, resolve } from "node:path";
+import { build } from "esbuild";
+import { DiskQuota } from "../runtime/python/files/disk-quota.js";
+import type { BaseManifest } from "../runtime/python/protocol.js";
+import { CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "../runtime/python/worker/base.js";
+import { bootInterpreter } from "./boot-interpreter.js";
+
+const OUT = resolve("dist/sandbox");
+const LIBRARY = join(OUT, "lib");
+const GUEST = "runtime/python/guest";
+const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.json"));
+const TIME_ZONES = process.env.TZDIR ?? "/usr/share/zoneinfo";
+
+/** Writes all that a worker needs. The base takes some seconds, so it is kept while its inputs are the same. */
+export async function buildSandbox(): Promise<void> {
+  await bundleWorker();
+  const inputs = hashInputs();
+  const manifestFile = join(OUT, "base.json");
+  if (fs.existsSync(manifestFile) && JSON.parse(fs.readFileSync(manifestFile, "utf8")).inputs === inputs) return;
+  fs.rmSync(manifestFile, { force: true });
+  fs.copyFileSync(join(PYODIDE, "pyodide.asm.wasm"), join(OUT, "python.wasm"));
+  buildLibrary();
+  fs.writeFileSync(manifestFile, JSON.stringify({ ...buildBase(), inputs } satisfies BaseManifest));
+}
+
+async function bundleWorker(): Promise<void> {
+  const shared = { bundle: true, outdir: OUT, target: "node20.19" };
+  await Promise.all([
+    build({ ...shared, entryPoints: { realm: "runtime/python/realm/interpreter.ts" }, globalName: "realm" }),
+    // CommonJS starts sooner than a module does.
+    build({
+      ...shared,
+      entryPoints: ["runtime/python/worker/main.ts", "runtime/python/worker/thread.ts"],
+      outExtension: { ".js": ".cjs" },
+      platform: "node",
+    }),
+  ]);
+}
+
+function hashInputs(): string {
+  const guestFiles = fs
+    .readdirSync(GUEST, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".py"));
+  const files = [
+    ...guestFiles.sort().map((name) => join(GUEST, name)),
+    join(PYODIDE, "package.json"),
+    join(OUT, "realm.js"),
+    "runtime/python/worker/base.ts",
+    "scripts/boot-interpreter.ts",
+    "scripts/build-sandbox.ts",
+  ];
+  return files.reduce((hash, file) => hash.update(fs.readFileSync(file)), createHash("sha256")).digest("hex");
+}
+
+function buildLibrary(): void {
+  const stock = join(OUT, "stock");
+  fs.mkdirSync(LIBRARY, { recursive: true });
+  fs.cpSync(GUEST, join(stock, "python3.14/site-packages"), { recursive: true });
+  fs.copyFileSync(join(PYODIDE, "python_stdlib.zip"), join(stock, "python314.zip"));
+  const hasZones = fs.existsSync(TIME_ZONES);
+  if (!hasZones)
+    console.warn(`${TIME_ZONES} is missing, so Python's zoneinfo will find no zones. Set TZDIR to fix it.`);
+  try {
+    const interpreter = bootInterpreter(OUT, {
+      "/lib": { root: fs.realpathSync(stock) },
+      "/out": { root: fs.realpathSync(LIBRARY), quota: new DiskQuota(Number.POSITIVE_INFINITY, []) },
+      ...(hasZones && { "/zoneinfo": { root: fs.realpathSync(TIME_ZONES) } }),
+    });
+    interpreter.call(interpreter.findFunction("build_library", "build"));
+  } finally {
+    fs.rmSync(stock, { recursive: true });
+  }
+}
+
+function buildBase(): Omit<BaseManifest, "inputs"> {
+  const interpreter = bootInterpreter(OUT, { "/lib": { root: fs.realpathSync(LIBRARY) } });
+  const entry = interpreter.findFunction("_sandbox.calls", "run");
+  interpreter.call(interpreter.findFunction("_sandbox.base", "prepare"));
+  const { heapEnd, stack } = interpreter;
+  const memory = Buffer.from(interpreter.memory).fill(0, stack.start, stack.end);
+  const indexes = Array.from({ length: Math.ceil(heapEnd / CHUNK_BYTES) }, (_, index) => index);
+  const chunks = indexes.filter((index) => !chunkOf(memory, index).equals(ZERO_CHUNK));
+  const stored = Buffer.concat(chunks.map((index) => chunkOf(memory, index)));
+  fs.writeFileSync(join(OUT, "base.bin"), stored);
+  return { hash: createHash("sha256").update(stored).digest("hex"), entry, heapEnd, chunks };
+}
