@@ -1,1 +1,83 @@
+export { type CustomAgentOptions, customAgent } from "./agents/custom-agent.js";
+export { type AgentLimits, type ModelAgentOptions, modelAgent } from "./agents/model-agent.js";
+export { loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
+export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
+export type { AppDeclaration } from "./app/declaration.js";
+export type { Agent } from "./core/agent.js";
+export type { Artifacts } from "./core/artifacts.js";
+export {
+  bytesOf,
+  type Content,
+  content,
+  type FunctionCall,
+  type FunctionResponse,
+  fileData,
+  fileUriOf,
+  functionCallsOf,
+  functionResponsesOf,
+  inlineData,
+  isMedia,
+  mimeTypeOf,
+  type Part,
+  type Role,
+  textOf,
+  textPart,
+} from "./core/content.js";
+export type {
+  Answer,
+  CallbackContext,
+  InvocationContext,
+  ReadonlyContext,
+  Session,
+  ToolContext,
+} from "./core/context.js";
 export { AdkError, type ErrorKind } from "./core/error.js";
+export { type Event, type EventActions, isFinalResponse, type PendingCall, type Steering } from "./core/event.js";
+export type {
+  AfterModelHook,
+  AfterToolHook,
+  AgentHook,
+  BeforeModelHook,
+  BeforeToolHook,
+  CustomAgentHandler,
+  CustomEvent,
+  Handler,
+  Hooks,
+  OrNothing,
+  Predicate,
+  Selector,
+  ToolErrorHook,
+} from "./core/hooks.js";
+export type { Json, JsonObject } from "./core/json.js";
+export type {
+  FinishReason,
+  Llm,
+  LlmCallOptions,
+  LlmRequest,
+  LlmResponse,
+  ModelPart,
+  ModelSettings,
+  Usage,
+} from "./core/llm.js";
+export type { RunResult } from "./core/run-turn.js";
+export type { AnyState, ReadonlyState, State, StateSchema } from "./core/state.js";
+export type {
+  ArtifactStore,
+  Memory,
+  MemoryEntry,
+  OpenSession,
+  SessionKey,
+  Store,
+  StoredSession,
+  UserKey,
+} from "./core/store.js";
+export type { Tool, ToolDeclaration, Toolset } from "./core/tool.js";
+export type { Approval } from "./core/turn.js";
+export { type Script, type ScriptedReply, scriptedModel } from "./models/scripted.js";
+export type { Grants, Mount, SandboxLimits } from "./python/grants.js";
+export { type PythonResult, type PythonToolOptions, pythonTool } from "./python/tool.js";
+export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
+export type { JsonSchema } from "./schema/json-schema.js";
+export { InMemoryStore } from "./stores/in-memory.js";
+export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
+export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";

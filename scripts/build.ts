@@ -2,12 +2,13 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildSandbox } from "./build-sandbox.js";
+import { buildSchemaValidators } from "./build-schema.js";
 
 /** One bundle loads several times faster than a file for each module. Lazy imports stay lazy, as chunks. */
 async function bundle(): Promise<void> {
   rmSync("dist/chunks", { recursive: true, force: true });
   await build({
-    entryPoints: { index: "runtime/index.ts" },
+    entryPoints: { index: "runtime/index.ts", cli: "cli/main.ts" },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,
@@ -27,5 +28,6 @@ function declareTypes(): void {
 }
 
 await buildSandbox();
+buildSchemaValidators();
 await bundle();
 declareTypes();

@@ -16,14 +16,18 @@ export interface FunctionResponse {
   response: JsonObject;
 }
 
-/** One piece of a message, in Google ADK's JSON shape. Exactly one of these keys is set. */
+/** One piece of a message, in Google ADK's JSON shape: text, data, a file, a call or a call's result. */
 export interface Part {
   text?: string;
+  /** Marks `text` as the model's reasoning, which is no part of its answer. */
+  thought?: boolean;
   /** `data` is base64. */
   inlineData?: { mimeType: string; data: string };
   fileData?: { mimeType: string; fileUri: string };
   functionCall?: FunctionCall;
   functionResponse?: FunctionResponse;
+  /** The id that the model itself gave to `functionCall`, kept for replay. */
+  providerCallId?: string;
 }
 
 export interface Content {
@@ -36,10 +40,38 @@ export function content(role: Role, ...parts: (string | Part)[]): Content {
   return { role, parts: parts.map((part) => (typeof part === "string" ? { text: part } : part)) };
 }
 
-/** The text parts of a message, joined. */
+export function textPart(text: string): Part {
+  return { text };
+}
+
+export function inlineData(mimeType: string, bytes: Uint8Array): Part {
+  return { inlineData: { mimeType, data: Buffer.from(bytes).toString("base64") } };
+}
+
+export function fileData(mimeType: string, fileUri: string): Part {
+  return { fileData: { mimeType, fileUri } };
+}
+
+export function mimeTypeOf(part: Part): string | undefined {
+  return (part.inlineData ?? part.fileData)?.mimeType;
+}
+
+export function fileUriOf(part: Part): string | undefined {
+  return part.fileData?.fileUri;
+}
+
+export function bytesOf(part: Part): Uint8Array | undefined {
+  return part.inlineData && Buffer.from(part.inlineData.data, "base64");
+}
+
+export function isMedia(part: Part): boolean {
+  return mimeTypeOf(part) !== undefined;
+}
+
+/** The text of a message, without the model's reasoning. */
 export function textOf(message: Content | undefined): string {
   let text = "";
-  for (const part of message?.parts ?? []) text += part.text ?? "";
+  for (const part of message?.parts ?? []) if (!part.thought) text += part.text ?? "";
   return text;
 }
 

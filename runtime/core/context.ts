@@ -1,20 +1,64 @@
-import type { Content } from "./content.js";
+import type { Agent } from "./agent.js";
+import type { Artifacts } from "./artifacts.js";
+import type { Content, Part } from "./content.js";
+import type { Event, Steering } from "./event.js";
+import type { Json } from "./json.js";
+import type { AnyState, ReadonlyState, State } from "./state.js";
+import type { MemoryEntry, SessionKey } from "./store.js";
 
-/** What every handler can see. */
-export interface ReadonlyContext {
+/** What every handler can see. Predicates and toolsets get no more than this. */
+export interface ReadonlyContext<S = AnyState> extends SessionKey {
   readonly invocationId: string;
   readonly agentName: string;
-  readonly appName: string;
-  readonly userId: string;
-  readonly sessionId: string;
   /** The message that began this invocation. */
   readonly userContent: Content;
+  readonly state: ReadonlyState<S>;
   /** The scopes that the run holds; `undefined` holds all of them. */
   readonly scopes: readonly string[] | undefined;
   /** Aborts when the run is cancelled or, in a tool, when its time is up. */
   readonly signal: AbortSignal;
 }
 
-export interface ToolContext extends ReadonlyContext {
+/** What a hook gets: it may also write state and artifacts. */
+export interface CallbackContext<S = AnyState> extends ReadonlyContext<S> {
+  readonly state: State<S>;
+  readonly artifacts: Artifacts;
+  /** Searches the text of this user's finished turns, in every session. */
+  searchMemory(query: string): Promise<MemoryEntry[]>;
+}
+
+export interface ToolContext<S = AnyState> extends CallbackContext<S> {
   readonly functionCallId: string;
+  /** Set these to steer the run once the turn's calls have finished. */
+  readonly actions: Steering;
+  /** Shows the model an image or a file beside the result. */
+  attach(part: Part): void;
+}
+
+export interface Session<S = AnyState> {
+  readonly id: string;
+  readonly appName: string;
+  readonly userId: string;
+  readonly state: ReadonlyState<S>;
+  readonly events: readonly Event[];
+}
+
+/** An agent's last words, and its validated `output` if it declares one. */
+export interface Answer<Output = Json> {
+  readonly text: string;
+  readonly output: Output | undefined;
+}
+
+/** What a custom agent gets. */
+export interface InvocationContext<S = AnyState, AgentName extends string = string> extends CallbackContext<S> {
+  readonly agent: Agent;
+  readonly session: Session<S>;
+  readonly runConfig: { readonly stream: boolean };
+  /** The conversation as a model in this agent's place would see it. */
+  conversationHistory(): Content[];
+  /** Runs another agent to its end. Its events join the run's. */
+  runAgent(name: AgentName): Promise<Answer>;
+  /** No further agent or model call starts in this invocation. */
+  endInvocation(): void;
+  readonly ended: boolean;
 }

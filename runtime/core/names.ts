@@ -4,5 +4,8 @@ export function pascalCase(name: string): string {
   return words.map((word) => word.replace(/^./u, (first) => first.toUpperCase())).join("");
 }
 
-/** The names that every provider accepts for a tool. */
-export const TOOL_NAME = /^[A-Za-z_][A-Za-z0-9_-]{0,63}$/;
+/** Why some provider would refuse a tool of this name, or `undefined` when all accept it. */
+export function toolNameProblem(name: string): string | undefined {
+  if (/^[A-Za-z_][A-Za-z0-9_-]{0,63}$/.test(name)) return undefined;
+  return `providers refuse the tool name ${JSON.stringify(name)}: use up to 64 ASCII letters, digits, _ and -, and start with a letter or _`;
+}

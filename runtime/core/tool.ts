@@ -1,5 +1,6 @@
 import type { JsonSchema } from "../schema/json-schema.js";
-import type { ToolContext } from "./context.js";
+import type { Agent } from "./agent.js";
+import type { ReadonlyContext, ToolContext } from "./context.js";
 import type { JsonObject } from "./json.js";
 
 /** What a model is told about a tool. */
@@ -16,9 +17,22 @@ export interface Tool extends ToolDeclaration {
   /** A run must hold every one of these. */
   readonly scopes?: readonly string[] | undefined;
   readonly timeoutMs?: number | undefined;
+  /** The first result only starts the work. The final one comes in a later turn, as a `functionResponse`. */
+  readonly longRunning?: boolean | undefined;
+  /** Whether this call waits for a person. One that throws counts as a yes. */
+  needsApproval?(args: JsonObject, ctx: ReadonlyContext): boolean | Promise<boolean>;
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
   readonly checksOwnArguments?: boolean;
   execute(args: JsonObject, ctx: ToolContext): unknown;
   /** Frees what the tool holds. A runner calls it when it closes; the tool may be used again afterwards. */
+  close?(): Promise<void>;
+}
+
+/** Tools that are chosen anew before each model call. A tool that was not offered cannot be called. */
+export interface Toolset {
+  readonly name: string;
+  /** Every agent that `tools` may offer. */
+  readonly agents?: readonly Agent[];
+  tools(ctx: ReadonlyContext): readonly (Tool | Agent)[] | Promise<readonly (Tool | Agent)[]>;
   close?(): Promise<void>;
 }

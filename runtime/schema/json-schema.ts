@@ -32,11 +32,11 @@ export interface JsonSchema {
 const REF_PREFIX = "#/$defs/";
 
 export function refTo(name: string): string {
-  return REF_PREFIX + name;
+  return REF_PREFIX + encodeURIComponent(name);
 }
 
 export function refName(ref: string): string {
-  return ref.slice(REF_PREFIX.length);
+  return decodeURIComponent(ref.slice(REF_PREFIX.length));
 }
 
 /** The schemas directly inside `schema`, its `$defs` apart. */

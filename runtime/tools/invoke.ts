@@ -14,7 +14,10 @@ export function requireScopes(tool: Tool, held: readonly string[] | undefined): 
 }
 
 /** Returns a copy of the arguments, with their defaults. */
-export function checkArguments(tool: Tool, args: unknown): JsonObject {
+export function checkArguments(
+  tool: Pick<Tool, "name" | "parameters" | "checksOwnArguments">,
+  args: unknown,
+): JsonObject {
   const checked = validate(tool.checksOwnArguments ? { type: "object" } : tool.parameters, args);
   if (!checked.ok) throw new AdkError("tool", `invalid arguments for ${tool.name}: ${checked.problem}`);
   return checked.value as JsonObject;

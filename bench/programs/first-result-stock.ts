@@ -1,0 +1,3 @@
+import { loadPyodide } from "pyodide";
+
+console.log((await loadPyodide()).runPython("sum(range(100))"));

@@ -1,0 +1,3 @@
+import { pythonAgent } from "../python-agent.js";
+
+console.log(await pythonAgent().run("sum(range(100))"));

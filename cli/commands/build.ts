@@ -1,0 +1,79 @@
+import { once } from "node:events";
+import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
+import type { Project } from "../../generator/project.js";
+import { type BuildResult, buildProject } from "../build-project.js";
+import { CommandError, EXIT, type ExitCode } from "../exit.js";
+import type { Change } from "../output-files.js";
+import { openProject, shownPath } from "../project-files.js";
+import { diagnosticsAsJson, printDiagnostics } from "../terminal/diagnostics.js";
+import { interruptible } from "../terminal/prompt.js";
+import { counted, inert, notice, styled } from "../terminal/text.js";
+
+export interface BuildOptions {
+  readonly spec: string;
+  readonly out: string;
+  readonly check?: boolean;
+  readonly watch?: boolean;
+  readonly json?: boolean;
+}
+
+const LISTED_FILES = 20;
+const DIFF_EDITS = 2000;
+
+export async function build(options: BuildOptions): Promise<ExitCode> {
+  if (options.watch && options.check) throw new CommandError("--watch and --check cannot be used together", EXIT.usage);
+  const project = openProject(options.spec, options.out);
+  if (options.watch) {
+    const { watchProject } = await import("../watch-project.js");
+    await interruptible(async (signal) => {
+      const ended = once(signal, "abort");
+      const stop = await watchProject(project, (watched) => report(buildProject(watched, "write"), project, options));
+      await ended;
+      await stop();
+    });
+    return EXIT.done;
+  }
+  const result = buildProject(project, options.check ? "check" : "write");
+  if (options.check && !options.json) await printDiffs(result.changes, project);
+  report(result, project, options);
+  return hasErrors(result.diagnostics) ? EXIT.failed : EXIT.done;
+}
+
+function report(
+  { diagnostics, specs, changes, scaffolded }: BuildResult,
+  { dir }: Project,
+  options: BuildOptions,
+): void {
+  if (options.json) {
+    process.stdout.write(`${diagnosticsAsJson(diagnostics)}\n`);
+    return;
+  }
+  printDiagnostics(diagnostics);
+  const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+  if (errors > 0) {
+    notice(`${counted(errors, "error")}${options.check ? "" : "; nothing was written"}`);
+    return;
+  }
+  const lines = [
+    ...changes.map(({ kind, path }) => `${kind === "orphaned" ? "removed" : "wrote"} ${shownPath(dir, path)}`),
+    ...scaffolded.map((path) => `created ${shownPath(dir, path)}`),
+  ];
+  const summary = `${counted(specs.length, "spec")}, ${lines.length === 0 ? "up to date" : `${counted(lines.length, "file")} changed`}`;
+  process.stdout.write(inert(`${[...(lines.length > LISTED_FILES ? [] : lines), summary].join("\n")}\n`));
+}
+
+async function printDiffs(changes: readonly Change[], { dir }: Project): Promise<void> {
+  const changed = changes.filter(({ kind }) => kind === "changed" || kind === "foreign");
+  if (changed.length === 0) return;
+  const { createTwoFilesPatch } = await import("diff");
+  for (const { path, before, after } of changed) {
+    const name = shownPath(dir, path);
+    const patch = createTwoFilesPatch(name, name, before, after, "committed", "from the spec", {
+      context: 3,
+      maxEditLength: DIFF_EDITS,
+    });
+    for (const line of (patch ?? `\n${name} differs in more than ${DIFF_EDITS} lines\n`).split("\n").slice(1)) {
+      process.stdout.write(`${styled(line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim", line)}\n`);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
+import { renderTemplate } from "../../generator/emit/template.js";
+import { packageFile } from "../../runtime/package-file.js";
+import { buildProject } from "../build-project.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { createFile } from "../output-files.js";
+import { ownPackage, readManifest } from "../own-package.js";
+import { openProject } from "../project-files.js";
+import { printDiagnostics } from "../terminal/diagnostics.js";
+import { inert } from "../terminal/text.js";
+
+/** Each file of a new project, and its template. npm leaves dotfiles out of a package, so the templates are flat. */
+const FILES = {
+  "package.json": "package.json",
+  "tsconfig.json": "tsconfig.json",
+  ".gitignore": "gitignore",
+  ".github/workflows/agents.yml": "workflow.yml",
+  "spec/assistant.agent.yaml": "assistant.agent.yaml",
+  "spec/assistant.handlers.ts": "assistant.handlers.ts",
+  "scripts/demo.yaml": "demo.yaml",
+  "data/expenses.csv": "expenses.csv",
+} as const;
+
+/** Creates what is missing, and overwrites nothing. */
+export function init(folder: string): ExitCode {
+  const dir = resolve(folder);
+  const { dependencies, devDependencies } = ownPackage();
+  const data = {
+    name: JSON.stringify(
+      basename(dir)
+        .toLowerCase()
+        .replace(/[^a-z0-9]+/g, "-")
+        .replace(/^-|-$/g, "") || "agents",
+    ),
+    adkGen: JSON.stringify(ownSource(dir)),
+    nodeTypes: JSON.stringify(dependencies?.["@types/node"]),
+    typescript: JSON.stringify(devDependencies?.typescript),
+  };
+  const kept = Object.entries(FILES)
+    .filter(([path, template]) => !createFile(join(dir, path), () => renderTemplate(`project/${template}`, data)))
+    .map(([path]) => path);
+  const { diagnostics } = buildProject(openProject(join(dir, "spec"), join(dir, "generated")), "write");
+  printDiagnostics(diagnostics);
+
+  const ownScripts = !kept.includes("package.json");
+  const steps = [
+    ...(dir === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`]),
+    ...(ownScripts
+      ? ["npm install", "npm start"]
+      : existsSync(join(dir, "node_modules/adk-gen"))
+        ? []
+        : [`npm install adk-gen@${data.adkGen}`]),
+    ...(ownScripts
+      ? []
+      : ['npx adk-gen run spec/assistant.agent.yaml "What did the trip cost?" --script scripts/demo.yaml']),
+  ];
+  const lines = [
+    ...Object.keys(FILES).map((path) => `${kept.includes(path) ? "kept   " : "created"} ${path}`),
+    ...(kept.includes(".gitignore") ? ["\nAdd .adk-gen/ to .gitignore: it holds the sessions."] : []),
+    "\nThe example runs with no API key:",
+    ...steps.map((step) => `  ${step}`),
+  ];
+  process.stdout.write(inert(`${lines.join("\n")}\n`));
+  return hasErrors(diagnostics) ? EXIT.failed : EXIT.done;
+}
+
+/** What a new project depends on to get this very adk-gen: the way that it was installed, or else its folder. */
+function ownSource(dir: string): string {
+  const root = packageFile(".");
+  const fileFromProject = (path: string): string => `file:${relative(dir, path).replaceAll(sep, "/")}`;
+  if (basename(dirname(root)) !== "node_modules") return fileFromProject(root);
+  const installer = dirname(dirname(root));
+  const manifest = existsSync(join(installer, "package.json"))
+    ? readManifest(join(installer, "package.json"))
+    : undefined;
+  const source =
+    manifest?.dependencies?.["adk-gen"] ?? manifest?.devDependencies?.["adk-gen"] ?? `^${ownPackage().version}`;
+  return source.startsWith("file:") ? fileFromProject(resolve(installer, source.slice("file:".length))) : source;
+}

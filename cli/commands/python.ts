@@ -1,0 +1,100 @@
+import { quote, suggestion } from "../../generator/diagnostics/suggest.js";
+import { Assembly } from "../../runtime/app/assembly.js";
+import { toolCaller } from "../../runtime/app/direct-call.js";
+import { messageOf } from "../../runtime/core/error.js";
+import { isRecord, type JsonObject } from "../../runtime/core/json.js";
+import { bareResult, type PythonResult } from "../../runtime/python/result.js";
+import { CommandError, EXIT, type ExitCode } from "../exit.js";
+import { loadApp } from "../load-app.js";
+import { interruptible, Prompt } from "../terminal/prompt.js";
+import { inert, notice, styled } from "../terminal/text.js";
+
+export interface PythonOptions {
+  readonly json?: boolean;
+  readonly out?: string;
+}
+
+type Execute = (args: JsonObject, userId?: string, sessionId?: string, signal?: AbortSignal) => Promise<PythonResult>;
+
+export async function python(specFile: string, sandbox: string, options: PythonOptions): Promise<ExitCode> {
+  const { spec, declaration, moduleUrl, options: appOptions } = await loadApp(specFile, options.out);
+  if (!spec.sandboxes.has(sandbox)) {
+    const names = [...spec.sandboxes.keys()];
+    throw new CommandError(
+      `${specFile} has no sandbox ${quote(sandbox)}${suggestion(sandbox, names, `it has: ${names.join(", ") || "none"}`)}`,
+      EXIT.usage,
+    );
+  }
+  const assembly = new Assembly(declaration, { ...appOptions, singleUser: true }, moduleUrl);
+  const tool = assembly.tool(sandbox);
+  const call = toolCaller(tool, spec.name, assembly.stateSchema);
+  const execute: Execute = async (args, userId = "local", sessionId = "default", signal = undefined) =>
+    (await call(args, { userId, sessionId }, signal)) as PythonResult;
+  const prompt = new Prompt();
+  try {
+    return await (options.json ? answerLines(prompt, execute) : converse(prompt, execute, tool.description));
+  } finally {
+    prompt.close();
+    await tool.close?.();
+  }
+}
+
+/** One envelope for each line that is not blank, whatever the line holds. */
+async function answerLines(prompt: Prompt, execute: Execute): Promise<ExitCode> {
+  for (let line = await prompt.ask(""); line !== undefined; line = await prompt.ask("")) {
+    if (line.trim() !== "") process.stdout.write(`${JSON.stringify(await answerLine(line, execute))}\n`);
+  }
+  return EXIT.done;
+}
+
+async function answerLine(line: string, execute: Execute): Promise<PythonResult> {
+  try {
+    const request: JsonObject = JSON.parse(line);
+    if (!isRecord(request)) throw new Error("it must be a JSON object");
+    const { user, session, ...args } = request;
+    if (!isName(user) || !isName(session)) throw new Error("user and session must be strings");
+    return await execute(args, user, session);
+  } catch (error) {
+    return bareResult("rejected", `Invalid line: ${messageOf(error)}\n`);
+  }
+}
+
+function isName(value: unknown): value is string | undefined {
+  return value === undefined || typeof value === "string";
+}
+
+async function converse(prompt: Prompt, execute: Execute, description: string): Promise<ExitCode> {
+  if (process.stdin.isTTY)
+    notice(`${description}\n\nA blank line ends a block. Ctrl-C stops the code, and Ctrl-D leaves.`);
+  let failed = false;
+  for (let code = await readCode(prompt); code !== undefined; code = await readCode(prompt)) {
+    const args = { code };
+    const result = await interruptible((signal) =>
+      execute(args, undefined, undefined, signal).catch((error: unknown) => {
+        if (signal.reason !== "SIGINT") throw error;
+        return bareResult("failed", "Interrupted.\n");
+      }),
+    );
+    process.stdout.write(inert(result.stdout + (result.output === null ? "" : `${JSON.stringify(result.output)}\n`)));
+    process.stderr.write(styled("red", result.stderr, process.stderr));
+    failed = result.status !== "success";
+  }
+  return failed && !process.stdin.isTTY ? EXIT.failed : EXIT.done;
+}
+
+/** From a terminal, one statement. From a pipe, the whole input, as `python` reads it. */
+async function readCode(prompt: Prompt): Promise<string | undefined> {
+  const lines: string[] = [];
+  for (let line = await prompt.ask(">>> "); line !== undefined; line = await prompt.ask("... ")) {
+    lines.push(line);
+    if (process.stdin.isTTY && isComplete(lines)) break;
+  }
+  return lines.length > 0 ? lines.join("\n") : undefined;
+}
+
+function isComplete(lines: readonly string[]): boolean {
+  const code = lines.join("\n").replace(/("""|''')(?:\\.|.)*?\1|(["'])(?!\2\2)(?:\\.|[^\n\\])*?\2|#[^\n]*/gs, "0");
+  if (/"""|'''|\\$/.test(code) || code.replace(/[^([{]/g, "").length > code.replace(/[^)\]}]/g, "").length)
+    return false;
+  return !/:\s*0?$|^@/m.test(code) || lines.at(-1)?.trim() === "";
+}

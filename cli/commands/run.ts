@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import { messageOf } from "../../runtime/core/error.js";
+import type { PendingCall } from "../../runtime/core/event.js";
+import { isRecord } from "../../runtime/core/json.js";
+import type { Store, UserKey } from "../../runtime/core/store.js";
+import type { Approval } from "../../runtime/core/turn.js";
+import { scriptedModel } from "../../runtime/models/scripted.js";
+import { Runner, type RunRequest } from "../../runtime/runner.js";
+import { CommandError, EXIT, type ExitCode } from "../exit.js";
+import { loadApp, loadScript } from "../load-app.js";
+import { openStore } from "../open-store.js";
+import { interruptible, Prompt } from "../terminal/prompt.js";
+import { notice } from "../terminal/text.js";
+import { Transcript } from "../terminal/transcript.js";
+
+export interface RunOptions {
+  readonly script?: string;
+  readonly model?: string;
+  readonly user: string;
+  readonly session?: string;
+  readonly state?: string;
+  readonly scope?: string[];
+  readonly store: string;
+  readonly approve?: string[];
+  readonly deny?: string[];
+  readonly json?: boolean;
+  readonly out?: string;
+}
+
+type Input = Pick<RunRequest, "message" | "approvals">;
+
+/** Runs one turn and prints it. Resolves to the calls that then wait. */
+type TakeTurn = (input: Input, signal: AbortSignal) => Promise<readonly PendingCall[]>;
+
+export async function run(specFile: string, message: string | undefined, options: RunOptions): Promise<ExitCode> {
+  const approvals = [
+    ...(options.approve ?? []).map((id) => ({ id, approved: true })),
+    ...(options.deny ?? []).map((id) => ({ id, approved: false })),
+  ];
+  if (approvals.length > 0 && message !== undefined)
+    throw new CommandError("--approve and --deny take no message", EXIT.usage);
+  if (options.script && options.model)
+    throw new CommandError("--script replaces the model, so it cannot be used with --model", EXIT.usage);
+  let state = parseState(options.state);
+
+  const { spec, create, options: appOptions } = await loadApp(specFile, options.out);
+  const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
+  if (options.script) notice(`The script ${options.script} stands in for the model; tools and Python really run.`);
+  const agent = create({ ...appOptions, model, singleUser: true });
+  const store = openStore(options.store);
+  const runner = new Runner({ appName: spec.name, agent, store });
+  try {
+    const userId = options.user;
+    const sessionId = options.session ?? (await sessionOf(approvals, store, { appName: spec.name, userId }));
+    if (options.session === undefined) notice(`session: ${sessionId}`);
+    const transcript = options.json ? undefined : new Transcript(spec.sandboxes.keys(), spec.agents.size > 1);
+
+    const takeTurn: TakeTurn = async (input, signal) => {
+      let pending: PendingCall[] = [];
+      try {
+        for await (const event of runner.run({ ...input, userId, sessionId, state, scopes: options.scope, signal })) {
+          // In a chat, `--state` sets the start, and must not undo what later turns change.
+          state = {};
+          if (transcript) transcript.show(event);
+          else if (!event.partial) process.stdout.write(`${JSON.stringify(event)}\n`);
+          pending = Object.values(event.actions.requestedToolConfirmations ?? {});
+        }
+      } finally {
+        transcript?.end();
+      }
+      return pending;
+    };
+
+    const single = approvals.length > 0 ? { approvals } : message === undefined ? undefined : { message };
+    const pending = single ? await interruptible((signal) => takeTurn(single, signal)) : await chat(takeTurn);
+    for (const call of pending) notice(`${describe(call)}\nRun again with --approve ${call.id} or --deny ${call.id}`);
+    return pending.length > 0 ? EXIT.paused : EXIT.done;
+  } finally {
+    await runner.close();
+  }
+}
+
+/** In a terminal, Ctrl-C or a failure ends only the turn. */
+async function chat(takeTurn: TakeTurn): Promise<readonly PendingCall[]> {
+  const prompt = new Prompt();
+  if (process.stdin.isTTY) notice("Type a message. Ctrl-C stops a turn, and Ctrl-D leaves.");
+  let pending: readonly PendingCall[] = [];
+  try {
+    for (let input = await nextInput(prompt, pending); input; input = await nextInput(prompt, pending)) {
+      const turn = input;
+      pending = await interruptible((signal) =>
+        takeTurn(turn, signal).catch((error: unknown) => {
+          if (!process.stdin.isTTY || signal.reason === "SIGTERM") throw error;
+          notice(`error: ${messageOf(error)}`);
+          return [];
+        }),
+      );
+    }
+    return pending;
+  } finally {
+    prompt.close();
+  }
+}
+
+async function nextInput(prompt: Prompt, pending: readonly PendingCall[]): Promise<Input | undefined> {
+  const approvals: Approval[] = [];
+  for (const call of pending) {
+    notice(describe(call));
+    const answer = await prompt.ask("Approve? [y/N] ");
+    if (answer === undefined) return undefined;
+    approvals.push({ id: call.id, approved: /^y(es)?$/i.test(answer.trim()) });
+  }
+  if (approvals.length > 0) return { approvals };
+  for (;;) {
+    const message = await prompt.ask("> ");
+    if (message?.trim() !== "") return message === undefined ? undefined : { message };
+  }
+}
+
+/** The arguments are shown whole, and nothing in them can hide: this is what a person approves. */
+function describe({ agent, name, args }: PendingCall): string {
+  const shown = JSON.stringify(args).replace(
+    /[\p{Cc}\p{Cf}]/gu,
+    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
+  );
+  return `${agent} waits for approval to call ${name} ${shown}`;
+}
+
+async function sessionOf([first]: readonly Approval[], store: Store, user: UserKey): Promise<string> {
+  const sessionId = first ? await store.findPausedCall(user, first.id) : randomUUID();
+  if (sessionId === undefined)
+    throw new CommandError(`the user "${user.userId}" has no paused call with the id ${first?.id} in this store`);
+  return sessionId;
+}
+
+function parseState(text = "{}"): object {
+  try {
+    const state: unknown = JSON.parse(text);
+    if (isRecord(state)) return state;
+  } catch {
+    // Reported below, with an example.
+  }
+  throw new CommandError(`--state takes a JSON object, such as '{"key":"value"}'`, EXIT.usage);
+}

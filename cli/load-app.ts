@@ -1,0 +1,119 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { register as registerCommonJs } from "tsx/cjs/api";
+import { register } from "tsx/esm/api";
+import { compileScript, compileSpec } from "../generator/compile.js";
+import { declarationOf } from "../generator/emit/declaration.js";
+import type { Spec } from "../generator/ir.js";
+import { handlersPathOf, moduleNames, SPEC_FILE, stemOf } from "../generator/names.js";
+import type { Source } from "../generator/source/source.js";
+import type { AppOptions } from "../runtime/app/assembly.js";
+import type { AppDeclaration } from "../runtime/app/declaration.js";
+import { findProjectDir } from "../runtime/app/project-dir.js";
+import type { Agent } from "../runtime/core/agent.js";
+import { messageOf } from "../runtime/core/error.js";
+import { isRecord } from "../runtime/core/json.js";
+import type { Script } from "../runtime/models/scripted.js";
+import { CommandError, EXIT } from "./exit.js";
+import { openProject, readerAt, shownDiagnostics, shownPath } from "./project-files.js";
+import { printDiagnostics } from "./terminal/diagnostics.js";
+
+/** A spec's generated module, known to be up to date, and its handlers. */
+export interface App {
+  readonly spec: Spec;
+  readonly source: Source;
+  readonly declaration: AppDeclaration;
+  readonly moduleUrl: string;
+  /** The handlers and the project's root. */
+  readonly options: AppOptions<object>;
+  /** The module's own factory. */
+  create(options: AppOptions<object>): Agent;
+}
+
+export async function loadApp(specFile: string, out: string | undefined): Promise<App> {
+  if (!SPEC_FILE.test(specFile))
+    throw new CommandError(`${specFile} is not a spec: a spec's name ends in .agent.yaml`, EXIT.usage);
+  const moduleFile = resolve(out ?? defaultOut(specFile), `${stemOf(specFile)}.ts`);
+  const found = openProject(dirname(specFile), dirname(moduleFile));
+  const { dir } = found;
+  const loaded = existsSync(moduleFile) ? await importModule(moduleFile).catch((error: unknown) => ({ error })) : {};
+  const declaration = "declaration" in loaded ? (loaded.declaration as AppDeclaration) : undefined;
+
+  // The spec may lie in a subfolder of the one that was built.
+  const folders = { ...found.folders, spec: declaration?.folders?.spec ?? found.folders.spec };
+  const { diagnostics, result } = compileSpec(`${found.folders.spec}/${basename(specFile)}`.replace(/^\.\//, ""), {
+    ...found,
+    folders,
+  });
+  if (!result) {
+    printDiagnostics(shownDiagnostics(dir, diagnostics));
+    throw new CommandError(`${specFile} has errors; mend them and run "adk-gen build"`);
+  }
+  const { spec, source } = result;
+  const shown = shownPath(dir, moduleFile);
+  const rebuild = `run "${buildCommand(shownPath(dir, folders.spec), dirname(shown))}"`;
+  if ("error" in loaded)
+    throw new CommandError(
+      `cannot load ${shown}: ${messageOf(loaded.error)}\nInstall adk-gen in this project, and ${rebuild}.`,
+    );
+  const create: unknown = Reflect.get(loaded, moduleNames(spec.name).factory);
+  if (
+    !declaration ||
+    typeof create !== "function" ||
+    JSON.stringify(declaration) !== JSON.stringify(declarationOf(spec))
+  ) {
+    throw new CommandError(`${shown} is ${existsSync(moduleFile) ? "stale" : "missing"}; ${rebuild}`);
+  }
+  const handlers =
+    spec.handlers.size === 0 ? {} : await loadHandlers(shownPath(dir, handlersPathOf(spec.file)), rebuild);
+  return {
+    spec,
+    source,
+    declaration,
+    moduleUrl: pathToFileURL(moduleFile).href,
+    options: { handlers, projectDir: dir },
+    create: create as App["create"],
+  };
+}
+
+export function loadScript(file: string, specs: readonly Spec[]): Script {
+  const { diagnostics, result } = compileScript(file, readerAt("."), specs);
+  printDiagnostics(diagnostics);
+  if (!result) throw new CommandError(`the script ${file} has errors`);
+  return result;
+}
+
+/** `generated` here, or else in the spec's own project. */
+function defaultOut(specFile: string): string {
+  const project = findProjectDir(dirname(specFile));
+  const isHere = project === undefined || (project === findProjectDir(".") && existsSync("generated"));
+  return isHere ? "generated" : join(project, "generated");
+}
+
+function buildCommand(spec: string, out: string): string {
+  const flags = [spec === "spec" ? "" : ` --spec ${spec}`, out === "generated" ? "" : ` --out ${out}`];
+  return `adk-gen build${flags.join("")}`;
+}
+
+async function loadHandlers(file: string, rebuild: string): Promise<object> {
+  if (!existsSync(file)) throw new CommandError(`${file} is missing; ${rebuild} to create it`);
+  const { default: handlers } = await importModule(resolve(file)).catch((error: unknown) => {
+    throw new CommandError(`cannot load ${file}: ${messageOf(error)}`);
+  });
+  if (!isRecord(handlers)) throw new CommandError(`${file} must default-export the handlers`);
+  return handlers;
+}
+
+let registered = false;
+
+async function importModule(file: string): Promise<Record<string, unknown>> {
+  if (!registered) {
+    registerCommonJs();
+    register();
+    registered = true;
+  }
+  const module = await import(pathToFileURL(file).href);
+  // In a project that is not `"type": "module"`, the file becomes CommonJS and its exports sit under `default`.
+  return module.default?.__esModule ? module.default : module;
+}

@@ -1,0 +1,91 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { CommandError, EXIT, type ExitCode } from "./exit.js";
+import { ownPackage } from "./own-package.js";
+import { notice } from "./terminal/text.js";
+
+// Each command is imported when it runs, so that none pays for another's dependencies.
+
+const OUT = ["--out <folder>", "where the generated modules are (default: generated)"] as const;
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+let exitCode: ExitCode = EXIT.done;
+
+const program = new Command("adk-gen")
+  .description("Declare AI agents in YAML, get typed TypeScript, and run the model's Python confined.")
+  .version(ownPackage().version)
+  .showSuggestionAfterError()
+  .exitOverride();
+
+program
+  .command("init")
+  .description("create a project that runs with no API key")
+  .argument("[dir]", "the project's folder", ".")
+  .action(async (dir) => {
+    exitCode = await (await import("./commands/init.js")).init(dir);
+  });
+
+program
+  .command("build")
+  .description("check the specs, and generate their modules, stubs and grants pages")
+  .option("--spec <folder>", "where the specs are", "spec")
+  .option("--out <folder>", "where the output goes", "generated")
+  .option("--check", "write nothing, and fail on changed, missing or orphaned output")
+  .option("--watch", "build again on every change")
+  .option("--json", "print the diagnostics as JSON")
+  .action(async (options) => {
+    exitCode = await (await import("./commands/build.js")).build(options);
+  });
+
+program
+  .command("run")
+  .description("run one turn, or a chat when there is no message")
+  .argument("<spec>", "the spec file")
+  .argument("[message]", "what the user says")
+  .option("--script <file>", "replies that stand in for the model")
+  .option("--model <model>", "the model of every agent")
+  .option("--user <id>", "the user", "local")
+  .option("--session <id>", "the session to go on with (default: a new one)")
+  .option("--state <json>", "state to set before the turn")
+  .option("--scope <scope>", "hold only this scope; may be repeated (default: all)", repeated)
+  .option("--store <store>", "where sessions are kept", "memory")
+  .option("--approve <id>", "approve a paused call; may be repeated", repeated)
+  .option("--deny <id>", "deny a paused call; may be repeated", repeated)
+  .option("--json", "print each complete event as one line of JSON")
+  .option(...OUT)
+  .action(async (spec, message, options) => {
+    exitCode = await (await import("./commands/run.js")).run(spec, message, options);
+  });
+
+program
+  .command("python")
+  .description("open a Python prompt under a sandbox's grants")
+  .argument("<spec>", "the spec file")
+  .argument("<sandbox>", "the sandbox's name")
+  .option("--json", "read one object of tool arguments from each line, and print one result for each")
+  .option(...OUT)
+  .action(async (spec, sandbox, options) => {
+    exitCode = await (await import("./commands/python.js")).python(spec, sandbox, options);
+  });
+
+// A reader that has seen enough, such as `head`, closes the pipe.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  exitCode = exitCodeOf(error);
+}
+// A handler may hold a connection or a timer, which must not keep a finished command alive.
+process.stdout.write("", () => process.stderr.write("", () => process.exit(exitCode)));
+
+function exitCodeOf(error: unknown): ExitCode {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  if (!(error instanceof Error)) throw error;
+  // By name, since the project's modules may load another copy of the runtime.
+  const expected = error instanceof CommandError || error.name === "AdkError" || "syscall" in error;
+  notice(`error: ${expected ? error.message : error.stack}`);
+  return error instanceof CommandError ? error.exitCode : EXIT.failed;
+}

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, posix, resolve } from "node:path";
+import { isGenerated } from "../generator/header.js";
+import type { Project } from "../generator/project.js";
+
+/** One way in which the generated folder differs from what the specs give. */
+export interface Change {
+  readonly kind: "missing" | "changed" | "orphaned" | "foreign";
+  readonly path: string;
+  readonly before: string;
+  readonly after: string;
+}
+
+const OUTPUT_FILE = /\.(ts|pyi|grants\.md)$/;
+
+/** Line ends and a BOM are no change, since a checkout may add them. */
+export function findChanges(files: ReadonlyMap<string, string>, { dir, folders }: Project): Change[] {
+  const folder = resolve(dir, folders.generated);
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  const present = new Map(
+    entries
+      .filter((entry) => !entry.isDirectory() && OUTPUT_FILE.test(entry.name))
+      .map(({ name }) => [
+        posix.join(folders.generated, name),
+        new TextDecoder().decode(readFileSync(join(folder, name))).replaceAll("\r\n", "\n"),
+      ]),
+  );
+  // Orphans go first: where case is ignored, a renamed spec's old file is also its new one.
+  const changes: Change[] = [];
+  for (const [path, before] of present)
+    if (!files.has(path) && isGenerated(before)) changes.push({ kind: "orphaned", path, before, after: "" });
+  for (const [path, after] of files) {
+    const before = present.get(path);
+    if (before === undefined) changes.push({ kind: "missing", path, before: "", after });
+    else if (before !== after)
+      changes.push({ kind: isGenerated(before) || before.trim() === "" ? "changed" : "foreign", path, before, after });
+  }
+  return changes;
+}
+
+/** Every new text is on disk before any file is replaced, so a full disk changes nothing. */
+export function applyChanges(changes: readonly Change[], projectDir: string): void {
+  const writes = changes
+    .filter(({ kind }) => kind !== "orphaned")
+    .map(({ path, after }) => {
+      const target = resolve(projectDir, path);
+      return { target, after, draft: join(dirname(target), `.${basename(target)}.${process.pid}.tmp`) };
+    });
+  for (const folder of new Set(writes.map(({ target }) => dirname(target)))) mkdirSync(folder, { recursive: true });
+  try {
+    for (const { draft, after } of writes) writeFileSync(draft, after);
+    for (const { kind, path } of changes) if (kind === "orphaned") rmSync(resolve(projectDir, path));
+    for (const { draft, target } of writes) renameSync(draft, target);
+  } catch (error) {
+    for (const { draft } of writes) rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Returns false, and leaves the file alone, when there is one. */
+export function createFile(path: string, text: () => string): boolean {
+  if (existsSync(path)) return false;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text(), { flag: "wx" });
+  return true;
+}

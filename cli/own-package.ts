@@ -1,0 +1,16 @@
+import { readFileSync } from "node:fs";
+import { packageFile } from "../runtime/package-file.js";
+
+export interface Manifest {
+  readonly version: string;
+  readonly dependencies?: Readonly<Record<string, string>>;
+  readonly devDependencies?: Readonly<Record<string, string>>;
+}
+
+export function readManifest(path: string): Manifest {
+  return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+}
+
+export function ownPackage(): Manifest {
+  return readManifest(packageFile("package.json"));
+}

@@ -1,0 +1,67 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import type { Diagnostic } from "../generator/diagnostics/diagnostic.js";
+import { SPEC_FILE } from "../generator/names.js";
+import type { Project } from "../generator/project.js";
+import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
+import { findProjectDir, resolveLinks } from "../runtime/app/project-dir.js";
+import { CommandError } from "./exit.js";
+
+/** The project that a generated folder belongs to. Its root is the one that the generated modules find at run time. */
+export function openProject(specDir: string, outDir: string): Project {
+  const out = resolveLinks(resolve(outDir));
+  const dir = findProjectDir(out) ?? dirname(out);
+  return { dir, folders: { spec: projectPath(dir, specDir), generated: projectPath(dir, out) }, read: readerAt(dir) };
+}
+
+export function projectPath(projectDir: string, path: string): string {
+  return relative(projectDir, resolveLinks(resolve(path))).replaceAll(sep, "/") || ".";
+}
+
+export function readerAt(dir: string): ReadFile {
+  return (path) => {
+    try {
+      const file = resolve(dir, path);
+      const stats = statSync(file);
+      if (!stats.isFile()) return "it is not a file";
+      return stats.size > MAX_FILE_BYTES ? new Uint8Array(MAX_FILE_BYTES + 1) : readFileSync(file);
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      return code === "ENOENT" ? "there is no such file" : `the system refused (${code})`;
+    }
+  };
+}
+
+/** Every spec under the spec folder, in an order that no locale changes. */
+export function findSpecs({ dir, folders }: Project): string[] {
+  const root = resolve(dir, folders.spec);
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CommandError(
+      `there is no folder ${shownPath(dir, folders.spec)}; create a project with "adk-gen init", or pass --spec`,
+    );
+  }
+  const found: string[] = [];
+  const queue = [root];
+  for (const folder of queue) {
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
+      if (isHidden(entry.name)) continue;
+      if (entry.isDirectory()) queue.push(join(folder, entry.name));
+      else if (SPEC_FILE.test(entry.name)) found.push(relative(dir, join(folder, entry.name)).replaceAll(sep, "/"));
+    }
+  }
+  return found.sort();
+}
+
+/** Editors' lock files and macOS's `._` companions start with a dot. */
+export function isHidden(name: string): boolean {
+  return name.startsWith(".") || name === "node_modules";
+}
+
+/** A project's path as the user would type it from here. */
+export function shownPath(projectDir: string, path: string): string {
+  return relative(process.cwd(), resolve(projectDir, path)) || ".";
+}
+
+export function shownDiagnostics(projectDir: string, diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return diagnostics.map((one) => ({ ...one, file: shownPath(projectDir, one.file) }));
+}

@@ -1,0 +1,74 @@
+import { quote } from "../diagnostics/suggest.js";
+import type { Spec } from "../ir.js";
+import { edgesOf, reachableFrom } from "../ir-queries.js";
+import type { Source } from "../source/source.js";
+import type { Path } from "../source/tree.js";
+
+export function checkAgents(spec: Spec, source: Source): void {
+  checkCycles(spec, source);
+  for (const [name, agent] of spec.agents)
+    if (agent.kind === "parallel") checkBranches(name, agent.agents, spec, source);
+}
+
+/** A depth-first walk on a stack of its own, since a chain of agents can be long. */
+function checkCycles(spec: Spec, source: Source): void {
+  const finished = new Set<string>();
+  const started = (name: string): string[] =>
+    edgesOf(name, spec)
+      .flatMap(({ kind, to }) => (kind === "transfer" ? [] : [to]))
+      .reverse();
+  for (const start of spec.agents.keys()) {
+    if (finished.has(start)) continue;
+    const stack = [{ name: start, next: started(start) }];
+    const onStack = new Set([start]);
+    for (let top = stack.at(-1); top; top = stack.at(-1)) {
+      const to = top.next.pop();
+      if (to === undefined) {
+        finished.add(top.name);
+        onStack.delete(top.name);
+        stack.pop();
+      } else if (onStack.has(to)) {
+        const cycle = [...stack.slice(stack.findIndex(({ name }) => name === to)).map(({ name }) => name), to];
+        source.report(
+          "agent-cycle",
+          pathOfEdge(top.name, to, spec),
+          `${quote(to)} would run itself: ${cycle.join(" -> ")}`,
+        );
+      } else if (!finished.has(to)) {
+        onStack.add(to);
+        stack.push({ name: to, next: started(to) });
+      }
+    }
+  }
+}
+
+function pathOfEdge(from: string, to: string, spec: Spec): Path {
+  const agent = spec.agents.get(from);
+  if (agent?.kind === "model") {
+    return [
+      "agents",
+      from,
+      "tools",
+      agent.tools?.findIndex((tool) => tool === to || spec.toolsets.get(tool)?.tools.includes(to)) ?? 0,
+    ];
+  }
+  if (!agent || agent.kind === "custom") return ["agents", from];
+  return ["agents", from, ...(agent.kind === "loop" ? ["loop", "agents"] : [agent.kind]), agent.agents.indexOf(to)];
+}
+
+function checkBranches(parallel: string, branches: readonly string[], spec: Spec, source: Source): void {
+  const savedBy = new Map<string, string>();
+  for (const [index, branch] of branches.entries()) {
+    const agents = [...reachableFrom(branch, spec, ({ to }) => to !== parallel)].map((name) => spec.agents.get(name));
+    for (const key of new Set(agents.flatMap((agent) => (agent?.kind === "model" && agent.saveAs) || []))) {
+      const other = savedBy.get(key);
+      if (other === undefined) savedBy.set(key, branch);
+      else
+        source.report(
+          "parallel-save-conflict",
+          ["agents", parallel, "parallel", index],
+          `the branches ${quote(other)} and ${quote(branch)} both save to ${quote(key)}, so one answer would be lost`,
+        );
+    }
+  }
+}

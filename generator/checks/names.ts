@@ -1,0 +1,130 @@
+import { toolNameProblem } from "../../runtime/core/names.js";
+import { hostFunctionNameProblem, isPythonIdentifier, pythonParameterName } from "../../runtime/python/names.js";
+import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
+import { quote } from "../diagnostics/suggest.js";
+import { type HandlerUse, PRIMITIVES, type Spec } from "../ir.js";
+import { toolsOf } from "../ir-queries.js";
+import { NAMESPACE } from "../lower/lowering.js";
+import { argsTypeName, moduleNames, typeName } from "../names.js";
+import type { Source, Where } from "../source/source.js";
+import { wholeFile } from "../source/text-file.js";
+
+const NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u;
+const NAME_RULE = "use letters, digits, _ and -, and start with a letter or _";
+
+const ROLES: Readonly<Record<HandlerUse["role"], string>> = {
+  function: "a function",
+  predicate: "an approval predicate",
+  selector: "a toolset's selector",
+  custom: "a custom agent",
+  agent: "a before_agent or after_agent hook",
+  beforeModel: "a before_model hook",
+  afterModel: "an after_model hook",
+  beforeTool: "a before_tool hook",
+  afterTool: "an after_tool hook",
+  onToolError: "an on_tool_error hook",
+};
+
+export function checkNames(spec: Spec, source: Source): void {
+  checkNamespace(spec, source);
+  checkTypeNames(spec, source);
+  checkHandlerNames(spec, source);
+  checkHostFunctions(spec, source);
+}
+
+function checkNamespace(spec: Spec, source: Source): void {
+  const taken = new Map([...BUILT_IN_TOOLS.keys(), TRANSFER_TOOL].map((name) => [name, "a built-in tool"]));
+  const offered = new Set([...spec.agents.values()].flatMap((agent) => toolsOf(agent, spec)));
+  const inPython = new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
+  for (const [section, what] of Object.entries(NAMESPACE)) {
+    for (const name of source.keysAt([section])) {
+      const where = { keyOf: [section, name] };
+      const forPythonOnly = section === "functions" && inPython.has(name) && !offered.has(name);
+      const isTool = section === "agents" ? offered.has(name) : section !== "toolsets" && !forPythonOnly;
+      const refused = isTool ? toolNameProblem(name) : undefined;
+      if (taken.has(name)) source.report("name-collision", where, `${quote(name)} already names ${taken.get(name)}`);
+      else if (refused) source.report("invalid-tool-name", where, refused);
+      else if (section === "agents" && name === "user")
+        source.report(
+          "invalid-name",
+          where,
+          '"user" is the author of the user\'s messages, so it cannot name an agent',
+        );
+      else if (!forPythonOnly && !NAME.test(name))
+        source.report("invalid-name", where, `${quote(name)} cannot name ${what}: ${NAME_RULE}`);
+      taken.set(name, taken.get(name) ?? what);
+    }
+  }
+}
+
+function checkTypeNames(spec: Spec, source: Source): void {
+  const { factory, ...own } = moduleNames(spec.name);
+  if (factory === "create")
+    source.report(
+      "invalid-name",
+      wholeFile(spec.file),
+      "a spec's file name needs a letter or a digit before .agent.yaml",
+    );
+  const taken = new Map(Object.values(own).map((name) => [name, "one of the module's own types"]));
+  const claim = (generated: string, what: string, where: Where): void => {
+    const holder = taken.get(generated);
+    if (holder)
+      source.report("name-collision", where, `${what} would be ${generated} in TypeScript, which is already ${holder}`);
+    else taken.set(generated, what);
+  };
+  for (const name of spec.functions.keys())
+    claim(argsTypeName(name), `the arguments of ${quote(name)}`, { keyOf: ["functions", name] });
+  for (const name of spec.types.keys()) {
+    const where = { keyOf: ["types", name] };
+    if ([...PRIMITIVES, "list", "map"].includes(name))
+      source.report("name-collision", where, `${quote(name)} already names a built-in type`);
+    else if (!NAME.test(name)) source.report("invalid-name", where, `${quote(name)} cannot name a type: ${NAME_RULE}`);
+    else claim(typeName(name), `the type ${quote(name)}`, where);
+  }
+}
+
+/** One handler may serve several places, if they call it in the same way. */
+function checkHandlerNames(spec: Spec, source: Source): void {
+  for (const [name, [first, ...others]] of spec.handlers) {
+    if (!first) continue;
+    const isOwnName = ({ role }: HandlerUse): boolean => role === "function" || role === "custom";
+    if (!isOwnName(first) && !NAME.test(name))
+      source.report("invalid-name", first.at, `${quote(name)} cannot name a handler: ${NAME_RULE}`);
+    for (const use of others.filter((other) => other.role !== first.role && !(isOwnName(other) && isOwnName(first)))) {
+      const where = isOwnName(use) ? { keyOf: use.at } : use.at;
+      source.report(
+        "name-collision",
+        where,
+        `the handler ${quote(name)} is already ${ROLES[first.role]}, so it cannot also be ${ROLES[use.role]}`,
+      );
+    }
+  }
+}
+
+function checkHostFunctions(spec: Spec, source: Source): void {
+  for (const [sandbox, { functions = [] }] of spec.sandboxes) {
+    for (const [index, name] of functions.entries()) {
+      const declared = spec.functions.get(name);
+      const problem = declared && hostFunctionNameProblem(name);
+      if (problem)
+        source.report(
+          "invalid-python-name",
+          ["sandboxes", sandbox, "functions", index],
+          `${quote(name)} ${problem}, so it cannot name a host function`,
+        );
+      const parameters = new Set<string>();
+      for (const param of declared?.params ?? []) {
+        const inPython = pythonParameterName(param.name);
+        if (!isPythonIdentifier(inPython))
+          source.report(
+            "invalid-python-name",
+            { keyOf: param.at },
+            `${quote(param.name)} is not a Python identifier, so it cannot name a host function's parameter`,
+          );
+        else if (parameters.has(inPython))
+          source.report("name-collision", { keyOf: param.at }, `two parameters would be ${inPython} in Python`);
+        parameters.add(inPython);
+      }
+    }
+  }
+}

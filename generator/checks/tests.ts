@@ -1,0 +1,76 @@
+import type { JsonObject } from "../../runtime/core/json.js";
+import { validate } from "../../runtime/schema/validate.js";
+import { TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
+import { quote, suggestion } from "../diagnostics/suggest.js";
+import { JsonSchemas } from "../emit/json-schema.js";
+import type { Spec, TestSpec } from "../ir.js";
+import { defaultOf } from "../ir-queries.js";
+import type { Lowering } from "../lower/lowering.js";
+import type { Source } from "../source/source.js";
+import type { Path } from "../source/tree.js";
+import { referToStateKey } from "./state.js";
+
+/** `typesAreSound` says whether values can be checked against the spec's types. */
+export function checkTests(spec: Spec, lowering: Lowering, typesAreSound: boolean): void {
+  const { source } = lowering;
+  const schemas = typesAreSound && spec.tests.length > 0 ? new JsonSchemas(spec.types) : undefined;
+  const required = [...spec.state.values()].filter((key) => !key.optional && defaultOf(key, spec.types) === undefined);
+  const names = new Set<string>();
+
+  const checkState = (values: JsonObject, at: Path): void => {
+    for (const [key, value] of Object.entries(values)) {
+      referToStateKey(key, { keyOf: [...at, key] }, spec, source, "declare it under state");
+      const declared = spec.state.get(key);
+      const checked = declared && schemas && validate(schemas.standalone(declared), value);
+      if (checked && !checked.ok)
+        source.report(
+          "invalid-value",
+          [...at, key],
+          `this does not fit the state key ${quote(key)}: ${checked.problem}`,
+        );
+    }
+  };
+
+  for (const test of spec.tests) {
+    if (names.has(test.name))
+      source.report("name-collision", [...test.at, "name"], `two tests are named ${quote(test.name)}`);
+    names.add(test.name);
+    checkState(test.state, [...test.at, "state"]);
+    const missing = required.filter(({ name }) => !Object.hasOwn(test.state, name)).map(({ name }) => name);
+    if (missing.length > 0 && !source.isDamaged(test.at))
+      source.report("missing-key", [...test.at, "name"], `this test needs state for ${missing.join(", ")}`);
+    checkScriptAgents(Object.keys(test.script ?? {}), [...test.at, "script"], spec, source);
+    for (const { expect, at } of test.turns) checkState(expect.state ?? {}, [...at, "expect", "state"]);
+    checkTurns(test, spec, lowering);
+  }
+}
+
+export function checkScriptAgents(names: readonly string[], at: Path, spec: Spec, source: Source): void {
+  for (const name of names.filter((agent) => spec.agents.get(agent)?.kind !== "model")) {
+    const hint = spec.agents.has(name)
+      ? "; it calls no model, so it takes no replies"
+      : suggestion(name, spec.agents.keys());
+    source.report("unknown-agent", { keyOf: [...at, name] }, `no model agent ${quote(name)}${hint}`);
+  }
+}
+
+/** A script may call a tool that does not exist, as a model can. An expectation that names one could never fail, or never pass. */
+function checkTurns({ turns }: TestSpec, spec: Spec, lowering: Lowering): void {
+  const referToTool = (name: string, at: Path): void => {
+    const fromServer = [...spec.mcp.keys()].some((server) => name.startsWith(`${server}_`));
+    if (name !== TRANSFER_TOOL && !fromServer) lowering.refer("toolset member", name, at);
+  };
+  for (const [index, { input, expect, at }] of turns.entries()) {
+    if ("approve" in input && !turns[index - 1]?.expect.paused) {
+      lowering.source.report(
+        "misplaced-key",
+        { keyOf: [...at, "approve"] },
+        "approve must follow a turn that expects paused: true",
+      );
+    }
+    for (const [position, { call }] of (expect.calls ?? []).entries())
+      referToTool(call, [...at, "expect", "calls", position, "call"]);
+    for (const [position, name] of (expect.notCalled ?? []).entries())
+      referToTool(name, [...at, "expect", "not_called", position]);
+  }
+}

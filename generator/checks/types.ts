@@ -1,0 +1,113 @@
+import { validate } from "../../runtime/schema/validate.js";
+import { quote } from "../diagnostics/suggest.js";
+import { JsonSchemas } from "../emit/json-schema.js";
+import type { Shape, Spec, Type } from "../ir.js";
+import { alternativesOf, type Types } from "../ir-queries.js";
+import type { Source } from "../source/source.js";
+
+const TEXT: readonly Type["kind"][] = ["string", "date", "datetime"];
+const NUMBERS: readonly Type["kind"][] = ["integer", "number"];
+
+/** Each bound's key in the spec, and the types that it applies to. */
+const BOUNDS = [
+  ["minimum", "minimum", NUMBERS, "a number"],
+  ["maximum", "maximum", NUMBERS, "a number"],
+  ["minLength", "min_length", [...TEXT, "list", "map"], "a string, a list or a map"],
+  ["maxLength", "max_length", [...TEXT, "list", "map"], "a string, a list or a map"],
+  ["pattern", "pattern", TEXT, "a string"],
+] as const;
+
+/** Returns false when values cannot be checked against these types. */
+export function checkTypes(spec: Spec, source: Source): boolean {
+  const sound = checkFinite(spec.types, source);
+  const schemas = new JsonSchemas(spec.types);
+  for (const shape of shapesOf(spec)) {
+    const bounded = checkBounds(shape, spec.types, source);
+    if (!sound || !bounded || shape.default === undefined || source.isDamaged(shape.at)) continue;
+    const checked = validate(schemas.standalone(shape), shape.default);
+    if (!checked.ok)
+      source.report(
+        "invalid-default",
+        [...shape.at, "default"],
+        `the default does not fit its type: ${checked.problem}`,
+      );
+  }
+  return sound;
+}
+
+function shapesOf(spec: Spec): Shape[] {
+  const shapes: Shape[] = [
+    ...spec.types.values(),
+    ...spec.state.values(),
+    ...[...spec.functions.values()].flatMap(({ params, returns }) => [...params, returns ?? []].flat()),
+    ...[...spec.agents.values()].flatMap((agent) => (agent.kind === "model" && agent.output) || []),
+  ];
+  for (const { type } of shapes) if (type.kind === "object") shapes.push(...type.fields);
+  return shapes;
+}
+
+function checkBounds(shape: Shape, types: Types, source: Source): boolean {
+  const used = BOUNDS.filter(([bound]) => shape[bound] !== undefined);
+  if (used.length === 0) return true;
+  const kinds = alternativesOf(shape.type, types).map(({ kind }) => kind);
+  for (const [, key, appliesTo, what] of used) {
+    if (kinds.some((kind) => kind === "json" || appliesTo.some((other) => other === kind))) continue;
+    source.report("misplaced-key", { keyOf: [...shape.at, key] }, `${key} applies to ${what}, which this type is not`);
+  }
+  const { minimum = -Infinity, maximum = Infinity, minLength = 0, maxLength = Infinity } = shape;
+  const wholeOnly = kinds.includes("integer") && !kinds.includes("number");
+  const noNumber = wholeOnly ? Math.ceil(minimum) > Math.floor(maximum) : minimum > maximum;
+  if (noNumber)
+    source.report("empty-type", [...shape.at, "maximum"], `no value lies between ${minimum} and ${maximum}`);
+  if (minLength > maxLength)
+    source.report("empty-type", [...shape.at, "max_length"], `no length lies between ${minLength} and ${maxLength}`);
+  return !noNumber && minLength <= maxLength;
+}
+
+/** Finds the types that must hold themselves for ever, and those that are defined as themselves. */
+function checkFinite(types: Types, source: Source): boolean {
+  const endless = unresolved(types, (shape, isInhabited) =>
+    hasFiniteValue(shape.type, shape.minLength ?? 0, isInhabited),
+  );
+  const circular = unresolved(types, ({ type }, isDefined) =>
+    (type.kind === "union" ? type.members : [type]).every(
+      (member) => member.kind !== "named" || isDefined(member.name),
+    ),
+  );
+  for (const name of new Set([...circular, ...endless])) {
+    const why = circular.has(name)
+      ? "is defined as itself; recursion must go through a field, a list or a map"
+      : "has no finite value; make a recursive field optional, a list, or T | null";
+    source.report("empty-type", { keyOf: ["types", name] }, `the type ${quote(name)} ${why}`);
+  }
+  return circular.size === 0;
+}
+
+/** The names for which `holds` never becomes true. A name is tried again only when one that it waits for is settled. */
+function unresolved(types: Types, holds: (shape: Shape, isSettled: (name: string) => boolean) => boolean): Set<string> {
+  const open = new Set(types.keys());
+  const waiting = new Map<string, Set<string>>();
+  const queue = [...open];
+  for (const name of queue) {
+    const shape = types.get(name);
+    const isSettled = (other: string): boolean => {
+      if (open.has(other)) waiting.set(other, (waiting.get(other) ?? new Set<string>()).add(name));
+      return !open.has(other);
+    };
+    if (!shape || !open.has(name) || !holds(shape, isSettled)) continue;
+    open.delete(name);
+    queue.push(...(waiting.get(name) ?? []));
+  }
+  return open;
+}
+
+function hasFiniteValue(type: Type, minLength: number, isInhabited: (name: string) => boolean): boolean {
+  if (type.kind === "named") return isInhabited(type.name);
+  if (type.kind === "union") return type.members.some((member) => hasFiniteValue(member, minLength, isInhabited));
+  if (type.kind === "list" || type.kind === "map")
+    return minLength === 0 || hasFiniteValue(type.kind === "list" ? type.item : type.value, 0, isInhabited);
+  return (
+    type.kind !== "object" ||
+    type.fields.every((field) => field.optional || hasFiniteValue(field.type, field.minLength ?? 0, isInhabited))
+  );
+}

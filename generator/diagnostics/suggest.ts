@@ -1,0 +1,29 @@
+import { distance } from "fastest-levenshtein";
+
+/** The nearest candidate, if it is near enough to be what was meant. */
+export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let bestDistance = Math.min(Math.max(2, Math.floor(name.length / 3)), name.length - 1) + 1;
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - name.length) >= bestDistance) continue;
+    const apart = distance(name.toLowerCase(), candidate.toLowerCase());
+    if (apart < bestDistance && candidate !== name) [best, bestDistance] = [candidate, apart];
+  }
+  return best;
+}
+
+/** The end of a message: a "did you mean" if a candidate is near, and otherwise `fallback`. */
+export function suggestion(name: string, candidates: Iterable<string>, fallback = ""): string {
+  const near = nearest(name, candidates);
+  if (near !== undefined) return `; did you mean ${quote(near)}?`;
+  return fallback && `; ${fallback}`;
+}
+
+export function quote(value: unknown): string {
+  return JSON.stringify(value);
+}
+
+/** `a, b or c` */
+export function listed(words: readonly string[], conjunction: "and" | "or"): string {
+  return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
+}

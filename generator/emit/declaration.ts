@@ -1,0 +1,50 @@
+import type { AgentDeclaration, AppDeclaration, FunctionDeclaration } from "../../runtime/app/declaration.js";
+import type { StateKeyDeclaration } from "../../runtime/core/state.js";
+import { compact, mapValues, unlessEmpty } from "../compact.js";
+import type { AgentSpec, FunctionSpec, Spec } from "../ir.js";
+import { JsonSchemas } from "./json-schema.js";
+
+/** The data that a generated module holds. A module whose data differs from this is stale. */
+export function declarationOf(spec: Spec): AppDeclaration {
+  const schemas = new JsonSchemas(spec.types);
+  return compact<AppDeclaration>({
+    name: spec.name,
+    root: spec.root,
+    folders: spec.folders,
+    models: unlessEmpty(Object.fromEntries(spec.models)),
+    types: unlessEmpty(schemas.definitions),
+    state: unlessEmpty(
+      mapValues(spec.state, (key) =>
+        compact<StateKeyDeclaration>({
+          schema: schemas.ofField(key),
+          required: schemas.isRequired(key) || undefined,
+          client: key.client || undefined,
+        }),
+      ),
+    ),
+    functions: unlessEmpty(mapValues(spec.functions, (declared) => functionDeclaration(declared, schemas))),
+    toolsets: unlessEmpty(Object.fromEntries(spec.toolsets)),
+    mcp: unlessEmpty(Object.fromEntries(spec.mcp)),
+    sandboxes: unlessEmpty(Object.fromEntries(spec.sandboxes)),
+    agents: mapValues(spec.agents, (agent) => agentDeclaration(agent, schemas)),
+  });
+}
+
+export function functionDeclaration(
+  { description, params, returns, ...rest }: FunctionSpec,
+  schemas: JsonSchemas,
+): FunctionDeclaration {
+  const parameters = schemas.ofType({ kind: "object", fields: params });
+  return compact<FunctionDeclaration>({
+    description,
+    parameters,
+    response: returns && schemas.ofShape(returns),
+    ...rest,
+  });
+}
+
+function agentDeclaration(agent: AgentSpec, schemas: JsonSchemas): AgentDeclaration {
+  return agent.kind === "model"
+    ? compact<AgentDeclaration>({ ...agent, output: agent.output && schemas.ofShape(agent.output) })
+    : agent;
+}

@@ -1,0 +1,58 @@
+// All of a spec's text reaches generated files through here, so that it stays text.
+
+/** Control characters, line separators and direction marks: each can change how a file parses, or how it reads in review. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\ufeff]/gu;
+
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function stringLiteral(text: string): string {
+  return printable(JSON.stringify(text));
+}
+
+/** A property's name in a type. */
+export function memberName(name: string): string {
+  return /^[A-Za-z_$][\w$]*$/.test(name) ? name : stringLiteral(name);
+}
+
+/** A property's name in an object literal, where a plain `__proto__` would set the prototype. */
+export function literalKey(name: string): string {
+  return name === "__proto__" ? '["__proto__"]' : memberName(name);
+}
+
+/** The lines of a doc comment. A leading `@` is escaped, since `@ts-ignore` and its kin act even there. */
+export function docLines(text: string): string[] {
+  return text.split("\n").map((line) =>
+    printable(line.replaceAll("\t", "  "))
+      .replaceAll("*/", "*\\/")
+      .replace(/^([\s/*]*)@/, "$1\\@")
+      .trimEnd(),
+  );
+}
+
+export function docComment(text: string | undefined): string {
+  if (!text) return "";
+  const lines = docLines(text);
+  return lines.length === 1
+    ? `/** ${lines[0]} */\n`
+    : `/**\n${lines.map((line) => ` * ${line}`.trimEnd()).join("\n")}\n */\n`;
+}
+
+/** Prose on one line of Markdown, in or out of a table. */
+export function markdownText(text: string): string {
+  const line = printable(text.replace(/\s+/g, " ").trim());
+  return line
+    .replace(/[\\`*[\]<>|&~#]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+=]/gu, "\\$&")
+    .replace(/^(\d+)([.)])/, "$1\\$2");
+}
+
+/** A code span that is safe in a table's cell. */
+export function markdownCode(text: string): string {
+  // Renderers disagree on whether `\\|` ends a cell, so that pair is never written.
+  const code = printable(text)
+    .replace(/\\(?=\|)/g, "\\u005c")
+    .replaceAll("|", "\\|");
+  const fence = "`".repeat(Math.max(0, ...(code.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return fence.length > 1 ? `${fence} ${code} ${fence}` : `${fence}${code}${fence}`;
+}

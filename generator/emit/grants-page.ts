@@ -1,0 +1,179 @@
+import { parseInstruction } from "../../runtime/agents/instruction.js";
+import type {
+  EnvValue,
+  FunctionDeclaration,
+  McpDeclaration,
+  SandboxDeclaration,
+} from "../../runtime/app/declaration.js";
+import { DEFAULT_LIMITS } from "../../runtime/python/grants.js";
+import { headerFor } from "../header.js";
+import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
+import { type EdgeKind, edgesOf, runnableFrom } from "../ir-queries.js";
+import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../units.js";
+import { markdownCode as code, markdownText } from "./escape.js";
+import { renderTemplate } from "./template.js";
+
+/** One thing that an agent may do, in Markdown. */
+interface Grant {
+  readonly verb: string;
+  readonly what: string;
+  /** The agents, toolsets and sandboxes that lead to it. */
+  readonly through: readonly string[];
+}
+
+const EDGE_VERBS: Readonly<Record<EdgeKind, string>> = { step: "run", tool: "call", transfer: "transfer to" };
+
+const BUILT_IN_GRANTS: ReadonlyMap<string, readonly [verb: string, what: string]> = new Map([
+  ["exit_loop", ["end", "the innermost loop"]],
+  ["load_artifacts", ["read", "this session's artifacts, and the user's"]],
+  ["search_memory", ["read", "the text of this user's earlier turns, in every session"]],
+]);
+
+/** For each agent, all that it can reach: its own grants, then those of every agent that it can start. */
+export function emitGrantsPage(spec: Spec): string {
+  const own = new Map([...spec.agents].map(([name, agent]) => [name, grantsOf(name, agent, spec)]));
+  const agents = [...spec.agents].map(([name, agent]) => ({
+    name: code(name),
+    isRoot: name === spec.root,
+    description: markdownText(agent.description ?? ""),
+    summary: summaryOf(agent),
+    grants: [...runnableFrom(name, spec)].flatMap((holder) =>
+      (own.get(holder) ?? []).map((grant) => ({
+        ...grant,
+        through: [...(holder === name ? [] : [holder]), ...grant.through].map(code).join(" → "),
+      })),
+    ),
+  }));
+  const sandboxes = [...spec.sandboxes].map(([name, sandbox]) => ({
+    name: code(name),
+    mode: sandbox.mode,
+    ...limitsOf(sandbox),
+  }));
+  return renderTemplate("grants.md", {
+    header: headerFor(spec.file),
+    name: markdownText(spec.name),
+    agents,
+    sandboxes,
+  });
+}
+
+function summaryOf(agent: AgentSpec): string {
+  switch (agent.kind) {
+    case "model":
+      return `Calls a model, which sees ${agent.history === "none" ? "only the user's message and its own calls" : "the conversation"}.`;
+    case "sequence":
+      return "Runs agents in order.";
+    case "parallel":
+      return "Runs agents at once.";
+    case "loop":
+      return `Repeats agents, up to round ${agent.maxRounds}.`;
+    case "custom":
+      return "Runs a handler, which may start any agent of this spec.";
+  }
+}
+
+function grantsOf(name: string, agent: AgentSpec, spec: Spec): Grant[] {
+  const edges = new Map(edgesOf(name, spec).map((edge) => [`${edge.kind} ${edge.to}`, edge]));
+  const starts = [...edges.values()].map(({ kind, to }) => grant(EDGE_VERBS[kind], `the agent ${code(to)}`));
+  const hooks = [...new Set(Object.values(agent.hooks ?? {}).flat())].map((hook) =>
+    grant("run", `the hook ${code(hook)}`),
+  );
+  return [...(agent.kind === "model" ? modelGrants(agent, spec) : []), ...starts, ...hooks];
+}
+
+function modelGrants(agent: ModelAgentSpec, spec: Spec): Grant[] {
+  const declared = spec.models.get(agent.model);
+  const address = declared?.baseUrl === undefined ? "" : ` at ${code(declared.baseUrl)}`;
+  const key = declared?.apiKeyEnv === undefined ? "" : `, with the key in ${code(declared.apiKeyEnv)}`;
+  const inserted = parseInstruction(agent.instruction).flatMap((piece) =>
+    typeof piece === "string" ? [] : [`the ${piece.source === "state" ? "state key" : "artifact"} ${code(piece.name)}`],
+  );
+  return [
+    grant(
+      "send to",
+      `the model ${code(declared ? `${declared.provider}/${declared.name}` : agent.model)}${address}${key}`,
+    ),
+    ...[...new Set(inserted)].map((what) => grant("see", what)),
+    ...(agent.saveAs === undefined ? [] : [grant("write", `the state key ${code(agent.saveAs)}`)]),
+    ...(agent.tools ?? []).flatMap((tool) => toolGrants(tool, spec)),
+  ];
+}
+
+function toolGrants(name: string, spec: Spec): Grant[] {
+  const via = (grants: readonly Grant[]): Grant[] =>
+    grants.map((inner) => ({ ...inner, through: [name, ...inner.through] }));
+  const declared = spec.functions.get(name);
+  if (declared) return [grant("call", `the function ${code(name)}${conditionsOf(declared)}`)];
+  const toolset = spec.toolsets.get(name);
+  if (toolset) return via(toolset.tools.flatMap((tool) => toolGrants(tool, spec)));
+  const sandbox = spec.sandboxes.get(name);
+  if (sandbox) return [grant("run", `Python in ${code(name)}`), ...via(sandboxGrants(sandbox, spec))];
+  const server = spec.mcp.get(name);
+  if (server) return serverGrants(name, server);
+  const builtIn = BUILT_IN_GRANTS.get(name);
+  return builtIn ? via([grant(...builtIn)]) : [];
+}
+
+function sandboxGrants(
+  { mounts = {}, env = {}, clock, functions = [], packages = [] }: SandboxDeclaration,
+  spec: Spec,
+): Grant[] {
+  return [
+    ...Object.entries(mounts).map(([path, { from, access, shared }]) => {
+      if (access !== "read-write") return grant("read", `${code(path)}, read-only, from ${code(from)}`);
+      return grant(
+        "**write**",
+        `${code(path)}, read-write, from ${code(from)}, ${shared ? "**shared by every session**" : "in a subfolder for each session"}`,
+      );
+    }),
+    ...Object.entries(env).map(([name, value]) => grant("see", `the variable ${code(name)}${originOf(value)}`)),
+    ...(clock ? [grant("see", "the clock")] : []),
+    ...functions.flatMap((name) => toolGrants(name, spec)),
+    ...packages.map((requirement) => grant("import", `the package ${code(requirement)}`)),
+  ];
+}
+
+function serverGrants(name: string, server: McpDeclaration): Grant[] {
+  const shown = (value: EnvValue): string => (typeof value === "string" ? value : `$${value.fromEnv}`);
+  const place =
+    "command" in server
+      ? `started as ${code([server.command, ...(server.args ?? [])].map(shown).join(" "))}`
+      : `at ${code(shown(server.url))}`;
+  const [what, values = {}] = "command" in server ? ["variable", server.env] : ["header", server.headers];
+  return [
+    grant(
+      "call",
+      `${server.tools?.map(code).join(", ") ?? "**every tool**"} of the MCP server ${code(name)}, ${place}${conditionsOf(server)}`,
+    ),
+    ...Object.entries(values).map(([key, value]) => ({
+      ...grant("pass on", `the ${what} ${code(key)}${originOf(value)}`),
+      through: [name],
+    })),
+  ];
+}
+
+function originOf(value: EnvValue): string {
+  return typeof value === "string" ? ", set in the spec" : `, from the host's ${code(value.fromEnv)}`;
+}
+
+function conditionsOf({ approval, scopes }: Pick<FunctionDeclaration, "approval" | "scopes">): string {
+  const asks =
+    approval && (approval === "always" ? ", after approval" : `, after approval when ${code(approval.when)}`);
+  return `${asks ?? ""}${scopes ? `, with the scope ${scopes.map(code).join(" and ")}` : ""}`;
+}
+
+function limitsOf(sandbox: SandboxDeclaration): Record<string, string> {
+  const limits = { ...DEFAULT_LIMITS, ...sandbox.limits };
+  return {
+    timeout: formatQuantity(limits.timeoutMs, DURATION_UNITS),
+    functionTimeout: formatQuantity(limits.functionTimeoutMs, DURATION_UNITS),
+    memory: formatQuantity(limits.memoryBytes, SIZE_UNITS),
+    output: formatQuantity(limits.outputBytes, SIZE_UNITS),
+    disk: formatQuantity(limits.diskBytes, SIZE_UNITS),
+    sessions: sandbox.mode === "repl" ? String(Math.max(1, limits.sessions)) : "none",
+  };
+}
+
+function grant(verb: string, what: string): Grant {
+  return { verb, what, through: [] };
+}

@@ -1,0 +1,62 @@
+import type { HandlerUse, Spec } from "../ir.js";
+import { argsTypeName, type ModuleNames } from "../names.js";
+import { stringLiteral } from "./escape.js";
+import { type TypeScriptTypes, unionOf } from "./typescript-types.js";
+
+export interface HandlerType {
+  readonly type: string;
+  readonly docs: string;
+}
+
+const HOOKS = {
+  agent: ["AgentHook", "Runs before or after"],
+  beforeModel: ["BeforeModelHook", "Runs before each model call of"],
+  afterModel: ["AfterModelHook", "Runs after each model call of"],
+  beforeTool: ["BeforeToolHook", "Runs before each tool call of"],
+  afterTool: ["AfterToolHook", "Runs after each tool call of"],
+  onToolError: ["ToolErrorHook", "Runs on each failed tool call of"],
+} as const;
+
+/** The signature of one handler, which must suit every place that names it. */
+export function handlerType(
+  role: HandlerUse["role"],
+  uses: readonly HandlerUse[],
+  spec: Spec,
+  names: ModuleNames,
+  types: TypeScriptTypes,
+): HandlerType {
+  const owners = [...new Set(uses.map(({ owner }) => owner))];
+  const [owner = ""] = owners;
+  const listed = owners.map((name) => `\`${name}\``).join(", ");
+  switch (role) {
+    case "function": {
+      const { description, returns } = spec.functions.get(owner) ?? {};
+      const result = returns ? types.of(returns.type) : "adk.OrNothing<adk.Json>";
+      const resultDocs = returns && types.docs(returns);
+      const docs = [description, resultDocs && `Returns: ${resultDocs}`].filter(Boolean).join("\n");
+      return { type: `adk.Handler<${argsTypeName(owner)}, ${result}, ${names.state}>`, docs };
+    }
+    case "predicate": {
+      const args = unionOf(owners.map((name) => (spec.functions.has(name) ? argsTypeName(name) : "adk.JsonObject")));
+      return {
+        type: `adk.Predicate<${args}, ${names.state}>`,
+        docs: `Whether a call of ${listed} must wait for approval.`,
+      };
+    }
+    case "selector": {
+      const inAll = (tool: string): boolean => owners.every((name) => spec.toolsets.get(name)?.tools.includes(tool));
+      const choices = unionOf(spec.toolsets.get(owner)?.tools.filter(inAll).map(stringLiteral) ?? []) || "never";
+      return {
+        type: `adk.Selector<${choices}, ${names.state}>`,
+        docs: `Picks the tools of ${listed} before each model call.`,
+      };
+    }
+    case "custom":
+      return {
+        type: `adk.CustomAgentHandler<${names.state}, ${names.agentName}>`,
+        docs: spec.agents.get(owner)?.description ?? `Yields the events of ${listed}.`,
+      };
+    default:
+      return { type: `adk.${HOOKS[role][0]}<${names.state}>`, docs: `${HOOKS[role][1]} ${listed}.` };
+  }
+}

@@ -1,0 +1,101 @@
+import { type JsonSchema, refTo, withDefinitions } from "../../runtime/schema/json-schema.js";
+import { compact, mapValues, unlessEmpty } from "../compact.js";
+import type { Field, Shape, Type } from "../ir.js";
+import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
+
+/** A spec's types as JSON Schema. */
+export class JsonSchemas {
+  readonly #types: Types;
+  #definitions: Record<string, JsonSchema> | undefined;
+
+  constructor(types: Types) {
+    this.#types = types;
+  }
+
+  /** The named types, which every `$ref` points into. */
+  get definitions(): Record<string, JsonSchema> {
+    this.#definitions ??= mapValues(this.#types, (shape) => this.ofShape(shape));
+    return this.#definitions;
+  }
+
+  /** With the definitions that it needs. */
+  standalone(shape: Shape): JsonSchema {
+    return withDefinitions(this.ofShape(shape), this.definitions);
+  }
+
+  ofShape(shape: Shape): JsonSchema {
+    const { type, description, minimum, maximum, minLength, maxLength, pattern } = shape;
+    const kinds =
+      minLength === undefined && maxLength === undefined
+        ? []
+        : alternativesOf(type, this.#types).map(({ kind }) => kind);
+    const mayBe = (...wanted: Type["kind"][]): boolean =>
+      kinds.some((kind) => kind === "json" || wanted.includes(kind));
+    return compact<JsonSchema>({
+      description,
+      ...this.ofType(type),
+      minimum,
+      maximum,
+      ...(mayBe("string", "date", "datetime") && { minLength, maxLength }),
+      ...(mayBe("list") && { minItems: minLength, maxItems: maxLength }),
+      ...(mayBe("map") && { minProperties: minLength, maxProperties: maxLength }),
+      pattern,
+    });
+  }
+
+  /** A field's or a state key's schema, which alone carries a default. */
+  ofField(field: Field): JsonSchema {
+    const fallback = defaultOf(field, this.#types);
+    return fallback === undefined ? this.ofShape(field) : { ...this.ofShape(field), default: fallback };
+  }
+
+  isRequired(field: Field): boolean {
+    return !field.optional && defaultOf(field, this.#types) === undefined;
+  }
+
+  ofType(type: Type): JsonSchema {
+    switch (type.kind) {
+      case "string":
+      case "integer":
+      case "number":
+      case "boolean":
+      case "null":
+        return { type: type.kind };
+      case "date":
+        return { type: "string", format: "date" };
+      case "datetime":
+        return { type: "string", format: "date-time" };
+      case "json":
+        return {};
+      case "named":
+        return { $ref: refTo(type.name) };
+      case "list":
+        return { type: "array", items: this.ofType(type.item) };
+      case "map":
+        return { type: "object", additionalProperties: this.ofType(type.value) };
+      case "union": {
+        const members = new Map(
+          type.members.map((member) => this.ofType(member)).map((schema) => [JSON.stringify(schema), schema]),
+        );
+        const [first = {}, ...others] = members.values();
+        return others.length === 0 ? first : { anyOf: [first, ...others] };
+      }
+      case "enum": {
+        // Some providers refuse an enum that does not state its type.
+        const [kind, ...others] = new Set(
+          type.values.map((value) =>
+            typeof value === "number" ? "integer" : typeof value === "string" ? "string" : "boolean",
+          ),
+        );
+        return compact<JsonSchema>({ type: others.length === 0 ? kind : undefined, enum: type.values });
+      }
+      case "object":
+        return compact<JsonSchema>({
+          type: "object",
+          properties: Object.fromEntries(type.fields.map((field) => [field.name, this.ofField(field)])),
+          required: unlessEmpty(type.fields.filter((field) => this.isRequired(field)).map(({ name }) => name)),
+          additionalProperties: false,
+        });
+    }
+  }
+}

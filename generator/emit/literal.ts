@@ -1,0 +1,29 @@
+import { literalKey, stringLiteral } from "./escape.js";
+
+export const LINE_WIDTH = 120;
+
+/** Says which values get a line for each of their entries, even when one line would hold them all. */
+export type Spread = (path: readonly string[]) => boolean;
+
+/** JSON data as a TypeScript expression. `used` is how much of its first line is taken. */
+export function literal(value: unknown, spread: Spread, used = 0, path: readonly string[] = []): string {
+  const indent = "  ".repeat(path.length + 1);
+  if (typeof value === "string")
+    return value
+      .split(/(?<=\n)/)
+      .map(stringLiteral)
+      .join(` +\n${indent}`);
+  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+
+  const [open, close] = Array.isArray(value) ? "[]" : "{}";
+  const entries = Object.entries(value).map(([key, item]) => {
+    const label = Array.isArray(value) ? "" : `${literalKey(key)}: `;
+    const text = literal(item, spread, indent.length + label.length, [...path, key]);
+    const startsBelow = label !== "" && typeof item === "string" && text.includes("\n");
+    return startsBelow ? `${label.trimEnd()}\n${indent}  ${text}` : label + text;
+  });
+  if (entries.length === 0) return `${open}${close}`;
+  const line = Array.isArray(value) ? `[${entries.join(", ")}]` : `{ ${entries.join(", ")} }`;
+  if (used + line.length < LINE_WIDTH && !line.includes("\n") && !spread(path)) return line;
+  return `${open}\n${entries.map((entry) => `${indent}${entry},\n`).join("")}${indent.slice(2)}${close}`;
+}

@@ -1,0 +1,153 @@
+import { createRequire } from "node:module";
+import type * as TsMorph from "ts-morph";
+import { scopeOf } from "../../runtime/core/state.js";
+import { headerFor } from "../header.js";
+import type { Spec } from "../ir.js";
+import { defaultOf, runnableFrom } from "../ir-queries.js";
+import { argsTypeName, type ModuleNames, moduleNames, typeName } from "../names.js";
+import { declarationOf } from "./declaration.js";
+import { docComment, memberName, stringLiteral } from "./escape.js";
+import { handlerType } from "./handler-types.js";
+import { literal } from "./literal.js";
+import { TypeScriptTypes, unionOf } from "./typescript-types.js";
+
+// `require`, since importing a CommonJS file makes Node scan all 9 MB of it for exports first.
+const { IndentationText, NewLineKind, Project, StructureKind, VariableDeclarationKind }: typeof TsMorph = createRequire(
+  import.meta.url,
+)("ts-morph");
+
+const project = new Project({
+  useInMemoryFileSystem: true,
+  skipLoadingLibFiles: true,
+  manipulationSettings: { indentationText: IndentationText.TwoSpaces, newLineKind: NewLineKind.LineFeed },
+});
+
+/** Types, the declaration as plain data, and one factory. */
+export function emitModule(spec: Spec): string {
+  const names = moduleNames(spec.name);
+  const types = new TypeScriptTypes(spec.types);
+  const statements: TsMorph.StatementStructures[] = [
+    {
+      kind: StructureKind.ImportDeclaration,
+      leadingTrivia: `// ${headerFor(spec.file)}\n\n`,
+      namespaceImport: "adk",
+      moduleSpecifier: "adk-gen",
+    },
+    ...[...spec.types].map(([name, shape]) => alias(typeName(name), types.of(shape.type), types.docs(shape))),
+    ...[...spec.functions].map(([name, { params }]) =>
+      alias(argsTypeName(name), types.object(params, true), `The arguments of \`${name}\`.`),
+    ),
+    alias(names.state, stateType(spec, types), "The keys of `ctx.state`."),
+    alias(names.output, outputType(spec, types), "What `ask().output` can hold."),
+    ...(hasCustomAgent(spec)
+      ? [
+          alias(
+            names.agentName,
+            unionOf([...spec.agents.keys()].map(stringLiteral)),
+            "The agents that a custom agent can run.",
+          ),
+        ]
+      : []),
+    handlersInterface(spec, names, types),
+    {
+      kind: StructureKind.VariableStatement,
+      leadingTrivia: (writer) => writer.blankLineIfLastNot(),
+      isExported: true,
+      declarationKind: VariableDeclarationKind.Const,
+      declarations: [
+        {
+          name: "declaration",
+          type: "adk.AppDeclaration",
+          initializer: verbatim(literal(declarationOf(spec), isSpread)),
+        },
+      ],
+    },
+    factory(spec, names),
+  ];
+  const file = project.createSourceFile("module.ts", { statements });
+  const text = file.getFullText();
+  file.forget();
+  return text;
+}
+
+/** Each grant stands on a line of its own, so that a wider one is a one-line diff. */
+function isSpread([section, , key, ...deeper]: readonly string[]): boolean {
+  if (section === "folders" || deeper.length > 0) return false;
+  if (key === undefined) return section !== "state" && section !== "models";
+  return ["mounts", "env", "headers", "functions", "packages", "tools", "transfer", "scopes"].includes(key);
+}
+
+/** An alias and not an interface, since only an alias is assignable to `Json`. */
+function alias(name: string, type: string, docs: string): TsMorph.TypeAliasDeclarationStructure {
+  return {
+    kind: StructureKind.TypeAlias,
+    leadingTrivia: (writer) => writer.blankLineIfLastNot().write(docComment(docs)),
+    isExported: true,
+    name,
+    type: verbatim(type),
+  };
+}
+
+/** Text that is laid out already, which ts-morph would give a hanging indent. */
+function verbatim(text: string): TsMorph.WriterFunction {
+  return (writer) => {
+    writer.queueIndentationLevel(0).write(text);
+  };
+}
+
+function stateType(spec: Spec, types: TypeScriptTypes): string {
+  if (spec.state.size === 0) return "{ [key in never]: never }";
+  // `temp:` is empty after a resume, whatever the spec requires.
+  const fields = [...spec.state.values()].map((key) => ({
+    ...key,
+    optional: (key.optional || scopeOf(key.name) === "temp") && defaultOf(key, spec.types) === undefined,
+  }));
+  return types.object(fields, false);
+}
+
+/** An agent that runs as a tool answers its caller, and not the user. */
+function outputType(spec: Spec, types: TypeScriptTypes): string {
+  const agents = [...runnableFrom(spec.root, spec, ({ kind }) => kind !== "tool")].map((name) => spec.agents.get(name));
+  return (
+    unionOf(
+      agents.flatMap((agent) => (agent?.kind === "model" && agent.output ? [types.of(agent.output.type, true)] : [])),
+    ) || "never"
+  );
+}
+
+function hasCustomAgent(spec: Spec): boolean {
+  return [...spec.agents.values()].some(({ kind }) => kind === "custom");
+}
+
+function handlersInterface(
+  spec: Spec,
+  names: ModuleNames,
+  types: TypeScriptTypes,
+): TsMorph.InterfaceDeclarationStructure {
+  const properties = [...spec.handlers].map(
+    ([name, uses]): TsMorph.OptionalKind<TsMorph.PropertySignatureStructure> => {
+      const { type, docs } = handlerType(uses[0]?.role ?? "function", uses, spec, names, types);
+      return { leadingTrivia: docComment(docs), isReadonly: true, name: memberName(name), type };
+    },
+  );
+  // An empty interface would admit any handler.
+  const indexSignatures =
+    properties.length > 0 ? [] : [{ isReadonly: true, keyName: "name", keyType: "string", returnType: "never" }];
+  return { kind: StructureKind.Interface, isExported: true, name: names.handlers, properties, indexSignatures };
+}
+
+function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStructure {
+  const options =
+    spec.handlers.size > 0
+      ? { type: `adk.AppOptions<${names.handlers}>` }
+      : { type: `adk.OptionalAppOptions<${names.handlers}>`, initializer: "{}" };
+  return {
+    kind: StructureKind.Function,
+    leadingTrivia: docComment(spec.agents.get(spec.root)?.description),
+    isExported: true,
+    name: names.factory,
+    parameters: [{ name: "options", ...options }],
+    returnType: `adk.Agent<${names.output}, ${names.state}>`,
+    statements: ["return adk.createAgent(declaration, options, import.meta.url);"],
+  };
+}

@@ -1,0 +1,31 @@
+import { pythonStubs } from "../../runtime/python/stubs.js";
+import { withDefinitions } from "../../runtime/schema/json-schema.js";
+import { headerFor } from "../header.js";
+import type { Spec } from "../ir.js";
+import { functionDeclaration } from "./declaration.js";
+import { JsonSchemas } from "./json-schema.js";
+import { renderTemplate } from "./template.js";
+
+/** The `.pyi` of every sandbox's host functions, from the renderer that describes them to the model. */
+export function emitStubs(spec: Spec): string | undefined {
+  const listed = new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
+  if (listed.size === 0) return undefined;
+  const schemas = new JsonSchemas(spec.types);
+  const functions = [...spec.functions]
+    .filter(([name]) => listed.has(name))
+    .map(([name, declared]) => {
+      const { description = "", parameters, response } = functionDeclaration(declared, schemas);
+      return {
+        name,
+        description,
+        parameters: withDefinitions(parameters, schemas.definitions),
+        response: response && withDefinitions(response, schemas.definitions),
+      };
+    });
+  const { typingImports, definitions } = pythonStubs(functions);
+  return renderTemplate("stubs.pyi", {
+    header: headerFor(spec.file),
+    typingImports: typingImports.join(", "),
+    definitions,
+  });
+}

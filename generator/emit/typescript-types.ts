@@ -1,0 +1,74 @@
+import type { Field, Shape, Type } from "../ir.js";
+import { defaultOf, type Types } from "../ir-queries.js";
+import { typeName } from "../names.js";
+import { docComment, memberName, stringLiteral } from "./escape.js";
+
+/** A spec's types in TypeScript. They use no global name, so a type of the spec's can shadow nothing that they need. */
+export class TypeScriptTypes {
+  readonly #types: Types;
+
+  constructor(types: Types) {
+    this.#types = types;
+  }
+
+  /** `received` is for values that only ever reach a handler, in which a field with a default is always there. */
+  of(type: Type, received = false): string {
+    switch (type.kind) {
+      case "string":
+      case "date":
+      case "datetime":
+        return "string";
+      case "integer":
+      case "number":
+        return "number";
+      case "boolean":
+      case "null":
+        return type.kind;
+      case "json":
+        return "adk.Json";
+      case "named":
+        return typeName(type.name);
+      case "list":
+        return type.item.kind === "union" ? `(${this.of(type.item, received)})[]` : `${this.of(type.item, received)}[]`;
+      case "map":
+        return `{ [key: string]: ${this.of(type.value, received)} }`;
+      case "union":
+        return unionOf(type.members.map((member) => this.of(member, received)));
+      case "enum":
+        return unionOf(type.values.map((value) => (typeof value === "string" ? stringLiteral(value) : String(value))));
+      case "object":
+        return this.object(type.fields, received);
+    }
+  }
+
+  object(fields: readonly Field[], received: boolean): string {
+    if (fields.length === 0) return "{ [key: string]: never }";
+    const members = fields.map((field) => {
+      const optional = field.optional && !(received && defaultOf(field, this.#types) !== undefined);
+      return `${docComment(this.docs(field))}${memberName(field.name)}${optional ? "?" : ""}: ${this.of(field.type, received)};\n`;
+    });
+    return `{\n${members.join("").replace(/^(?=.)/gm, "  ")}}`;
+  }
+
+  /** The description, and the rules that TypeScript cannot state. */
+  docs(shape: Shape): string {
+    const { type, description, minimum, maximum, minLength, maxLength, pattern } = shape;
+    const fallback = defaultOf(shape, this.#types);
+    const rules = [
+      type.kind === "integer" && "A whole number.",
+      type.kind === "date" && "An ISO date.",
+      type.kind === "datetime" && "An ISO date and time, with its offset.",
+      minimum !== undefined && `At least ${minimum}.`,
+      maximum !== undefined && `At most ${maximum}.`,
+      minLength !== undefined && `Length at least ${minLength}.`,
+      maxLength !== undefined && `Length at most ${maxLength}.`,
+      pattern !== undefined && `Matches \`${pattern}\`.`,
+      fallback !== undefined && `Default: \`${JSON.stringify(fallback)}\`.`,
+    ];
+    return [description, rules.filter(Boolean).join(" ")].filter(Boolean).join("\n");
+  }
+}
+
+export function unionOf(members: readonly string[]): string {
+  return [...new Set(members)].join(" | ");
+}

@@ -1,0 +1,60 @@
+import { compileSpec } from "./compile.js";
+import { type Diagnostic, diagnostic, hasErrors } from "./diagnostics/diagnostic.js";
+import { emitGrantsPage } from "./emit/grants-page.js";
+import { emitModule } from "./emit/module.js";
+import { emitScaffold } from "./emit/scaffold.js";
+import { emitStubs } from "./emit/stubs.js";
+import type { Spec } from "./ir.js";
+import { handlersPathOf, stemOf } from "./names.js";
+import type { Project } from "./project.js";
+import { wholeFile } from "./source/text-file.js";
+
+export interface Generated {
+  readonly diagnostics: readonly Diagnostic[];
+  /** Path to text. Empty when there is an error. */
+  readonly files: ReadonlyMap<string, string>;
+  /** The handlers files, each to be written only where there is none. */
+  readonly scaffolds: ReadonlyMap<string, () => string>;
+}
+
+/** Every spec's output. It reads through `project` and writes nothing. */
+export function generate(specPaths: readonly string[], project: Project): Generated {
+  const diagnostics = duplicateStems(specPaths);
+  const specs: Spec[] = [];
+  for (const path of specPaths) {
+    const compiled = compileSpec(path, project);
+    for (const one of compiled.diagnostics) diagnostics.push(one);
+    if (compiled.result) specs.push(compiled.result.spec);
+  }
+
+  const files = new Map<string, string>();
+  const scaffolds = new Map<string, () => string>();
+  for (const spec of hasErrors(diagnostics) ? [] : specs) {
+    const stem = `${project.folders.generated}/${spec.name}`.replace(/^\.\//, "");
+    files.set(`${stem}.ts`, emitModule(spec));
+    const stubs = emitStubs(spec);
+    if (stubs !== undefined) files.set(`${stem}.pyi`, stubs);
+    files.set(`${stem}.grants.md`, emitGrantsPage(spec));
+    scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
+  }
+  return { diagnostics, files, scaffolds };
+}
+
+/** Case is ignored, since the output must survive a checkout on macOS or Windows. */
+function duplicateStems(specPaths: readonly string[]): Diagnostic[] {
+  const owners = new Map<string, string>();
+  return specPaths.flatMap((path) => {
+    const stem = stemOf(path).normalize().toLowerCase();
+    const owner = owners.get(stem);
+    owners.set(stem, owner ?? path);
+    return owner
+      ? [
+          diagnostic(
+            "duplicate-spec",
+            wholeFile(path),
+            `this spec and ${owner} have the same name, so they would generate the same files; rename one`,
+          ),
+        ]
+      : [];
+  });
+}

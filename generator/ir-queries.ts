@@ -1,0 +1,64 @@
+import type { Json } from "../runtime/core/json.js";
+import type { AgentSpec, Shape, Spec, Type } from "./ir.js";
+
+export type Types = Spec["types"];
+
+/** The types that a value can be, with unions and names opened up. */
+export function alternativesOf(type: Type, types: Types, seen = new Set<string>()): Type[] {
+  if (type.kind === "union") return type.members.flatMap((member) => alternativesOf(member, types, seen));
+  if (type.kind !== "named") return [type];
+  const target = seen.has(type.name) ? undefined : types.get(type.name);
+  seen.add(type.name);
+  return target ? alternativesOf(target.type, types, seen) : [];
+}
+
+/** A shape's own default, or else that of the type which it names, alone or with `| null`. */
+export function defaultOf(shape: Shape, types: Types): Json | undefined {
+  const seen = new Set<Shape>();
+  for (let current: Shape | undefined = shape; current && !seen.has(current); ) {
+    if (current.default !== undefined) return current.default;
+    seen.add(current);
+    const members: readonly Type[] =
+      current.type.kind === "union" ? current.type.members.filter(({ kind }) => kind !== "null") : [current.type];
+    current = members.length === 1 && members[0]?.kind === "named" ? types.get(members[0].name) : undefined;
+  }
+  return undefined;
+}
+
+/** An agent's tools, with its toolsets opened up. */
+export function toolsOf(agent: AgentSpec | undefined, spec: Spec): string[] {
+  const listed = agent?.kind === "model" ? (agent.tools ?? []) : [];
+  return [...new Set(listed.flatMap((name) => spec.toolsets.get(name)?.tools ?? [name]))];
+}
+
+export type EdgeKind = "step" | "tool" | "transfer";
+
+export interface Edge {
+  readonly kind: EdgeKind;
+  readonly to: string;
+}
+
+/** The agents that the spec lets one agent start. A custom agent's handler may start any, which no edge shows. */
+export function edgesOf(name: string, spec: Spec): Edge[] {
+  const agent = spec.agents.get(name);
+  const edges = (kind: EdgeKind, names: readonly string[] = []): Edge[] =>
+    names.filter((to) => spec.agents.has(to)).map((to) => ({ kind, to }));
+  if (!agent || agent.kind === "custom") return [];
+  return agent.kind === "model"
+    ? [...edges("tool", toolsOf(agent, spec)), ...edges("transfer", agent.transfer)]
+    : edges("step", agent.agents);
+}
+
+/** `start` and every agent that it can reach, nearest first. */
+export function reachableFrom(start: string, spec: Spec, follows: (edge: Edge) => boolean = () => true): Set<string> {
+  const reached = new Set([start]);
+  for (const name of reached) for (const edge of edgesOf(name, spec)) if (follows(edge)) reached.add(edge.to);
+  return reached;
+}
+
+/** As `reachableFrom`, but counting what a custom agent's handler could start. */
+export function runnableFrom(start: string, spec: Spec, follows?: (edge: Edge) => boolean): Set<string> {
+  const reached = reachableFrom(start, spec, follows);
+  const anyCustom = [...reached].some((name) => spec.agents.get(name)?.kind === "custom");
+  return anyCustom ? new Set([...reached, ...spec.agents.keys()]) : reached;
+}

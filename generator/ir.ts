@@ -1,0 +1,112 @@
+import type {
+  AgentDeclaration,
+  AppDeclaration,
+  FunctionDeclaration,
+  McpDeclaration,
+  ModelAgentDeclaration,
+  SandboxDeclaration,
+  ToolsetDeclaration,
+} from "../runtime/app/declaration.js";
+import type { Json, JsonObject } from "../runtime/core/json.js";
+import type { ModelDeclaration } from "../runtime/models/reference.js";
+import type { Script, ScriptedCall } from "../runtime/models/scripted.js";
+
+// A spec with its defaults applied, its units converted and its paths made relative to the project's root.
+
+export const PRIMITIVES = ["string", "integer", "number", "boolean", "date", "datetime", "json", "null"] as const;
+
+export type Type =
+  | { readonly kind: (typeof PRIMITIVES)[number] }
+  | { readonly kind: "named"; readonly name: string }
+  | { readonly kind: "list"; readonly item: Type }
+  | { readonly kind: "map"; readonly value: Type }
+  | { readonly kind: "union"; readonly members: readonly Type[] }
+  | { readonly kind: "enum"; readonly values: readonly (string | number | boolean)[] }
+  | { readonly kind: "object"; readonly fields: readonly Field[] };
+
+/** The keys that lead from the top of the spec to a value. */
+export type SpecPath = readonly (string | number)[];
+
+/** A type, with what the spec says about it in one place. */
+export interface Shape {
+  readonly type: Type;
+  readonly at: SpecPath;
+  readonly description?: string;
+  readonly default?: Json;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly minLength?: number;
+  readonly maxLength?: number;
+  readonly pattern?: string;
+}
+
+export interface Field extends Shape {
+  readonly name: string;
+  readonly optional: boolean;
+}
+
+export interface StateKey extends Field {
+  readonly client: boolean;
+}
+
+export interface FunctionSpec extends Omit<FunctionDeclaration, "parameters" | "response"> {
+  readonly params: readonly Field[];
+  readonly returns?: Shape;
+}
+
+export type ModelAgentSpec = Omit<Extract<AgentDeclaration, ModelAgentDeclaration>, "output"> & {
+  readonly output?: Shape;
+};
+
+export type AgentSpec = ModelAgentSpec | Exclude<AgentDeclaration, ModelAgentDeclaration>;
+
+export type HookKind = "agent" | "beforeModel" | "afterModel" | "beforeTool" | "afterTool" | "onToolError";
+
+/** One place where the spec names a handler. `owner` is the function, server, toolset or agent that names it. */
+export interface HandlerUse {
+  readonly role: "function" | "predicate" | "selector" | "custom" | HookKind;
+  readonly owner: string;
+  readonly at: SpecPath;
+}
+
+export interface Expectation {
+  readonly text?: { readonly equals?: string; readonly contains?: readonly string[]; readonly matches?: string };
+  readonly output?: Json;
+  readonly calls?: readonly ScriptedCall[];
+  readonly notCalled?: readonly string[];
+  readonly state?: JsonObject;
+  readonly paused: boolean;
+}
+
+export interface TestTurn {
+  readonly input: { readonly user: string } | { readonly approve: boolean };
+  readonly expect: Expectation;
+  readonly at: SpecPath;
+}
+
+export interface TestSpec {
+  readonly name: string;
+  readonly state: JsonObject;
+  readonly script?: Script;
+  readonly turns: readonly TestTurn[];
+  readonly at: SpecPath;
+}
+
+export interface Spec {
+  /** The file's stem. */
+  readonly name: string;
+  readonly file: string;
+  readonly folders: AppDeclaration["folders"];
+  readonly root: string;
+  readonly models: ReadonlyMap<string, ModelDeclaration>;
+  readonly types: ReadonlyMap<string, Shape>;
+  /** The declared keys, then those that only `save_as` names. */
+  readonly state: ReadonlyMap<string, StateKey>;
+  readonly functions: ReadonlyMap<string, FunctionSpec>;
+  readonly toolsets: ReadonlyMap<string, ToolsetDeclaration>;
+  readonly mcp: ReadonlyMap<string, McpDeclaration>;
+  readonly sandboxes: ReadonlyMap<string, SandboxDeclaration>;
+  readonly agents: ReadonlyMap<string, AgentSpec>;
+  readonly handlers: ReadonlyMap<string, readonly HandlerUse[]>;
+  readonly tests: readonly TestSpec[];
+}

@@ -1,0 +1,60 @@
+import type { EnvValue } from "../../runtime/app/declaration.js";
+import { mapValues, unlessEmpty } from "../compact.js";
+import { quote } from "../diagnostics/suggest.js";
+import type { Source } from "../source/source.js";
+import type * as Written from "../source/spec-types.js";
+import type { Path } from "../source/tree.js";
+
+const SECRET_NAME = /(^|[_-])(api_?key|key|token|secret|password|passwd|credentials?|authorization)$/i;
+const SECRET_VALUE =
+  /\b(sk[-_][\w-]{12}|gh[pousr]_\w{16}|github_pat_\w|AKIA[A-Z0-9]{16}|AIza[\w-]{20}|xox[abprs]-|eyJ[\w-]{8,}\.eyJ)|PRIVATE KEY-----|:\/\/[^\s/:@]+:[^\s/@]+@/;
+
+export function lowerEnv(
+  source: Source,
+  written: Readonly<Record<string, Written.EnvValue>> | undefined,
+  at: Path,
+): Record<string, EnvValue> | undefined {
+  return unlessEmpty(
+    mapValues(Object.entries(written ?? {}), (value, name) => {
+      if (!/^[^=\0]+$/.test(name))
+        source.report(
+          "invalid-name",
+          { keyOf: [...at, name] },
+          `${quote(name)} cannot name a variable: it is empty or holds =`,
+        );
+      return lowerEnvValue(source, value, [...at, name]);
+    }),
+  );
+}
+
+export function lowerEnvValue(source: Source, written: Written.EnvValue, at: Path): EnvValue {
+  const name = String(at.at(-1));
+  if (typeof written !== "object") return lowerLiteral(source, name, at);
+  const fromEnv = lowerVariableName(source, written.from_env, [...at, "from_env"]);
+  return written.default === undefined
+    ? { fromEnv }
+    : { fromEnv, default: lowerLiteral(source, name, [...at, "default"]) };
+}
+
+/** The message leaves the value out, since the usual mistake is to paste the key itself. */
+export function lowerVariableName(source: Source, name: string, at: Path): string {
+  if (!/^[\p{L}_][\p{L}\p{N}_.]*$/u.test(name))
+    source.report("invalid-name", at, "write the name of an environment variable here, such as MY_API_KEY, with no $");
+  return name;
+}
+
+function lowerLiteral(source: Source, name: string, at: Path): string {
+  const text = source.typedAt(at);
+  if (text.includes("\0")) source.report("invalid-value", at, "this value cannot hold a NUL character");
+  if (
+    SECRET_VALUE.test(text) ||
+    (SECRET_NAME.test(name) && text.length >= 6 && !/(SORT|PRIMARY|PARTITION|GROUP)_KEY$/i.test(name))
+  ) {
+    source.report(
+      "literal-secret",
+      at,
+      "this looks like a secret, and would be committed; write { from_env: NAME } instead",
+    );
+  }
+  return text;
+}

@@ -1,0 +1,79 @@
+import { posix, win32 } from "node:path";
+import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
+import { quote, suggestion } from "../diagnostics/suggest.js";
+import type { HandlerUse } from "../ir.js";
+import type { Project } from "../project.js";
+import type { Source, Where } from "../source/source.js";
+import type { Path } from "../source/tree.js";
+
+/** The sections that share one namespace, and what each calls an entry. */
+export const NAMESPACE = {
+  functions: "a function",
+  toolsets: "a toolset",
+  mcp: "an MCP server",
+  sandboxes: "a sandbox",
+  agents: "an agent",
+} as const;
+
+export type Section = keyof typeof NAMESPACE;
+
+const REFERENCES = {
+  agent: { code: "unknown-agent", sections: ["agents"], builtIn: false },
+  function: { code: "unknown-function", sections: ["functions"], builtIn: false },
+  tool: { code: "unknown-tool", sections: ["functions", "toolsets", "mcp", "sandboxes", "agents"], builtIn: true },
+  "toolset member": { code: "unknown-tool", sections: ["functions", "sandboxes", "agents"], builtIn: true },
+} as const;
+
+/** What the lowering of one spec shares: its source, the names that it declares, and the handlers that it names. */
+export class Lowering {
+  readonly handlers = new Map<string, HandlerUse[]>();
+  /** Every placeholder, to be checked once all state keys are known. */
+  readonly stateReads: { agent: string; key: string; optional: boolean; where: Where }[] = [];
+  readonly #declared = new Map<string, ReadonlySet<string>>();
+
+  constructor(
+    readonly source: Source,
+    readonly project: Project,
+  ) {}
+
+  declared(section: Section | "types" | "models"): ReadonlySet<string> {
+    const names = this.#declared.get(section) ?? new Set(this.source.keysAt([section]));
+    this.#declared.set(section, names);
+    return names;
+  }
+
+  /** Reports a name that stands for nothing of the wanted kind. */
+  refer(kind: keyof typeof REFERENCES, name: string, at: Where): void {
+    const { code, sections, builtIn } = REFERENCES[kind];
+    if (sections.some((section) => this.declared(section).has(name)) || (builtIn && BUILT_IN_TOOLS.has(name))) return;
+    if (sections.some((section) => this.declared(section).size === 0 && this.source.isDamaged([section]))) return;
+    const actual = Object.entries(NAMESPACE).find(([section]) => this.declared(section as Section).has(name))?.[1];
+    const candidates = [
+      ...sections.flatMap((section) => [...this.declared(section)]),
+      ...(builtIn ? BUILT_IN_TOOLS.keys() : []),
+    ];
+    const hint = actual
+      ? `; it is ${actual}`
+      : suggestion(name, candidates, name === "transfer_to_agent" ? "it comes with the transfer key" : "");
+    this.source.report(code, at, `no ${kind} ${quote(name)}${hint}`);
+  }
+
+  referEach(kind: keyof typeof REFERENCES, names: readonly string[] | undefined, at: Path): void {
+    for (const [index, name] of (names ?? []).entries()) this.refer(kind, name, [...at, index]);
+  }
+
+  useHandler(name: string, use: HandlerUse): void {
+    const uses = this.handlers.get(name) ?? [];
+    uses.push(use);
+    this.handlers.set(name, uses);
+  }
+
+  /** A path of the spec's, as one from the project's root. An absolute one stays as it is. */
+  projectPath(written: string): string {
+    const path = written.replaceAll("\\", "/");
+    const joined = win32.isAbsolute(path)
+      ? posix.normalize(path)
+      : posix.join(posix.dirname(this.source.file.path), path);
+    return joined.replace(/(?<=.)\/$/, "");
+  }
+}

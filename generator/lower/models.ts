@@ -1,0 +1,60 @@
+import type { JsonObject } from "../../runtime/core/json.js";
+import type { ModelSettings } from "../../runtime/core/llm.js";
+import { type ModelDeclaration, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
+import { compact, unlessEmpty } from "../compact.js";
+import { listed, quote, suggestion } from "../diagnostics/suggest.js";
+import type { Source } from "../source/source.js";
+import type * as Written from "../source/spec-types.js";
+import type { Path } from "../source/tree.js";
+import { lowerVariableName } from "./env.js";
+import type { Lowering } from "./lowering.js";
+
+export function lowerModel({ source }: Lowering, written: Written.Model, key: string): ModelDeclaration {
+  const at = ["models", key];
+  const { provider, name, base_url: baseUrl, api_key_env: variable, api } = written;
+  if (baseUrl !== undefined) checkUrl(source, baseUrl, [...at, "base_url"]);
+  if (api !== undefined && provider !== "openai" && provider !== "ollama") {
+    source.report(
+      "misplaced-key",
+      { keyOf: [...at, "api"] },
+      `${provider} has one API; only openai and ollama take this key`,
+    );
+  }
+  const apiKeyEnv = variable === undefined ? undefined : lowerVariableName(source, variable, [...at, "api_key_env"]);
+  return compact<ModelDeclaration>({ provider, name, baseUrl, apiKeyEnv, api });
+}
+
+export function checkUrl(source: Source, text: string, at: Path): void {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== "http:" && url?.protocol !== "https:")
+    source.report("invalid-value", at, "an address starts with http:// or https://");
+  else if (url.password)
+    source.report("invalid-value", at, "an address cannot hold a password, which would be committed");
+}
+
+export function referToModel(lowering: Lowering, reference: string, at: Path): void {
+  const { source } = lowering;
+  if (lowering.declared("models").has(reference) || parseModelReference(reference)) return;
+  const [prefix = "", name] = reference.split("/");
+  if (name) {
+    const hint = suggestion(prefix, PROVIDERS, `use ${listed(PROVIDERS, "or")}`);
+    source.report("unknown-provider", { within: at, text: prefix }, `no provider ${quote(prefix)}${hint}`);
+  } else {
+    const hint = suggestion(reference, lowering.declared("models"), "write provider/name, or declare it under models");
+    source.report("unknown-model", at, `no model ${quote(reference)}${hint}`);
+  }
+}
+
+export function lowerSettings(written: Written.Settings): ModelSettings | undefined {
+  return unlessEmpty(
+    compact<ModelSettings>({
+      temperature: written.temperature,
+      topP: written.top_p,
+      maxOutputTokens: written.max_output_tokens,
+      stop: unlessEmpty([written.stop ?? []].flat()),
+      seed: written.seed,
+      reasoningEffort: written.reasoning_effort,
+      providerOptions: written.provider_options as JsonObject | undefined,
+    }),
+  );
+}

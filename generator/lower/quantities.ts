@@ -1,0 +1,54 @@
+import type { Code } from "../diagnostics/catalogue.js";
+import { listed, quote } from "../diagnostics/suggest.js";
+import type { Source } from "../source/source.js";
+import type { Path } from "../source/tree.js";
+import { DURATION_UNITS, SIZE_UNITS, type Units } from "../units.js";
+
+interface Measure {
+  readonly code: Code;
+  readonly units: Units;
+  readonly example: string;
+  readonly least: string;
+  readonly most: string;
+}
+
+/** Node's timers overflow after 24 days, and WebAssembly's memory ends at 4 GiB. */
+export const DURATION: Measure = {
+  code: "invalid-duration",
+  units: DURATION_UNITS,
+  example: "30s",
+  least: "1ms",
+  most: "24h",
+};
+export const SIZE: Measure = {
+  code: "invalid-size",
+  units: SIZE_UNITS,
+  example: "10MiB",
+  least: "0B",
+  most: "1000000GiB",
+};
+export const OUTPUT_SIZE: Measure = { ...SIZE, least: "1B", most: "64MiB" };
+export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4GiB" };
+
+/** A duration in milliseconds, or a size in bytes. */
+export function lowerQuantity(
+  source: Source,
+  written: string | number | undefined,
+  at: Path,
+  measure: Measure,
+): number | undefined {
+  if (written === undefined) return undefined;
+  const { code, units, example, least, most } = measure;
+  const amount = amountOf(String(written), units);
+  if (amount >= amountOf(least, units) && amount <= amountOf(most, units)) return amount;
+  const rule = Number.isNaN(amount)
+    ? `needs a number and a unit (${listed([...units.keys()], "or")}), as in ${example}`
+    : `must lie between ${least} and ${most}`;
+  source.report(code, at, `${quote(source.typedAt(at))} ${rule}`);
+  return undefined;
+}
+
+function amountOf(text: string, units: Units): number {
+  const [, number, unit = ""] = /^(\d+(?:\.\d+)?) ?([A-Za-z]+)$/.exec(text) ?? [];
+  return Math.round(Number(number) * (units.get(unit) ?? Number.NaN));
+}

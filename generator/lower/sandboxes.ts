@@ -1,0 +1,67 @@
+import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
+import type { Mount, SandboxLimits } from "../../runtime/python/grants.js";
+import { compact, mapValues, unlessEmpty } from "../compact.js";
+import type * as Written from "../source/spec-types.js";
+import type { Path } from "../source/tree.js";
+import { lowerEnv } from "./env.js";
+import type { Lowering } from "./lowering.js";
+import { DURATION, lowerQuantity, MEMORY_SIZE, OUTPUT_SIZE, SIZE } from "./quantities.js";
+
+export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name: string): SandboxDeclaration {
+  const at = ["sandboxes", name];
+  const { source } = lowering;
+  const { mode = "one-shot", limits = {} } = written;
+  lowering.referEach("function", written.functions, [...at, "functions"]);
+  if (mode === "one-shot" && limits.sessions !== undefined && !source.isDamaged([...at, "mode"])) {
+    source.report(
+      "no-effect",
+      { keyOf: [...at, "limits", "sessions"] },
+      "a one-shot sandbox holds no sessions; set mode: repl, or remove this",
+    );
+  }
+  return compact<SandboxDeclaration>({
+    mode,
+    mounts: unlessEmpty(
+      mapValues(Object.entries(written.mounts ?? {}), (mount, path) =>
+        lowerMount(lowering, mount, [...at, "mounts", path]),
+      ),
+    ),
+    env: lowerEnv(source, written.env, [...at, "env"]),
+    clock: written.clock || undefined,
+    functions: unlessEmpty(written.functions),
+    packages: unlessEmpty(written.packages),
+    limits: unlessEmpty(
+      compact<Partial<SandboxLimits>>({
+        timeoutMs: lowerQuantity(source, limits.timeout, [...at, "limits", "timeout"], DURATION),
+        memoryBytes: lowerQuantity(source, limits.memory, [...at, "limits", "memory"], MEMORY_SIZE),
+        outputBytes: lowerQuantity(source, limits.output, [...at, "limits", "output"], OUTPUT_SIZE),
+        functionTimeoutMs: lowerQuantity(
+          source,
+          limits.function_timeout,
+          [...at, "limits", "function_timeout"],
+          DURATION,
+        ),
+        sessions: limits.sessions,
+        diskBytes: lowerQuantity(source, limits.disk, [...at, "limits", "disk"], SIZE),
+      }),
+    ),
+  });
+}
+
+function lowerMount(lowering: Lowering, { from, access = "read-only", shared }: Written.Mount, at: Path): Mount {
+  const { source } = lowering;
+  if (/^~|\0/.test(from))
+    source.report("invalid-value", [...at, "from"], "write a path relative to the spec file; ~ is not expanded");
+  if (shared !== undefined && access === "read-only" && !source.isDamaged([...at, "access"])) {
+    source.report(
+      "no-effect",
+      { keyOf: [...at, "shared"] },
+      "every session sees the whole of a read-only mount; shared is for read-write ones",
+    );
+  }
+  return compact<Mount>({
+    from: lowering.projectPath(from),
+    access,
+    shared: (access === "read-write" && shared) || undefined,
+  });
+}

@@ -1,0 +1,92 @@
+import type { Code } from "../diagnostics/catalogue.js";
+import { type Diagnostic, diagnostic, type Place } from "../diagnostics/diagnostic.js";
+import { listed } from "../diagnostics/suggest.js";
+import type { TextFile } from "./text-file.js";
+import { type Node, nearestEntry, type Path } from "./tree.js";
+
+/** A value, its key, or a piece of text within the value. */
+export type Where = Path | { readonly keyOf: Path } | { readonly within: Path; readonly text: string } | Place;
+
+/** A parsed YAML file, and what has been found wrong with it. */
+export class Source {
+  /** The nodes that hold a value which was dropped as invalid, at any depth. */
+  readonly #damaged = new Set<Node>();
+  /** The keys that were dropped from each map. */
+  readonly #dropped = new Map<Node, string[]>();
+
+  constructor(
+    readonly file: TextFile,
+    readonly root: Node,
+    readonly diagnostics: Diagnostic[],
+  ) {}
+
+  report(code: Code, where: Where, message: string): void {
+    this.diagnostics.push(diagnostic(code, this.placeOf(where), message));
+  }
+
+  placeOf(where: Where): Place {
+    if ("line" in where) return where;
+    const path = "keyOf" in where ? where.keyOf : "within" in where ? where.within : where;
+    const { node, keyRange, exact } = nearestEntry(this.root, path);
+    if ("keyOf" in where || !exact) return this.file.placeOf(keyRange ?? node.range);
+    const offset = "within" in where ? this.file.text.slice(node.range.start, node.range.end).indexOf(where.text) : -1;
+    if (offset < 0 || !("within" in where)) return this.file.placeOf(node.range);
+    return this.file.placeOf({ start: node.range.start + offset, end: node.range.start + offset + where.text.length });
+  }
+
+  /** A scalar as it was typed: `1.10` and not `1.1`. */
+  typedAt(path: Path): string {
+    const { node } = nearestEntry(this.root, path);
+    return node.kind === "scalar" ? node.typed : "";
+  }
+
+  /** The keys that the file gives a map, invalid ones included: a broken declaration is not also an unknown name. */
+  keysAt(path: Path): string[] {
+    const { node, exact } = nearestEntry(this.root, path);
+    return exact && node.kind === "map" ? [...node.entries.keys(), ...(this.#dropped.get(node) ?? [])] : [];
+  }
+
+  /** Whether something under `path` was dropped, so that what seems missing there has been reported already. */
+  isDamaged(path: Path): boolean {
+    const { node, exact } = nearestEntry(this.root, path);
+    if (exact) return this.#damaged.has(node);
+    return path.some((step, index) =>
+      this.#dropped.get(nearestEntry(this.root, path.slice(0, index)).node)?.includes(String(step)),
+    );
+  }
+
+  /** Takes invalid values out, so that the rest can still be checked. */
+  drop(paths: readonly Path[]): void {
+    const targets = paths.map((path) => ({
+      path,
+      chain: path.map((_, end) => nearestEntry(this.root, path.slice(0, end)).node),
+      ...nearestEntry(this.root, path),
+    }));
+    const doomed = new Set(targets.map(({ node }) => node));
+    for (const { path, chain } of targets) {
+      for (const ancestor of chain) this.#damaged.add(ancestor);
+      const parent = chain.at(-1);
+      const key = String(path.at(-1));
+      if (parent?.kind === "map" && parent.entries.delete(key))
+        this.#dropped.set(parent, [...(this.#dropped.get(parent) ?? []), key]);
+    }
+    for (const parent of new Set(targets.map(({ chain }) => chain.at(-1)))) {
+      if (parent?.kind === "list") parent.items = parent.items.filter((item) => !doomed.has(item));
+    }
+  }
+
+  /** The one of `keys` that the map at `path` has. None, or more than one, is reported. */
+  oneOf<Key extends string>(
+    path: Path,
+    map: { readonly [K in Key]?: unknown },
+    keys: readonly Key[],
+    what: string,
+  ): Key | undefined {
+    const [first, ...others] = Object.keys(map).flatMap((key) => keys.filter((candidate) => candidate === key));
+    for (const other of others)
+      this.report("conflicting-keys", { keyOf: [...path, other] }, `${what} has both ${first} and ${other}; keep one`);
+    if (first === undefined && !this.isDamaged(path))
+      this.report("missing-key", { keyOf: path }, `${what} needs one of ${listed(keys, "or")}`);
+    return first;
+  }
+}

@@ -1,0 +1,225 @@
+// Derived from spec/schema.json. Do not edit; run `npm run generate`.
+
+export type Type =
+  | string
+  | {
+      type?: string;
+      enum?: (string | number | boolean)[];
+      fields?: Fields;
+      description?: string;
+      default?: unknown;
+      minimum?: number;
+      maximum?: number;
+      min_length?: number;
+      max_length?: number;
+      pattern?: string;
+      client?: boolean;
+    };
+export type Duration = string | number;
+export type Approval =
+  | string
+  | {
+      when: string;
+    };
+export type EnvValue =
+  | string
+  | number
+  | boolean
+  | {
+      from_env: string;
+      default?: string | number | boolean;
+    };
+export type Size = string | number;
+export type Instruction =
+  | string
+  | {
+      file: string;
+    };
+export type TextExpectation =
+  | string
+  | {
+      equals?: string;
+      contains?: string | string[];
+      matches?: string;
+    };
+
+export interface Spec {
+  version: 1;
+  root?: string;
+  defaults?: {
+    model?: string;
+    settings?: Settings;
+    limits?: AgentLimits;
+  };
+  models?: {
+    [k: string]: Model;
+  };
+  types?: {
+    [k: string]: Type;
+  };
+  state?: Fields;
+  functions?: {
+    [k: string]: FunctionSpec;
+  };
+  toolsets?: {
+    [k: string]: Toolset;
+  };
+  mcp?: {
+    [k: string]: McpServer;
+  };
+  sandboxes?: {
+    [k: string]: Sandbox;
+  };
+  agents: {
+    [k: string]: Agent;
+  };
+  tests?: Test[];
+}
+export interface Settings {
+  temperature?: number;
+  top_p?: number;
+  max_output_tokens?: number;
+  stop?: string | string[];
+  seed?: number;
+  reasoning_effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+  provider_options?: {
+    [k: string]: unknown;
+  };
+}
+export interface AgentLimits {
+  turns?: number;
+  history?: number;
+}
+export interface Model {
+  provider: "openai" | "gemini" | "anthropic" | "ollama";
+  name: string;
+  base_url?: string;
+  api_key_env?: string;
+  api?: "responses" | "chat";
+}
+export interface Fields {
+  [k: string]: Type;
+}
+export interface FunctionSpec {
+  description?: string;
+  params?: Fields;
+  returns?: Type;
+  timeout?: Duration;
+  long_running?: boolean;
+  scopes?: string[];
+  approval?: Approval;
+}
+export interface Toolset {
+  tools: string[];
+  select?: string;
+}
+export interface McpServer {
+  command?: string;
+  args?: EnvValue[];
+  env?: {
+    [k: string]: EnvValue;
+  };
+  url?: EnvValue;
+  headers?: {
+    [k: string]: EnvValue;
+  };
+  tools?: string[];
+  approval?: Approval;
+}
+export interface Sandbox {
+  mode?: "one-shot" | "repl";
+  mounts?: {
+    [k: string]: Mount;
+  };
+  env?: {
+    [k: string]: EnvValue;
+  };
+  clock?: boolean;
+  functions?: string[];
+  packages?: string[];
+  limits?: SandboxLimits;
+}
+export interface Mount {
+  from: string;
+  access?: "read-only" | "read-write";
+  shared?: boolean;
+}
+export interface SandboxLimits {
+  timeout?: Duration;
+  memory?: Size;
+  output?: Size;
+  function_timeout?: Duration;
+  sessions?: number;
+  disk?: Size;
+}
+export interface Agent {
+  description?: string;
+  instruction?: Instruction;
+  model?: string;
+  settings?: Settings;
+  tools?: string[];
+  transfer?: string[];
+  output?: Type;
+  save_as?: string;
+  history?: "all" | "none";
+  limits?: AgentLimits;
+  sequence?: string[];
+  parallel?: string[];
+  loop?: Loop;
+  custom?: true;
+  hooks?: Hooks;
+}
+export interface Loop {
+  agents: string[];
+  max_rounds?: number;
+}
+export interface Hooks {
+  before_agent?: string[];
+  after_agent?: string[];
+  before_model?: string[];
+  after_model?: string[];
+  before_tool?: string[];
+  after_tool?: string[];
+  on_tool_error?: string[];
+}
+export interface Test {
+  name: string;
+  state?: {
+    [k: string]: unknown;
+  };
+  script?: Script;
+  turns: TestTurn[];
+}
+export interface Script {
+  [k: string]: Reply[];
+}
+export interface Reply {
+  text?: string;
+  call?: string;
+  args?: {
+    [k: string]: unknown;
+  };
+  calls?: Call[];
+  echo?: true;
+}
+export interface Call {
+  call: string;
+  args?: {
+    [k: string]: unknown;
+  };
+}
+export interface TestTurn {
+  user?: string;
+  approve?: boolean;
+  expect?: Expectation;
+}
+export interface Expectation {
+  text?: TextExpectation;
+  output?: unknown;
+  calls?: Call[];
+  not_called?: string[];
+  state?: {
+    [k: string]: unknown;
+  };
+  paused?: boolean;
+}

@@ -1,0 +1,53 @@
+import { type Diagnostic, diagnostic, type Place } from "../diagnostics/diagnostic.js";
+
+export const MAX_FILE_BYTES = 2 * 2 ** 20;
+
+/** Reads at most one byte past `MAX_FILE_BYTES`. A string says why the file cannot be read. */
+export type ReadFile = (path: string) => Uint8Array | string;
+
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A file's text, with LF line ends and no BOM, so that how it was saved changes nothing. */
+export class TextFile {
+  #lineStarts: number[] | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly text: string,
+  ) {}
+
+  placeOf({ start, end }: Range): Place {
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
+    const index = this.#lineStarts.findLastIndex((lineStart) => lineStart <= start);
+    const lineStart = this.#lineStarts[index] ?? 0;
+    const lineEnd = (this.#lineStarts[index + 1] ?? this.text.length + 1) - 1;
+    const sourceLine = this.text.slice(lineStart, lineEnd);
+    return {
+      file: this.path,
+      line: index + 1,
+      column: start - lineStart + 1,
+      length: Math.max(1, Math.min(end, lineEnd) - start),
+      sourceLine,
+    };
+  }
+}
+
+export function wholeFile(path: string): Place {
+  return { file: path, line: 1, column: 1, length: 1, sourceLine: "" };
+}
+
+/** A failure is reported at `place`, where the file is named. */
+export function readText(path: string, read: ReadFile, place: () => Place): TextFile | Diagnostic {
+  const bytes = read(path);
+  if (typeof bytes === "string") return diagnostic("unreadable-file", place(), `cannot read ${path}: ${bytes}`);
+  if (bytes.length > MAX_FILE_BYTES)
+    return diagnostic("limit-exceeded", place(), `${path} is larger than the limit of 2 MiB`);
+  try {
+    return new TextFile(path, new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n"));
+  } catch {
+    return diagnostic("unreadable-file", place(), `${path} is not UTF-8 text; save it as UTF-8`);
+  }
+}

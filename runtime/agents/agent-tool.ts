@@ -1,0 +1,47 @@
+import type { Agent, Paused } from "../core/agent.js";
+import { type AgentRun, pausedInside } from "../core/agent-run.js";
+import { content, type FunctionCall } from "../core/content.js";
+import type { Position } from "../core/event.js";
+import type { Json } from "../core/json.js";
+import { LastAnswer } from "../core/last-answer.js";
+import type { ToolDeclaration } from "../core/tool.js";
+import type { JsonSchema } from "../schema/json-schema.js";
+
+/** An agent that a model calls as a tool. It shares the state, and has a conversation of its own. */
+export interface AgentTool extends ToolDeclaration {
+  readonly agent: Agent;
+}
+
+const PARAMETERS: JsonSchema = {
+  type: "object",
+  properties: { request: { type: "string", description: "All that the agent needs to know: it sees nothing else." } },
+  required: ["request"],
+  additionalProperties: false,
+};
+
+export function agentTool(agent: Agent): AgentTool {
+  return { name: agent.name, description: agent.description, parameters: PARAMETERS, agent };
+}
+
+/** The agent's `output` if it has one, and otherwise its last words. */
+export async function callAgent(
+  run: AgentRun,
+  agent: Agent,
+  call: FunctionCall,
+  resume: Position | undefined,
+): Promise<Paused | { result: Json }> {
+  const { events } = run.invocation.log;
+  const since = resume?.since ?? events.length;
+  const answer = new LastAnswer(events.slice(since), call.id);
+  const isolation = { callId: call.id, request: content("user", String(call.args.request)), since };
+  const outcome = await run.runChild(agent, resume && pausedInside(resume, agent), {
+    isolation,
+    inLoop: false,
+    answer,
+  });
+  if (outcome.kind === "paused") {
+    return { ...outcome, position: { agent: run.agentName, since, inner: { [agent.name]: outcome.position } } };
+  }
+  const { text, output } = answer.value;
+  return { result: output === undefined ? text : output };
+}

@@ -1,0 +1,103 @@
+import { type Agent, type AgentOptions, commonFields, DONE, type Outcome } from "../core/agent.js";
+import type { AgentRun } from "../core/agent-run.js";
+import type { Cancellation } from "../core/cancellation.js";
+import type { Answer, InvocationContext } from "../core/context.js";
+import { AdkError, asAdkError } from "../core/error.js";
+import type { EventDraft } from "../core/event.js";
+import type { CustomAgentHandler, CustomEvent } from "../core/hooks.js";
+import { LastAnswer } from "../core/last-answer.js";
+import { checkReply } from "../core/message.js";
+import type { AnyState } from "../core/state.js";
+
+export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {
+  /** The agents that the handler may run or transfer to. */
+  readonly agents?: readonly Agent[] | (() => readonly Agent[]) | undefined;
+  readonly run: CustomAgentHandler<S>;
+}
+
+/** An agent whose behaviour is a handler that yields events. A transfer or an escalation ends it. */
+export function customAgent<Output = unknown, S = AnyState>(options: CustomAgentOptions<S>): Agent<Output, S> {
+  const { agents = [] } = options;
+  const handler = options.run as CustomAgentHandler;
+  return {
+    ...commonFields(options),
+    get subAgents() {
+      return typeof agents === "function" ? agents() : agents;
+    },
+    run: (run) => run.surroundings.cancellation.nested((cancellation) => runHandler(handler, run, cancellation)),
+  };
+}
+
+async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellation: Cancellation): Promise<Outcome> {
+  const children = new Set<Promise<Answer>>();
+  const runAgent = (name: string): Promise<Answer> => {
+    const child = runChild(run, name, cancellation);
+    const forget = (): boolean => children.delete(child);
+    children.add(child);
+    child.then(forget, forget);
+    return child;
+  };
+  const publishAll = async (): Promise<Outcome> => {
+    for await (const event of handler(invocationContext(run, cancellation, runAgent))) {
+      cancellation.throwIfCancelled();
+      const outcome = await publish(run, event);
+      if (outcome || run.invocation.ended) return outcome ?? DONE;
+    }
+    return DONE;
+  };
+  try {
+    return await cancellation.race(publishAll());
+  } catch (error) {
+    throw asAdkError("agent", `the custom agent "${run.agentName}" failed`, error);
+  } finally {
+    // No agent that the handler left running may write to the session after this one has ended.
+    cancellation.cancel(new AdkError("agent", `the custom agent "${run.agentName}" has ended`));
+    await Promise.allSettled(children);
+  }
+}
+
+async function publish(run: AgentRun, { content, partial, actions = {} }: CustomEvent): Promise<Outcome | undefined> {
+  const { stateDelta = {}, ...steering } = actions;
+  for (const [key, value] of Object.entries(stateDelta)) if (value !== undefined) run.context.state.set(key, value);
+  const outcome = run.follow({ ...steering, skipSummarization: false });
+  const draft: EventDraft = { actions: steering };
+  if (content) draft.content = checkReply(content);
+  if (partial && !outcome) draft.partial = true;
+  await run.emit(draft);
+  return outcome;
+}
+
+async function runChild(run: AgentRun, name: string, cancellation: Cancellation): Promise<Answer> {
+  const answer = new LastAnswer([], undefined, run.surroundings.answer);
+  const outcome = await run.runChild(run.subAgent(name), undefined, { cancellation, answer, inLoop: false });
+  if (outcome.kind === "paused") {
+    const why = `cannot wait for approval beneath the custom agent "${run.agentName}", since a handler cannot be resumed`;
+    cancellation.cancel(new AdkError("agent", `the call of ${outcome.pending[0]?.name} ${why}`));
+    cancellation.throwIfCancelled();
+  }
+  return answer.value;
+}
+
+function invocationContext(
+  run: AgentRun,
+  { signal }: Cancellation,
+  runAgent: InvocationContext["runAgent"],
+): InvocationContext {
+  const { invocation, context, agent } = run;
+  const { sessionId: id, appName, userId, state } = context;
+  return {
+    ...context,
+    signal,
+    agent,
+    session: { id, appName, userId, state, events: invocation.log.events },
+    runConfig: { stream: invocation.stream },
+    conversationHistory: () => structuredClone(run.history(false).contents()),
+    runAgent,
+    endInvocation() {
+      invocation.ended = true;
+    },
+    get ended() {
+      return invocation.ended;
+    },
+  };
+}

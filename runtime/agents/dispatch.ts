@@ -1,0 +1,80 @@
+import type { Outcome } from "../core/agent.js";
+import type { AgentRun } from "../core/agent-run.js";
+import type { FunctionCall, Part } from "../core/content.js";
+import type { EventDraft, PendingCall, Position, Steering } from "../core/event.js";
+import { emptyActions } from "../core/invocation.js";
+import { getOwn } from "../core/json.js";
+import { TRANSFER_TOOL } from "../tools/built-in.js";
+import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
+import type { Offer } from "./toolbox.js";
+
+/** Runs one turn's calls at once, and publishes their results in order. No outcome means that the model speaks next. */
+export async function dispatchCalls(
+  run: AgentRun,
+  offer: Offer,
+  calls: readonly FunctionCall[],
+  resume?: Position,
+): Promise<Outcome | undefined> {
+  run.surroundings.cancellation.throwIfCancelled();
+  const results = await Promise.all(calls.map((call) => runCall(run, offer, call, getOwn(resume?.inner, call.id))));
+  const steering: Steering = { ...resume?.steering };
+  const finished = results.filter((result) => result.kind === "finished");
+  for (const call of finished) steer(steering, call);
+  const waits = finished.length < results.length;
+  // Steering takes effect only with the turn's last result, so only that event shows it.
+  if (finished.length > 0) await run.emit(resultsEvent(finished, waits ? {} : steering));
+  return waits ? pause(run, results, steering) : run.follow(steering);
+}
+
+/** Goes on with the calls that had no result when the run paused. */
+export function resumeCalls(run: AgentRun, offer: Offer, resume: Position): Promise<Outcome | undefined> {
+  const open = [...run.invocation.log.openCalls.values()].filter(
+    ({ event }) =>
+      event.author === run.agentName && event.branch === run.branch && event.isolationScope === run.isolationScope,
+  );
+  return dispatchCalls(
+    run,
+    offer,
+    open.map(({ call }) => call),
+    resume,
+  );
+}
+
+function steer(steering: Steering, call: FinishedCall): void {
+  const { transferToAgent, escalate, skipSummarization } = call.context.actions;
+  if (escalate) steering.escalate = true;
+  if (skipSummarization) steering.skipSummarization = true;
+  if (transferToAgent === undefined) return;
+  steering.transferToAgent ??= transferToAgent;
+  if (steering.transferToAgent !== transferToAgent && call.result.name === TRANSFER_TOOL) {
+    call.result.response = { error: `this turn already transfers to ${steering.transferToAgent}` };
+  }
+}
+
+function resultsEvent(finished: readonly FinishedCall[], steering: Steering): EventDraft {
+  const actions = Object.assign(emptyActions(), steering);
+  const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
+  const draft: EventDraft = { content: { role: "tool", parts }, actions };
+  for (const { context, attachments, result, stillRunning } of finished) {
+    context.state.flushInto(actions);
+    context.artifacts.flushInto(actions);
+    parts.push(...attachments);
+    if (stillRunning) draft.longRunningToolIds = [...(draft.longRunningToolIds ?? []), result.id];
+  }
+  return draft;
+}
+
+function pause(run: AgentRun, results: readonly CallResult[], steering: Steering): Outcome {
+  const pending: PendingCall[] = [];
+  const inner: Record<string, Position> = {};
+  for (const result of results) {
+    if (result.kind === "finished") continue;
+    pending.push(...result.pending);
+    if (result.position) inner[result.id] = result.position;
+  }
+  return {
+    kind: "paused",
+    pending,
+    position: { agent: run.agentName, turns: run.turns, since: run.since, steering, inner },
+  };
+}

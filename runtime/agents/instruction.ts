@@ -1,0 +1,71 @@
+import { artifactText } from "../core/artifacts.js";
+import type { CallbackContext } from "../core/context.js";
+import { AdkError } from "../core/error.js";
+
+export interface Placeholder {
+  readonly source: "state" | "artifact";
+  readonly name: string;
+  readonly optional: boolean;
+  /** As written, with its braces. */
+  readonly text: string;
+  readonly offset: number;
+}
+
+export type Instruction = readonly (string | Placeholder)[];
+
+const KEY = String.raw`(?:(?:user|app|temp):)?[\p{L}_][\p{L}\p{M}\p{N}_]*`;
+const BODY = String.raw`(?:artifact\.[^\s{}?"']+|${KEY})\??`;
+const TOKEN = String.raw`\$\{\{?|\{(\{${BODY}\})\}|\{(${BODY})\}`;
+
+export function isStateKey(name: string): boolean {
+  return new RegExp(`^${KEY}$`, "u").test(name);
+}
+
+/** Splits an instruction at `{key}`, `{key?}` and `{artifact.name}`. `{{key}}` is a literal `{key}`; other braces are text. */
+export function parseInstruction(text: string): Instruction {
+  // Compiling the Unicode classes takes a millisecond, which a plain instruction need not pay at launch.
+  if (!text.includes("{")) return [text];
+  const pieces: (string | Placeholder)[] = [];
+  let from = 0;
+  for (const { 0: whole, 1: escaped, 2: body, index } of text.matchAll(new RegExp(TOKEN, "gu"))) {
+    pieces.push(text.slice(from, index), body === undefined ? (escaped ?? whole) : placeholder(body, index));
+    from = index + whole.length;
+  }
+  return [...pieces, text.slice(from)];
+}
+
+function placeholder(body: string, offset: number): Placeholder {
+  const source = body.startsWith("artifact.") ? "artifact" : "state";
+  return {
+    source,
+    name: body.replace(/^artifact\.|\?$/g, ""),
+    optional: body.endsWith("?"),
+    text: `{${body}}`,
+    offset,
+  };
+}
+
+/** Inserted values are never read for placeholders again. */
+export async function renderInstruction(instruction: Instruction, ctx: CallbackContext): Promise<string> {
+  let text = "";
+  for (const piece of instruction) text += typeof piece === "string" ? piece : await insertionFor(piece, ctx);
+  return text;
+}
+
+async function insertionFor({ source, name, optional, text }: Placeholder, ctx: CallbackContext): Promise<string> {
+  const refuse = (why: string): AdkError =>
+    new AdkError(
+      source === "state" ? "agent" : "artifact",
+      `the instruction of "${ctx.agentName}" needs ${text}, which ${why}`,
+    );
+  if (source === "state") {
+    const value = ctx.state.get(name);
+    if (value === undefined && !optional) throw refuse(`is not set; write {${name}?} to allow that`);
+    return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+  }
+  const artifact = await ctx.artifacts.load(name);
+  if (!artifact && !optional) throw refuse("does not exist");
+  const value = artifact ? artifactText(artifact) : "";
+  if (value === undefined) throw refuse("is not text");
+  return value;
+}

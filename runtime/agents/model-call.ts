@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto";
+import type { AgentRun } from "../core/agent-run.js";
+import type { Content, Part } from "../core/content.js";
+import { AdkError, asAdkError } from "../core/error.js";
+import type { EventDraft } from "../core/event.js";
+import { type History, recentContents } from "../core/history.js";
+import { chainValue, firstValue } from "../core/hooks.js";
+import type { Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
+import type { ToolDeclaration } from "../core/tool.js";
+import { renderInstruction } from "./instruction.js";
+import type { ModelAgentSetup } from "./model-agent.js";
+
+/** One model call with its hooks. Streamed text is published on the way; the whole reply is returned. */
+export async function callModel(
+  agent: ModelAgentSetup,
+  run: AgentRun,
+  history: History,
+  tools: ToolDeclaration[],
+): Promise<EventDraft> {
+  const { beforeModel, afterModel } = run.agent.hooks ?? {};
+  const { context } = run;
+  context.state.forgetReads();
+  const instruction = await renderInstruction(agent.instruction, context);
+  context.state.forgetReads();
+  const limit = agent.limits?.history;
+  const contents = limit === undefined ? history.contents() : recentContents(history.contents(), limit);
+  const config = agent.output ? { ...agent.settings, responseSchema: agent.output } : { ...agent.settings };
+
+  if (beforeModel) {
+    const request = requestOn(contents, structuredClone, structuredClone(tools), instruction, structuredClone(config));
+    const replacement = await run.guard("a before_model hook", () =>
+      firstValue(beforeModel, (hook) => hook(request, context)),
+    );
+    return draftOf(replacement ?? (await respond(request)), agent.model);
+  }
+  return draftOf(await respond(requestOn(contents, undefined, tools, instruction, config)), agent.model);
+
+  async function respond(request: LlmRequest): Promise<LlmResponse> {
+    // Text that a hook may yet replace must not reach the caller first.
+    const response = await run.surroundings.cancellation.race(collect(agent.model, request, run, !afterModel));
+    if (!afterModel) return response;
+    return run.guard("an after_model hook", () =>
+      chainValue(afterModel, response, (hook, value) => hook(value, context)),
+    );
+  }
+}
+
+/**
+ * A request that shares the live history until that grows, so that a step copies nothing and a kept request
+ * still shows what was sent. With `copy`, the first read makes a copy that may be edited.
+ */
+function requestOn(
+  live: Content[],
+  copy: ((contents: Content[]) => Content[]) | undefined,
+  tools: ToolDeclaration[],
+  systemInstruction: string,
+  config: LlmRequest["config"],
+): LlmRequest {
+  const { length } = live;
+  let own: Content[] | undefined;
+  return {
+    get contents() {
+      if (!own && (copy || live.length !== length)) own = copy ? copy(live.slice(0, length)) : live.slice(0, length);
+      return own ?? live;
+    },
+    set contents(contents) {
+      own = contents;
+    },
+    tools,
+    systemInstruction,
+    config,
+  };
+}
+
+/** Reads the model's stream to its end. Calls are taken from complete responses only. */
+async function collect(model: Llm, request: LlmRequest, run: AgentRun, publishPieces: boolean): Promise<LlmResponse> {
+  const { context, surroundings, invocation } = run;
+  let whole: LlmResponse | undefined;
+  let streamed = "";
+  try {
+    const options = { stream: invocation.stream, signal: context.signal, caller: context };
+    for await (const response of model.generateContent(request, options)) {
+      surroundings.cancellation.throwIfCancelled();
+      if (!response.partial) {
+        whole = whole ? joined(whole, response) : response;
+        continue;
+      }
+      const parts: Part[] = [];
+      for (const { text, thought } of response.content?.parts ?? []) {
+        if (text) parts.push(thought ? { text, thought } : { text });
+        if (text && !thought) streamed += text;
+      }
+      if (publishPieces && invocation.stream && parts.length > 0)
+        await run.emit({ content: { role: "model", parts }, partial: true });
+    }
+  } catch (error) {
+    throw asAdkError("model", `the model ${model.name} failed`, error);
+  }
+  if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
+  return whole.content || streamed === ""
+    ? whole
+    : { ...whole, content: { role: "model", parts: [{ text: streamed }] } };
+}
+
+function joined(first: LlmResponse, second: LlmResponse): LlmResponse {
+  if (!first.content || !second.content) return { ...first, ...second };
+  return { ...first, ...second, content: { role: "model", parts: [...first.content.parts, ...second.content.parts] } };
+}
+
+function draftOf({ content, finishReason, usage }: LlmResponse, model: Llm): EventDraft {
+  if (finishReason !== undefined && finishReason.toUpperCase() !== "STOP") {
+    throw new AdkError("model", `the reply of ${model.name} is not whole: it stopped for the reason ${finishReason}`);
+  }
+  const draft: EventDraft = { content: { role: "model", parts: content?.parts.map(withCallId) ?? [] } };
+  if (finishReason) draft.finishReason = finishReason;
+  if (usage) draft.usageMetadata = usage;
+  return draft;
+}
+
+/** Providers repeat ids or leave them out, and an approval must name exactly one call. */
+function withCallId({ functionCall, ...part }: ModelPart): Part {
+  if (!functionCall) return part;
+  const call: Part = part;
+  call.functionCall = { id: `adk-${randomUUID()}`, name: functionCall.name, args: functionCall.args || {} };
+  if (functionCall.id) call.providerCallId = functionCall.id;
+  return call;
+}

@@ -1,0 +1,92 @@
+import type { Agent } from "../core/agent.js";
+import type { AgentRun } from "../core/agent-run.js";
+import { AdkError } from "../core/error.js";
+import { toolNameProblem } from "../core/names.js";
+import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
+import { transferTool } from "../tools/built-in.js";
+import { type AgentTool, agentTool } from "./agent-tool.js";
+
+export type ToolSource = Tool | Toolset | Agent;
+
+/** The tools of one model call: the only ones that its reply may use. */
+export interface Offer {
+  readonly tools: ReadonlyMap<string, Tool | AgentTool>;
+  readonly declarations: ToolDeclaration[];
+}
+
+const LONG_RUNNING_NOTE =
+  "This starts work that takes long. Do not call it again for work that is still pending: its final result arrives in a later message.";
+
+/** All that a model agent can call. */
+export class Toolbox {
+  readonly agentTools: readonly Agent[];
+  readonly #agentName: string;
+  readonly #sources: readonly ToolSource[];
+  readonly #transfer: readonly Agent[] | (() => readonly Agent[]);
+  readonly #toolsets: readonly Toolset[];
+  #unchanging: Offer | undefined;
+
+  constructor(
+    agentName: string,
+    sources: readonly ToolSource[],
+    transfer: readonly Agent[] | (() => readonly Agent[]),
+  ) {
+    this.#agentName = agentName;
+    this.#sources = sources;
+    this.#transfer = transfer;
+    this.#toolsets = sources.filter((source): source is Toolset => !isTool(source) && !isAgent(source));
+    this.agentTools = [...sources.filter(isAgent), ...this.#toolsets.flatMap(({ agents = [] }) => agents)];
+  }
+
+  get transferTargets(): readonly Agent[] {
+    return typeof this.#transfer === "function" ? this.#transfer() : this.#transfer;
+  }
+
+  offer(run: AgentRun): Offer | Promise<Offer> {
+    if (this.#toolsets.length === 0) {
+      this.#unchanging ??= this.#offerOf(this.#fixedTools());
+      return this.#unchanging;
+    }
+    const fixed = this.#fixedTools();
+    const chosen = this.#toolsets.map((toolset) =>
+      run.guard(`the toolset "${toolset.name}"`, () => toolset.tools(run.context)),
+    );
+    return Promise.all(chosen).then((tools) => this.#offerOf([...fixed, ...tools.flat()]));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#sources.filter((source) => !isAgent(source)).map((source) => source.close?.()));
+  }
+
+  #fixedTools(): (Tool | Agent)[] {
+    const targets = this.transferTargets;
+    const own = this.#sources.filter((source) => isTool(source) || isAgent(source));
+    return targets.length > 0 ? [...own, transferTool(targets)] : own;
+  }
+
+  #offerOf(all: readonly (Tool | Agent)[]): Offer {
+    const tools = new Map<string, Tool | AgentTool>();
+    for (const tool of new Set(all)) {
+      if (tools.has(tool.name)) throw new AdkError("config", `"${this.#agentName}" has two tools named "${tool.name}"`);
+      const problem = toolNameProblem(tool.name);
+      if (problem) throw new AdkError("config", problem);
+      tools.set(tool.name, isAgent(tool) ? agentTool(tool) : tool);
+    }
+    return { tools, declarations: [...tools.values()].map(declarationOf) };
+  }
+}
+
+function declarationOf(tool: Tool | AgentTool): ToolDeclaration {
+  const { name, parameters, response } = tool;
+  const description =
+    "longRunning" in tool && tool.longRunning ? `${tool.description}\n\n${LONG_RUNNING_NOTE}` : tool.description;
+  return response ? { name, description, parameters, response } : { name, description, parameters };
+}
+
+function isTool(source: ToolSource): source is Tool {
+  return "execute" in source;
+}
+
+function isAgent(source: ToolSource): source is Agent {
+  return "subAgents" in source;
+}

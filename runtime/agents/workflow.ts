@@ -1,0 +1,90 @@
+import { type Agent, type AgentOptions, commonFields, DONE, type Outcome, type Settled } from "../core/agent.js";
+import { type AgentRun, changedSincePause, pausedInside } from "../core/agent-run.js";
+import { AdkError } from "../core/error.js";
+import { getOwn } from "../core/json.js";
+import type { AnyState } from "../core/state.js";
+
+export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {
+  readonly agents: readonly Agent[];
+}
+
+/** Runs its agents in order. */
+export function sequenceAgent<Output = unknown, S = AnyState>(options: WorkflowOptions<S>): Agent<Output, S> {
+  const { agents } = options;
+  return {
+    ...commonFields(options),
+    subAgents: agents,
+    run: (run) => runInOrder(run, agents, 1, run.surroundings.inLoop),
+  };
+}
+
+/** Runs its agents in order, again and again, until one calls `exit_loop` or the rounds are used up. */
+export function loopAgent<Output = unknown, S = AnyState>(
+  options: WorkflowOptions<S> & { readonly maxRounds: number },
+): Agent<Output, S> {
+  const { name, agents, maxRounds } = options;
+  if (!Number.isInteger(maxRounds) || maxRounds < 1)
+    throw new AdkError("config", `the loop "${name}" needs a maxRounds of at least 1`);
+  return {
+    ...commonFields(options),
+    subAgents: agents,
+    async run(run) {
+      const outcome = await runInOrder(run, agents, maxRounds, true);
+      return outcome.kind === "escalated" ? DONE : outcome;
+    },
+  };
+}
+
+/** Runs its agents at once. They share the state, and do not see each other's history. */
+export function parallelAgent<Output = unknown, S = AnyState>(options: WorkflowOptions<S>): Agent<Output, S> {
+  const { name, agents } = options;
+  if (new Set(agents).size < agents.length)
+    throw new AdkError("config", `the parallel agent "${name}" lists an agent twice`);
+  return { ...commonFields(options), subAgents: agents, run: (run) => runAtOnce(run, agents) };
+}
+
+async function runInOrder(run: AgentRun, agents: readonly Agent[], rounds: number, inLoop: boolean): Promise<Outcome> {
+  const first = run.resume?.step ?? 0;
+  let resume = run.resume && pausedInside(run.resume, agents[first % agents.length]);
+  for (let step = first; (resume || step < rounds * agents.length) && !run.invocation.ended; step++) {
+    const agent = agents[step % agents.length] as Agent;
+    const outcome = await run.runChild(agent, resume, { inLoop });
+    resume = undefined;
+    if (outcome.kind === "escalated") return outcome;
+    if (outcome.kind === "paused")
+      return { ...outcome, position: { agent: run.agentName, step, inner: { [agent.name]: outcome.position } } };
+  }
+  return DONE;
+}
+
+async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outcome> {
+  const { resume } = run;
+  const unfinished = resume ? agents.filter(({ name }) => getOwn(resume.inner, name)) : agents;
+  if (resume && unfinished.length !== Object.keys(resume.inner ?? {}).length) throw changedSincePause(run.agentName);
+
+  const outcomes = await run.surroundings.cancellation.nested(async (cancellation) => {
+    const runBranch = (agent: Agent): Promise<Settled> => {
+      const branch = `${run.branch === undefined ? "" : `${run.branch}/`}${run.agentName}:${agent.name}`;
+      return run
+        .runChild(agent, resume && pausedInside(resume, agent), { branch, cancellation })
+        .catch((error: unknown) => {
+          // The other branches stop, and finish their events, before the first failure goes up.
+          cancellation.cancel(error);
+          return DONE;
+        });
+    };
+    const settled = await Promise.all(unfinished.map(runBranch));
+    cancellation.throwIfCancelled();
+    return settled;
+  });
+
+  const escalate = resume?.steering?.escalate === true || outcomes.some(({ kind }) => kind === "escalated");
+  const paused = outcomes.filter((outcome) => outcome.kind === "paused");
+  if (paused.length === 0) return escalate ? { kind: "escalated" } : DONE;
+  const inner = Object.fromEntries(paused.map(({ position }) => [position.agent, position]));
+  return {
+    kind: "paused",
+    pending: paused.flatMap(({ pending }) => pending),
+    position: { agent: run.agentName, steering: { escalate }, inner },
+  };
+}

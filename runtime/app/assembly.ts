@@ -1,0 +1,212 @@
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { customAgent } from "../agents/custom-agent.js";
+import { modelAgent } from "../agents/model-agent.js";
+import type { ToolSource } from "../agents/toolbox.js";
+import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
+import type { Agent, AgentOptions } from "../core/agent.js";
+import { AdkError } from "../core/error.js";
+import type { Hooks } from "../core/hooks.js";
+import { getOwn } from "../core/json.js";
+import type { Llm } from "../core/llm.js";
+import type { AnyState, StateSchema } from "../core/state.js";
+import type { Tool } from "../core/tool.js";
+import { providerModel } from "../models/provider-model.js";
+import { parseModelReference } from "../models/reference.js";
+import { pythonTool } from "../python/tool.js";
+import { type JsonSchema, withDefinitions } from "../schema/json-schema.js";
+import { BUILT_IN_TOOLS } from "../tools/built-in.js";
+import { functionTool, toolset } from "../tools/function-tool.js";
+import type {
+  AgentDeclaration,
+  AppDeclaration,
+  FunctionDeclaration,
+  HookNames,
+  ModelAgentDeclaration,
+} from "./declaration.js";
+import { findProjectDir } from "./project-dir.js";
+import { checkMountOverrides, type HostOptions, sandboxGrants } from "./sandbox-grants.js";
+
+export interface AppOptions<Handlers> extends HostOptions {
+  readonly handlers: Handlers;
+  /** The model of every agent: an `Llm`, `provider/name`, or a name from the spec's `models`. */
+  readonly model?: Llm | string | undefined;
+  /** What the spec's paths start from. Default: the nearest folder above the module with a `package.json`. */
+  readonly projectDir?: string | undefined;
+}
+
+/** The options of a spec that names no handler. */
+export type OptionalAppOptions<Handlers> = Partial<AppOptions<Handlers>>;
+
+/** The body of every generated factory. */
+export function createAgent<Output, S>(
+  declaration: AppDeclaration,
+  options: Partial<AppOptions<object>>,
+  moduleUrl: string,
+): Agent<Output, S> {
+  // The types and the declaration are generated together, from one spec.
+  return new Assembly(declaration, options, moduleUrl).agent(declaration.root) as Agent<Output, S>;
+}
+
+/** Builds the parts of a declaration from the public constructors, each once and only when something uses it. */
+export class Assembly {
+  readonly #app: AppDeclaration;
+  readonly #options: Partial<AppOptions<object>>;
+  readonly #moduleUrl: string;
+  readonly #stateSchema: StateSchema;
+  readonly #parts = new Map<string, ToolSource>();
+
+  constructor(declaration: AppDeclaration, options: Partial<AppOptions<object>>, moduleUrl: string) {
+    this.#app = declaration;
+    this.#options = options;
+    this.#moduleUrl = moduleUrl;
+    const keys = Object.entries(declaration.state ?? {});
+    this.#stateSchema = Object.fromEntries(
+      keys.map(([key, declared]) => [key, { ...declared, schema: this.#schema(declared.schema) }]),
+    );
+    checkMountOverrides(declaration, options);
+  }
+
+  agent(name: string): Agent {
+    const part = this.#part(name);
+    if (!("subAgents" in part)) throw new AdkError("config", `"${name}" is not an agent`);
+    return part;
+  }
+
+  tool(name: string): Tool {
+    const part = this.#part(name);
+    if (!("execute" in part)) throw new AdkError("config", `"${name}" is not a function or a sandbox`);
+    return part;
+  }
+
+  get stateSchema(): StateSchema {
+    return this.#stateSchema;
+  }
+
+  #part(name: string): ToolSource {
+    const part = this.#parts.get(name) ?? this.#build(name);
+    this.#parts.set(name, part);
+    return part;
+  }
+
+  #build(name: string): ToolSource {
+    const { agents, functions, sandboxes, toolsets, mcp } = this.#app;
+    const agent = getOwn(agents, name);
+    if (agent) return this.#agent(name, agent);
+    const declared = getOwn(functions, name);
+    if (declared) return this.#function(name, declared);
+    const sandbox = getOwn(sandboxes, name);
+    if (sandbox) {
+      if (sandbox.packages)
+        throw new AdkError("config", `the sandbox "${name}" lists packages, which this version cannot load`);
+      const grants = sandboxGrants(name, sandbox, this.#app.folders, this.#projectDir(), this.#options);
+      return pythonTool({
+        name,
+        mode: sandbox.mode,
+        ...grants,
+        functions: sandbox.functions?.map((host) => this.tool(host)),
+      });
+    }
+    const set = getOwn(toolsets, name);
+    if (set)
+      return toolset({
+        name,
+        tools: set.tools.map((tool) => (getOwn(agents, tool) ? this.agent(tool) : this.tool(tool))),
+        select: set.select === undefined ? undefined : this.#handler(set.select),
+      });
+    if (getOwn(mcp, name))
+      throw new AdkError("config", `"${name}" is an MCP server, which this version cannot connect to`);
+    const builtIn = BUILT_IN_TOOLS.get(name);
+    if (!builtIn) throw new AdkError("config", `the app "${this.#app.name}" declares no "${name}"`);
+    return builtIn;
+  }
+
+  #function(name: string, { parameters, response, approval, ...rest }: FunctionDeclaration): Tool {
+    return functionTool({
+      ...rest,
+      name,
+      parameters: this.#schema(parameters),
+      response: response && this.#schema(response),
+      approval: typeof approval === "object" ? this.#handler(approval.when) : approval,
+      execute: this.#handler(name),
+    });
+  }
+
+  #agent(name: string, declared: AgentDeclaration): Agent {
+    const common = {
+      name,
+      description: declared.description,
+      hooks: declared.hooks && this.#hooks(declared.hooks),
+      stateSchema: this.#stateSchema,
+    };
+    switch (declared.kind) {
+      case "model":
+        return this.#modelAgent(common, declared);
+      case "sequence":
+        return sequenceAgent({ ...common, agents: this.#agents(declared.agents) });
+      case "parallel":
+        return parallelAgent({ ...common, agents: this.#agents(declared.agents) });
+      case "loop":
+        return loopAgent({ ...common, agents: this.#agents(declared.agents), maxRounds: declared.maxRounds });
+      case "custom":
+        return customAgent({
+          ...common,
+          agents: () => this.#agents(Object.keys(this.#app.agents)),
+          run: this.#handler(name),
+        });
+    }
+  }
+
+  #modelAgent(
+    common: AgentOptions<AnyState>,
+    { model, tools, transfer = [], output, ...rest }: ModelAgentDeclaration,
+  ): Agent {
+    return modelAgent({
+      ...rest,
+      ...common,
+      model: this.#model(this.#options.model ?? model),
+      tools: tools?.map((tool) => this.#part(tool)),
+      transfer: () => this.#agents(transfer),
+      output: output && this.#schema(output),
+    });
+  }
+
+  #agents(names: readonly string[]): Agent[] {
+    return names.map((name) => this.agent(name));
+  }
+
+  #model(model: Llm | string): Llm {
+    if (typeof model !== "string") return model;
+    const declared = getOwn(this.#app.models, model) ?? parseModelReference(model);
+    if (!declared)
+      throw new AdkError("config", `unknown model "${model}": write provider/name, or a name from the spec's models`);
+    return providerModel(declared);
+  }
+
+  #hooks(names: HookNames): Hooks {
+    return Object.fromEntries(
+      Object.entries(names).map(([hook, handlers]) => [hook, handlers.map((name) => this.#handler(name))]),
+    );
+  }
+
+  /** The generated handlers type vouches for the signature. */
+  #handler(name: string): (...args: unknown[]) => never {
+    const { handlers = {} } = this.#options;
+    const handler: unknown = Reflect.get(handlers, name);
+    if (typeof handler !== "function" || handler === Reflect.get({}, name)) {
+      throw new AdkError("config", `the handlers of "${this.#app.name}" have no function "${name}"`);
+    }
+    return handler.bind(handlers);
+  }
+
+  #schema(schema: JsonSchema): JsonSchema {
+    return withDefinitions(schema, this.#app.types ?? {});
+  }
+
+  #projectDir(): string {
+    const found = this.#options.projectDir ?? findProjectDir(dirname(fileURLToPath(this.#moduleUrl)));
+    if (found === undefined)
+      throw new AdkError("config", "no package.json lies above the generated module; pass projectDir");
+    return found;
+  }
+}

@@ -1,0 +1,90 @@
+import type { Hooks } from "../core/hooks.js";
+import type { ModelSettings } from "../core/llm.js";
+import type { StateSchema } from "../core/state.js";
+import type { ModelDeclaration } from "../models/reference.js";
+import type { Mount, SandboxLimits, SandboxMode } from "../python/grants.js";
+import type { JsonSchema } from "../schema/json-schema.js";
+
+type Table<T> = Readonly<Record<string, T>>;
+
+/** A spec as plain data: what a generated module holds. Paths are relative to the project's root. */
+export interface AppDeclaration {
+  readonly name: string;
+  readonly root: string;
+  /** The folders that no sandbox may write to. */
+  readonly folders: { readonly spec: string; readonly generated: string };
+  readonly models?: Table<ModelDeclaration>;
+  /** The targets of every `$ref` below. */
+  readonly types?: Table<JsonSchema>;
+  readonly state?: StateSchema;
+  readonly functions?: Table<FunctionDeclaration>;
+  readonly toolsets?: Table<ToolsetDeclaration>;
+  readonly mcp?: Table<McpDeclaration>;
+  readonly sandboxes?: Table<SandboxDeclaration>;
+  readonly agents: Table<AgentDeclaration>;
+}
+
+export interface FunctionDeclaration {
+  readonly description?: string;
+  readonly parameters: JsonSchema;
+  readonly response?: JsonSchema;
+  readonly timeoutMs?: number;
+  readonly longRunning?: boolean;
+  readonly scopes?: readonly string[];
+  readonly approval?: "always" | { readonly when: string };
+}
+
+export interface ToolsetDeclaration {
+  readonly tools: readonly string[];
+  readonly select?: string;
+}
+
+/** A literal, or the value of one of the host's variables. */
+export type EnvValue = string | { readonly fromEnv: string; readonly default?: string };
+
+export type McpDeclaration = (
+  | {
+      readonly command: string;
+      readonly args?: readonly EnvValue[];
+      readonly env?: Table<EnvValue>;
+      readonly cwd: string;
+    }
+  | { readonly url: EnvValue; readonly headers?: Table<EnvValue> }
+) & {
+  readonly tools?: readonly string[];
+  readonly approval?: "always" | { readonly when: string };
+};
+
+export interface SandboxDeclaration {
+  readonly mode: SandboxMode;
+  readonly mounts?: Table<Mount>;
+  readonly env?: Table<EnvValue>;
+  readonly clock?: boolean;
+  readonly functions?: readonly string[];
+  readonly packages?: readonly string[];
+  readonly limits?: Partial<SandboxLimits>;
+}
+
+/** The names of the handlers for each hook. */
+export type HookNames = { readonly [Hook in keyof Hooks]?: readonly string[] };
+
+export interface ModelAgentDeclaration {
+  readonly kind: "model";
+  /** `provider/name`, or a key of `models`. */
+  readonly model: string;
+  readonly instruction: string;
+  readonly settings?: ModelSettings;
+  readonly tools?: readonly string[];
+  readonly transfer?: readonly string[];
+  readonly output?: JsonSchema;
+  readonly saveAs?: string;
+  readonly history?: "all" | "none";
+  readonly limits?: { readonly turns?: number; readonly history?: number };
+}
+
+export type AgentDeclaration = { readonly description?: string; readonly hooks?: HookNames } & (
+  | ModelAgentDeclaration
+  | { readonly kind: "sequence" | "parallel"; readonly agents: readonly string[] }
+  | { readonly kind: "loop"; readonly agents: readonly string[]; readonly maxRounds: number }
+  | { readonly kind: "custom" }
+);

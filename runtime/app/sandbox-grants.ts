@@ -1,0 +1,63 @@
+import { resolve } from "node:path";
+import { AdkError } from "../core/error.js";
+import { getOwn } from "../core/json.js";
+import type { Grants, Mount } from "../python/grants.js";
+import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
+import { mountDanger, protectedPaths } from "./mount-safety.js";
+import { resolveLinks } from "./project-dir.js";
+
+/** How one deployment fills in a spec's grants. Nothing here can widen them. */
+export interface HostOptions {
+  /** Other host folders for the spec's mounts, keyed by the path that Python sees. */
+  readonly mounts?: Readonly<Record<string, string>> | undefined;
+  /** Values for `from_env` and API keys, looked up before the process's own variables. */
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** For a program with one user: sessions use a read-write folder itself, not subfolders of their own. */
+  readonly singleUser?: boolean | undefined;
+}
+
+export function checkMountOverrides({ name, sandboxes = {} }: AppDeclaration, { mounts = {} }: HostOptions): void {
+  const unknown = Object.keys(mounts).find(
+    (path) => !Object.values(sandboxes).some((sandbox) => getOwn(sandbox.mounts, path)),
+  );
+  if (unknown !== undefined)
+    throw new AdkError("config", `the mounts option names ${unknown}, which no sandbox of "${name}" mounts`);
+}
+
+/** A declared sandbox's grants on this host. */
+export function sandboxGrants(
+  name: string,
+  sandbox: SandboxDeclaration,
+  folders: AppDeclaration["folders"],
+  projectDir: string,
+  options: HostOptions,
+): Grants {
+  const guarded = protectedPaths(resolve(projectDir), folders, resolveLinks);
+  const mounts = Object.entries(sandbox.mounts ?? {}).map(([path, mount]): [string, Mount] => {
+    const from = resolveLinks(resolve(projectDir, getOwn(options.mounts, path) ?? mount.from));
+    const danger = mountDanger(from, mount.access, guarded);
+    if (danger) throw new AdkError("config", `the mount ${path} of "${name}" ${danger.reason}`);
+    return [
+      path,
+      options.singleUser && mount.access === "read-write" ? { ...mount, from, shared: true } : { ...mount, from },
+    ];
+  });
+  const env = Object.entries(sandbox.env ?? {}).map(([key, value]) => [
+    key,
+    resolveEnvValue(value, options, `the sandbox "${name}"`),
+  ]);
+  return {
+    mounts: Object.fromEntries(mounts),
+    env: Object.fromEntries(env),
+    clock: sandbox.clock,
+    limits: sandbox.limits,
+  };
+}
+
+export function resolveEnvValue(value: EnvValue, { env }: HostOptions, user: string): string {
+  if (typeof value === "string") return value;
+  const found = getOwn(env, value.fromEnv) ?? getOwn(process.env, value.fromEnv) ?? value.default;
+  if (found === undefined)
+    throw new AdkError("config", `${user} needs the environment variable ${value.fromEnv}, which is not set`);
+  return found;
+}

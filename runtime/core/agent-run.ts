@@ -1,0 +1,194 @@
+import { type Agent, DONE, type Outcome, type Settled } from "./agent.js";
+import { ArtifactView } from "./artifacts.js";
+import type { Cancellation } from "./cancellation.js";
+import type { Content } from "./content.js";
+import type { CallbackContext } from "./context.js";
+import { AdkError, asAdkError } from "./error.js";
+import type { EventActions, EventDraft, Position, Steering } from "./event.js";
+import { History, type Viewpoint } from "./history.js";
+import { firstValue } from "./hooks.js";
+import { createEvent, emptyActions, type Invocation } from "./invocation.js";
+import { getOwn } from "./json.js";
+import type { LastAnswer } from "./last-answer.js";
+import { checkReply } from "./message.js";
+import { StateView } from "./state.js";
+
+const MAX_AGENT_DEPTH = 500;
+const MEMORY_RESULTS = 10;
+
+/** What an agent inherits from those above it. */
+export interface Surroundings {
+  readonly cancellation: Cancellation;
+  readonly branch: string | undefined;
+  /** Set beneath an agent tool, whose conversation is its own: the call's id, the request, and where they begin. */
+  readonly isolation: { readonly callId: string; readonly request: Content; readonly since: number } | undefined;
+  readonly inLoop: boolean;
+  /** Collects the last answer for whoever started this part of the run. */
+  readonly answer: LastAnswer;
+}
+
+/** A context together with the writes made through it. */
+export interface WritingContext extends CallbackContext {
+  readonly state: StateView;
+  readonly artifacts: ArtifactView;
+}
+
+/** One run of one agent. Every kind of agent goes through here for its hooks, events and transfers. */
+export class AgentRun implements Viewpoint {
+  readonly agentName: string;
+  readonly branch: string | undefined;
+  readonly isolationScope: string | undefined;
+  /** The agent's own context, which its hooks get. */
+  readonly context: WritingContext;
+  /** The length of the log when this run began. */
+  readonly since: number;
+  /** Model calls so far. A transfer back to an agent goes on with its count, so that a cycle meets the cap. */
+  turns: number;
+  readonly #parent: AgentRun | undefined;
+  readonly #depth: number;
+
+  constructor(
+    readonly invocation: Invocation,
+    readonly agent: Agent,
+    readonly surroundings: Surroundings,
+    /** Where this agent paused, when the run resumes. */
+    readonly resume: Position | undefined,
+    parent?: AgentRun,
+  ) {
+    this.#parent = parent;
+    this.#depth = parent ? parent.#depth + 1 : 0;
+    if (this.#depth > MAX_AGENT_DEPTH)
+      throw new AdkError("agent", `agents are nested more than ${MAX_AGENT_DEPTH} deep at "${agent.name}"`);
+    if (resume && resume.agent !== agent.name) throw changedSincePause(resume.agent);
+    this.agentName = agent.name;
+    this.branch = surroundings.branch;
+    this.isolationScope = surroundings.isolation?.callId;
+    this.context = this.newContext();
+    this.since = resume?.since ?? invocation.log.events.length;
+    let earlier = parent;
+    while (earlier && earlier.agent !== agent) earlier = earlier.#parent;
+    this.turns = resume?.turns ?? earlier?.turns ?? 0;
+  }
+
+  newContext(): WritingContext {
+    const { id, key, userContent, scopes, state, store } = this.invocation;
+    return {
+      invocationId: id,
+      agentName: this.agentName,
+      appName: key.appName,
+      userId: key.userId,
+      sessionId: key.sessionId,
+      userContent: this.surroundings.isolation?.request ?? userContent,
+      scopes,
+      signal: this.surroundings.cancellation.signal,
+      state: new StateView(state),
+      artifacts: new ArtifactView(store.artifacts, key),
+      searchMemory: (query) => store.memory.search(key, query, MEMORY_RESULTS),
+    };
+  }
+
+  /** With `ownOnly`, just the message that began the invocation and this run's own calls. */
+  history(ownOnly: boolean): History {
+    const { log } = this.invocation;
+    const { isolation } = this.surroundings;
+    if (!ownOnly && !isolation) return log.historyOf(this);
+    const since = ownOnly || !isolation ? this.since : isolation.since;
+    return new History(log.events, this, { since, opening: this.context.userContent, ownOnly });
+  }
+
+  /** Commits an event, with what the agent's context has written since its last, and hands it to the caller. */
+  async emit(draft: EventDraft): Promise<void> {
+    const actions: EventActions = Object.assign(emptyActions(), draft.actions);
+    const event = createEvent(this.invocation.id, this, draft, actions);
+    if (!draft.partial) {
+      this.context.state.flushInto(actions);
+      this.context.artifacts.flushInto(actions);
+      await this.invocation.commit(event);
+      this.surroundings.answer.note(event);
+    }
+    await this.invocation.sink(event);
+  }
+
+  /** Awaits a user's code, which a cancellation does not wait for. */
+  async guard<T>(what: string, work: () => T | Promise<T>): Promise<T> {
+    try {
+      return await this.surroundings.cancellation.race(work());
+    } catch (error) {
+      throw asAdkError("agent", `${what} of "${this.agentName}" failed`, error);
+    }
+  }
+
+  /** The outcome that a finished turn's steering asks for, if any. */
+  follow({ transferToAgent, escalate, skipSummarization }: Steering): Outcome | undefined {
+    if (escalate) return this.surroundings.inLoop ? { kind: "escalated" } : DONE;
+    if (transferToAgent !== undefined) return { kind: "transfer", to: this.subAgent(transferToAgent) };
+    return skipSummarization ? DONE : undefined;
+  }
+
+  subAgent(name: string): Agent {
+    const found = this.agent.subAgents.find((agent) => agent.name === name);
+    if (!found) throw new AdkError("agent", `"${this.agentName}" has no agent named ${JSON.stringify(name)} to run`);
+    return found;
+  }
+
+  /** Runs another agent beneath this one. */
+  async runChild(agent: Agent, resume: Position | undefined, changes?: Partial<Surroundings>): Promise<Settled> {
+    const surroundings = changes ? { ...this.surroundings, ...changes } : this.surroundings;
+    return new AgentRun(this.invocation, agent, surroundings, resume, this).start();
+  }
+
+  async start(): Promise<Settled> {
+    if (this.invocation.ended) return DONE;
+    this.surroundings.cancellation.throwIfCancelled();
+    const { beforeAgent, afterAgent = [] } = this.agent.hooks ?? {};
+    try {
+      if (beforeAgent && !this.resume) {
+        const reply = await this.guard("a before_agent hook", () =>
+          firstValue(beforeAgent, (hook) => hook(this.context)),
+        );
+        if (reply) return await this.emit({ content: checkReply(reply) }).then(() => DONE);
+        await this.#flush();
+      }
+      const outcome = await this.#runAndTransfer();
+      if (outcome.kind === "paused") return outcome;
+      for (const hook of afterAgent) {
+        this.context.state.forgetReads();
+        const reply = await this.guard("an after_agent hook", () => hook(this.context));
+        if (reply) await this.emit({ content: checkReply(reply) });
+      }
+      return outcome;
+    } finally {
+      this.context.state.close();
+      await this.#flush();
+    }
+  }
+
+  async #runAndTransfer(): Promise<Settled> {
+    const resumed = this.resume?.transfer;
+    const outcome: Outcome = resumed
+      ? { kind: "transfer", to: this.subAgent(resumed.agent) }
+      : await this.agent.run(this);
+    if (outcome.kind !== "transfer") return outcome;
+    const settled = await this.runChild(outcome.to, resumed);
+    if (settled.kind !== "paused") return settled;
+    return { ...settled, position: { agent: this.agentName, turns: this.turns, transfer: settled.position } };
+  }
+
+  async #flush(): Promise<void> {
+    if (this.context.state.isDirty || this.context.artifacts.isDirty) await this.emit({});
+  }
+}
+
+export function changedSincePause(agentName: string): AdkError {
+  return new AdkError(
+    "session",
+    `the run paused in "${agentName}", but the agents have changed since; send a new message`,
+  );
+}
+
+/** Where `child` stood within a paused agent. */
+export function pausedInside({ agent, inner }: Position, child: Agent | undefined): Position {
+  const position = child && getOwn(inner, child.name);
+  if (!position) throw changedSincePause(agent);
+  return position;
+}

@@ -1,0 +1,42 @@
+import type { Event } from "./event.js";
+
+/** Carries a run's events to its reader. A sender waits until the reader has taken its event and asked for more. */
+export class EventChannel {
+  readonly #queue: { event: Event; taken: () => void }[] = [];
+  #reading: (() => void) | undefined;
+  #wake: (() => void) | undefined;
+  #holdsBack = true;
+  #closed = false;
+
+  readonly send = (event: Event): Promise<void> =>
+    new Promise((taken) => {
+      this.#queue.push({ event, taken });
+      if (!this.#holdsBack) taken();
+      this.#wake?.();
+    });
+
+  /** The next event, or `undefined` once the channel is closed and empty. */
+  async next(): Promise<Event | undefined> {
+    this.#reading?.();
+    while (this.#queue.length === 0 && !this.#closed) {
+      await new Promise<void>((wake) => {
+        this.#wake = wake;
+      });
+    }
+    const item = this.#queue.shift();
+    this.#reading = item?.taken;
+    return item?.event;
+  }
+
+  /** Lets a cancelled run finish whether or not anyone still reads. */
+  stopHoldingBack(): void {
+    this.#holdsBack = false;
+    this.#reading?.();
+    for (const { taken } of this.#queue) taken();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#wake?.();
+  }
+}

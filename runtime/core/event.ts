@@ -1,0 +1,97 @@
+import type { Content, FunctionCall } from "./content.js";
+import type { Json, JsonObject } from "./json.js";
+import type { FinishReason, Usage } from "./llm.js";
+
+/** What a tool or a custom agent can ask of the run. */
+export interface Steering {
+  transferToAgent?: string;
+  /** Ends the innermost loop. */
+  escalate?: boolean;
+  /** Ends the agent's turn with this result, and no further model call. */
+  skipSummarization?: boolean;
+}
+
+/** A call that waits for approval, with the arguments that it will run with. */
+export interface PendingCall extends FunctionCall {
+  agent: string;
+}
+
+/** Where one agent stood when the run paused. */
+export interface Position {
+  readonly agent: string;
+  /** How many agents a sequence or a loop had finished. */
+  readonly step?: number;
+  /** How many model calls the agent had made. */
+  readonly turns?: number;
+  /** The length of the log when the agent began. */
+  readonly since?: number;
+  /** What finished calls or branches asked for, to take effect once the others finish. */
+  readonly steering?: Steering;
+  /** The agent that this one had transferred to. */
+  readonly transfer?: Position;
+  /** The paused agents beneath this one: keyed by call id for agent tools, and otherwise by name. */
+  readonly inner?: Readonly<Record<string, Position>>;
+}
+
+export interface EventActions extends Steering {
+  stateDelta: JsonObject;
+  /** The new version of each artifact that was saved. */
+  artifactDelta: Record<string, number>;
+  /** Keys that concurrent work changed in ways that cannot be merged. The later write stands. */
+  stateConflicts?: string[];
+  /** Set on a pause, and keyed by the ids of the calls that wait. */
+  requestedToolConfirmations?: Record<string, PendingCall>;
+  /** Set on a pause: where the run goes on, and the most scopes that it may then hold. */
+  resume?: { position: Position; scopes?: readonly string[] };
+  /** Set on the event that answers a pause: whether each call was approved. */
+  toolConfirmations?: Record<string, boolean>;
+}
+
+export interface Event {
+  readonly id: string;
+  readonly invocationId: string;
+  /** An agent's name, or `user`. */
+  readonly author: string;
+  /** Seconds since the epoch. */
+  readonly timestamp: number;
+  readonly content?: Content;
+  /** A piece of streamed text. It is never stored, and a complete event follows. */
+  readonly partial?: boolean;
+  readonly actions: EventActions;
+  /** The validated answer of an agent that declares an `output`. */
+  readonly output?: Json;
+  /** False on an answer that the agent was asked to correct. */
+  readonly turnComplete?: boolean;
+  /** The parallel branches that the author ran in, outermost first: `fan_out:news/sources:web`. */
+  readonly branch?: string;
+  /** The id of the call, when the author ran as a tool. */
+  readonly isolationScope?: string;
+  readonly longRunningToolIds?: readonly string[];
+  readonly finishReason?: FinishReason;
+  readonly usageMetadata?: Usage;
+}
+
+/** An event as an agent writes it. The runtime adds the rest. */
+export interface EventDraft {
+  content?: Content;
+  partial?: boolean;
+  actions?: Partial<EventActions>;
+  output?: Json;
+  turnComplete?: boolean;
+  longRunningToolIds?: readonly string[];
+  finishReason?: FinishReason;
+  usageMetadata?: Usage;
+}
+
+export const USER = "user";
+
+export function isAnswer({ content, partial, turnComplete }: Event): boolean {
+  return (
+    content?.role === "model" && !partial && turnComplete !== false && !content.parts.some((part) => part.functionCall)
+  );
+}
+
+/** Whether the event ends an agent's turn towards the user. Each agent of a workflow gives one of its own. */
+export function isFinalResponse(event: Event): boolean {
+  return event.isolationScope === undefined && (isAnswer(event) || event.actions.skipSummarization === true);
+}

@@ -1,0 +1,128 @@
+import { type Content, isMedia, type Part } from "./content.js";
+import { type Event, USER } from "./event.js";
+
+/** An agent's place in the run, which decides what it sees. */
+export interface Viewpoint {
+  readonly agentName: string;
+  readonly branch: string | undefined;
+  readonly isolationScope: string | undefined;
+}
+
+export interface HistoryStart {
+  /** The first event to read. */
+  readonly since: number;
+  /** The message that stands before it. */
+  readonly opening: Content;
+  /** Leaves out what other agents say. */
+  readonly ownOnly: boolean;
+}
+
+/** Providers refuse a request that ends on the model's own turn, as when a loop runs an agent twice. */
+const CONTINUE: Content = { role: "user", parts: [{ text: "Continue." }] };
+
+/**
+ * The log as one agent's model sees it. It only grows, so a step costs the same at any length.
+ * Every call is followed at once by one message with all of its turn's results, in the order of the calls.
+ */
+export class History {
+  readonly #events: readonly Event[];
+  readonly #viewpoint: Viewpoint;
+  readonly #ownOnly: boolean;
+  readonly #contents: Content[];
+  #next: number;
+  #open: { calls: string[]; results: Part[]; attachments: Part[]; held: Content[] } | undefined;
+
+  constructor(events: readonly Event[], viewpoint: Viewpoint, start?: HistoryStart) {
+    this.#events = events;
+    this.#viewpoint = viewpoint;
+    this.#ownOnly = start?.ownOnly ?? false;
+    this.#contents = start ? [start.opening] : [];
+    this.#next = start?.since ?? 0;
+  }
+
+  /** The live list, brought up to date and ready for the agent to speak. */
+  contents(): Content[] {
+    for (let event = this.#events[this.#next]; event; event = this.#events[++this.#next]) this.#read(event);
+    if (!this.#open) this.#endOnOtherSide();
+    return this.#contents;
+  }
+
+  #read(event: Event): void {
+    const { content, author, branch, isolationScope } = event;
+    const viewpoint = this.#viewpoint;
+    if (!content || content.parts.length === 0 || isolationScope !== viewpoint.isolationScope) return;
+    if (author === viewpoint.agentName && branch === viewpoint.branch) this.#readOwn(content);
+    else if (author === USER) this.#add(content);
+    else if (!this.#ownOnly && isPublic(event) && !areSiblings(branch, viewpoint.branch))
+      this.#add(retold(author, content));
+  }
+
+  #readOwn(content: Content): void {
+    if (content.role === "tool") {
+      this.#readResults(content.parts);
+      return;
+    }
+    if (content.role === "model") this.#endOnOtherSide();
+    this.#contents.push(content);
+    const calls: string[] = [];
+    for (const part of content.parts) if (part.functionCall) calls.push(part.functionCall.id);
+    if (calls.length > 0) this.#open = { calls, results: [], attachments: [], held: [] };
+  }
+
+  #readResults(parts: readonly Part[]): void {
+    const open = this.#open;
+    if (!open) return;
+    for (const part of parts) (part.functionResponse ? open.results : open.attachments).push(part);
+    if (open.results.length < open.calls.length) return;
+    const order = (part: Part): number => open.calls.indexOf(part.functionResponse?.id ?? "");
+    const results = open.results.length > 1 ? open.results.sort((a, b) => order(a) - order(b)) : open.results;
+    this.#contents.push({ role: "tool", parts: results.concat(open.attachments) }, ...open.held);
+    this.#open = undefined;
+  }
+
+  #add(content: Content): void {
+    if (content.parts.length > 0) (this.#open?.held ?? this.#contents).push(content);
+  }
+
+  #endOnOtherSide(): void {
+    if (this.#contents.at(-1)?.role === "model") this.#contents.push(CONTINUE);
+  }
+}
+
+/** A rejected answer and the request to correct it concern their own agent alone. */
+function isPublic(event: Event): boolean {
+  return event.turnComplete !== false && event.content?.role !== "user";
+}
+
+/** Whether two places lie in different branches of one parallel agent. */
+function areSiblings(left: string | undefined, right: string | undefined): boolean {
+  if (left === undefined || right === undefined || left === right) return false;
+  const rightSteps = right.split("/");
+  for (const [index, step] of left.split("/").entries()) {
+    const other = rightSteps[index];
+    if (other !== step) return other?.split(":")[0] === step.split(":")[0];
+  }
+  return false;
+}
+
+/** Another agent's turn as user content, since a model takes every `model` turn for its own. */
+function retold(author: string, { parts }: Content): Content {
+  const retell = (part: Part): Part[] => {
+    const { text, functionCall: call, functionResponse: result } = part;
+    if (call) return [{ text: `[${author}] called ${call.name} with ${JSON.stringify(call.args)}` }];
+    if (result) return [{ text: `[${author}] got from ${result.name}: ${JSON.stringify(result.response)}` }];
+    if (isMedia(part)) return [part];
+    return text && !part.thought ? [{ text: `[${author}] said: ${text}` }] : [];
+  };
+  return { role: "user", parts: parts.flatMap(retell) };
+}
+
+/** The last `limit` messages. A call stays with its results, and the user's message before them stays too. */
+export function recentContents(contents: Content[], limit: number): Content[] {
+  let start = contents.length - limit;
+  if (start <= 0) return contents;
+  if (contents[start]?.role === "tool") start--;
+  let opening = start;
+  while (opening > 0 && contents[opening]?.role !== "user") opening--;
+  return [...contents.slice(opening, Math.min(opening + 1, start)), ...contents.slice(start)];
+}

@@ -1,0 +1,117 @@
+import type { Paused } from "./agent.js";
+import { AgentRun } from "./agent-run.js";
+import type { Cancellation } from "./cancellation.js";
+import { type Part, textOf } from "./content.js";
+import type { Answer } from "./context.js";
+import { AdkError } from "./error.js";
+import { type Event, type EventActions, type EventDraft, isFinalResponse, type PendingCall, USER } from "./event.js";
+import { createEvent, emptyActions, type Invocation } from "./invocation.js";
+import type { Json } from "./json.js";
+import { LastAnswer } from "./last-answer.js";
+import { StateView, scopeOf } from "./state.js";
+import type { Turn } from "./turn.js";
+
+export interface RunResult<Output = Json> extends Answer<Output> {
+  readonly status: "done" | "paused";
+  /** The calls that wait for approval. */
+  readonly pending: readonly PendingCall[];
+}
+
+export const DENIED = "the user denied this call, and it did not run";
+const NOT_RUN = "the run was stopped before this call ran";
+const UNKNOWN = "the run was cut short, so it is not known whether this call took effect; it was not repeated";
+
+/** Runs one turn in a session that is held. However it ends, each call in the log has a result or waits for approval. */
+export async function runTurn(
+  invocation: Invocation,
+  turn: Turn,
+  state: object,
+  cancellation: Cancellation,
+): Promise<RunResult> {
+  await recordRequest(invocation, turn, state);
+  const answer = new LastAnswer(invocation.log.events.slice(invocation.log.turnStart), undefined);
+  const surroundings = { cancellation, branch: undefined, isolation: undefined, inLoop: false, answer };
+  try {
+    const outcome = await new AgentRun(invocation, turn.agent, surroundings, turn.resume).start();
+    if (outcome.kind === "paused") {
+      cancellation.throwIfCancelled();
+      await recordPause(invocation, outcome);
+      return { status: "paused", ...answer.value, pending: outcome.pending };
+    }
+  } finally {
+    if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
+  }
+  await remember(invocation);
+  return { status: "done", ...answer.value, pending: [] };
+}
+
+/** The answers to a pause are stored before any approved call runs, so that none can run twice. */
+async function recordRequest(invocation: Invocation, turn: Turn, state: object): Promise<void> {
+  const { log } = invocation;
+  const given = new StateView(invocation.state);
+  for (const [key, value] of Object.entries(state)) if (value !== undefined) given.set(key, value);
+  const missing = invocation.state.missingKeys().filter((key) => !turn.resume || scopeOf(key) !== "temp");
+  if (missing.length > 0) throw new AdkError("session", `required state is missing: ${missing.join(", ")}`);
+
+  const actions = emptyActions();
+  given.flushInto(actions);
+  if (turn.resume) return record(invocation, USER, {}, { ...actions, toolConfirmations: turn.confirmations ?? {} });
+  if (turn.confirmations)
+    await record(invocation, USER, {}, { ...emptyActions(), toolConfirmations: turn.confirmations });
+  await closeOpenCalls(invocation, (id) =>
+    turn.confirmations || log.confirmations.get(id) === false ? DENIED : UNKNOWN,
+  );
+  await record(invocation, USER, { content: turn.userContent }, actions);
+}
+
+async function recordPause(invocation: Invocation, { position, pending }: Paused): Promise<void> {
+  const { scopes, log } = invocation;
+  await record(
+    invocation,
+    pending[0]?.agent ?? position.agent,
+    {},
+    {
+      ...emptyActions(),
+      requestedToolConfirmations: Object.fromEntries(pending.map((call) => [call.id, call])),
+      resume: scopes ? { position, scopes: [...scopes] } : { position },
+    },
+  );
+  // Not awaited: a caller may well answer the pause before it asks for the next event.
+  void invocation.sink(log.pause as Event);
+}
+
+function record(invocation: Invocation, agentName: string, draft: EventDraft, actions: EventActions): Promise<void> {
+  const author = { agentName, branch: undefined, isolationScope: undefined };
+  return invocation.commit(createEvent(invocation.id, author, draft, actions));
+}
+
+/** Providers refuse a history in which a call has no result. */
+async function closeOpenCalls(invocation: Invocation, reasonFor: (id: string) => string): Promise<void> {
+  if (invocation.log.openCalls.size === 0) return;
+  const results = new Map<Event, Part[]>();
+  for (const { call, event } of invocation.log.openCalls.values()) {
+    const parts = results.get(event) ?? [];
+    parts.push({ functionResponse: { id: call.id, name: call.name, response: { error: reasonFor(call.id) } } });
+    results.set(event, parts);
+  }
+  for (const [{ invocationId, author, branch, isolationScope }, parts] of results) {
+    const caller = { agentName: author, branch, isolationScope };
+    const event = createEvent(invocationId, caller, { content: { role: "tool", parts } }, emptyActions());
+    await invocation.commit(event);
+    void invocation.sink(event);
+  }
+}
+
+function remember({ log, store, key }: Invocation): Promise<void> {
+  const said = log.events.slice(log.turnStart).filter((event) => event.author === USER || isFinalResponse(event));
+  const entries = said.map(({ author, content, timestamp }) => ({
+    sessionId: key.sessionId,
+    author,
+    text: textOf(content),
+    timestamp,
+  }));
+  return store.memory.add(
+    key,
+    entries.filter(({ text }) => text !== ""),
+  );
+}

@@ -1,0 +1,68 @@
+import type { Part } from "./content.js";
+import type { Event } from "./event.js";
+import type { JsonObject } from "./json.js";
+
+export interface UserKey {
+  readonly appName: string;
+  readonly userId: string;
+}
+
+export interface SessionKey extends UserKey {
+  readonly sessionId: string;
+}
+
+/** A string that no other key shares, whatever the ids contain. */
+export function sessionKeyText({ appName, userId, sessionId }: SessionKey): string {
+  return JSON.stringify([appName, userId, sessionId]);
+}
+
+export interface StoredSession {
+  readonly events: readonly Event[];
+  /** The `user:` and `app:` keys, which are stored apart from the log and outlive it. */
+  readonly sharedState: JsonObject;
+}
+
+/** A session that one run holds alone, until `release`. */
+export interface OpenSession {
+  /** Differs between a session and a later one of the same id, so that a cached log is never taken for the other's. */
+  readonly incarnation: string;
+  /** The events after the first `known`. */
+  read(known: number): Promise<StoredSession>;
+  /** Commits the event, together with the `user:` and `app:` keys of its delta. */
+  append(event: Event): Promise<void>;
+  release(): Promise<void>;
+}
+
+/** Versions count from 0. A name that starts with `user:` belongs to the user, and not to the session. */
+export interface ArtifactStore {
+  save(key: SessionKey, name: string, artifact: Part): Promise<number>;
+  /** The latest version by default. */
+  load(key: SessionKey, name: string, version?: number): Promise<Part | undefined>;
+  list(key: SessionKey): Promise<string[]>;
+  versions(key: SessionKey, name: string): Promise<number[]>;
+  delete(key: SessionKey, name: string): Promise<void>;
+}
+
+export interface MemoryEntry {
+  readonly sessionId: string;
+  readonly author: string;
+  readonly text: string;
+  /** Seconds since the epoch. */
+  readonly timestamp: number;
+}
+
+export interface Memory {
+  add(user: UserKey, entries: readonly MemoryEntry[]): Promise<void>;
+  /** That user's entries that share a word with the query, best first. */
+  search(user: UserKey, query: string, limit: number): Promise<MemoryEntry[]>;
+}
+
+export interface Store {
+  /** Waits until no other run holds the session, and creates it on first use. */
+  openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession>;
+  readSession(key: SessionKey): Promise<StoredSession | undefined>;
+  /** The id of the user's session in which this call paused. */
+  findPausedCall(user: UserKey, callId: string): Promise<string | undefined>;
+  readonly artifacts: ArtifactStore;
+  readonly memory: Memory;
+}

@@ -1,0 +1,188 @@
+import { type Agent, agentsFrom } from "./core/agent.js";
+import { Cancellation } from "./core/cancellation.js";
+import type { Session } from "./core/context.js";
+import { AdkError } from "./core/error.js";
+import type { Event } from "./core/event.js";
+import { EventChannel } from "./core/event-channel.js";
+import { beginInvocation, type EventSink } from "./core/invocation.js";
+import { type RunResult, runTurn } from "./core/run-turn.js";
+import { SessionLog } from "./core/session-log.js";
+import { type AnyState, LiveState, type ReadonlyState, StateView } from "./core/state.js";
+import { type OpenSession, type SessionKey, type Store, sessionKeyText } from "./core/store.js";
+import { planTurn, type TurnRequest } from "./core/turn.js";
+import { InMemoryStore } from "./stores/in-memory.js";
+
+/** How many sessions' logs stay in memory between turns. The others are read from the store again. */
+const CACHED_LOGS = 256;
+
+export interface RunnerOptions<Output, S> {
+  readonly appName: string;
+  readonly agent: Agent<Output, S>;
+  /** Default: a store in memory. */
+  readonly store?: Store | undefined;
+}
+
+export interface SessionAddress {
+  readonly userId: string;
+  readonly sessionId: string;
+}
+
+export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest {
+  readonly state?: Partial<S> | undefined;
+  /** Whether models are asked to stream, which adds `partial` events. Default: true for `run`, false for `ask`. */
+  readonly stream?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Runs an agent's turns, and keeps its sessions in a store. Two runs on one session queue. */
+export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
+  readonly appName: string;
+  readonly agent: Agent<Output, S>;
+  readonly store: Store;
+  readonly #agents: ReadonlyMap<string, Agent>;
+  readonly #logs = new Map<string, { incarnation: string; log: SessionLog }>();
+  readonly #running = new Map<Cancellation, Promise<unknown>>();
+  #closed = false;
+
+  constructor({ appName, agent, store = new InMemoryStore() }: RunnerOptions<Output, S>) {
+    this.appName = appName;
+    this.agent = agent;
+    this.store = store;
+    this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
+  }
+
+  /** One turn's events, each committed before it is yielded. Leaving the loop early cancels the run. */
+  async *run(request: RunRequest<S>): AsyncGenerator<Event, RunResult<Output>> {
+    const channel = new EventChannel();
+    const cancellation = new Cancellation();
+    cancellation.signal.addEventListener("abort", () => channel.stopHoldingBack());
+    const result = this.#track(request, request.stream ?? true, cancellation, channel.send);
+    let finished = false;
+    const finish = (): void => {
+      finished = true;
+      channel.close();
+    };
+    const settled = result.then(finish, finish);
+    try {
+      for (let event = await channel.next(); event; event = await channel.next()) yield event;
+      return await result;
+    } finally {
+      if (!finished) cancellation.cancel(cancelled("its reader left"));
+      await settled;
+    }
+  }
+
+  /** One turn, run to its end or to a pause. */
+  ask(request: RunRequest<S>): Promise<RunResult<Output>> {
+    return this.#track(request, request.stream ?? false, new Cancellation(), () => undefined);
+  }
+
+  async getSession(address: SessionAddress): Promise<Session<S> | undefined> {
+    const key = this.#keyOf(address);
+    const stored = await this.store.readSession(key);
+    if (!stored) return undefined;
+    const log = new SessionLog();
+    for (const event of stored.events) log.add(event);
+    const state = new StateView(new LiveState(this.agent.stateSchema, log.state, stored.sharedState));
+    return {
+      id: key.sessionId,
+      appName: key.appName,
+      userId: key.userId,
+      state: state as ReadonlyState<unknown> as ReadonlyState<S>,
+      events: log.events,
+    };
+  }
+
+  /** Cancels the runs under way and frees what the tools hold. The store stays open: it may be shared. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const cancellation of this.#running.keys()) cancellation.cancel(cancelled("the runner closed"));
+    await Promise.allSettled(this.#running.values());
+    await Promise.all([...this.#agents.values()].map((agent) => agent.close?.()));
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #track(
+    request: RunRequest<S>,
+    stream: boolean,
+    cancellation: Cancellation,
+    sink: EventSink,
+  ): Promise<RunResult<Output>> {
+    if (this.#closed) throw new AdkError("config", "the runner is closed");
+    const { signal } = request;
+    const abort = (): void => cancellation.cancel(cancelled("its signal aborted", signal?.reason));
+    if (signal?.aborted) abort();
+    signal?.addEventListener("abort", abort);
+    const turn = this.#turn(request, stream, cancellation, sink);
+    this.#running.set(cancellation, turn);
+    try {
+      // Each output was validated against the schema that `Output` was generated from.
+      return (await turn) as RunResult<Output>;
+    } finally {
+      this.#running.delete(cancellation);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  async #turn(
+    request: RunRequest<S>,
+    stream: boolean,
+    cancellation: Cancellation,
+    sink: EventSink,
+  ): Promise<RunResult> {
+    cancellation.throwIfCancelled();
+    const { store, agent } = this;
+    const key = this.#keyOf(request);
+    const session = await store.openSession(key, cancellation.signal);
+    try {
+      const log = this.#cachedLog(key, session);
+      const { events, sharedState } = await session.read(log.events.length);
+      for (const event of events) log.add(event);
+      const turn = planTurn(request, log, agent, this.#agents);
+      const state = new LiveState(agent.stateSchema, log.state, sharedState);
+      const pending = log.pause?.actions.requestedToolConfirmations ?? {};
+      const { invocationId: id, userContent, scopes } = turn;
+      const invocation = beginInvocation({
+        id,
+        key,
+        userContent,
+        scopes,
+        stream,
+        state,
+        log,
+        store,
+        session,
+        pending,
+        sink,
+      });
+      return await runTurn(invocation, turn, request.state ?? {}, cancellation);
+    } finally {
+      await session.release();
+    }
+  }
+
+  #cachedLog(key: SessionKey, { incarnation }: OpenSession): SessionLog {
+    const text = sessionKeyText(key);
+    const cached = this.#logs.get(text);
+    const entry = cached?.incarnation === incarnation ? cached : { incarnation, log: new SessionLog() };
+    this.#logs.delete(text);
+    this.#logs.set(text, entry);
+    const [oldest] = this.#logs.keys();
+    if (this.#logs.size > CACHED_LOGS && oldest !== undefined) this.#logs.delete(oldest);
+    return entry.log;
+  }
+
+  #keyOf({ userId, sessionId }: SessionAddress): SessionKey {
+    if (typeof userId !== "string" || typeof sessionId !== "string" || userId === "" || sessionId === "") {
+      throw new AdkError("config", "userId and sessionId must be strings that are not empty");
+    }
+    return { appName: this.appName, userId, sessionId };
+  }
+}
+
+function cancelled(why: string, cause?: unknown): AdkError {
+  return new AdkError("agent", `the run was cancelled: ${why}`, { cause });
+}

@@ -1,0 +1,18 @@
+let segmenter: Intl.Segmenter | undefined;
+
+const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+
+/** The distinct words of a text, in lower case, as memory is searched by them. */
+export function wordsOf(text: string): string[] {
+  const runs =
+    text
+      .normalize("NFKC")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}\p{M}]{1,200}/gu) ?? [];
+  return [...new Set(runs.flatMap((run) => (UNSPACED_SCRIPT.test(run) ? segment(run) : [run])))];
+}
+
+function segment(run: string): string[] {
+  segmenter ??= new Intl.Segmenter("en", { granularity: "word" });
+  return [...segmenter.segment(run)].map((piece) => piece.segment);
+}

@@ -1,0 +1,68 @@
+import type { Agent } from "../core/agent.js";
+import type { ReadonlyContext, ToolContext } from "../core/context.js";
+import { AdkError } from "../core/error.js";
+import type { Handler, Predicate, Selector } from "../core/hooks.js";
+import type { JsonObject } from "../core/json.js";
+import type { AnyState } from "../core/state.js";
+import type { Tool, Toolset } from "../core/tool.js";
+import type { JsonSchema } from "../schema/json-schema.js";
+import { checkSchema } from "../schema/keywords.js";
+
+export const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
+
+export interface FunctionToolOptions<Args, S> {
+  readonly name: string;
+  readonly description?: string | undefined;
+  /** An object schema that describes `Args`. Default: no arguments. */
+  readonly parameters?: JsonSchema | undefined;
+  /** Default: any JSON value. */
+  readonly response?: JsonSchema | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly longRunning?: boolean | undefined;
+  readonly scopes?: readonly string[] | undefined;
+  readonly approval?: "always" | Predicate<Args, S> | undefined;
+  readonly execute: Handler<Args, unknown, S>;
+}
+
+/** A function as a model's tool or a sandbox's host function. Its arguments and results are validated. */
+export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionToolOptions<Args, S>): Tool {
+  const { name, description = "", parameters = NO_PARAMETERS, approval, execute, ...rest } = options;
+  checkSchema(parameters, `the parameters of "${name}"`);
+  if (rest.response) checkSchema(rest.response, `the response of "${name}"`);
+  // `Args` and `S` are what the schemas describe, and the runtime checks the values against those.
+  const tool: Tool = {
+    ...rest,
+    name,
+    description,
+    parameters,
+    execute: (args, ctx) => execute(args as Args, ctx as ToolContext<S>),
+  };
+  if (approval)
+    tool.needsApproval = (args, ctx) => approval === "always" || approval(args as Args, ctx as ReadonlyContext<S>);
+  return tool;
+}
+
+export interface ToolsetOptions<S> {
+  readonly name: string;
+  readonly tools: readonly (Tool | Agent)[];
+  /** Picks the tools to offer, before each model call. Default: all of them. */
+  readonly select?: Selector<string, S> | undefined;
+}
+
+export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>): Toolset {
+  return {
+    name,
+    agents: tools.filter((tool) => "subAgents" in tool),
+    async tools(ctx) {
+      if (!select) return tools;
+      const chosen = new Set(await select(ctx as ReadonlyContext<S>));
+      const unknown = [...chosen].find((wanted) => !tools.some((tool) => tool.name === wanted));
+      if (unknown !== undefined)
+        throw new AdkError("config", `the toolset "${name}" selected "${unknown}", which it does not hold`);
+      return tools.filter((tool) => chosen.has(tool.name));
+    },
+    async close() {
+      await Promise.all(tools.filter((tool) => "execute" in tool).map((tool) => tool.close?.()));
+    },
+  };
+}

@@ -1,0 +1,115 @@
+import { rmSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
+import { jsonLines, scratchProject } from "../support/scratch.js";
+
+const RUN = ["run", ANALYST, "Which region sold most?", "--script", ANALYST_SCRIPT];
+
+test("a script drives real Python, whose files land in the mount itself", () => {
+  const project = scratchProject(analystFiles()).build();
+  const { status, stdout, stderr } = project.adk([...RUN, "--json"], { env: { CURRENCY: "CHF" } });
+  expect(status).toBe(0);
+  expect(stderr).toMatch(/script .* stands in for the model.*\nsession: [\w-]+\n/);
+  const events = jsonLines(stdout);
+  expect(events.map(({ content }) => content.role)).toEqual(["model", "tool", "model", "tool", "model"]);
+  expect(JSON.parse(events[4].content.parts[0].text).output).toEqual({
+    region: "south",
+    revenue: 49262.5,
+    target: 45000,
+    currency: "CHF",
+  });
+  expect(project.read("out/revenue.csv")).toBe("south,49262.5\r\nnorth,40722.5\r\nwest,27220.0\r\n");
+});
+
+test("a missing or stale module is refused, with the command that rebuilds it", () => {
+  const project = scratchProject(analystFiles());
+  expect(project.adk(RUN)).toMatchObject({
+    status: 1,
+    stderr: 'error: generated/analyst.ts is missing; run "adk-gen build"\n',
+  });
+  project.adk(["build", "--out", "src/agents"]);
+  project.edit("src/agents/analyst.ts", '"read-only"', '"read-write"');
+  expect(project.adk([...RUN, "--out", "src/agents"])).toMatchObject({
+    status: 1,
+    stderr: 'error: src/agents/analyst.ts is stale; run "adk-gen build --out src/agents"\n',
+  });
+});
+
+test("a missing read-only folder is an error", () => {
+  const project = scratchProject(analystFiles()).build();
+  rmSync(project.path("spec/data"), { recursive: true });
+  expect(project.adk(RUN)).toMatchObject({ status: 1, stderr: expect.stringMatching(/error: .*\/data/) });
+});
+
+test.each(["spec", "generated", "node_modules", ".adk-gen", "."])(
+  "a read-write mount that is a link to %s is refused at start",
+  (target) => {
+    const project = scratchProject(analystFiles()).build();
+    symlinkSync(target, project.path("out"));
+    expect(project.adk(RUN)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('the mount /out of "python" would'),
+    });
+  },
+);
+
+test("a CommonJS project runs too", () => {
+  const project = scratchProject({ ...analystFiles(), "package.json": "{}" }).build();
+  expect(project.adk(RUN)).toMatchObject({ status: 0, stdout: expect.stringContaining('"region":"south"') });
+});
+
+test("a script's mistakes are reported at their lines, and running out of replies fails the run", () => {
+  const project = scratchProject({
+    ...analystFiles(),
+    "bad.yaml": "analist:\n  - txt: Hi\n",
+    "short.yaml": "analyst: []\n",
+  }).build();
+  const bad = project.adk(["run", ANALYST, "Hi", "--script", "bad.yaml"]);
+  expect(bad.status).toBe(1);
+  expect(bad.stderr).toMatch(/bad.yaml:1:1 .*did you mean "analyst".*bad.yaml:2:5 .*did you mean "text"/s);
+  expect(project.adk(["run", ANALYST, "Hi", "--script", "short.yaml"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("ran out of replies"),
+  });
+});
+
+test("python --json answers each line under the sandbox's grants", () => {
+  const project = scratchProject(analystFiles()).build();
+  const lines = [
+    { code: "x = 7" },
+    { code: "open('/data/new.txt', 'w')" },
+    { code: `open(${JSON.stringify(project.path("package.json"))})` },
+    { code: "import js" },
+    { code: "import socket; socket.socket()" },
+    { code: "import os; dict(os.environ)" },
+    { code: "while True: pass", timeout_secs: 1 },
+    { code: "x * input", input: 6 },
+    { code: "x", session: "other" },
+    "not an object",
+  ];
+  const { status, stdout } = project.adk(["python", ANALYST, "python", "--json"], {
+    input: `\ufeff${lines.map((line) => JSON.stringify(line)).join("\r\n\r\n")}`,
+  });
+  const results = jsonLines(stdout);
+  expect(status).toBe(0);
+  expect(results.map((result) => result.status)).toEqual([
+    "success",
+    "failed",
+    "failed",
+    "failed",
+    "failed",
+    "success",
+    "timeout",
+    "success",
+    "failed",
+    "rejected",
+  ]);
+  expect([results[5].output, results[7].output]).toEqual([{ CURRENCY: "EUR" }, 42]);
+  expect(project.has("spec/data/new.txt")).toBe(false);
+});
+
+test("python runs a piped program whole", () => {
+  const project = scratchProject(analystFiles()).build();
+  const input = "def double(n):\n\n    return 2 * n\nprint('hi')\ndouble(21)\n";
+  expect(project.adk(["python", ANALYST, "python"], { input })).toEqual({ status: 0, stdout: "hi\n42\n", stderr: "" });
+});

@@ -1,0 +1,85 @@
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { packageFile } from "../../runtime/package-file.js";
+import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
+import { Folder, STRICT_TSCONFIG, scratchDir } from "../support/scratch.js";
+
+const home = mkdtempSync(join(tmpdir(), "adk-gen-package-"));
+const project = new Folder(join(home, "project"), join(home, "project/node_modules/adk-gen/dist/cli.js"));
+const repository = new Folder(packageFile("."));
+const ok = { status: 0 };
+
+beforeAll(() => {
+  expect(repository.exec("npm", ["pack", "--pack-destination", home])).toMatchObject(ok);
+  const [tarball] = readdirSync(home);
+  project.write({ ...analystFiles(), "package.json": '{ "type": "module" }', "tsconfig.json": STRICT_TSCONFIG });
+  expect(project.exec("npm", ["install", "--prefer-offline", join(home, tarball)])).toMatchObject(ok);
+});
+
+afterAll(() => rmSync(home, { recursive: true, force: true }));
+
+test("the packed package builds, type-checks and runs the example", () => {
+  expect(project.exec("npx", ["adk-gen", "build"])).toMatchObject(ok);
+  expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
+  expect(project.adk(["run", ANALYST, "Best?", "--script", ANALYST_SCRIPT]).stdout).toContain(
+    '"region":"south","revenue":49262.5',
+  );
+});
+
+test("a program that uses the library, compiled to dist/, ends by itself with no close", () => {
+  project.build().write({
+    "main.ts": `
+      import { Runner, scriptedModel } from "adk-gen";
+      import { createAnalyst } from "./generated/analyst.js";
+      import handlers from "./spec/analyst.handlers.js";
+
+      const model = scriptedModel({ analyst: [{ call: "python", args: { code: "len(open('/data/sales.csv').readlines())" } }, { echo: true }] });
+      const runner = new Runner({ appName: "analyst", agent: createAnalyst({ handlers, model }) });
+      const { status, text } = await runner.ask({ userId: "u1", sessionId: "s1", message: "How many lines?" });
+      console.log(status, JSON.parse(text).output);`,
+  });
+  expect(
+    project.exec(process.execPath, [
+      packageFile("node_modules/typescript/bin/tsc"),
+      "--noEmit",
+      "false",
+      "--outDir",
+      "dist",
+    ]),
+  ).toMatchObject(ok);
+  expect(project.exec(process.execPath, [project.path("dist/main.js")], { cwd: "/", timeout: 30_000 })).toMatchObject({
+    status: 0,
+    stdout: "done 13\n",
+  });
+});
+
+test("importing the library loads no dependency", () => {
+  const { stderr } = project.exec(process.execPath, ["--input-type=module", "-e", 'import "adk-gen"'], {
+    env: { NODE_DEBUG: "esm" },
+  });
+  expect(new Set(stderr.match(/(?<=file:\S+node_modules\/)[\w@-]+/g))).toEqual(new Set(["adk-gen"]));
+});
+
+test("init gives a project whose own scripts work", () => {
+  const created = new Folder(scratchDir());
+  expect(project.adk(["init", created.dir])).toMatchObject(ok);
+  expect(created.exec("npm", ["install", "--prefer-offline"])).toMatchObject(ok);
+  expect(created.exec("npm", ["run", "check"])).toMatchObject(ok);
+  expect(created.exec("npm", ["start"]).stdout).toContain('"total_eur":630');
+  expect(created.read(".github/workflows/agents.yml")).toContain("adk-gen build --check");
+}, 300_000);
+
+test("publint finds nothing to mend", () => {
+  expect(
+    repository.exec("npx", [
+      "publint",
+      "--strict",
+      join(
+        home,
+        readdirSync(home).find((name) => name.endsWith(".tgz")),
+      ),
+    ]),
+  ).toMatchObject(ok);
+});
