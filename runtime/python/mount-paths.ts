@@ -1,4 +1,5 @@
-const INTERPRETER_FOLDERS: readonly string[] = ["/dev", "/lib", "/tmp"];
+export const TMP = "/tmp";
+const INTERPRETER_FOLDERS: readonly string[] = ["/dev", "/lib", TMP];
 
 /** Whether a normal absolute path is `folder` or lies below it. */
 export function isWithin(folder: string, path: string): boolean {

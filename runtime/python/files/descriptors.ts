@@ -1,6 +1,6 @@
 import { errnoError } from "../errno.js";
 import { OPEN } from "../file-requests.js";
-import { isWithin } from "../mount-paths.js";
+import { isWithin, TMP } from "../mount-paths.js";
 import { STANDARD_STREAMS } from "./root-volume.js";
 import type { OpenFile } from "./volume.js";
 
@@ -73,11 +73,10 @@ export class Descriptors {
     if (fd < STANDARD_STREAMS.length) return;
     this.table.delete(fd);
     if ([...this.table.values()].includes(description)) return;
-    try {
-      this.file(description).close();
-    } finally {
-      this.#files.delete(description);
-    }
+    // A deleted file in /tmp is freed as it closes, so that one is opened again. A host's file may be gone by now.
+    const file = isWithin(TMP, description.path) ? this.file(description) : this.#files.get(description);
+    this.#files.delete(description);
+    file?.close();
   }
 
   /** Keeps descriptors with a file or folder that has been renamed. */

@@ -10,14 +10,12 @@ import {
   OPEN,
   SEEK,
 } from "../file-requests.js";
-import { isWithin } from "../mount-paths.js";
+import { isWithin, TMP } from "../mount-paths.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
 import { type HostFolder, HostVolume } from "./host-volume.js";
 import { EMPTY_TREE, type MemoryTree, MemoryVolume } from "./memory-volume.js";
 import { RootVolume, STANDARD_STREAMS } from "./root-volume.js";
 import { isFolder, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
-
-const TMP = "/tmp";
 
 /** What a session keeps of its files between calls, as plain data. */
 export interface FileState {

@@ -53,7 +53,7 @@ export class HostVolume implements Volume {
     return relative(dirname(link), target).replaceAll(sep, "/") || ".";
   }
 
-  open(path: string, flags: number): OpenFile {
+  open(path: string, flags: number, inode?: number): OpenFile {
     const { quota } = this.#folder;
     if (opensToChange(flags) && !quota) throw errnoError("EROFS");
     const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
@@ -69,6 +69,8 @@ export class HostVolume implements Volume {
     const stats = fs.lstatSync(target);
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
+    // Another file has taken the name since the descriptor's last call.
+    if (inode !== undefined && inode !== stats.ino) throw errnoError("ENOENT");
     return this.#opened(fs.openSync(target, hostFlags));
   }
 

@@ -108,6 +108,7 @@ export class WorkerProcess {
       if (!this.#alive) return;
       try {
         for (const frame of reader.read(data, limits)) {
+          if (!this.#alive) return;
           if (!this.listener) throw new Error("it spoke out of turn");
           this.listener.onFrame(frame);
         }

@@ -6,6 +6,8 @@ import type { Host, ImportTable } from "./host.js";
 /** Read once, while the base is built. The base then empties `os.environ`. */
 const BOOT_ENVIRONMENT = ["PYTHONHOME=/", "PYTHONDONTWRITEBYTECODE=1", "LC_ALL=C.UTF-8"].map(cString);
 const EAI_FAIL = -4;
+/** A little more than the interpreter's function table holds. */
+const TABLE_ENTRIES = 16_384;
 
 /** Memory, entropy and exit; and polite refusals, so that Python raises `OSError` where it would otherwise trap. */
 export function processImports(space: AddressSpace, host: Host): ImportTable {
@@ -13,7 +15,8 @@ export function processImports(space: AddressSpace, host: Host): ImportTable {
     throw new Error(`it exited with code ${code}`);
   }
 
-  const callees: ((...args: number[]) => number)[] = [];
+  // Filled in advance, because V8 makes a sparse array a slow dictionary.
+  const callees = new Array<((...args: number[]) => number) | undefined>(TABLE_ENTRIES).fill(undefined);
   return {
     /** CPython calls C functions with more arguments than they declare, which JavaScript allows. */
     _PyEM_TrampolineCall_JS(pointer: number, first: number, second: number, third: number) {

@@ -13,10 +13,7 @@ declare namespace WebAssembly {
     grow(pages: number): number;
   }
   class Table {
-    readonly length: number;
     get(index: number): (...args: number[]) => number;
-    set(index: number, value: unknown): void;
-    grow(count: number): number;
   }
   class Global {
     constructor(type: { value: "i32"; mutable: boolean }, value: number);

@@ -5,6 +5,9 @@ import { LayerReader, LayerWriter } from "./layer.js";
 const CHUNK_WORDS = CHUNK_BYTES / 4;
 /** Memory cannot shrink, and all of it is swept after each call. Past this much waste, a new instance is cheaper. */
 const MAX_WASTE = 1.5;
+/** Layers are merged once they cover the session's changed memory this many times over. */
+const MAX_OVERLAP = 1.5;
+const MAX_SPARE_CHUNKS = 512;
 
 /** Moves an interpreter's memory between the base and sessions' images. */
 export class Heap {
@@ -17,6 +20,8 @@ export class Heap {
   readonly #saved = new Map<number, Buffer>();
   /** The chunks in all of that session's layers together, repeats included. */
   #layeredChunks = 0;
+  /** Switching between small sessions reuses these, and so makes no garbage. */
+  readonly #spareChunks: Buffer[] = [];
 
   constructor(base: Base, instantiate: () => Interpreter) {
     this.#base = base;
@@ -43,13 +48,14 @@ export class Heap {
     const words = new Int32Array(this.#interpreter.memory);
     const touched = new Set<number>();
     for (const reader of readers) {
-      let latest = -1;
+      const covered = new Set<number>();
       reader.applyTo(words, (start, count) => {
-        const index = Math.floor(start / CHUNK_WORDS);
-        if (index !== latest) this.#layeredChunks++;
-        for (latest = index; latest * CHUNK_WORDS < start + count; latest++) touched.add(latest);
-        latest--;
+        for (let index = Math.floor(start / CHUNK_WORDS); index * CHUNK_WORDS < start + count; index++) {
+          covered.add(index);
+        }
       });
+      this.#layeredChunks += covered.size;
+      for (const index of covered) touched.add(index);
     }
     for (const index of touched) this.#remember(index);
   }
@@ -57,13 +63,13 @@ export class Heap {
   /** Describes what has changed since the last save; or since the base, once the layers have piled up. */
   save(): { layer: Uint8Array; whole: boolean } {
     const chunks = this.#memoryChunks();
-    const changed = chunks.reduce<number[]>((found, chunk, index) => {
-      if (!chunk.equals(this.#savedChunk(index)) && this.#differsOutsideStack(chunk, index)) found.push(index);
-      return found;
-    }, []);
+    const changed: number[] = [];
+    chunks.forEach((chunk, index) => {
+      if (!chunk.equals(this.#savedChunk(index)) && this.#differsOutsideStack(chunk, index)) changed.push(index);
+    });
     this.#layeredChunks += changed.length;
     const touched = new Set([...this.#saved.keys(), ...changed]);
-    const whole = this.#layeredChunks > MAX_WASTE * touched.size;
+    const whole = this.#layeredChunks > MAX_OVERLAP * touched.size;
     if (whole) this.#layeredChunks = touched.size;
 
     const writer = new LayerWriter();
@@ -123,13 +129,14 @@ export class Heap {
   }
 
   #remember(index: number): void {
-    const copy = this.#saved.get(index) ?? spareChunks.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+    const copy = this.#saved.get(index) ?? this.#spareChunks.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
     copy.set(this.#memoryChunks()[index] as Buffer);
     this.#saved.set(index, copy);
   }
 
   #forgetSession(): void {
-    for (const copy of this.#saved.values()) if (spareChunks.length < MAX_SPARE_CHUNKS) spareChunks.push(copy);
+    for (const copy of this.#saved.values())
+      if (this.#spareChunks.length < MAX_SPARE_CHUNKS) this.#spareChunks.push(copy);
     this.#saved.clear();
     this.#layeredChunks = 0;
   }
@@ -142,10 +149,6 @@ export class Heap {
     return this.#base.chunks[index] ?? ZERO_CHUNK;
   }
 }
-
-/** Switching between small sessions reuses these, and so makes no garbage. */
-const spareChunks: Buffer[] = [];
-const MAX_SPARE_CHUNKS = 512;
 
 function wordsOf(chunk: Buffer): Int32Array {
   return new Int32Array(chunk.buffer, chunk.byteOffset, CHUNK_WORDS);

@@ -3,33 +3,41 @@ import { NO_BYTES } from "../protocol.js";
 import { receive, send } from "./pipe.js";
 
 const MIN_READ_AHEAD_BYTES = 16_384;
+/** A pipe holds this much, so the parent can deliver it while Python is busy. */
+const MAX_READ_AHEAD_BYTES = 131_072;
 
 /**
  * Sends file requests to the parent. Python reads text 8 KiB at a time, so a run of reads from one descriptor asks
- * for more and more at once. Any other request first hands back what was not used, so files stay live.
+ * for more at once, and then for the next part early. Any other request first hands back what was not used, so files
+ * stay live.
  */
 export class ParentFiles {
-  readonly #buffer = new Uint8Array(MAX_TRANSFER_BYTES);
+  readonly #buffer = new Uint8Array(MAX_READ_AHEAD_BYTES);
   #streak: { readonly fd: number; size: number } | undefined;
   #ahead = NO_BYTES;
+  #askedEarly = false;
 
   request(operation: string, args: readonly unknown[], bytes?: Uint8Array): FileReply {
     this.settle();
-    return exchange(operation, args, bytes);
+    send({ kind: "file", operation, args }, bytes);
+    return receive<FileReply>().message;
   }
 
   read(fd: number, position: number, into: Uint8Array): number {
-    const wanted = Math.min(into.length, MAX_TRANSFER_BYTES);
     if (position !== AT_CURSOR || this.#streak?.fd !== fd) {
       this.settle();
       if (position === AT_CURSOR) this.#streak = { fd, size: MIN_READ_AHEAD_BYTES };
-      return readInto(into, fd, wanted, position);
+      return readDirectly(fd, position, into);
     }
     if (this.#ahead.length === 0) {
-      const size = Math.min(2 * this.#streak.size, MAX_TRANSFER_BYTES);
-      this.#streak.size = size;
-      if (wanted >= size) return readInto(into, fd, wanted, position);
-      const count = readInto(this.#buffer, fd, size, position);
+      if (!this.#askedEarly) {
+        this.#streak.size = Math.min(2 * this.#streak.size, MAX_READ_AHEAD_BYTES);
+        if (into.length > this.#streak.size) return readDirectly(fd, position, into);
+        askToRead(fd, this.#streak.size, position);
+      }
+      const count = receive<number>(this.#buffer).message;
+      this.#askedEarly = count === MAX_READ_AHEAD_BYTES && into.length <= count;
+      if (this.#askedEarly) askToRead(fd, count, position);
       if (count <= 0) return count;
       this.#ahead = this.#buffer.subarray(0, count);
     }
@@ -39,19 +47,22 @@ export class ParentFiles {
     return served.length;
   }
 
-  /** Puts the descriptor's position back to where Python believes it is. */
+  /** Puts the descriptor's position back to where Python believes it is, and leaves no reply on its way. */
   settle(): void {
-    if (this.#streak && this.#ahead.length > 0) exchange("seek", [this.#streak.fd, -this.#ahead.length, SEEK.current]);
+    const fd = this.#streak?.fd;
+    const unused = this.#ahead.length + (this.#askedEarly ? receive(this.#buffer).bytes.length : 0);
     this.#streak = undefined;
     this.#ahead = NO_BYTES;
+    this.#askedEarly = false;
+    if (unused > 0) this.request("seek", [fd, -unused, SEEK.current]);
   }
 }
 
-function readInto(into: Uint8Array, fd: number, length: number, position: number): number {
-  return exchange("read", [fd, length, position], NO_BYTES, into) as number;
+function askToRead(fd: number, length: number, position: number): void {
+  send({ kind: "file", operation: "read", args: [fd, length, position] });
 }
 
-function exchange(operation: string, args: readonly unknown[], bytes?: Uint8Array, into?: Uint8Array): FileReply {
-  send({ kind: "file", operation, args }, bytes);
-  return receive<FileReply>(into).message;
+function readDirectly(fd: number, position: number, into: Uint8Array): number {
+  askToRead(fd, Math.min(into.length, MAX_TRANSFER_BYTES), position);
+  return receive<number>(into).message;
 }

@@ -23,7 +23,7 @@ def prepare() -> None:
     modules: dict[str, Any] = sys.modules
     modules["_ctypes"] = None
     clock.install()
-    vars(builtins).update(HostFunctionError=HostFunctionError, exit=sys.exit, quit=sys.exit)
+    builtins.__dict__.update(HostFunctionError=HostFunctionError, exit=sys.exit, quit=sys.exit)
     os.environ.clear()
     sys.argv = [""]
     sys.path.append("")

@@ -47,7 +47,7 @@ def run() -> None:
     request: Request = channel.receive()
     if "setup" in request:
         _begin_session(request["setup"])
-    vars(builtins)["input"] = request.get("input")
+    setattr(builtins, "input", request.get("input"))
     if "input" in request:
         _namespace.pop("input", None)
 
@@ -79,7 +79,7 @@ def _begin_session(setup: Setup) -> None:
     if not setup["clock"]:
         clock.withhold()
     for name, description in setup["functions"].items():
-        vars(builtins)[name] = host_function(name, description, setup["maxArgumentBytes"])
+        setattr(builtins, name, host_function(name, description, setup["maxArgumentBytes"]))
 
 
 def _evaluate(source: str) -> object:

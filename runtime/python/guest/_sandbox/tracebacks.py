@@ -27,4 +27,5 @@ def _hide_own_frames(first: TracebackException) -> None:
     reports = [first]
     for report in reports:
         report.stack = StackSummary(frame for frame in report.stack if "/_sandbox/" not in frame.filename)
-        reports += filter(None, [report.__cause__, report.__context__, *(report.exceptions or [])])
+        linked = [report.__cause__, report.__context__, *(report.exceptions or [])]
+        reports += [other for other in linked if other]

@@ -14,7 +14,7 @@ from decimal import Decimal
 from enum import Enum
 from math import isfinite, isnan
 from numbers import Rational
-from os import PathLike
+from pathlib import PurePath
 from typing import Any, cast
 
 from .channel import encode
@@ -79,7 +79,7 @@ class _Converter:
             return [self.convert(item) for item in _sorted_if_possible(value)]
         if issubclass(kind, (date, time)):
             return value.isoformat()
-        if issubclass(kind, (Decimal, Rational, PathLike)):
+        if issubclass(kind, (Decimal, Rational, PurePath)):
             return str(value)
         if issubclass(kind, (bytes, bytearray, memoryview)):
             return {"base64": b2a_base64(value, newline=False).decode()}

@@ -1,0 +1,122 @@
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import type { Mount } from "../../runtime/python/grants.js";
+import { folderWith, sandboxWith } from "./harness.js";
+
+const outside = folderWith({ "secret.txt": "secret" });
+const data = folderWith({ "a.txt": "alpha", "sub/é.csv": "x" });
+const out = folderWith();
+symlinkSync(join(data, "a.txt"), join(data, "inside"));
+for (const folder of [data, out]) {
+  symlinkSync(outside, join(folder, "away"));
+  symlinkSync(join(outside, "new.txt"), join(folder, "dangling"));
+}
+const writable = (from: string, shared = true): Mount => ({ from, access: "read-write", shared });
+const python = sandboxWith({ mode: "repl", mounts: { "/data": { from: data }, "/out": writable(out) } });
+
+describe("mounted folders", () => {
+  test("show live files", async () => {
+    expect(await python.value("import glob\nsorted(glob.glob('/data/**/*.*', recursive=True))")).toEqual([
+      "/data/a.txt",
+      "/data/sub/é.csv",
+    ]);
+    writeFileSync(join(out, "late"), "new");
+    expect(await python.value("open('/out/late').read()")).toBe("new");
+  });
+
+  test("work through shutil, sqlite3, zipfile, mmap and tempfile", async () => {
+    const code = `import mmap, os, shutil, sqlite3, tempfile, zipfile
+shutil.copytree("/data/sub", "/out/copy"); shutil.move("/out/copy", "/tmp/copy")
+shutil.make_archive("/out/all", "zip", "/tmp/copy"); shutil.rmtree("/tmp/copy")
+db = sqlite3.connect("/out/a.db"); db.execute("create table t as select 5 as n"); db.commit(); db.close()
+with tempfile.TemporaryFile(dir="/out") as file:
+    file.write(b"abc"); file.flush()
+    with mmap.mmap(file.fileno(), 0) as view: view[0:1] = b"X"
+    mapped = os.pread(file.fileno(), 9, 0).decode()
+[zipfile.ZipFile("/out/all.zip").namelist(), sqlite3.connect("/out/a.db").execute("select n from t").fetchone(), mapped]`;
+    expect(await python.value(code)).toEqual([["é.csv"], [5], "Xbc"]);
+  });
+
+  test("a large file reads the same in lines, across calls and between other requests", async () => {
+    writeFileSync(join(out, "long"), Array.from({ length: 400_000 }, (_, line) => `${line}\n`).join(""));
+    await python.value("import os\nfile = open('/out/long')\nlines = [next(file) for _ in range(150_000)]");
+    await python.value("for line in file:\n  lines.append(line)\n  if len(lines) % 90_000 == 0: os.stat('/out')");
+    expect(
+      await python.value("[list(map(int, lines)) == list(range(400_000)), ''.join(lines) == open('/out/long').read()]"),
+    ).toEqual([true, true]);
+  });
+
+  test("a file left open by a one-shot call is flushed", async () => {
+    await sandboxWith({ mounts: { "/out": writable(out) } }).value("f = open('/out/left', 'w')\nf.write('kept')");
+    expect(readFileSync(join(out, "left"), "utf8")).toBe("kept");
+  });
+});
+
+describe("a read-only mount", () => {
+  test.each([
+    "open('/data/a.txt', 'a')",
+    "open('/data/a.txt', 'r+')",
+    "open('/data/new', 'w')",
+    "os.open('/data/a.txt', os.O_RDONLY | os.O_TRUNC)",
+    "os.ftruncate(os.open('/data/a.txt', os.O_RDONLY), 0)",
+    "os.fchmod(os.open('/data/a.txt', os.O_RDONLY), 0)",
+    "os.truncate('/data/a.txt', 0)",
+    "os.remove('/data/a.txt')",
+    "os.rename('/data/a.txt', '/out/a.txt')",
+    "os.rename('/data/a.txt', '/data/b.txt')",
+    "os.mkdir('/data/new')",
+    "os.utime('/data/a.txt', (0, 0))",
+    "os.symlink('/data/a.txt', '/out/link')",
+  ])("refuses %s", async (change) => {
+    expect(await python.failure(`import os\n${change}`)).toMatch(/^(OS|Permission)Error/);
+    expect(readFileSync(join(data, "a.txt"), "utf8")).toBe("alpha");
+  });
+});
+
+describe("the edge of a mount", () => {
+  test.each([
+    `open('${outside}/secret.txt')`,
+    `open('/data/../..${outside}/secret.txt')`,
+    "open('/data/away/secret.txt')",
+    "os.listdir('/data/away')",
+    "os.readlink('/data/away')",
+    "open('/out/away/new.txt', 'w')",
+    "open('/out/dangling', 'w')",
+    "open('/out/m', 'w').close(); os.rename('/out/m', '/out/away/m')",
+  ])("nothing lies beyond it: %#", async (attempt) => {
+    expect(await python.failure(`import os\n${attempt}`)).toMatch(/^FileNotFoundError/);
+    expect(readdirSync(outside)).toEqual(["secret.txt"]);
+  });
+
+  test("a link within it works, and shows no host path", async () => {
+    const code = "import os\n[open('/data/inside').read(), os.readlink('/data/inside'), sorted(os.listdir('/data'))]";
+    expect(await python.value(code)).toEqual(["alpha", "a.txt", ["a.txt", "inside", "sub"]]);
+  });
+});
+
+describe("a read-write mount", () => {
+  test("gives each session a subfolder, whatever its ids contain", async () => {
+    const from = folderWith();
+    const separate = sandboxWith({ mounts: { "/out": writable(from, false) } });
+    const code = "import os\nseen = os.listdir('/out')\nopen('/out/f', 'w').close()\nseen";
+    const first = { userId: "../a", sessionId: "b/c" };
+    expect(await separate.value(code, first)).toEqual([]);
+    expect(await separate.value(code, { userId: "../a/b", sessionId: "c" })).toEqual([]);
+    expect(await separate.value(code, first)).toEqual(["f"]);
+    expect(readdirSync(from)).toHaveLength(2);
+  });
+
+  test("stops writes at the disk limit, across calls, until room is freed", async () => {
+    const small = sandboxWith({ mounts: { "/out": writable(folderWith()) }, limits: { diskBytes: 10_000 } });
+    const write = (name: string): string => `import pathlib\npathlib.Path('/out/${name}').write_bytes(bytes(6000))`;
+    await small.value(write("a"));
+    expect(await small.failure(write("b"))).toContain("No space left");
+    expect(await small.failure("import os\nos.truncate('/out/a', 10**9)")).toContain("No space left");
+    expect(await small.value(`import os\nos.remove('/out/a')\n${write("b")}`)).toBe(6000);
+  });
+
+  test("without a clock, the files that Python writes do not tell the time", async () => {
+    expect(await python.value("import os\nopen('/out/t', 'w').close()\nos.stat('/out/t').st_ctime")).toBe(946_684_800);
+  });
+});
