@@ -4,17 +4,17 @@ import * as adk from "adk-gen";
 
 /** What a region is expected to sell in a year. */
 export type Target = {
-    /** At least 0. */
-    revenue: number;
-    /** An ISO date. */
-    set_on: string;
-  };
+  /** At least 0. */
+  revenue: number;
+  /** An ISO date. */
+  set_on: string;
+};
 
 /** The arguments of `sales_target`. */
 export type SalesTargetArgs = {
-    /** As it is spelt in the sales file. */
-    region: string;
-  };
+  /** As it is spelt in the sales file. */
+  region: string;
+};
 
 /** The keys of `ctx.state`. */
 export type AnalystState = { [key in never]: never };
@@ -28,60 +28,60 @@ export interface AnalystHandlers {
 }
 
 export const declaration: adk.AppDeclaration = {
-    name: "analyst",
-    root: "analyst",
-    folders: { spec: "spec", generated: "generated" },
-    types: {
-      Target: {
-        description: "What a region is expected to sell in a year.",
+  name: "analyst",
+  root: "analyst",
+  folders: { spec: "spec", generated: "generated" },
+  types: {
+    Target: {
+      description: "What a region is expected to sell in a year.",
+      type: "object",
+      properties: { revenue: { type: "number", minimum: 0 }, set_on: { type: "string", format: "date" } },
+      required: ["revenue", "set_on"],
+      additionalProperties: false,
+    },
+  },
+  functions: {
+    sales_target: {
+      description: "Look up a region's sales target.",
+      parameters: {
         type: "object",
-        properties: { revenue: { type: "number", minimum: 0 }, set_on: { type: "string", format: "date" } },
-        required: ["revenue", "set_on"],
+        properties: { region: { description: "As it is spelt in the sales file.", type: "string" } },
+        required: ["region"],
         additionalProperties: false,
       },
+      response: { anyOf: [{ $ref: "#/$defs/Target" }, { type: "null" }] },
     },
-    functions: {
-      sales_target: {
-        description: "Look up a region's sales target.",
-        parameters: {
-          type: "object",
-          properties: { region: { description: "As it is spelt in the sales file.", type: "string" } },
-          required: ["region"],
-          additionalProperties: false,
-        },
-        response: { anyOf: [{ $ref: "#/$defs/Target" }, { type: "null" }] },
+  },
+  sandboxes: {
+    python: {
+      mode: "repl",
+      mounts: {
+        "/data": { from: "spec/data", access: "read-only" },
+        "/out": { from: "out", access: "read-write" },
       },
-    },
-    sandboxes: {
-      python: {
-        mode: "repl",
-        mounts: {
-          "/data": { from: "spec/data", access: "read-only" },
-          "/out": { from: "out", access: "read-write" },
-        },
-        env: {
-          CURRENCY: { fromEnv: "CURRENCY", default: "EUR" },
-        },
-        functions: [
-          "sales_target",
-        ],
-        limits: { timeoutMs: 20000 },
+      env: {
+        CURRENCY: { fromEnv: "CURRENCY", default: "EUR" },
       },
+      functions: [
+        "sales_target",
+      ],
+      limits: { timeoutMs: 20000 },
     },
-    agents: {
-      analyst: {
-        kind: "model",
-        description: "Answers questions about a year of sales.",
-        model: "gemini/gemini-flash-latest",
-        instruction:
-          "Answer from /data/sales.csv. Compute every figure with the python tool,\n" +
-          "and write any table that you produce to /out.\n",
-        tools: [
-          "python",
-        ],
-      },
+  },
+  agents: {
+    analyst: {
+      kind: "model",
+      description: "Answers questions about a year of sales.",
+      model: "gemini/gemini-flash-latest",
+      instruction:
+        "Answer from /data/sales.csv. Compute every figure with the python tool,\n" +
+        "and write any table that you produce to /out.\n",
+      tools: [
+        "python",
+      ],
     },
-  };
+  },
+};
 
 /** Answers questions about a year of sales. */
 export function createAnalyst(options: adk.AppOptions<AnalystHandlers>): adk.Agent<AnalystOutput, AnalystState> {

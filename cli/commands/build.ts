@@ -72,7 +72,9 @@ async function printDiffs(changes: readonly Change[], { dir }: Project): Promise
       context: 3,
       maxEditLength: DIFF_EDITS,
     });
-    for (const line of (patch ?? `\n${name} differs in more than ${DIFF_EDITS} lines\n`).split("\n").slice(1)) {
+    for (const line of (patch ?? `${name} differs in more than ${DIFF_EDITS} lines\n`)
+      .split("\n")
+      .filter((row) => !row.startsWith("="))) {
       process.stdout.write(`${styled(line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim", line)}\n`);
     }
   }

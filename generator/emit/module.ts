@@ -12,9 +12,9 @@ import { literal } from "./literal.js";
 import { TypeScriptTypes, unionOf } from "./typescript-types.js";
 
 // `require`, since importing a CommonJS file makes Node scan all 9 MB of it for exports first.
-const { IndentationText, NewLineKind, Project, StructureKind, VariableDeclarationKind }: typeof TsMorph = createRequire(
-  import.meta.url,
-)("ts-morph");
+const { IndentationText, NewLineKind, Project, StructureKind }: typeof TsMorph = createRequire(import.meta.url)(
+  "ts-morph",
+);
 
 const project = new Project({
   useInMemoryFileSystem: true,
@@ -26,7 +26,7 @@ const project = new Project({
 export function emitModule(spec: Spec): string {
   const names = moduleNames(spec.name);
   const types = new TypeScriptTypes(spec.types);
-  const statements: TsMorph.StatementStructures[] = [
+  const statements: (TsMorph.StatementStructures | TsMorph.WriterFunction)[] = [
     {
       kind: StructureKind.ImportDeclaration,
       leadingTrivia: `// ${headerFor(spec.file)}\n\n`,
@@ -49,19 +49,7 @@ export function emitModule(spec: Spec): string {
         ]
       : []),
     handlersInterface(spec, names, types),
-    {
-      kind: StructureKind.VariableStatement,
-      leadingTrivia: (writer) => writer.blankLineIfLastNot(),
-      isExported: true,
-      declarationKind: VariableDeclarationKind.Const,
-      declarations: [
-        {
-          name: "declaration",
-          type: "adk.AppDeclaration",
-          initializer: verbatim(literal(declarationOf(spec), isSpread)),
-        },
-      ],
-    },
+    block(`export const declaration: adk.AppDeclaration = ${literal(declarationOf(spec), isSpread)};`),
     factory(spec, names),
   ];
   const file = project.createSourceFile("module.ts", { statements });
@@ -78,21 +66,13 @@ function isSpread([section, , key, ...deeper]: readonly string[]): boolean {
 }
 
 /** An alias and not an interface, since only an alias is assignable to `Json`. */
-function alias(name: string, type: string, docs: string): TsMorph.TypeAliasDeclarationStructure {
-  return {
-    kind: StructureKind.TypeAlias,
-    leadingTrivia: (writer) => writer.blankLineIfLastNot().write(docComment(docs)),
-    isExported: true,
-    name,
-    type: verbatim(type),
-  };
+function alias(name: string, type: string, docs: string): TsMorph.WriterFunction {
+  return block(`${docComment(docs)}export type ${name} = ${type};`);
 }
 
-/** Text that is laid out already, which ts-morph would give a hanging indent. */
-function verbatim(text: string): TsMorph.WriterFunction {
-  return (writer) => {
-    writer.queueIndentationLevel(0).write(text);
-  };
+/** A statement that is laid out already. As a structure, its lines would get a hanging indent. */
+function block(text: string): TsMorph.WriterFunction {
+  return (writer) => writer.blankLineIfLastNot().write(text);
 }
 
 function stateType(spec: Spec, types: TypeScriptTypes): string {

@@ -12,7 +12,7 @@ interface Measure {
   readonly most: string;
 }
 
-/** Node's timers overflow after 24 days, and WebAssembly's memory ends at 4 GiB. */
+/** Node's timers overflow after 24 days, and WebAssembly's memory ends at 4 GiB, some of which the interpreter needs. */
 export const DURATION: Measure = {
   code: "invalid-duration",
   units: DURATION_UNITS,
@@ -28,7 +28,7 @@ export const SIZE: Measure = {
   most: "1000000GiB",
 };
 export const OUTPUT_SIZE: Measure = { ...SIZE, least: "1B", most: "64MiB" };
-export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4GiB" };
+export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4032MiB" };
 
 /** A duration in milliseconds, or a size in bytes. */
 export function lowerQuantity(

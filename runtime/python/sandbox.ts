@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { ToolContext } from "../core/context.js";
+import { type SessionKey, sessionKeyText } from "../core/store.js";
 import { DiskQuota } from "./files/disk-quota.js";
 import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
@@ -13,15 +14,9 @@ import { type CodeRequest, Session } from "./session.js";
 /** How many sessions without variables are remembered, for their disk quota and to tell them what they lost. */
 const REMEMBERED_SESSIONS = 10_000;
 
-export type SessionIdentity = Pick<ToolContext, "appName" | "userId" | "sessionId">;
-
-function keyOf({ appName, userId, sessionId }: SessionIdentity): string {
-  return JSON.stringify([appName, userId, sessionId]);
-}
-
 /** The name of a session's own subfolder in a read-write mount. It is a hash, because ids may hold anything. */
-export function sessionFolderName(identity: SessionIdentity): string {
-  return createHash("sha256").update(keyOf(identity)).digest("hex").slice(0, 32);
+export function sessionFolderName(identity: SessionKey): string {
+  return createHash("sha256").update(sessionKeyText(identity)).digest("hex").slice(0, 32);
 }
 
 /** The sessions that run under one policy. */
@@ -45,8 +40,8 @@ export class Sandbox {
     if (!this.#closed) sharedPool.warm(this.#policy.limits);
   }
 
-  session(identity: SessionIdentity): Session {
-    const key = keyOf(identity);
+  session(identity: SessionKey): Session {
+    const key = sessionKeyText(identity);
     const session = this.#sessions.get(key) ?? new Session(this.#mode, this.#policy, this.#foldersOf(identity));
     this.#sessions.delete(key);
     for (const [oldKey, old] of this.#sessions) {
@@ -103,7 +98,7 @@ export class Sandbox {
     }
   }
 
-  #foldersOf(identity: SessionIdentity): Map<string, HostFolder> {
+  #foldersOf(identity: SessionKey): Map<string, HostFolder> {
     const mounts = this.#policy.mounts.map((mount) =>
       mount.perSession ? { ...mount, root: join(mount.root, sessionFolderName(identity)) } : mount,
     );
