@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import { HEADING, renderRow, type Suite } from "./report.js";
 
 const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
+  build: () => import("./suites/build.js"),
   python: () => import("./suites/python.js"),
 };
 
