@@ -36,7 +36,7 @@ export async function runTurn(
     if (outcome.kind === "paused") {
       cancellation.throwIfCancelled();
       await recordPause(invocation, outcome);
-      return { status: "paused", ...answer.value, pending: outcome.pending };
+      return { status: "paused", ...answer.value, pending: structuredClone(outcome.pending) };
     }
   } finally {
     if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
@@ -76,8 +76,8 @@ async function recordPause(invocation: Invocation, { position, pending }: Paused
       resume: scopes ? { position, scopes: [...scopes] } : { position },
     },
   );
-  // Not awaited: a caller may well answer the pause before it asks for the next event.
-  void invocation.sink(log.pause as Event);
+  // A copy, so that nothing changes what will run. Not awaited, since a caller may answer before it reads on.
+  void invocation.sink(structuredClone(log.pause as Event));
 }
 
 function record(invocation: Invocation, agentName: string, draft: EventDraft, actions: EventActions): Promise<void> {
