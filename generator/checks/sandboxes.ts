@@ -6,8 +6,8 @@ import type { Spec } from "../ir.js";
 import type { Lowering } from "../lower/lowering.js";
 
 export function checkSandboxes(spec: Spec, { source, project }: Lowering): void {
+  const guarded = protectedPaths(project.dir, project.folders, (path) => path);
   for (const [name, { mounts = {}, functions = [] }] of spec.sandboxes) {
-    const guarded = protectedPaths(project.dir, project.folders, (path) => path);
     const earlier: string[] = [];
     for (const [path, { from, access }] of Object.entries(mounts)) {
       const at = ["sandboxes", name, "mounts", path];

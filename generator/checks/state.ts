@@ -1,15 +1,21 @@
-import { quote, suggestion } from "../diagnostics/suggest.js";
+import { quote } from "../diagnostics/suggest.js";
 import type { Spec, Type } from "../ir.js";
 import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
 import type { Lowering } from "../lower/lowering.js";
+import { BROKEN } from "../lower/types.js";
 import type { Source, Where } from "../source/source.js";
 
 export function checkState(spec: Spec, { source, stateReads }: Lowering): void {
-  for (const { key, where } of stateReads)
+  // A `save_as` that was dropped as invalid may have been the one that declares a key.
+  const keysAreKnown =
+    !source.isDamaged(["agents"]) ||
+    !source.keysAt(["agents"]).some((name) => source.isDamaged(["agents", name, "save_as"]));
+  for (const { key, where } of keysAreKnown ? stateReads : [])
     referToStateKey(key, where, spec, source, `declare it under state, or write {{${key}}} for literal braces`);
   for (const [name, agent] of spec.agents) {
     const key = agent.kind === "model" && agent.saveAs !== undefined ? spec.state.get(agent.saveAs) : undefined;
     if (!key || agent.kind !== "model" || key.at[0] !== "state") continue;
+    if (source.isDamaged(key.at) || source.isDamaged(["agents", name, "output"])) continue;
     if (!fits(agent.output?.type ?? { kind: "string" }, key.type, spec.types, new Map())) {
       const answer = agent.output ? "output" : "text";
       source.report(
@@ -24,7 +30,7 @@ export function checkState(spec: Spec, { source, stateReads }: Lowering): void {
 export function referToStateKey(key: string, where: Where, spec: Spec, source: Source, advice: string): void {
   if (spec.state.has(key) || source.isDamaged(["state", key]) || source.isDamaged(["state", `${key}?`])) return;
   const scoped = ["user:", "app:", "temp:"].map((scope) => scope + key).find((other) => spec.state.has(other));
-  const hint = scoped ? `; did you mean ${quote(scoped)}?` : suggestion(key, spec.state.keys(), advice);
+  const hint = scoped ? `; did you mean ${quote(scoped)}?` : source.suggest(key, () => spec.state.keys(), advice);
   source.report("unknown-state-key", where, `no state key ${quote(key)}${hint}`);
 }
 
@@ -43,7 +49,7 @@ function fits(from: Type, to: Type, types: Types, assumed: Map<Type, Set<Type>>)
 }
 
 function fitsOne(from: Type, to: Type, types: Types, within: (from: Type, to: Type) => boolean): boolean {
-  if (to.kind === "json") return true;
+  if (to.kind === "json" || from === BROKEN) return true;
   if (from.kind === "list") return to.kind === "list" && within(from.item, to.item);
   if (from.kind === "map") return to.kind === "map" && within(from.value, to.value);
   if (from.kind === "enum") {

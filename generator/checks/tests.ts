@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../runtime/core/json.js";
 import { validate } from "../../runtime/schema/validate.js";
 import { TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
-import { quote, suggestion } from "../diagnostics/suggest.js";
+import { quote } from "../diagnostics/suggest.js";
 import { JsonSchemas } from "../emit/json-schema.js";
 import type { Spec, TestSpec } from "../ir.js";
 import { defaultOf } from "../ir-queries.js";
@@ -47,9 +47,10 @@ export function checkTests(spec: Spec, lowering: Lowering, typesAreSound: boolea
 
 export function checkScriptAgents(names: readonly string[], at: Path, spec: Spec, source: Source): void {
   for (const name of names.filter((agent) => spec.agents.get(agent)?.kind !== "model")) {
+    if (!spec.agents.has(name) && source.isDamaged(["agents", name])) continue;
     const hint = spec.agents.has(name)
       ? "; it calls no model, so it takes no replies"
-      : suggestion(name, spec.agents.keys());
+      : source.suggest(name, () => spec.agents.keys());
     source.report("unknown-agent", { keyOf: [...at, name] }, `no model agent ${quote(name)}${hint}`);
   }
 }
@@ -61,7 +62,7 @@ function checkTurns({ turns }: TestSpec, spec: Spec, lowering: Lowering): void {
     if (name !== TRANSFER_TOOL && !fromServer) lowering.refer("toolset member", name, at);
   };
   for (const [index, { input, expect, at }] of turns.entries()) {
-    if ("approve" in input && !turns[index - 1]?.expect.paused) {
+    if ("approve" in input && !turns[index - 1]?.expect.paused && !lowering.source.isDamaged(at.slice(0, -1))) {
       lowering.source.report(
         "misplaced-key",
         { keyOf: [...at, "approve"] },

@@ -42,7 +42,7 @@ function shapesOf(spec: Spec): Shape[] {
     ...[...spec.functions.values()].flatMap(({ params, returns }) => [...params, returns ?? []].flat()),
     ...[...spec.agents.values()].flatMap((agent) => (agent.kind === "model" && agent.output) || []),
   ];
-  for (const { type } of shapes) if (type.kind === "object") shapes.push(...type.fields);
+  for (const { type } of shapes) if (type.kind === "object") for (const field of type.fields) shapes.push(field);
   return shapes;
 }
 
@@ -58,7 +58,11 @@ function checkBounds(shape: Shape, types: Types, source: Source): boolean {
   const wholeOnly = kinds.includes("integer") && !kinds.includes("number");
   const noNumber = wholeOnly ? Math.ceil(minimum) > Math.floor(maximum) : minimum > maximum;
   if (noNumber)
-    source.report("empty-type", [...shape.at, "maximum"], `no value lies between ${minimum} and ${maximum}`);
+    source.report(
+      "empty-type",
+      [...shape.at, "maximum"],
+      `no ${wholeOnly ? "whole number" : "number"} lies between ${minimum} and ${maximum}`,
+    );
   if (minLength > maxLength)
     source.report("empty-type", [...shape.at, "max_length"], `no length lies between ${minLength} and ${maxLength}`);
   return !noNumber && minLength <= maxLength;
@@ -96,7 +100,7 @@ function unresolved(types: Types, holds: (shape: Shape, isSettled: (name: string
     };
     if (!shape || !open.has(name) || !holds(shape, isSettled)) continue;
     open.delete(name);
-    queue.push(...(waiting.get(name) ?? []));
+    for (const waiter of waiting.get(name) ?? []) queue.push(waiter);
   }
   return open;
 }

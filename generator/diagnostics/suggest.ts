@@ -1,5 +1,8 @@
 import { distance } from "fastest-levenshtein";
 
+/** Each hint searches the file, so only a file's first errors get one; otherwise time would grow with their square. */
+export const MAX_SEARCHES = 200;
+
 /** The nearest candidate, if it is near enough to be what was meant. */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;

@@ -81,8 +81,8 @@ function lowerModelKeys(
   if (
     model === undefined &&
     written.instruction !== undefined &&
-    !source.isDamaged(at) &&
-    !source.isDamaged(["defaults"])
+    !source.isDamaged([...at, "model"]) &&
+    !source.isDamaged(["defaults", "model"])
   ) {
     source.report(
       "missing-model",

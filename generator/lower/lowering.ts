@@ -1,6 +1,6 @@
 import { posix, win32 } from "node:path";
 import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
-import { quote, suggestion } from "../diagnostics/suggest.js";
+import { quote } from "../diagnostics/suggest.js";
 import type { HandlerUse } from "../ir.js";
 import type { Project } from "../project.js";
 import type { Source, Where } from "../source/source.js";
@@ -42,20 +42,27 @@ export class Lowering {
     return names;
   }
 
+  /** Whether a whole section was dropped as invalid, so that nobody knows which names it declares. */
+  isLost(section: Section | "types" | "models"): boolean {
+    return this.declared(section).size === 0 && this.source.isDamaged([section]);
+  }
+
   /** Reports a name that stands for nothing of the wanted kind. */
   refer(kind: keyof typeof REFERENCES, name: string, at: Where): void {
     const { code, sections, builtIn } = REFERENCES[kind];
     if (sections.some((section) => this.declared(section).has(name)) || (builtIn && BUILT_IN_TOOLS.has(name))) return;
-    if (sections.some((section) => this.declared(section).size === 0 && this.source.isDamaged([section]))) return;
-    const actual = Object.entries(NAMESPACE).find(([section]) => this.declared(section as Section).has(name))?.[1];
-    const candidates = [
+    if (sections.some((section) => this.isLost(section))) return;
+    const actual = BUILT_IN_TOOLS.has(name)
+      ? "a built-in tool"
+      : Object.entries(NAMESPACE).find(([section]) => this.declared(section as Section).has(name))?.[1];
+    const candidates = (): string[] => [
       ...sections.flatMap((section) => [...this.declared(section)]),
       ...(builtIn ? BUILT_IN_TOOLS.keys() : []),
     ];
     const hint = actual
-      ? `; it is ${actual}`
-      : suggestion(name, candidates, name === "transfer_to_agent" ? "it comes with the transfer key" : "");
-    this.source.report(code, at, `no ${kind} ${quote(name)}${hint}`);
+      ? `; it is ${actual}, which cannot stand here`
+      : this.source.suggest(name, candidates, name === "transfer_to_agent" ? "it comes with the transfer key" : "");
+    this.source.report(code, at, `no ${kind === "toolset member" ? "tool" : kind} ${quote(name)}${hint}`);
   }
 
   referEach(kind: keyof typeof REFERENCES, names: readonly string[] | undefined, at: Path): void {

@@ -39,8 +39,12 @@ export function referToModel(lowering: Lowering, reference: string, at: Path): v
   if (name) {
     const hint = suggestion(prefix, PROVIDERS, `use ${listed(PROVIDERS, "or")}`);
     source.report("unknown-provider", { within: at, text: prefix }, `no provider ${quote(prefix)}${hint}`);
-  } else {
-    const hint = suggestion(reference, lowering.declared("models"), "write provider/name, or declare it under models");
+  } else if (!lowering.isLost("models")) {
+    const hint = source.suggest(
+      reference,
+      () => lowering.declared("models"),
+      "write provider/name, or declare it under models",
+    );
     source.report("unknown-model", at, `no model ${quote(reference)}${hint}`);
   }
 }

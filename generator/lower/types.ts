@@ -1,7 +1,7 @@
 import { messageOf } from "../../runtime/core/error.js";
 import type { Json } from "../../runtime/core/json.js";
 import { compact } from "../compact.js";
-import { quote, suggestion } from "../diagnostics/suggest.js";
+import { quote } from "../diagnostics/suggest.js";
 import { type Field, PRIMITIVES, type Shape, type Type } from "../ir.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
@@ -10,7 +10,7 @@ import type { Lowering } from "./lowering.js";
 import { parseType, TypeSyntaxError } from "./type-syntax.js";
 
 /** Stands for a type that was reported as wrong. It admits anything, so it causes no second error. */
-const BROKEN: Type = { kind: "json" };
+export const BROKEN: Type = { kind: "json" };
 
 const FROM_OTHER_LANGUAGES: ReadonlyMap<string, string> = new Map(
   Object.entries({
@@ -118,11 +118,11 @@ function lowerTypeString(lowering: Lowering, text: string, at: Path): Type {
   try {
     const type = parseType(text);
     const unknown = namesIn(type).filter((name) => !lowering.declared("types").has(name));
-    for (const name of unknown) {
+    for (const name of lowering.isLost("types") ? [] : new Set(unknown)) {
       const usual = FROM_OTHER_LANGUAGES.get(name);
       const hint = usual
         ? `; did you mean ${quote(usual)}?`
-        : suggestion(name, [...lowering.declared("types"), ...PRIMITIVES, "list", "map"]);
+        : lowering.source.suggest(name, () => [...lowering.declared("types"), ...PRIMITIVES, "list", "map"]);
       lowering.source.report("unknown-type", { within: at, text: name }, `no type ${quote(name)}${hint}`);
     }
     return unknown.length > 0 ? BROKEN : type;

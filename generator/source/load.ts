@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type { ErrorObject, ValidateFunction } from "ajv";
 import { packageFile } from "../../runtime/package-file.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { nearest } from "../diagnostics/suggest.js";
 import { parseYaml } from "./parse-yaml.js";
 import { reportSchemaError } from "./schema-errors.js";
 import { Source } from "./source.js";
@@ -45,7 +46,7 @@ export function loadDocument<Kind extends keyof Documents>(
     // Dropping a value can leave its map without a required key; that is the same mistake again.
     if (round === 0) for (const error of errors) reportSchemaError(source, error, pathOf(error));
     if (root.kind !== "map") return { diagnostics };
-    const invalid = errors.map(invalidPart).filter((part) => part.length > 0);
+    const invalid = errors.flatMap(invalidParts).filter((part) => part.length > 0);
     if (invalid.length === 0) return { diagnostics, valid: { source, data: data as Partial<Documents[Kind]> } };
     source.drop(invalid);
   }
@@ -58,7 +59,13 @@ function pathOf({ instancePath }: ErrorObject): Path {
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
-function invalidPart(error: ErrorObject): Path {
-  if (error.keyword === "additionalProperties") return [...pathOf(error), error.params.additionalProperty];
-  return error.keyword === "uniqueItems" ? [...pathOf(error), Math.max(error.params.i, error.params.j)] : pathOf(error);
+/** A misspelt key takes the key that was meant with it, so that the latter's absence is no second error. */
+function invalidParts(error: ErrorObject): Path[] {
+  const { keyword, params, parentSchema, data } = error;
+  const path = pathOf(error);
+  if (keyword === "uniqueItems") return [[...path, Math.max(params.i, params.j)]];
+  if (keyword !== "additionalProperties") return [path];
+  const written = [...path, params.additionalProperty];
+  const meant = nearest(params.additionalProperty, Object.keys(parentSchema?.properties ?? {}));
+  return meant === undefined || Object.hasOwn(data as object, meant) ? [written] : [written, [...path, meant]];
 }

@@ -8,12 +8,13 @@ import {
   Lexer,
   type ParsedNode,
   Parser,
+  visit,
   type YAMLError,
   type YAMLMap,
 } from "yaml";
 import type { Code } from "../diagnostics/catalogue.js";
 import { type Diagnostic, diagnostic } from "../diagnostics/diagnostic.js";
-import { quote, suggestion } from "../diagnostics/suggest.js";
+import { MAX_SEARCHES, quote, suggestion } from "../diagnostics/suggest.js";
 import type { Range, TextFile } from "./text-file.js";
 import type { Entry, Node } from "./tree.js";
 
@@ -35,6 +36,16 @@ class PastLimit extends Error {
 
 /** Reads YAML 1.2, in which `no`, `on` and dates are strings. There is no tree when the text's meaning is in doubt. */
 export function parseYaml(file: TextFile): { root: Node | undefined; diagnostics: Diagnostic[] } {
+  const fence = /^\s*```/.exec(file.text)?.[0].length;
+  if (fence) {
+    const place = file.placeOf({ start: fence - 3, end: fence });
+    return {
+      root: undefined,
+      diagnostics: [
+        diagnostic("yaml-syntax", place, "this is a Markdown fence; remove it, and the one that closes it"),
+      ],
+    };
+  }
   const builder = new TreeBuilder(file);
   try {
     const composer = new Composer({ schema: "core", uniqueKeys: false, resolveKnownTags: false, merge: false });
@@ -56,6 +67,17 @@ function* tokensOf(text: string): Generator<CST.Token> {
       throw new PastLimit(TOO_DEEP, { start: parser.offset - 1, end: parser.offset });
   }
   yield* parser.end();
+}
+
+/** Where each scalar starts, by where it ends: the parser reports an unclosed quotation mark at the end. */
+function quoteOpenings(document: Document.Parsed): Map<number, number> {
+  const openings = new Map<number, number>();
+  visit(document, {
+    Scalar(_, { range }) {
+      if (range) openings.set(range[1], range[0]);
+    },
+  });
+  return openings;
 }
 
 class TreeBuilder {
@@ -85,16 +107,21 @@ class TreeBuilder {
     const firstOfLine = new Map(
       (tabs.length > 0 ? tabs : errors)
         .toReversed()
-        .map((error) => [this.#file.text.lastIndexOf("\n", error.pos[0] - 1), error]),
+        .map((error) => [this.#file.placeOf({ start: error.pos[0], end: error.pos[1] }).line, error]),
     );
-    for (const error of firstOfLine.values()) this.#reportSyntax(error);
+    const openings = errors.length > 0 ? quoteOpenings(document) : new Map<number, number>();
+    for (const error of firstOfLine.values()) this.#reportSyntax(error, openings.get(error.pos[0]));
     if (errors.length > 0) return undefined;
     const root = this.#node(document.contents, { start: 0, end: 0 }, 0);
     return this.#inDoubt ? undefined : root;
   }
 
-  #reportSyntax({ code, pos: [start, end], message }: YAMLError): void {
-    if (code === "TAB_AS_INDENT") {
+  #reportSyntax({ code, pos: [start, end], message }: YAMLError, opening: number | undefined): void {
+    if (code === "MISSING_CHAR" && opening !== undefined && message.endsWith("quote")) {
+      this.#report("yaml-syntax", { start: opening, end: start }, "this quotation mark is never closed");
+    } else if (code === "TAG_RESOLVE_FAILED") {
+      this.#report("yaml-syntax", { start, end }, "a spec takes no YAML tags; quote text that starts with !");
+    } else if (code === "TAB_AS_INDENT") {
       this.#report("tab-indentation", { start, end }, "YAML does not allow tabs for indentation; use spaces");
     } else if (code === "BLOCK_AS_IMPLICIT_KEY") {
       this.#report(
@@ -115,7 +142,11 @@ class TreeBuilder {
     if (isAlias(parsed)) {
       const anchored = this.#anchors.get(parsed.source);
       if (anchored) return this.#copy(anchored, range, depth);
-      const hint = suggestion(parsed.source, this.#anchors.keys(), "an anchor must end before its alias");
+      const hint = suggestion(
+        parsed.source,
+        this.diagnostics.length < MAX_SEARCHES ? this.#anchors.keys() : [],
+        "define it above, or quote text that starts with *",
+      );
       this.#reportDoubt(range, `no anchor ${quote(parsed.source)}${hint}`);
       return this.#node(null, range, depth);
     }

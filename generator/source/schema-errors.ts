@@ -19,13 +19,18 @@ export function reportSchemaError(
   path: Path,
 ): void {
   const subject = subjectOf(source, path);
+  const { node } = nearestEntry(source.root, path);
   const keys = Object.keys(parentSchema?.properties ?? {});
   const invalid = (rule: string): void => source.report("invalid-value", path, `${subject} ${rule}`);
+  if (isUnquotedPlaceholder(source, path) && (keyword === "required" || keyword === "additionalProperties")) {
+    source.report("wrong-kind", path, "YAML reads this as a map; quote text that starts with a brace");
+    return;
+  }
   switch (keyword) {
     case "additionalProperties": {
       const key: string = params.additionalProperty;
       const cutAtComma =
-        source.file.text[nearestEntry(source.root, path).node.range.start] === "{" &&
+        source.file.text[node.range.start] === "{" &&
         source.typedAt([...path, key]) === "" &&
         nearestEntry(source.root, [...path, key]).node.kind === "scalar";
       const fallback = cutAtComma
@@ -50,13 +55,14 @@ export function reportSchemaError(
       break;
     case "enum": {
       const choices: string[] = params.allowedValues;
-      const hint = suggestion(String(data), choices, `use ${listed(choices, "or")}`);
-      if (path.at(-1) === "provider") source.report("unknown-provider", path, `no provider ${quote(data)}${hint}`);
+      const hint = suggestion(source.typedAt(path), choices, `use ${listed(choices, "or")}`);
+      if (typeof data === "object") invalid(`must be ${listed(choices, "or")}, but is ${describe(node)}`);
+      else if (path.at(-1) === "provider") source.report("unknown-provider", path, `no provider ${quote(data)}${hint}`);
       else invalid(`cannot be ${quote(data)}${hint}`);
       break;
     }
     case "const":
-      invalid(`must be ${quote(params.allowedValue)}`);
+      invalid(`must be ${quote(params.allowedValue)}, but is ${describe(node)}`);
       break;
     case "minimum":
     case "maximum":
@@ -77,8 +83,19 @@ export function reportSchemaError(
   }
 }
 
+/** As in `instruction: {topic}`. */
+function isUnquotedPlaceholder(source: Source, path: Path): boolean {
+  const { node } = nearestEntry(source.root, path);
+  if (path.at(-1) !== "instruction" || node.kind !== "map" || node.entries.size !== 1) return false;
+  return /^\{[^\s]+\}$/.test(source.file.text.slice(node.range.start, node.range.end));
+}
+
 function reportKind(source: Source, path: Path, subject: string, kinds: readonly string[]): void {
   const { node } = nearestEntry(source.root, path);
+  if (path.length === 0 && node.kind === "scalar" && node.typed === "") {
+    source.report("wrong-kind", path, "the file is empty, or holds only comments");
+    return;
+  }
   const expected = listed(
     kinds.map((kind) => KIND_WORDS[kind] ?? kind),
     "or",
@@ -88,6 +105,8 @@ function reportKind(source: Source, path: Path, subject: string, kinds: readonly
 
 function hintFor(node: Node, kinds: readonly string[]): string {
   if (node.kind !== "scalar") return "";
+  if (typeof node.value === "string" && kinds.includes("integer") && /^\d[\d_,]*$/.test(node.value))
+    return "; write the digits alone, with no quotes or separators";
   if (node.typed === "")
     return kinds.includes("object") && !kinds.includes("string") ? "; write {} for an empty map" : "";
   if (kinds.includes("string")) return "; quote it to make it text";

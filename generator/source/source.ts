@@ -1,18 +1,27 @@
 import type { Code } from "../diagnostics/catalogue.js";
 import { type Diagnostic, diagnostic, type Place } from "../diagnostics/diagnostic.js";
-import { listed } from "../diagnostics/suggest.js";
+import { listed, MAX_SEARCHES, suggestion } from "../diagnostics/suggest.js";
 import type { TextFile } from "./text-file.js";
 import { type Node, nearestEntry, type Path } from "./tree.js";
 
 /** A value, its key, or a piece of text within the value. */
 export type Where = Path | { readonly keyOf: Path } | { readonly within: Path; readonly text: string } | Place;
 
+/** Where a name or a placeholder stands whole, and not inside a longer name or doubled braces. */
+function offsetOfWhole(piece: string, text: string): number {
+  const joins = piece.startsWith("{") ? /[{$]/ : /[\p{L}\p{N}_-]/u;
+  const tail = (offset: number): string => (piece.startsWith("{") ? "" : text.charAt(offset + piece.length));
+  let offset = text.indexOf(piece);
+  while (offset >= 0 && joins.test(text.charAt(offset - 1) + tail(offset))) offset = text.indexOf(piece, offset + 1);
+  return offset;
+}
+
 /** A parsed YAML file, and what has been found wrong with it. */
 export class Source {
   /** The nodes that hold a value which was dropped as invalid, at any depth. */
   readonly #damaged = new Set<Node>();
   /** The keys that were dropped from each map. */
-  readonly #dropped = new Map<Node, string[]>();
+  readonly #dropped = new Map<Node, Set<string>>();
 
   constructor(
     readonly file: TextFile,
@@ -24,13 +33,19 @@ export class Source {
     this.diagnostics.push(diagnostic(code, this.placeOf(where), message));
   }
 
+  /** A "did you mean", or else `fallback`. */
+  suggest(name: string, candidates: () => Iterable<string>, fallback = ""): string {
+    return suggestion(name, this.diagnostics.length < MAX_SEARCHES ? candidates() : [], fallback);
+  }
+
   placeOf(where: Where): Place {
     if ("line" in where) return where;
     const path = "keyOf" in where ? where.keyOf : "within" in where ? where.within : where;
     const { node, keyRange, exact } = nearestEntry(this.root, path);
     if ("keyOf" in where || !exact) return this.file.placeOf(keyRange ?? node.range);
-    const offset = "within" in where ? this.file.text.slice(node.range.start, node.range.end).indexOf(where.text) : -1;
-    if (offset < 0 || !("within" in where)) return this.file.placeOf(node.range);
+    if (!("within" in where) || this.diagnostics.length >= MAX_SEARCHES) return this.file.placeOf(node.range);
+    const offset = offsetOfWhole(where.text, this.file.text.slice(node.range.start, node.range.end));
+    if (offset < 0) return this.file.placeOf(node.range);
     return this.file.placeOf({ start: node.range.start + offset, end: node.range.start + offset + where.text.length });
   }
 
@@ -51,7 +66,7 @@ export class Source {
     const { node, exact } = nearestEntry(this.root, path);
     if (exact) return this.#damaged.has(node);
     return path.some((step, index) =>
-      this.#dropped.get(nearestEntry(this.root, path.slice(0, index)).node)?.includes(String(step)),
+      this.#dropped.get(nearestEntry(this.root, path.slice(0, index)).node)?.has(String(step)),
     );
   }
 
@@ -62,13 +77,14 @@ export class Source {
       chain: path.map((_, end) => nearestEntry(this.root, path.slice(0, end)).node),
       ...nearestEntry(this.root, path),
     }));
-    const doomed = new Set(targets.map(({ node }) => node));
+    const doomed = new Set(targets.flatMap(({ node, exact }) => (exact ? [node] : [])));
     for (const { path, chain } of targets) {
       for (const ancestor of chain) this.#damaged.add(ancestor);
       const parent = chain.at(-1);
       const key = String(path.at(-1));
-      if (parent?.kind === "map" && parent.entries.delete(key))
-        this.#dropped.set(parent, [...(this.#dropped.get(parent) ?? []), key]);
+      if (parent?.kind !== "map") continue;
+      parent.entries.delete(key);
+      this.#dropped.set(parent, (this.#dropped.get(parent) ?? new Set<string>()).add(key));
     }
     for (const parent of new Set(targets.map(({ chain }) => chain.at(-1)))) {
       if (parent?.kind === "list") parent.items = parent.items.filter((item) => !doomed.has(item));

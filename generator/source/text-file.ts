@@ -21,7 +21,7 @@ export class TextFile {
 
   placeOf({ start, end }: Range): Place {
     this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
-    const index = this.#lineStarts.findLastIndex((lineStart) => lineStart <= start);
+    const index = lastAtOrBefore(this.#lineStarts, start);
     const lineStart = this.#lineStarts[index] ?? 0;
     const lineEnd = (this.#lineStarts[index + 1] ?? this.text.length + 1) - 1;
     const sourceLine = this.text.slice(lineStart, lineEnd);
@@ -33,6 +33,16 @@ export class TextFile {
       sourceLine,
     };
   }
+}
+
+function lastAtOrBefore(sorted: readonly number[], offset: number): number {
+  let [low, high] = [0, sorted.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if ((sorted[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return low;
 }
 
 export function wholeFile(path: string): Place {

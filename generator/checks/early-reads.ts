@@ -1,0 +1,67 @@
+import type { Spec } from "../ir.js";
+import { edgesOf } from "../ir-queries.js";
+
+/** Stands for what a custom agent or a hook saves, which the spec does not show. */
+const ANY_KEY = "*";
+
+/** The reads that a run must come to before any agent can have saved their key. One walk, in running order. */
+export function earlyReads<Read extends { agent: string; key: string }>(spec: Spec, reads: readonly Read[]): Read[] {
+  const readsOf = new Map<string, Read[]>([...spec.agents.keys()].map((name) => [name, []]));
+  for (const read of reads) readsOf.get(read.agent)?.push(read);
+  const early: Read[] = [];
+  const visited = new Set<string>();
+  const saved = new Set<string>();
+  const savedInOrder: string[] = [];
+  let handlerHasRun = false;
+
+  // A stack of its own, since a chain of agents can be long.
+  const pending: (() => void)[] = [];
+  const runNext = (steps: (() => void)[]): void => {
+    for (const step of steps.toReversed()) pending.push(step);
+  };
+
+  function save(key: string): void {
+    if (!saved.has(key)) savedInOrder.push(key);
+    saved.add(key);
+  }
+
+  /** A branch cannot count on what its siblings save, so that is held back until all have ended. */
+  function visitBranches(branches: readonly string[], isCertain: boolean): void {
+    const start = savedInOrder.length;
+    const held: string[] = [];
+    const holdBack = (): void => {
+      for (const key of savedInOrder.splice(start)) {
+        saved.delete(key);
+        held.push(key);
+      }
+    };
+    runNext([...branches.flatMap((name) => [() => visit(name, isCertain), holdBack]), () => held.forEach(save)]);
+  }
+
+  function visit(name: string, isCertain: boolean): void {
+    const agent = spec.agents.get(name);
+    const runsHandler = agent?.kind === "custom" || agent?.hooks?.beforeAgent !== undefined;
+    handlerHasRun ||= runsHandler;
+    // An agent is walked once, so on a second visit it may hold any handler met so far.
+    if (runsHandler || (visited.has(name) && handlerHasRun)) save(ANY_KEY);
+    if (!agent || visited.has(name)) return;
+    visited.add(name);
+    if (isCertain && !saved.has(ANY_KEY))
+      for (const read of readsOf.get(name) ?? []) if (!saved.has(read.key)) early.push(read);
+    if (agent.kind === "model" && agent.saveAs !== undefined) save(agent.saveAs);
+    if (agent.kind === "parallel") visitBranches(agent.agents, isCertain);
+    // A model chooses its own way, so it need not come to the agents that it can start.
+    else
+      runNext(
+        edgesOf(name, spec).map(
+          ({ kind, to }) =>
+            () =>
+              visit(to, isCertain && kind === "step"),
+        ),
+      );
+  }
+
+  visit(spec.root, true);
+  while (pending.length > 0) pending.pop()?.();
+  return early;
+}

@@ -1,0 +1,4 @@
+version: 1
+defaults: { model: openai/gpt-5 }
+agents:
+  main: { instruction: Help. }

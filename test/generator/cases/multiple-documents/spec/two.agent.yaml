@@ -1,0 +1,9 @@
+version: 1
+defaults: { model: openai/gpt-5 }
+agents:
+  main: { instruction: Help. }
+---
+version: 1
+defaults: { model: openai/gpt-5 }
+agents:
+  main: { instruction: Help. }

@@ -1,0 +1,6 @@
+version: 1
+defaults: { model: openai/gpt-5 }
+agents:
+  main:
+    instruction: Help.
+   history: none
