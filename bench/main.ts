@@ -3,6 +3,7 @@ import { HEADING, renderRow, type Suite } from "./report.js";
 
 const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   build: () => import("./suites/build.js"),
+  runtime: () => import("./suites/runtime.js"),
   python: () => import("./suites/python.js"),
 };
 

@@ -1,4 +1,5 @@
-import { type SpawnSyncOptions, spawnSync } from "node:child_process";
+import { fork, type SpawnSyncOptions, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -61,4 +62,39 @@ export async function inScratchFolder<T>(work: (dir: string) => Promise<T>): Pro
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }
+}
+
+/** A contender in a process of its own, so that none pays for another's garbage, hooks or deoptimised code. */
+export interface Remote<Request> {
+  measure(request: Request): Promise<number>;
+  stop(): void;
+}
+
+export async function startRemote<Request>(name: string, ...args: string[]): Promise<Remote<Request>> {
+  const child = fork(program(name), args);
+  const failed = once(child, "exit").then(() => Promise.reject(new Error(`${name} ${args.join(" ")} ended early`)));
+  const reply = async (): Promise<number> => (await Promise.race([once(child, "message"), failed]))[0];
+  await reply();
+  return {
+    measure(request) {
+      child.send({ request });
+      return reply();
+    },
+    stop: () => child.kill(),
+  };
+}
+
+/** The other end of `startRemote`. */
+export function serveMeasurements<Request>(measure: (request: Request) => Promise<number>): void {
+  process.on("message", async ({ request }: { request: Request }) => process.send?.(await measure(request)));
+  process.send?.(0);
+}
+
+export function mapValues<Key extends string, From, To>(
+  record: Record<Key, From>,
+  change: (value: From, key: Key) => To,
+): Record<Key, To> {
+  return Object.fromEntries(
+    Object.entries<From>(record).map(([key, value]) => [key, change(value, key as Key)]),
+  ) as Record<Key, To>;
 }

@@ -1,0 +1,31 @@
+import { functionTool, type Llm, modelAgent, Runner } from "adk-gen";
+import { DESCRIPTION, type Loop, MAX_STEPS, type Task } from "./task.js";
+
+export const loop: Loop = () => {
+  let task: Task;
+  const model: Llm = {
+    name: "instant",
+    async *generateContent({ contents }) {
+      const call = contents.length > 0 ? task.nextCall() : undefined;
+      yield {
+        content: { role: "model", parts: [call ? { functionCall: { name: "add", ...call } } : { text: "done" }] },
+      };
+    },
+  };
+  const add = functionTool<{ a: number; b: number }>({
+    name: "add",
+    description: DESCRIPTION,
+    parameters: {
+      type: "object",
+      properties: { a: { type: "number" }, b: { type: "number" } },
+      required: ["a", "b"],
+      additionalProperties: false,
+    },
+    execute: (args) => task.add(args),
+  });
+  const agent = modelAgent({ name: "adder", model, instruction: "Add.", tools: [add], limits: { turns: MAX_STEPS } });
+  return async (next) => {
+    task = next;
+    return (await new Runner({ appName: "bench", agent }).ask({ userId: "u", sessionId: "s", message: "Go" })).text;
+  };
+};
