@@ -123,6 +123,12 @@ class TreeBuilder {
       this.#report("yaml-syntax", { start, end }, "a spec takes no YAML tags; quote text that starts with !");
     } else if (code === "TAB_AS_INDENT") {
       this.#report("tab-indentation", { start, end }, "YAML does not allow tabs for indentation; use spaces");
+    } else if (code === "MULTILINE_IMPLICIT_KEY") {
+      this.#report(
+        "yaml-syntax",
+        { start, end },
+        "expected a key here: a name, a colon, and then a plain space (not a no-break one)",
+      );
     } else if (code === "BLOCK_AS_IMPLICIT_KEY") {
       this.#report(
         "yaml-syntax",
