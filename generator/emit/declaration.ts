@@ -16,7 +16,7 @@ export function declarationOf(spec: Spec): AppDeclaration {
     state: unlessEmpty(
       mapValues(spec.state, (key) =>
         compact<StateKeyDeclaration>({
-          schema: schemas.ofField(key),
+          schema: schemas.ofStateKey(key),
           required: schemas.isRequired(key) || undefined,
           client: key.client || undefined,
         }),

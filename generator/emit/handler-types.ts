@@ -17,6 +17,11 @@ const HOOKS = {
   onToolError: ["ToolErrorHook", "Runs on each failed tool call of"],
 } as const;
 
+/** Joins the lines of an object type, unless doc comments need them. No string literal holds a line break. */
+function onOneLine(type: string): string {
+  return /^ *\/\*\*/m.test(type) ? type : type.replace(/;\n *(?=})|\n */g, " ");
+}
+
 /** The signature of one handler, which must suit every place that names it. */
 export function handlerType(
   role: HandlerUse["role"],
@@ -31,7 +36,7 @@ export function handlerType(
   switch (role) {
     case "function": {
       const { description, returns } = spec.functions.get(owner) ?? {};
-      const result = returns ? types.of(returns.type) : "adk.OrNothing<adk.Json>";
+      const result = returns ? onOneLine(types.of(returns.type)) : "adk.OrNothing<adk.Json>";
       const resultDocs = returns && types.docs(returns);
       const docs = [description, resultDocs && `Returns: ${resultDocs}`].filter(Boolean).join("\n");
       return { type: `adk.Handler<${argsTypeName(owner)}, ${result}, ${names.state}>`, docs };

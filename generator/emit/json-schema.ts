@@ -1,4 +1,5 @@
 import { type JsonSchema, refTo, withDefinitions } from "../../runtime/schema/json-schema.js";
+import { validate } from "../../runtime/schema/validate.js";
 import { compact, mapValues, unlessEmpty } from "../compact.js";
 import type { Field, Shape, Type } from "../ir.js";
 import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
@@ -47,6 +48,14 @@ export class JsonSchemas {
   ofField(field: Field): JsonSchema {
     const fallback = defaultOf(field, this.#types);
     return fallback === undefined ? this.ofShape(field) : { ...this.ofShape(field), default: fallback };
+  }
+
+  /** State is read without validation, so its default is complete: the defaults inside it are filled in. */
+  ofStateKey(key: Field): JsonSchema {
+    const schema = this.ofField(key);
+    if (schema.default === undefined) return schema;
+    const filled = validate(this.standalone(key), schema.default);
+    return filled.ok ? { ...schema, default: filled.value } : schema;
   }
 
   isRequired(field: Field): boolean {

@@ -17,7 +17,7 @@ export function literal(value: unknown, spread: Spread, used = 0, path: readonly
 
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
   const entries = Object.entries(value).map(([key, item]) => {
-    const label = Array.isArray(value) ? "" : `${literalKey(key)}: `;
+    const label = Array.isArray(value) ? "" : `${keyOf(key, item)}: `;
     const text = literal(item, spread, indent.length + label.length, [...path, key]);
     const startsBelow = label !== "" && typeof item === "string" && text.includes("\n");
     return startsBelow ? `${label.trimEnd()}\n${indent}  ${text}` : label + text;
@@ -26,4 +26,10 @@ export function literal(value: unknown, spread: Spread, used = 0, path: readonly
   const line = Array.isArray(value) ? `[${entries.join(", ")}]` : `{ ${entries.join(", ")} }`;
   if (used + line.length < LINE_WIDTH && !line.includes("\n") && !spread(path)) return line;
   return `${open}\n${entries.map((entry) => `${indent}${entry},\n`).join("")}${indent.slice(2)}${close}`;
+}
+
+/** Under a name such as `constructor`, TypeScript expects `Object`'s member and widens the literals inside the value. */
+function keyOf(key: string, value: unknown): string {
+  const isShadowed = typeof value === "object" && typeof Reflect.get({}, key) === "function";
+  return isShadowed ? `[${stringLiteral(key)} as string]` : literalKey(key);
 }

@@ -25,11 +25,13 @@ class StubWriter {
   readonly typingImports = new Set<string>();
   readonly types: string[] = [];
   readonly #taken: Set<string>;
+  readonly #typingNames: ReadonlyMap<string, string>;
   readonly #named = new Map<string, string>();
   #jsonName: string | undefined;
 
   constructor(functionNames: readonly string[]) {
-    this.#taken = new Set([...TYPING_NAMES, ...functionNames]);
+    this.#taken = new Set(functionNames);
+    this.#typingNames = new Map(TYPING_NAMES.map((name) => [name, this.#claim(name)]));
   }
 
   signature({ name, description, parameters, response = {} }: ToolDeclaration): string {
@@ -41,7 +43,9 @@ class StubWriter {
       return `${pythonParameterName(key)}: ${annotation}${required.includes(key) ? "" : ` = ${fallback}`}`;
     });
     const positional = positionalCount(Object.keys(parameters.properties ?? {}), required);
-    if (positional < written.length) written.splice(positional, 0, "*");
+    // Before the `*`, type checkers take `__x` for positional-only, and refuse it after another name.
+    const star = fields.findIndex(([key], index) => index >= positional || /^__(?!.*__$)/.test(key));
+    if (star >= 0) written.splice(star, 0, "*");
 
     const notes = fields.flatMap(([key, schema]) => {
       const note = noteOn(schema);
@@ -134,9 +138,11 @@ class StubWriter {
     return this.#jsonName;
   }
 
+  /** A host function may have taken the usual name. */
   #typing(name: (typeof TYPING_NAMES)[number]): string {
-    this.typingImports.add(name);
-    return name;
+    const local = this.#typingNames.get(name) ?? name;
+    this.typingImports.add(local === name ? name : `${name} as ${local}`);
+    return local;
   }
 
   #claim(wanted: string): string {
@@ -193,5 +199,5 @@ function escapeUnprintable(text: string): string {
 }
 
 function indent(text: string): string {
-  return text.replace(/^(?=.)/gm, "    ");
+  return text.replace(/(?<=^|\n)(?=[^\n])/g, "    ");
 }

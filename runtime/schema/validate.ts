@@ -17,6 +17,8 @@ export function validate(schema: JsonSchema, value: unknown): Validated {
   return result instanceof Mismatch ? { ok: false, problem: result.describe() } : { ok: true, value: result };
 }
 
+const PLAIN_KEY = /^[\p{L}_][\p{L}\p{N}_-]{0,59}$/u;
+
 class Mismatch {
   constructor(
     readonly problem: string,
@@ -30,7 +32,10 @@ class Mismatch {
   }
 
   describe(): string {
-    const steps = this.path.slice(0, 12).map((key) => (typeof key === "number" ? `[${key}]` : `.${key}`));
+    const steps = this.path.map((key) =>
+      typeof key === "string" && PLAIN_KEY.test(key) ? `.${key}` : `[${show(key)}]`,
+    );
+    if (steps.length > 12) steps.splice(6, steps.length - 12, "…");
     return steps.length === 0 ? this.problem : `${steps.join("").replace(/^\./, "")}: ${this.problem}`;
   }
 }
@@ -243,6 +248,7 @@ function show(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
   if (Array.isArray(value)) return "an array";
   if (isPlain(value)) return "an object";
-  if (typeof value === "object" && value !== null) return `a ${Object.prototype.toString.call(value).slice(8, -1)}`;
+  if (typeof value === "object" && value !== null)
+    return `an instance of ${Object.prototype.toString.call(value).slice(8, -1)}`;
   return typeof value === "function" || typeof value === "bigint" ? `a ${typeof value}` : String(value);
 }
