@@ -13,23 +13,42 @@ import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../units.js";
 import { markdownCode as code, markdownText } from "./escape.js";
 import { renderTemplate } from "./template.js";
 
+/** In the order of a table's rows: what acts on the world comes first. */
+const VERBS = [
+  "**write**",
+  "run",
+  "call",
+  "read",
+  "import",
+  "pass on",
+  "send to",
+  "see",
+  "save to",
+  "start",
+  "consult",
+  "transfer to",
+  "end",
+] as const;
+
+type Verb = (typeof VERBS)[number];
+
 /** One thing that an agent may do, in Markdown. */
 interface Grant {
-  readonly verb: string;
+  readonly verb: Verb;
   readonly what: string;
   /** The agents, toolsets and sandboxes that lead to it. */
   readonly through: readonly string[];
 }
 
-const EDGE_VERBS: Readonly<Record<EdgeKind, string>> = { step: "run", tool: "call", transfer: "transfer to" };
+const EDGE_VERBS: Readonly<Record<EdgeKind, Verb>> = { step: "start", tool: "consult", transfer: "transfer to" };
 
-const BUILT_IN_GRANTS: ReadonlyMap<string, readonly [verb: string, what: string]> = new Map([
+const BUILT_IN_GRANTS: ReadonlyMap<string, readonly [verb: Verb, what: string]> = new Map([
   ["exit_loop", ["end", "the innermost loop"]],
   ["load_artifacts", ["read", "this session's artifacts, and the user's"]],
   ["search_memory", ["read", "the text of this user's earlier turns, in every session"]],
 ]);
 
-/** For each agent, all that it can reach: its own grants, then those of every agent that it can start. */
+/** For each agent, all that it can reach: its own grants, and those of every agent that it can start. */
 export function emitGrantsPage(spec: Spec): string {
   const own = new Map([...spec.agents].map(([name, agent]) => [name, grantsOf(name, agent, spec)]));
   const agents = [...spec.agents].map(([name, agent]) => ({
@@ -37,12 +56,7 @@ export function emitGrantsPage(spec: Spec): string {
     isRoot: name === spec.root,
     description: markdownText(agent.description ?? ""),
     summary: summaryOf(agent),
-    grants: [...runnableFrom(name, spec)].flatMap((holder) =>
-      (own.get(holder) ?? []).map((grant) => ({
-        ...grant,
-        through: [...(holder === name ? [] : [holder]), ...grant.through].map(code).join(" → "),
-      })),
-    ),
+    grants: rowsOf(name, own, spec),
   }));
   const sandboxes = [...spec.sandboxes].map(([name, sandbox]) => ({
     name: code(name),
@@ -57,6 +71,21 @@ export function emitGrantsPage(spec: Spec): string {
   });
 }
 
+/** One row for each grant, with every route to it. */
+function rowsOf(name: string, own: ReadonlyMap<string, readonly Grant[]>, spec: Spec): Record<string, string>[] {
+  const rows = new Map<string, { verb: Verb; what: string; routes: Set<string> }>();
+  for (const holder of runnableFrom(name, spec)) {
+    for (const { verb, what, through } of own.get(holder) ?? []) {
+      const row = rows.get(`${verb} ${what}`) ?? { verb, what, routes: new Set<string>() };
+      row.routes.add([...(holder === name ? [] : [holder]), ...through].map(code).join(" → ") || "itself");
+      rows.set(`${verb} ${what}`, row);
+    }
+  }
+  return [...rows.values()]
+    .sort((left, right) => VERBS.indexOf(left.verb) - VERBS.indexOf(right.verb))
+    .map(({ verb, what, routes }) => ({ verb, what, through: [...routes].join(", ") }));
+}
+
 function summaryOf(agent: AgentSpec): string {
   switch (agent.kind) {
     case "model":
@@ -66,7 +95,7 @@ function summaryOf(agent: AgentSpec): string {
     case "parallel":
       return "Runs agents at once.";
     case "loop":
-      return `Repeats agents, up to round ${agent.maxRounds}.`;
+      return `Repeats agents, for at most ${agent.maxRounds} ${agent.maxRounds === 1 ? "round" : "rounds"}.`;
     case "custom":
       return "Runs a handler, which may start any agent of this spec.";
   }
@@ -78,6 +107,8 @@ function grantsOf(name: string, agent: AgentSpec, spec: Spec): Grant[] {
   const hooks = [...new Set(Object.values(agent.hooks ?? {}).flat())].map((hook) =>
     grant("run", `the hook ${code(hook)}`),
   );
+  if (agent.kind === "custom")
+    return [grant("run", `the handler ${code(name)}`), grant("start", "**any agent** of this spec"), ...hooks];
   return [...(agent.kind === "model" ? modelGrants(agent, spec) : []), ...starts, ...hooks];
 }
 
@@ -94,7 +125,7 @@ function modelGrants(agent: ModelAgentSpec, spec: Spec): Grant[] {
       `the model ${code(declared ? `${declared.provider}/${declared.name}` : agent.model)}${address}${key}`,
     ),
     ...[...new Set(inserted)].map((what) => grant("see", what)),
-    ...(agent.saveAs === undefined ? [] : [grant("write", `the state key ${code(agent.saveAs)}`)]),
+    ...(agent.saveAs === undefined ? [] : [grant("save to", `the state key ${code(agent.saveAs)}`)]),
     ...(agent.tools ?? []).flatMap((tool) => toolGrants(tool, spec)),
   ];
 }
@@ -105,7 +136,10 @@ function toolGrants(name: string, spec: Spec): Grant[] {
   const declared = spec.functions.get(name);
   if (declared) return [grant("call", `the function ${code(name)}${conditionsOf(declared)}`)];
   const toolset = spec.toolsets.get(name);
-  if (toolset) return via(toolset.tools.flatMap((tool) => toolGrants(tool, spec)));
+  if (toolset) {
+    const selector = toolset.select === undefined ? [] : [grant("run", `the selector ${code(toolset.select)}`)];
+    return via([...selector, ...toolset.tools.flatMap((tool) => toolGrants(tool, spec))]);
+  }
   const sandbox = spec.sandboxes.get(name);
   if (sandbox) return [grant("run", `Python in ${code(name)}`), ...via(sandboxGrants(sandbox, spec))];
   const server = spec.mcp.get(name);
@@ -159,7 +193,7 @@ function originOf(value: EnvValue): string {
 function conditionsOf({ approval, scopes }: Pick<FunctionDeclaration, "approval" | "scopes">): string {
   const asks =
     approval && (approval === "always" ? ", after approval" : `, after approval when ${code(approval.when)}`);
-  return `${asks ?? ""}${scopes ? `, with the scope ${scopes.map(code).join(" and ")}` : ""}`;
+  return `${asks ?? ""}${scopes?.length ? `, with the ${scopes.length > 1 ? "scopes" : "scope"} ${scopes.map(code).join(" and ")}` : ""}`;
 }
 
 function limitsOf(sandbox: SandboxDeclaration): Record<string, string> {
@@ -174,6 +208,6 @@ function limitsOf(sandbox: SandboxDeclaration): Record<string, string> {
   };
 }
 
-function grant(verb: string, what: string): Grant {
+function grant(verb: Verb, what: string): Grant {
   return { verb, what, through: [] };
 }
