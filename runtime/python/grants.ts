@@ -34,6 +34,19 @@ export const DEFAULT_LIMITS: SandboxLimits = {
   diskBytes: 2 ** 30,
 };
 
+/** One wheel, pinned by its hash. */
+export interface LockedWheel {
+  /** The project's normalised name, such as `python-dateutil`. */
+  readonly name: string;
+  readonly version: string;
+  /** The wheel's file name. */
+  readonly file: string;
+  /** In lower-case hex. */
+  readonly sha256: string;
+  /** Where a local wheel lies on the host. Without it, the wheel comes from the cache or the index. */
+  readonly path?: string | undefined;
+}
+
 /** Everything that Python may reach. What is not granted here does not exist in the sandbox. */
 export interface Grants {
   /** Keyed by the absolute path that Python sees. */
@@ -41,6 +54,8 @@ export interface Grants {
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly clock?: boolean | undefined;
   readonly functions?: readonly Tool[] | undefined;
+  /** Every wheel that Python can import, dependencies included. */
+  readonly packages?: readonly LockedWheel[] | undefined;
   readonly limits?: Partial<SandboxLimits> | undefined;
 }
 
