@@ -4,6 +4,7 @@ import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Position, Steering } from "../core/event.js";
 import { emptyActions } from "../core/invocation.js";
 import { getOwn } from "../core/json.js";
+import { NOT_RUN } from "../core/run-turn.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
@@ -20,6 +21,8 @@ export async function dispatchCalls(
   const steering: Steering = { ...resume?.steering };
   const finished = results.filter((result) => result.kind === "finished");
   for (const call of finished) steer(steering, call);
+  // An escalation wins, so the log must not show a transfer for the next turn to follow.
+  if (steering.escalate) delete steering.transferToAgent;
   const waits = finished.length < results.length;
   // Steering takes effect only with the turn's last result, so only that event shows it.
   if (finished.length > 0) await run.emit(resultsEvent(finished, waits ? {} : steering));
@@ -28,16 +31,23 @@ export async function dispatchCalls(
 
 /** Goes on with the calls that had no result when the run paused. */
 export function resumeCalls(run: AgentRun, offer: Offer, resume: Position): Promise<Outcome | undefined> {
-  const open = [...run.invocation.log.openCalls.values()].filter(
-    ({ event }) =>
-      event.author === run.agentName && event.branch === run.branch && event.isolationScope === run.isolationScope,
-  );
-  return dispatchCalls(
-    run,
-    offer,
-    open.map(({ call }) => call),
-    resume,
-  );
+  return dispatchCalls(run, offer, openCallsOf(run), resume);
+}
+
+/** Gives a result to the calls that this agent left when it was stopped earlier in the invocation. */
+export async function closeAbandonedCalls(run: AgentRun): Promise<void> {
+  const parts = openCallsOf(run).map(({ id, name }) => ({
+    functionResponse: { id, name, response: { error: NOT_RUN } },
+  }));
+  if (parts.length > 0) await run.emit({ content: { role: "tool", parts } });
+}
+
+function openCallsOf({ invocation, agentName, branch, isolationScope }: AgentRun): FunctionCall[] {
+  return [...invocation.log.openCalls.values()]
+    .filter(
+      ({ event }) => event.author === agentName && event.branch === branch && event.isolationScope === isolationScope,
+    )
+    .map(({ call }) => call);
 }
 
 function steer(steering: Steering, call: FinishedCall): void {

@@ -7,7 +7,7 @@ import type { AnyState } from "../core/state.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
 import { settleAnswer } from "./answer.js";
-import { dispatchCalls, resumeCalls } from "./dispatch.js";
+import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
 import { type Instruction, parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
 import { Toolbox, type ToolSource } from "./toolbox.js";
@@ -56,9 +56,24 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     get transferTargets() {
       return toolbox.transferTargets;
     },
-    run: (run) => runModelAgent(setup, run),
+    run: (run) => runAlone(setup, run),
     close: () => toolbox.close(),
   };
+}
+
+/** Two runs at once in one conversation would interleave their calls, and no provider takes such a history. */
+async function runAlone(agent: ModelAgentSetup, run: AgentRun): Promise<Outcome> {
+  const { speaking } = run.invocation;
+  const place = JSON.stringify([run.agentName, run.branch, run.isolationScope]);
+  if (speaking.has(place))
+    throw new AdkError("agent", `"${agent.name}" is already running in this conversation; await that run first`);
+  speaking.add(place);
+  try {
+    if (!run.resume) await closeAbandonedCalls(run);
+    return await runModelAgent(agent, run);
+  } finally {
+    speaking.delete(place);
+  }
 }
 
 async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Outcome> {

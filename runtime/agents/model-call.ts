@@ -3,7 +3,7 @@ import type { AgentRun } from "../core/agent-run.js";
 import type { Content, Part } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
-import { type History, recentContents } from "../core/history.js";
+import type { History } from "../core/history.js";
 import { chainValue, firstValue } from "../core/hooks.js";
 import type { Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
@@ -23,14 +23,16 @@ export async function callModel(
   const instruction = await renderInstruction(agent.instruction, context);
   context.state.forgetReads();
   const limit = agent.limits?.history;
-  const contents = limit === undefined ? history.contents() : recentContents(history.contents(), limit);
+  const contents = limit === undefined ? history.contents() : history.recent(limit);
   const config = agent.output ? { ...agent.settings, responseSchema: agent.output } : { ...agent.settings };
 
   if (beforeModel) {
-    const request = requestOn(contents, structuredClone, structuredClone(tools), instruction, structuredClone(config));
+    let editing = true;
+    const request = requestOn(contents, () => editing, structuredClone(tools), instruction, structuredClone(config));
     const replacement = await run.guard("a before_model hook", () =>
       firstValue(beforeModel, (hook) => hook(request, context)),
     );
+    editing = false;
     return draftOf(replacement ?? (await respond(request)), agent.model);
   }
   return draftOf(await respond(requestOn(contents, undefined, tools, instruction, config)), agent.model);
@@ -47,11 +49,11 @@ export async function callModel(
 
 /**
  * A request that shares the live history until that grows, so that a step copies nothing and a kept request
- * still shows what was sent. With `copy`, the first read makes a copy that may be edited.
+ * still shows what was sent. While hooks are `editing`, the first read makes a copy that they may change.
  */
 function requestOn(
   live: Content[],
-  copy: ((contents: Content[]) => Content[]) | undefined,
+  editing: (() => boolean) | undefined,
   tools: ToolDeclaration[],
   systemInstruction: string,
   config: LlmRequest["config"],
@@ -60,7 +62,8 @@ function requestOn(
   let own: Content[] | undefined;
   return {
     get contents() {
-      if (!own && (copy || live.length !== length)) own = copy ? copy(live.slice(0, length)) : live.slice(0, length);
+      if (editing?.()) own ??= structuredClone(live.slice(0, length));
+      else if (live.length !== length) own ??= live.slice(0, length);
       return own ?? live;
     },
     set contents(contents) {

@@ -29,6 +29,8 @@ export class History {
   readonly #viewpoint: Viewpoint;
   readonly #ownOnly: boolean;
   readonly #contents: Content[];
+  /** For each message, the index of the user's message at or before it. */
+  readonly #openings: number[] = [];
   #next: number;
   #open: { calls: string[]; results: Part[]; attachments: Part[]; held: Content[] } | undefined;
 
@@ -45,6 +47,19 @@ export class History {
     for (let event = this.#events[this.#next]; event; event = this.#events[++this.#next]) this.#read(event);
     if (!this.#open) this.#endOnOtherSide();
     return this.#contents;
+  }
+
+  /** The last `limit` messages. A call stays with its results, and the user's message before them stays too. */
+  recent(limit: number): Content[] {
+    const contents = this.contents();
+    const openings = this.#openings;
+    for (let index = openings.length; index < contents.length; index++)
+      openings.push(contents[index]?.role === "user" ? index : (openings[index - 1] ?? 0));
+    let start = contents.length - limit;
+    if (start <= 0) return contents;
+    if (contents[start]?.role === "tool") start--;
+    const opening = openings[start] ?? 0;
+    return [...contents.slice(opening, Math.min(opening + 1, start)), ...contents.slice(start)];
   }
 
   #read(event: Event): void {
@@ -115,14 +130,4 @@ function retold(author: string, { parts }: Content): Content {
     return text && !part.thought ? [{ text: `[${author}] said: ${text}` }] : [];
   };
   return { role: "user", parts: parts.flatMap(retell) };
-}
-
-/** The last `limit` messages. A call stays with its results, and the user's message before them stays too. */
-export function recentContents(contents: Content[], limit: number): Content[] {
-  let start = contents.length - limit;
-  if (start <= 0) return contents;
-  if (contents[start]?.role === "tool") start--;
-  let opening = start;
-  while (opening > 0 && contents[opening]?.role !== "user") opening--;
-  return [...contents.slice(opening, Math.min(opening + 1, start)), ...contents.slice(start)];
 }

@@ -27,6 +27,8 @@ export interface InvocationSetup {
 /** One run of a session: what all of its agents share. */
 export interface Invocation extends InvocationSetup {
   ended: boolean;
+  /** The places in which a model agent is running. */
+  readonly speaking: Set<string>;
   /** Stores the event and adds it to the log. Events are committed in the order of the calls. */
   commit(event: Event): Promise<void>;
 }
@@ -36,6 +38,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
   return {
     ...setup,
     ended: false,
+    speaking: new Set(),
     commit(event) {
       // A failure stays in the chain: nothing may be stored after an event that was lost.
       last = last.then(() => setup.session.append(event)).then(() => setup.log.add(event));

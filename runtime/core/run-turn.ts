@@ -18,7 +18,7 @@ export interface RunResult<Output = Json> extends Answer<Output> {
 }
 
 export const DENIED = "the user denied this call, and it did not run";
-const NOT_RUN = "the run was stopped before this call ran";
+export const NOT_RUN = "the run was stopped before this call ran";
 const UNKNOWN = "the run was cut short, so it is not known whether this call took effect; it was not repeated";
 
 /** Runs one turn in a session that is held. However it ends, each call in the log has a result or waits for approval. */

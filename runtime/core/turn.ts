@@ -39,6 +39,8 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
     throw new AdkError("config", "a run takes either a message or approvals");
   }
   if (message === undefined) return planResume(approvals, scopes, log, agents);
+  // Providers refuse an empty message, and a stored one would be sent again in every later turn.
+  if (typeof message === "string" && message.trim() === "") throw new AdkError("config", "the message is empty");
 
   const userContent: Content = {
     role: "user",

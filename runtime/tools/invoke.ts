@@ -40,12 +40,18 @@ export async function executeTool(
 async function executeWithin(timeoutMs: number, tool: Tool, args: JsonObject, ctx: ToolContext): Promise<unknown> {
   const deadline = new AbortController();
   const signal = AbortSignal.any([ctx.signal, deadline.signal]);
-  const expired = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  let giveUp = (): void => {};
+  const expired = new Promise<never>((_, reject) => {
+    giveUp = () => reject(signal.reason);
+  });
+  signal.addEventListener("abort", giveUp);
   const expire = (): void => deadline.abort(new AdkError("tool", `${tool.name} timed out after ${timeoutMs} ms`));
   const timer = setTimeout(expire, timeoutMs);
   try {
     return await Promise.race([tool.execute(args, { ...ctx, signal }), expired]);
   } finally {
     clearTimeout(timer);
+    // A listener keeps the signal alive for the whole run, and would reject a promise that nobody awaits.
+    signal.removeEventListener("abort", giveUp);
   }
 }

@@ -1,0 +1,127 @@
+import { expect, test } from "vitest";
+import { scratchProject } from "../support/scratch.js";
+
+const SPEC = `version: 1
+root: desk
+defaults: { model: openai/any, settings: { temperature: 0.5 } }
+state: { customer: string }
+functions:
+  look: { description: Looks., returns: string }
+  fail: { description: Fails., returns: string }
+  hidden: { description: Is not offered., returns: string }
+  pay: { description: Pays., returns: string, approval: always }
+toolsets:
+  kit: { tools: [look, fail, hidden], select: pick }
+agents:
+  desk:
+    instruction: { file: desk.md }
+    settings: { max_output_tokens: 9 }
+    tools: [kit, expert]
+    transfer: [flow]
+    limits: { turns: 2 }
+    hooks:
+      before_agent: [enter]
+      after_agent: [leave]
+      before_model: [edit]
+      after_model: [count]
+      before_tool: [check]
+      after_tool: [shout]
+      on_tool_error: [excuse]
+  expert: { description: Knows., instruction: Know. }
+  flow: { description: Writes., sequence: [both, polish, wrap] }
+  both: { parallel: [left, right] }
+  left: { instruction: Left., tools: [pay], save_as: first }
+  right: { instruction: Right., save_as: second }
+  polish: { loop: { agents: [critic], max_rounds: 3 } }
+  critic: { instruction: "Judge {first} and {second}.", history: none, tools: [exit_loop] }
+  wrap: { custom: true }
+  finish: { instruction: Finish., output: { fields: { total: integer } }, save_as: result }
+`;
+
+const PROGRAM = `import { content, InMemoryStore, Runner, scriptedModel } from "adk-gen";
+import { createAll } from "./generated/all.js";
+
+const trace = [];
+const note = (line) => void trace.push(line);
+const handlers = {
+  look: () => "seen",
+  fail() { throw new Error("broken"); },
+  hidden: () => "leaked",
+  pay: () => (note("paid"), "ok"),
+  pick: () => ["look", "fail"],
+  enter: () => note("enter"),
+  leave: () => content("model", "Bye."),
+  edit(request) { request.systemInstruction += " Be brief."; },
+  count: () => note("reply"),
+  check: ({ name }) => note("check " + name),
+  shout: (_, result) => (result === "seen" ? "SEEN" : undefined),
+  excuse: (_, error) => ({ excused: error.message }),
+  async *wrap(ctx) { note("total " + (await ctx.runAgent("finish")).output.total); },
+};
+const script = scriptedModel({
+  desk: [
+    { calls: [{ call: "look" }, { call: "fail" }, { call: "expert", args: { request: "Why?" } }] },
+    { call: "transfer_to_agent", args: { agent_name: "flow" } },
+    { call: "look" },
+    { call: "look" },
+  ],
+  expert: [{ text: "Because." }],
+  left: [{ call: "pay" }, { text: "L" }],
+  right: [{ text: "R" }],
+  critic: [{ text: "Again." }, { call: "exit_loop" }],
+  finish: [{ text: "seven" }, { text: '{"total":7}' }],
+});
+const requests = {};
+const model = {
+  name: "recorder",
+  generateContent(request, options) {
+    (requests[options.caller.agentName] ??= []).push(request);
+    return script.generateContent(request, options);
+  },
+};
+const store = new InMemoryStore();
+const runner = () => new Runner({ appName: "all", agent: createAll({ handlers, model }), store });
+const session = { userId: "u", sessionId: "s" };
+const paused = await runner().ask({ ...session, message: "Go", state: { customer: "c1" } });
+note(paused.status);
+const done = await runner().ask({ ...session, approvals: [{ id: paused.pending[0].id, approved: true }] });
+const state = (await runner().getSession(session)).state.all();
+const steps = [...trace];
+const capped = await runner().ask({ ...session, message: "More" }).catch((error) => error.message);
+console.log(JSON.stringify({ steps, done, state, requests, capped }));
+`;
+
+test("every agent key and hook of a spec takes effect through its generated module", () => {
+  const project = scratchProject({
+    "spec/all.agent.yaml": SPEC,
+    "spec/desk.md": "Serve {customer}.",
+    "program.ts": PROGRAM,
+  }).build();
+  const { stdout, stderr, status } = project.exec(process.execPath, [
+    "node_modules/adk-gen/node_modules/tsx/dist/cli.mjs",
+    "program.ts",
+  ]);
+  expect(status, stderr).toBe(0);
+  const { steps, done, state, requests, capped } = JSON.parse(stdout);
+
+  expect(steps.join(", ")).toBe(
+    "enter, reply, check look, check fail, check expert, reply, check transfer_to_agent, paused, paid, total 7",
+  );
+  expect(done).toEqual({ status: "done", text: "Bye.", output: { total: 7 }, pending: [] });
+  expect(state).toEqual({ customer: "c1", first: "L", second: "R", result: { total: 7 } });
+  expect(capped).toContain('"desk" reached its cap of 2 turns');
+
+  const [first, second] = requests.desk;
+  expect(first.systemInstruction).toBe("Serve c1. Be brief.");
+  expect(first.config).toEqual({ temperature: 0.5, maxOutputTokens: 9 });
+  expect(first.tools.map(({ name }) => name).sort()).toEqual(["expert", "fail", "look", "transfer_to_agent"]);
+  expect(JSON.stringify(first.tools)).toMatch(/Knows\..*flow: Writes\./);
+  expect(second.contents.at(-1).parts.map((part) => part.functionResponse.response)).toEqual([
+    { result: "SEEN" },
+    { excused: "broken" },
+    { result: "Because." },
+  ]);
+  expect(JSON.stringify(requests.left)).not.toContain("[right]");
+  const judged = { systemInstruction: "Judge L and R.", contents: [{ role: "user", parts: [{ text: "Go" }] }] };
+  expect(requests.critic).toMatchObject([judged, judged]);
+});
