@@ -106,7 +106,7 @@ async function nextInput(prompt: Prompt, pending: readonly PendingCall[]): Promi
   const approvals: Approval[] = [];
   for (const call of pending) {
     notice(describe(call));
-    const answer = await prompt.ask("Approve? [y/N] ");
+    const answer = await prompt.askAfresh("Approve? [y/N] ");
     if (answer === undefined) return undefined;
     approvals.push({ id: call.id, approved: /^y(es)?$/i.test(answer.trim()) });
   }

@@ -4,6 +4,9 @@ import { createInterface, type Interface } from "node:readline";
 export class Prompt {
   readonly #lines: AsyncIterator<string>;
   readonly #readline: Interface;
+  /** Lines that were typed before a question, and so do not answer it. */
+  readonly #setAside: string[] = [];
+  #unread = 0;
 
   /** With a terminal, readline takes Ctrl-C for itself, so it is passed on as the signal. */
   constructor() {
@@ -13,16 +16,32 @@ export class Prompt {
       crlfDelay: Infinity,
     });
     this.#readline.on("SIGINT", () => process.emit("SIGINT") || this.close());
+    this.#readline.on("line", () => this.#unread++);
     this.#lines = this.#readline[Symbol.asyncIterator]();
   }
 
   /** `undefined` once the input ends. */
   async ask(label: string): Promise<string | undefined> {
+    return this.#setAside.shift() ?? this.#read(label);
+  }
+
+  /** In a terminal, only a line entered after the question answers it. Earlier ones are kept for `ask`. */
+  async askAfresh(label: string): Promise<string | undefined> {
+    while (process.stdin.isTTY && this.#unread > 0) this.#setAside.push((await this.#next()) ?? "");
+    return this.#read(label);
+  }
+
+  #read(label: string): Promise<string | undefined> {
     if (process.stdin.isTTY && !this.#closed) {
       this.#readline.setPrompt(label);
       this.#readline.prompt();
     }
+    return this.#next();
+  }
+
+  async #next(): Promise<string | undefined> {
     const { done, value } = await this.#lines.next();
+    this.#unread--;
     return done ? undefined : value.replace(/^\ufeff/, "");
   }
 

@@ -27,7 +27,9 @@ export class Transcript {
     if (this.#namesSpeakers && author !== this.#speaker) this.#line("bold", `[${author}]`);
     this.#speaker = author;
     const text = textOf(content);
-    if (partial || !this.#streaming) this.#write(text);
+    // A request to correct an answer is the runtime's, and must not read as the agent's words.
+    if (content.role === "user") this.#line("yellow", `  ${shortened(text)}`);
+    else if (partial || !this.#streaming) this.#write(text);
     if (partial) return;
     this.end();
     for (const part of content.parts) {
@@ -71,7 +73,8 @@ export class Transcript {
   }
 
   #block(style: Style, text: string): void {
-    if (text.trim() !== "") this.#line(style, shortened(text.trimEnd()).replace(/^/gm, "  │ "));
+    const shown = shortened(inert(text).trimEnd());
+    if (shown !== "") this.#line(style, `  │ ${shown.replaceAll("\n", "\n  │ ")}`);
   }
 
   #line(style: Style, text: string): void {
