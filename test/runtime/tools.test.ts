@@ -37,7 +37,7 @@ test("every kind of failure goes back to the model, and the run goes on", async 
     "boom",
     "hangs timed out after 5 ms",
     'lies returned an invalid result: expected integer, got "one"',
-    "dated returned an invalid result: when: expected a JSON value, got a Date",
+    "dated returned an invalid result: when: expected a JSON value, got an instance of Date",
     "scoped needs the scope admin, which this run does not hold",
   ]);
   expect(signal.aborted).toBe(true);
