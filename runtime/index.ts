@@ -74,7 +74,15 @@ export type {
 export type { Tool, ToolDeclaration, Toolset } from "./core/tool.js";
 export type { Approval } from "./core/turn.js";
 export { type Script, type ScriptedReply, scriptedModel } from "./models/scripted.js";
+export {
+  type ExecutionRequest,
+  type OneShotExecutor,
+  oneShotExecutor,
+  type ReplExecutor,
+  replExecutor,
+} from "./python/executors.js";
 export type { Grants, Mount, SandboxLimits } from "./python/grants.js";
+export type { RequestPolicy, SandboxPolicy } from "./python/narrowing.js";
 export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./python/tool.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
 export type { JsonSchema } from "./schema/json-schema.js";

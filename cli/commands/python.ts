@@ -1,9 +1,9 @@
 import { quote, suggestion } from "../../generator/diagnostics/suggest.js";
 import { Assembly } from "../../runtime/app/assembly.js";
-import { toolCaller } from "../../runtime/app/direct-call.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { isRecord, type JsonObject } from "../../runtime/core/json.js";
 import { bareResult, type PythonResult } from "../../runtime/python/result.js";
+import { directContexts } from "../../runtime/tools/direct-context.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { loadApp } from "../load-app.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
@@ -27,9 +27,9 @@ export async function python(specFile: string, sandbox: string, options: PythonO
   }
   const assembly = new Assembly(declaration, { ...appOptions, singleUser: true }, moduleUrl);
   const tool = assembly.tool(sandbox);
-  const call = toolCaller(tool, spec.name, assembly.stateSchema);
+  const contextOf = directContexts(spec.name, sandbox, assembly.stateSchema);
   const execute: Execute = async (args, userId = "local", sessionId = "default", signal = undefined) =>
-    (await call(args, { userId, sessionId }, signal)) as PythonResult;
+    (await tool.execute(args, contextOf({ userId, sessionId }, signal))) as PythonResult;
   const prompt = new Prompt();
   try {
     return await (options.json ? answerLines(prompt, execute) : converse(prompt, execute, tool.description));

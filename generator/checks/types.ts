@@ -2,7 +2,7 @@ import { validate } from "../../runtime/schema/validate.js";
 import { quote } from "../diagnostics/suggest.js";
 import { JsonSchemas } from "../emit/json-schema.js";
 import type { Shape, Spec, Type } from "../ir.js";
-import { alternativesOf, type Types } from "../ir-queries.js";
+import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
 import type { Source } from "../source/source.js";
 
 const TEXT: readonly Type["kind"][] = ["string", "date", "datetime"];
@@ -23,8 +23,13 @@ export function checkTypes(spec: Spec, source: Source): boolean {
   const schemas = new JsonSchemas(spec.types);
   for (const shape of shapesOf(spec)) {
     const bounded = checkBounds(shape, spec.types, source);
-    if (!sound || !bounded || shape.default === undefined || source.isDamaged(shape.at)) continue;
-    const checked = validate(schemas.standalone(shape), shape.default);
+    // A field can narrow the bounds of a type whose default it inherits.
+    const fallback =
+      "name" in shape && BOUNDS.some(([bound]) => shape[bound] !== undefined)
+        ? defaultOf(shape, spec.types)
+        : shape.default;
+    if (!sound || !bounded || fallback === undefined || source.isDamaged(shape.at)) continue;
+    const checked = validate(schemas.standalone(shape), fallback);
     if (!checked.ok)
       source.report(
         "invalid-default",

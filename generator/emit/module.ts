@@ -99,21 +99,18 @@ function hasCustomAgent(spec: Spec): boolean {
   return [...spec.agents.values()].some(({ kind }) => kind === "custom");
 }
 
-function handlersInterface(
-  spec: Spec,
-  names: ModuleNames,
-  types: TypeScriptTypes,
-): TsMorph.InterfaceDeclarationStructure {
-  const properties = [...spec.handlers].map(
-    ([name, uses]): TsMorph.OptionalKind<TsMorph.PropertySignatureStructure> => {
-      const { type, docs } = handlerType(uses[0]?.role ?? "function", uses, spec, names, types);
-      return { leadingTrivia: docComment(docs), isReadonly: true, name: memberName(name), type };
-    },
-  );
+function handlersInterface(spec: Spec, names: ModuleNames, types: TypeScriptTypes): TsMorph.WriterFunction {
+  const members = [...spec.handlers].map(([name, uses]) => {
+    const { type, docs } = handlerType(uses[0]?.role ?? "function", uses, spec, names, types);
+    return `${docComment(docs)}readonly ${memberName(name)}: ${type};`;
+  });
   // An empty interface would admit any handler.
-  const indexSignatures =
-    properties.length > 0 ? [] : [{ isReadonly: true, keyName: "name", keyType: "string", returnType: "never" }];
-  return { kind: StructureKind.Interface, isExported: true, name: names.handlers, properties, indexSignatures };
+  const body = members.join("\n") || "readonly [name: string]: never;";
+  return (writer) =>
+    writer
+      .blankLineIfLastNot()
+      .write(`export interface ${names.handlers}`)
+      .block(() => writer.write(body));
 }
 
 function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStructure {

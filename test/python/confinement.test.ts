@@ -57,6 +57,14 @@ describe("each layer by itself", () => {
     expect(() => runInContext("this.constructor.constructor('return 1')()", realm)).toThrow(/Code generation/);
   });
 
+  test("a function that the worker hands into the realm is no way out of it", () => {
+    const script = `const escape = vm.runInNewContext("(handed) => handed.constructor('return process')()");
+      try { escape(() => {}) } catch (error) { console.log(error.name) }`;
+    const attempt = (flags) =>
+      String(spawnSync(process.execPath, [...flags, "-e", script], { cwd: folder }).stdout).trim();
+    expect([attempt([]), attempt(confinementFlags(folder, 2 ** 20))]).toEqual(["", "EvalError"]);
+  });
+
   test("the process cannot read or write other files, start a program or take more memory", () => {
     const other = JSON.stringify(join(folderWith({ file: "text" }), "file"));
     const script = `console.log([

@@ -2,28 +2,27 @@ import { randomUUID } from "node:crypto";
 import { ArtifactView } from "../core/artifacts.js";
 import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
-import type { JsonObject } from "../core/json.js";
 import { LiveState, type StateSchema, StateView } from "../core/state.js";
-import { sessionKeyText } from "../core/store.js";
-import type { Tool } from "../core/tool.js";
-import type { SessionAddress } from "../runner.js";
+import { type SessionKey, sessionKeyText } from "../core/store.js";
 import { InMemoryStore } from "../stores/in-memory.js";
 
-export type ToolCaller = (args: JsonObject, session: SessionAddress, signal?: AbortSignal) => unknown;
-
-/** Calls a tool outside any agent's run. Each session's state and artifacts last in memory. */
-export function toolCaller(tool: Tool, appName: string, stateSchema: StateSchema | undefined): ToolCaller {
+/** Gives the context for a call outside any agent's run. Each session's state and artifacts last in memory. */
+export function directContexts(
+  appName: string,
+  agentName: string,
+  stateSchema: StateSchema | undefined,
+): (session: Omit<SessionKey, "appName">, signal?: AbortSignal) => ToolContext {
   const store = new InMemoryStore();
   const states = new Map<string, LiveState>();
-  return (args, session, signal = new AbortController().signal) => {
+  return (session, signal = new AbortController().signal) => {
     const key = { appName, ...session };
     const state = states.get(sessionKeyText(key)) ?? new LiveState(stateSchema, new Map(), {});
     states.set(sessionKeyText(key), state);
-    const context: ToolContext = {
+    return {
       ...key,
       invocationId: randomUUID(),
       functionCallId: `adk-${randomUUID()}`,
-      agentName: tool.name,
+      agentName,
       userContent: { role: "user", parts: [] },
       scopes: undefined,
       signal,
@@ -35,6 +34,5 @@ export function toolCaller(tool: Tool, appName: string, stateSchema: StateSchema
         throw new AdkError("tool", "there is no model to show an attachment to");
       },
     };
-    return tool.execute(args, context);
   };
 }

@@ -1,0 +1,133 @@
+import { AdkError } from "../core/error.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { directContexts } from "../tools/direct-context.js";
+import type { Grants, SandboxMode } from "./grants.js";
+import { grantedPolicyOf, narrowGrants, type RequestPolicy, type SandboxPolicy } from "./narrowing.js";
+import { type Policy, policyOf } from "./policy.js";
+import type { PythonResult } from "./result.js";
+import { type PythonTool, pythonTool } from "./tool.js";
+
+export interface ExecutionRequest {
+  readonly code: string;
+  /** Bound to `input`. */
+  readonly input?: Json | undefined;
+  /** Narrows the grants. Asking for more than they hold throws, before any code runs. */
+  readonly policy?: RequestPolicy | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Confined Python, with no spec and no agent. An idle executor never keeps the process alive. */
+export interface Executor<Mode extends SandboxMode> extends AsyncDisposable {
+  readonly mode: Mode;
+  /** Whatever the code does, the answer is a result. */
+  execute(request: ExecutionRequest): Promise<PythonResult>;
+  /** Starts a worker ahead of the first call, which would otherwise do it. */
+  start(): Promise<void>;
+  /** Stops the calls that are running, and discards any variables. */
+  stop(): Promise<void>;
+  restart(): Promise<void>;
+  /** The most that a request may ask for. */
+  grantedPolicy(): SandboxPolicy;
+  /** The grants, as a model should be told them. */
+  promptSnippet(): string;
+}
+
+/** Each call starts in a clean interpreter, and may have a policy of its own. */
+export type OneShotExecutor = Executor<"one-shot">;
+
+/** Variables last from call to call. The first call's policy holds until a restart. */
+export type ReplExecutor = Executor<"repl">;
+
+export function oneShotExecutor(grants: Grants = {}): OneShotExecutor {
+  return new PythonExecutor("one-shot", grants);
+}
+
+export function replExecutor(grants: Grants = {}): ReplExecutor {
+  return new PythonExecutor("repl", grants);
+}
+
+const NAME = "python";
+const SESSION = { userId: "local", sessionId: "executor" };
+
+class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
+  readonly mode: Mode;
+  readonly #grants: Grants;
+  readonly #granted: Policy;
+  readonly #whole: PythonTool;
+  readonly #wholeKey: string;
+  /** The tools of narrower policies that are in use. */
+  readonly #narrowed = new Set<PythonTool>();
+  readonly #contextOf = directContexts(NAME, NAME, undefined);
+  #session: { readonly key: string; readonly tool: PythonTool } | undefined;
+
+  constructor(mode: Mode, grants: Grants) {
+    this.mode = mode;
+    this.#grants = grants;
+    this.#granted = policyOf(NAME, grants);
+    const whole = narrowGrants(this.#granted, {});
+    this.#whole = this.#toolFor(whole);
+    this.#wholeKey = keyOf(whole);
+  }
+
+  async execute({ code, input, policy, signal }: ExecutionRequest): Promise<PythonResult> {
+    const tool = this.#choose(policy && narrowGrants(this.#granted, policy));
+    const args: JsonObject = input === undefined ? { code } : { code, input };
+    try {
+      return await tool.execute(args, this.#contextOf(SESSION, signal));
+    } finally {
+      if (this.mode === "one-shot" && this.#narrowed.delete(tool)) await tool.close();
+    }
+  }
+
+  async start(): Promise<void> {
+    const { status, stderr } = await this.#whole.execute({ code: "" }, this.#contextOf(SESSION));
+    if (status !== "success") throw new AdkError("io", stderr.trim());
+  }
+
+  async stop(): Promise<void> {
+    const tools = [this.#whole, ...this.#narrowed];
+    this.#narrowed.clear();
+    this.#session = undefined;
+    await Promise.all(tools.map((tool) => tool.close()));
+  }
+
+  async restart(): Promise<void> {
+    await this.stop();
+    await this.start();
+  }
+
+  grantedPolicy(): SandboxPolicy {
+    return grantedPolicyOf(this.#granted);
+  }
+
+  promptSnippet(): string {
+    return this.#whole.description;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
+  #choose(narrowed: Grants | undefined): PythonTool {
+    const key = narrowed ? keyOf(narrowed) : this.#wholeKey;
+    if (this.#session && this.#session.key !== key) {
+      throw new AdkError("config", "a REPL session's policy cannot change between calls; call restart() first");
+    }
+    const tool = this.#session?.tool ?? (narrowed && key !== this.#wholeKey ? this.#toolFor(narrowed) : this.#whole);
+    if (this.mode === "repl") this.#session = { key, tool };
+    if (tool !== this.#whole) {
+      this.#narrowed.add(tool);
+      // The workers end with their last user, which a passing policy must not be.
+      this.#whole.warm();
+    }
+    return tool;
+  }
+
+  #toolFor(narrowed: Grants): PythonTool {
+    return pythonTool({ ...this.#grants, ...narrowed, name: NAME, mode: this.mode });
+  }
+}
+
+function keyOf({ functions, ...rest }: Grants): string {
+  return JSON.stringify([rest, functions?.map(({ name }) => name)]);
+}

@@ -1,0 +1,87 @@
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { functionTool, oneShotExecutor, replExecutor } from "adk-gen";
+import { expect, onTestFinished, test } from "vitest";
+import { folderWith } from "./harness.js";
+
+function setUp(create) {
+  const data = folderWith({ "top.txt": "top", "public/a.txt": "a" });
+  const out = folderWith();
+  symlinkSync(folderWith({ "secret.txt": "secret" }), join(data, "link"));
+  const executor = create({
+    mounts: { "/data": { from: data }, "/out": { from: out, access: "read-write" } },
+    env: { A: "first value", B: "second value" },
+    functions: [functionTool({ name: "answer", description: "The answer.", execute: () => 42 })],
+    limits: { timeoutMs: 5000 },
+  });
+  onTestFinished(() => executor.stop());
+  const value = async (code, policy) => (await executor.execute({ code, policy })).output;
+  return { executor, out, value };
+}
+
+test("a one-shot executor keeps nothing, binds input, and writes to the folder itself", async () => {
+  const { executor, out, value } = setUp(oneShotExecutor);
+  expect(
+    await executor.execute({ code: "x = 1\nopen('/out/n', 'w').write(str(answer() + input))", input: 1 }),
+  ).toMatchObject({ status: "success", output: 2 });
+  expect([readFileSync(join(out, "n"), "utf8"), await value("'x' in globals()")]).toEqual(["43", false]);
+});
+
+test("a policy narrows one call to a subfolder, fewer variables and no functions", async () => {
+  const { executor, value } = setUp(oneShotExecutor);
+  const code =
+    "import os\n[os.path.exists('/data/top.txt'), os.path.exists('/data/public/a.txt'), os.access('/out', os.W_OK), list(os.environ), 'answer' in dir(__builtins__) + dir()]";
+  expect(
+    await value(code, { mounts: { "/data/public": "read-only", "/out": "read-only" }, env: ["B"], functions: [] }),
+  ).toEqual([false, true, false, ["B"], false]);
+  expect(await value(code, executor.grantedPolicy())).toEqual([true, true, true, ["A", "B"], true]);
+  expect((await executor.execute({ code: "while True: pass", policy: { limits: { timeoutMs: 50 } } })).status).toBe(
+    "timeout",
+  );
+});
+
+test.each([
+  [{ mounts: { "/etc": "read-only" } }, "the folder /etc"],
+  [{ mounts: { "/database": "read-only" } }, "the folder /database"],
+  [{ mounts: { "/data/../out": "read-only" } }, "the folder /data/../out"],
+  [{ mounts: { "/data/link": "read-only" } }, "/data/link, which is no folder inside /data"],
+  [{ mounts: { "/data/public": "read-write" } }, "read-write access to /data/public"],
+  [{ env: ["HOME"], clock: true, functions: ["other"] }, "the variable HOME; the clock; the function other"],
+  [{ limits: { timeoutMs: 5001 } }, "limits.timeoutMs of 5001 (granted: 5000)"],
+  [{ network: true }, "network"],
+])("the policy %j is refused before any code runs", async (policy, excess) => {
+  const { out, value } = setUp(oneShotExecutor);
+  await expect(value("open('/out/ran', 'w')", policy)).rejects.toMatchObject({
+    kind: "config",
+    message: `the policy asks for more than was granted: ${excess}`,
+  });
+  expect(existsSync(join(out, "ran"))).toBe(false);
+});
+
+test("a REPL executor keeps its variables and its policy until a restart", async () => {
+  const { executor, value } = setUp(replExecutor);
+  await executor.start();
+  await value("x = 1", { env: ["A", "B"], functions: [] });
+  await expect(value("x")).rejects.toThrow("call restart()");
+  expect(await value("x + 1", { functions: [], env: ["B", "A"] })).toBe(2);
+  await executor.restart();
+  expect(await value("y = answer()\n'x' in globals()")).toBe(false);
+  await executor.start();
+  expect(await value("y", executor.grantedPolicy())).toBe(42);
+  await executor.stop();
+  expect(await value("'y' in globals()")).toBe(false);
+});
+
+test("the prompt snippet names the grants and shows no value or host path", () => {
+  const { executor, out } = setUp(replExecutor);
+  expect(executor.promptSnippet()).toMatch(
+    /persist.*\/data \(read-only\), \/out \(read-write\).*A, B.*def answer\(\)/s,
+  );
+  expect(executor.promptSnippet()).not.toMatch(new RegExp(`first value|${out}`));
+});
+
+test.each(["print", "class", "two words"])("the host function name %j is refused at construction", (name) => {
+  expect(() => oneShotExecutor({ functions: [functionTool({ name, execute: () => 1 })] })).toThrow(
+    `the host function "${name}"`,
+  );
+});
