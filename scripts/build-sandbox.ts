@@ -12,7 +12,7 @@ const OUT = resolve("dist/sandbox");
 const LIBRARY = join(OUT, "lib");
 const GUEST = "runtime/python/guest";
 const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.json"));
-const TIME_ZONES = process.env.TZDIR ?? "/usr/share/zoneinfo";
+const TIME_ZONES = "vendor/tzdata.zip";
 
 /** Writes all that a worker needs. The base takes some seconds, so it is kept while its inputs are the same. */
 export async function buildSandbox(): Promise<void> {
@@ -48,6 +48,7 @@ function hashInputs(): string {
     ...guestFiles.sort().map((name) => join(GUEST, name)),
     join(PYODIDE, "package.json"),
     join(OUT, "realm.js"),
+    TIME_ZONES,
     "runtime/python/worker/base.ts",
     "scripts/boot-interpreter.ts",
     "scripts/build-sandbox.ts",
@@ -60,14 +61,11 @@ function buildLibrary(): void {
   fs.mkdirSync(LIBRARY, { recursive: true });
   fs.cpSync(GUEST, join(stock, "python3.14/site-packages"), { recursive: true });
   fs.copyFileSync(join(PYODIDE, "python_stdlib.zip"), join(stock, "python314.zip"));
-  const hasZones = fs.existsSync(TIME_ZONES);
-  if (!hasZones)
-    console.warn(`${TIME_ZONES} is missing, so Python's zoneinfo will find no zones. Set TZDIR to fix it.`);
+  fs.copyFileSync(TIME_ZONES, join(LIBRARY, "tzdata.zip"));
   try {
     const interpreter = bootInterpreter(OUT, {
       "/lib": { root: fs.realpathSync(stock) },
       "/out": { root: fs.realpathSync(LIBRARY), quota: new DiskQuota(Number.POSITIVE_INFINITY, []) },
-      ...(hasZones && { "/zoneinfo": { root: fs.realpathSync(TIME_ZONES) } }),
     });
     interpreter.call(interpreter.findFunction("build_library", "build"));
   } finally {

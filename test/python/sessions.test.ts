@@ -80,13 +80,14 @@ describe("a call that is stopped", () => {
     ["while True:\n  try:\n    while True: pass\n  except BaseException: pass", "timeout", "timed out"],
     ["sum(range(10**12))", "timeout", "timed out"],
     ["import time; time.sleep(600)", "timeout", "timed out"],
+    ["import asyncio; await asyncio.sleep(600)", "timeout", "timed out"],
     ["hoard = []\nwhile True: hoard.append(bytes(1) * 100_000)", "failed", "memory limit of 24 MiB"],
     ["import os; os._exit(0)", "failed", "crashed"],
     ["import os; os.abort()", "failed", "crashed"],
   ])("by %j is rolled back, and keeps what it printed", async (code, status, notice) => {
     await python.value("x = 'before'\nopen('f', 'w').write(x)");
-    const result = await python.run(`x = 'after'\nopen('f', 'w').write(x)\nprint('began')\n${code}`);
-    expect(result).toMatchObject({ status, stdout: "began\n", stderr: expect.stringContaining(notice) });
+    const result = await python.run(`x = 'after'\nopen('f', 'w').write(x)\nprint('began', end='')\n${code}`);
+    expect(result).toMatchObject({ status, stdout: "began", stderr: expect.stringContaining(notice) });
     expect(result.stderr).toMatch(/rolled back.*still stand/);
     expect(await python.value("[x, open('f').read()]")).toEqual(["before", "before"]);
   });

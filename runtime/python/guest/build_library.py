@@ -17,8 +17,9 @@ _UNCHECKED_HASH_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 
 
 def build() -> None:
-    _write(_LIBRARY, _with_bytecode(_sources()))
-    _write("tzdata.zip", _time_zones(Path("/zoneinfo")))
+    with ZipFile(f"/out/{_LIBRARY}", "w") as archive:
+        for path, content in _with_bytecode(_sources()):
+            archive.writestr(ZipInfo(path), content, ZIP_DEFLATED)
 
 
 def _sources() -> Iterator[tuple[str, bytes]]:
@@ -37,23 +38,3 @@ def _with_bytecode(files: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, by
         if name.endswith(".py"):
             code = compile(content, f"/lib/{_LIBRARY}/{name}", "exec", dont_inherit=True)
             yield f"{name}c", _UNCHECKED_HASH_HEADER + marshal.dumps(code)
-
-
-def _time_zones(folder: Path) -> Iterator[tuple[str, bytes]]:
-    """TZif files, laid out as the `tzdata` package that `zoneinfo` falls back on."""
-    zones: dict[str, bytes] = {}
-    for path in sorted(folder.rglob("*")):
-        key = path.relative_to(folder)
-        if path.is_file() and key.parts[0] not in ("posix", "right", "localtime", "posixrules"):
-            if (content := path.read_bytes()).startswith(b"TZif"):
-                zones[str(key)] = content
-    packages = {parent for key in zones for parent in Path("tzdata/zoneinfo", key).parents if parent.name}
-    yield from ((f"{package}/__init__.py", b"") for package in sorted(packages))
-    yield from ((f"tzdata/zoneinfo/{key}", content) for key, content in zones.items())
-    yield "tzdata/zones", "\n".join(zones).encode()
-
-
-def _write(name: str, files: Iterator[tuple[str, bytes]]) -> None:
-    with ZipFile(f"/out/{name}", "w") as archive:
-        for path, content in files:
-            archive.writestr(ZipInfo(path), content, ZIP_DEFLATED)

@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -27,9 +28,16 @@ def prepare() -> None:
     os.environ.clear()
     sys.argv = [""]
     sys.path.append("")
-    streams: list[Any] = [sys.stdout, sys.stderr]
-    for stream in streams:
-        # A call that is stopped still shows the lines that it printed.
-        stream.reconfigure(line_buffering=True, errors="backslashreplace")
+    sys.stdout, sys.stderr = _unbuffered(1, "<stdout>"), _unbuffered(2, "<stderr>")
+    vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr)
     gc.collect()
     gc.freeze()
+
+
+def _unbuffered(fd: int, name: str) -> io.TextIOWrapper:
+    """As under `python -u`, so that a call that is stopped still shows all that it printed."""
+    file = io.FileIO(fd, "w", closefd=False)
+    file.name = name
+    stream = io.TextIOWrapper(file, "utf-8", "backslashreplace", write_through=True)
+    setattr(stream, "mode", "w")
+    return stream
