@@ -2,10 +2,12 @@ import { resolve } from "node:path";
 import type { Code } from "../generator/diagnostics/catalogue.js";
 import { type Diagnostic, diagnostic, hasErrors } from "../generator/diagnostics/diagnostic.js";
 import { generate } from "../generator/generate.js";
+import type { PackageRequest } from "../generator/lower/packages.js";
 import type { Project } from "../generator/project.js";
 import { wholeFile } from "../generator/source/text-file.js";
 import { CommandError } from "./exit.js";
 import { applyChanges, type Change, createFile, findChanges } from "./output-files.js";
+import { changedWheels, lockChanges } from "./packages/lock-files.js";
 import { findSpecs, shownDiagnostics, shownPath } from "./project-files.js";
 
 export interface BuildResult {
@@ -14,6 +16,7 @@ export interface BuildResult {
   readonly specs: readonly string[];
   readonly changes: readonly Change[];
   readonly scaffolded: readonly string[];
+  readonly packages: readonly PackageRequest[];
 }
 
 const DRIFT: Readonly<Record<Change["kind"], readonly [Code, string]>> = {
@@ -23,20 +26,50 @@ const DRIFT: Readonly<Record<Change["kind"], readonly [Code, string]>> = {
   foreign: ["foreign-output", "a spec's output belongs here, but adk-gen did not write this file; move or delete it"],
 };
 
-/** Generates every spec. It writes nothing when there is an error, or when it only checks. */
-export function buildProject(project: Project, mode: "write" | "check"): BuildResult {
+const MENDED_BY_RESOLVING: ReadonlySet<Code> = new Set(["missing-lock", "outdated-lock", "changed-wheel"]);
+
+/** Builds, and resolves the packages when a lock is all that is wrong. Only that step can use the network. */
+export async function resolveAndBuild(project: Project, signal?: AbortSignal): Promise<BuildResult> {
+  const built = buildProject(project, "write");
+  const others = built.diagnostics.filter(({ code }) => !MENDED_BY_RESOLVING.has(code));
+  if (others.length === built.diagnostics.length || hasErrors(others)) return { ...built, diagnostics: others };
+  const { resolveLocks } = await import("./packages/resolve-locks.js");
+  const { diagnostics, locks } = await resolveLocks(built.packages, project.dir, signal);
+  if (!hasErrors(diagnostics)) return buildProject(project, "write", locks);
+  return { ...built, diagnostics: [...others, ...shownDiagnostics(project.dir, diagnostics)] };
+}
+
+/**
+ * Generates every spec, with `locks` in place of the files at their paths.
+ * It writes nothing when there is an error, or when it only checks.
+ */
+export function buildProject(
+  project: Project,
+  mode: "write" | "check",
+  locks: ReadonlyMap<string, string> = new Map(),
+): BuildResult {
   const specs = findSpecs(project);
-  const generated = generate(specs, project);
-  const changes = hasErrors(generated.diagnostics) ? [] : findChanges(generated.files, project);
+  const generated = generate(specs, {
+    ...project,
+    read(path) {
+      const lock = locks.get(path);
+      return lock === undefined ? project.read(path) : Buffer.from(lock);
+    },
+  });
+  const { packages } = generated;
+  const found = [...generated.diagnostics, ...changedWheels(packages, project.dir)];
+  const changes = hasErrors(found)
+    ? []
+    : [...lockChanges(specs, packages, locks, project.dir), ...findChanges(generated.files, project)];
   if (specs.length === 0 && changes.length === 0) {
     throw new CommandError(`there is no *.agent.yaml file in ${shownPath(project.dir, project.folders.spec)}`);
   }
   const drift = changes.filter(({ kind }) => mode === "check" || kind === "foreign");
   const diagnostics = [
-    ...generated.diagnostics,
+    ...found,
     ...drift.map(({ kind, path }) => diagnostic(DRIFT[kind][0], wholeFile(path), DRIFT[kind][1])),
   ];
-  const result = { diagnostics: shownDiagnostics(project.dir, diagnostics), specs, changes, scaffolded: [] };
+  const result = { diagnostics: shownDiagnostics(project.dir, diagnostics), specs, changes, scaffolded: [], packages };
   if (mode === "check" || hasErrors(diagnostics)) return result;
 
   applyChanges(changes, project.dir);

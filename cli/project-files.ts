@@ -5,13 +5,19 @@ import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
 import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { findProjectDir, resolveLinks } from "../runtime/app/project-dir.js";
+import { cacheFolder } from "../runtime/python/packages/wheel-cache.js";
 import { CommandError } from "./exit.js";
 
 /** The project that a generated folder belongs to. Its root is the one that the generated modules find at run time. */
 export function openProject(specDir: string, outDir: string): Project {
   const out = resolveLinks(resolve(outDir));
   const dir = findProjectDir(out) ?? dirname(out);
-  return { dir, folders: { spec: projectPath(dir, specDir), generated: projectPath(dir, out) }, read: readerAt(dir) };
+  return {
+    dir,
+    folders: { spec: projectPath(dir, specDir), generated: projectPath(dir, out) },
+    cache: cacheFolder(),
+    read: readerAt(dir),
+  };
 }
 
 export function projectPath(projectDir: string, path: string): string {

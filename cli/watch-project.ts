@@ -12,7 +12,7 @@ const SETTLE_MS = 30;
 /** Calls `rebuild` now, and again whenever a spec or a file that the last build read changes. Returns how to stop. */
 export async function watchProject(
   project: Project,
-  rebuild: (project: Project) => void,
+  rebuild: (project: Project) => Promise<void>,
 ): Promise<() => Promise<void>> {
   const specDir = resolve(project.dir, project.folders.spec);
   const read = new Set<string>();
@@ -31,12 +31,10 @@ export async function watchProject(
       return project.read(path);
     },
   };
+  // A build may wait on the index, and the next must not overtake it.
+  let building = Promise.resolve();
   const attempt = (): void => {
-    try {
-      rebuild(recording);
-    } catch (error) {
-      notice(`error: ${messageOf(error)}`);
-    }
+    building = building.then(() => rebuild(recording)).catch((error) => notice(`error: ${messageOf(error)}`));
   };
 
   let timer: NodeJS.Timeout | undefined;
@@ -53,8 +51,9 @@ export async function watchProject(
   });
   await new Promise<void>((ready) => watcher.once("ready", () => ready()));
   attempt();
-  return () => {
+  return async () => {
+    await building;
     clearTimeout(timer);
-    return watcher.close();
+    await watcher.close();
   };
 }

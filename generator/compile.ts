@@ -9,6 +9,7 @@ import { checkUsage } from "./checks/usage.js";
 import { type Diagnostic, hasErrors, inReadingOrder } from "./diagnostics/diagnostic.js";
 import type { Spec } from "./ir.js";
 import { Lowering } from "./lower/lowering.js";
+import type { PackageRequest } from "./lower/packages.js";
 import { lowerSpec } from "./lower/spec.js";
 import { lowerScript } from "./lower/tests.js";
 import type { Project } from "./project.js";
@@ -23,7 +24,10 @@ export interface Compiled<T> {
 }
 
 /** One spec, from its text to its checked IR. */
-export function compileSpec(path: string, project: Project): Compiled<{ spec: Spec; source: Source }> {
+export function compileSpec(
+  path: string,
+  project: Project,
+): Compiled<{ spec: Spec; source: Source }> & { readonly packages?: PackageRequest | undefined } {
   const { diagnostics, valid } = loadDocument("spec", path, project.read);
   if (!valid) return outcome(diagnostics);
   const { source, data } = valid;
@@ -36,7 +40,7 @@ export function compileSpec(path: string, project: Project): Compiled<{ spec: Sp
   checkSandboxes(spec, lowering);
   checkTests(spec, lowering, typesAreSound);
   if (!hasErrors(diagnostics)) checkUsage(spec, lowering);
-  return outcome(diagnostics, { spec, source });
+  return { ...outcome(diagnostics, { spec, source }), packages: lowering.packages };
 }
 
 /** A script file, for agents of these specs. */

@@ -5,6 +5,7 @@ import { emitModule } from "./emit/module.js";
 import { emitScaffold } from "./emit/scaffold.js";
 import { emitStubs } from "./emit/stubs.js";
 import type { Spec } from "./ir.js";
+import type { PackageRequest } from "./lower/packages.js";
 import { handlersPathOf, stemOf } from "./names.js";
 import type { Project } from "./project.js";
 import { wholeFile } from "./source/text-file.js";
@@ -15,15 +16,19 @@ export interface Generated {
   readonly files: ReadonlyMap<string, string>;
   /** The handlers files, each to be written only where there is none. */
   readonly scaffolds: ReadonlyMap<string, () => string>;
+  /** What the specs ask of their locks, even when a lock does not answer it. */
+  readonly packages: readonly PackageRequest[];
 }
 
 /** Every spec's output. It reads through `project` and writes nothing. */
 export function generate(specPaths: readonly string[], project: Project): Generated {
   const diagnostics = duplicateStems(specPaths);
   const specs: Spec[] = [];
+  const packages: PackageRequest[] = [];
   for (const path of specPaths) {
     const compiled = compileSpec(path, project);
     for (const one of compiled.diagnostics) diagnostics.push(one);
+    if (compiled.packages) packages.push(compiled.packages);
     if (compiled.result) specs.push(compiled.result.spec);
   }
 
@@ -37,7 +42,7 @@ export function generate(specPaths: readonly string[], project: Project): Genera
     files.set(`${stem}.grants.md`, emitGrantsPage(spec));
     scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
   }
-  return { diagnostics, files, scaffolds };
+  return { diagnostics, files, scaffolds, packages };
 }
 
 /** Case is ignored, since the output must survive a checkout on macOS or Windows. */

@@ -6,5 +6,7 @@ export interface Project {
   /** Absolute. Only checks use it, so it never reaches the output. */
   readonly dir: string;
   readonly folders: AppDeclaration["folders"];
+  /** The package cache: absolute, and for checks alone, like `dir`. */
+  readonly cache?: string;
   readonly read: ReadFile;
 }

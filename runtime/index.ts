@@ -81,7 +81,7 @@ export {
   type ReplExecutor,
   replExecutor,
 } from "./python/executors.js";
-export type { Grants, Mount, SandboxLimits } from "./python/grants.js";
+export type { Grants, LockedWheel, Mount, SandboxLimits } from "./python/grants.js";
 export type { RequestPolicy, SandboxPolicy } from "./python/narrowing.js";
 export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./python/tool.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";

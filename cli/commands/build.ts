@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
 import type { Project } from "../../generator/project.js";
-import { type BuildResult, buildProject } from "../build-project.js";
+import { type BuildResult, buildProject, resolveAndBuild } from "../build-project.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import type { Change } from "../output-files.js";
 import { openProject, shownPath } from "../project-files.js";
@@ -27,13 +27,15 @@ export async function build(options: BuildOptions): Promise<ExitCode> {
     const { watchProject } = await import("../watch-project.js");
     await interruptible(async (signal) => {
       const ended = once(signal, "abort");
-      const stop = await watchProject(project, (watched) => report(buildProject(watched, "write"), project, options));
+      const stop = await watchProject(project, async (watched) =>
+        report(await resolveAndBuild(watched, signal), project, options),
+      );
       await ended;
       await stop();
     });
     return EXIT.done;
   }
-  const result = buildProject(project, options.check ? "check" : "write");
+  const result = options.check ? buildProject(project, "check") : await resolveAndBuild(project);
   if (options.check && !options.json) await printDiffs(result.changes, project);
   report(result, project, options);
   return hasErrors(result.diagnostics) ? EXIT.failed : EXIT.done;

@@ -6,7 +6,10 @@ import type { Spec } from "../ir.js";
 import type { Lowering } from "../lower/lowering.js";
 
 export function checkSandboxes(spec: Spec, { source, project }: Lowering): void {
-  const guarded = protectedPaths(project.dir, project.folders, (path) => path);
+  const guarded = protectedPaths(project.dir, project.folders, (path) => path, {
+    cache: project.cache,
+    sandboxes: [...spec.sandboxes.values()],
+  });
   for (const [name, { mounts = {}, functions = [] }] of spec.sandboxes) {
     const earlier: string[] = [];
     for (const [path, { from, access }] of Object.entries(mounts)) {

@@ -163,7 +163,9 @@ function sandboxGrants(
     ...Object.entries(env).map(([name, value]) => grant("see", `the variable ${code(name)}${originOf(value)}`)),
     ...(clock ? [grant("see", "the clock")] : []),
     ...functions.flatMap((name) => toolGrants(name, spec)),
-    ...packages.map((requirement) => grant("import", `the package ${code(requirement)}`)),
+    ...packages.map(({ name, version, path }) =>
+      grant("import", `the package ${code(`${name} ${version}`)}${path === undefined ? "" : `, from ${code(path)}`}`),
+    ),
   ];
 }
 

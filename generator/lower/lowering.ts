@@ -5,6 +5,7 @@ import type { HandlerUse } from "../ir.js";
 import type { Project } from "../project.js";
 import type { Source, Where } from "../source/source.js";
 import type { Path } from "../source/tree.js";
+import type { PackageRequest } from "./packages.js";
 
 /** The sections that share one namespace, and what each calls an entry. */
 export const NAMESPACE = {
@@ -29,6 +30,8 @@ export class Lowering {
   readonly handlers = new Map<string, HandlerUse[]>();
   /** Every placeholder, to be checked once all state keys are known. */
   readonly stateReads: { agent: string; key: string; optional: boolean; where: Where }[] = [];
+  /** Set before the sandboxes are lowered, when any of them lists a package. */
+  packages: PackageRequest | undefined;
   readonly #declared = new Map<string, ReadonlySet<string>>();
 
   constructor(

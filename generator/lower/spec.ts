@@ -7,6 +7,7 @@ import { lowerFunction, lowerToolset } from "./functions.js";
 import type { Lowering } from "./lowering.js";
 import { lowerMcpServer } from "./mcp.js";
 import { lowerModel, referToModel } from "./models.js";
+import { lowerPackages } from "./packages.js";
 import { lowerSandbox } from "./sandboxes.js";
 import { lowerState } from "./state.js";
 import { lowerTest } from "./tests.js";
@@ -24,6 +25,7 @@ export function lowerSpec(lowering: Lowering, written: Partial<Written.Spec>): S
     return new Map(lowered.filter((entry): entry is [string, To] => entry[1] !== undefined));
   };
   if (defaults.model !== undefined) referToModel(lowering, defaults.model, ["defaults", "model"]);
+  lowering.packages = lowerPackages(lowering, written.sandboxes);
   const functions = each(written.functions, lowerFunction);
   const agents = each(written.agents, (_, agent, name) => lowerAgent(lowering, agent, name, defaults));
   return {

@@ -97,9 +97,7 @@ export class Assembly {
     if (declared) return this.#function(name, declared);
     const sandbox = getOwn(sandboxes, name);
     if (sandbox) {
-      if (sandbox.packages)
-        throw new AdkError("config", `the sandbox "${name}" lists packages, which this version cannot load`);
-      const grants = sandboxGrants(name, sandbox, this.#app.folders, this.#projectDir(), this.#options);
+      const grants = sandboxGrants(name, sandbox, this.#app, this.#projectDir(), this.#options);
       return pythonTool({
         name,
         mode: sandbox.mode,

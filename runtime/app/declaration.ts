@@ -2,7 +2,7 @@ import type { Hooks } from "../core/hooks.js";
 import type { ModelSettings } from "../core/llm.js";
 import type { StateSchema } from "../core/state.js";
 import type { ModelDeclaration } from "../models/reference.js";
-import type { Mount, SandboxLimits, SandboxMode } from "../python/grants.js";
+import type { LockedWheel, Mount, SandboxLimits, SandboxMode } from "../python/grants.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 
 type Table<T> = Readonly<Record<string, T>>;
@@ -61,7 +61,8 @@ export interface SandboxDeclaration {
   readonly env?: Table<EnvValue>;
   readonly clock?: boolean;
   readonly functions?: readonly string[];
-  readonly packages?: readonly string[];
+  /** From the lock, dependencies included. */
+  readonly packages?: readonly LockedWheel[];
   readonly limits?: Partial<SandboxLimits>;
 }
 

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { AdkError } from "../core/error.js";
 import { getOwn } from "../core/json.js";
 import type { Grants, Mount } from "../python/grants.js";
+import { cacheFolder } from "../python/packages/wheel-cache.js";
 import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
 import { mountDanger, protectedPaths } from "./mount-safety.js";
 import { resolveLinks } from "./project-dir.js";
@@ -28,11 +29,14 @@ export function checkMountOverrides({ name, sandboxes = {} }: AppDeclaration, { 
 export function sandboxGrants(
   name: string,
   sandbox: SandboxDeclaration,
-  folders: AppDeclaration["folders"],
+  { folders, sandboxes = {} }: AppDeclaration,
   projectDir: string,
   options: HostOptions,
 ): Grants {
-  const guarded = protectedPaths(resolve(projectDir), folders, resolveLinks);
+  const guarded = protectedPaths(resolve(projectDir), folders, resolveLinks, {
+    cache: cacheFolder(),
+    sandboxes: Object.values(sandboxes),
+  });
   const mounts = Object.entries(sandbox.mounts ?? {}).map(([path, mount]): [string, Mount] => {
     const from = resolveLinks(resolve(projectDir, getOwn(options.mounts, path) ?? mount.from));
     const danger = mountDanger(from, mount.access, guarded);
@@ -50,6 +54,9 @@ export function sandboxGrants(
     mounts: Object.fromEntries(mounts),
     env: Object.fromEntries(env),
     clock: sandbox.clock,
+    packages: sandbox.packages?.map((wheel) =>
+      wheel.path === undefined ? wheel : { ...wheel, path: resolve(projectDir, wheel.path) },
+    ),
     limits: sandbox.limits,
   };
 }

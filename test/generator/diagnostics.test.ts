@@ -3,7 +3,7 @@ import { join, relative, sep } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { buildProject } from "../../cli/build-project.js";
+import { buildProject, resolveAndBuild } from "../../cli/build-project.js";
 import { findSpecs, readerAt } from "../../cli/project-files.js";
 import { compileSpec } from "../../generator/compile.js";
 import { CATALOGUE } from "../../generator/diagnostics/catalogue.js";
@@ -15,13 +15,14 @@ import { scratchDir } from "../support/scratch.js";
 const CASES = packageFile("test/generator/cases");
 const folders = { spec: "spec", generated: "generated" };
 
-function diagnosticsOfCase(code: string) {
+async function diagnosticsOfCase(code: string) {
   const dir = scratchDir();
   cpSync(join(CASES, code), dir, { recursive: true });
   mkdirSync(join(dir, "spec"), { recursive: true });
   const project = { dir, folders, read: readerAt(dir) };
-  if (!code.endsWith("-output")) return generate(findSpecs(project), project).diagnostics;
-  const { diagnostics } = buildProject(project, "check");
+  const resolves = code.includes("package");
+  if (!resolves && !/-(output|wheel)$/.test(code)) return generate(findSpecs(project), project).diagnostics;
+  const { diagnostics } = resolves ? await resolveAndBuild(project) : buildProject(project, "check");
   return diagnostics.map((one) => ({ ...one, file: relative(dir, one.file).replaceAll(sep, "/") }));
 }
 
@@ -36,7 +37,7 @@ describe("the catalogue", () => {
   });
 
   test.each(Object.keys(CATALOGUE))("%s is reported as its folder expects", async (code) => {
-    const diagnostics = diagnosticsOfCase(code);
+    const diagnostics = await diagnosticsOfCase(code);
     expect(diagnostics.map((one) => one.code)).toContain(code);
     await expect(diagnostics.map(renderDiagnostic).join("")).toMatchFileSnapshot(join(CASES, code, "expected.txt"));
   });
