@@ -32,6 +32,8 @@ interface DeadEnd {
   readonly problem: Diagnostic;
   /** Only another version of one of these can help, so the search jumps back over every other choice. */
   readonly culprits: ReadonlySet<string>;
+  /** How many demands were met first. The attempt that got furthest explains a failure best. */
+  readonly depth?: number;
 }
 
 type Outcome = State | DeadEnd;
@@ -48,7 +50,8 @@ export async function resolveEntries(
     if (!demand) return state;
     const release = state.chosen.get(demand.name);
     try {
-      return await (release ? meet(state, demand, release) : choose(state, demand));
+      const outcome = await (release ? meet(state, demand, release) : choose(state, demand));
+      return "problem" in outcome ? { depth: state.next, ...outcome } : outcome;
     } catch (error) {
       return { problem: diagnostic("package-unavailable", demand.entry.place, messageOf(error)), culprits: new Set() };
     }
@@ -59,16 +62,16 @@ export async function resolveEntries(
     const demands = state.demands.filter((other) => other.name === name);
     const culprits = new Set(demands.flatMap(({ causes }) => causes));
     const ranges = demands.map(({ specifier }) => specifier);
-    let problem: Diagnostic | undefined;
+    let furthest: DeadEnd | undefined;
     for await (const release of candidates.of(name, ranges)) {
       if (++tries > MAX_TRIES)
         return deadEnd(demand, `no answer after trying ${MAX_TRIES} releases; narrow the version ranges`, []);
       const outcome = await solve({ ...state, chosen: new Map(state.chosen).set(name, release) });
       if (!("culprits" in outcome) || !outcome.culprits.has(name)) return outcome;
-      problem ??= outcome.problem;
+      if ((outcome.depth ?? 0) > (furthest?.depth ?? -1)) furthest = outcome;
       for (const culprit of outcome.culprits) culprits.add(culprit);
     }
-    if (problem) return { problem, culprits };
+    if (furthest) return { ...furthest, culprits };
     return deadEnd(demand, `cannot meet ${shown(demands)}: ${await candidates.describe(name)}`, [...culprits]);
   }
 
