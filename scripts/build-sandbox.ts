@@ -50,6 +50,9 @@ function hashInputs(): string {
     join(OUT, "realm.js"),
     TIME_ZONES,
     "runtime/python/worker/base.ts",
+    // A cached package base is keyed by this base, and depends on where these put the libraries.
+    "runtime/python/worker/package-base.ts",
+    "runtime/python/worker/side-modules.ts",
     "scripts/boot-interpreter.ts",
     "scripts/build-sandbox.ts",
   ];
@@ -76,6 +79,7 @@ function buildLibrary(): void {
 function buildBase(): Omit<BaseManifest, "inputs"> {
   const interpreter = bootInterpreter(OUT, { "/lib": { root: fs.realpathSync(LIBRARY) } });
   const entry = interpreter.findFunction("_sandbox.calls", "run");
+  const preloadEntry = interpreter.findFunction("_sandbox.packages", "preload");
   interpreter.call(interpreter.findFunction("_sandbox.base", "prepare"));
   const { heapEnd, stack } = interpreter;
   const memory = Buffer.from(interpreter.memory).fill(0, stack.start, stack.end);
@@ -83,5 +87,5 @@ function buildBase(): Omit<BaseManifest, "inputs"> {
   const chunks = indexes.filter((index) => !chunkOf(memory, index).equals(ZERO_CHUNK));
   const stored = Buffer.concat(chunks.map((index) => chunkOf(memory, index)));
   fs.writeFileSync(join(OUT, "base.bin"), stored);
-  return { hash: createHash("sha256").update(stored).digest("hex"), entry, heapEnd, chunks };
+  return { hash: createHash("sha256").update(stored).digest("hex"), entry, preloadEntry, heapEnd, chunks };
 }

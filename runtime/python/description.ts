@@ -8,7 +8,8 @@ const MODES: Readonly<Record<SandboxMode, string>> = {
 };
 
 /** What a model is told about a sandbox. It names environment variables, and never shows a value or a host path. */
-export function describeSandbox(mode: SandboxMode, { mounts, env, clock, functions, limits }: Policy): string {
+export function describeSandbox(mode: SandboxMode, policy: Policy): string {
+  const { mounts, env, clock, functions, packages, limits } = policy;
   const folders = [...mounts.map(({ path, access }) => `${path} (${access})`), "/tmp (scratch, the working directory)"];
   const writes = mounts.some(({ access }) => access === "read-write");
   const bounds = [
@@ -25,6 +26,9 @@ export function describeSandbox(mode: SandboxMode, { mounts, env, clock, functio
     `- Files: ${folders.join(", ")}. No other files can be reached.`,
     `- Environment variables: ${Object.keys(env).join(", ") || "none"}.`,
     `- Clock: ${clock ? "available, in UTC" : "none; asking for the current date or time raises OSError"}.`,
+    ...(packages.length > 0
+      ? [`- Packages: ${packages.map(({ name, version }) => `${name} ${version}`).join(", ")}.`]
+      : []),
     "- There is no network, subprocess or thread, and packages cannot be installed.",
     `- Limits: ${bounds.join("; ")}.`,
   ];

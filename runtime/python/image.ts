@@ -7,6 +7,8 @@ import type { BaseManifest } from "./protocol.js";
 
 /** A REPL session between calls. It never changes, so a rollback is only a matter of keeping it. */
 export interface Image {
+  /** The hash of the base that it was made on. */
+  readonly base: string;
   /** How its memory differs from the base. Only a worker looks inside them. */
   readonly layers: readonly Uint8Array[];
   readonly files: FileState;

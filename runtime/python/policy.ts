@@ -1,7 +1,14 @@
 import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../core/error.js";
 import type { Tool } from "../core/tool.js";
-import { DEFAULT_LIMITS, type Grants, type Mount, type MountAccess, type SandboxLimits } from "./grants.js";
+import {
+  DEFAULT_LIMITS,
+  type Grants,
+  type LockedWheel,
+  type Mount,
+  type MountAccess,
+  type SandboxLimits,
+} from "./grants.js";
 import { mountPathProblem } from "./mount-paths.js";
 import { hostFunctionNameProblem } from "./names.js";
 
@@ -19,6 +26,7 @@ export interface Policy {
   readonly env: Readonly<Record<string, string>>;
   readonly clock: boolean;
   readonly functions: readonly Tool[];
+  readonly packages: readonly LockedWheel[];
   readonly limits: SandboxLimits;
 }
 
@@ -42,6 +50,7 @@ export function policyOf(name: string, grants: Grants): Policy {
       env: checkEnv(grants.env ?? {}),
       clock: grants.clock ?? false,
       functions: checkFunctions(grants.functions ?? []),
+      packages: checkPackages(grants.packages ?? []),
       mounts: Object.entries(grants.mounts ?? {}).map(([path, mount]) => checkMount(path, mount)),
     };
   } catch (error) {
@@ -77,6 +86,12 @@ function checkFunctions(functions: readonly Tool[]): Tool[] {
     if (problem) throw new Error(`the host function "${name}" ${problem}`);
   }
   return [...functions];
+}
+
+function checkPackages(wheels: readonly LockedWheel[]): LockedWheel[] {
+  const repeated = wheels.find(({ name }, index) => wheels.findIndex((other) => other.name === name) < index);
+  if (repeated) throw new Error(`the package "${repeated.name}" is listed twice`);
+  return wheels.map((wheel) => ({ ...wheel }));
 }
 
 function checkMount(path: string, { from, access = "read-only", shared = false }: Mount): CheckedMount {

@@ -69,6 +69,8 @@ export interface BaseManifest {
   readonly inputs: string;
   /** The address of the Python function that runs a call. */
   readonly entry: number;
+  /** The address of the Python function that imports a package set. */
+  readonly preloadEntry: number;
   readonly heapEnd: number;
   /** Which chunks of memory the base's file holds, in order. The rest are zero. */
   readonly chunks: readonly number[];

@@ -5,6 +5,8 @@ import { type SessionKey, sessionKeyText } from "../core/store.js";
 import { DiskQuota } from "./files/disk-quota.js";
 import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
+import type { PackageBase } from "./packages/layout.js";
+import { PackageSet } from "./packages/package-set.js";
 import type { Policy } from "./policy.js";
 import { sharedPool } from "./pool/pool.js";
 import { sandboxFolder } from "./pool/worker-process.js";
@@ -24,6 +26,7 @@ export class Sandbox {
   readonly #mode: SandboxMode;
   readonly #policy: Policy;
   readonly #library: HostFolder = { root: join(sandboxFolder(), "lib") };
+  readonly #packages: PackageSet | undefined;
   /** Both have the least recently used first. */
   readonly #sessions = new Map<string, Session>();
   readonly #holdingImages = new Set<Session>();
@@ -33,16 +36,27 @@ export class Sandbox {
   constructor(mode: SandboxMode, policy: Policy) {
     this.#mode = mode;
     this.#policy = policy;
+    this.#packages = policy.packages.length > 0 ? new PackageSet(policy.packages) : undefined;
     sharedPool.join();
   }
 
   warm(): void {
-    if (!this.#closed) sharedPool.warm(this.#policy.limits);
+    const start = (base?: PackageBase): void => {
+      if (!this.#closed) sharedPool.warm({ ...this.#policy.limits, base });
+    };
+    // The first call meets the same failure, and reports it.
+    if (this.#packages && !this.#closed)
+      this.#packages
+        .base()
+        .then(start)
+        .catch(() => {});
+    else start();
   }
 
   session(identity: SessionKey): Session {
     const key = sessionKeyText(identity);
-    const session = this.#sessions.get(key) ?? new Session(this.#mode, this.#policy, this.#foldersOf(identity));
+    const session =
+      this.#sessions.get(key) ?? new Session(this.#mode, this.#policy, this.#foldersOf(identity), this.#packages);
     this.#sessions.delete(key);
     for (const [oldKey, old] of this.#sessions) {
       if (this.#sessions.size < this.#policy.limits.sessions + REMEMBERED_SESSIONS) break;
@@ -81,6 +95,7 @@ export class Sandbox {
     this.#closed = true;
     for (const call of this.#running.keys()) call.abort();
     await Promise.allSettled(this.#running.values());
+    await this.#packages?.close();
     this.#sessions.clear();
     this.#holdingImages.clear();
     await sharedPool.leave();

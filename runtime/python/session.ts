@@ -7,9 +7,12 @@ import { FileSystem, INITIAL_FILES } from "./files/file-system.js";
 import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
 import { MAX_ARGUMENT_BYTES } from "./host-functions.js";
-import type { Image } from "./image.js";
+import { baseHash, type Image } from "./image.js";
+import type { PackageBase } from "./packages/layout.js";
+import type { PackageSet } from "./packages/package-set.js";
+import { siteFolder } from "./packages/preload.js";
 import type { Policy } from "./policy.js";
-import { sharedPool } from "./pool/pool.js";
+import { sharedPool, type WorkerNeed } from "./pool/pool.js";
 import type { WorkerProcess } from "./pool/worker-process.js";
 import type { CallMessage } from "./protocol.js";
 import { bareResult, type PythonResult, withNotice } from "./result.js";
@@ -35,11 +38,13 @@ export class Session {
   readonly #mode: SandboxMode;
   readonly #policy: Policy;
   readonly #folders: ReadonlyMap<string, HostFolder>;
+  readonly #packages: PackageSet | undefined;
   #latest: Promise<unknown> = Promise.resolve();
   #pending = 0;
   #lostBecause: string | undefined;
 
-  constructor(mode: SandboxMode, policy: Policy, folders: ReadonlyMap<string, HostFolder>) {
+  constructor(mode: SandboxMode, policy: Policy, folders: ReadonlyMap<string, HostFolder>, packages?: PackageSet) {
+    this.#packages = packages;
     this.#mode = mode;
     this.#policy = policy;
     this.#folders = folders;
@@ -72,9 +77,12 @@ export class Session {
   async #run(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
     ctx.signal.throwIfAborted();
     if (request.reset) this.image = this.#lostBecause = undefined;
-    const need = { memoryBytes: this.#policy.limits.memoryBytes, image: this.image };
+    let need: WorkerNeed;
     let worker: WorkerProcess;
     try {
+      const base = this.#packages && (await baseOf(this.#packages, ctx.signal));
+      if (this.image && this.image.base !== (base?.hash ?? baseHash())) this.lose("the sandbox's packages changed");
+      need = { memoryBytes: this.#policy.limits.memoryBytes, base, image: this.image };
       worker = await sharedPool.acquire(need, ctx.signal);
     } catch (error) {
       ctx.signal.throwIfAborted();
@@ -105,7 +113,8 @@ export class Session {
       memoryBytes: limits.memoryBytes,
       outputBytes: limits.outputBytes,
     };
-    const grants = { folders: this.#folders, clock, tmpBytes: limits.memoryBytes };
+    const folders = worker.base ? new Map([...this.#folders, siteFolder(worker.base.folder)]) : this.#folders;
+    const grants = { folders, clock, tmpBytes: limits.memoryBytes };
     const files = new FileSystem(grants, image?.files ?? INITIAL_FILES);
 
     worker.resident = undefined;
@@ -114,7 +123,12 @@ export class Session {
     const fileState = files.finish();
     if (outcome.saved) {
       const { layer, whole } = outcome.saved;
-      this.image = { layers: whole || !image ? [layer] : [...image.layers, layer], files: fileState, startedAtMs };
+      this.image = {
+        base: worker.base?.hash ?? baseHash(),
+        layers: whole || !image ? [layer] : [...image.layers, layer],
+        files: fileState,
+        startedAtMs,
+      };
       worker.resident = new WeakRef(this.image);
     }
     return outcome;
@@ -149,6 +163,14 @@ export class Session {
     }
     return result;
   }
+}
+
+/** A call that is cancelled stops waiting. The base is still built, for the next. */
+async function baseOf(packages: PackageSet, signal: AbortSignal): Promise<PackageBase> {
+  const base = packages.base();
+  await settledOrAborted(Promise.allSettled([base]), signal);
+  signal.throwIfAborted();
+  return base;
 }
 
 function settledOrAborted(earlier: Promise<unknown>, signal: AbortSignal): Promise<void> {

@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { MAX_PACKAGE_BASE_BYTES, type PackageBase } from "../packages/layout.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const CORES = availableParallelism();
@@ -12,6 +13,7 @@ const INTERPRETER_BYTES = 64 * 2 ** 20;
 
 export interface WorkerNeed {
   readonly memoryBytes: number;
+  readonly base?: PackageBase | undefined;
   /** A worker that already holds this image is preferred. */
   readonly image?: object | undefined;
 }
@@ -23,8 +25,16 @@ interface Waiter {
 }
 
 /** A process's cap is fixed when it starts, so similar limits share one. Each call also has its exact limit. */
-function memoryCapFor({ memoryBytes }: WorkerNeed): number {
-  return Math.min(2 ** Math.max(28, Math.ceil(Math.log2(memoryBytes))) + INTERPRETER_BYTES, 2 ** 32);
+export function memoryCapFor({ memoryBytes, base }: WorkerNeed): number {
+  const baseBytes = INTERPRETER_BYTES + (base ? MAX_PACKAGE_BASE_BYTES : 0);
+  return Math.min(2 ** Math.max(28, Math.ceil(Math.log2(memoryBytes))) + baseBytes, 2 ** 32);
+}
+
+function suits(worker: WorkerProcess, need: WorkerNeed): boolean {
+  const { base } = worker;
+  return (
+    worker.memoryCap === memoryCapFor(need) && base?.hash === need.base?.hash && base?.folder === need.base?.folder
+  );
 }
 
 /** Workers hold no grants and no session of their own, so every sandbox in the process shares them. */
@@ -55,7 +65,7 @@ export class Pool {
   }
 
   warm(need: WorkerNeed): void {
-    if (![...this.#workers].some((worker) => worker.memoryCap === memoryCapFor(need))) this.#start(need);
+    if (![...this.#workers].some((worker) => suits(worker, need))) this.#start(need);
   }
 
   /** The worker is the caller's until `release`. */
@@ -89,7 +99,7 @@ export class Pool {
 
   /** Gives idle workers to waiters, and starts a worker for each other waiter while there are fewer than `size`. */
   #dispatch(size = CORES): void {
-    const coming = [...this.#starting].map((worker) => worker.memoryCap);
+    const coming = [...this.#starting];
     for (const waiter of this.#waiters) {
       const worker = this.#takeIdle(waiter.need);
       if (worker) {
@@ -98,7 +108,7 @@ export class Pool {
         waiter.resolve(worker);
         continue;
       }
-      const promised = coming.indexOf(memoryCapFor(waiter.need));
+      const promised = coming.findIndex((starting) => suits(starting, waiter.need));
       if (promised >= 0) coming.splice(promised, 1);
       else if (!this.#startFor(waiter, size)) break;
     }
@@ -116,7 +126,7 @@ export class Pool {
   }
 
   #startFor(waiter: Waiter, size: number): boolean {
-    // Idle workers with another memory cap use no core, so they are replaced only when the pool is full.
+    // Idle workers with another memory cap or base use no core, so they are replaced only when the pool is full.
     if (this.#workers.size - this.#idle.size >= size) return false;
     const [unsuited] = this.#idle.keys();
     if (unsuited && this.#workers.size >= MAX_WORKERS) this.#retire(unsuited);
@@ -130,7 +140,7 @@ export class Pool {
   }
 
   #start(need: WorkerNeed): void {
-    const worker = new WorkerProcess(memoryCapFor(need));
+    const worker = new WorkerProcess(memoryCapFor(need), need.base);
     this.#workers.add(worker);
     this.#starting.add(worker);
     worker.ready.then(
@@ -141,7 +151,7 @@ export class Pool {
       },
       (error: unknown) => {
         // Each failure to start fails one call, so that a broken installation does not start workers for ever.
-        const waiter = [...this.#waiters].find((candidate) => memoryCapFor(candidate.need) === worker.memoryCap);
+        const waiter = [...this.#waiters].find((candidate) => suits(worker, candidate.need));
         if (waiter && this.#workers.has(worker)) {
           this.#waiters.delete(waiter);
           waiter.reject(error);
@@ -152,7 +162,7 @@ export class Pool {
   }
 
   #takeIdle(need: WorkerNeed): WorkerProcess | undefined {
-    const suited = [...this.#idle.keys()].filter((worker) => worker.alive && worker.memoryCap === memoryCapFor(need));
+    const suited = [...this.#idle.keys()].filter((worker) => worker.alive && suits(worker, need));
     // Of the most recent, the one idle longest has had time to reset. Workers beyond those are left to be trimmed.
     const recent = suited.slice(-CORES);
     const worker =

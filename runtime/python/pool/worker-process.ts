@@ -4,6 +4,7 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { messageOf } from "../../core/error.js";
 import { packageFile } from "../../package-file.js";
+import type { PackageBase } from "../packages/layout.js";
 import { type CallMessage, frameHead, PIPE_FD, type ReplyMessage } from "../protocol.js";
 import { type FrameLimits, FrameReader, type UntrustedFrame } from "./frame-reader.js";
 
@@ -24,11 +25,15 @@ export function sandboxFolder(): string {
   return realpathSync.native(packageFile("dist/sandbox"));
 }
 
+function allowReading(folder: string): string {
+  return `--allow-fs-read=${join(folder, "*")}`;
+}
+
 /** Node's flags for a process that can read the sandbox's own files and nothing else. */
 export function confinementFlags(folder: string, memoryCap: number): string[] {
   return [
     process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission",
-    `--allow-fs-read=${join(folder, "*")}`,
+    allowReading(folder),
     "--allow-worker",
     "--disallow-code-generation-from-strings",
     "--no-warnings",
@@ -39,6 +44,8 @@ export function confinementFlags(folder: string, memoryCap: number): string[] {
 /** One confined process, which runs one call at a time. Nothing that it sends is trusted. */
 export class WorkerProcess {
   readonly memoryCap: number;
+  /** `undefined` for the stock base. */
+  readonly base: PackageBase | undefined;
   /** Rejects if the process ends before it can take a call. */
   readonly ready: Promise<void>;
   readonly exited: Promise<void>;
@@ -50,10 +57,13 @@ export class WorkerProcess {
   #alive = true;
   #failure = "";
 
-  constructor(memoryCap: number) {
+  constructor(memoryCap: number, base?: PackageBase) {
+    this.base = base;
     this.memoryCap = memoryCap;
     const folder = sandboxFolder();
-    this.#child = spawn(process.execPath, [...confinementFlags(folder, memoryCap), join(folder, "main.cjs")], {
+    const packages = base ? [base.folder] : [];
+    const flags = [...confinementFlags(folder, memoryCap), ...packages.map(allowReading)];
+    this.#child = spawn(process.execPath, [...flags, join(folder, "main.cjs"), ...packages], {
       cwd: folder,
       env: {},
       stdio: ["pipe", "pipe", "pipe", "pipe"],

@@ -29,6 +29,8 @@ export interface CApi {
   __wasm_call_ctors(): void;
   emscripten_stack_init(): void;
   emscripten_builtin_memalign(alignment: number, size: number): number;
+  __dl_seterr(format: number, values: number): void;
+  free(address: number): void;
   malloc(size: number): number;
   sbrk(increment: number): number;
   sqlite3_randomness(count: number, into: number): void;

@@ -1,21 +1,31 @@
 import { AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
 import { descriptorImports } from "./descriptor-imports.js";
 import type { CApi, Host } from "./host.js";
+import { Linker, type LinkPlan } from "./linker.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
 import { sealedImports } from "./seal.js";
 import { timeImports } from "./time-imports.js";
 
+const NO_LIBRARIES: LinkPlan = { modules: [], refused: new Map(), memoryEnd: 0, slots: new Map() };
+
 /** One instance of Pyodide's CPython. Between calls, all of its state is in its memory. */
 export class Interpreter {
   /** The C stack, which holds nothing between calls. */
   readonly stack: { readonly start: number; readonly end: number };
+  /** A library's own code can keep state in its globals and in the table, which no reset of memory reaches. */
+  readonly hasLibraries: boolean;
   readonly #api: CApi;
   readonly #space = new AddressSpace(() => this.#api);
   #constructing = false;
 
-  constructor(module: WebAssembly.Module, host: Host) {
+  constructor(module: WebAssembly.Module, realHost: Host, plan = NO_LIBRARIES) {
+    this.hasLibraries = plan.modules.length > 0;
+    let linking = true;
+    const host = this.hasLibraries ? closedWhile(() => linking, realHost) : realHost;
+    const linker = new Linker(this.#space, plan);
     const allowed = {
+      ...linker.imports,
       ...pathImports(this.#space, host),
       ...descriptorImports(this.#space, host),
       ...timeImports(this.#space, host),
@@ -25,6 +35,9 @@ export class Interpreter {
     this.#api = new WebAssembly.Instance(module, imports).exports as CApi;
     this.#api.emscripten_stack_init();
     this.stack = { start: this.#api.__stack_low.value, end: this.#api.__stack_high.value };
+    this.growTo(plan.memoryEnd);
+    linker.link(allowed);
+    linking = false;
   }
 
   get memory(): ArrayBuffer {
@@ -38,6 +51,12 @@ export class Interpreter {
   growTo(bytes: number): void {
     const missing = bytes - this.memory.byteLength;
     if (missing > 0) this.#api.memory.grow(Math.ceil(missing / WASM_PAGE_BYTES));
+  }
+
+  /** Keeps the allocator out of the memory below this address. */
+  reserveUpTo(address: number): void {
+    this.growTo(address + WASM_PAGE_BYTES);
+    if (address > this.heapEnd) this.#api.sbrk(address - this.heapEnd);
   }
 
   /** Starts CPython from nothing. Only the build does this: a worker loads the base. */
@@ -78,4 +97,15 @@ export class Interpreter {
     this.#api.PyErr_Print();
     throw new Error("it could not finish the call");
   }
+}
+
+/** A library's start function runs between sessions, and must reach neither the last nor the next. */
+function closedWhile(closed: () => boolean, host: Host): Host {
+  const guard =
+    (call: (...args: unknown[]) => unknown) =>
+    (...args: unknown[]): unknown => {
+      if (closed()) throw new Error("it made a system call while it was linked");
+      return call(...args);
+    };
+  return Object.fromEntries(Object.entries(host).map(([name, call]) => [name, guard(call)])) as unknown as Host;
 }

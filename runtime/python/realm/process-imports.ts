@@ -71,6 +71,5 @@ export function processImports(space: AddressSpace, host: Host): ImportTable {
     _emscripten_lookup_name: () => 0,
     _emscripten_system: (command: number) => (command ? -ERRNO.ENOSYS : 0),
     _setitimer_js: failing("ENOSYS"),
-    _dlopen_js: () => 0,
   };
 }

@@ -2,6 +2,7 @@
 declare namespace WebAssembly {
   class Module {
     constructor(bytes: Uint8Array);
+    static customSections(module: Module, name: string): ArrayBuffer[];
     static imports(module: Module): { module: string; name: string; kind: string }[];
   }
   class Instance {
@@ -13,6 +14,8 @@ declare namespace WebAssembly {
     grow(pages: number): number;
   }
   class Table {
+    readonly length: number;
+    grow(count: number, value?: unknown): number;
     get(index: number): (...args: number[]) => number;
   }
   class Global {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { BaseManifest } from "../protocol.js";
+import type { Interpreter } from "../realm/interpreter.js";
 
 /** Memory is compared and restored in chunks of this size. */
 export const CHUNK_BYTES = 16_384;
@@ -19,6 +20,17 @@ export function readBase(folder: string): Base {
   const chunks = new Array<Buffer | undefined>(Math.ceil(manifest.heapEnd / CHUNK_BYTES)).fill(undefined);
   for (const [place, index] of manifest.chunks.entries()) chunks[index] = chunkOf(stored, place);
   return { manifest, chunks };
+}
+
+/** Writes the base into a new interpreter. */
+export function instanceOf(base: Base, interpreter: Interpreter): Interpreter {
+  interpreter.growTo(base.chunks.length * CHUNK_BYTES);
+  const memory = Buffer.from(interpreter.memory);
+  for (const [index, chunk] of base.chunks.entries()) {
+    // The module has written its initial data below the stack. Above that, new memory is already zero.
+    if (chunk || index * CHUNK_BYTES < interpreter.stack.start) memory.set(chunk ?? ZERO_CHUNK, index * CHUNK_BYTES);
+  }
+  return interpreter;
 }
 
 export function chunkOf(memory: Buffer, index: number): Buffer {

@@ -1,5 +1,5 @@
 import type { Interpreter } from "../realm/interpreter.js";
-import { type Base, CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "./base.js";
+import { type Base, CHUNK_BYTES, chunkOf, instanceOf, ZERO_CHUNK } from "./base.js";
 import { LayerReader, LayerWriter } from "./layer.js";
 
 const CHUNK_WORDS = CHUNK_BYTES / 4;
@@ -15,6 +15,8 @@ export class Heap {
   readonly #instantiate: () => Interpreter;
   readonly #initialBytes: number;
   #interpreter: Interpreter;
+  /** Whether a session has run on this instance. */
+  #used = false;
   #chunks: Buffer[] = [];
   /** The resident session as it was last saved: a copy of each chunk that differs from the base. */
   readonly #saved = new Map<number, Buffer>();
@@ -38,10 +40,11 @@ export class Heap {
   load(layers: readonly Uint8Array[], memoryLimit: number): void {
     const readers = layers.map((layer) => new LayerReader(layer, memoryLimit));
     const needed = Math.max(this.#initialBytes, ...readers.map((reader) => reader.memoryBytes));
-    if (!this.#replaceIfLargerThan(Math.max(needed, Math.min(MAX_WASTE * needed, memoryLimit)))) {
+    if (!this.#replaceUnlessReusable(Math.max(needed, Math.min(MAX_WASTE * needed, memoryLimit)))) {
       for (const index of this.#saved.keys()) this.#memoryChunks()[index]?.set(this.#baseChunk(index));
     }
     this.#forgetSession();
+    this.#used = true;
     if (readers.length === 0) return;
 
     this.#interpreter.growTo(needed);
@@ -86,7 +89,7 @@ export class Heap {
   /** Returns every byte to the base, whatever the last call did: the stack and unused memory too. */
   reset(): void {
     this.#forgetSession();
-    if (this.#replaceIfLargerThan(MAX_WASTE * this.#initialBytes)) return;
+    if (this.#replaceUnlessReusable(MAX_WASTE * this.#initialBytes)) return;
     this.#memoryChunks().forEach((chunk, index) => {
       const original = this.#baseChunk(index);
       if (!chunk.equals(original)) chunk.set(original);
@@ -102,21 +105,16 @@ export class Heap {
     return !chunk.fill(0, start, end).equals(this.#savedChunk(index));
   }
 
-  #replaceIfLargerThan(bytes: number): boolean {
-    if (this.#interpreter.memory.byteLength <= bytes) return false;
+  #replaceUnlessReusable(bytes: number): boolean {
+    const tainted = this.#used && this.#interpreter.hasLibraries;
+    if (!tainted && this.#interpreter.memory.byteLength <= bytes) return false;
     this.#interpreter = this.#fromBase();
     return true;
   }
 
   #fromBase(): Interpreter {
-    const interpreter = this.#instantiate();
-    interpreter.growTo(this.#base.chunks.length * CHUNK_BYTES);
-    const memory = Buffer.from(interpreter.memory);
-    for (const [index, chunk] of this.#base.chunks.entries()) {
-      // The module has written its initial data below the stack. Above that, new memory is already zero.
-      if (chunk || index * CHUNK_BYTES < interpreter.stack.start) memory.set(chunk ?? ZERO_CHUNK, index * CHUNK_BYTES);
-    }
-    return interpreter;
+    this.#used = false;
+    return instanceOf(this.#base, this.#instantiate());
   }
 
   #memoryChunks(): Buffer[] {

@@ -22,7 +22,9 @@ function lastWords(fd: number, text: string): void {
 }
 
 let output = OutputBuffer.withCapacity(0);
-new Worker(join(__dirname, "thread.cjs"), { workerData: __dirname, resourceLimits: { stackSizeMb: STACK_MB } })
+// The one argument, if there is one, is a package set's folder.
+const workerData = [__dirname, process.argv[2]];
+new Worker(join(__dirname, "thread.cjs"), { workerData, resourceLimits: { stackSizeMb: STACK_MB } })
   .on("message", (shared: SharedArrayBuffer) => {
     output = new OutputBuffer(shared);
   })

@@ -5,26 +5,31 @@ import { join } from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../core/error.js";
 import { type CallMessage, type Ending, NO_BYTES } from "../protocol.js";
-import { readBase } from "./base.js";
+import { CHUNK_BYTES, readBase } from "./base.js";
 import { type CallState, createHost } from "./call-host.js";
 import { Heap } from "./heap.js";
 import { OutputBuffer } from "./output.js";
+import { readPackageBase } from "./package-base.js";
 import { ParentFiles } from "./parent-files.js";
 import { receive, send } from "./pipe.js";
 import { loadInterpreterClass } from "./realm.js";
+import { planLinking } from "./side-modules.js";
 
 /** By the first byte of Python's answer. The rest is the output value. */
 const ENDINGS: Readonly<Record<string, Ending>> = { S: "success", E: "exception", M: "memory" };
 
-const folder: string = workerData;
-const base = readBase(folder);
+const [folder, packageFolder]: [string, string?] = workerData;
+const stock = readBase(folder);
 const module = new WebAssembly.Module(readFileSync(join(folder, "python.wasm")));
 const Interpreter = loadInterpreterClass(folder);
 const files = new ParentFiles();
 let call: CallState;
 let output = OutputBuffer.withCapacity(0);
 const host = createHost(() => call, files);
-const heap = new Heap(base, () => new Interpreter(module, host));
+const plan = packageFolder ? planLinking(packageFolder, stock.chunks.length * CHUNK_BYTES) : undefined;
+const instantiate = (): InstanceType<typeof Interpreter> => new Interpreter(module, host, plan);
+const base = packageFolder && plan ? readPackageBase(stock, packageFolder, plan.memoryEnd, instantiate()) : stock;
+const heap = new Heap(base, instantiate);
 
 function begin(message: CallMessage): CallState {
   if (output.capacity < message.outputBytes) {

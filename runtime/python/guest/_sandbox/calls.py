@@ -11,7 +11,7 @@ import sys
 from types import CodeType
 from typing import Any, NotRequired, TypedDict
 
-from . import channel, clock
+from . import channel, clock, packages
 from .functions import host_function
 from .tracebacks import CODE_FILE_PREFIX, describe
 from .values import Unrepresentable, to_json
@@ -75,6 +75,7 @@ def _begin_session(setup: Setup) -> None:
     global _setup
     _setup = setup
     random.seed()
+    packages.reseed()
     os.environ.update(setup["env"])
     if not setup["clock"]:
         clock.withhold()

@@ -1,0 +1,27 @@
+// What the parent and a worker agree on about a package set's folder.
+
+/** Where Python sees the unpacked wheels. */
+export const SITE_PACKAGES = "/lib/site-packages";
+
+export const PACKAGE_FILES = {
+  site: "site",
+  /** The compiled libraries' paths within `site`, in the order that they are linked. */
+  libraries: "libraries.json",
+  /** What importing the packages changes in the stock base. Only a worker looks inside it. */
+  layer: "imports.layer",
+} as const;
+
+/** The static data of all of a set's libraries. */
+export const MAX_LIBRARY_BYTES = 128 * 2 ** 20;
+/** The memory that importing a set's packages ahead of time may take. */
+export const MAX_PRELOAD_BYTES = 256 * 2 ** 20;
+/** How much larger than the stock base a package set's base can be, with room for rounding. */
+export const MAX_PACKAGE_BASE_BYTES = MAX_LIBRARY_BYTES + MAX_PRELOAD_BYTES + 2 ** 20;
+
+/** A package set that workers can start from. */
+export interface PackageBase {
+  /** A real path. */
+  readonly folder: string;
+  /** An image fits only the base that it was made on. */
+  readonly hash: string;
+}

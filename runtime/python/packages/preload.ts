@@ -1,0 +1,68 @@
+import { join } from "node:path";
+import type { ToolContext } from "../../core/context.js";
+import { type CallOutcome, runCall } from "../call.js";
+import { FileSystem, INITIAL_FILES } from "../files/file-system.js";
+import type { HostFolder } from "../files/host-volume.js";
+import { policyOf } from "../policy.js";
+import { memoryCapFor } from "../pool/pool.js";
+import { sandboxFolder, WorkerProcess } from "../pool/worker-process.js";
+import type { CallMessage } from "../protocol.js";
+import { MAX_PRELOAD_BYTES, PACKAGE_FILES, SITE_PACKAGES } from "./layout.js";
+
+const TIMEOUT_MS = 60_000;
+/** A public package or module at the top of site-packages. */
+const TOP_LEVEL = /^(?!tests?\b)([A-Za-z]\w*)(?:\/__init__)?(?:\.py|\.[^/]*so)$/;
+
+export function siteFolder(folder: string): readonly [string, HostFolder] {
+  return [SITE_PACKAGES, { root: join(folder, PACKAGE_FILES.site) }];
+}
+
+/**
+ * Imports the top-level modules among `files` in a confined worker that has no mounts, variables or functions, and
+ * gives the layer that this leaves. A module that fails is left for the session that wants it, which sees the reason.
+ */
+export async function preload(folder: string, files: readonly string[], signal: AbortSignal): Promise<Uint8Array> {
+  const modules = new Set(files.flatMap((file) => TOP_LEVEL.exec(file)?.[1] ?? []));
+  for (;;) {
+    const { saved, output, ending, detail, captured } = await importAll(folder, [...modules], signal);
+    signal.throwIfAborted();
+    if (saved && output === true) return saved.layer;
+    // Python names each module before it imports it, on a line that starts with NUL.
+    if (!modules.delete(captured.stdout.split("\0").at(-1)?.split("\n")[0] ?? "")) {
+      throw new Error(`the packages cannot be set up (${ending}): ${captured.stderr.trim() || detail}`);
+    }
+  }
+}
+
+async function importAll(folder: string, modules: readonly string[], signal: AbortSignal): Promise<CallOutcome> {
+  const policy = policyOf("packages", { limits: { memoryBytes: MAX_PRELOAD_BYTES } });
+  const { memoryBytes, outputBytes } = policy.limits;
+  const message: CallMessage = {
+    request: JSON.stringify({ folder: SITE_PACKAGES, modules }),
+    start: "base",
+    save: true,
+    // Many modules note the time when they are imported.
+    clock: true,
+    monotonicMs: 0,
+    memoryBytes,
+    outputBytes,
+  };
+  const folders = new Map([["/lib", { root: join(sandboxFolder(), "lib") }], siteFolder(folder)]);
+  const files = new FileSystem({ folders, clock: true, tmpBytes: memoryBytes }, INITIAL_FILES);
+  const base = { folder, hash: "" };
+  const worker = new WorkerProcess(memoryCapFor({ memoryBytes, base }), base);
+  const stop = (): void => worker.kill();
+  signal.addEventListener("abort", stop);
+  worker.keepHostAlive(true);
+  try {
+    await worker.ready;
+    // Only host functions see the rest of a context, and there are none.
+    const ctx = { signal } as ToolContext;
+    return await runCall(worker, { message, layers: [], timeoutMs: TIMEOUT_MS, policy, files, ctx });
+  } finally {
+    signal.removeEventListener("abort", stop);
+    files.finish();
+    stop();
+    await worker.exited;
+  }
+}
