@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { folderWith, sandboxWith } from "./harness.js";
-import { wheelWith } from "./zipped-wheel.js";
+import { countingLibrary, wheelWith } from "./zipped-wheel.js";
 
 let cache: string;
 beforeEach(() => {
@@ -76,4 +76,14 @@ test.each([
 ])("a wheel with %s is refused, and leaves nothing in the cache", async (_, wheel, reason) => {
   expect(await sandboxWith({ packages: [wheel()] }).failure("1")).toContain(reason);
   expect(readdirSync(join(cache, "bases"))).toEqual([]);
+});
+
+test("a compiled library gets only the allowed system calls, and keeps nothing from one call to the next", async () => {
+  const wheel = wheelWith("compiled", {
+    "_counts.so": countingLibrary("_counts", "proc_exit"),
+    "_scripts.so": countingLibrary("_scripts", "emscripten_run_script"),
+  });
+  const { failure } = sandboxWith({ packages: [wheel] });
+  for (let call = 0; call < 4; call++) expect(await failure("import _counts")).toContain("it exited with code 1.");
+  expect(await failure("import _scripts")).toContain("emscripten_run_script, which the sandbox does not provide");
 });

@@ -13,7 +13,7 @@ from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from math import isfinite, isnan
-from numbers import Rational
+from numbers import Integral, Rational
 from pathlib import PurePath
 from typing import Any, cast
 
@@ -79,6 +79,11 @@ class _Converter:
             return [self.convert(item) for item in _sorted_if_possible(value)]
         if issubclass(kind, (date, time)):
             return value.isoformat()
+        if kind.__module__.startswith("numpy") and getattr(getattr(value, "dtype", None), "kind", "") in ("m", "M"):
+            # As numbers, NumPy's dates and durations would lose their unit.
+            return self.convert([*value] if value.ndim else str(value))
+        if issubclass(kind, Integral):
+            return self.convert(int(value))
         if issubclass(kind, (Decimal, Rational, PurePath)):
             return str(value)
         if issubclass(kind, (bytes, bytearray, memoryview)):
