@@ -13,9 +13,7 @@ test("extensions in C, C++, Cython and Rust compute", async () => {
 });
 
 test("an extension's error is a Python exception", async () => {
-  expect(await failure("import numpy as np; np.arange(3).reshape(2, 2)")).toContain(
-    "ValueError: cannot reshape array",
-  );
+  expect(await failure("import numpy as np; np.arange(3).reshape(2, 2)")).toContain("ValueError: cannot reshape array");
 });
 
 test.each([

@@ -42,9 +42,18 @@ def _sleep(seconds: float, /) -> None:
 
 def _epoch_for_stamps() -> int:
     caller = sys._getframemodulename(2) or ""  # pyright: ignore[reportPrivateUsage]
-    if caller.partition(".")[0] not in _STAMPING_PACKAGES:
+    if caller.partition(".")[0] not in _STAMPING_PACKAGES and not _importing_a_package():
         raise OSError(NOT_GRANTED)
     return _FIXED_EPOCH
+
+
+def _importing_a_package() -> bool:
+    """Some packages, such as dateutil, note the time as they load, and could not be used at all otherwise."""
+    frame = sys._getframe()  # pyright: ignore[reportPrivateUsage]
+    while frame := frame.f_back:
+        if frame.f_code.co_name == "<module>":
+            return frame.f_code.co_filename.startswith("/lib/site-packages/")
+    return False
 
 
 def _needing_a_time(function: Callable[..., object], position: int) -> Callable[..., object]:
