@@ -26,6 +26,7 @@ test("a wheel's modules, data and metadata can be read but not changed, and only
 from importlib import metadata, resources
 greeter.late.answer, extra.moved, resources.read_text("greeter", "words.txt"), metadata.version("greeter"), greeter.env`;
   expect(await value(code)).toEqual([42, true, "hello", "1.0", {}]);
+  expect(await value("import os, greeter.late; os.path.exists(greeter.late.__cached__)")).toBe(true);
   expect(await failure("import greeter; open(greeter.__file__, 'w')")).toContain("Read-only file system");
   expect(await sandboxWith().failure("import greeter")).toContain("No module named 'greeter'");
 });

@@ -1,5 +1,8 @@
 // What the parent and a worker agree on about a package set's folder.
 
+import { join } from "node:path";
+import type { HostFolder } from "../files/host-volume.js";
+
 /** Where Python sees the unpacked wheels. */
 export const SITE_PACKAGES = "/lib/site-packages";
 
@@ -10,6 +13,11 @@ export const PACKAGE_FILES = {
   /** What importing the packages changes in the stock base. Only a worker looks inside it. */
   layer: "imports.layer",
 } as const;
+
+/** The read-only mount of a set's unpacked wheels. */
+export function siteFolder(folder: string): readonly [string, HostFolder] {
+  return [SITE_PACKAGES, { root: join(folder, PACKAGE_FILES.site) }];
+}
 
 /** The static data of all of a set's libraries. */
 export const MAX_LIBRARY_BYTES = 128 * 2 ** 20;

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, readFile, realpath, rename, rm, writeFile } from "node:
 import { join } from "node:path";
 import type { LockedWheel } from "../grants.js";
 import { baseHash } from "../image.js";
+import { writeBytecode } from "./bytecode.js";
 import { PACKAGE_FILES, type PackageBase } from "./layout.js";
 import { preload } from "./preload.js";
 import { unpackWheels } from "./unpack.js";
@@ -52,6 +53,7 @@ async function build(wheels: readonly LockedWheel[], folder: string, signal: Abo
   const draft = await mkdtemp(`${folder}.draft-`);
   try {
     const files = await unpackWheels(wheels, join(draft, PACKAGE_FILES.site), signal);
+    await writeBytecode(draft, signal);
     await writeFile(join(draft, PACKAGE_FILES.libraries), JSON.stringify(files.filter((file) => LIBRARY.test(file))));
     await writeFile(join(draft, PACKAGE_FILES.layer), await preload(draft, files, signal), { flush: true });
     await rename(draft, folder).catch((error: unknown) => {

@@ -2,20 +2,15 @@ import { join } from "node:path";
 import type { ToolContext } from "../../core/context.js";
 import { type CallOutcome, runCall } from "../call.js";
 import { FileSystem, INITIAL_FILES } from "../files/file-system.js";
-import type { HostFolder } from "../files/host-volume.js";
 import { policyOf } from "../policy.js";
 import { memoryCapFor } from "../pool/pool.js";
 import { sandboxFolder, WorkerProcess } from "../pool/worker-process.js";
 import type { CallMessage } from "../protocol.js";
-import { MAX_PRELOAD_BYTES, PACKAGE_FILES, SITE_PACKAGES } from "./layout.js";
+import { MAX_PRELOAD_BYTES, SITE_PACKAGES, siteFolder } from "./layout.js";
 
 const TIMEOUT_MS = 60_000;
 /** A public package or module at the top of site-packages. */
 const TOP_LEVEL = /^(?!tests?\b)([A-Za-z]\w*)(?:\/__init__)?(?:\.py|\.[^/]*so)$/;
-
-export function siteFolder(folder: string): readonly [string, HostFolder] {
-  return [SITE_PACKAGES, { root: join(folder, PACKAGE_FILES.site) }];
-}
 
 /**
  * Imports the top-level modules among `files` in a confined worker that has no mounts, variables or functions, and
