@@ -65,6 +65,7 @@ export function narrowGrants(granted: Policy, request: RequestPolicy): Grants {
     env: Object.fromEntries(Object.entries(granted.env).filter(([name]) => env.includes(name))),
     clock,
     functions: granted.functions.filter(({ name }) => functions.includes(name)),
+    packages: granted.packages,
     limits: { ...whole.limits, ...limits },
   };
 }

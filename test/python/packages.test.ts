@@ -1,6 +1,8 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
+import { narrowGrants } from "../../runtime/python/narrowing.js";
+import { policyOf } from "../../runtime/python/policy.js";
 import { folderWith, sandboxWith } from "./harness.js";
 import { countingLibrary, wheelWith } from "./zipped-wheel.js";
 
@@ -87,4 +89,9 @@ test("a compiled library gets only the allowed system calls, and keeps nothing f
   const { failure } = sandboxWith({ packages: [wheel] });
   for (let call = 0; call < 4; call++) expect(await failure("import _counts")).toContain("it exited with code 1.");
   expect(await failure("import _scripts")).toContain("emscripten_run_script, which the sandbox does not provide");
+});
+
+test("a request that narrows the grants keeps the packages", async () => {
+  const narrowed = narrowGrants(policyOf("python", { packages: [greeter()], clock: true }), { clock: false });
+  expect(await sandboxWith(narrowed).value("import greeter.late; greeter.late.answer")).toBe(42);
 });
