@@ -36,14 +36,14 @@ async function importAll(folder: string, modules: readonly string[], signal: Abo
     request: JSON.stringify({ folder: SITE_PACKAGES, modules }),
     start: "base",
     save: true,
-    // Many modules note the time when they are imported.
-    clock: true,
+    // A base serves sandboxes with no clock too. A module that needs the date fails here, and is left to each session.
+    clock: false,
     monotonicMs: 0,
     memoryBytes,
     outputBytes,
   };
   const folders = new Map([["/lib", { root: join(sandboxFolder(), "lib") }], siteFolder(folder)]);
-  const files = new FileSystem({ folders, clock: true, tmpBytes: memoryBytes }, INITIAL_FILES);
+  const files = new FileSystem({ folders, clock: false, tmpBytes: memoryBytes }, INITIAL_FILES);
   const base = { folder, hash: "" };
   const worker = new WorkerProcess(memoryCapFor({ memoryBytes, base }), base);
   const stop = (): void => worker.kill();
