@@ -15,47 +15,82 @@ const MODULES = `
   asyncio.test_locks asyncio.test_queues asyncio.test_taskgroups asyncio.test_timeouts asyncio.test_waitfor
   asyncio.test_futures asyncio.test_futures2 asyncio.test_runners asyncio.test_context asyncio.test_threads
 `;
-const MODULE_TIMEOUT_MS = 60_000;
+const ATTEMPT_TIMEOUT_MS = 6000;
 const SUITE = "/suite/test";
+const MARK = "@report ";
 
-interface Outcome {
-  readonly passed: number;
-  readonly skipped: number;
-  /** The last line of each failure, by the test's id. */
-  readonly failures: Readonly<Record<string, string>>;
+type Status = "running" | "passed" | "failed" | "skipped";
+/** Each test's status, with the last line of a failure. */
+type Outcome = Map<string, { readonly status: Status; readonly reason: string }>;
+
+interface Attempt {
+  readonly stdout: string;
+  /** Why the interpreter stopped early, if it did. */
+  readonly stopped?: string;
 }
 
-/** Python whose value is the module's `Outcome`, as JSON text. */
-function driver(module: string): string {
+/** Python that runs the module's remaining tests, and reports each as it goes. */
+function driver(module: string, done: readonly string[]): string {
   return `
-import contextlib, io, json, os, sys, tempfile, types, unittest
+import contextlib, io, json, os, sys, tempfile, unittest
 os.chdir(tempfile.mkdtemp())
 sys.path.append("/suite")
 import test.support
 test.support.use_resources = {}
 test.support.verbose = 0
-# This package's own __init__ skips all of it where there are no sockets.
-sys.modules["test.test_asyncio"] = test.test_asyncio = types.ModuleType("test.test_asyncio")
-test.test_asyncio.__path__ = ["${SUITE}/test_asyncio"]
+# Whole modules about asyncio ask for sockets, though few of their tests use one.
+needs_socket = vars(test.support).setdefault("needs_socket", test.support.requires_working_socket)
+test.support.requires_working_socket = lambda module=False: None if module else needs_socket()
+# Pyodide leaves out zoneinfo's pure-Python twin, so the tests for it run on the C one.
+if "${module}" == "zoneinfo":
+    import test.test_zoneinfo._support, zoneinfo
+    test.test_zoneinfo._support.get_modules = lambda: (zoneinfo, zoneinfo)
+
+def report(name, status, reason="", write=os.write, dumps=json.dumps):
+    write(1, f"\\n${MARK}{dumps([name, status, reason[:200]])}\\n".encode())
+
+def cases(suite):
+    for item in suite:
+        yield from cases(item) if isinstance(item, unittest.TestSuite) else [item]
 
 class Result(unittest.TestResult):
-    passed = 0
-    def addSuccess(self, test): self.passed += 1
+    def startTest(self, test): report(test.id(), "running")
+    def addSuccess(self, test): report(test.id(), "passed")
+    def addExpectedFailure(self, test, error): self.addSuccess(test)
+    def addUnexpectedSuccess(self, test): report(test.id(), "failed", "unexpected success")
+    def addSkip(self, test, reason): report(getattr(test, "test_case", test).id(), "skipped")
+    def addError(self, test, error): report(test.id(), "failed", repr(error[1]))
+    addFailure = addError
+    def addSubTest(self, test, subtest, error): error and self.addError(test, error)
 
-result = Result()
+done = set(${JSON.stringify(done)})
 with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
     try:
-        unittest.TestLoader().loadTestsFromName("test.test_${module}").run(result)
-    except unittest.SkipTest as reason:
-        result.skipped.append(reason)
-failures = {getattr(case, "test_case", case).id(): text.strip().splitlines()[-1][:200]
-            for case, text in result.errors + result.failures}
-json.dumps({"passed": result.passed, "skipped": len(result.skipped), "failures": failures})`;
+        suite = unittest.TestLoader().loadTestsFromName("test.test_${module}")
+        unittest.TestSuite(case for case in cases(suite) if case.id() not in done).run(Result())
+    except unittest.SkipTest:
+        report("${module}", "skipped")`;
 }
 
-/** A module that did not finish counts as one failure. */
-function unfinished(module: string, reason: string): Outcome {
-  return { passed: 0, skipped: 0, failures: { [`${module} did not finish`]: reason.trim().slice(-200) } };
+/** A stopped module goes on from the test that it was in. That test fails if it also stops a run that it begins. */
+async function runModule(module: string, attempt: (code: string) => Promise<Attempt>): Promise<Outcome> {
+  const outcome: Outcome = new Map();
+  for (;;) {
+    const done = [...outcome].filter(([, { status }]) => status !== "running").map(([id]) => id);
+    const { stdout, stopped } = await attempt(driver(module, done));
+    const reports: [string, Status, string][] = stdout
+      .split("\n")
+      .filter((line) => line.startsWith(MARK))
+      .map((line) => JSON.parse(line.slice(MARK.length)));
+    for (const [id, status, reason] of reports) {
+      if (outcome.get(id)?.status !== "failed") outcome.set(id, { status, reason });
+    }
+    if (stopped === undefined) return outcome;
+    const [first, ...later] = reports.filter(([, status]) => status === "running");
+    if (later.length === 0) outcome.set(first?.[0] ?? module, { status: "failed", reason: stopped.slice(-300) });
+    // A module whose very first test stops the interpreter is given up: the rest are not counted.
+    if (!first || outcome.size === 1) return outcome;
+  }
 }
 
 const [folder, ...chosen] = process.argv.slice(2);
@@ -66,40 +101,42 @@ const tool = pythonTool({
   name: "python",
   clock: true,
   mounts: { [SUITE]: { from: root } },
-  limits: { timeoutMs: MODULE_TIMEOUT_MS, memoryBytes: 2 ** 30 },
+  limits: { timeoutMs: ATTEMPT_TIMEOUT_MS, memoryBytes: 2 ** 30, outputBytes: 2 ** 24 },
 });
 const ctx = { appName: "suite", userId: "u", sessionId: "s", signal: new AbortController().signal } as ToolContext;
 
-async function inSandbox(module: string): Promise<Outcome> {
-  const { output, stderr } = await tool.execute({ code: driver(module) }, ctx);
-  return typeof output === "string" ? JSON.parse(output) : unfinished(module, stderr);
+async function inSandbox(code: string): Promise<Attempt> {
+  const { status, stdout, stderr } = await tool.execute({ code }, ctx);
+  return status === "success" ? { stdout } : { stdout, stopped: stderr.trim() };
 }
 
 let stock: PyodideAPI | undefined;
 
-/** Booting is slow, so one interpreter serves until a module breaks it. */
-async function inStock(module: string): Promise<Outcome> {
+/** Booting is slow, so one interpreter serves until a test breaks it. */
+async function inStock(code: string): Promise<Attempt> {
   if (!stock) {
-    stock = await loadPyodide({ stdout() {}, stderr() {} });
+    stock = await loadPyodide({ stderr() {} });
     stock.mountNodeFS(SUITE, root);
   }
+  const lines: string[] = [];
+  stock.setStdout({ batched: (line) => lines.push(line) });
   try {
-    const scope = { stock, code: driver(module) };
-    return JSON.parse(runInNewContext("stock.runPython(code)", scope, { timeout: MODULE_TIMEOUT_MS }));
+    runInNewContext("stock.runPython(code)", { stock, code }, { timeout: ATTEMPT_TIMEOUT_MS });
+    return { stdout: lines.join("\n") };
   } catch (error) {
     stock = undefined;
-    return unfinished(module, String(error));
+    return { stdout: lines.join("\n"), stopped: String(error) };
   }
 }
 
 function printRow(label: string, ...sides: (readonly Outcome[])[]): void {
-  const cells = sides.flatMap((outcomes) =>
-    [
-      outcomes.map(({ passed }) => passed),
-      outcomes.map(({ failures }) => Object.keys(failures).length),
-      outcomes.map(({ skipped }) => skipped),
-    ].map((counts) => String(counts.reduce((sum, count) => sum + count, 0)).padStart(8)),
-  );
+  const cells = sides.flatMap((outcomes) => {
+    const tests = outcomes.flatMap((outcome) => [...outcome.values()]);
+    const counts = ["passed", "failed", "skipped"].map(
+      (wanted) => tests.filter(({ status }) => status === wanted).length,
+    );
+    return counts.map((count) => String(count).padStart(8));
+  });
   console.log(label.padEnd(26) + cells.join(""));
 }
 
@@ -111,12 +148,12 @@ console.log(" ".repeat(26) + "  passed  failed skipped".repeat(2));
 const ours: Outcome[] = [];
 const theirs: Outcome[] = [];
 for (const module of chosen.length > 0 ? chosen : MODULES.trim().split(/\s+/)) {
-  const [confined, plain] = [await inSandbox(module), await inStock(module)];
+  const [confined, plain] = [await runModule(module, inSandbox), await runModule(module, inStock)];
   ours.push(confined);
   theirs.push(plain);
   printRow(module, [confined], [plain]);
-  for (const [id, reason] of Object.entries(confined.failures)) {
-    if (!Object.hasOwn(plain.failures, id)) console.log(`    only in the sandbox: ${id}: ${reason}`);
+  for (const [id, { status, reason }] of confined) {
+    if (status === "failed" && plain.get(id)?.status !== "failed") console.log(`    only here: ${id}: ${reason}`);
   }
 }
 printRow("total", ours, theirs);

@@ -36,6 +36,7 @@ const python = sandboxWith({
 
 test("arguments bind by position and keyword, with defaults", async () => {
   expect(await python.value("echo('Oslo', from_=None)")).toEqual({ city: "Oslo", units: "metric", from: null });
+  expect(await python.value("echo('Oslo', from_=None)['from'] is None")).toBe(true);
   expect(await python.value("echo(units='x', city='é' * 99_999)['city'] == 'é' * 99_999")).toBe(true);
 });
 

@@ -20,6 +20,14 @@ describe("ordinary Python", () => {
     ["deep cached recursion", "import functools\n@functools.cache\ndef f(n): return n and f(n - 1) + 1\nf(900)", 900],
     ["freeing a long chain", "n = None\nfor _ in range(100_000): n = [n]\ndel n", null],
     ["a module in the working directory", "open('mine.py', 'w').write('x = 7')\nimport mine\nmine.x", 7],
+    ["a date beyond JavaScript's range", "import time\ntime.gmtime(146097 * 86400 * 1000)[:3]", [401_970, 1, 1]],
+    [
+      "a signal handler",
+      "import signal\nr = []\nsignal.signal(2, lambda n, _: r.append(n))\nsignal.raise_signal(2)\nr",
+      [2],
+    ],
+    ["the home folder", "import pathlib\n[pathlib.Path.home(), pathlib.Path('~/a').expanduser()]", ["/tmp", "/tmp/a"]],
+    ["a library's use of input()", "import builtins, io, sys\nsys.stdin = io.StringIO('y')\nbuiltins.input()", "y"],
     ["calendar arithmetic", "import time\ntime.mktime(time.gmtime(86400 * 400))", 86400 * 400],
     [
       "zoneinfo",
@@ -28,6 +36,10 @@ describe("ordinary Python", () => {
     ],
   ])("%s works", async (_name, code, expected) => {
     expect(await python.value(code)).toEqual(expected);
+  });
+
+  test("sleep names the types that it takes", async () => {
+    expect(await python.failure("import time\ntime.sleep('1')")).toMatch(/^TypeError.*integer or float/);
   });
 
   test("every builtin is a name that a host function cannot take", async () => {
@@ -57,6 +69,7 @@ describe("the last expression", () => {
       ],
     ],
     ["{(1, 2): 3}", [[[1, 2], 3]]],
+    ["class Scalar:\n  def tolist(self): return 1\nScalar()", 1],
     ["1j", "1j"],
     ["'\\ud800é'", "\ud800é"],
   ])("%j becomes JSON", async (code, expected) => {

@@ -53,6 +53,30 @@ with tempfile.TemporaryFile(dir="/out") as file:
   });
 });
 
+describe.each(["/tmp", "/out"])("as on Linux, in %s", (folder) => {
+  const start = `import os, tempfile\nos.chdir(tempfile.mkdtemp(dir="${folder}"))\nfd = os.open("f", os.O_CREAT, 0o600)`;
+
+  test.skipIf(process.platform === "win32")("a private file or folder is made private, and only when new", async () => {
+    const code = `${start}\nos.open("f", os.O_CREAT, 0o700)\n[os.stat(path).st_mode & 0o777 for path in (".", "f")]`;
+    expect(await python.value(code)).toEqual([0o700, 0o600]);
+  });
+
+  test.each([
+    ["os.stat('f/')", "Not a directory"],
+    ["open('new/', 'w')", "Is a directory"],
+    ["os.dup2(fd, -1)", "Bad file descriptor"],
+    ["os.fchdir(200)", "Bad file descriptor"],
+    ["os.tcgetpgrp(200)", "Bad file descriptor"],
+  ])("%s fails and makes nothing", async (code, reason) => {
+    expect(await python.failure(`${start}\n${code}`)).toContain(reason);
+    expect(await python.value("os.listdir()")).toEqual(["f"]);
+  });
+});
+
+test("replacing a standard stream's descriptor is refused", async () => {
+  expect(await python.failure("import os\nos.dup2(2, 1)")).toMatch(/^PermissionError/);
+});
+
 describe("a read-only mount", () => {
   test.each([
     "open('/data/a.txt', 'a')",

@@ -1,9 +1,13 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { imageFromBytes, imageToBytes } from "../../runtime/python/image.js";
 import { policyOf } from "../../runtime/python/policy.js";
+import { sandboxFolder } from "../../runtime/python/pool/worker-process.js";
+import { sealedImports } from "../../runtime/python/realm/seal.js";
 import { Sandbox } from "../../runtime/python/sandbox.js";
+import { CHUNK_BYTES, readBase } from "../../runtime/python/worker/base.js";
 import { contextWith, folderWith, sandboxWith } from "./harness.js";
 
 const [a, b] = [{ sessionId: "a" }, { sessionId: "b" }];
@@ -24,6 +28,25 @@ describe("a REPL session", () => {
     const python = sandboxWith({ mode: "repl" });
     const results = await Promise.all(["n = 1", "n *= 5", "n += 2", "n"].map((code) => python.value(code)));
     expect(results.at(-1)).toBe(7);
+  });
+
+  test("binds input for one call, and leaves a variable of that name that the code set", async () => {
+    const python = sandboxWith({ mode: "repl" });
+    expect((await python.run("input", { input: [1] })).output).toEqual([1]);
+    expect(await python.value("seen, input = input, 'mine'\nseen")).toBeNull();
+    expect(await python.value("input")).toBe("mine");
+    expect((await python.run("input", { input: 2 })).output).toBe(2);
+  });
+
+  test("gives an unfinished line to the call that printed it", async () => {
+    const python = sandboxWith({ mode: "repl" });
+    expect((await python.run("print('a', end='')")).stdout).toBe("a");
+    expect((await python.run("print(1); print(2)")).stdout).toBe("1\n2\n");
+  });
+
+  test("runs an endless generator lazily within a small memory limit", async () => {
+    const small = sandboxWith({ mode: "repl", limits: { memoryBytes: 24 * 2 ** 20 } });
+    expect(await small.value("from itertools import *\nlist(islice((n for n in count(1)), 3))")).toEqual([1, 2, 3]);
   });
 
   test("keeps a seed that the user set, until it is reset", async () => {
@@ -53,6 +76,20 @@ describe("a REPL session", () => {
     expect((await run("1", b)).stderr).toContain("damaged");
     await sandbox.close();
   });
+});
+
+test("the base holds no pointer to a trampoline, which only some versions of Node could supply", () => {
+  const module = new WebAssembly.Module(readFileSync(join(sandboxFolder(), "python.wasm")));
+  const instance = new WebAssembly.Instance(
+    module,
+    sealedImports(module, {}, () => false),
+  );
+  const symbols = instance.exports as Record<"_PyRuntime" | "_PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET", WebAssembly.Global>;
+  const { chunks } = readBase(sandboxFolder());
+  const word = (address: number) => chunks[Math.floor(address / CHUNK_BYTES)]?.readUInt32LE(address % CHUNK_BYTES) ?? 0;
+  const offset = word(symbols._PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET.value);
+  expect(offset).toBeGreaterThan(0);
+  expect(word(symbols._PyRuntime.value + offset)).toBe(0);
 });
 
 describe.each(["one-shot", "repl"] as const)("nothing passes between %s sessions", (mode) => {
@@ -90,6 +127,22 @@ describe("a call that is stopped", () => {
     expect(result).toMatchObject({ status, stdout: "began", stderr: expect.stringContaining(notice) });
     expect(result.stderr).toMatch(/rolled back.*still stand/);
     expect(await python.value("[x, open('f').read()]")).toEqual(["before", "before"]);
+  });
+
+  test("by a timeout does none of what came after", async () => {
+    const from = folderWith();
+    const mounts = { "/out": { from, access: "read-write", shared: true } } as const;
+    const hasty = sandboxWith({ mode: "repl", mounts, limits: { timeoutMs: 300 } });
+    expect((await hasty.run("import time\ntime.sleep(1)\nopen('/out/late', 'w')")).status).toBe("timeout");
+    await setTimeout(1000);
+    expect(existsSync(join(from, "late"))).toBe(false);
+  });
+
+  test("by a timeout loses its worker, and a new one grows to fit a large session", async () => {
+    const large = sandboxWith({ mode: "repl" });
+    await large.value("big = bytearray(b'x') * 80_000_000");
+    expect((await large.run("while True: pass", { timeout_secs: 1 })).status).toBe("timeout");
+    expect(await large.value("big.count(b'x')")).toBe(80_000_000);
   });
 
   test("by endless recursion through C leaves the earlier variables", async () => {

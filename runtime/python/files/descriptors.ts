@@ -60,8 +60,9 @@ export class Descriptors {
   duplicate(fd: number, lowest: number, exact: boolean): number {
     const description = this.get(fd);
     if (exact && fd === lowest) return fd;
-    // The worker captures the standard streams by their numbers.
-    if (exact && lowest < STANDARD_STREAMS.length) throw errnoError("EBUSY");
+    if (exact && (lowest < 0 || lowest >= MAX_DESCRIPTORS)) throw errnoError("EBADF");
+    // The worker captures the standard streams by their numbers. On EBUSY, C would try again for ever.
+    if (exact && lowest < STANDARD_STREAMS.length) throw errnoError("EACCES");
     if (exact && this.table.has(lowest)) this.close(lowest);
     const copy = this.lowestFree(lowest);
     this.table.set(copy, description);

@@ -74,6 +74,7 @@ export class FileSystem implements FileOperations {
 
   open(at: number, path: string, flags: number): number {
     const { absolute, volume, inner } = this.#place(at, path);
+    if (flags & OPEN.create && path.endsWith("/")) throw errnoError("EISDIR");
     const fd = this.#descriptors.lowestFree();
     const file = volume.open(inner, flags);
     try {
@@ -152,7 +153,11 @@ export class FileSystem implements FileOperations {
 
   status(at: number, path: string, follow: boolean): FileStatus & { device: number } {
     const { volume, inner, device } = this.#place(at, path);
-    const status = path ? volume.status(inner, follow) : this.#descriptors.file(this.#descriptors.get(at)).status();
+    const mustBeFolder = path.endsWith("/");
+    const status = path
+      ? volume.status(inner, follow || mustBeFolder)
+      : this.#descriptors.file(this.#descriptors.get(at)).status();
+    if (mustBeFolder && !isFolder(status)) throw errnoError("ENOTDIR");
     return { ...status, device };
   }
 

@@ -66,7 +66,8 @@ export function descriptorImports(space: AddressSpace, host: Host): ImportTable 
       space.setLong(into, ask("seek", fd, Number(offset), whence));
       return 0;
     },
-    fd_fdstat_get(_fd: number, into: number) {
+    fd_fdstat_get(fd: number, into: number) {
+      ask("flags", fd);
       space.setWords(into, WASI_REGULAR_FILE, 0, 0, 0, 0, 0);
       return 0;
     },
@@ -79,7 +80,10 @@ export function descriptorImports(space: AddressSpace, host: Host): ImportTable 
     __syscall_fdatasync: sync,
     __syscall_fadvise64: () => 0,
     __syscall_fallocate: failing("ENOSYS"),
-    __syscall_ioctl: failing("ENOTTY"),
+    __syscall_ioctl(fd: number) {
+      ask("flags", fd);
+      return -ERRNO.ENOTTY;
+    },
     __syscall_pipe: failing("ENOSYS"),
     // Pyodide asks this first, in case the descriptor is a socket.
     _try_fcntl64: () => 0,

@@ -7,6 +7,9 @@ import type { Host, ImportTable } from "./host.js";
 const AT_SYMLINK_NOFOLLOW = 0x100;
 const AT_REMOVEDIR = 0x200;
 const W_OK = 2;
+/** What the umask of 022 leaves. It is the mode of a new folder, unless less is asked for. */
+const PERMITTED_BITS = 0o755;
+const FILE_MODE = 0o644;
 const UTIME_NOW = 2 ** 30 - 1;
 const UTIME_OMIT = 2 ** 30 - 2;
 
@@ -14,6 +17,9 @@ const UTIME_OMIT = 2 ** 30 - 2;
 export function pathImports(space: AddressSpace, host: Host): ImportTable {
   const ask = askFilesOf(host);
   const text = (address: number): string => space.path(address);
+
+  const isMissing = (at: number, path: string): boolean =>
+    JSON.parse(host.file("access", JSON.stringify([at, path, false]))) === -ERRNO.ENOENT;
 
   function status(at: number, path: string, follow: boolean, into: number): number {
     const { device, mode, size, inode, modifiedMs } = ask("status", at, path, follow);
@@ -30,14 +36,24 @@ export function pathImports(space: AddressSpace, host: Host): ImportTable {
   }
 
   return reportingErrors(-1, {
-    __syscall_openat: (at: number, path: number, flags: number) => ask("open", at, text(path), flags),
+    __syscall_openat(at: number, path: number, flags: number, rest: number) {
+      const mode = flags & OPEN.create ? space.word(rest) & PERMITTED_BITS : FILE_MODE;
+      const setsMode = mode !== FILE_MODE && isMissing(at, text(path));
+      const fd = ask("open", at, text(path), flags);
+      if (setsMode) ask("setMode", fd, "", mode);
+      return fd;
+    },
     __syscall_stat64: (path: number, into: number) => status(AT_CWD, text(path), true, into),
     __syscall_lstat64: (path: number, into: number) => status(AT_CWD, text(path), false, into),
     __syscall_fstat64: (fd: number, into: number) => status(fd, "", true, into),
     __syscall_newfstatat: (at: number, path: number, into: number, flags: number) =>
       status(at, text(path), !(flags & AT_SYMLINK_NOFOLLOW), into),
     __syscall_faccessat: (at: number, path: number, mode: number) => ask("access", at, text(path), (mode & W_OK) !== 0),
-    __syscall_mkdirat: (at: number, path: number) => ask("makeFolder", at, text(path)),
+    __syscall_mkdirat(at: number, path: number, requested: number) {
+      const mode = requested & PERMITTED_BITS;
+      ask("makeFolder", at, text(path));
+      return mode === PERMITTED_BITS ? 0 : ask("setMode", at, text(path), mode);
+    },
     __syscall_rmdir: (path: number) => ask("remove", AT_CWD, text(path), true),
     __syscall_unlinkat: (at: number, path: number, flags: number) =>
       ask("remove", at, text(path), (flags & AT_REMOVEDIR) !== 0),
@@ -82,7 +98,7 @@ export function pathImports(space: AddressSpace, host: Host): ImportTable {
 
     __syscall_symlinkat: failing("EPERM"),
     __syscall_mknodat: failing("EPERM"),
-    __syscall_fchown32: failing("EPERM"),
+    __syscall_fchown32: failing("EACCES"),
     __syscall_fchownat: failing("EPERM"),
     __syscall_statfs64: failing("ENOSYS"),
     __syscall_fstatfs64: failing("ENOSYS"),

@@ -5,15 +5,20 @@ import type { Host, ImportTable } from "./host.js";
 
 const CLOCK_REALTIME = 0;
 const DAY_MS = 86_400_000;
+/** The calendar repeats every 400 years, which extends it beyond the range of a `Date`. */
+const CYCLE_SECONDS = 146_097n * 86_400n;
+/** C holds a year in 32 bits, and these calls have no way to fail. */
+const MAX_YEAR = 2_000_000_000;
 
-/** Clocks, sleeping and the calendar. Local time is UTC, so the host's zone stays unknown. */
+/** Clocks, sleeping, signals and the calendar. Local time is UTC, so the host's zone stays unknown. */
 export function timeImports(space: AddressSpace, host: Host): ImportTable {
   function breakDown(seconds: bigint, into: number): void {
-    const date = new Date(Number(seconds) * 1000);
+    const date = new Date(Number(seconds % CYCLE_SECONDS) * 1000);
     const year = date.getUTCFullYear();
     const dayOfYear = Math.floor((date.getTime() - new Date(0).setUTCFullYear(year)) / DAY_MS);
     const time = [date.getUTCSeconds(), date.getUTCMinutes(), date.getUTCHours()];
-    const day = [date.getUTCDate(), date.getUTCMonth(), year - 1900, date.getUTCDay(), dayOfYear];
+    const fullYear = Math.max(-MAX_YEAR, Math.min(year + 400 * Number(seconds / CYCLE_SECONDS), MAX_YEAR));
+    const day = [date.getUTCDate(), date.getUTCMonth(), fullYear - 1900, date.getUTCDay(), dayOfYear];
     space.setWords(into, ...time, ...day, 0, 0);
   }
 
@@ -50,6 +55,11 @@ export function timeImports(space: AddressSpace, host: Host): ImportTable {
       space.setWords(offset, 0);
       space.setWords(daylight, 0);
       for (const name of [standardName, summerName]) space.bytes(name, 4).set(cString("UTC"));
+    },
+
+    /** Only Python itself can raise a signal, so its handler runs at once. */
+    __call_sighandler(handler: number, signal: number) {
+      space.api().__indirect_function_table.get(handler)(signal);
     },
 
     _maybe_poll_async: () => null,

@@ -26,10 +26,12 @@ def prepare() -> None:
     clock.install()
     builtins.__dict__.update(HostFunctionError=HostFunctionError, exit=sys.exit, quit=sys.exit)
     os.environ.clear()
+    _make_tmp_home()
     sys.argv = [""]
     sys.path.append("")
-    sys.stdout, sys.stderr = _unbuffered(1, "<stdout>"), _unbuffered(2, "<stderr>")
-    vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr)
+    for fd, name in enumerate(("stdout", "stderr"), start=1):
+        setattr(sys, name, stream := _unbuffered(fd, f"<{name}>"))
+        setattr(sys, f"__{name}__", stream)
     gc.collect()
     gc.freeze()
 
@@ -41,3 +43,17 @@ def _unbuffered(fd: int, name: str) -> io.TextIOWrapper:
     stream = io.TextIOWrapper(file, "utf-8", "backslashreplace", write_through=True)
     setattr(stream, "mode", "w")
     return stream
+
+
+def _make_tmp_home() -> None:
+    """There are no accounts to look `~` up in, and `os.environ` holds only what was granted."""
+    expand = os.path.expanduser
+
+    def expanduser(path: Any) -> Any:
+        expanded = expand(path)
+        text = os.fsdecode(expanded)
+        if text.partition("/")[0] != "~":
+            return expanded
+        return os.fsencode(f"/tmp{text[1:]}") if isinstance(expanded, bytes) else f"/tmp{text[1:]}"
+
+    setattr(os.path, "expanduser", expanduser)

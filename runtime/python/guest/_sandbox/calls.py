@@ -41,15 +41,14 @@ class Request(TypedDict):
 _namespace = vars(sys.modules["__main__"])
 _setup: Setup
 _call_count = 0
+_bound_input: object = None
 
 
 def run() -> None:
     request: Request = channel.receive()
     if "setup" in request:
         _begin_session(request["setup"])
-    setattr(builtins, "input", request.get("input"))
-    if "input" in request:
-        _namespace.pop("input", None)
+    _bind_input(request)
 
     ending, output, report = _SUCCESS, b"null", ""
     try:
@@ -81,6 +80,13 @@ def _begin_session(setup: Setup) -> None:
         clock.withhold()
     for name, description in setup["functions"].items():
         setattr(builtins, name, host_function(name, description, setup["maxArgumentBytes"]))
+
+
+def _bind_input(request: Request) -> None:
+    """Libraries keep the builtin of that name. A call without input leaves a variable that the code itself set."""
+    global _bound_input
+    if "input" in request or _namespace.get("input", _bound_input) is _bound_input:
+        _namespace["input"] = _bound_input = request.get("input")
 
 
 def _evaluate(source: str) -> object:

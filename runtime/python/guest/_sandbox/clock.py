@@ -34,6 +34,8 @@ def _replace(name: str, function: Callable[..., object]) -> None:
 
 
 def _sleep(seconds: float, /) -> None:
+    if not isinstance(seconds, float) and not hasattr(seconds, "__index__"):
+        raise TypeError(f"'{type(seconds).__name__}' object cannot be interpreted as an integer or float")
     milliseconds = ceil((seconds if isinstance(seconds, float) else index(seconds)) * 1000)
     if seconds < 0:
         raise ValueError("sleep length must be non-negative")
