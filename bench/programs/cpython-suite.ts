@@ -41,10 +41,11 @@ test.support.verbose = 0
 # Whole modules about asyncio ask for sockets, though few of their tests use one.
 needs_socket = vars(test.support).setdefault("needs_socket", test.support.requires_working_socket)
 test.support.requires_working_socket = lambda module=False: None if module else needs_socket()
-# Pyodide leaves out zoneinfo's pure-Python twin, so the tests for it run on the C one.
-if "${module}" == "zoneinfo":
-    import test.test_zoneinfo._support, zoneinfo
-    test.test_zoneinfo._support.get_modules = lambda: (zoneinfo, zoneinfo)
+# Pyodide leaves out the pure-Python twins of these two, so the tests for a twin run on the C module.
+from test.support import import_helper
+import_fresh = vars(import_helper).setdefault("import_fresh", import_helper.import_fresh_module)
+import_helper.import_fresh_module = lambda name, *args, **kwargs: (
+    __import__(name) if name in ("decimal", "zoneinfo") else import_fresh(name, *args, **kwargs))
 
 def report(name, status, reason="", write=os.write, dumps=json.dumps):
     write(1, f"\\n${MARK}{dumps([name, status, reason[:200]])}\\n".encode())
