@@ -73,6 +73,8 @@ export type {
 } from "./core/store.js";
 export type { Tool, ToolDeclaration, Toolset } from "./core/tool.js";
 export type { Approval } from "./core/turn.js";
+export { providerModel } from "./models/provider-model.js";
+export type { ModelDeclaration } from "./models/reference.js";
 export { type Script, type ScriptedReply, scriptedModel } from "./models/scripted.js";
 export {
   type ExecutionRequest,

@@ -1,4 +1,3 @@
-import { compact, unlessEmpty } from "../../generator/compact.js";
 import { type Diagnostic, diagnostic } from "../../generator/diagnostics/diagnostic.js";
 import { suggestion } from "../../generator/diagnostics/suggest.js";
 import type { PackageEntry } from "../../generator/lower/packages.js";
@@ -6,7 +5,9 @@ import type { Pin } from "../../generator/packages/lock.js";
 import { parseRequirement, type Requirement, requirementText } from "../../generator/packages/requirement.js";
 import { PYTHON_VERSION } from "../../generator/packages/target.js";
 import { allows } from "../../generator/packages/versions.js";
+import { unlessEmpty } from "../../generator/records.js";
 import { messageOf } from "../../runtime/core/error.js";
+import { compact } from "../../runtime/core/json.js";
 import type { Candidates } from "./candidates.js";
 import { fitsPython, type Release } from "./releases.js";
 

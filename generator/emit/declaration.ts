@@ -1,7 +1,8 @@
 import type { AgentDeclaration, AppDeclaration, FunctionDeclaration } from "../../runtime/app/declaration.js";
+import { compact } from "../../runtime/core/json.js";
 import type { StateKeyDeclaration } from "../../runtime/core/state.js";
-import { compact, mapValues, unlessEmpty } from "../compact.js";
 import type { AgentSpec, FunctionSpec, Spec } from "../ir.js";
+import { mapValues, unlessEmpty } from "../records.js";
 import { JsonSchemas } from "./json-schema.js";
 
 /** The data that a generated module holds. A module whose data differs from this is stale. */

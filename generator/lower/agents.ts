@@ -1,8 +1,9 @@
 import { parseInstruction } from "../../runtime/agents/instruction.js";
 import type { HookNames } from "../../runtime/app/declaration.js";
-import { compact, unlessEmpty } from "../compact.js";
+import { compact } from "../../runtime/core/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { AgentSpec, ModelAgentSpec } from "../ir.js";
+import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import { readText, TextFile } from "../source/text-file.js";
 import type { Lowering } from "./lowering.js";

@@ -1,6 +1,6 @@
 import type { EnvValue } from "../../runtime/app/declaration.js";
-import { mapValues, unlessEmpty } from "../compact.js";
 import { quote } from "../diagnostics/suggest.js";
+import { mapValues, unlessEmpty } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";

@@ -1,7 +1,8 @@
 import type { FunctionDeclaration, ToolsetDeclaration } from "../../runtime/app/declaration.js";
-import { compact, unlessEmpty } from "../compact.js";
+import { compact } from "../../runtime/core/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { FunctionSpec } from "../ir.js";
+import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 import type { Lowering } from "./lowering.js";

@@ -1,6 +1,7 @@
 import type { McpDeclaration } from "../../runtime/app/declaration.js";
-import { compact, unlessEmpty } from "../compact.js";
+import { compact } from "../../runtime/core/json.js";
 import { quote } from "../diagnostics/suggest.js";
+import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import { lowerEnv, lowerEnvValue } from "./env.js";
 import { lowerApproval } from "./functions.js";

@@ -1,13 +1,15 @@
 import type { JsonObject } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/core/json.js";
 import type { ModelSettings } from "../../runtime/core/llm.js";
-import { type ModelDeclaration, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
-import { compact, unlessEmpty } from "../compact.js";
+import { apiOf, type ModelDeclaration, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
 import { listed, quote, suggestion } from "../diagnostics/suggest.js";
+import { unlessEmpty } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 import { lowerVariableName } from "./env.js";
 import type { Lowering } from "./lowering.js";
+import { DURATION, lowerQuantity } from "./quantities.js";
 
 export function lowerModel({ source }: Lowering, written: Written.Model, key: string): ModelDeclaration {
   const at = ["models", key];
@@ -20,8 +22,20 @@ export function lowerModel({ source }: Lowering, written: Written.Model, key: st
       `${provider} has one API; only openai and ollama take this key`,
     );
   }
+  if (written.token_field !== undefined && apiOf({ provider, baseUrl, api }) !== "chat") {
+    source.report("misplaced-key", { keyOf: [...at, "token_field"] }, "only a model on the chat API takes this key");
+  }
+  const timeoutMs = lowerQuantity(source, written.timeout, [...at, "timeout"], DURATION);
   const apiKeyEnv = variable === undefined ? undefined : lowerVariableName(source, variable, [...at, "api_key_env"]);
-  return compact<ModelDeclaration>({ provider, name, baseUrl, apiKeyEnv, api });
+  return compact<ModelDeclaration>({
+    provider,
+    name,
+    baseUrl,
+    apiKeyEnv,
+    api,
+    tokenField: written.token_field,
+    timeoutMs,
+  });
 }
 
 export function checkUrl(source: Source, text: string, at: Path): void {

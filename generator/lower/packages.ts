@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../../runtime/core/error.js";
+import { compact } from "../../runtime/core/json.js";
 import type { LockedWheel } from "../../runtime/python/grants.js";
-import { compact } from "../compact.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type Lock, lockPathOf, parseLock, type SandboxLock } from "../packages/lock.js";

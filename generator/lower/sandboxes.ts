@@ -1,6 +1,7 @@
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
+import { compact } from "../../runtime/core/json.js";
 import type { Mount, SandboxLimits } from "../../runtime/python/grants.js";
-import { compact, mapValues, unlessEmpty } from "../compact.js";
+import { mapValues, unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 import { lowerEnv } from "./env.js";

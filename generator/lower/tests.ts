@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/core/json.js";
 import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/scripted.js";
-import { compact, mapValues } from "../compact.js";
 import type { Expectation, TestSpec, TestTurn } from "../ir.js";
+import { mapValues } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";

@@ -1,5 +1,6 @@
 // Derived from spec/schema.json. Do not edit; run `npm run generate`.
 
+export type Duration = string | number;
 export type Type =
   | string
   | {
@@ -15,7 +16,6 @@ export type Type =
       pattern?: string;
       client?: boolean;
     };
-export type Duration = string | number;
 export type Approval =
   | string
   | {
@@ -96,6 +96,8 @@ export interface Model {
   base_url?: string;
   api_key_env?: string;
   api?: "responses" | "chat";
+  token_field?: "max_tokens" | "max_completion_tokens";
+  timeout?: Duration;
 }
 export interface Fields {
   [k: string]: Type;

@@ -110,9 +110,13 @@ function joined(first: LlmResponse, second: LlmResponse): LlmResponse {
   return { ...first, ...second, content: { role: "model", parts: [...first.content.parts, ...second.content.parts] } };
 }
 
-function draftOf({ content, finishReason, usage }: LlmResponse, model: Llm): EventDraft {
+function draftOf({ content, finishReason, finishMessage, usage }: LlmResponse, model: Llm): EventDraft {
   if (finishReason !== undefined && finishReason.toUpperCase() !== "STOP") {
-    throw new AdkError("model", `the reply of ${model.name} is not whole: it stopped for the reason ${finishReason}`);
+    const detail = finishMessage ? ` (${finishMessage})` : "";
+    throw new AdkError(
+      "model",
+      `the reply of ${model.name} is not whole: it stopped for the reason ${finishReason}${detail}`,
+    );
   }
   const draft: EventDraft = { content: { role: "model", parts: content?.parts.map(withCallId) ?? [] } };
   if (finishReason) draft.finishReason = finishReason;
@@ -125,6 +129,7 @@ function withCallId({ functionCall, ...part }: ModelPart): Part {
   if (!functionCall) return part;
   const call: Part = part;
   call.functionCall = { id: `adk-${randomUUID()}`, name: functionCall.name, args: functionCall.args || {} };
+  if (functionCall.malformedArgs !== undefined) call.functionCall.malformedArgs = functionCall.malformedArgs;
   if (functionCall.id) call.providerCallId = functionCall.id;
   return call;
 }

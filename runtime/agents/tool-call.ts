@@ -88,6 +88,12 @@ async function attemptCall(
       `there is no tool ${JSON.stringify(asked.name)} (the tools are: ${[...offer.tools.keys()].join(", ") || "none"})`,
     );
   }
+  if (asked.malformedArgs !== undefined) {
+    throw new AdkError(
+      "tool",
+      `the arguments for ${asked.name} are not a JSON object: ${asked.malformedArgs.slice(0, 200)}`,
+    );
+  }
   const { cancellation } = run.surroundings;
   if ("execute" in tool) requireScopes(tool, context.scopes);
   const call = { id: asked.id, name: asked.name, args: checkArguments(tool, asked.args) };

@@ -178,7 +178,7 @@ export class Assembly {
     const declared = getOwn(this.#app.models, model) ?? parseModelReference(model);
     if (!declared)
       throw new AdkError("config", `unknown model "${model}": write provider/name, or a name from the spec's models`);
-    return providerModel(declared);
+    return providerModel(declared, { env: this.#options.env });
   }
 
   #hooks(names: HookNames): Hooks {

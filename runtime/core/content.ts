@@ -7,6 +7,8 @@ export interface FunctionCall {
   id: string;
   name: string;
   args: JsonObject;
+  /** What the model sent, when that was no JSON object. Such a call gets an error, and never runs. */
+  malformedArgs?: string;
 }
 
 export interface FunctionResponse {
@@ -28,6 +30,15 @@ export interface Part {
   functionResponse?: FunctionResponse;
   /** The id that the model itself gave to `functionCall`, kept for replay. */
   providerCallId?: string;
+  /** What the provider that made this part needs back, such as a signature. No other provider is sent it. */
+  replay?: Replay;
+}
+
+export interface Replay {
+  /** The provider, and its address when that is not the usual one. */
+  source: string;
+  model: string;
+  data: JsonObject;
 }
 
 export interface Content {

@@ -19,3 +19,8 @@ export function setOwn<T>(record: Record<string, T>, key: string, value: T): voi
     record[key] = value;
   }
 }
+
+/** Leaves out the keys whose value is `undefined`. */
+export function compact<T>(value: { [K in keyof T]: undefined extends T[K] ? T[K] | undefined : T[K] }): T {
+  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
+}

@@ -39,12 +39,14 @@ export interface Usage {
 
 /** A part as a model sends it: its calls need neither an id nor arguments. */
 export interface ModelPart extends Omit<Part, "functionCall"> {
-  functionCall?: { id?: string; name: string; args?: JsonObject };
+  functionCall?: { id?: string; name: string; args?: JsonObject; malformedArgs?: string };
 }
 
 export interface LlmResponse {
   content?: { role: Role; parts: ModelPart[] };
   finishReason?: FinishReason;
+  /** Why the reply is not whole, in the provider's words. */
+  finishMessage?: string;
   usage?: Usage;
   /** A piece of streamed text. The stream ends with a response that is not partial and holds the whole reply. */
   partial?: boolean;

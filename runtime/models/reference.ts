@@ -9,6 +9,10 @@ export interface ModelDeclaration {
   /** The variable that holds the key. */
   readonly apiKeyEnv?: string | undefined;
   readonly api?: "responses" | "chat" | undefined;
+  /** What Chat Completions calls the token cap. Default: `max_tokens` for Ollama, and otherwise `max_completion_tokens`. */
+  readonly tokenField?: "max_tokens" | "max_completion_tokens" | undefined;
+  /** How long the server may stay silent. Default: 5 minutes in a stream, and 10 for a whole reply. */
+  readonly timeoutMs?: number | undefined;
 }
 
 /** Reads `provider/name`. The name may hold slashes of its own. */
@@ -17,4 +21,14 @@ export function parseModelReference(reference: string): ModelDeclaration | undef
   const provider = PROVIDERS.find((known) => known === prefix);
   const name = rest.join("/");
   return provider && name.trim() !== "" ? { provider, name } : undefined;
+}
+
+/** OpenAI itself needs Responses for tools, while the servers that imitate it mostly speak Chat Completions. */
+export function apiOf({
+  provider,
+  baseUrl,
+  api,
+}: Omit<ModelDeclaration, "name">): "responses" | "chat" | "gemini" | "anthropic" {
+  if (provider === "gemini" || provider === "anthropic") return provider;
+  return api ?? (provider === "openai" && baseUrl === undefined ? "responses" : "chat");
 }

@@ -1,0 +1,50 @@
+import { type Connect, cutStream, RequestFailure } from "../caller.js";
+import { textPiece } from "../conversion.js";
+import { toChatRequest } from "./chat.js";
+import { type ChatDelta, ChatReply } from "./chat-reply.js";
+import { createClient, failureOf, reportedFailure } from "./client.js";
+
+export const connect: Connect = (connection) => {
+  const client = createClient(connection);
+  const { origin, declaration } = connection;
+  return {
+    // Other servers hold the whole reply to the schema's grammar, so the model could never call a tool.
+    takesOutputSchema: ({ tools }) =>
+      tools.length === 0 || (declaration.provider === "openai" && declaration.baseUrl === undefined),
+    failureOf,
+    async *call(request, stream, signal) {
+      const body = toChatRequest(request, origin, declaration);
+      const reply = new ChatReply();
+      if (!stream) {
+        const completion = await client.chat.completions.create({ ...body, stream }, { signal });
+        const choice = completion.choices?.[0];
+        // Some gateways answer a failure with status 200.
+        if (!choice?.message)
+          throw new RequestFailure(
+            reportedFailure(Object(completion).error ?? { message: "the server's answer holds no message" }),
+          );
+        reply.add(choice.message as ChatDelta, true);
+        reply.finishReason = choice.finish_reason ?? undefined;
+        reply.usage = completion.usage ?? undefined;
+      } else {
+        const chunks = await client.chat.completions.create(
+          { stream_options: { include_usage: true }, ...body, stream },
+          { signal },
+        );
+        for await (const { choices, usage } of chunks) {
+          const choice = choices?.[0];
+          const delta: ChatDelta = choice?.delta ?? {};
+          reply.add(delta, false);
+          reply.finishReason = choice?.finish_reason || reply.finishReason;
+          reply.usage = usage ?? reply.usage;
+          const thought = delta.reasoning_content || delta.reasoning;
+          if (thought) yield textPiece(thought, true);
+          yield delta.content ? textPiece(delta.content) : undefined;
+        }
+        // The SDK's iterator ends quietly on an abort or a cut.
+        if (reply.finishReason === undefined) throw cutStream();
+      }
+      yield reply.response(origin);
+    },
+  };
+};

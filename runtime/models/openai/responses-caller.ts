@@ -1,0 +1,60 @@
+import type { Response, ResponseOutputItem } from "openai/resources/responses/responses.js";
+import type { LlmResponse } from "../../core/llm.js";
+import { type Connect, cutStream, RequestFailure } from "../caller.js";
+import { textPiece } from "../conversion.js";
+import { createClient, failureOf, reportedFailure } from "./client.js";
+import { fromResponse, toResponsesRequest } from "./responses.js";
+
+export const connect: Connect = (connection) => {
+  const client = createClient(connection);
+  const { origin, declaration } = connection;
+  const finish = (response: Response, output: readonly ResponseOutputItem[]): LlmResponse => {
+    if (response.status === "failed" || response.error) throw new RequestFailure(reportedFailure(response.error ?? {}));
+    if (!Array.isArray(output))
+      throw new RequestFailure({ message: "the server's answer is not a response", transient: false });
+    return fromResponse(response, output, origin);
+  };
+  return {
+    takesOutputSchema: ({ tools }) => tools.length === 0 || declaration.provider === "openai",
+    failureOf,
+    async *call(request, stream, signal) {
+      const body = toResponsesRequest(request, origin);
+      if (!stream) {
+        const response = await client.responses.create({ ...body, stream }, { signal });
+        yield finish(response, response.output);
+        return;
+      }
+      const done: ResponseOutputItem[] = [];
+      let isCommentary = false;
+      // The SDK's iterator ends quietly on an abort, a cut or a failure, so only an end event counts.
+      for await (const event of await client.responses.create({ ...body, stream }, { signal })) {
+        switch (event.type) {
+          case "response.output_text.delta":
+            yield textPiece(event.delta, isCommentary);
+            continue;
+          case "response.reasoning_summary_text.delta":
+            yield textPiece(event.delta, true);
+            continue;
+          case "response.output_item.added":
+            isCommentary = event.item.type === "message" && event.item.phase === "commentary";
+            break;
+          case "response.output_item.done":
+            done.push(event.item);
+            break;
+          case "error":
+            throw new RequestFailure(reportedFailure(event));
+          case "response.completed":
+          case "response.incomplete":
+          case "response.failed":
+            yield finish(
+              event.response,
+              done.length >= (event.response.output?.length ?? 0) ? done : event.response.output,
+            );
+            return;
+        }
+        yield undefined;
+      }
+      throw cutStream();
+    },
+  };
+};

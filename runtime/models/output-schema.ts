@@ -1,0 +1,91 @@
+import { getOwn, isRecord } from "../core/json.js";
+import type { LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
+import { type JsonSchema, refName } from "../schema/json-schema.js";
+import type { Caller } from "./caller.js";
+
+const ANSWER_TOOL = "final_answer";
+const WRAPPER_KEY = "value";
+
+export interface OutputPlan {
+  readonly request: LlmRequest;
+  /** Turns the whole reply into the JSON text that was asked for. Pieces of a reply that needs it are not streamed. */
+  readonly finish?: (response: LlmResponse) => LlmResponse;
+}
+
+/** Asks for `config.responseSchema` in a way that the API takes: with an object at its root, and through a tool if need be. */
+export function planOutput(original: LlmRequest, caller: Caller): OutputPlan {
+  const { responseSchema, ...settings } = original.config;
+  if (!responseSchema) return { request: original };
+  const { schema, wrapped } = withObjectRoot(responseSchema);
+  const native = { ...original, config: { ...settings, responseSchema: schema } };
+  if (caller.takesOutputSchema(native)) {
+    return wrapped
+      ? { request: native, finish: (response) => answerOf(response, undefined, true) }
+      : { request: native };
+  }
+  let name = ANSWER_TOOL;
+  while (original.tools.some((tool) => tool.name === name)) name += "_";
+  const request = {
+    ...original,
+    tools: [
+      ...original.tools,
+      {
+        name,
+        description: "Gives your final answer. Call it alone, once your other work is done.",
+        parameters: schema,
+      },
+    ],
+    systemInstruction:
+      `${original.systemInstruction}\n\nGive your final answer by calling the ${name} tool.`.trimStart(),
+    config: settings,
+  };
+  return { request, finish: (response) => answerOf(response, name, wrapped) };
+}
+
+function withObjectRoot({ $defs, ...root }: JsonSchema): { schema: JsonSchema; wrapped: boolean } {
+  const { $ref, ...beside } = root;
+  const opened = $ref === undefined ? root : { ...getOwn($defs, refName($ref)), ...beside };
+  const wrapped = opened.type !== "object" || !opened.properties;
+  const schema: JsonSchema = wrapped
+    ? { type: "object", properties: { [WRAPPER_KEY]: root }, required: [WRAPPER_KEY], additionalProperties: false }
+    : opened;
+  const isReferredTo = $defs && JSON.stringify(schema).includes('"$ref"');
+  return { schema: isReferredTo ? { ...schema, $defs } : schema, wrapped };
+}
+
+function answerOf(response: LlmResponse, tool: string | undefined, wrapped: boolean): LlmResponse {
+  const parts = response.content?.parts ?? [];
+  const withParts = (kept: ModelPart[]): LlmResponse => ({ ...response, content: { role: "model", parts: kept } });
+  const calls = parts.flatMap(({ functionCall }) => functionCall ?? []);
+  // An answer beside other calls was given too early.
+  if (calls.some(({ name }) => name !== tool)) {
+    const early = parts.find(({ functionCall }) => functionCall && functionCall.name === tool);
+    return early ? withParts(withoutCall(parts, early, tool)) : response;
+  }
+  const [call] = calls;
+  if (!call && !wrapped) return response;
+  const text = call
+    ? (call.malformedArgs ?? JSON.stringify(call.args ?? {}))
+    : parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
+  // The reply's signed parts are left out, since they vouch for what has now been rewritten.
+  return withParts([{ text: wrapped ? unwrap(text) : text }]);
+}
+
+/** Gemini signs only a turn's first call, so the signature passes to the call that is first now. */
+function withoutCall(parts: readonly ModelPart[], dropped: ModelPart, tool: string | undefined): ModelPart[] {
+  const wasFirst = parts.find(({ functionCall }) => functionCall) === dropped;
+  const kept = parts.filter(({ functionCall }) => !functionCall || functionCall.name !== tool);
+  const heir =
+    wasFirst && dropped.replay?.data.thoughtSignature ? kept.find(({ functionCall }) => functionCall) : undefined;
+  return kept.map((part) => (part === heir && dropped.replay ? { ...part, replay: dropped.replay } : part));
+}
+
+/** Text that is not the wrapper is left for the agent to validate, and to have corrected. */
+function unwrap(text: string): string {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isRecord(value) && Object.keys(value).join() === WRAPPER_KEY ? JSON.stringify(value[WRAPPER_KEY]) : text;
+  } catch {
+    return text;
+  }
+}
