@@ -49,7 +49,7 @@ async function answerLines(prompt: Prompt, execute: Execute): Promise<ExitCode> 
 
 async function answerLine(line: string, execute: Execute): Promise<PythonResult> {
   try {
-    const request: JsonObject = JSON.parse(line);
+    const request: JsonObject = JSON.parse(line, refuseInexact);
     if (!isRecord(request)) throw new Error("it must be a JSON object");
     const { user, session, ...args } = request;
     if (!isName(user) || !isName(session)) throw new Error("user and session must be strings");
@@ -57,6 +57,14 @@ async function answerLine(line: string, execute: Execute): Promise<PythonResult>
   } catch (error) {
     return bareResult("rejected", `Invalid line: ${messageOf(error)}\n`);
   }
+}
+
+/** Python's integers are exact at any size, so one that JavaScript has rounded must not reach it. */
+function refuseInexact(_: string, value: unknown): unknown {
+  if (Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(Number(value)) < 1e21) {
+    throw new Error("it holds an integer too large to be exact; send it as a string");
+  }
+  return value;
 }
 
 function isName(value: unknown): value is string | undefined {

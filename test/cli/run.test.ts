@@ -108,6 +108,17 @@ test("python --json answers each line under the sandbox's grants", () => {
   expect(project.has("spec/data/new.txt")).toBe(false);
 });
 
+test("python --json refuses an integer that it would have to round", () => {
+  const project = scratchProject(analystFiles()).build();
+  const { stdout } = project.adk(["python", ANALYST, "python", "--json"], {
+    input: '{"code":"input","input":9007199254740993}',
+  });
+  expect(JSON.parse(stdout)).toMatchObject({
+    status: "rejected",
+    stderr: expect.stringContaining("too large to be exact"),
+  });
+});
+
 test("python runs a piped program whole", () => {
   const project = scratchProject(analystFiles()).build();
   const input = "def double(n):\n\n    return 2 * n\nprint('hi')\ndouble(21)\n";
