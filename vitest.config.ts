@@ -9,8 +9,13 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "source", include: ["test/**/*.test.ts"], exclude: ["test/package/**", "test/wheels/**"] },
+        test: {
+          name: "source",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/compat/**", "test/package/**", "test/wheels/**"],
+        },
       },
+      { extends: true, test: { name: "compat", include: ["test/compat/*.test.ts"] } },
       { extends: true, test: { name: "wheels", include: ["test/wheels/*.test.ts"] } },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"] } },
     ],
