@@ -4,6 +4,7 @@ import { HEADING, renderRow, type Suite } from "./report.js";
 const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   build: () => import("./suites/build.js"),
   runtime: () => import("./suites/runtime.js"),
+  models: () => import("./suites/models.js"),
   python: () => import("./suites/python.js"),
 };
 
