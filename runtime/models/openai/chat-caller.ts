@@ -1,8 +1,10 @@
+import type { ChatCompletionChunk } from "openai/resources/chat/completions/completions.js";
 import { type Connect, cutStream, RequestFailure } from "../caller.js";
 import { textPiece } from "../conversion.js";
 import { toChatRequest } from "./chat.js";
 import { type ChatDelta, ChatReply } from "./chat-reply.js";
 import { createClient, failureOf, reportedFailure } from "./client.js";
+import { eventBatches, parseEvent } from "./event-stream.js";
 
 export const connect: Connect = (connection) => {
   const client = createClient(connection);
@@ -27,21 +29,24 @@ export const connect: Connect = (connection) => {
         reply.finishReason = choice.finish_reason ?? undefined;
         reply.usage = completion.usage ?? undefined;
       } else {
-        const chunks = await client.chat.completions.create(
+        const asking = client.chat.completions.create(
           { stream_options: { include_usage: true }, ...body, stream },
           { signal },
         );
-        for await (const { choices, usage } of chunks) {
-          const choice = choices?.[0];
-          const delta: ChatDelta = choice?.delta ?? {};
-          reply.add(delta, false);
-          reply.finishReason = choice?.finish_reason || reply.finishReason;
-          reply.usage = usage ?? reply.usage;
-          const thought = delta.reasoning_content || delta.reasoning;
-          if (thought) yield textPiece(thought, true);
-          yield delta.content ? textPiece(delta.content) : undefined;
+        for await (const batch of eventBatches(await asking.asResponse())) {
+          for (const text of batch) {
+            const { choices, usage } = parseEvent<ChatCompletionChunk>(text);
+            const choice = choices?.[0];
+            const delta: ChatDelta = choice?.delta ?? {};
+            reply.add(delta, false);
+            reply.finishReason = choice?.finish_reason || reply.finishReason;
+            reply.usage = usage ?? reply.usage;
+            const thought = delta.reasoning_content || delta.reasoning;
+            if (thought) yield textPiece(thought, true);
+            if (delta.content) yield textPiece(delta.content);
+          }
+          yield undefined;
         }
-        // The SDK's iterator ends quietly on an abort or a cut.
         if (reply.finishReason === undefined) throw cutStream();
       }
       yield reply.response(origin);

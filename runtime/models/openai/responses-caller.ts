@@ -1,8 +1,9 @@
-import type { Response, ResponseOutputItem } from "openai/resources/responses/responses.js";
+import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses.js";
 import type { LlmResponse } from "../../core/llm.js";
 import { type Connect, cutStream, RequestFailure } from "../caller.js";
 import { textPiece } from "../conversion.js";
 import { createClient, failureOf, reportedFailure } from "./client.js";
+import { eventBatches, parseEvent } from "./event-stream.js";
 import { fromResponse, toResponsesRequest } from "./responses.js";
 
 export const connect: Connect = (connection) => {
@@ -26,31 +27,35 @@ export const connect: Connect = (connection) => {
       }
       const done: ResponseOutputItem[] = [];
       let isCommentary = false;
-      // The SDK's iterator ends quietly on an abort, a cut or a failure, so only an end event counts.
-      for await (const event of await client.responses.create({ ...body, stream }, { signal })) {
-        switch (event.type) {
-          case "response.output_text.delta":
-            yield textPiece(event.delta, isCommentary);
-            continue;
-          case "response.reasoning_summary_text.delta":
-            yield textPiece(event.delta, true);
-            continue;
-          case "response.output_item.added":
-            isCommentary = event.item.type === "message" && event.item.phase === "commentary";
-            break;
-          case "response.output_item.done":
-            done.push(event.item);
-            break;
-          case "error":
-            throw new RequestFailure(reportedFailure(event));
-          case "response.completed":
-          case "response.incomplete":
-          case "response.failed":
-            yield finish(
-              event.response,
-              done.length >= (event.response.output?.length ?? 0) ? done : event.response.output,
-            );
-            return;
+      for await (const batch of eventBatches(
+        await client.responses.create({ ...body, stream }, { signal }).asResponse(),
+      )) {
+        for (const text of batch) {
+          const event = parseEvent<ResponseStreamEvent>(text);
+          switch (event.type) {
+            case "response.output_text.delta":
+              yield textPiece(event.delta, isCommentary);
+              break;
+            case "response.reasoning_summary_text.delta":
+              yield textPiece(event.delta, true);
+              break;
+            case "response.output_item.added":
+              isCommentary = event.item.type === "message" && event.item.phase === "commentary";
+              break;
+            case "response.output_item.done":
+              done.push(event.item);
+              break;
+            case "error":
+              throw new RequestFailure(reportedFailure(event));
+            case "response.completed":
+            case "response.incomplete":
+            case "response.failed":
+              yield finish(
+                event.response,
+                done.length >= (event.response.output?.length ?? 0) ? done : event.response.output,
+              );
+              return;
+          }
         }
         yield undefined;
       }
