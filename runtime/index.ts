@@ -91,3 +91,4 @@ export type { JsonSchema } from "./schema/json-schema.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
 export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";
+export { type McpToolsetOptions, mcpToolset } from "./tools/mcp/toolset.js";

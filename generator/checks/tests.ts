@@ -1,6 +1,8 @@
 import type { JsonObject } from "../../runtime/core/json.js";
+import { toolNameProblem } from "../../runtime/core/names.js";
 import { validate } from "../../runtime/schema/validate.js";
 import { TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
+import { fallbackNames } from "../../runtime/tools/mcp/names.js";
 import { quote } from "../diagnostics/suggest.js";
 import { JsonSchemas } from "../emit/json-schema.js";
 import type { Spec, TestSpec } from "../ir.js";
@@ -55,10 +57,16 @@ export function checkScriptAgents(names: readonly string[], at: Path, spec: Spec
   }
 }
 
+/** Without an allow-list, only the running server knows its tools. */
+function mayOffer(server: string, tools: readonly string[] | undefined, name: string): boolean {
+  if (toolNameProblem(name)) return false;
+  return tools?.some((tool) => tool === name || fallbackNames(server, tool).includes(name)) ?? true;
+}
+
 /** A script may call a tool that does not exist, as a model can. An expectation that names one could never fail, or never pass. */
 function checkTurns({ turns }: TestSpec, spec: Spec, lowering: Lowering): void {
   const referToTool = (name: string, at: Path): void => {
-    const fromServer = [...spec.mcp.keys()].some((server) => name.startsWith(`${server}_`));
+    const fromServer = [...spec.mcp].some(([server, { tools }]) => mayOffer(server, tools, name));
     if (name !== TRANSFER_TOOL && !fromServer) lowering.refer("toolset member", name, at);
   };
   for (const [index, { input, expect, at }] of turns.entries()) {

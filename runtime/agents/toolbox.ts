@@ -66,7 +66,7 @@ export class Toolbox {
 
   #offerOf(all: readonly (Tool | Agent)[]): Offer {
     const tools = new Map<string, Tool | AgentTool>();
-    for (const tool of new Set(all)) {
+    for (const tool of withDistinctNames([...new Set(all)])) {
       if (tools.has(tool.name)) throw new AdkError("config", `"${this.#agentName}" has two tools named "${tool.name}"`);
       const problem = toolNameProblem(tool.name);
       if (problem) throw new AdkError("config", problem);
@@ -74,6 +74,28 @@ export class Toolbox {
     }
     return { tools, declarations: [...tools.values()].map(declarationOf) };
   }
+}
+
+/** Renames the tools that allow it. A name that two of them want goes to neither, so their order decides nothing. */
+function withDistinctNames(all: readonly (Tool | Agent)[]): (Tool | Agent)[] {
+  let waiting = all.filter((tool): tool is Tool => isTool(tool) && tool.fallbackNames !== undefined);
+  const flexible = new Set<Tool | Agent>(waiting);
+  const taken = new Set(all.filter((tool) => !flexible.has(tool)).map(({ name }) => name));
+  const renamed = new Map<Tool | Agent, Tool>();
+  for (let choice = 0; waiting.length > 0; choice++) {
+    const claims = new Map<string, Tool[]>();
+    for (const tool of waiting) {
+      const name = choice === 0 ? tool.name : tool.fallbackNames?.[choice - 1];
+      if (name !== undefined) claims.set(name, [...(claims.get(name) ?? []), tool]);
+    }
+    waiting = [];
+    for (const [name, tools] of claims) {
+      if (tools.length > 1 || taken.has(name) || toolNameProblem(name)) waiting.push(...tools);
+      else for (const tool of tools) renamed.set(tool, name === tool.name ? tool : { ...tool, name });
+      taken.add(name);
+    }
+  }
+  return all.map((tool) => renamed.get(tool) ?? tool);
 }
 
 function declarationOf(tool: Tool | AgentTool): ToolDeclaration {

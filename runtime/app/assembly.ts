@@ -17,6 +17,7 @@ import { pythonTool } from "../python/tool.js";
 import { type JsonSchema, withDefinitions } from "../schema/json-schema.js";
 import { BUILT_IN_TOOLS } from "../tools/built-in.js";
 import { functionTool, toolset } from "../tools/function-tool.js";
+import { mcpToolset } from "../tools/mcp/toolset.js";
 import type {
   AgentDeclaration,
   AppDeclaration,
@@ -24,6 +25,7 @@ import type {
   HookNames,
   ModelAgentDeclaration,
 } from "./declaration.js";
+import { mcpServer } from "./mcp-server.js";
 import { findProjectDir } from "./project-dir.js";
 import { checkMountOverrides, type HostOptions, sandboxGrants } from "./sandbox-grants.js";
 
@@ -112,8 +114,14 @@ export class Assembly {
         tools: set.tools.map((tool) => (getOwn(agents, tool) ? this.agent(tool) : this.tool(tool))),
         select: set.select === undefined ? undefined : this.#handler(set.select),
       });
-    if (getOwn(mcp, name))
-      throw new AdkError("config", `"${name}" is an MCP server, which this version cannot connect to`);
+    const server = getOwn(mcp, name);
+    if (server)
+      return mcpToolset({
+        ...mcpServer(name, server, () => this.#projectDir(), this.#options),
+        name,
+        tools: server.tools,
+        approval: this.#approval(server.approval),
+      });
     const builtIn = BUILT_IN_TOOLS.get(name);
     if (!builtIn) throw new AdkError("config", `the app "${this.#app.name}" declares no "${name}"`);
     return builtIn;
@@ -125,9 +133,13 @@ export class Assembly {
       name,
       parameters: this.#schema(parameters),
       response: response && this.#schema(response),
-      approval: typeof approval === "object" ? this.#handler(approval.when) : approval,
+      approval: this.#approval(approval),
       execute: this.#handler(name),
     });
+  }
+
+  #approval(declared: FunctionDeclaration["approval"]): "always" | (() => boolean) | undefined {
+    return typeof declared === "object" ? this.#handler(declared.when) : declared;
   }
 
   #agent(name: string, declared: AgentDeclaration): Agent {

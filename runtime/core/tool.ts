@@ -14,6 +14,8 @@ export interface ToolDeclaration {
 
 /** A model's tool when an agent lists it, and a Python host function when a sandbox lists it. */
 export interface Tool extends ToolDeclaration {
+  /** Tried in order when `name` is not portable, or another tool of the agent has it too. */
+  readonly fallbackNames?: readonly string[] | undefined;
   /** A run must hold every one of these. */
   readonly scopes?: readonly string[] | undefined;
   readonly timeoutMs?: number | undefined;

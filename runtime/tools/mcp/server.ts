@@ -1,0 +1,31 @@
+import type { Json, JsonObject } from "../../core/json.js";
+
+/** A program that speaks MCP on its standard streams. */
+export interface McpCommand {
+  readonly command: string;
+  readonly args?: readonly string[] | undefined;
+  /** All that the program gets, beyond what it needs to start. */
+  readonly env?: Readonly<Record<string, string>> | undefined;
+  readonly cwd?: string | undefined;
+}
+
+/** A server that speaks Streamable HTTP. */
+export interface McpEndpoint {
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+}
+
+export type McpServer = McpCommand | McpEndpoint;
+
+export interface ListedTool {
+  readonly name: string;
+  readonly fallbackNames: readonly string[];
+  readonly description: string;
+  readonly inputSchema: JsonObject;
+}
+
+export interface CallOutcome {
+  readonly content: readonly JsonObject[];
+  readonly structuredContent?: Json | undefined;
+  readonly isError?: boolean | undefined;
+}

@@ -1,0 +1,104 @@
+import type { ReadonlyContext } from "../../core/context.js";
+import { AdkError } from "../../core/error.js";
+import type { Predicate } from "../../core/hooks.js";
+import type { JsonObject } from "../../core/json.js";
+import type { AnyState } from "../../core/state.js";
+import type { Tool, Toolset } from "../../core/tool.js";
+import { importWithPeer } from "../../optional-peer.js";
+import type { JsonSchema } from "../../schema/json-schema.js";
+import type { Connection } from "./connection.js";
+import { failureOf, resultOf } from "./result.js";
+import type { ListedTool, McpServer } from "./server.js";
+
+export type McpToolsetOptions<S = AnyState> = McpServer & {
+  readonly name: string;
+  /** The tools to offer, by the server's names for them. Default: all of them. */
+  readonly tools?: readonly string[] | undefined;
+  readonly approval?: "always" | Predicate<JsonObject, S> | undefined;
+  /** Hidden in errors, as the values of `env` and `headers` are. For a key among `args`. */
+  readonly secrets?: readonly string[] | undefined;
+};
+
+/** The tools of an MCP server, which is started or called when a model first needs them. */
+export function mcpToolset<S = AnyState>(options: McpToolsetOptions<S>): Toolset {
+  const { name, approval, secrets = [] } = options;
+  const label = `the MCP server "${name}"`;
+  checkServer(options, label);
+  let current: Connection | undefined;
+  let closings = 0;
+
+  async function connect(since: number): Promise<Connection> {
+    const { Connection } = await importWithPeer("@modelcontextprotocol/sdk", label, import("./connection.js"));
+    if (closings !== since) throw new AdkError("tool", `${label} was closed`);
+    if (!current || current.ended) current = new Connection(name, options, secrets);
+    const connection = current;
+    await connection.open();
+    return connection;
+  }
+
+  /** Unlike a call, a listing is safe to repeat when it finds that the server has gone. */
+  async function list(): Promise<ListedTool[]> {
+    const since = closings;
+    const connection = await connect(since);
+    try {
+      return await connection.tools();
+    } catch (error) {
+      if (!connection.ended) throw error;
+      return (await connect(since)).tools();
+    }
+  }
+
+  function toolOf({ name: tool, description, inputSchema: { $schema, ...schema }, fallbackNames }: ListedTool): Tool {
+    return {
+      name: tool,
+      fallbackNames,
+      description,
+      // Any keyword may appear here, so the server alone judges the arguments.
+      parameters: { properties: {}, ...schema } as JsonSchema,
+      checksOwnArguments: true,
+      needsApproval: (args, ctx) =>
+        approval !== undefined && (approval === "always" || approval(args, ctx as ReadonlyContext<S>)),
+      async execute(args, ctx) {
+        const connection = await connect(closings);
+        const outcome = await connection.call(tool, args, ctx.signal);
+        if (outcome.isError) throw new AdkError("tool", connection.redact(failureOf(outcome)));
+        return resultOf(outcome, ctx);
+      },
+    };
+  }
+
+  return {
+    name,
+    tools: async () => allowed(await list(), options.tools, label).map(toolOf),
+    async close() {
+      closings++;
+      const connection = current;
+      current = undefined;
+      await connection?.close();
+    },
+  };
+}
+
+function allowed(listed: ListedTool[], wanted: readonly string[] | undefined, label: string): ListedTool[] {
+  if (!wanted) return listed;
+  const names = listed.map(({ name }) => name);
+  const missing = wanted.find((name) => !names.includes(name));
+  if (missing !== undefined)
+    throw new AdkError("config", `${label} has no tool "${missing}" (its tools are: ${names.join(", ") || "none"})`);
+  return listed.filter(({ name }) => wanted.includes(name));
+}
+
+/** Node refuses these too, in words that quote the value. */
+function checkServer(server: McpServer, label: string): void {
+  if ("url" in server) {
+    const url = URL.canParse(server.url) ? new URL(server.url) : undefined;
+    if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
+      throw new AdkError("config", `${label} needs an http or https URL without a user name or password`);
+  }
+  const [values, forbidden] =
+    "url" in server ? [server.headers, /[^\t -~\xa0-\xff]/] : [{ ...server.env, args: server.args?.join() }, /\0/];
+  for (const [key, value] of Object.entries(values ?? {})) {
+    if (value && forbidden.test(value.trim()))
+      throw new AdkError("config", `${label} has a character in ${key} that cannot be sent`);
+  }
+}
