@@ -1,4 +1,5 @@
 import { AdkError } from "../core/error.js";
+import { importWithPeer } from "../optional-peer.js";
 import { withRetries } from "./attempts.js";
 import { type Connect, type Connection, RequestFailure } from "./caller.js";
 import { planOutput } from "./output-schema.js";
@@ -9,9 +10,11 @@ const STREAM_SILENCE_MS = 300_000;
 const REPLY_SILENCE_MS = 600_000;
 const SHOWN_CHARACTERS = 2000;
 
-const CALLERS: Readonly<Record<string, () => Promise<{ connect: Connect }>>> = {
+const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ connect: Connect }>>> = {
   responses: () => import("./openai/responses-caller.js"),
   chat: () => import("./openai/chat-caller.js"),
+  gemini: () => import("./gemini/caller.js"),
+  anthropic: () => importWithPeer("@anthropic-ai/sdk", "an Anthropic model", import("./anthropic/caller.js")),
 };
 
 /** Joins a provider's caller to what all providers share: keys, output schemas, retries and errors. */
@@ -23,7 +26,6 @@ export async function connect(
   const { provider, baseUrl, apiKeyEnv, timeoutMs } = declaration;
   const api = apiOf(declaration);
   const load = CALLERS[api];
-  if (!load) throw new AdkError("config", `this version cannot call ${provider} models`);
   const secrets: string[] = [];
   const key: Connection["key"] = (usual, optional = false) => {
     if (apiKeyEnv === undefined && baseUrl !== undefined) return undefined;

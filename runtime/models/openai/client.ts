@@ -1,10 +1,17 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { messageOf } from "../../core/error.js";
 import { isRecord } from "../../core/json.js";
-import { type Connection, type Failure, isTransientStatus, networkFailure, requestedWaitMs } from "../caller.js";
+import {
+  type Connection,
+  type Failure,
+  isTransientStatus,
+  LONGEST_TIMER_MS,
+  networkFailure,
+  requestedWaitMs,
+  withoutHeaders,
+} from "../caller.js";
 
 const OLLAMA_PORT = "11434";
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const TRANSIENT_CODES: ReadonlySet<unknown> = new Set(["server_error", "rate_limit_exceeded", "server_is_overloaded"]);
 
 /** The SDK's client for OpenAI or a compatible server. Only OpenAI itself is sent what the SDK finds in the environment. */
@@ -12,7 +19,6 @@ export function createClient({ declaration: { provider, baseUrl }, key, variable
   const isOllama = provider === "ollama";
   const apiKey = isOllama ? key(["OLLAMA_API_KEY"], true) : key(["OPENAI_API_KEY"]);
   const foreign = isOllama || baseUrl !== undefined;
-  const customHeaders = foreign ? (process.env.OPENAI_CUSTOM_HEADERS?.match(/^[^:\n]+(?=:)/gm) ?? []) : [];
   return new OpenAI({
     // The SDK insists on a key, so one is given and its header then removed.
     apiKey: apiKey ?? "none",
@@ -21,7 +27,7 @@ export function createClient({ declaration: { provider, baseUrl }, key, variable
       (isOllama ? ollamaAddress(variable("OLLAMA_BASE_URL") ?? variable("OLLAMA_HOST")) : variable("OPENAI_BASE_URL")),
     ...(foreign && { organization: null, project: null }),
     defaultHeaders: {
-      ...Object.fromEntries(customHeaders.map((name) => [name.trim(), null])),
+      ...(foreign && withoutHeaders(process.env.OPENAI_CUSTOM_HEADERS)),
       Authorization: apiKey ? `Bearer ${apiKey}` : null,
     },
     maxRetries: 0,

@@ -1,0 +1,123 @@
+import { createHash } from "node:crypto";
+import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
+import type {
+  ContentBlockParam,
+  MessageCreateParamsBase,
+  MessageParam,
+  OutputConfig,
+  Tool,
+} from "@anthropic-ai/sdk/resources/messages/messages";
+import { type FunctionResponse, mimeTypeOf, type Part } from "../../core/content.js";
+import { compact } from "../../core/json.js";
+import type { LlmRequest } from "../../core/llm.js";
+import type { Origin } from "../caller.js";
+import {
+  providerCallIds,
+  refuseSettings,
+  replayFor,
+  unsupportedMedia,
+  userText,
+  withProviderOptions,
+} from "../conversion.js";
+import { exchangesOf, isFailure } from "../turns.js";
+
+const API = "Anthropic's API";
+/** The API demands a cap. This one leaves room for thinking. */
+const DEFAULT_MAX_TOKENS = 32_000;
+const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
+
+export interface MessagesRequest {
+  readonly body: MessageCreateParamsBase;
+  /** A digest of all that comes before the reply. The API takes a thinking block back only after that same prefix. */
+  readonly prefix: string;
+}
+
+export function toMessagesRequest(request: LlmRequest, origin: Origin): MessagesRequest {
+  const head = withProviderOptions(headOf(request, origin), request.config.providerOptions);
+  const ids = providerCallIds(request.contents, origin);
+  const hash = createHash("sha256").update(JSON.stringify([head.model, head.system, head.tools]));
+  const messages: MessageParam[] = [];
+  const add = (role: "user" | "assistant", content: ContentBlockParam[]): void => {
+    messages.push({ role, content });
+    hash.update(JSON.stringify(content));
+  };
+  let prefix = "";
+  for (const { results, said, reply } of exchangesOf(request.contents)) {
+    add("user", [...results.map((result) => resultBlock(result, ids)), ...said.map(inputBlock)]);
+    prefix = hash.copy().digest("base64url");
+    const blocks = reply.flatMap((part) => replyBlock(part, origin, ids, prefix) ?? []);
+    if (blocks.length > 0) add("assistant", blocks);
+  }
+  return { body: { messages, ...head }, prefix };
+}
+
+type Head = Omit<MessageCreateParamsBase, "messages">;
+
+function headOf({ tools, systemInstruction, config }: LlmRequest, { model }: Origin): Head {
+  refuseSettings(API, config, ["temperature", "topP", "seed"]);
+  const { responseSchema: schema, reasoningEffort } = config;
+  const output = compact<OutputConfig>({
+    effort: reasoningEffort as OutputConfig["effort"],
+    // The SDK moves the keywords that the API refuses into descriptions.
+    format: schema && { type: "json_schema", schema: transformJSONSchema(schema) },
+  });
+  return compact<Head>({
+    model,
+    max_tokens: config.maxOutputTokens ?? DEFAULT_MAX_TOKENS,
+    system: systemInstruction.trim() ? systemInstruction : undefined,
+    tools:
+      tools.length === 0
+        ? undefined
+        : tools.map(({ name, description, parameters }) => ({
+            name,
+            description,
+            input_schema: { ...parameters, type: "object" } as Tool.InputSchema,
+          })),
+    stop_sequences: config.stop && [...config.stop],
+    output_config: Object.keys(output).length > 0 ? output : undefined,
+  });
+}
+
+function resultBlock(result: FunctionResponse, ids: ReadonlyMap<string, string>): ContentBlockParam {
+  return {
+    type: "tool_result",
+    tool_use_id: ids.get(result.id) ?? result.id,
+    content: JSON.stringify(result.response),
+    is_error: isFailure(result),
+  };
+}
+
+function inputBlock(part: Part): ContentBlockParam {
+  const text = userText(part);
+  if (text !== undefined) return { type: "text", text: text.trim() ? text : "(an empty file)" };
+  const { inlineData, fileData } = part;
+  const mimeType = mimeTypeOf(part);
+  const image = IMAGE_TYPES.find((known) => known === mimeType);
+  const isPdf = mimeType === "application/pdf";
+  if (inlineData) {
+    const { data } = inlineData;
+    if (image) return { type: "image", source: { type: "base64", media_type: image, data } };
+    if (isPdf) return { type: "document", source: { type: "base64", media_type: mimeType, data } };
+  } else if (fileData && /^https?:/.test(fileData.fileUri) && (image || isPdf)) {
+    return { type: image ? "image" : "document", source: { type: "url", url: fileData.fileUri } };
+  }
+  throw unsupportedMedia(API, part);
+}
+
+function replyBlock(
+  part: Part,
+  origin: Origin,
+  ids: ReadonlyMap<string, string>,
+  prefix: string,
+): ContentBlockParam | undefined {
+  const { functionCall: call, text, thought } = part;
+  if (call) return { type: "tool_use", id: ids.get(call.id) ?? call.id, name: call.name, input: call.args };
+  if (thought) {
+    const own = replayFor(part, origin);
+    return own?.prefix === prefix ? (own.block as unknown as ContentBlockParam) : undefined;
+  }
+  // The assistant's turn holds no media, and no blank text.
+  const mimeType = mimeTypeOf(part);
+  if (mimeType) return { type: "text", text: `(a file of type ${mimeType})` };
+  return text?.trim() ? { type: "text", text } : undefined;
+}

@@ -1,0 +1,101 @@
+import type {
+  FunctionDeclaration,
+  Content as GeminiContent,
+  Part as GeminiPart,
+  GenerateContentConfig,
+  GenerateContentParameters,
+  ThinkingLevel,
+} from "@google/genai";
+import type { Content, FunctionResponse, Part } from "../../core/content.js";
+import { compact } from "../../core/json.js";
+import type { LlmRequest } from "../../core/llm.js";
+import type { Origin } from "../caller.js";
+import { providerCallIds, replayFor, unsupportedMedia, userText } from "../conversion.js";
+import { exchangesOf, isFailure } from "../turns.js";
+import { geminiSchema, responseSchema } from "./schemas.js";
+
+/** Gemini demands a signature on a turn's first call, and takes this one for a call that it did not sign. */
+const UNSIGNED = Buffer.from("skip_thought_signature_validator").toString("base64");
+
+export function toGeminiRequest(
+  { contents, tools, systemInstruction, config }: LlmRequest,
+  origin: Origin,
+): GenerateContentParameters {
+  const { responseSchema: schema, reasoningEffort, providerOptions } = config;
+  const functionDeclarations = tools.map(({ name, description, parameters, response }) =>
+    compact<FunctionDeclaration>({
+      name,
+      description,
+      parametersJsonSchema: geminiSchema(parameters),
+      responseJsonSchema: response && responseSchema(response),
+    }),
+  );
+  return {
+    model: origin.model,
+    contents: historyOf(contents, origin),
+    config: compact<GenerateContentConfig>({
+      systemInstruction: systemInstruction || undefined,
+      tools: tools.length === 0 ? undefined : [{ functionDeclarations }],
+      responseMimeType: schema && "application/json",
+      responseJsonSchema: schema && geminiSchema(schema),
+      temperature: config.temperature,
+      topP: config.topP,
+      maxOutputTokens: config.maxOutputTokens,
+      stopSequences: config.stop && [...config.stop],
+      seed: config.seed,
+      thinkingConfig: reasoningEffort ? { thinkingLevel: reasoningEffort.toUpperCase() as ThinkingLevel } : undefined,
+      // Laid over the body: in the SDK's config, an unknown option would be dropped, and one could change the address.
+      httpOptions: providerOptions && { extraBody: providerOptions },
+      automaticFunctionCalling: { disable: true },
+      automaticContinuation: false,
+    }),
+  };
+}
+
+function historyOf(contents: readonly Content[], origin: Origin): GeminiContent[] {
+  const ids = providerCallIds(contents, origin);
+  return exchangesOf(contents)
+    .flatMap(({ results, said, reply }) => [
+      // The results stand alone, since their turn must have as many parts as there were calls.
+      { role: "user", parts: results.map((result) => resultPart(result, ids)) },
+      { role: "user", parts: said.map(inputPart) },
+      { role: "model", parts: replyParts(reply, origin, ids) },
+    ])
+    .filter(({ parts }) => parts.length > 0);
+}
+
+function idOf({ id }: { id: string }, ids: ReadonlyMap<string, string>): { id?: string } {
+  const issued = ids.get(id);
+  return issued ? { id: issued } : {};
+}
+
+function resultPart(result: FunctionResponse, ids: ReadonlyMap<string, string>): GeminiPart {
+  const { name, response } = result;
+  return {
+    functionResponse: { ...idOf(result, ids), name, response: isFailure(result) ? response : { output: response } },
+  };
+}
+
+function inputPart(part: Part): GeminiPart {
+  const text = userText(part);
+  if (text !== undefined) return { text };
+  const { inlineData, fileData } = part;
+  if (fileData) return { fileData };
+  if (inlineData && /^(image|audio|video)\/|^application\/pdf$/.test(inlineData.mimeType)) return { inlineData };
+  throw unsupportedMedia("Gemini", part);
+}
+
+function replyParts(parts: readonly Part[], origin: Origin, ids: ReadonlyMap<string, string>): GeminiPart[] {
+  const firstCall = parts.find(({ functionCall }) => functionCall);
+  return parts.flatMap((part): GeminiPart[] => {
+    const own: GeminiPart | undefined = replayFor(part, origin);
+    const { functionCall: call, text, thought, inlineData, fileData } = part;
+    if (call) {
+      const functionCall = { ...idOf(call, ids), name: call.name, args: call.args };
+      return [{ ...(part === firstCall && { thoughtSignature: UNSIGNED }), ...own, functionCall }];
+    }
+    if (own)
+      return [compact<GeminiPart>({ text, thought: text === undefined ? undefined : thought, inlineData, ...own })];
+    return !thought && (text || inlineData || fileData) ? [inputPart(part)] : [];
+  });
+}
