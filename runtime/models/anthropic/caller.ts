@@ -46,20 +46,17 @@ export const connect: Connect = (connection) => {
   };
 };
 
-function createClient({ declaration: { baseUrl, apiKeyEnv }, key, variable }: Connection): Anthropic {
-  const secret = key(["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]);
-  const isToken = secret !== undefined && apiKeyEnv === undefined && variable("ANTHROPIC_API_KEY") === undefined;
+function createClient({ declaration: { baseUrl }, key, variable }: Connection): Anthropic {
+  // The SDK sends a key and a token alike, as a bearer.
+  const apiKey = key(["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]);
   return new Anthropic({
     // With no credential the SDK would look for a profile, so one is given and its header then removed.
-    ...(isToken ? { authToken: secret } : { apiKey: secret ?? "none" }),
+    apiKey: apiKey ?? "none",
     baseURL: baseUrl ?? variable("ANTHROPIC_BASE_URL"),
-    defaultHeaders:
-      baseUrl === undefined
-        ? {}
-        : {
-            ...withoutHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS),
-            "X-Api-Key": secret ?? null,
-          },
+    defaultHeaders: {
+      ...(baseUrl !== undefined && withoutHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS)),
+      Authorization: apiKey ? `Bearer ${apiKey}` : null,
+    },
     maxRetries: 0,
     timeout: LONGEST_TIMER_MS,
     streamIdleTimeout: null,
