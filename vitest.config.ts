@@ -12,12 +12,13 @@ export default defineConfig({
         test: {
           name: "source",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/compat/**", "test/package/**", "test/wheels/**"],
+          exclude: ["test/compat/**", "test/package/**", "test/wheels/**", "test/live/**"],
         },
       },
       { extends: true, test: { name: "compat", include: ["test/compat/*.test.ts"] } },
       { extends: true, test: { name: "wheels", include: ["test/wheels/*.test.ts"] } },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"] } },
+      { extends: true, test: { name: "live", include: ["test/live/*.test.ts"] } },
     ],
   },
 });
