@@ -25,7 +25,7 @@ export function lowerModel({ source }: Lowering, written: Written.Model, key: st
   if (written.token_field !== undefined && apiOf({ provider, baseUrl, api }) !== "chat") {
     source.report("misplaced-key", { keyOf: [...at, "token_field"] }, "only a model on the chat API takes this key");
   }
-  const timeoutMs = lowerQuantity(source, written.timeout, [...at, "timeout"], DURATION);
+  const timeoutMs = lowerQuantity(source, written.timeout, [...at, "timeout"], { ...DURATION, most: "5m" });
   const apiKeyEnv = variable === undefined ? undefined : lowerVariableName(source, variable, [...at, "api_key_env"]);
   return compact<ModelDeclaration>({
     provider,

@@ -6,8 +6,8 @@ import { planOutput } from "./output-schema.js";
 import type { Generate } from "./provider-model.js";
 import { apiOf, type ModelDeclaration } from "./reference.js";
 
-const STREAM_SILENCE_MS = 300_000;
-const REPLY_SILENCE_MS = 600_000;
+/** Node's `fetch` gives up after this long, whatever we do. */
+const SILENCE_MS = 300_000;
 const SHOWN_CHARACTERS = 2000;
 
 const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ connect: Connect }>>> = {
@@ -46,7 +46,7 @@ export async function connect(
 
   return async function* (original, { stream, signal }) {
     const { request, finish } = planOutput(original, caller);
-    const silenceMs = timeoutMs ?? (stream ? STREAM_SILENCE_MS : REPLY_SILENCE_MS);
+    const silenceMs = timeoutMs ?? SILENCE_MS;
     try {
       for await (const response of withRetries(caller, request, { stream, signal, silenceMs })) {
         if (!finish) yield response;

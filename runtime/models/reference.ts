@@ -11,7 +11,7 @@ export interface ModelDeclaration {
   readonly api?: "responses" | "chat" | undefined;
   /** What Chat Completions calls the token cap. Default: `max_tokens` for Ollama, and otherwise `max_completion_tokens`. */
   readonly tokenField?: "max_tokens" | "max_completion_tokens" | undefined;
-  /** How long the server may stay silent. Default: 5 minutes in a stream, and 10 for a whole reply. */
+  /** How long the server may stay silent. The default is also the most: 5 minutes. */
   readonly timeoutMs?: number | undefined;
 }
 

@@ -218,6 +218,19 @@ test.each([
   expect(await runner.events()).toHaveLength(1);
 });
 
+test("another server's Responses API is trusted with neither the output schema nor the cap", async () => {
+  const { model, requests } = await openAi(
+    { provider: "ollama", api: "responses" },
+    json(response([message("Par")], { usage: { output_tokens: 5 } })),
+  );
+  const { whole } = await generate(model, { config: { maxOutputTokens: 5, responseSchema: closed({}) } });
+  expect([whole.finishReason, requests[0].body.text, requests[0].body.tools[0].name]).toEqual([
+    "MAX_TOKENS",
+    undefined,
+    "final_answer",
+  ]);
+});
+
 test("media and settings that an API lacks are errors, before any request", async () => {
   const responses = await openAi({});
   const ollama = await openAi({ provider: "ollama" });

@@ -9,20 +9,24 @@ import { fromResponse, toResponsesRequest } from "./responses.js";
 export const connect: Connect = (connection) => {
   const client = createClient(connection);
   const { origin, declaration } = connection;
-  const finish = (response: Response, output: readonly ResponseOutputItem[]): LlmResponse => {
+  const isOpenAi = declaration.provider === "openai" && declaration.baseUrl === undefined;
+  const finish = (response: Response, output: readonly ResponseOutputItem[], cap = Infinity): LlmResponse => {
     if (response.status === "failed" || response.error) throw new RequestFailure(reportedFailure(response.error ?? {}));
     if (!Array.isArray(output))
       throw new RequestFailure({ message: "the server's answer is not a response", transient: false });
-    return fromResponse(response, output, origin);
+    // llama.cpp calls a reply complete even when the cap cut it.
+    const cut = !isOpenAi && (response.usage?.output_tokens ?? 0) >= cap;
+    return { ...fromResponse(response, output, origin), ...(cut && { finishReason: "MAX_TOKENS" }) };
   };
   return {
-    takesOutputSchema: ({ tools }) => tools.length === 0 || declaration.provider === "openai",
+    // Other servers may ignore `text.format` without a word, as llama.cpp does.
+    takesOutputSchema: () => isOpenAi,
     failureOf,
     async *call(request, stream, signal) {
       const body = toResponsesRequest(request, origin);
       if (!stream) {
         const response = await client.responses.create({ ...body, stream }, { signal });
-        yield finish(response, response.output);
+        yield finish(response, response.output, request.config.maxOutputTokens);
         return;
       }
       const done: ResponseOutputItem[] = [];
@@ -53,6 +57,7 @@ export const connect: Connect = (connection) => {
               yield finish(
                 event.response,
                 done.length >= (event.response.output?.length ?? 0) ? done : event.response.output,
+                request.config.maxOutputTokens,
               );
               return;
           }
