@@ -63,11 +63,14 @@ export type { RunResult } from "./core/run-turn.js";
 export type { AnyState, ReadonlyState, State, StateSchema } from "./core/state.js";
 export type {
   ArtifactStore,
+  BaseStore,
   Memory,
   MemoryEntry,
   OpenSession,
   SessionKey,
+  SessionSummary,
   Store,
+  StoredImage,
   StoredSession,
   UserKey,
 } from "./core/store.js";

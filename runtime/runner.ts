@@ -1,15 +1,15 @@
 import { type Agent, agentsFrom } from "./core/agent.js";
 import { Cancellation } from "./core/cancellation.js";
-import type { Session } from "./core/context.js";
 import { AdkError } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import { EventChannel } from "./core/event-channel.js";
 import { beginInvocation, type EventSink } from "./core/invocation.js";
 import { type RunResult, runTurn } from "./core/run-turn.js";
 import { SessionLog } from "./core/session-log.js";
-import { type AnyState, LiveState, type ReadonlyState, StateView } from "./core/state.js";
+import { type AnyState, LiveState } from "./core/state.js";
 import { type OpenSession, type SessionKey, type Store, sessionKeyText } from "./core/store.js";
 import { planTurn, type TurnRequest } from "./core/turn.js";
+import { keyOf, type SessionAddress, Sessions } from "./sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
 
 /** How many sessions' logs stay in memory between turns. The others are read from the store again. */
@@ -20,11 +20,6 @@ export interface RunnerOptions<Output, S> {
   readonly agent: Agent<Output, S>;
   /** Default: a store in memory. */
   readonly store?: Store | undefined;
-}
-
-export interface SessionAddress {
-  readonly userId: string;
-  readonly sessionId: string;
 }
 
 export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest {
@@ -39,6 +34,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   readonly appName: string;
   readonly agent: Agent<Output, S>;
   readonly store: Store;
+  readonly sessions: Sessions<S>;
   readonly #agents: ReadonlyMap<string, Agent>;
   readonly #logs = new Map<string, { incarnation: string; log: SessionLog }>();
   readonly #running = new Map<Cancellation, Promise<unknown>>();
@@ -49,6 +45,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     this.agent = agent;
     this.store = store;
     this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
+    this.sessions = new Sessions(appName, store, agent.stateSchema, [...this.#agents.values()]);
   }
 
   /** One turn's events, each committed before it is yielded. Leaving the loop early cancels the run. */
@@ -75,22 +72,6 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   /** One turn, run to its end or to a pause. */
   ask(request: RunRequest<S>): Promise<RunResult<Output>> {
     return this.#track(request, request.stream ?? false, new Cancellation(), () => undefined);
-  }
-
-  async getSession(address: SessionAddress): Promise<Session<S> | undefined> {
-    const key = this.#keyOf(address);
-    const stored = await this.store.readSession(key);
-    if (!stored) return undefined;
-    const log = new SessionLog();
-    for (const event of stored.events) log.add(event);
-    const state = new StateView(new LiveState(this.agent.stateSchema, log.state, stored.sharedState));
-    return {
-      id: key.sessionId,
-      appName: key.appName,
-      userId: key.userId,
-      state: state as ReadonlyState<unknown> as ReadonlyState<S>,
-      events: log.events,
-    };
   }
 
   /** Cancels the runs under way and frees what the tools hold. The store stays open: it may be shared. */
@@ -135,7 +116,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   ): Promise<RunResult> {
     cancellation.throwIfCancelled();
     const { store, agent } = this;
-    const key = this.#keyOf(request);
+    const key = keyOf(this.appName, request);
     const session = await store.openSession(key, cancellation.signal);
     try {
       const log = this.#cachedLog(key, session);
@@ -173,13 +154,6 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const [oldest] = this.#logs.keys();
     if (this.#logs.size > CACHED_LOGS && oldest !== undefined) this.#logs.delete(oldest);
     return entry.log;
-  }
-
-  #keyOf({ userId, sessionId }: SessionAddress): SessionKey {
-    if (typeof userId !== "string" || typeof sessionId !== "string" || userId === "" || sessionId === "") {
-      throw new AdkError("config", "userId and sessionId must be strings that are not empty");
-    }
-    return { appName: this.appName, userId, sessionId };
   }
 }
 

@@ -58,6 +58,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     },
     run: (run) => runAlone(setup, run),
     close: () => toolbox.close(),
+    forgetSession: (key) => toolbox.forgetSession(key),
   };
 }
 

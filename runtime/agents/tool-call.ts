@@ -4,7 +4,7 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError, messageOf } from "../core/error.js";
 import type { PendingCall, Position } from "../core/event.js";
 import { chainValue, firstValue } from "../core/hooks.js";
-import { emptyActions } from "../core/invocation.js";
+import { emptyActions, INVOCATION } from "../core/invocation.js";
 import { getOwn, isRecord, type Json, type JsonObject } from "../core/json.js";
 import { checkPart } from "../core/message.js";
 import { DENIED } from "../core/run-turn.js";
@@ -53,7 +53,12 @@ export async function runCall(
   const call = shown ? { id: shown.id, name: shown.name, args: shown.args } : asked;
   const attachments: Part[] = [];
   const attach = (part: Part): void => void attachments.push(checkPart(part, "tool"));
-  const context: CallContext = Object.assign(run.newContext(), { functionCallId: call.id, actions: {}, attach });
+  const context: CallContext = Object.assign(run.newContext(), {
+    functionCallId: call.id,
+    actions: {},
+    attach,
+    [INVOCATION]: run.invocation,
+  });
   let response: JsonObject = { error: DENIED };
   let stillRunning = false;
   try {

@@ -2,6 +2,7 @@ import type { Agent } from "../core/agent.js";
 import type { AgentRun } from "../core/agent-run.js";
 import { AdkError } from "../core/error.js";
 import { toolNameProblem } from "../core/names.js";
+import type { SessionKey } from "../core/store.js";
 import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
 import { transferTool } from "../tools/built-in.js";
 import { type AgentTool, agentTool } from "./agent-tool.js";
@@ -56,6 +57,10 @@ export class Toolbox {
 
   async close(): Promise<void> {
     await Promise.all(this.#sources.filter((source) => !isAgent(source)).map((source) => source.close?.()));
+  }
+
+  async forgetSession(key: SessionKey): Promise<void> {
+    for (const source of this.#sources) if (!isAgent(source)) await source.forgetSession?.(key);
   }
 
   #fixedTools(): (Tool | Agent)[] {

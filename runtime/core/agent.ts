@@ -3,6 +3,7 @@ import { AdkError } from "./error.js";
 import { type PendingCall, type Position, USER } from "./event.js";
 import type { Hooks } from "./hooks.js";
 import type { StateSchema } from "./state.js";
+import type { SessionKey } from "./store.js";
 
 /** How one agent's run ended. */
 export type Outcome =
@@ -38,6 +39,7 @@ export interface Agent<Output = unknown, S = unknown> {
   /** Publishes events through `run.emit`. To write an agent as a stream of events, use `customAgent`. */
   run(run: AgentRun): Promise<Outcome>;
   close?(): Promise<void>;
+  forgetSession?(key: SessionKey): Promise<void>;
   /** Never set: it only carries the type parameters. */
   readonly types?: { readonly output: Output; readonly state: S };
 }

@@ -29,8 +29,18 @@ export interface Invocation extends InvocationSetup {
   ended: boolean;
   /** The places in which a model agent is running. */
   readonly speaking: Set<string>;
+  /** Work to do once the turn has ended, however it ends, while the session is still held. Each key is one piece. */
+  readonly atEnd: Map<object, () => Promise<void>>;
   /** Stores the event and adds it to the log. Events are committed in the order of the calls. */
   commit(event: Event): Promise<void>;
+}
+
+/** Where a tool's context holds its invocation, for the runtime's own tools. */
+export const INVOCATION: unique symbol = Symbol("invocation");
+
+/** `undefined` for a call that no runner made. */
+export function invocationOf(ctx: object): Invocation | undefined {
+  return Reflect.get(ctx, INVOCATION);
 }
 
 export function beginInvocation(setup: InvocationSetup): Invocation {
@@ -39,6 +49,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     ...setup,
     ended: false,
     speaking: new Set(),
+    atEnd: new Map(),
     commit(event) {
       // A failure stays in the chain: nothing may be stored after an event that was lost.
       last = last.then(() => setup.session.append(event)).then(() => setup.log.add(event));

@@ -40,6 +40,7 @@ export async function runTurn(
     }
   } finally {
     if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
+    for (const work of invocation.atEnd.values()) await work();
   }
   await remember(invocation);
   return { status: "done", ...answer.value, pending: [] };
@@ -48,8 +49,7 @@ export async function runTurn(
 /** The answers to a pause are stored before any approved call runs, so that none can run twice. */
 async function recordRequest(invocation: Invocation, turn: Turn, state: object): Promise<void> {
   const { log } = invocation;
-  const given = new StateView(invocation.state);
-  for (const [key, value] of Object.entries(state)) if (value !== undefined) given.set(key, value);
+  const given = StateView.setting(invocation.state, state);
   const missing = invocation.state.missingKeys().filter((key) => !turn.resume || scopeOf(key) !== "temp");
   if (missing.length > 0) throw new AdkError("session", `required state is missing: ${missing.join(", ")}`);
 

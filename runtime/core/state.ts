@@ -93,6 +93,13 @@ export class StateView implements State {
     this.#live = live;
   }
 
+  /** A view that has written the keys that a caller gave. */
+  static setting(live: LiveState, given: object): StateView {
+    const view = new StateView(live);
+    for (const [key, value] of Object.entries(given)) if (value !== undefined) view.set(key, value);
+    return view;
+  }
+
   get(key: string): Json | undefined {
     const value = this.#live.get(key);
     this.#read ??= new Map();

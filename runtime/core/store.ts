@@ -22,14 +22,46 @@ export interface StoredSession {
   readonly sharedState: JsonObject;
 }
 
+export interface SessionSummary {
+  readonly sessionId: string;
+  /** The time of its last event, or else of its creation, in seconds since the epoch. */
+  readonly lastUpdateTime: number;
+}
+
+/** A REPL's memory between turns. The store does not look inside it. */
+export interface StoredImage {
+  /** Differs with each save. */
+  readonly version: string;
+  /** The hashes of the bases that it needs, which the store keeps for as long as the image. */
+  readonly bases: readonly string[];
+  readonly head: Uint8Array;
+  /** Later saves mostly add to these, and only the added ones are written. */
+  readonly layers: readonly Uint8Array[];
+}
+
+/** What images are differences from, by hash. */
+export interface BaseStore {
+  /** Calls `bytes` only if the store lacks the base. */
+  keep(hash: string, bytes: () => Promise<Uint8Array>): Promise<void>;
+  load(hash: string): Promise<Uint8Array | undefined>;
+}
+
 /** A session that one run holds alone, until `release`. */
 export interface OpenSession {
   /** Differs between a session and a later one of the same id, so that a cached log is never taken for the other's. */
   readonly incarnation: string;
+  /** Whether opening it created it. */
+  readonly isNew: boolean;
   /** The events after the first `known`. */
   read(known: number): Promise<StoredSession>;
   /** Commits the event, together with the `user:` and `app:` keys of its delta. */
   append(event: Event): Promise<void>;
+  /** A sandbox's image, or `"known"` when that is still the version that the caller holds. */
+  loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined>;
+  /** The first `keptLayers` of its layers are those of the stored image. */
+  saveImage(name: string, image: StoredImage, keptLayers: number): Promise<void>;
+  /** Deletes the session, with its images, its memory and its own artifacts. It must still be released. */
+  delete(): Promise<void>;
   release(): Promise<void>;
 }
 
@@ -61,8 +93,16 @@ export interface Store {
   /** Waits until no other run holds the session, and creates it on first use. */
   openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession>;
   readSession(key: SessionKey): Promise<StoredSession | undefined>;
+  hasSession(key: SessionKey): Promise<boolean>;
+  /** The most recently used first. */
+  listSessions(user: UserKey): Promise<SessionSummary[]>;
   /** The id of the user's session in which this call paused. */
   findPausedCall(user: UserKey, callId: string): Promise<string | undefined>;
   readonly artifacts: ArtifactStore;
   readonly memory: Memory;
+  /** Absent from a store that ends with the process, whose images need no base but the running one. */
+  readonly bases?: BaseStore;
+  /** Set by a store that holds images in this process's memory, so that `limits.sessions` can bound those too. */
+  dropImage?(key: SessionKey, name: string): void;
+  close(): Promise<void>;
 }

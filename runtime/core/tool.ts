@@ -2,6 +2,7 @@ import type { JsonSchema } from "../schema/json-schema.js";
 import type { Agent } from "./agent.js";
 import type { ReadonlyContext, ToolContext } from "./context.js";
 import type { JsonObject } from "./json.js";
+import type { SessionKey } from "./store.js";
 
 /** What a model is told about a tool. */
 export interface ToolDeclaration {
@@ -28,6 +29,8 @@ export interface Tool extends ToolDeclaration {
   execute(args: JsonObject, ctx: ToolContext): unknown;
   /** Frees what the tool holds. A runner calls it when it closes; the tool may be used again afterwards. */
   close?(): Promise<void>;
+  /** Deletes what the tool keeps for a session that is being deleted. */
+  forgetSession?(key: SessionKey): Promise<void>;
 }
 
 /** Tools that are chosen anew before each model call. A tool that was not offered cannot be called. */
@@ -36,5 +39,6 @@ export interface Toolset {
   /** Every agent that `tools` may offer. */
   readonly agents?: readonly Agent[];
   tools(ctx: ReadonlyContext): readonly (Tool | Agent)[] | Promise<readonly (Tool | Agent)[]>;
+  forgetSession?(key: SessionKey): Promise<void>;
   close?(): Promise<void>;
 }

@@ -9,7 +9,9 @@ import {
   type MemoryEntry,
   type OpenSession,
   type SessionKey,
+  type SessionSummary,
   type Store,
+  type StoredImage,
   type StoredSession,
   sessionKeyText,
   type UserKey,
@@ -26,14 +28,16 @@ interface UserData {
   readonly state: Map<string, Json>;
   readonly sessions: Map<string, SessionData>;
   readonly artifacts: Map<string, Part[]>;
-  readonly memory: { entry: MemoryEntry; words?: ReadonlySet<string> }[];
+  memory: { entry: MemoryEntry; words?: ReadonlySet<string> }[];
   /** The session of each call that has paused. */
   readonly pausedCalls: Map<string, string>;
 }
 
 interface SessionData {
   readonly incarnation: string;
+  readonly createdAt: number;
   readonly events: Event[];
+  readonly images: Map<string, StoredImage>;
   readonly artifacts: Map<string, Part[]>;
 }
 
@@ -46,9 +50,11 @@ export class InMemoryStore implements Store {
     const release = await this.#locks.acquire(sessionKeyText(key), signal);
     const app = this.#app(key);
     const user = this.#user(key);
-    const { incarnation, events } = this.#session(key);
+    const isNew = !user.sessions.has(key.sessionId);
+    const { incarnation, events, images } = this.#session(key);
     return {
       incarnation,
+      isNew,
       read: async (known) => this.#read(key, events.slice(known)),
       append: async (event) => {
         events.push(event);
@@ -59,14 +65,44 @@ export class InMemoryStore implements Store {
         }
         for (const id in requestedToolConfirmations) user.pausedCalls.set(id, key.sessionId);
       },
+      loadImage: async (name, known) => {
+        const image = images.get(name);
+        return image && image.version === known ? "known" : image;
+      },
+      saveImage: async (name, image) => void images.set(name, image),
+      delete: async () => {
+        user.sessions.delete(key.sessionId);
+        user.memory = user.memory.filter(({ entry }) => entry.sessionId !== key.sessionId);
+        for (const [id, sessionId] of user.pausedCalls) if (sessionId === key.sessionId) user.pausedCalls.delete(id);
+      },
       release: async () => release(),
     };
   }
 
   async readSession(key: SessionKey): Promise<StoredSession | undefined> {
-    const session = this.#user(key).sessions.get(key.sessionId);
+    const session = this.#existing(key);
     return session && this.#read(key, [...session.events]);
   }
+
+  async hasSession(key: SessionKey): Promise<boolean> {
+    return this.#existing(key) !== undefined;
+  }
+
+  async listSessions({ appName, userId }: UserKey): Promise<SessionSummary[]> {
+    const sessions = [...(this.#apps.get(appName)?.users.get(userId)?.sessions ?? [])];
+    const summaries = sessions.map(([sessionId, { events, createdAt }]) => ({
+      sessionId,
+      lastUpdateTime: events.at(-1)?.timestamp ?? createdAt,
+    }));
+    return summaries.sort((a, b) => b.lastUpdateTime - a.lastUpdateTime);
+  }
+
+  dropImage(key: SessionKey, name: string): void {
+    this.#existing(key)?.images.delete(name);
+  }
+
+  /** There is nothing to free. */
+  async close(): Promise<void> {}
 
   async findPausedCall(user: UserKey, callId: string): Promise<string | undefined> {
     return this.#user(user).pausedCalls.get(callId);
@@ -108,6 +144,10 @@ export class InMemoryStore implements Store {
     return { events, sharedState: Object.fromEntries([...this.#app(key).state, ...this.#user(key).state]) };
   }
 
+  #existing({ appName, userId, sessionId }: SessionKey): SessionData | undefined {
+    return this.#apps.get(appName)?.users.get(userId)?.sessions.get(sessionId);
+  }
+
   #shelf(key: SessionKey, name: string): Map<string, Part[]> | undefined {
     const user = this.#user(key);
     return (name.startsWith("user:") ? user : user.sessions.get(key.sessionId))?.artifacts;
@@ -130,7 +170,9 @@ export class InMemoryStore implements Store {
   #session(key: SessionKey): SessionData {
     return entryOf(this.#user(key).sessions, key.sessionId, () => ({
       incarnation: randomUUID(),
+      createdAt: Date.now() / 1000,
       events: [],
+      images: new Map(),
       artifacts: new Map(),
     }));
   }

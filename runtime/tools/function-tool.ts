@@ -61,6 +61,9 @@ export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>
         throw new AdkError("config", `the toolset "${name}" selected "${unknown}", which it does not hold`);
       return tools.filter((tool) => chosen.has(tool.name));
     },
+    async forgetSession(key) {
+      for (const tool of tools) if ("execute" in tool) await tool.forgetSession?.(key);
+    },
     async close() {
       await Promise.all(tools.filter((tool) => "execute" in tool).map((tool) => tool.close?.()));
     },

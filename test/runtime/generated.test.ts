@@ -85,7 +85,7 @@ const session = { userId: "u", sessionId: "s" };
 const paused = await runner().ask({ ...session, message: "Go", state: { customer: "c1" } });
 note(paused.status);
 const done = await runner().ask({ ...session, approvals: [{ id: paused.pending[0].id, approved: true }] });
-const state = (await runner().getSession(session)).state.all();
+const state = (await runner().sessions.get(session)).state.all();
 const steps = [...trace];
 const capped = await runner().ask({ ...session, message: "More" }).catch((error) => error.message);
 console.log(JSON.stringify({ steps, done, state, requests, capped }));

@@ -45,10 +45,10 @@ export function runnerOf(agent: Agent, store: Store = new InMemoryStore()) {
   return Object.assign(runner, {
     say: (message, more = {}) => runner.ask({ ...SESSION, message, ...more }),
     answer: ({ id }, approved = true, more = {}) => runner.ask({ ...SESSION, approvals: [{ id, approved }], ...more }),
-    events: async () => (await runner.getSession(SESSION)).events,
-    state: async (session = SESSION) => (await runner.getSession(session)).state.all(),
+    events: async () => (await runner.sessions.get(SESSION)).events,
+    state: async (session = SESSION) => (await runner.sessions.get(session)).state.all(),
     results: async () =>
-      (await runner.getSession(SESSION)).events.flatMap((event) =>
+      (await runner.sessions.get(SESSION)).events.flatMap((event) =>
         functionResponsesOf(event.content).map(({ response }) => response),
       ),
   });
