@@ -8,6 +8,7 @@ import { type RunResult, runTurn } from "./core/run-turn.js";
 import { SessionLog } from "./core/session-log.js";
 import { type AnyState, LiveState } from "./core/state.js";
 import { type OpenSession, type SessionKey, type Store, sessionKeyText } from "./core/store.js";
+import { followProvider, spans } from "./core/tracing.js";
 import { planTurn, type TurnRequest } from "./core/turn.js";
 import { keyOf, type SessionAddress, Sessions } from "./sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
@@ -97,7 +98,8 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const abort = (): void => cancellation.cancel(cancelled("its signal aborted", signal?.reason));
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
-    const turn = this.#turn(request, stream, cancellation, sink);
+    const work = (): Promise<RunResult> => this.#turn(request, stream, cancellation, sink);
+    const turn = followProvider()?.then(() => spans?.run(this.appName, request.sessionId, work) ?? work()) ?? work();
     this.#running.set(cancellation, turn);
     try {
       // Each output was validated against the schema that `Output` was generated from.

@@ -7,6 +7,7 @@ import type { History } from "../core/history.js";
 import { chainValue, firstValue } from "../core/hooks.js";
 import type { Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
+import { spans } from "../core/tracing.js";
 import { renderInstruction } from "./instruction.js";
 import type { ModelAgentSetup } from "./model-agent.js";
 
@@ -39,7 +40,9 @@ export async function callModel(
 
   async function respond(request: LlmRequest): Promise<LlmResponse> {
     // Text that a hook may yet replace must not reach the caller first.
-    const response = await run.surroundings.cancellation.race(collect(agent.model, request, run, !afterModel));
+    const ask = (): Promise<LlmResponse> =>
+      run.surroundings.cancellation.race(collect(agent.model, request, run, !afterModel));
+    const response = await (spans ? spans.model(run, agent.model, request, ask) : ask());
     if (!afterModel) return response;
     return run.guard("an after_model hook", () =>
       chainValue(afterModel, response, (hook, value) => hook(value, context)),

@@ -12,6 +12,7 @@ import { getOwn } from "./json.js";
 import type { LastAnswer } from "./last-answer.js";
 import { checkReply } from "./message.js";
 import { StateView } from "./state.js";
+import { spans } from "./tracing.js";
 
 const MAX_AGENT_DEPTH = 500;
 const MEMORY_RESULTS = 10;
@@ -137,7 +138,11 @@ export class AgentRun implements Viewpoint {
     return new AgentRun(this.invocation, agent, surroundings, resume, this).start();
   }
 
-  async start(): Promise<Settled> {
+  start(): Promise<Settled> {
+    return spans ? spans.agent(this, () => this.#runWithHooks()) : this.#runWithHooks();
+  }
+
+  async #runWithHooks(): Promise<Settled> {
     if (this.invocation.ended) return DONE;
     this.surroundings.cancellation.throwIfCancelled();
     const { beforeAgent, afterAgent = [] } = this.agent.hooks ?? {};

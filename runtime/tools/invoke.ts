@@ -2,6 +2,8 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
+import { spans } from "../core/tracing.js";
+import { RESULT_SCHEMA } from "../python/result.js";
 import { validate } from "../schema/validate.js";
 
 // The three steps of every call, whether a model or Python makes it. Each throws when it fails.
@@ -24,13 +26,19 @@ export function checkArguments(
 }
 
 /** Runs the tool and checks its result. `defaultTimeoutMs` holds when the tool sets no timeout of its own. */
-export async function executeTool(
+export function executeTool(tool: Tool, args: JsonObject, ctx: ToolContext, defaultTimeoutMs?: number): Promise<Json> {
+  const timeoutMs = tool.timeoutMs ?? defaultTimeoutMs;
+  if (!spans) return executeChecked(timeoutMs, tool, args, ctx);
+  const isSandbox = tool.response === RESULT_SCHEMA;
+  return spans.execution(tool, isSandbox, args, ctx, (traced) => executeChecked(timeoutMs, tool, args, traced));
+}
+
+async function executeChecked(
+  timeoutMs: number | undefined,
   tool: Tool,
   args: JsonObject,
   ctx: ToolContext,
-  defaultTimeoutMs?: number,
 ): Promise<Json> {
-  const timeoutMs = tool.timeoutMs ?? defaultTimeoutMs;
   const result = await (timeoutMs === undefined ? tool.execute(args, ctx) : executeWithin(timeoutMs, tool, args, ctx));
   const checked = validate(tool.response ?? {}, result ?? null);
   if (!checked.ok) throw new AdkError("tool", `${tool.name} returned an invalid result: ${checked.problem}`);

@@ -1,0 +1,190 @@
+import type * as OpenTelemetry from "@opentelemetry/api";
+import type { Settled } from "./agent.js";
+import type { AgentRun } from "./agent-run.js";
+import type { FunctionCall } from "./content.js";
+import type { ToolContext } from "./context.js";
+import { AdkError, messageOf } from "./error.js";
+import { invocationOf } from "./invocation.js";
+import { isRecord, type Json, type JsonObject } from "./json.js";
+import type { Llm, LlmRequest, LlmResponse } from "./llm.js";
+import type { RunResult } from "./run-turn.js";
+import type { Tool, ToolDeclaration } from "./tool.js";
+import {
+  modelIdentity,
+  requestAttributes,
+  requestContent,
+  responseAttributes,
+  responseContent,
+} from "./tracing-attributes.js";
+
+type Attributes = OpenTelemetry.Attributes;
+
+/**
+ * Where a sandbox's context holds its span. A host function is called from a pooled worker's pipe, whose
+ * active span is that of whichever run started the worker.
+ */
+const SANDBOX = Symbol("sandbox span");
+
+interface SpanPlan<T> {
+  readonly operation: string;
+  readonly subject: string | undefined;
+  readonly attributes: Attributes;
+  readonly kind?: OpenTelemetry.SpanKind;
+  readonly parent?: OpenTelemetry.Context;
+  /** With `error.type` among them, the span has failed. */
+  outcome?(result: T): Attributes;
+  /** Everything that a user, a model or a tool wrote goes through these two. */
+  input?(): Attributes;
+  output?(result: T): Attributes;
+}
+
+/** Runs each kind of work inside its span, which is active meanwhile, so that the user's own spans nest in it. */
+export class Spans {
+  readonly #api: typeof OpenTelemetry;
+
+  constructor(api: typeof OpenTelemetry) {
+    this.#api = api;
+  }
+
+  run(appName: string, sessionId: string, work: () => Promise<RunResult>): Promise<RunResult> {
+    return this.#within(work, {
+      operation: "invoke_workflow",
+      subject: appName,
+      attributes: { "gen_ai.workflow.name": appName, "gen_ai.conversation.id": sessionId },
+      outcome: ({ status }) => ({ "adk_gen.status": status }),
+    });
+  }
+
+  agent(run: AgentRun, work: () => Promise<Settled>): Promise<Settled> {
+    return this.#within(work, {
+      operation: "invoke_agent",
+      subject: run.agentName,
+      attributes: { ...placeOf(run.context), "gen_ai.agent.description": run.agent.description || undefined },
+      outcome: ({ kind }) => ({ "adk_gen.status": kind }),
+    });
+  }
+
+  model(run: AgentRun, llm: Llm, request: LlmRequest, work: () => Promise<LlmResponse>): Promise<LlmResponse> {
+    const { provider, model } = modelIdentity(llm);
+    return this.#within(work, {
+      operation: "chat",
+      subject: model,
+      kind: this.#api.SpanKind.CLIENT,
+      attributes: {
+        ...placeOf(run.context),
+        ...requestAttributes(request),
+        "gen_ai.provider.name": provider,
+        "gen_ai.request.model": model,
+        "gen_ai.request.stream": run.invocation.stream,
+      },
+      outcome: responseAttributes,
+      input: () => requestContent(request),
+      output: responseContent,
+    });
+  }
+
+  /** A model's call. With no `tool`, the model made the name up, and so the name is content. */
+  toolCall<T extends { readonly kind: string; readonly value?: Json }>(
+    tool: ToolDeclaration | undefined,
+    { id, name, args }: FunctionCall,
+    ctx: ToolContext,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    const plan = toolPlan(tool && name, args, ctx);
+    return this.#within(work, {
+      ...plan,
+      attributes: { ...plan.attributes, "gen_ai.tool.call.id": id },
+      outcome: ({ kind }) => ({ "adk_gen.status": kind === "waiting" ? "paused" : "done" }),
+      output: ({ value }) => toolResult(value),
+    });
+  }
+
+  /** Gives a span to a sandbox's code and to each host function that it calls. Any other tool has its call's span. */
+  execution(
+    tool: Tool,
+    isSandbox: boolean,
+    args: JsonObject,
+    ctx: ToolContext,
+    work: (ctx: ToolContext) => Promise<Json>,
+  ): Promise<Json> {
+    const parent: OpenTelemetry.Context | undefined = Reflect.get(ctx, SANDBOX);
+    if (parent)
+      return this.#within<Json>(() => work(ctx), { ...toolPlan(tool.name, args, ctx), parent, output: toolResult });
+    if (!isSandbox || !invocationOf(ctx)) return work(ctx);
+    return this.#within(() => work(Object.assign({ [SANDBOX]: this.#api.context.active() }, ctx)), {
+      operation: "run_python",
+      subject: tool.name,
+      attributes: placeOf(ctx),
+      outcome(result) {
+        const status = String(isRecord(result) && result.status);
+        return { "adk_gen.status": status, "error.type": status === "success" ? undefined : status };
+      },
+    });
+  }
+
+  async #within<T>(work: () => Promise<T>, plan: SpanPlan<T>): Promise<T> {
+    const { context, trace, SpanKind, SpanStatusCode } = this.#api;
+    const { operation, subject, kind = SpanKind.INTERNAL, parent = context.active() } = plan;
+    const attributes = { "gen_ai.operation.name": operation, ...plan.attributes };
+    const name = subject === undefined ? operation : `${operation} ${subject}`;
+    const span = trace.getTracer("adk-gen").startSpan(name, { kind, attributes }, parent);
+    const withContent = span.isRecording() && capturesContent();
+    try {
+      if (withContent && plan.input) span.setAttributes(plan.input());
+      const result = await context.with(trace.setSpan(parent, span), work);
+      const outcome = plan.outcome?.(result) ?? {};
+      span.setAttributes(outcome);
+      if (outcome["error.type"]) span.setStatus({ code: SpanStatusCode.ERROR });
+      if (withContent && plan.output) span.setAttributes(plan.output(result));
+      return result;
+    } catch (error) {
+      span.setAttribute("error.type", errorType(error));
+      // An error's message often quotes what caused it.
+      span.setStatus({ code: SpanStatusCode.ERROR, ...(withContent && { message: messageOf(error) }) });
+      throw error;
+    } finally {
+      span.end();
+    }
+  }
+}
+
+function placeOf(ctx: Pick<ToolContext, "agentName" | "sessionId" | "invocationId">): Attributes {
+  return {
+    "gen_ai.agent.name": ctx.agentName,
+    "gen_ai.conversation.id": ctx.sessionId,
+    "adk_gen.invocation.id": ctx.invocationId,
+  };
+}
+
+function toolPlan(name: string | undefined, args: JsonObject, ctx: ToolContext): SpanPlan<unknown> {
+  return {
+    operation: "execute_tool",
+    subject: name,
+    attributes: { ...placeOf(ctx), "gen_ai.tool.name": name, "gen_ai.tool.type": "function" },
+    input: () => ({ "gen_ai.tool.call.arguments": jsonOf(args) }),
+  };
+}
+
+function toolResult(value: Json | undefined): Attributes {
+  return { "gen_ai.tool.call.result": jsonOf(value) };
+}
+
+/** A model's arguments are not checked yet, and recording them must not be what fails the call. */
+function jsonOf(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
+function errorType(error: unknown): string {
+  if (error instanceof AdkError) return `AdkError.${error.kind}`;
+  return error instanceof Error ? error.constructor.name : "_OTHER";
+}
+
+function capturesContent(): boolean {
+  return /^(true|span_only|span_and_event)$/i.test(
+    process.env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT ?? "",
+  );
+}

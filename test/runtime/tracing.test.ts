@@ -1,0 +1,168 @@
+import { context, propagation, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
+import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
+import * as conventions from "@opentelemetry/semantic-conventions/incubating";
+import { modelAgent, parallelAgent, pythonTool } from "adk-gen";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { spans as tracing } from "../../runtime/core/tracing.js";
+import { calls, gate, never, runnerOf, SESSION, scripted, tick, tool } from "../support/agents.js";
+
+function record({ content = "" } = {}) {
+  vi.stubEnv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", content);
+  const exporter = new InMemorySpanExporter();
+  new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
+  onTestFinished(() => {
+    for (const api of [trace, context, propagation]) api.disable();
+    vi.unstubAllEnvs();
+  });
+  const all = () => exporter.getFinishedSpans();
+  const pathOf = ({ name, parentSpanContext }) => {
+    const parent = all().find((span) => span.spanContext().spanId === parentSpanContext?.spanId);
+    return parent ? `${pathOf(parent)} > ${name}` : name;
+  };
+  return { all, paths: () => all().map(pathOf), named: (name) => all().filter((span) => span.name === name) };
+}
+
+/** A run in which the word "secret" is in everything that counts as content. */
+async function runWithSecrets() {
+  const failing = tool("fail", () => Promise.reject(new TypeError("secret failure")));
+  const tools = [tool("echo", () => "secret result"), failing];
+  const replies = [{ call: "echo", args: { word: "secret" } }, calls("fail", "secret_name"), { text: "secret answer" }];
+  await runnerOf(scripted("a", replies, { tools, instruction: "secret instruction" })).say("secret question");
+}
+
+test("tracing is on only while a provider is registered", async () => {
+  const runner = runnerOf(scripted("a", [{ text: "1" }, { text: "2" }, { text: "3" }]));
+  await runner.say("before");
+  expect(tracing).toBeUndefined();
+  const { named } = record();
+  await runner.say("during");
+  trace.disable();
+  await runner.say("after");
+  expect(tracing).toBeUndefined();
+  expect(named("invoke_workflow app")).toHaveLength(1);
+});
+
+test("spans nest beneath the caller's, through parallel agents and agent tools, down to a handler's own", async () => {
+  const { paths } = record();
+  const tracer = trace.getTracer("user");
+  const lookup = tool("lookup", () => tick().then(() => tracer.startSpan("query").end()));
+  const inner = scripted("inner", [{ text: "x" }]);
+  const left = scripted("left", [calls("lookup"), { text: "l" }], { tools: [lookup] });
+  const right = scripted("right", [{ call: "inner", args: { request: "go" } }, { text: "r" }], { tools: [inner] });
+  const runner = runnerOf(parallelAgent({ name: "both", agents: [left, right] }));
+  await tracer.startActiveSpan("request", (span) => runner.say("hi").finally(() => span.end()));
+  const root = "request > invoke_workflow app > invoke_agent both";
+  expect(
+    paths()
+      .filter((path) => /(query|script)$/.test(path))
+      .sort(),
+  ).toEqual([
+    `${root} > invoke_agent left > chat script`,
+    `${root} > invoke_agent left > chat script`,
+    `${root} > invoke_agent left > execute_tool lookup > query`,
+    `${root} > invoke_agent right > chat script`,
+    `${root} > invoke_agent right > chat script`,
+    `${root} > invoke_agent right > execute_tool inner > invoke_agent inner > chat script`,
+  ]);
+});
+
+test("a host function nests in the Python that called it, on a worker that an earlier run started", async () => {
+  const { paths, named } = record();
+  const box = pythonTool({ name: "box", functions: [tool("ping", () => 1)] });
+  const turn = (code) => [{ call: "box", args: { code } }, { text: "ok" }];
+  const runner = runnerOf(scripted("a", [...turn("ping()"), ...turn("ping() / 0")], { tools: [box] }));
+  await runner.say("one");
+  await runner.say("two");
+  const python = named("run_python box");
+  expect(paths()).toContain(
+    "invoke_workflow app > invoke_agent a > execute_tool box > run_python box > execute_tool ping",
+  );
+  expect(named("execute_tool ping").map((span) => span.parentSpanContext.spanId)).toEqual(
+    python.map((span) => span.spanContext().spanId),
+  );
+  expect(python.map(({ status, attributes }) => [status.code, attributes["adk_gen.status"]])).toEqual([
+    [SpanStatusCode.UNSET, "success"],
+    [SpanStatusCode.ERROR, "failed"],
+  ]);
+});
+
+test("a model's span has its provider, settings and usage, under the conventions' names", async () => {
+  const { all, named } = record({ content: "true" });
+  const usage = { promptTokenCount: 10, candidatesTokenCount: 3, thoughtsTokenCount: 4, cachedContentTokenCount: 2 };
+  const model = {
+    name: "gemini/tuned/flash",
+    async *generateContent() {
+      yield { content: { role: "model", parts: [{ text: "hi" }] }, usage };
+    },
+  };
+  const settings = { temperature: 0, topP: 1, maxOutputTokens: 9, seed: 1, stop: ["x"] };
+  await runnerOf(modelAgent({ name: "a", description: "An agent.", model, instruction: "", settings })).say("hi");
+  const [chat] = named("chat tuned/flash");
+  expect(chat.kind).toBe(SpanKind.CLIENT);
+  expect(chat.attributes).toMatchObject({
+    "gen_ai.provider.name": conventions.GEN_AI_PROVIDER_NAME_VALUE_GCP_GEMINI,
+    "gen_ai.conversation.id": SESSION.sessionId,
+    "gen_ai.request.temperature": 0,
+    "gen_ai.response.finish_reasons": ["stop"],
+    "gen_ai.usage.input_tokens": 10,
+    "gen_ai.usage.output_tokens": 7,
+  });
+  await runWithSecrets();
+  const known = new Set(Object.values(conventions));
+  const used = all().flatMap(({ attributes }) => [...Object.keys(attributes), attributes["gen_ai.operation.name"]]);
+  expect(new Set(used.filter((name) => !known.has(name)))).toEqual(
+    new Set(["adk_gen.status", "adk_gen.invocation.id"]),
+  );
+});
+
+test.each(["", "false", "NO_CONTENT", "EVENT_ONLY"])("no content is recorded when capture is %j", async (content) => {
+  const { all, named } = record({ content });
+  await runWithSecrets();
+  expect(named("execute_tool fail")[0].attributes["error.type"]).toBe("TypeError");
+  expect(named("execute_tool")[0].status.code).toBe(SpanStatusCode.ERROR);
+  const recorded = all().map(({ name, attributes, status, events }) => [name, attributes, status, events]);
+  expect(JSON.stringify(recorded)).not.toContain("secret");
+});
+
+test.each(["true", "SPAN_ONLY"])("content is recorded when capture is %j", async (content) => {
+  const { named } = record({ content });
+  await runWithSecrets();
+  const { attributes } = named("chat script")[0];
+  expect(JSON.parse(attributes["gen_ai.input.messages"])).toEqual([
+    { role: "user", parts: [{ type: "text", content: "secret question" }] },
+  ]);
+  expect(JSON.parse(attributes["gen_ai.output.messages"])).toMatchObject([
+    { role: "assistant", finish_reason: "tool_call", parts: [{ name: "echo", arguments: { word: "secret" } }] },
+  ]);
+  expect(named("execute_tool echo")[0].attributes["gen_ai.tool.call.result"]).toBe('"secret result"');
+  expect(named("execute_tool fail")[0].status.message).toBe("secret failure");
+});
+
+test("a pause is no error, and the approved call has the same id in the next trace", async () => {
+  const { all, named } = record();
+  const pay = tool("pay", () => "paid", { needsApproval: () => true });
+  const runner = runnerOf(scripted("a", [calls("pay"), { text: "ok" }], { tools: [pay] }));
+  const [call] = (await runner.say("pay")).pending;
+  await runner.answer(call);
+  expect(named("execute_tool pay").map(({ attributes }) => attributes)).toMatchObject([
+    { "gen_ai.tool.call.id": call.id, "adk_gen.status": "paused" },
+    { "gen_ai.tool.call.id": call.id, "adk_gen.status": "done" },
+  ]);
+  expect(all().filter(({ status }) => status.code === SpanStatusCode.ERROR)).toEqual([]);
+});
+
+test("a cancelled run ends its spans, though its tool never returns", async () => {
+  const { all } = record();
+  const started = gate();
+  const hang = tool("hang", () => started.open() ?? never());
+  const stop = new AbortController();
+  const run = runnerOf(scripted("a", [calls("hang")], { tools: [hang] })).say("go", { signal: stop.signal });
+  await started.opened;
+  stop.abort();
+  await expect(run).rejects.toThrow("cancelled");
+  expect(
+    all()
+      .filter(({ status }) => status.code === SpanStatusCode.ERROR)
+      .map(({ name }) => name),
+  ).toEqual(["execute_tool hang", "invoke_agent a", "invoke_workflow app"]);
+});
