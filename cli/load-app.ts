@@ -26,7 +26,7 @@ export interface App {
   readonly declaration: AppDeclaration;
   readonly moduleUrl: string;
   /** The handlers and the project's root. */
-  readonly options: AppOptions<object>;
+  readonly options: AppOptions<object> & { readonly projectDir: string };
   /** The module's own factory. */
   create(options: AppOptions<object>): Agent;
 }

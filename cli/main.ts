@@ -7,6 +7,10 @@ import { notice } from "./terminal/text.js";
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
 const OUT = ["--out <folder>", "where the generated modules are (default: generated)"] as const;
+const STORE = [
+  "--store <store>",
+  "memory, a SQLite path or a postgres:// URL (default: .adk-gen/sessions.db)",
+] as const;
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 let exitCode: ExitCode = EXIT.done;
@@ -48,7 +52,7 @@ program
   .option("--session <id>", "the session to go on with (default: a new one)")
   .option("--state <json>", "state to set before the turn")
   .option("--scope <scope>", "hold only this scope; may be repeated (default: all)", repeated)
-  .option("--store <store>", "where sessions are kept", "memory")
+  .option(...STORE)
   .option("--approve <id>", "approve a paused call; may be repeated", repeated)
   .option("--deny <id>", "deny a paused call; may be repeated", repeated)
   .option("--json", "print each complete event as one line of JSON")

@@ -61,6 +61,11 @@ export function applyChanges(changes: readonly Change[], projectDir: string): vo
 export function createFile(path: string, text: () => string): boolean {
   if (existsSync(path)) return false;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, text(), { flag: "wx" });
-  return true;
+  try {
+    writeFileSync(path, text(), { flag: "wx" });
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
+  }
 }

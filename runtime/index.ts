@@ -91,6 +91,7 @@ export type { RequestPolicy, SandboxPolicy } from "./python/narrowing.js";
 export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./python/tool.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
 export type { JsonSchema } from "./schema/json-schema.js";
+export { postgresStore, sqliteStore } from "./stores/durable.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
 export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";

@@ -1,3 +1,4 @@
+import { mountDanger } from "./app/mount-safety.js";
 import { type Agent, agentsFrom } from "./core/agent.js";
 import { Cancellation } from "./core/cancellation.js";
 import { AdkError } from "./core/error.js";
@@ -46,6 +47,11 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     this.agent = agent;
     this.store = store;
     this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
+    const stores = store.file === undefined ? [] : [store.file];
+    for (const { name, hostFolders = [] } of this.#agents.values()) {
+      const [danger] = hostFolders.flatMap((folder) => mountDanger(folder, undefined, { stores, code: [] }) ?? []);
+      if (danger) throw new AdkError("config", `a mount of "${name}" ${danger.reason}`);
+    }
     this.sessions = new Sessions(appName, store, agent.stateSchema, [...this.#agents.values()]);
   }
 

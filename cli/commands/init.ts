@@ -58,7 +58,6 @@ export function init(folder: string): ExitCode {
   ];
   const lines = [
     ...Object.keys(FILES).map((path) => `${kept.includes(path) ? "kept   " : "created"} ${path}`),
-    ...(kept.includes(".gitignore") ? ["\nAdd .adk-gen/ to .gitignore: it holds the sessions."] : []),
     "\nThe example runs with no API key:",
     ...steps.map((step) => `  ${step}`),
   ];

@@ -20,7 +20,7 @@ export interface RunOptions {
   readonly session?: string;
   readonly state?: string;
   readonly scope?: string[];
-  readonly store: string;
+  readonly store?: string;
   readonly approve?: string[];
   readonly deny?: string[];
   readonly json?: boolean;
@@ -47,7 +47,7 @@ export async function run(specFile: string, message: string | undefined, options
   const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
   if (options.script) notice(`The script ${options.script} stands in for the model; tools and Python really run.`);
   const agent = create({ ...appOptions, model, singleUser: true });
-  const store = openStore(options.store);
+  const store = await openStore(options.store, appOptions.projectDir);
   const runner = new Runner({ appName: spec.name, agent, store });
   try {
     const userId = options.user;
@@ -77,6 +77,7 @@ export async function run(specFile: string, message: string | undefined, options
     return pending.length > 0 ? EXIT.paused : EXIT.done;
   } finally {
     await runner.close();
+    await store.close();
   }
 }
 

@@ -4,6 +4,7 @@ import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { Llm, ModelSettings } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
+import { hostFoldersOf } from "../core/tool.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
 import { settleAnswer } from "./answer.js";
@@ -57,6 +58,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
       return toolbox.transferTargets;
     },
     run: (run) => runAlone(setup, run),
+    hostFolders: hostFoldersOf(options.tools ?? []),
     close: () => toolbox.close(),
     forgetSession: (key) => toolbox.forgetSession(key),
   };

@@ -38,6 +38,8 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly stateSchema?: StateSchema | undefined;
   /** Publishes events through `run.emit`. To write an agent as a stream of events, use `customAgent`. */
   run(run: AgentRun): Promise<Outcome>;
+  /** The host folders that its own tools can reach. */
+  readonly hostFolders?: readonly string[];
   close?(): Promise<void>;
   forgetSession?(key: SessionKey): Promise<void>;
   /** Never set: it only carries the type parameters. */

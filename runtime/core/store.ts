@@ -90,6 +90,8 @@ export interface Memory {
 }
 
 export interface Store {
+  /** The real path of its file, if it is one. No sandbox may mount a folder that holds it. */
+  readonly file?: string | undefined;
   /** Waits until no other run holds the session, and creates it on first use. */
   openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession>;
   readSession(key: SessionKey): Promise<StoredSession | undefined>;

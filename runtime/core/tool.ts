@@ -24,6 +24,8 @@ export interface Tool extends ToolDeclaration {
   readonly longRunning?: boolean | undefined;
   /** Whether this call waits for a person. One that throws counts as a yes. */
   needsApproval?(args: JsonObject, ctx: ReadonlyContext): boolean | Promise<boolean>;
+  /** The real paths of the host folders that a model can reach through it. */
+  readonly hostFolders?: readonly string[];
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
   readonly checksOwnArguments?: boolean;
   execute(args: JsonObject, ctx: ToolContext): unknown;
@@ -38,7 +40,12 @@ export interface Toolset {
   readonly name: string;
   /** Every agent that `tools` may offer. */
   readonly agents?: readonly Agent[];
+  readonly hostFolders?: readonly string[];
   tools(ctx: ReadonlyContext): readonly (Tool | Agent)[] | Promise<readonly (Tool | Agent)[]>;
   forgetSession?(key: SessionKey): Promise<void>;
   close?(): Promise<void>;
+}
+
+export function hostFoldersOf(holders: readonly { readonly hostFolders?: readonly string[] }[]): string[] {
+  return holders.flatMap(({ hostFolders = [] }) => hostFolders);
 }

@@ -49,6 +49,7 @@ export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOpt
     response: RESULT_SCHEMA,
     scopes: ["code:execute"],
     checksOwnArguments: true,
+    hostFolders: policy.mounts.map(({ root }) => root),
 
     async execute(args, ctx) {
       const checked = validate(parameters, args);

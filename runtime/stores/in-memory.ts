@@ -17,7 +17,7 @@ import {
   type UserKey,
 } from "../core/store.js";
 import { SessionLocks } from "./session-locks.js";
-import { wordsOf } from "./words.js";
+import { MAX_QUERY_WORDS, wordsOf } from "./words.js";
 
 interface AppData {
   readonly state: Map<string, Json>;
@@ -127,7 +127,7 @@ export class InMemoryStore implements Store {
       for (const entry of entries) this.#user(user).memory.push({ entry });
     },
     search: async (user, query, limit) => {
-      const wanted = wordsOf(query);
+      const wanted = wordsOf(query).slice(0, MAX_QUERY_WORDS);
       const scored = this.#user(user).memory.map((item) => {
         item.words ??= new Set(wordsOf(item.entry.text));
         return { entry: item.entry, score: wanted.filter((word) => item.words?.has(word)).length };

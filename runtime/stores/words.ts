@@ -2,6 +2,8 @@ let segmenter: Intl.Segmenter | undefined;
 
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 
+export const MAX_QUERY_WORDS = 64;
+
 /** The distinct words of a text, in lower case, as memory is searched by them. */
 export function wordsOf(text: string): string[] {
   const runs =

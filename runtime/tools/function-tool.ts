@@ -4,7 +4,7 @@ import { AdkError } from "../core/error.js";
 import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
 import type { AnyState } from "../core/state.js";
-import type { Tool, Toolset } from "../core/tool.js";
+import { hostFoldersOf, type Tool, type Toolset } from "../core/tool.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
 
@@ -53,6 +53,7 @@ export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>
   return {
     name,
     agents: tools.filter((tool) => "subAgents" in tool),
+    hostFolders: hostFoldersOf(tools),
     async tools(ctx) {
       if (!select) return tools;
       const chosen = new Set(await select(ctx as ReadonlyContext<S>));

@@ -1,0 +1,58 @@
+import type { ArtifactStore, SessionKey } from "../../core/store.js";
+import { Conflict, type Database, hashKey } from "./database.js";
+import { sessionHash, userHash } from "./keys.js";
+
+const NAMED = "FROM adk_gen_artifacts WHERE owner = $1 AND key = $2";
+const SAVE = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part)
+  VALUES ($1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4) RETURNING version`;
+const MAX_VERSION = 2 ** 31 - 1;
+
+export function sqlArtifacts(database: Database): ArtifactStore {
+  const place = (key: SessionKey, name: string): [string, string] => [
+    name.startsWith("user:") ? userHash(key) : sessionHash(key),
+    hashKey(name),
+  ];
+  return {
+    async save(key, name, artifact) {
+      for (;;) {
+        try {
+          const [saved] = await database.write<{ version: number }>([
+            [SAVE, ...place(key, name), JSON.stringify(name), JSON.stringify(artifact)],
+          ]);
+          return saved?.version ?? 0;
+        } catch (error) {
+          // Another save took that version, so the next one is free to try.
+          if (!(error instanceof Conflict)) throw error;
+        }
+      }
+    },
+    async load(key, name, version) {
+      if (version !== undefined && !(Number.isInteger(version) && Math.abs(version) <= MAX_VERSION)) return undefined;
+      const [row] = await database.read<{ part: string }>([
+        `SELECT part ${NAMED} AND version BETWEEN $3 AND $4 ORDER BY version DESC LIMIT 1`,
+        ...place(key, name),
+        version ?? 0,
+        version ?? MAX_VERSION,
+      ]);
+      return row && JSON.parse(row.part);
+    },
+    async list(key) {
+      const rows = await database.read<{ name: string }>([
+        "SELECT name FROM adk_gen_artifacts WHERE owner IN ($1, $2) AND version = 0",
+        userHash(key),
+        sessionHash(key),
+      ]);
+      return rows.map(({ name }): string => JSON.parse(name)).sort();
+    },
+    async versions(key, name) {
+      const rows = await database.read<{ version: number }>([
+        `SELECT version ${NAMED} ORDER BY version`,
+        ...place(key, name),
+      ]);
+      return rows.map(({ version }) => version);
+    },
+    async delete(key, name) {
+      await database.write([[`DELETE ${NAMED}`, ...place(key, name)]]);
+    },
+  };
+}

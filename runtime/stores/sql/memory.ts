@@ -1,0 +1,41 @@
+import type { Memory } from "../../core/store.js";
+import { MAX_QUERY_WORDS, wordsOf } from "../words.js";
+import type { Database, Statement } from "./database.js";
+import { sessionHash, userHash } from "./keys.js";
+
+/** PostgreSQL indexes at most 1 MB of terms in a row, and a character can take three bytes. */
+const MAX_TERM_CHARACTERS = 300_000;
+
+/** Words are split here, so that every store finds the same ones; the database indexes and ranks them. */
+export function sqlMemory(database: Database): Memory {
+  const add = `INSERT INTO adk_gen_memory (user_key, session_key, entry, terms) VALUES ($1, $2, $3, ${database.fullText.termsFrom("$4")})`;
+  return {
+    async add(user, entries) {
+      if (entries.length === 0) return;
+      const userKey = userHash(user);
+      await database.write(
+        entries.map((entry): Statement => {
+          const terms = termsOf(userKey, entry.text).join(" ");
+          const kept =
+            terms.length > MAX_TERM_CHARACTERS ? terms.slice(0, terms.lastIndexOf(" ", MAX_TERM_CHARACTERS)) : terms;
+          return [add, userKey, sessionHash({ ...user, sessionId: entry.sessionId }), JSON.stringify(entry), kept];
+        }),
+      );
+    },
+    async search(user, query, limit) {
+      const userKey = userHash(user);
+      const terms = termsOf(userKey, query).slice(0, MAX_QUERY_WORDS);
+      const rows =
+        terms.length === 0
+          ? []
+          : await database.read<{ entry: string }>(database.fullText.search(userKey, terms, limit));
+      return rows.map(({ entry }) => JSON.parse(entry));
+    },
+  };
+}
+
+/** Each user's words are terms of their own, so that a search costs nothing for other users' text. */
+function termsOf(userKey: string, text: string): string[] {
+  const prefix = userKey.slice(0, 6);
+  return wordsOf(text).map((word) => prefix + word);
+}

@@ -1,0 +1,76 @@
+import { AdkError } from "../../core/error.js";
+
+export type Dialect = "sqlite" | "postgres";
+
+const TYPES = {
+  // AUTOINCREMENT never gives a deleted session's id to another.
+  sqlite: { id: "INTEGER PRIMARY KEY AUTOINCREMENT", blob: "BLOB", terms: "TEXT" },
+  postgres: { id: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", blob: "BYTEA", terms: "TSVECTOR" },
+} as const;
+
+const FULL_TEXT: Readonly<Record<Dialect, string>> = {
+  sqlite: `
+    CREATE VIRTUAL TABLE adk_gen_memory_index USING fts5(terms, content = adk_gen_memory, content_rowid = id, tokenize = ascii);
+    CREATE TRIGGER adk_gen_memory_added AFTER INSERT ON adk_gen_memory BEGIN
+      INSERT INTO adk_gen_memory_index (rowid, terms) VALUES (new.id, new.terms);
+    END;
+    CREATE TRIGGER adk_gen_memory_deleted AFTER DELETE ON adk_gen_memory BEGIN
+      INSERT INTO adk_gen_memory_index (adk_gen_memory_index, rowid, terms) VALUES ('delete', old.id, old.terms);
+    END;`,
+  postgres: "CREATE INDEX adk_gen_memory_index ON adk_gen_memory USING gin (terms);",
+};
+
+/** Format N is what the first N of these make. One that has been released is never changed. */
+const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
+  (dialect) => {
+    const { id, blob, terms } = TYPES[dialect];
+    const session = "session BIGINT NOT NULL REFERENCES adk_gen_sessions ON DELETE CASCADE";
+    return `
+      CREATE TABLE adk_gen_format (version INTEGER NOT NULL);
+      INSERT INTO adk_gen_format VALUES (0);
+      CREATE TABLE adk_gen_sessions (
+        id ${id}, key TEXT NOT NULL UNIQUE, user_key TEXT NOT NULL, ids TEXT NOT NULL,
+        incarnation TEXT NOT NULL, lease TEXT, updated DOUBLE PRECISION NOT NULL
+      );
+      CREATE INDEX adk_gen_sessions_of_user ON adk_gen_sessions (user_key);
+      CREATE TABLE adk_gen_events (${session}, position INTEGER NOT NULL, event TEXT NOT NULL, PRIMARY KEY (session, position));
+      CREATE TABLE adk_gen_paused_calls (${session}, key TEXT PRIMARY KEY);
+      CREATE INDEX adk_gen_paused_calls_of_session ON adk_gen_paused_calls (session);
+      CREATE TABLE adk_gen_shared_state (owner TEXT NOT NULL, key TEXT NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (owner, key));
+      CREATE TABLE adk_gen_artifacts (
+        owner TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, name TEXT NOT NULL, part TEXT NOT NULL,
+        PRIMARY KEY (owner, key, version)
+      );
+      CREATE TABLE adk_gen_memory (id ${id}, user_key TEXT NOT NULL, session_key TEXT NOT NULL, entry TEXT NOT NULL, terms ${terms} NOT NULL);
+      CREATE INDEX adk_gen_memory_of_session ON adk_gen_memory (session_key);
+      ${FULL_TEXT[dialect]}
+      CREATE TABLE adk_gen_images (
+        ${session}, key TEXT NOT NULL, version TEXT NOT NULL, bases TEXT NOT NULL, head ${blob} NOT NULL, PRIMARY KEY (session, key)
+      );
+      CREATE TABLE adk_gen_image_layers (
+        ${session}, key TEXT NOT NULL, position INTEGER NOT NULL, bytes ${blob} NOT NULL, PRIMARY KEY (session, key, position)
+      );
+      CREATE TABLE adk_gen_bases (hash TEXT PRIMARY KEY, used DOUBLE PRECISION NOT NULL, bytes ${blob} NOT NULL);`;
+  },
+];
+
+export const FORMAT_VERSION: number = MIGRATIONS.length;
+
+/**
+ * The SQL that brings a database up to date, or "" when it is. `tables` are those that must be ours, and `version` is
+ * what `adk_gen_format` holds. Throws for a database that is newer or another program's.
+ */
+export function pendingMigrations(dialect: Dialect, what: string, tables: readonly string[], version: unknown): string {
+  if (tables.length > 0 && !(Number.isInteger(version) && Number(version) > 0)) {
+    throw new AdkError("config", `${what} holds another program's tables, so it was left untouched`);
+  }
+  const current = tables.length === 0 ? 0 : Number(version);
+  if (current > FORMAT_VERSION) {
+    throw new AdkError(
+      "config",
+      `${what} has format ${current}, from a newer adk-gen than this one (format ${FORMAT_VERSION}); upgrade adk-gen`,
+    );
+  }
+  const steps = MIGRATIONS.slice(current).map((migration) => migration(dialect));
+  return steps.length === 0 ? "" : `${steps.join("\n")}\nUPDATE adk_gen_format SET version = ${FORMAT_VERSION};`;
+}

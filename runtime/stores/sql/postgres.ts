@@ -1,0 +1,162 @@
+import { randomBytes } from "node:crypto";
+import pg from "pg";
+import { asAdkError } from "../../core/error.js";
+import { Conflict, type Database, hashKey, type Statement } from "./database.js";
+import { pendingMigrations } from "./migrations.js";
+
+declare module "pg" {
+  // The driver has these, and its types lack them.
+  interface Client {
+    ref(): void;
+    unref(): void;
+  }
+}
+
+/** Any number that other programs are unlikely to lock. */
+const MIGRATION_LOCK = "7017843901234567";
+const CONNECT_TIMEOUT_MS = 30_000;
+
+/** The server drops the connection, and so the presence, about 25 seconds after a host has vanished. */
+const WATCH_CONNECTION = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
+  ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('idle_session_timeout', '0')
+) AS settings (name, wanted) USING (name)`;
+
+export async function openPostgres(url: string): Promise<Database> {
+  const database = new PostgresDatabase(url);
+  try {
+    await database.migrate();
+    return database;
+  } catch (error) {
+    await database.close();
+    throw asAdkError("io", "cannot open the PostgreSQL store", firstOf(error));
+  }
+}
+
+class PostgresDatabase implements Database {
+  readonly #config: pg.ClientConfig;
+  readonly #pool: pg.Pool;
+  readonly #names = new Map<string, string>();
+  #presence: Promise<{ name: string; client: pg.Client }> | undefined;
+
+  readonly fullText: Database["fullText"] = {
+    termsFrom: (parameter) => `array_to_tsvector(string_to_array(${parameter}, ' '))`,
+    search: (userKey, terms, limit) => [
+      "SELECT entry FROM adk_gen_memory WHERE terms @@ $1::tsquery AND user_key = $2 ORDER BY ts_rank(terms, $1::tsquery) DESC, id DESC LIMIT $3",
+      terms.map((term) => `'${term}'`).join(" | "),
+      userKey,
+      limit,
+    ],
+  };
+
+  constructor(url: string) {
+    this.#config = {
+      connectionString: url,
+      keepAlive: true,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      fallback_application_name: "adk-gen",
+    };
+    this.#pool = new pg.Pool({ ...this.#config, allowExitOnIdle: true });
+    // A connection that breaks is dropped, and its query, if it has one, reports the failure.
+    this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+  }
+
+  migrate(): Promise<void> {
+    return this.#transaction(async (client) => {
+      await client.query("SELECT pg_advisory_xact_lock($1)", [MIGRATION_LOCK]);
+      const found = await client.query(
+        "SELECT tablename FROM pg_tables WHERE schemaname = current_schema() AND starts_with(tablename, 'adk_gen_')",
+      );
+      const tables = found.rows.map(({ tablename }): string => tablename);
+      const version =
+        tables.includes("adk_gen_format") && (await client.query("SELECT * FROM adk_gen_format")).rows[0]?.version;
+      await client.query(pendingMigrations("postgres", "the database", tables, version));
+    });
+  }
+
+  read<Row>(statement: Statement): Promise<Row[]> {
+    return this.write([statement]);
+  }
+
+  async write<Row>(statements: readonly Statement[]): Promise<Row[]> {
+    const runAll = async (on: pg.Pool | pg.PoolClient): Promise<Row[]> => {
+      let rows: Row[] = [];
+      for (const [text, ...values] of statements)
+        rows = (await on.query({ name: this.#nameOf(text), text, values })).rows;
+      return rows;
+    };
+    try {
+      return await (statements.length === 1 ? runAll(this.#pool) : this.#transaction(runAll));
+    } catch (error) {
+      // Class 23 is a broken constraint.
+      throw /^23/.test(Object(error).code)
+        ? new Conflict(String(error))
+        : asAdkError("io", "the store failed", firstOf(error));
+    }
+  }
+
+  /** An advisory lock on a connection of its own. When that is lost, so is every lease in its name. */
+  async presence(): Promise<string> {
+    this.#presence ??= this.#appear();
+    return (await this.#presence).name;
+  }
+
+  async isPresent(presence: string): Promise<boolean> {
+    const [row] = await this.read<{ free: boolean }>(["SELECT pg_try_advisory_xact_lock_shared($1) AS free", presence]);
+    return !row?.free;
+  }
+
+  async close(): Promise<void> {
+    const { client } = (await this.#presence?.catch(() => undefined)) ?? {};
+    client?.ref();
+    await Promise.all([client?.end(), this.#pool.end()]);
+  }
+
+  async #appear(): Promise<{ name: string; client: pg.Client }> {
+    const name = String(randomBytes(8).readBigInt64BE());
+    const client = new pg.Client(this.#config);
+    let lost = false;
+    const forget = (): void => {
+      if (!lost) this.#presence = undefined;
+      lost = true;
+    };
+    client.on("error", forget).on("end", forget);
+    try {
+      await client.connect();
+      await client.query(WATCH_CONNECTION);
+      await client.query("SELECT pg_advisory_lock($1)", [name]);
+      client.unref();
+      return { name, client };
+    } catch (error) {
+      forget();
+      void client.end();
+      throw asAdkError("io", "the store failed", firstOf(error));
+    }
+  }
+
+  async #transaction<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    const client = await this.#pool.connect();
+    try {
+      await client.query("BEGIN");
+      const result = await work(client);
+      await client.query("COMMIT");
+      client.release();
+      return result;
+    } catch (error) {
+      // Dropping the connection rolls back, even when it is what failed.
+      client.release(true);
+      throw error;
+    }
+  }
+
+  /** A named statement is planned once for each connection. */
+  #nameOf(text: string): string {
+    const name = this.#names.get(text) ?? hashKey(text);
+    this.#names.set(text, name);
+    return name;
+  }
+}
+
+/** A refused connection to a name with several addresses is an error with no message of its own. */
+function firstOf(error: unknown): unknown {
+  return error instanceof AggregateError ? error.errors[0] : error;
+}

@@ -1,0 +1,57 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "libsql";
+
+/** A file this young may belong to a process that has yet to lock it. */
+const GRACE_MS = 60_000;
+
+/** Each process locks a file of its own. The system lifts the lock when the process ends, however it ends. */
+export class SqlitePresence {
+  readonly name: string = randomUUID();
+  readonly #folder: string;
+  readonly #lock: Sqlite.Database | undefined;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    for (const name of readdirSync(folder)) {
+      const madeAt = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      if (Date.now() - madeAt > GRACE_MS) this.isPresent(name);
+    }
+    this.#lock = lock(join(folder, this.name));
+  }
+
+  /** Removes the file of a process that has ended. */
+  isPresent(name: string): boolean {
+    const file = join(this.#folder, name);
+    if (!/^[\w-]+$/.test(name) || !existsSync(file)) return false;
+    const taken = lock(file);
+    if (!taken) return true;
+    taken.close();
+    rmSync(file, { force: true });
+    return false;
+  }
+
+  close(): void {
+    this.#lock?.close();
+    rmSync(join(this.#folder, this.name), { force: true });
+  }
+}
+
+/** Node has no file locks, and SQLite has them on every system. */
+function lock(file: string): Sqlite.Database | undefined {
+  const connection = new Sqlite(file, { timeout: 0 });
+  try {
+    connection.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    return connection;
+  } catch (error) {
+    connection.close();
+    if (isBusy(error)) return undefined;
+    throw error;
+  }
+}
+
+export function isBusy(error: unknown): boolean {
+  return /^SQLITE_BUSY/.test(Object(error).code);
+}

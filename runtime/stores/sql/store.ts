@@ -1,0 +1,67 @@
+import { type SessionKey, type Store, sessionKeyText } from "../../core/store.js";
+import { SessionLocks } from "../session-locks.js";
+import { sqlArtifacts } from "./artifacts.js";
+import { sqlBases } from "./bases.js";
+import type { Database } from "./database.js";
+import { sessionHash, userHash } from "./keys.js";
+import { acquireLease, type Lease, releaseLease } from "./lease.js";
+import { sqlMemory } from "./memory.js";
+import { pausedCallHash, readEvents, readSharedState, SqlSession } from "./session.js";
+
+/** The store on either database. */
+export function sqlStore(database: Database): Store {
+  const locks = new SessionLocks();
+  let closing: Promise<void> | undefined;
+  const find = async (key: SessionKey): Promise<Lease["id"] | undefined> =>
+    (await database.read<Pick<Lease, "id">>(["SELECT id FROM adk_gen_sessions WHERE key = $1", sessionHash(key)]))[0]
+      ?.id;
+
+  return {
+    file: database.file,
+    artifacts: sqlArtifacts(database),
+    memory: sqlMemory(database),
+    bases: sqlBases(database),
+
+    async openSession(key, signal) {
+      const unlock = await locks.acquire(sessionKeyText(key), signal);
+      try {
+        const lease = await acquireLease(database, key, signal);
+        return new SqlSession(database, key, lease, (updated) =>
+          releaseLease(database, lease, updated, () => closing !== undefined).finally(unlock),
+        );
+      } catch (error) {
+        unlock();
+        throw error;
+      }
+    },
+    async readSession(key) {
+      const id = await find(key);
+      return id === undefined
+        ? undefined
+        : { events: await readEvents(database, id, 0), sharedState: await readSharedState(database, key) };
+    },
+    hasSession: async (key) => (await find(key)) !== undefined,
+    async listSessions(user) {
+      const rows = await database.read<{ ids: string; updated: number }>([
+        "SELECT ids, updated FROM adk_gen_sessions WHERE user_key = $1 ORDER BY updated DESC",
+        userHash(user),
+      ]);
+      return rows.map(({ ids, updated }) => ({ sessionId: sessionIdIn(ids), lastUpdateTime: updated }));
+    },
+    async findPausedCall(user, callId) {
+      const [row] = await database.read<{ ids: string }>([
+        "SELECT ids FROM adk_gen_sessions WHERE id = (SELECT session FROM adk_gen_paused_calls WHERE key = $1)",
+        pausedCallHash(user, callId),
+      ]);
+      return row && sessionIdIn(row.ids);
+    },
+    close() {
+      closing ??= database.close();
+      return closing;
+    },
+  };
+}
+
+function sessionIdIn(keyText: string): string {
+  return JSON.parse(keyText)[2];
+}
