@@ -2,7 +2,12 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  resolve: { alias: { "adk-gen": fileURLToPath(new URL("runtime/index.ts", import.meta.url)) } },
+  resolve: {
+    alias: {
+      "adk-gen/server": fileURLToPath(new URL("runtime/server/index.ts", import.meta.url)),
+      "adk-gen": fileURLToPath(new URL("runtime/index.ts", import.meta.url)),
+    },
+  },
   test: {
     testTimeout: 60_000,
     hookTimeout: 300_000,

@@ -1,7 +1,7 @@
 import { mountDanger } from "./app/mount-safety.js";
 import { type Agent, agentsFrom } from "./core/agent.js";
 import { Cancellation } from "./core/cancellation.js";
-import { AdkError } from "./core/error.js";
+import { AdkError, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import { EventChannel } from "./core/event-channel.js";
 import { beginInvocation, type EventSink } from "./core/invocation.js";
@@ -130,7 +130,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
       const log = this.#cachedLog(key, session);
       const { events, sharedState } = await session.read(log.events.length);
       for (const event of events) log.add(event);
-      const turn = planTurn(request, log, agent, this.#agents);
+      const turn = refusing(() => planTurn(request, log, agent, this.#agents));
       const state = new LiveState(agent.stateSchema, log.state, sharedState);
       const pending = log.pause?.actions.requestedToolConfirmations ?? {};
       const { invocationId: id, userContent, scopes } = turn;

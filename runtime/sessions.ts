@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Agent } from "./core/agent.js";
 import type { Session } from "./core/context.js";
-import { AdkError } from "./core/error.js";
+import { AdkError, refusing } from "./core/error.js";
 import { type Event, USER } from "./core/event.js";
 import { createEvent, emptyActions } from "./core/invocation.js";
 import { SessionLog } from "./core/session-log.js";
@@ -102,7 +102,7 @@ export class Sessions<S> {
 
   #stateEvents(state: object): Event[] {
     const actions = emptyActions();
-    StateView.setting(new LiveState(this.#schema, new Map(), {}), state).flushInto(actions);
+    refusing(() => StateView.setting(new LiveState(this.#schema, new Map(), {}), state)).flushInto(actions);
     const author = { agentName: USER, branch: undefined, isolationScope: undefined };
     return Object.keys(actions.stateDelta).length === 0 ? [] : [createEvent(randomUUID(), author, {}, actions)];
   }

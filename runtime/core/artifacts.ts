@@ -1,5 +1,5 @@
 import { isMedia, type Part } from "./content.js";
-import { AdkError } from "./error.js";
+import { AdkError, refusing } from "./error.js";
 import { setOwn } from "./json.js";
 import { checkPart } from "./message.js";
 import type { ArtifactStore, SessionKey } from "./store.js";
@@ -27,10 +27,7 @@ export class ArtifactView implements Artifacts {
   }
 
   async save(name: string, artifact: Part | string): Promise<number> {
-    if (name === "" || name === "user:") throw new AdkError("artifact", "an artifact needs a name");
-    const part = checkPart(typeof artifact === "string" ? { text: artifact } : artifact, "artifact");
-    if (part.text === undefined && !isMedia(part))
-      throw new AdkError("artifact", "an artifact is text, data or a file");
+    const part = refusing(() => checkArtifact(name, artifact));
     const version = await this.#store.save(this.#key, name, part);
     this.#saved ??= new Map();
     this.#saved.set(name, version);
@@ -61,6 +58,13 @@ export class ArtifactView implements Artifacts {
     for (const [name, version] of this.#saved ?? []) setOwn(artifactDelta, name, version);
     this.#saved = undefined;
   }
+}
+
+function checkArtifact(name: string, artifact: Part | string): Part {
+  if (name === "" || name === "user:") throw new AdkError("artifact", "an artifact needs a name");
+  const part = checkPart(typeof artifact === "string" ? { text: artifact } : artifact, "artifact");
+  if (part.text === undefined && !isMedia(part)) throw new AdkError("artifact", "an artifact is text, data or a file");
+  return part;
 }
 
 /** An artifact's text, whether it was saved as text or as the bytes of a text file. */

@@ -3,7 +3,7 @@ import { AgentRun } from "./agent-run.js";
 import type { Cancellation } from "./cancellation.js";
 import { type Part, textOf } from "./content.js";
 import type { Answer } from "./context.js";
-import { AdkError } from "./error.js";
+import { AdkError, refusal, refusing, withoutRefusal } from "./error.js";
 import { type Event, type EventActions, type EventDraft, isFinalResponse, type PendingCall, USER } from "./event.js";
 import { createEvent, emptyActions, type Invocation } from "./invocation.js";
 import type { Json } from "./json.js";
@@ -38,6 +38,8 @@ export async function runTurn(
       await recordPause(invocation, outcome);
       return { status: "paused", ...answer.value, pending: structuredClone(outcome.pending) };
     }
+  } catch (error) {
+    throw withoutRefusal(error);
   } finally {
     if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
     for (const work of invocation.atEnd.values()) await work();
@@ -49,9 +51,9 @@ export async function runTurn(
 /** The answers to a pause are stored before any approved call runs, so that none can run twice. */
 async function recordRequest(invocation: Invocation, turn: Turn, state: object): Promise<void> {
   const { log } = invocation;
-  const given = StateView.setting(invocation.state, state);
+  const given = refusing(() => StateView.setting(invocation.state, state));
   const missing = invocation.state.missingKeys().filter((key) => !turn.resume || scopeOf(key) !== "temp");
-  if (missing.length > 0) throw new AdkError("session", `required state is missing: ${missing.join(", ")}`);
+  if (missing.length > 0) throw refusal(new AdkError("session", `required state is missing: ${missing.join(", ")}`));
 
   const actions = emptyActions();
   given.flushInto(actions);

@@ -1,0 +1,75 @@
+import { AdkError } from "../core/error.js";
+import { HttpError } from "./failure.js";
+
+export interface ServerLimits {
+  /** The size of a request's body. */
+  readonly bodyBytes: number;
+  /** How deeply a body's objects and arrays may nest. */
+  readonly depth: number;
+  /** Runs at once, with those that wait for their session. */
+  readonly runs: number;
+  /** Runs at once for one user that `authenticate` named. */
+  readonly runsPerUser: number;
+  /** How long, in all, one streamed run waits for its client to read. */
+  readonly readerWaitMs: number;
+}
+
+export const DEFAULT_LIMITS: ServerLimits = {
+  bodyBytes: 10 * 2 ** 20,
+  depth: 64,
+  runs: 512,
+  runsPerUser: 16,
+  readerWaitMs: 60_000,
+};
+
+/** Also the longest delay that a timer takes. */
+const LARGEST = 2 ** 31 - 1;
+
+export function limitsFrom(given: Partial<ServerLimits> = {}): ServerLimits {
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(DEFAULT_LIMITS, name)) {
+      throw new AdkError(
+        "config",
+        `there is no limit "${name}" (there are: ${Object.keys(DEFAULT_LIMITS).join(", ")})`,
+      );
+    }
+    if (!Number.isInteger(value) || value < 1 || value > LARGEST) {
+      throw new AdkError("config", `the limit "${name}" must be a whole number from 1 to ${LARGEST}`);
+    }
+  }
+  return { ...DEFAULT_LIMITS, ...given };
+}
+
+/** Counts the runs under way. One past a limit is refused, and not queued. */
+export class RunSlots {
+  readonly #limits: ServerLimits;
+  readonly #byUser = new Map<string, number>();
+  #taken = 0;
+
+  constructor(limits: ServerLimits) {
+    this.#limits = limits;
+  }
+
+  /** Returns the function that gives the slot back. */
+  take(userId: string | undefined): () => void {
+    const { runs, runsPerUser } = this.#limits;
+    if (this.#taken >= runs) throw busy(`the server is at its limit of ${runs} runs at once`);
+    if (userId !== undefined && (this.#byUser.get(userId) ?? 0) >= runsPerUser) {
+      throw busy(`this user is at the limit of ${runsPerUser} runs at once`);
+    }
+    this.#count(userId, 1);
+    return () => this.#count(userId, -1);
+  }
+
+  #count(userId: string | undefined, change: number): void {
+    this.#taken += change;
+    if (userId === undefined) return;
+    const count = (this.#byUser.get(userId) ?? 0) + change;
+    if (count === 0) this.#byUser.delete(userId);
+    else this.#byUser.set(userId, count);
+  }
+}
+
+function busy(message: string): HttpError {
+  return new HttpError(429, message, { "retry-after": "1" });
+}

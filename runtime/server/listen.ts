@@ -1,0 +1,81 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { AdkError } from "../core/error.js";
+import type { Connection } from "./exchange.js";
+import { isLoopback } from "./guard.js";
+import type { Handler } from "./handler.js";
+
+export interface ListenOptions {
+  /** Default: 127.0.0.1. Any address but loopback needs a handler with a credential. */
+  readonly host?: string | undefined;
+  /** Default: 8000. With 0, the system picks a free port. */
+  readonly port?: number | undefined;
+}
+
+export interface Listener {
+  readonly url: string;
+  /** Takes no more requests, and lets those under way finish. After `graceMs` (default 25 s) it cancels them. */
+  close(graceMs?: number): Promise<void>;
+}
+
+/** Within the 30 s that container platforms commonly allow between SIGTERM and SIGKILL. */
+const GRACE_MS = 25_000;
+/** Longer than the 60 s for which proxies commonly reuse an idle connection. */
+const KEEP_ALIVE_MS = 65_000;
+
+/** Serves a handler on Node's HTTP server. */
+export async function listen(
+  handler: Handler,
+  { host = "127.0.0.1", port = 8000 }: ListenOptions = {},
+): Promise<Listener> {
+  if (!handler.hasCredential && !isLoopback(host)) {
+    throw new AdkError("config", `listening on "${host}" needs a token or an authenticate handler`);
+  }
+  const respond = getRequestListener(
+    (request, bindings) => {
+      const { incoming, outgoing } = bindings as HttpBindings;
+      return handler(request, { incoming, connection: connectionOf(incoming, outgoing) });
+    },
+    // The model SDKs and the user's handlers share this process, and need the real `Request` and `Response`.
+    { overrideGlobalObjects: false },
+  );
+  const underWay = new Set<ServerResponse>();
+  let closed: Promise<unknown> | undefined;
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (incoming, outgoing) => {
+    underWay.add(outgoing);
+    outgoing.once("close", () => {
+      underWay.delete(outgoing);
+      if (closed) dropUnusedConnections();
+    });
+    void respond(incoming, outgoing);
+  });
+  // A connection that has sent nothing yet does not count as idle.
+  const dropUnusedConnections = (): void =>
+    underWay.size === 0 ? server.closeAllConnections() : server.closeIdleConnections();
+  await once(server.listen(port, host), "listening");
+
+  return {
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    async close(graceMs = GRACE_MS): Promise<void> {
+      closed ??= once(server.close(), "close");
+      for (const outgoing of underWay) if (!outgoing.headersSent) outgoing.setHeader("connection", "close");
+      dropUnusedConnections();
+      const timer = setTimeout(() => server.closeAllConnections(), graceMs);
+      await closed;
+      clearTimeout(timer);
+    },
+  };
+}
+
+function connectionOf(incoming: IncomingMessage, outgoing: ServerResponse): Connection {
+  const left = new AbortController();
+  outgoing.once("close", () => outgoing.writableFinished || left.abort());
+  return {
+    // A body that is refused halfway leaves the socket open, for the refusal.
+    body: incoming.iterator({ destroyOnReturn: false }),
+    signal: left.signal,
+    disconnect: () => outgoing.destroy(),
+  };
+}
