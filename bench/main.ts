@@ -6,6 +6,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   runtime: () => import("./suites/runtime.js"),
   models: () => import("./suites/models.js"),
   python: () => import("./suites/python.js"),
+  server: () => import("./suites/server.js"),
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);

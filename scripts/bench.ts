@@ -24,6 +24,7 @@ await build({
   external: ["adk-gen"],
   platform: "node",
   format: "esm",
+  target: "node20.19",
 });
 process.exitCode =
   spawnSync(process.execPath, ["--expose-gc", "bench/dist/main.js", ...process.argv.slice(2)], { stdio: "inherit" })
