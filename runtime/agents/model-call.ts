@@ -7,7 +7,6 @@ import type { History } from "../core/history.js";
 import { chainValue, firstValue } from "../core/hooks.js";
 import type { Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
-import { spans } from "../core/tracing.js";
 import { renderInstruction } from "./instruction.js";
 import type { ModelAgentSetup } from "./model-agent.js";
 
@@ -42,7 +41,7 @@ export async function callModel(
     // Text that a hook may yet replace must not reach the caller first.
     const ask = (): Promise<LlmResponse> =>
       run.surroundings.cancellation.race(collect(agent.model, request, run, !afterModel));
-    const response = await (spans ? spans.model(run, agent.model, request, ask) : ask());
+    const response = await (run.spans ? run.spans.model(run, agent.model, request, ask) : ask());
     if (!afterModel) return response;
     return run.guard("an after_model hook", () =>
       chainValue(afterModel, response, (hook, value) => hook(value, context)),

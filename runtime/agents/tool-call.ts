@@ -9,7 +9,6 @@ import { getOwn, isRecord, type Json, type JsonObject } from "../core/json.js";
 import { checkPart } from "../core/message.js";
 import { DENIED } from "../core/run-turn.js";
 import type { Tool } from "../core/tool.js";
-import { spans } from "../core/tracing.js";
 import { validate } from "../schema/validate.js";
 import { checkArguments, executeTool, requireScopes } from "../tools/invoke.js";
 import { callAgent } from "./agent-tool.js";
@@ -65,7 +64,7 @@ export async function runCall(
   try {
     if (approved !== false) {
       const work = (): Promise<Attempt> => attemptCall(run, offer, call, context, approved, resume);
-      const started = spans ? spans.toolCall(offer.tools.get(call.name), call, context, work) : work();
+      const started = run.spans ? run.spans.toolCall(offer.tools.get(call.name), call, context, work) : work();
       const attempt = await withHooks(run, call, context, started);
       if (attempt.kind === "waiting") return waitFor(run, attempt, context);
       checkTransfer(run, context);

@@ -13,6 +13,7 @@ import type { LastAnswer } from "./last-answer.js";
 import { checkReply } from "./message.js";
 import { StateView } from "./state.js";
 import { spans } from "./tracing.js";
+import type { Spans } from "./tracing-spans.js";
 
 const MAX_AGENT_DEPTH = 500;
 const MEMORY_RESULTS = 10;
@@ -45,6 +46,8 @@ export class AgentRun implements Viewpoint {
   readonly since: number;
   /** Model calls so far. A transfer back to an agent goes on with its count, so that a cycle meets the cap. */
   turns: number;
+  /** Set when the run is traced. Agents read it here: a global command runs those of a project's own adk-gen. */
+  readonly spans: Spans | undefined = spans;
   readonly #parent: AgentRun | undefined;
   readonly #depth: number;
 
@@ -139,7 +142,7 @@ export class AgentRun implements Viewpoint {
   }
 
   start(): Promise<Settled> {
-    return spans ? spans.agent(this, () => this.#runWithHooks()) : this.#runWithHooks();
+    return this.spans ? this.spans.agent(this, () => this.#runWithHooks()) : this.#runWithHooks();
   }
 
   async #runWithHooks(): Promise<Settled> {

@@ -4,11 +4,11 @@ import type { AgentRun } from "./agent-run.js";
 import type { FunctionCall } from "./content.js";
 import type { ToolContext } from "./context.js";
 import { AdkError, messageOf } from "./error.js";
-import { invocationOf } from "./invocation.js";
 import { isRecord, type Json, type JsonObject } from "./json.js";
 import type { Llm, LlmRequest, LlmResponse } from "./llm.js";
 import type { RunResult } from "./run-turn.js";
 import type { Tool, ToolDeclaration } from "./tool.js";
+import { SPANS } from "./tracing.js";
 import {
   modelIdentity,
   requestAttributes,
@@ -90,6 +90,7 @@ export class Spans {
     ctx: ToolContext,
     work: () => Promise<T>,
   ): Promise<T> {
+    Reflect.set(ctx, SPANS, this);
     const plan = toolPlan(tool && name, args, ctx);
     return this.#within(work, {
       ...plan,
@@ -110,7 +111,7 @@ export class Spans {
     const parent: OpenTelemetry.Context | undefined = Reflect.get(ctx, SANDBOX);
     if (parent)
       return this.#within<Json>(() => work(ctx), { ...toolPlan(tool.name, args, ctx), parent, output: toolResult });
-    if (!isSandbox || !invocationOf(ctx)) return work(ctx);
+    if (!isSandbox) return work(ctx);
     return this.#within(() => work(Object.assign({ [SANDBOX]: this.#api.context.active() }, ctx)), {
       operation: "run_python",
       subject: tool.name,

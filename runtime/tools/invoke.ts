@@ -2,7 +2,7 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
-import { spans } from "../core/tracing.js";
+import { spansOf } from "../core/tracing.js";
 import { RESULT_SCHEMA } from "../python/result.js";
 import { validate } from "../schema/validate.js";
 
@@ -28,6 +28,7 @@ export function checkArguments(
 /** Runs the tool and checks its result. `defaultTimeoutMs` holds when the tool sets no timeout of its own. */
 export function executeTool(tool: Tool, args: JsonObject, ctx: ToolContext, defaultTimeoutMs?: number): Promise<Json> {
   const timeoutMs = tool.timeoutMs ?? defaultTimeoutMs;
+  const spans = spansOf(ctx);
   if (!spans) return executeChecked(timeoutMs, tool, args, ctx);
   const isSandbox = tool.response === RESULT_SCHEMA;
   return spans.execution(tool, isSandbox, args, ctx, (traced) => executeChecked(timeoutMs, tool, args, traced));

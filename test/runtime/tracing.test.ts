@@ -166,3 +166,15 @@ test("a cancelled run ends its spans, though its tool never returns", async () =
       .map(({ name }) => name),
   ).toEqual(["execute_tool hang", "invoke_agent a", "invoke_workflow app"]);
 });
+
+test("agents that were made by another copy of the package are traced too", async () => {
+  const { paths } = record();
+  vi.resetModules();
+  const other = await import("adk-gen");
+  expect(other.modelAgent).not.toBe(modelAgent);
+  const model = other.scriptedModel({ a: [{ call: "box", args: { code: "1" } }, { text: "ok" }] });
+  const tools = [other.pythonTool({ name: "box" })];
+  await runnerOf(other.modelAgent({ name: "a", model, instruction: "", tools })).say("go");
+  expect(paths()).toContain("invoke_workflow app > invoke_agent a > chat script");
+  expect(paths()).toContain("invoke_workflow app > invoke_agent a > execute_tool box > run_python box");
+});
