@@ -77,7 +77,7 @@ program
   .description("serve every spec over Google ADK's REST API")
   .option("--port <port>", "the port; 0 takes a free one", "8000")
   .option("--host <host>", "the address; any but loopback needs ADK_GEN_TOKEN", "127.0.0.1")
-  .option("--store <store>", "memory, a SQLite file or a postgres:// URL (default: .adk-gen/sessions.db)")
+  .option(...STORE)
   .option("--script <file>", "replies that stand in for the model")
   .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated)
   .option("--spec <folder>", "where the specs are", "spec")

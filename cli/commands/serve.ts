@@ -38,7 +38,7 @@ export async function serve(options: ServeOptions): Promise<ExitCode> {
   const model = script === undefined ? undefined : scriptedModel(loadScript(script, specs));
   if (script) notice(`The script ${script} stands in for the model; tools and Python really run.`);
 
-  const store = await openStore(options.store ?? "memory");
+  const store = await openStore(options.store, project.dir);
   const runners: Runner[] = [];
   try {
     for (const { spec, create, options: appOptions } of apps) {

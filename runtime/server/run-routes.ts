@@ -41,6 +41,8 @@ export function addRunRoutes(routes: Routes, service: Service): void {
       "content-type": "text/event-stream; charset=utf-8",
       "cache-control": "no-cache",
       "x-accel-buffering": "no",
+      // Without it, the adapter for Node holds the first frames back to see whether the body is short.
+      "transfer-encoding": "chunked",
     });
   });
 }

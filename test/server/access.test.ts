@@ -64,7 +64,9 @@ const ROUTES = [
 ];
 
 async function statusesOf({ send }, routes: string[][], headers: object) {
-  const answers = routes.map(([method, path]) => send(method, path, method[0] === "P" ? runOf("Hi") : undefined, headers));
+  const answers = routes.map(([method, path]) =>
+    send(method, path, method[0] === "P" ? runOf("Hi") : undefined, headers),
+  );
   return new Set((await Promise.all(answers)).map(({ status }) => status));
 }
 

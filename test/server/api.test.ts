@@ -68,7 +68,13 @@ describe("sessions", () => {
     await post("/run", runOf("One"));
     await post(SESSIONS, { sessionId: "t", events: (await get(S)).body.events });
     await post("/run", runOf("Two", { sessionId: "t" }));
-    expect(outline(agent.requests[2])).toEqual(["user: One", "model: <look>", "tool: <look>", "model: Done", "user: Two"]);
+    expect(outline(agent.requests[2])).toEqual([
+      "user: One",
+      "model: <look>",
+      "tool: <look>",
+      "model: Done",
+      "user: Two",
+    ]);
   });
 });
 

@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { scratchProject } from "../support/scratch.js";
 import { clientOf, runOf, S } from "../support/served.js";
 
-const SERVE = ["serve", "--port", "0", "--store", "memory"];
+const SERVE = ["serve", "--port", "0"];
 
 function project() {
   return scratchProject({
@@ -22,10 +22,16 @@ agents: { a: { instruction: Wait., model: openai/m, tools: [wait] } }
   }).build();
 }
 
-test("serves every spec behind ADK_GEN_TOKEN, and finishes a run after SIGTERM", async () => {
-  const { child, output, exited } = project().start([...SERVE, "--script", "script.yaml"], { ADK_GEN_TOKEN: "secret" });
+async function start(folder) {
+  const started = folder.start([...SERVE, "--script", "script.yaml"], { ADK_GEN_TOKEN: "secret" });
+  const { output } = started;
   await vi.waitFor(() => expect(output.stdout, output.stderr).toMatch(/^http:\/\/127\.0\.0\.1:\d+\n$/), 30_000);
-  const { get, post } = clientOf(output.stdout.trim(), { authorization: "Bearer secret" });
+  return { ...started, ...clientOf(output.stdout.trim(), { authorization: "Bearer secret" }) };
+}
+
+test("serves every spec behind ADK_GEN_TOKEN, finishes a run after SIGTERM, and still has it after a restart", async () => {
+  const folder = project();
+  const { child, output, exited, get, post } = await start(folder);
   expect((await get("/list-apps")).body).toEqual(["app", "other"]);
   expect((await get("/list-apps", { authorization: "" })).status).toBe(401);
 
@@ -35,12 +41,19 @@ test("serves every spec behind ADK_GEN_TOKEN, and finishes a run after SIGTERM",
   child.kill("SIGTERM");
   expect((await running).body.at(-1).content.parts).toEqual([{ text: '{"result":"finished"}' }]);
   expect(await exited).toBe(0);
+
+  const restarted = await start(folder);
+  expect((await restarted.get(S)).body.events.slice(1)).toEqual((await running).body);
 });
 
 test("refuses a stale module", () => {
   const stale = project();
   stale.edit("spec/team/other.agent.yaml", "Greet.", "Wave.");
-  expect(stale.adk(SERVE)).toMatchObject({ status: 1, stdout: "", stderr: expect.stringContaining("other.ts is stale") });
+  expect(stale.adk(SERVE)).toMatchObject({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringContaining("other.ts is stale"),
+  });
 });
 
 test.each([

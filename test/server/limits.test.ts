@@ -62,21 +62,21 @@ test.each([{ runs: 0 }, { runs: Number.NaN }, { run: 1 }])("the limits %j are re
   expect(() => createHandler({ runners: [], limits })).toThrow("limit");
 });
 
-test.each([
-  { limits: { runs: 1 } },
-  { limits: { runsPerUser: 1 }, authenticate: () => ({ userId: "u", scopes: [] }) },
-])("a run past $limits gets 429 until there is room", async (options) => {
-  const { agent, started, finish } = waiting();
-  const { post } = await served(agent, options);
-  await post(`${SESSIONS}/t`);
-  const first = post("/run_sse", runOf("Hi"));
-  await started.opened;
-  const second = runOf("Hi", { sessionId: "t" });
-  expect(await post("/run", second)).toMatchObject({ status: 429, headers: { "retry-after": "1" } });
-  finish.open();
-  await first;
-  expect((await post("/run", second)).status).toBe(200);
-});
+test.each([{ limits: { runs: 1 } }, { limits: { runsPerUser: 1 }, authenticate: () => ({ userId: "u", scopes: [] }) }])(
+  "a run past $limits gets 429 until there is room",
+  async (options) => {
+    const { agent, started, finish } = waiting();
+    const { post } = await served(agent, options);
+    await post(`${SESSIONS}/t`);
+    const first = post("/run_sse", runOf("Hi"));
+    await started.opened;
+    const second = runOf("Hi", { sessionId: "t" });
+    expect(await post("/run", second)).toMatchObject({ status: 429, headers: { "retry-after": "1" } });
+    finish.open();
+    await first;
+    expect((await post("/run", second)).status).toBe(200);
+  },
+);
 
 test.each(["/run", "/run_sse"])("a client that leaves %s cancels its run and frees its place", async (route) => {
   const { agent, started } = waiting();
