@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
+import { hashOfPacked, packFiles, type SandboxBuild, STOCK_FILES } from "../runtime/python/base-parts.js";
 import { DiskQuota } from "../runtime/python/files/disk-quota.js";
 import type { BaseManifest } from "../runtime/python/protocol.js";
 import { CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "../runtime/python/worker/base.js";
@@ -18,12 +19,17 @@ const TIME_ZONES = "vendor/tzdata.zip";
 export async function buildSandbox(): Promise<void> {
   await bundleWorker();
   const inputs = hashInputs();
-  const manifestFile = join(OUT, "base.json");
-  if (fs.existsSync(manifestFile) && JSON.parse(fs.readFileSync(manifestFile, "utf8")).inputs === inputs) return;
-  fs.rmSync(manifestFile, { force: true });
+  const buildFile = join(OUT, "build.json");
+  if (fs.existsSync(buildFile) && JSON.parse(fs.readFileSync(buildFile, "utf8")).inputs === inputs) return;
+  fs.rmSync(buildFile, { force: true });
   fs.copyFileSync(join(PYODIDE, "pyodide.asm.wasm"), join(OUT, "python.wasm"));
   buildLibrary();
-  fs.writeFileSync(manifestFile, JSON.stringify({ ...buildBase(), inputs } satisfies BaseManifest));
+  fs.writeFileSync(join(OUT, "base.json"), JSON.stringify(buildBase()));
+  const hash = await hashOfPacked(await packFiles(OUT, STOCK_FILES));
+  const pyodide = createHash("sha256")
+    .update(fs.readFileSync(join(OUT, "python.wasm")))
+    .digest("hex");
+  fs.writeFileSync(buildFile, JSON.stringify({ inputs, hash, pyodide } satisfies SandboxBuild));
 }
 
 async function bundleWorker(): Promise<void> {
@@ -49,6 +55,7 @@ function hashInputs(): string {
     join(PYODIDE, "package.json"),
     join(OUT, "realm.js"),
     TIME_ZONES,
+    "runtime/python/base-parts.ts",
     "runtime/python/worker/base.ts",
     // A cached package base is keyed by this base, and depends on where these put the libraries.
     "runtime/python/worker/package-base.ts",
@@ -76,7 +83,7 @@ function buildLibrary(): void {
   }
 }
 
-function buildBase(): Omit<BaseManifest, "inputs"> {
+function buildBase(): BaseManifest {
   const interpreter = bootInterpreter(OUT, { "/lib": { root: fs.realpathSync(LIBRARY) } });
   const entry = interpreter.findFunction("_sandbox.calls", "run");
   const preloadEntry = interpreter.findFunction("_sandbox.packages", "preload");
@@ -87,5 +94,5 @@ function buildBase(): Omit<BaseManifest, "inputs"> {
   const chunks = indexes.filter((index) => !chunkOf(memory, index).equals(ZERO_CHUNK));
   const stored = Buffer.concat(chunks.map((index) => chunkOf(memory, index)));
   fs.writeFileSync(join(OUT, "base.bin"), stored);
-  return { hash: createHash("sha256").update(stored).digest("hex"), entry, preloadEntry, heapEnd, chunks };
+  return { entry, preloadEntry, heapEnd, chunks };
 }

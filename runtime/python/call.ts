@@ -23,7 +23,8 @@ export interface CallPlan {
 }
 
 export interface CallOutcome {
-  readonly ending: Ending | "timeout" | "cancelled";
+  /** `unloadable` means that the worker refused the image, and no code ran. */
+  readonly ending: Ending | "timeout" | "cancelled" | "unloadable";
   /** Why it crashed. */
   readonly detail: string;
   readonly captured: CapturedOutput;
@@ -87,6 +88,8 @@ class RunningCall implements WorkerListener {
         void this.#callFunction(bytes);
         break;
       case "result while loading":
+        this.#finish({ ending: "unloadable", detail: "", captured: this.#capturedFrom(null), output: null });
+        break;
       case "result while running":
         this.#takeResult(message, bytes);
         break;

@@ -1,14 +1,9 @@
-import { readFileSync } from "node:fs";
-import { deserialize, serialize } from "node:v8";
-import { AdkError } from "../core/error.js";
-import { packageFile } from "../package-file.js";
 import type { FileState } from "./files/file-system.js";
-import type { BaseManifest } from "./protocol.js";
 
 /** A REPL session between calls. It never changes, so a rollback is only a matter of keeping it. */
 export interface Image {
-  /** The hash of the base that it was made on. */
-  readonly base: string;
+  /** The hashes of the parts of the base that it was made on. */
+  readonly bases: readonly string[];
   /** How its memory differs from the base. Only a worker looks inside them. */
   readonly layers: readonly Uint8Array[];
   readonly files: FileState;
@@ -16,19 +11,19 @@ export interface Image {
   readonly startedAtMs: number;
 }
 
-let knownBaseHash: string | undefined;
+const ALL_LOST = "This session's earlier variables were lost, because";
 
-export function baseHash(): string {
-  knownBaseHash ??= (JSON.parse(readFileSync(packageFile("dist/sandbox/base.json"), "utf8")) as BaseManifest).hash;
-  return knownBaseHash;
-}
+/** What a session is told in its next result. */
+export const LOSS_NOTICES = {
+  evicted: `${ALL_LOST} the sandbox holds only its most recently used sessions.`,
+  pyodide: `${ALL_LOST} the version of Pyodide changed.`,
+  protocol: `${ALL_LOST} they were saved by an incompatible version of the sandbox.`,
+  grants: `${ALL_LOST} the sandbox's grants changed.`,
+  base: `${ALL_LOST} the build of the sandbox that they were saved on is missing or damaged.`,
+  damaged: `${ALL_LOST} their saved image is damaged, or does not fit in the memory limit.`,
+  unsaved:
+    "The latest calls' variables were lost, because their turn ended before they were saved. " +
+    "Variables and /tmp are as they were before those calls.",
+} as const;
 
-export function imageToBytes(image: Image): Uint8Array {
-  return serialize({ base: baseHash(), image });
-}
-
-export function imageFromBytes(bytes: Uint8Array): Image {
-  const { base, image }: { base: string; image: Image } = deserialize(bytes);
-  if (base !== baseHash()) throw new AdkError("session", "the Python image was made by another build of the sandbox");
-  return image;
-}
+export type Loss = keyof typeof LOSS_NOTICES;

@@ -2,6 +2,13 @@
 
 import type { FileReply } from "./file-requests.js";
 
+/**
+ * A stored image runs on the base that it was made on, under a later build's worker. Raise this whenever that would go
+ * wrong: with a change to the requests and answers that `_sandbox` knows, to what the realm's imports do to memory, to
+ * where a package set's libraries are linked, or to the format of a base, a layer or a stored image.
+ */
+export const GUEST_PROTOCOL = 1;
+
 export const FRAME_HEADER_BYTES = 8;
 /** The worker's end of the pipe. */
 export const PIPE_FD = 3;
@@ -63,10 +70,6 @@ export type WorkerMessage =
 
 /** Describes the saved heap that every session starts from. */
 export interface BaseManifest {
-  /** Two builds differ, and an image fits only the base that it was made on. */
-  readonly hash: string;
-  /** A hash of all that the base was built from. */
-  readonly inputs: string;
   /** The address of the Python function that runs a call. */
   readonly entry: number;
   /** The address of the Python function that imports a package set. */

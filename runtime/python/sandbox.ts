@@ -1,39 +1,40 @@
-import { createHash } from "node:crypto";
-import { join } from "node:path";
 import type { ToolContext } from "../core/context.js";
+import { type Invocation, invocationOf } from "../core/invocation.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
-import { DiskQuota } from "./files/disk-quota.js";
-import type { HostFolder } from "./files/host-volume.js";
+import { type PackageBase, stockBase } from "./base-parts.js";
 import type { SandboxMode } from "./grants.js";
-import type { PackageBase } from "./packages/layout.js";
+import { ImageKeeper } from "./images/keeper.js";
 import { PackageSet } from "./packages/package-set.js";
 import type { Policy } from "./policy.js";
 import { sharedPool } from "./pool/pool.js";
-import { sandboxFolder } from "./pool/worker-process.js";
 import { bareResult, type PythonResult } from "./result.js";
 import { type CodeRequest, Session } from "./session.js";
+import { foldersOf } from "./session-folders.js";
 
 /** How many sessions without variables are remembered, for their disk quota and to tell them what they lost. */
 const REMEMBERED_SESSIONS = 10_000;
 
-/** The name of a session's own subfolder in a read-write mount. It is a hash, because ids may hold anything. */
-export function sessionFolderName(identity: SessionKey): string {
-  return createHash("sha256").update(sessionKeyText(identity)).digest("hex").slice(0, 32);
+interface Entry {
+  readonly session: Session;
+  /** Both are absent when no runner makes the calls. */
+  readonly incarnation: string | undefined;
+  readonly keeper: ImageKeeper | undefined;
 }
 
 /** The sessions that run under one policy. */
 export class Sandbox {
+  readonly #name: string;
   readonly #mode: SandboxMode;
   readonly #policy: Policy;
-  readonly #library: HostFolder = { root: join(sandboxFolder(), "lib") };
   readonly #packages: PackageSet | undefined;
   /** Both have the least recently used first. */
-  readonly #sessions = new Map<string, Session>();
-  readonly #holdingImages = new Set<Session>();
+  readonly #sessions = new Map<string, Entry>();
+  readonly #holdingImages = new Set<Entry>();
   readonly #running = new Map<AbortController, Promise<unknown>>();
   #closed = false;
 
-  constructor(mode: SandboxMode, policy: Policy) {
+  constructor(name: string, mode: SandboxMode, policy: Policy) {
+    this.#name = name;
     this.#mode = mode;
     this.#policy = policy;
     this.#packages = policy.packages.length > 0 ? new PackageSet(policy.packages) : undefined;
@@ -41,8 +42,8 @@ export class Sandbox {
   }
 
   warm(): void {
-    const start = (base?: PackageBase): void => {
-      if (!this.#closed) sharedPool.warm({ ...this.#policy.limits, base });
+    const start = (packages?: PackageBase): void => {
+      if (!this.#closed) sharedPool.warm({ ...this.#policy.limits, base: { stock: stockBase(), packages } });
     };
     // The first call meets the same failure, and reports it.
     if (this.#packages && !this.#closed)
@@ -53,29 +54,25 @@ export class Sandbox {
     else start();
   }
 
-  session(identity: SessionKey): Session {
+  forget(identity: SessionKey): void {
     const key = sessionKeyText(identity);
-    const session =
-      this.#sessions.get(key) ?? new Session(this.#mode, this.#policy, this.#foldersOf(identity), this.#packages);
+    const entry = this.#sessions.get(key);
     this.#sessions.delete(key);
-    for (const [oldKey, old] of this.#sessions) {
-      if (this.#sessions.size < this.#policy.limits.sessions + REMEMBERED_SESSIONS) break;
-      if (!old.busy && !old.image) this.#sessions.delete(oldKey);
-    }
-    this.#sessions.set(key, session);
-    return session;
+    if (entry) this.#holdingImages.delete(entry);
   }
 
   /** Rejects only when `ctx.signal` aborts. */
   async execute(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
     ctx.signal.throwIfAborted();
-    const session = this.session(ctx);
+    const invocation = invocationOf(ctx);
+    const entry = this.#entryOf(ctx, invocation);
+    const source = invocation && entry.keeper?.join(invocation, () => this.#hold(entry));
     // `AbortSignal.any` would leave a trace of every call on a signal that lives long.
     const call = new AbortController();
     const cancel = (): void => call.abort(ctx.signal.reason);
     ctx.signal.addEventListener("abort", cancel);
     if (this.#closed) call.abort();
-    const result = session.execute(request, { ...ctx, signal: call.signal });
+    const result = entry.session.execute(request, { ...ctx, signal: call.signal }, source);
     this.#running.set(call, result);
     try {
       return await result;
@@ -85,7 +82,7 @@ export class Sandbox {
     } finally {
       ctx.signal.removeEventListener("abort", cancel);
       this.#running.delete(call);
-      this.#hold(session);
+      this.#hold(entry);
     }
   }
 
@@ -101,28 +98,40 @@ export class Sandbox {
     await sharedPool.leave();
   }
 
-  #hold(session: Session): void {
-    const limit = this.#policy.limits.sessions;
-    this.#holdingImages.delete(session);
-    if (session.image) this.#holdingImages.add(session);
-    for (const oldest of this.#holdingImages) {
-      if (this.#holdingImages.size <= limit) break;
-      if (oldest.busy || oldest === session) continue;
-      this.#holdingImages.delete(oldest);
-      oldest.lose(`the sandbox holds only its ${limit} most recently used sessions`);
+  #entryOf(identity: SessionKey, invocation: Invocation | undefined): Entry {
+    const key = sessionKeyText(identity);
+    // Another replica may have deleted the session, and a new one taken its id.
+    if (invocation && this.#sessions.get(key)?.incarnation !== invocation.session.incarnation) this.forget(identity);
+    const entry = this.#sessions.get(key) ?? this.#newEntry(identity, invocation);
+    this.#sessions.delete(key);
+    for (const [oldKey, old] of this.#sessions) {
+      if (this.#sessions.size < this.#policy.limits.sessions + REMEMBERED_SESSIONS) break;
+      if (!isInUse(old) && !old.session.image) this.#sessions.delete(oldKey);
     }
+    this.#sessions.set(key, entry);
+    return entry;
   }
 
-  #foldersOf(identity: SessionKey): Map<string, HostFolder> {
-    const mounts = this.#policy.mounts.map((mount) =>
-      mount.perSession ? { ...mount, root: join(mount.root, sessionFolderName(identity)) } : mount,
-    );
-    const ownFolders = mounts.filter(({ perSession }) => perSession).map(({ root }) => root);
-    const quota = new DiskQuota(this.#policy.limits.diskBytes, ownFolders);
-    const folders = new Map([["/lib", this.#library]]);
-    for (const { path, root, access, perSession } of mounts) {
-      folders.set(path, { root, quota: access === "read-write" ? quota : undefined, madeOnUse: perSession });
-    }
-    return folders;
+  #newEntry(identity: SessionKey, invocation: Invocation | undefined): Entry {
+    const session = new Session(this.#mode, this.#policy, foldersOf(this.#policy, identity), this.#packages);
+    const isKept = invocation && this.#mode === "repl";
+    const keeper = isKept ? new ImageKeeper(this.#name, this.#policy, session, invocation) : undefined;
+    return { session, incarnation: invocation?.session.incarnation, keeper };
   }
+
+  #hold(entry: Entry): void {
+    this.#holdingImages.delete(entry);
+    if (entry.session.image) this.#holdingImages.add(entry);
+    for (const oldest of this.#holdingImages) {
+      if (this.#holdingImages.size <= this.#policy.limits.sessions) break;
+      if (isInUse(oldest) || oldest === entry) continue;
+      this.#holdingImages.delete(oldest);
+      if (oldest.keeper) oldest.keeper.evict();
+      else oldest.session.lose("evicted");
+    }
+  }
+}
+
+function isInUse({ session, keeper }: Entry): boolean {
+  return session.busy || keeper?.inTurn === true;
 }

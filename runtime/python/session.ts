@@ -1,14 +1,17 @@
 import type { ToolContext } from "../core/context.js";
 import { messageOf } from "../core/error.js";
 import type { Json } from "../core/json.js";
+import type { BaseStore } from "../core/store.js";
+import { libraryFolder, partsOf, stockBase, type WorkerBase } from "./base-parts.js";
 import { type CallOutcome, runCall } from "./call.js";
 import { describeDuration, describeSize } from "./description.js";
 import { FileSystem, INITIAL_FILES } from "./files/file-system.js";
 import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
 import { MAX_ARGUMENT_BYTES } from "./host-functions.js";
-import { baseHash, type Image } from "./image.js";
-import { type PackageBase, siteFolder } from "./packages/layout.js";
+import { type Image, LOSS_NOTICES, type Loss } from "./image.js";
+import { findBase } from "./images/stored-bases.js";
+import { siteFolder } from "./packages/layout.js";
 import type { PackageSet } from "./packages/package-set.js";
 import type { Policy } from "./policy.js";
 import { sharedPool, type WorkerNeed } from "./pool/pool.js";
@@ -24,6 +27,13 @@ export interface CodeRequest {
   readonly reset?: boolean | undefined;
 }
 
+/** Where a session that outlives the process comes from. */
+export interface SessionSource {
+  /** Brings the session up to date. It runs before each call, when no other is running. */
+  load(): Promise<void>;
+  readonly bases: BaseStore | undefined;
+}
+
 const STANDS = "Writes to mounted folders and host function calls that were already made still stand.";
 const AFTERMATH: Readonly<Record<SandboxMode, string>> = {
   "one-shot": STANDS,
@@ -34,13 +44,14 @@ const AFTERMATH: Readonly<Record<SandboxMode, string>> = {
 export class Session {
   /** `undefined` until a call has finished, and always in one-shot mode. */
   image: Image | undefined;
+  /** What the next result must report. */
+  loss: Loss | undefined;
   readonly #mode: SandboxMode;
   readonly #policy: Policy;
   readonly #folders: ReadonlyMap<string, HostFolder>;
   readonly #packages: PackageSet | undefined;
   #latest: Promise<unknown> = Promise.resolve();
   #pending = 0;
-  #lostBecause: string | undefined;
 
   constructor(mode: SandboxMode, policy: Policy, folders: ReadonlyMap<string, HostFolder>, packages?: PackageSet) {
     this.#packages = packages;
@@ -54,15 +65,25 @@ export class Session {
   }
 
   /** Drops the variables. The next result says so, and gives the reason. */
-  lose(reason: string): void {
+  lose(loss: Loss): void {
     this.image = undefined;
-    this.#lostBecause = reason;
+    this.loss = loss;
+  }
+
+  /** Settles once the REPL calls made so far have ended, cancelled ones included. */
+  idle(): Promise<unknown> {
+    return this.#latest;
+  }
+
+  /** What a clean session starts from. */
+  async ownBase(): Promise<WorkerBase> {
+    return { stock: stockBase(), packages: await this.#packages?.base() };
   }
 
   /** Rejects only when `ctx.signal` aborts. */
-  async execute(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
+  async execute(request: CodeRequest, ctx: ToolContext, source?: SessionSource): Promise<PythonResult> {
     const earlier = this.#mode === "repl" && this.busy ? this.#latest : undefined;
-    const run = (): Promise<PythonResult> => this.#run(request, ctx);
+    const run = (): Promise<PythonResult> => this.#run(request, ctx, source);
     this.#pending++;
     const result = earlier ? settledOrAborted(earlier, ctx.signal).then(run) : run();
     if (this.#mode === "repl") this.#latest = Promise.allSettled([earlier, result]).then(() => {});
@@ -73,14 +94,14 @@ export class Session {
     }
   }
 
-  async #run(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
+  async #run(request: CodeRequest, ctx: ToolContext, source: SessionSource | undefined): Promise<PythonResult> {
     ctx.signal.throwIfAborted();
-    if (request.reset) this.image = this.#lostBecause = undefined;
     let need: WorkerNeed;
     let worker: WorkerProcess;
     try {
-      const base = this.#packages && (await baseOf(this.#packages, ctx.signal));
-      if (this.image && this.image.base !== (base?.hash ?? baseHash())) this.lose("the sandbox's packages changed");
+      await source?.load();
+      if (request.reset) this.image = this.loss = undefined;
+      const base = await this.#baseOfImage(source?.bases, ctx.signal);
       need = { memoryBytes: this.#policy.limits.memoryBytes, base, image: this.image };
       worker = await sharedPool.acquire(need, ctx.signal);
     } catch (error) {
@@ -91,9 +112,20 @@ export class Session {
     const started = performance.now();
     const outcome = await this.#runOn(worker, request, ctx).finally(() => sharedPool.release(worker));
     if (outcome.ending === "cancelled") throw ctx.signal.reason;
+    if (outcome.ending === "unloadable") {
+      this.lose("damaged");
+      return this.#run(request, ctx, source);
+    }
     // Stopping a call costs its worker, and the next call should not pay for that.
     if (outcome.ending === "timeout") sharedPool.warm(need);
     return this.#report(outcome, request, Math.round(performance.now() - started));
+  }
+
+  async #baseOfImage(bases: BaseStore | undefined, signal: AbortSignal): Promise<WorkerBase> {
+    const own = await unlessAborted(this.ownBase(), signal);
+    const found = this.image ? await findBase(this.image.bases, own, bases) : own;
+    if (!found) this.lose("base");
+    return found ?? own;
   }
 
   async #runOn(worker: WorkerProcess, request: CodeRequest, ctx: ToolContext): Promise<CallOutcome> {
@@ -108,11 +140,14 @@ export class Session {
       start: resident ? "resident" : image ? { layerSizes: layers.map((layer) => layer.length) } : "base",
       save: this.#mode === "repl",
       clock,
-      monotonicMs: nowMs - startedAtMs,
+      // Another replica's clock may be ahead of this one.
+      monotonicMs: Math.max(nowMs - startedAtMs, 0),
       memoryBytes: limits.memoryBytes,
       outputBytes: limits.outputBytes,
     };
-    const folders = worker.base ? new Map([...this.#folders, siteFolder(worker.base.folder)]) : this.#folders;
+    const { base } = worker;
+    const site = base.packages ? [siteFolder(base.packages.folder)] : [];
+    const folders = new Map([libraryFolder(base), ...this.#folders, ...site]);
     const grants = { folders, clock, tmpBytes: limits.memoryBytes };
     const files = new FileSystem(grants, image?.files ?? INITIAL_FILES);
 
@@ -123,7 +158,7 @@ export class Session {
     if (outcome.saved) {
       const { layer, whole } = outcome.saved;
       this.image = {
-        base: worker.base?.hash ?? baseHash(),
+        bases: partsOf(base).map(({ hash }) => hash),
         layers: whole || !image ? [layer] : [...image.layers, layer],
         files: fileState,
         startedAtMs,
@@ -156,17 +191,14 @@ export class Session {
     if (ending === "memory") {
       result = stopped(`The code exceeded the memory limit of ${describeSize(this.#policy.limits.memoryBytes)}.`);
     }
-    if (this.#lostBecause) {
-      result = withNotice(result, `This session's earlier variables were lost, because ${this.#lostBecause}.`);
-      this.#lostBecause = undefined;
-    }
+    if (this.loss) result = withNotice(result, LOSS_NOTICES[this.loss]);
+    this.loss = undefined;
     return result;
   }
 }
 
 /** A call that is cancelled stops waiting. The base is still built, for the next. */
-async function baseOf(packages: PackageSet, signal: AbortSignal): Promise<PackageBase> {
-  const base = packages.base();
+async function unlessAborted(base: Promise<WorkerBase>, signal: AbortSignal): Promise<WorkerBase> {
   await settledOrAborted(Promise.allSettled([base]), signal);
   signal.throwIfAborted();
   return base;

@@ -38,7 +38,7 @@ export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOpt
   const parameters = parametersOf(mode, policy.limits.timeoutMs);
   let sandbox: Promise<Sandbox> | undefined;
   const open = (): Promise<Sandbox> => {
-    sandbox ??= import("./sandbox.js").then((module) => new module.Sandbox(mode, policy));
+    sandbox ??= import("./sandbox.js").then((module) => new module.Sandbox(name, mode, policy));
     return sandbox;
   };
 
@@ -63,6 +63,11 @@ export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOpt
       open()
         .then((opened) => opened.warm())
         .catch(() => {});
+    },
+    async forgetSession(key) {
+      (await sandbox)?.forget(key);
+      const { removeOwnFolders } = await import("./session-folders.js");
+      await removeOwnFolders(policy, key);
     },
     async close() {
       const closing = sandbox;

@@ -2,13 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { imageFromBytes, imageToBytes } from "../../runtime/python/image.js";
-import { policyOf } from "../../runtime/python/policy.js";
-import { sandboxFolder } from "../../runtime/python/pool/worker-process.js";
+import { sandboxFolder } from "../../runtime/python/base-parts.js";
 import { sealedImports } from "../../runtime/python/realm/seal.js";
-import { Sandbox } from "../../runtime/python/sandbox.js";
 import { CHUNK_BYTES, readBase } from "../../runtime/python/worker/base.js";
-import { contextWith, folderWith, sandboxWith } from "./harness.js";
+import { folderWith, sandboxWith } from "./harness.js";
 
 const [a, b] = [{ sessionId: "a" }, { sessionId: "b" }];
 
@@ -63,18 +60,6 @@ describe("a REPL session", () => {
     await python.value("x = 2", b);
     expect((await python.run("x", {}, a)).stderr).toMatch(/NameError.*variables were lost/s);
     expect((await python.run("1", {}, a)).stderr).toBe("");
-  });
-
-  test("moves to another sandbox as bytes, and a damaged image only fails the call", async () => {
-    const sandbox = new Sandbox("repl", policyOf("python", {}));
-    const run = (code: string, who: object) => sandbox.execute({ code, timeoutMs: 30_000 }, contextWith(who));
-    await run("f = open('note', 'w+'); f.write('kept'); f.flush()", a);
-    const image = sandbox.session(contextWith(a)).image ?? expect.unreachable();
-    sandbox.session(contextWith(b)).image = imageFromBytes(imageToBytes(image));
-    expect((await run("f.seek(0); f.read()", b)).output).toBe("kept");
-    sandbox.session(contextWith(b)).image = { ...image, layers: [new Uint8Array(13).fill(255)] };
-    expect((await run("1", b)).stderr).toContain("damaged");
-    await sandbox.close();
   });
 });
 

@@ -4,7 +4,7 @@ import { isWithin, TMP } from "../mount-paths.js";
 import { STANDARD_STREAMS } from "./root-volume.js";
 import type { OpenFile } from "./volume.js";
 
-const MAX_DESCRIPTORS = 256;
+export const MAX_DESCRIPTORS = 256;
 
 /** An open file as plain data. Duplicates of a descriptor share one. */
 export interface Description {

@@ -5,7 +5,7 @@ import { isWithin } from "../mount-paths.js";
 import { ENTRY_BYTES } from "./disk-quota.js";
 import { isFolder, type OpenFile, type Volume, type VolumeChanges } from "./volume.js";
 
-interface MemoryNode {
+export interface MemoryNode {
   mode: number;
   modifiedMs: number;
   size: number;
@@ -23,7 +23,7 @@ export interface MemoryTree {
   readonly usedBytes: number;
 }
 
-const ROOT = 1;
+export const ROOT = 1;
 const FOLDER_MODE = FILE_TYPE.folder | 0o755;
 
 function emptyNode(mode: number, modifiedMs: number): MemoryNode {

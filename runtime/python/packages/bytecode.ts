@@ -1,8 +1,6 @@
-import { join } from "node:path";
 import type { ToolContext } from "../../core/context.js";
 import { DiskQuota } from "../files/disk-quota.js";
 import { policyOf } from "../policy.js";
-import { sandboxFolder } from "../pool/worker-process.js";
 import { Session } from "../session.js";
 import { siteFolder } from "./layout.js";
 
@@ -18,10 +16,7 @@ compileall.compile_dir(input, quiet=2, rx=re.compile("/tests?/"), invalidation_m
 export async function writeBytecode(folder: string, signal: AbortSignal): Promise<void> {
   const policy = policyOf("packages", {});
   const [path, site] = siteFolder(folder);
-  const folders = new Map([
-    ["/lib", { root: join(sandboxFolder(), "lib") }],
-    [path, { ...site, quota: new DiskQuota(policy.limits.diskBytes, []) }],
-  ]);
+  const folders = new Map([[path, { ...site, quota: new DiskQuota(policy.limits.diskBytes, []) }]]);
   // Only host functions see the rest of a context, and there are none.
   const ctx = { signal } as ToolContext;
   await new Session("one-shot", policy, folders).execute({ code: CODE, input: path, timeoutMs: TIMEOUT_MS }, ctx);

@@ -25,11 +25,3 @@ export const MAX_LIBRARY_BYTES = 128 * 2 ** 20;
 export const MAX_PRELOAD_BYTES = 256 * 2 ** 20;
 /** How much larger than the stock base a package set's base can be, with room for rounding. */
 export const MAX_PACKAGE_BASE_BYTES = MAX_LIBRARY_BYTES + MAX_PRELOAD_BYTES + 2 ** 20;
-
-/** A package set that workers can start from. */
-export interface PackageBase {
-  /** A real path. */
-  readonly folder: string;
-  /** An image fits only the base that it was made on. */
-  readonly hash: string;
-}

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { hashOfPacked, type PackageBase, packFiles, stockBase } from "../base-parts.js";
 import type { LockedWheel } from "../grants.js";
-import { baseHash } from "../image.js";
+import { makeWholeFolder } from "../whole-folder.js";
 import { writeBytecode } from "./bytecode.js";
-import { PACKAGE_FILES, type PackageBase } from "./layout.js";
+import { PACKAGE_FILES } from "./layout.js";
 import { preload } from "./preload.js";
 import { unpackWheels } from "./unpack.js";
 import { cacheFolder, sha256Of } from "./wheel-cache.js";
@@ -39,27 +40,18 @@ export class PackageSet {
 }
 
 async function findOrBuild(wheels: readonly LockedWheel[], signal: AbortSignal): Promise<PackageBase> {
-  const key = sha256Of(Buffer.from([baseHash(), ...wheels.map(({ sha256 }) => sha256)].join()));
+  const key = sha256Of(Buffer.from([stockBase().hash, ...wheels.map(({ sha256 }) => sha256)].join()));
   const bases = join(cacheFolder(), "bases");
   await mkdir(bases, { recursive: true, mode: 0o700 });
   const folder = join(await realpath(bases), key);
-  if (!existsSync(folder)) await build(wheels, folder, signal);
-  const layer = await readFile(join(folder, PACKAGE_FILES.layer));
-  return { folder, hash: sha256Of(Buffer.from(key + sha256Of(layer))) };
+  if (!existsSync(folder)) await makeWholeFolder(folder, (draft) => build(wheels, draft, signal));
+  const files = [PACKAGE_FILES.layer];
+  return { folder, imports: { hash: await hashOfPacked(await packFiles(folder, files)), folder, files } };
 }
 
-/** The folder appears whole or not at all. When two processes build it at once, both use the one that came first. */
-async function build(wheels: readonly LockedWheel[], folder: string, signal: AbortSignal): Promise<void> {
-  const draft = await mkdtemp(`${folder}.draft-`);
-  try {
-    const files = await unpackWheels(wheels, join(draft, PACKAGE_FILES.site), signal);
-    await writeBytecode(draft, signal);
-    await writeFile(join(draft, PACKAGE_FILES.libraries), JSON.stringify(files.filter((file) => LIBRARY.test(file))));
-    await writeFile(join(draft, PACKAGE_FILES.layer), await preload(draft, files, signal), { flush: true });
-    await rename(draft, folder).catch((error: unknown) => {
-      if (!existsSync(folder)) throw error;
-    });
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
+async function build(wheels: readonly LockedWheel[], draft: string, signal: AbortSignal): Promise<void> {
+  const files = await unpackWheels(wheels, join(draft, PACKAGE_FILES.site), signal);
+  await writeBytecode(draft, signal);
+  await writeFile(join(draft, PACKAGE_FILES.libraries), JSON.stringify(files.filter((file) => LIBRARY.test(file))));
+  await writeFile(join(draft, PACKAGE_FILES.layer), await preload(draft, files, signal), { flush: true });
 }

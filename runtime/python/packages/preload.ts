@@ -1,10 +1,10 @@
-import { join } from "node:path";
 import type { ToolContext } from "../../core/context.js";
+import { libraryFolder, stockBase } from "../base-parts.js";
 import { type CallOutcome, runCall } from "../call.js";
 import { FileSystem, INITIAL_FILES } from "../files/file-system.js";
 import { policyOf } from "../policy.js";
 import { memoryCapFor } from "../pool/pool.js";
-import { sandboxFolder, WorkerProcess } from "../pool/worker-process.js";
+import { WorkerProcess } from "../pool/worker-process.js";
 import type { CallMessage } from "../protocol.js";
 import { MAX_PRELOAD_BYTES, SITE_PACKAGES, siteFolder } from "./layout.js";
 
@@ -42,9 +42,9 @@ async function importAll(folder: string, modules: readonly string[], signal: Abo
     memoryBytes,
     outputBytes,
   };
-  const folders = new Map([["/lib", { root: join(sandboxFolder(), "lib") }], siteFolder(folder)]);
+  const base = { stock: stockBase(), packages: { folder, imports: { hash: "", folder, files: [] } } };
+  const folders = new Map([libraryFolder(base), siteFolder(folder)]);
   const files = new FileSystem({ folders, clock: false, tmpBytes: memoryBytes }, INITIAL_FILES);
-  const base = { folder, hash: "" };
   const worker = new WorkerProcess(memoryCapFor({ memoryBytes, base }), base);
   const stop = (): void => worker.kill();
   signal.addEventListener("abort", stop);

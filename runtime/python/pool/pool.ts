@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
-import { MAX_PACKAGE_BASE_BYTES, type PackageBase } from "../packages/layout.js";
+import type { WorkerBase } from "../base-parts.js";
+import { MAX_PACKAGE_BASE_BYTES } from "../packages/layout.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const CORES = availableParallelism();
@@ -13,7 +14,7 @@ const INTERPRETER_BYTES = 64 * 2 ** 20;
 
 export interface WorkerNeed {
   readonly memoryBytes: number;
-  readonly base?: PackageBase | undefined;
+  readonly base: WorkerBase;
   /** A worker that already holds this image is preferred. */
   readonly image?: object | undefined;
 }
@@ -26,14 +27,17 @@ interface Waiter {
 
 /** A process's cap is fixed when it starts, so similar limits share one. Each call also has its exact limit. */
 export function memoryCapFor({ memoryBytes, base }: WorkerNeed): number {
-  const baseBytes = INTERPRETER_BYTES + (base ? MAX_PACKAGE_BASE_BYTES : 0);
+  const baseBytes = INTERPRETER_BYTES + (base.packages ? MAX_PACKAGE_BASE_BYTES : 0);
   return Math.min(2 ** Math.max(28, Math.ceil(Math.log2(memoryBytes))) + baseBytes, 2 ** 32);
 }
 
 function suits(worker: WorkerProcess, need: WorkerNeed): boolean {
-  const { base } = worker;
+  const [has, wants] = [worker.base, need.base];
   return (
-    worker.memoryCap === memoryCapFor(need) && base?.hash === need.base?.hash && base?.folder === need.base?.folder
+    worker.memoryCap === memoryCapFor(need) &&
+    has.stock.hash === wants.stock.hash &&
+    has.packages?.folder === wants.packages?.folder &&
+    has.packages?.imports.hash === wants.packages?.imports.hash
   );
 }
 

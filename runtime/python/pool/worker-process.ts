@@ -1,10 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { realpathSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { messageOf } from "../../core/error.js";
-import { packageFile } from "../../package-file.js";
-import type { PackageBase } from "../packages/layout.js";
+import { sandboxFolder, type WorkerBase } from "../base-parts.js";
 import { type CallMessage, frameHead, PIPE_FD, type ReplyMessage } from "../protocol.js";
 import { type FrameLimits, FrameReader, type UntrustedFrame } from "./frame-reader.js";
 
@@ -19,10 +17,6 @@ export interface WorkerListener {
   onFrame(frame: UntrustedFrame): void;
   /** `lastWords` is what it wrote when it was asked to stop. */
   onExit(reason: string, lastWords: string): void;
-}
-
-export function sandboxFolder(): string {
-  return realpathSync.native(packageFile("dist/sandbox"));
 }
 
 function allowReading(folder: string): string {
@@ -44,8 +38,7 @@ export function confinementFlags(folder: string, memoryCap: number): string[] {
 /** One confined process, which runs one call at a time. Nothing that it sends is trusted. */
 export class WorkerProcess {
   readonly memoryCap: number;
-  /** `undefined` for the stock base. */
-  readonly base: PackageBase | undefined;
+  readonly base: WorkerBase;
   /** Rejects if the process ends before it can take a call. */
   readonly ready: Promise<void>;
   readonly exited: Promise<void>;
@@ -57,13 +50,15 @@ export class WorkerProcess {
   #alive = true;
   #failure = "";
 
-  constructor(memoryCap: number, base?: PackageBase) {
+  constructor(memoryCap: number, base: WorkerBase) {
     this.base = base;
     this.memoryCap = memoryCap;
     const folder = sandboxFolder();
-    const packages = base ? [base.folder] : [];
-    const flags = [...confinementFlags(folder, memoryCap), ...packages.map(allowReading)];
-    this.#child = spawn(process.execPath, [...flags, join(folder, "main.cjs"), ...packages], {
+    const { stock, packages } = base;
+    const baseFolders = [stock.folder, ...(packages ? [packages.folder, packages.imports.folder] : [])];
+    const others = [...new Set(baseFolders)].filter((other) => other !== folder);
+    const flags = [...confinementFlags(folder, memoryCap), ...others.map(allowReading)];
+    this.#child = spawn(process.execPath, [...flags, join(folder, "main.cjs"), ...baseFolders], {
       cwd: folder,
       env: {},
       stdio: ["pipe", "pipe", "pipe", "pipe"],

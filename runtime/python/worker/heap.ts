@@ -38,8 +38,8 @@ export class Heap {
 
   /** Puts an image in place of the resident session. Memory must be as it was last saved or reset. */
   load(layers: readonly Uint8Array[], memoryLimit: number): void {
-    const readers = layers.map((layer) => new LayerReader(layer, memoryLimit));
-    const needed = Math.max(this.#initialBytes, ...readers.map((reader) => reader.memoryBytes));
+    const readers = LayerReader.ofImage(layers, memoryLimit);
+    const needed = readers.reduce((most, reader) => Math.max(most, reader.memoryBytes), this.#initialBytes);
     if (!this.#replaceUnlessReusable(Math.max(needed, Math.min(MAX_WASTE * needed, memoryLimit)))) {
       for (const index of this.#saved.keys()) this.#memoryChunks()[index]?.set(this.#baseChunk(index));
     }

@@ -49,9 +49,20 @@ export class LayerReader {
   readonly memoryBytes: number;
   readonly #words: Int32Array;
 
-  constructor(layer: Uint8Array, memoryLimit: number) {
+  /** An image's layers share one allowance. They are merged long before they cover its memory twice. */
+  static ofImage(layers: readonly Uint8Array[], memoryLimit: number): LayerReader[] {
+    let allowance = 2 * memoryLimit;
+    return layers.map((layer) => {
+      const reader = new LayerReader(layer, memoryLimit, allowance);
+      allowance -= reader.#words.byteLength;
+      if (allowance <= 0) throw damaged();
+      return reader;
+    });
+  }
+
+  constructor(layer: Uint8Array, memoryLimit: number, maxBytes = 2 * memoryLimit) {
     const body = layer.subarray(0, -1);
-    const options = { maxOutputLength: Math.min(2 * memoryLimit, 2 ** 32), chunkSize: 2 ** 18 };
+    const options = { maxOutputLength: Math.min(maxBytes, 2 ** 32), chunkSize: 2 ** 18 };
     const raw = layer.at(-1) === 1 ? process.getBuiltinModule("node:zlib").brotliDecompressSync(body, options) : body;
     const aligned = raw.byteOffset % 4 === 0 ? raw : new Uint8Array(raw);
     this.#words = new Int32Array(aligned.buffer, aligned.byteOffset, aligned.length >>> 2);

@@ -22,8 +22,8 @@ function lastWords(fd: number, text: string): void {
 }
 
 let output = OutputBuffer.withCapacity(0);
-// The one argument, if there is one, is a package set's folder.
-const workerData = [__dirname, process.argv[2]];
+// The arguments are the folders of the stock base and, if there is one, of a package set and its imports.
+const workerData = [__dirname, ...process.argv.slice(2)];
 new Worker(join(__dirname, "thread.cjs"), { workerData, resourceLimits: { stackSizeMb: STACK_MB } })
   .on("message", (shared: SharedArrayBuffer) => {
     output = new OutputBuffer(shared);

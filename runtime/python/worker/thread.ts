@@ -18,8 +18,8 @@ import { planLinking } from "./side-modules.js";
 /** By the first byte of Python's answer. The rest is the output value. */
 const ENDINGS: Readonly<Record<string, Ending>> = { S: "success", E: "exception", M: "memory" };
 
-const [folder, packageFolder]: [string, string?] = workerData;
-const stock = readBase(folder);
+const [folder, stockFolder, packageFolder, importsFolder]: [string, string, string?, string?] = workerData;
+const stock = readBase(stockFolder);
 const module = new WebAssembly.Module(readFileSync(join(folder, "python.wasm")));
 const Interpreter = loadInterpreterClass(folder);
 const files = new ParentFiles();
@@ -28,7 +28,7 @@ let output = OutputBuffer.withCapacity(0);
 const host = createHost(() => call, files);
 const plan = packageFolder ? planLinking(packageFolder, stock.chunks.length * CHUNK_BYTES) : undefined;
 const instantiate = (): InstanceType<typeof Interpreter> => new Interpreter(module, host, plan);
-const base = packageFolder && plan ? readPackageBase(stock, packageFolder, plan.memoryEnd, instantiate()) : stock;
+const base = importsFolder && plan ? readPackageBase(stock, importsFolder, plan.memoryEnd, instantiate()) : stock;
 const heap = new Heap(base, instantiate);
 
 function begin(message: CallMessage): CallState {
