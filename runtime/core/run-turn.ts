@@ -19,7 +19,7 @@ export interface RunResult<Output = Json> extends Answer<Output> {
 
 export const DENIED = "the user denied this call, and it did not run";
 export const NOT_RUN = "the run was stopped before this call ran";
-const UNKNOWN = "the run was cut short, so it is not known whether this call took effect; it was not repeated";
+export const UNKNOWN = "the run was cut short, so it is not known whether this call took effect; it was not repeated";
 
 /** Runs one turn in a session that is held. However it ends, each call in the log has a result or waits for approval. */
 export async function runTurn(
@@ -41,11 +41,18 @@ export async function runTurn(
   } catch (error) {
     throw withoutRefusal(error);
   } finally {
-    if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
-    for (const work of invocation.atEnd.values()) await work();
+    await endTurn(invocation);
   }
   await remember(invocation);
   return { status: "done", ...answer.value, pending: [] };
+}
+
+async function endTurn(invocation: Invocation): Promise<void> {
+  try {
+    if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
+  } finally {
+    for (const work of invocation.atEnd.values()) await work();
+  }
 }
 
 /** The answers to a pause are stored before any approved call runs, so that none can run twice. */

@@ -3,6 +3,7 @@ import { messageOf } from "../../core/error.js";
 import type { Event } from "../../core/event.js";
 import type { Invocation } from "../../core/invocation.js";
 import type { JsonObject } from "../../core/json.js";
+import { UNKNOWN } from "../../core/run-turn.js";
 import { type SessionKey, type Store, sessionKeyText } from "../../core/store.js";
 import { partsOf, sandboxBuild } from "../base-parts.js";
 import type { Policy } from "../policy.js";
@@ -130,5 +131,5 @@ function hasRunSince(events: readonly Event[], start: number, name: string): boo
 
 /** A call that timed out or was cancelled was rolled back, and one that was rejected, denied or blocked never ran. */
 function mayHaveSetVariables({ status, error }: JsonObject): boolean {
-  return status === "success" || status === "failed" || String(error).startsWith("the run was cut short");
+  return status === "success" || status === "failed" || error === UNKNOWN;
 }
