@@ -9,25 +9,49 @@ import { converse, ORDERS } from "./google-conversation.js";
 const adk = process.env.ADK_GEN_GOOGLE_ADK;
 
 /** Each server has its own values for these, so only their types are compared. */
-const OWN_VALUES = new Set(["timestamp", "lastUpdateTime", "createTime", "canonicalUri", "hint", "error"]);
+const OWN_VALUE =
+  /\.(id|invocationId|timestamp|lastUpdateTime|createTime|canonicalUri|hint|error|detail)$|ToolIds\.\d+$/;
 
-/** What a client can rely on in a reply. */
-function essence(value: unknown, key = "") {
-  if (key === "detail") return "present";
-  if (OWN_VALUES.has(key) || key === "invocationId" || key === "id") return typeof value;
-  if (key === "text" && String(value).startsWith('{"error"')) return "an echoed error";
-  if (key === "longRunningToolIds") return value.map((id) => typeof id);
-  if (key === "requestedToolConfirmations") return essence(Object.values(value));
-  if (Array.isArray(value)) return value.map((item) => essence(item));
-  if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, essence(item, name)]));
+/** Where our replies are known to differ. Any other difference fails the test. */
+const KNOWN = [
+  /\.nodeInfo: missing$/,
+  /\.createTime: missing$/,
+  /\.longRunningToolIds: missing, not empty$/,
+  // Google follows a request for confirmation with a placeholder result, which carries the waiting calls.
+  /^ask for confirmation.*\.json: 2 items, not 3$/,
+  /^list the sessions\.json\.0\.state\.total: missing$/,
+  /^(a run with no user|a body that is not JSON)\.(status: 400, not 422|json\.detail: string, not object)$/,
+];
+
+/** What `theirs` holds and `ours` does not. Fields that only we send break no client. */
+function* differences(ours, theirs, path: string) {
+  if (ours === undefined) {
+    yield `${path}: missing${Array.isArray(theirs) && theirs.length === 0 ? ", not empty" : ""}`;
+  } else if (typeof ours !== typeof theirs) {
+    yield `${path}: ${typeof ours}, not ${typeof theirs}`;
+  } else if (Array.isArray(theirs) && Array.isArray(ours)) {
+    // The log is a session's only record, so ours may open with an event that holds the initial state.
+    const opening = path.endsWith(".events") && ours.length === theirs.length + 1 && !ours[0].content;
+    const items = opening ? ours.slice(1) : ours;
+    if (items.length !== theirs.length) yield `${path}: ${items.length} items, not ${theirs.length}`;
+    for (const [index, item] of theirs.slice(0, items.length).entries()) {
+      yield* differences(items[index], item, `${path}.${index}`);
+    }
+  } else if (typeof theirs === "object" && theirs && ours) {
+    for (const key of Object.keys(theirs)) yield* differences(ours[key], theirs[key], `${path}.${key}`);
+  } else if (ours !== theirs && !OWN_VALUE.test(path) && !isEchoedError(ours, theirs)) {
+    yield `${path}: ${ours}, not ${theirs}`;
+  }
 }
 
-test.skipIf(!adk)("a client of Google's server finds what it expects in each of our replies", async () => {
+function isEchoedError(...texts: unknown[]) {
+  return texts.every((text) => String(text).startsWith('{"error":'));
+}
+
+test.skipIf(!adk)("a conversation differs from one with Google's server only in the known ways", async () => {
   await using google = await startGoogleShop(packageFile("."), scratchDir(), adk.includes("/") ? resolve(adk) : adk);
   await using ours = await startOurShop(packageFile("."), scratchDir(), ORDERS);
   const [expected, actual] = [await converse(google), await converse(ours)];
-  for (const step of Object.keys(expected)) {
-    expect.soft(essence(actual[step]), step).toMatchObject(essence(expected[step]));
-  }
+  const found = Object.keys(expected).flatMap((step) => [...differences(actual[step], expected[step], step)]);
+  expect(found.filter((difference) => !KNOWN.some((known) => known.test(difference)))).toEqual([]);
 });
