@@ -81,6 +81,12 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     return this.#track(request, request.stream ?? false, new Cancellation(), () => undefined);
   }
 
+  /** Resolves once no run is under way. */
+  async idle(): Promise<void> {
+    while (this.#running.size > 0)
+      await Promise.allSettled(this.#running.values()).then(() => new Promise(setImmediate));
+  }
+
   /** Cancels the runs under way and frees what the tools hold. The store stays open: it may be shared. */
   async close(): Promise<void> {
     this.#closed = true;

@@ -50,6 +50,8 @@ export class AgentRun implements Viewpoint {
   readonly spans: Spans | undefined = spans;
   readonly #parent: AgentRun | undefined;
   readonly #depth: number;
+  /** Pieces of a reply share the id of its complete event, by which clients merge them. */
+  #streamId: string | undefined;
 
   constructor(
     readonly invocation: Invocation,
@@ -103,7 +105,8 @@ export class AgentRun implements Viewpoint {
   /** Commits an event, with what the agent's context has written since its last, and hands it to the caller. */
   async emit(draft: EventDraft): Promise<void> {
     const actions: EventActions = Object.assign(emptyActions(), draft.actions);
-    const event = createEvent(this.invocation.id, this, draft, actions);
+    const event = createEvent(this.invocation.id, this, draft, actions, this.#streamId);
+    this.#streamId = draft.partial ? event.id : undefined;
     if (!draft.partial) {
       this.context.state.flushInto(actions);
       this.context.artifacts.flushInto(actions);

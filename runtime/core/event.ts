@@ -55,7 +55,7 @@ export interface Event {
   /** Seconds since the epoch. */
   readonly timestamp: number;
   readonly content?: Content;
-  /** A piece of streamed text. It is never stored, and a complete event follows. */
+  /** A piece of streamed text. It is never stored, and a complete event of the same id follows. */
   readonly partial?: boolean;
   readonly actions: EventActions;
   /** The validated answer of an agent that declares an `output`. */

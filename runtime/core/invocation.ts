@@ -36,7 +36,7 @@ export interface Invocation extends InvocationSetup {
 }
 
 /** Where a tool's context holds its invocation, for the runtime's own tools. */
-export const INVOCATION: unique symbol = Symbol("invocation");
+export const INVOCATION: unique symbol = Symbol.for("adk-gen.invocation");
 
 /** `undefined` for a call that no runner made. */
 export function invocationOf(ctx: object): Invocation | undefined {
@@ -62,9 +62,15 @@ export function emptyActions(): EventActions {
   return { stateDelta: {}, artifactDelta: {} };
 }
 
-export function createEvent(invocationId: string, author: Viewpoint, draft: EventDraft, actions: EventActions): Event {
+export function createEvent(
+  invocationId: string,
+  author: Viewpoint,
+  draft: EventDraft,
+  actions: EventActions,
+  id: string = randomUUID(),
+): Event {
   const event: { -readonly [K in keyof Event]: Event[K] } = {
-    id: randomUUID(),
+    id,
     invocationId,
     author: author.agentName,
     timestamp: Date.now() / 1000,

@@ -28,6 +28,7 @@ test("a response that holds a call is not final until its result is handled", as
     ["model", true, false],
     ["model", undefined, true],
   ]);
+  expect(events.map(({ id }) => id === events[3].id)).toEqual([false, false, true, true]);
   expect((await runner.events()).slice(1)).toEqual(events.filter((event) => !event.partial));
 });
 
