@@ -5,6 +5,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   build: () => import("./suites/build.js"),
   runtime: () => import("./suites/runtime.js"),
   models: () => import("./suites/models.js"),
+  dev: () => import("./suites/dev.js"),
   python: () => import("./suites/python.js"),
   server: () => import("./suites/server.js"),
 };

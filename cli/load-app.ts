@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { register as registerCommonJs } from "tsx/cjs/api";
-import { register } from "tsx/esm/api";
 import { compileScript, compileSpec } from "../generator/compile.js";
 import { declarationOf } from "../generator/emit/declaration.js";
 import type { Spec } from "../generator/ir.js";
@@ -16,6 +14,7 @@ import { messageOf } from "../runtime/core/error.js";
 import { isRecord } from "../runtime/core/json.js";
 import type { Script } from "../runtime/models/scripted.js";
 import { CommandError, EXIT } from "./exit.js";
+import { type ImportModule, importModule } from "./import-module.js";
 import { openProject, readerAt, shownDiagnostics, shownPath } from "./project-files.js";
 import { printDiagnostics } from "./terminal/diagnostics.js";
 
@@ -31,13 +30,22 @@ export interface App {
   create(options: AppOptions<object>): Agent;
 }
 
-export async function loadApp(specFile: string, out: string | undefined): Promise<App> {
+export interface Importer {
+  importGenerated: ImportModule;
+  importHandlers: ImportModule;
+}
+
+const IMPORT_ONCE: Importer = { importGenerated: importModule, importHandlers: importModule };
+
+export async function loadApp(specFile: string, out: string | undefined, importer = IMPORT_ONCE): Promise<App> {
   if (!SPEC_FILE.test(specFile))
     throw new CommandError(`${specFile} is not a spec: a spec's name ends in .agent.yaml`, EXIT.usage);
   const moduleFile = resolve(out ?? defaultOut(specFile), `${stemOf(specFile)}.ts`);
   const found = openProject(dirname(specFile), dirname(moduleFile));
   const { dir } = found;
-  const loaded = existsSync(moduleFile) ? await importModule(moduleFile).catch((error: unknown) => ({ error })) : {};
+  const loaded = existsSync(moduleFile)
+    ? await importer.importGenerated(moduleFile).catch((error: unknown) => ({ error }))
+    : {};
   const declaration = "declaration" in loaded ? (loaded.declaration as AppDeclaration) : undefined;
 
   // The spec may lie in a subfolder of the one that was built.
@@ -66,7 +74,7 @@ export async function loadApp(specFile: string, out: string | undefined): Promis
     throw new CommandError(`${shown} is ${existsSync(moduleFile) ? "stale" : "missing"}; ${rebuild}`);
   }
   const handlers =
-    spec.handlers.size === 0 ? {} : await loadHandlers(shownPath(dir, handlersPathOf(spec.file)), rebuild);
+    spec.handlers.size === 0 ? {} : await loadHandlers(shownPath(dir, handlersPathOf(spec.file)), rebuild, importer);
   return {
     spec,
     source,
@@ -75,6 +83,16 @@ export async function loadApp(specFile: string, out: string | undefined): Promis
     options: { handlers, projectDir: dir },
     create: create as App["create"],
   };
+}
+
+export async function loadApps(specFiles: readonly string[], out: string | undefined): Promise<App[]> {
+  const apps = new Map<string, App>();
+  for (const file of specFiles) {
+    const first = apps.get(stemOf(file));
+    if (first) throw new CommandError(`${first.spec.file} and ${file} name the same app; rename one`);
+    apps.set(stemOf(file), await loadApp(file, out));
+  }
+  return [...apps.values()];
 }
 
 export function loadScript(file: string, specs: readonly Spec[]): Script {
@@ -96,24 +114,11 @@ function buildCommand(spec: string, out: string): string {
   return `adk-gen build${flags.join("")}`;
 }
 
-async function loadHandlers(file: string, rebuild: string): Promise<object> {
+async function loadHandlers(file: string, rebuild: string, importer: Importer): Promise<object> {
   if (!existsSync(file)) throw new CommandError(`${file} is missing; ${rebuild} to create it`);
-  const { default: handlers } = await importModule(resolve(file)).catch((error: unknown) => {
+  const { default: handlers } = await importer.importHandlers(resolve(file)).catch((error: unknown) => {
     throw new CommandError(`cannot load ${file}: ${messageOf(error)}`);
   });
   if (!isRecord(handlers)) throw new CommandError(`${file} must default-export the handlers`);
   return handlers;
-}
-
-let registered = false;
-
-async function importModule(file: string): Promise<Record<string, unknown>> {
-  if (!registered) {
-    registerCommonJs();
-    register();
-    registered = true;
-  }
-  const module = await import(pathToFileURL(file).href);
-  // In a project that is not `"type": "module"`, the file becomes CommonJS and its exports sit under `default`.
-  return module.default?.__esModule ? module.default : module;
 }

@@ -86,6 +86,18 @@ program
     exitCode = await (await import("./commands/serve.js")).serve(options);
   });
 
+program
+  .command("dev")
+  .description("build on every change, and serve the API and the playground")
+  .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", "8000")
+  .option("--script <file>", "replies that stand in for the model")
+  .option(...STORE)
+  .option("--spec <folder>", "where the specs are", "spec")
+  .option("--out <folder>", "where the output goes", "generated")
+  .action(async (options) => {
+    exitCode = await (await import("./commands/dev.js")).dev(options);
+  });
+
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;

@@ -7,7 +7,7 @@ import { isHidden } from "./project-files.js";
 import { notice } from "./terminal/text.js";
 
 /** An editor's save is often several writes. */
-const SETTLE_MS = 30;
+const SETTLE_MS = 15;
 
 /** Calls `rebuild` now, and again whenever a spec or a file that the last build read changes. Returns how to stop. */
 export async function watchProject(

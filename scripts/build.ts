@@ -8,7 +8,12 @@ import { buildSchemaValidators } from "./build-schema.js";
 async function bundle(): Promise<void> {
   rmSync("dist/chunks", { recursive: true, force: true });
   await build({
-    entryPoints: { index: "runtime/index.ts", server: "runtime/server/index.ts", cli: "cli/main.ts" },
+    entryPoints: {
+      index: "runtime/index.ts",
+      server: "runtime/server/index.ts",
+      cli: "cli/main.ts",
+      "reload-hook": "cli/dev/reload-hook.ts",
+    },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     bundle: true,

@@ -1,14 +1,13 @@
 import { resolve } from "node:path";
-import { stemOf } from "../../generator/names.js";
-import { messageOf } from "../../runtime/core/error.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner } from "../../runtime/runner.js";
 import { isLoopback } from "../../runtime/server/guard.js";
 import { createHandler, type Listener, listen } from "../../runtime/server/index.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
-import { type App, loadApp, loadScript } from "../load-app.js";
+import { loadApps, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
+import { logFailure, parsePort } from "../serving.js";
 import { notice } from "../terminal/text.js";
 
 export interface ServeOptions {
@@ -23,9 +22,7 @@ export interface ServeOptions {
 
 export async function serve(options: ServeOptions): Promise<ExitCode> {
   const { host, script } = options;
-  const port = Number(options.port);
-  if (!/^\d+$/.test(options.port) || port > 65_535)
-    throw new CommandError("--port takes a number from 0 to 65535", EXIT.usage);
+  const port = parsePort(options.port);
   const token = process.env.ADK_GEN_TOKEN || undefined;
   if (token === undefined && !isLoopback(host))
     throw new CommandError(`other machines can reach "${host}", so set ADK_GEN_TOKEN to a secret`, EXIT.usage);
@@ -55,21 +52,6 @@ export async function serve(options: ServeOptions): Promise<ExitCode> {
     await Promise.all(runners.map((runner) => runner.close()));
     await store.close();
   }
-}
-
-async function loadApps(specFiles: readonly string[], out: string): Promise<App[]> {
-  const apps: App[] = [];
-  for (const file of specFiles) {
-    const first = specFiles.find((other) => stemOf(other) === stemOf(file));
-    if (first !== file) throw new CommandError(`${first} and ${file} name the same app; rename one`);
-    apps.push(await loadApp(file, out));
-  }
-  return apps;
-}
-
-function logFailure(error: unknown, id: string): void {
-  const unexpected = error instanceof Error && error.name !== "AdkError";
-  notice(`error ${id}: ${unexpected ? error.stack : messageOf(error)}`);
 }
 
 /** The first signal lets the requests under way finish, and a second cancels them. */

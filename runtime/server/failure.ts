@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type AdkError, isRefusal } from "../core/error.js";
+import type { OrNothing } from "../core/hooks.js";
 
 /** A request that is refused. Its message is written for the client. */
 export class HttpError extends Error {
@@ -12,8 +13,8 @@ export class HttpError extends Error {
   }
 }
 
-/** Told the cause of each failure, with the id that the client was given in its place. */
-export type ErrorListener = (error: unknown, id: string) => void;
+/** Told the cause of each failure, with the id that the client was given in its place. It may choose other words for the client. */
+export type ErrorListener = (error: unknown, id: string) => OrNothing<{ readonly tellClient: string }>;
 
 export interface Failure {
   readonly status: number;
@@ -28,7 +29,8 @@ export function failureOf(error: unknown, signal: AbortSignal, onError: ErrorLis
   if (isRefusal(error)) return failure(400, error.message);
   if (signal.aborted) return failure(499, "the request was cancelled");
   const id = randomUUID();
-  onError(error, id);
+  const chosen = onError(error, id)?.tellClient;
+  if (chosen !== undefined) return failure(500, chosen);
   const kind = error instanceof Error && error.name === "AdkError" ? (error as AdkError).kind : "internal";
   return failure(500, `the request failed (${kind} error); the server's log has the cause, under the id ${id}`);
 }

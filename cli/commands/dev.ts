@@ -1,0 +1,76 @@
+import { once } from "node:events";
+import { messageOf } from "../../runtime/core/error.js";
+import { createHandler, listen } from "../../runtime/server/index.js";
+import type { DevStatus } from "../dev/api.js";
+import { playgroundRoutes } from "../dev/routes.js";
+import { Workbench } from "../dev/workbench.js";
+import { EXIT, type ExitCode } from "../exit.js";
+import { openStore } from "../open-store.js";
+import { findSpecs, openProject } from "../project-files.js";
+import { logFailure, parsePort } from "../serving.js";
+import { printDiagnostics } from "../terminal/diagnostics.js";
+import { interruptible } from "../terminal/prompt.js";
+import { notice } from "../terminal/text.js";
+import { watchProject } from "../watch-project.js";
+
+export interface DevOptions {
+  readonly port: string;
+  readonly store?: string;
+  readonly script?: string;
+  readonly spec: string;
+  readonly out: string;
+}
+
+/** The playground can edit specs and has no credential, so it serves loopback only. */
+export async function dev(options: DevOptions): Promise<ExitCode> {
+  const port = parsePort(options.port);
+  const project = openProject(options.spec, options.out);
+  // With no spec folder there is nothing to watch, and this says so.
+  findSpecs(project);
+  const store = await openStore(options.store, project.dir);
+  const workbench = new Workbench(project.dir, store, options.script).on("status", report);
+  if (options.script) notice(`The script ${options.script} stands in for the model; tools and Python really run.`);
+  try {
+    await interruptible(async (signal) => {
+      const ended = once(signal, "abort");
+      const built = once(workbench, "status");
+      const stopWatching = await watchProject(project, (watched) => workbench.rebuild(watched, signal));
+      await built;
+      const { fetch } = playgroundRoutes(workbench);
+      const handler = createHandler({
+        runners: () => workbench.runners,
+        fallback: (request) => fetch(request),
+        onError: showFailure,
+      });
+      const listener = await listen(handler, { host: "127.0.0.1", port });
+      notice("The playground is at");
+      process.stdout.write(`${listener.url}\n`);
+      await ended;
+      await Promise.all([listener.close(0), stopWatching()]);
+    });
+    return EXIT.done;
+  } finally {
+    await workbench.close();
+    await store.close();
+  }
+}
+
+/** The only client is the developer, who needs the cause. */
+function showFailure(error: unknown, id: string): { tellClient: string } {
+  logFailure(error, id);
+  return { tellClient: messageOf(error) };
+}
+
+function report({ diagnostics, failures, apps }: DevStatus): void {
+  printDiagnostics(diagnostics);
+  for (const failure of failures) notice(`error: ${failure}`);
+  const isGood = failures.length === 0 && diagnostics.every(({ severity }) => severity !== "error");
+  const names = apps.map(({ name }) => name).join(", ");
+  notice(
+    isGood
+      ? `Serving ${names}`
+      : names
+        ? `Still serving the last good build of ${names}`
+        : "Waiting for a build with no errors",
+  );
+}

@@ -1,0 +1,33 @@
+import type { Diagnostic } from "../../generator/diagnostics/diagnostic.js";
+import type { AppDeclaration } from "../../runtime/app/declaration.js";
+
+// What `adk-gen dev` tells the playground, beyond the ADK routes.
+
+export interface DevApp {
+  readonly name: string;
+  /** The spec's path. */
+  readonly file: string;
+  readonly declaration: AppDeclaration;
+  /** The grants page, in Markdown. */
+  readonly grants: string;
+}
+
+/** Each event of `GET /dev/status`: one at once, and one after each build. */
+export interface DevStatus {
+  readonly revision: number;
+  /** The file that stands in for the model, if one does. */
+  readonly script?: string | undefined;
+  readonly diagnostics: readonly Diagnostic[];
+  /** What went wrong after the build, such as handlers that did not load. */
+  readonly failures: readonly string[];
+  /** Each app as it last built and loaded. */
+  readonly apps: readonly DevApp[];
+}
+
+/** The body of `POST /dev/tests`. The answer is `{ file }`, or 400 with `{ detail }`. */
+export interface SaveTestRequest {
+  readonly appName: string;
+  readonly userId: string;
+  readonly sessionId: string;
+  readonly name: string;
+}

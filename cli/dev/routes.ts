@@ -1,0 +1,88 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { secureHeaders } from "hono/secure-headers";
+import { streamSSE } from "hono/streaming";
+import { messageOf } from "../../runtime/core/error.js";
+import { packageFile } from "../../runtime/package-file.js";
+import { validate } from "../../runtime/schema/validate.js";
+import { CommandError } from "../exit.js";
+import { applyChanges } from "../output-files.js";
+import { withTest } from "../recording.js";
+import type { DevStatus, SaveTestRequest } from "./api.js";
+import type { Workbench } from "./workbench.js";
+
+const PAGE_FILES = {
+  "/": ["index.html", "text/html"],
+  "/app.js": ["app.js", "text/javascript"],
+  "/app.css": ["app.css", "text/css"],
+} as const;
+
+const SELF = "'self'";
+const SAVE_FIELDS = ["appName", "userId", "sessionId", "name"];
+const SAVE_SCHEMA = {
+  type: "object",
+  properties: Object.fromEntries(SAVE_FIELDS.map((field) => [field, { type: "string", minLength: 1 } as const])),
+  required: SAVE_FIELDS,
+} as const;
+
+/** The playground's page, and the routes that only it uses. */
+export function playgroundRoutes(workbench: Workbench): Hono {
+  const routes = new Hono();
+  const media = [SELF, "data:", "blob:"];
+  routes.use(
+    secureHeaders({
+      strictTransportSecurity: false,
+      contentSecurityPolicy: { defaultSrc: [SELF], imgSrc: media, mediaSrc: media, frameAncestors: ["'none'"] },
+    }),
+  );
+  routes.notFound((exchange) => exchange.json({ detail: "Not Found" }, 404));
+  routes.onError((error, exchange) =>
+    exchange.json({ detail: messageOf(error) }, error instanceof CommandError ? 400 : 500),
+  );
+
+  for (const [path, [file, type]] of Object.entries(PAGE_FILES)) {
+    routes.get(path, (exchange) =>
+      exchange.body(readFileSync(packageFile(`dist/playground/${file}`), "utf8"), 200, {
+        "content-type": `${type}; charset=utf-8`,
+        "cache-control": "no-cache",
+      }),
+    );
+  }
+
+  routes.get("/dev/status", (exchange) =>
+    streamSSE(exchange, async (stream) => {
+      const send = (status: DevStatus): void => void stream.writeSSE({ data: JSON.stringify(status) });
+      send(workbench.status);
+      workbench.on("status", send);
+      await new Promise<void>((left) => stream.onAbort(left));
+      workbench.off("status", send);
+    }),
+  );
+
+  const small = bodyLimit({
+    maxSize: 2 ** 16,
+    onError: (exchange) => exchange.json({ detail: "the body is too large" }, 413),
+  });
+  routes.post("/dev/tests", small, async (exchange) => {
+    const checked = validate(SAVE_SCHEMA, await exchange.req.json().catch(() => undefined));
+    if (!checked.ok) throw new CommandError(checked.problem);
+    return exchange.json({ file: await saveTest(workbench, checked.value as unknown as SaveTestRequest) });
+  });
+  return routes;
+}
+
+async function saveTest(
+  { runners, status }: Workbench,
+  { appName, name, ...address }: SaveTestRequest,
+): Promise<string> {
+  const file = status.apps.find((app) => app.name === appName)?.file;
+  const session = await runners.find((runner) => runner.appName === appName)?.sessions.get(address);
+  if (file === undefined || !session) throw new CommandError("there is no such session");
+  if (status.diagnostics.some((one) => one.file === file && one.severity === "error"))
+    throw new CommandError(`mend the errors in ${file} first`);
+  const before = readFileSync(file, "utf8");
+  applyChanges([{ kind: "changed", path: file, before, after: withTest(before, name, session.events) }], resolve("."));
+  return file;
+}
