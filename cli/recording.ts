@@ -1,0 +1,168 @@
+import { isDeepStrictEqual } from "node:util";
+import { loadDocument } from "../generator/source/load.js";
+import type * as Written from "../generator/source/spec-types.js";
+import { type FunctionCall, functionCallsOf, textOf } from "../runtime/core/content.js";
+import { type Event, isAnswer, USER } from "../runtime/core/event.js";
+import { compact, type JsonObject } from "../runtime/core/json.js";
+import { LastAnswer } from "../runtime/core/last-answer.js";
+import { scopeOf } from "../runtime/core/state.js";
+import type { Script, ScriptedCall, ScriptedReply } from "../runtime/models/scripted.js";
+import { CommandError } from "./exit.js";
+import { withListItem } from "./testing/yaml-edit.js";
+
+/**
+ * The model's replies in a session's events. A finish reason tells a reply from the words of a hook or a custom agent.
+ * An `after_model` hook may drop it, so all that the `rewritten` agents say counts.
+ */
+export function scriptOf(events: readonly Event[], rewritten: ReadonlySet<string> = new Set()): Script {
+  const script = new Map<string, ScriptedReply[]>();
+  for (const event of events) {
+    if (event.partial || event.content?.role !== "model") continue;
+    if (event.finishReason === undefined && !rewritten.has(event.author)) continue;
+    const replies = script.get(event.author) ?? [];
+    replies.push(replyOf(event));
+    script.set(event.author, replies);
+  }
+  return Object.fromEntries(script);
+}
+
+/**
+ * The spec's text with the conversation added under `tests`, and no other byte changed.
+ * `sharedState` holds the `user:` and `app:` keys that the session began with, which its events do not show.
+ */
+export function withTest(
+  specText: string,
+  name: string,
+  events: readonly Event[],
+  sharedState: JsonObject = {},
+): string {
+  const spec = readSpec(specText, "the spec has errors");
+  if (name.trim() === "") throw new CommandError("a test needs a name");
+  if (spec.tests?.some((test) => test.name === name))
+    throw new CommandError(`the spec already has a test named ${JSON.stringify(name)}`);
+
+  const complete = events.filter(({ partial }) => !partial);
+  const { state, turns } = conversationOf(complete);
+  const script = scriptOf(complete, rewrittenAgents(spec, complete));
+  const test = compact<Record<string, unknown>>({
+    name,
+    state: unlessEmpty({ ...sharedState, ...state }),
+    script,
+    turns,
+  });
+
+  const text = withListItem(specText, "tests", test);
+  const wanted = JSON.parse(JSON.stringify({ ...spec, tests: [...(spec.tests ?? []), test] }));
+  const written = JSON.parse(JSON.stringify(readSpec(text, "the conversation does not fit in the spec")));
+  if (!isDeepStrictEqual(written, wanted))
+    throw new CommandError('a test cannot be added to this layout; write "tests" as a plain list');
+  return text;
+}
+
+function readSpec(text: string, failure: string): Written.Spec {
+  const { diagnostics, valid } = loadDocument("spec", "the spec", () => Buffer.from(text));
+  const error = diagnostics.find(({ severity }) => severity === "error");
+  if (error || !valid) throw new CommandError(`${failure}: ${error?.message}`);
+  return valid.data as Written.Spec;
+}
+
+function rewrittenAgents({ agents }: Written.Spec, events: readonly Event[]): Set<string> {
+  const rewritten = new Set<string>();
+  for (const [name, { hooks }] of Object.entries(agents)) {
+    if (!hooks?.after_model) continue;
+    if (!hooks.before_model && !hooks.before_agent && !hooks.after_agent) rewritten.add(name);
+    else if (events.some((event) => event.author === name && event.content?.role === "model" && !event.finishReason))
+      throw inexpressible(`the replies of "${name}" cannot be told from what its hooks said`);
+  }
+  return rewritten;
+}
+
+function replyOf({ content }: Event): ScriptedReply {
+  const calls = functionCallsOf(content).map(scriptedCall);
+  return calls.length > 1 ? { calls } : (calls[0] ?? { text: textOf(content) });
+}
+
+function scriptedCall({ name, args, malformedArgs }: FunctionCall): ScriptedCall {
+  if (malformedArgs !== undefined) throw inexpressible(`the model called ${name} with arguments that are not JSON`);
+  return compact<ScriptedCall>({ call: name, args: unlessEmpty(args) });
+}
+
+interface RecordedTurn {
+  readonly input: { readonly user: string } | { readonly approve: boolean };
+  readonly events: Event[];
+}
+
+function conversationOf(events: readonly Event[]): { state: JsonObject; turns: object[] } {
+  let state: JsonObject = {};
+  const turns: RecordedTurn[] = [];
+  for (const event of events) {
+    const current = turns.at(-1);
+    if (event.author !== USER) {
+      // The results that close abandoned calls precede the message that abandons them.
+      if (!current?.events.at(-1)?.actions.requestedToolConfirmations) current?.events.push(event);
+      continue;
+    }
+    if (!current) state = { ...state, ...event.actions.stateDelta };
+    else if (unlessEmpty(event.actions.stateDelta)) throw inexpressible("state was set from outside after it began");
+
+    const pause = current?.events.at(-1);
+    if (event.content) turns.push({ input: { user: messageText(event) }, events: [] });
+    // A resumed run keeps its id. With another id, these are the denials that a new message brings.
+    else if (event.actions.toolConfirmations && pause?.invocationId === event.invocationId)
+      turns.push({ input: { approve: soleAnswer(pause, event) }, events: [] });
+  }
+  if (turns.length === 0) throw inexpressible("it has no message yet");
+  return { state, turns: turns.map((turn, index) => ({ ...turn.input, expect: expectationOf(turn.events, index) })) };
+}
+
+function messageText({ content }: Event): string {
+  if (content?.parts.some(({ text }) => text === undefined))
+    throw inexpressible("a message holds an attachment or a tool's result, and a test's messages are text");
+  return textOf(content);
+}
+
+function soleAnswer(pause: Event, { actions }: Event): boolean {
+  const waiting = Object.keys(pause.actions.requestedToolConfirmations ?? {});
+  const [answer, ...others] = new Set(waiting.map((id) => actions.toolConfirmations?.[id]));
+  if (answer === undefined || others.length > 0)
+    throw inexpressible("calls that waited together were answered apart, and a test approves or denies them all");
+  return answer;
+}
+
+/** What concurrent agents do comes in no fixed order, so only what does not depend on that order is expected. */
+function expectationOf(events: readonly Event[], index: number): object {
+  const paused = events.at(-1)?.actions.requestedToolConfirmations !== undefined;
+  const last = events.findLast(({ content, isolationScope }) => content && isolationScope === undefined);
+  if (!paused && !(last && (isAnswer(last) || last.actions.skipSummarization || last.actions.escalate)))
+    throw inexpressible(`turn ${index + 1} did not finish`);
+
+  const isOrdered = ({ branch, isolationScope }: Event): boolean =>
+    branch === undefined && isolationScope === undefined;
+  const answers = events.filter((event) => isAnswer(event) && event.isolationScope === undefined);
+  const afterBranches = answers.slice(answers.findLastIndex((event) => !isOrdered(event)) + 1);
+  const { text, output } = new LastAnswer(afterBranches, undefined).value;
+  const calls = events.filter(isOrdered).flatMap(({ content }) => functionCallsOf(content));
+  // A call that failed may name a tool that does not exist, which an expectation must not.
+  const failed = new Set(
+    events.flatMap(({ content }) =>
+      (content?.parts ?? []).flatMap(({ functionResponse: result }) => (result?.response.error ? [result.id] : [])),
+    ),
+  );
+  const made = calls.filter(({ id }) => !failed.has(id)).map(scriptedCall);
+  const changes = events.flatMap(({ actions }) => Object.entries(actions.stateDelta));
+  return compact<Record<string, unknown>>({
+    calls: made.length > 0 ? made : undefined,
+    text: output === undefined && text !== "" ? text : undefined,
+    output,
+    state: unlessEmpty(Object.fromEntries(changes.filter(([key]) => scopeOf(key) === "session"))),
+    paused: paused || undefined,
+  });
+}
+
+function unlessEmpty(values: JsonObject): JsonObject | undefined {
+  return Object.keys(values).length > 0 ? values : undefined;
+}
+
+function inexpressible(reason: string): CommandError {
+  return new CommandError(`this conversation cannot be saved: ${reason}`);
+}
