@@ -98,6 +98,16 @@ program
     exitCode = await (await import("./commands/dev.js")).dev(options);
   });
 
+program
+  .command("import")
+  .description("convert a Google ADK Agent Config project into a spec and a handlers scaffold")
+  .argument("<config>", "the project's root_agent.yaml")
+  .option("--spec <folder>", "where the spec goes", "spec")
+  .option("--out <folder>", "where the generated modules will be", "generated")
+  .action(async (config, options) => {
+    exitCode = (await import("./commands/import.js")).importConfig(config, options);
+  });
+
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;

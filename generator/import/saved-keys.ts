@@ -1,0 +1,64 @@
+import { isStateKey } from "../../runtime/agents/instruction.js";
+import { quote } from "../diagnostics/suggest.js";
+import { type Draft, Names, type Remark } from "./draft.js";
+import type { Field } from "./field.js";
+
+export function importOutputKey(field: Field, remark: Remark): string | undefined {
+  const written = field.optionalText();
+  if (written === undefined || isStateKey(written)) return written;
+  const [, scope = "", rest = ""] = /^((?:user|app|temp):)?(.*)$/s.exec(written) ?? [];
+  const key = scope + rest.replace(/[^\p{L}\p{M}\p{N}_]/gu, "_").replace(/^(?![\p{L}_])/u, "_");
+  remark(field, `${quote(written)} cannot be a state key, so the answer is saved as ${key}`);
+  return key;
+}
+
+/** The agents that save their answer, among `start` and all that it can start. */
+export function savingAgents(draft: Draft, start: string): string[] {
+  const reached = new Set([start]);
+  for (const name of reached) {
+    const agent = draft.agents.get(name);
+    for (const list of [agent?.tools, agent?.transfer, agent?.sequence, agent?.parallel, agent?.loop?.agents])
+      for (const next of list ?? []) reached.add(next);
+  }
+  return [...reached].filter((name) => draft.agents.get(name)?.save_as !== undefined);
+}
+
+function savedKeys(draft: Draft): string[] {
+  return [...draft.agents.values()].flatMap((agent) => agent.save_as ?? []);
+}
+
+/** In ADK, the branch that ends last overwrites the others' answer. A spec forbids that, so later branches get new keys. */
+export function separateBranches(draft: Draft, branches: readonly string[], configs: ReadonlyMap<string, Field>): void {
+  const keys = new Names(savedKeys(draft));
+  const saved = new Set<string>();
+  for (const branch of branches) {
+    const keysOfBranch = new Map<string, string>();
+    for (const name of savingAgents(draft, branch)) {
+      const [agent, config] = [draft.agents.get(name), configs.get(name)];
+      if (agent?.save_as === undefined || !config) continue;
+      const written = agent.save_as;
+      const key = keysOfBranch.get(written) ?? (saved.has(written) ? keys.claim(written) : written);
+      keysOfBranch.set(written, key);
+      if (key === written) continue;
+      draft.agents.set(name, { ...agent, save_as: key });
+      draft.remarkOn("agents", name)(
+        config.get("output_key"),
+        `a parallel branch also saves to ${written}, so this answer is saved as ${key}`,
+      );
+    }
+    for (const key of keysOfBranch.values()) saved.add(key);
+  }
+}
+
+/** The keys are optional, since a handler may set one during the run. */
+export function declareUnsavedKeys(draft: Draft): void {
+  const saved = new Set(savedKeys(draft));
+  for (const [key, place] of draft.reads) {
+    if (saved.has(key)) continue;
+    draft.state.set(`${key}?`, "json");
+    draft.remarkOn("state", `${key}?`)(
+      { place },
+      `TODO: no agent saves ${key}; give it a type, and set it in a handler or when the run starts`,
+    );
+  }
+}
