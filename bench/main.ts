@@ -7,6 +7,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   models: () => import("./suites/models.js"),
   dev: () => import("./suites/dev.js"),
   python: () => import("./suites/python.js"),
+  testing: () => import("./suites/testing.js"),
   server: () => import("./suites/server.js"),
 };
 

@@ -47,6 +47,7 @@ program
   .argument("<spec>", "the spec file")
   .argument("[message]", "what the user says")
   .option("--script <file>", "replies that stand in for the model")
+  .option("--record <file>", "save the model's replies as a new script")
   .option("--model <model>", "the model of every agent")
   .option("--user <id>", "the user", "local")
   .option("--session <id>", "the session to go on with (default: a new one)")
@@ -59,6 +60,20 @@ program
   .option(...OUT)
   .action(async (spec, message, options) => {
     exitCode = await (await import("./commands/run.js")).run(spec, message, options);
+  });
+
+program
+  .command("test")
+  .description("run the specs' tests")
+  .argument("[specs...]", "the spec files (default: all)")
+  .option("--name <text>", "run only the tests whose name holds this text")
+  .option("--live", "use the real models, and ignore the scripts")
+  .option("--junit <file>", "also write the results as JUnit XML")
+  .option("--timeout <seconds>", "how long one test may take", "60")
+  .option("--spec <folder>", "where the specs are", "spec")
+  .option(...OUT)
+  .action(async (specs, options) => {
+    exitCode = await (await import("./commands/test.js")).test(specs, options);
   });
 
 program

@@ -34,3 +34,40 @@ agents:
       Answer from /data/sales.csv. Compute every figure with the python tool,
       and write any table that you produce to /out.
     tools: [python]
+
+tests:
+  - name: keeps its variables from turn to turn
+    script:
+      analyst:
+        - call: python
+          args:
+            code: |
+              import csv
+
+              with open("/data/sales.csv", newline="") as file:
+                  north = [row for row in csv.DictReader(file) if row["region"] == "north"]
+              revenue = sum(int(row["units"]) * float(row["price"]) for row in north)
+              revenue
+        - echo: true
+        - call: python
+          args: { code: 'revenue - sales_target("north")["revenue"]' }
+        - echo: true
+    turns:
+      - user: What was the north's revenue?
+        expect:
+          calls: [{ call: python }]
+          text: { matches: "40,?722\\.5" }
+      - user: By how much did it beat its target?
+        expect:
+          text: { matches: "\\b722\\.5" }
+
+  - name: cannot change the sales file
+    script:
+      analyst:
+        - call: python
+          args: { code: 'open("/data/sales.csv", "w")' }
+        - echo: true
+    turns:
+      - user: Empty the sales file.
+        expect:
+          text: { matches: "PermissionError|[Rr]ead-only" }

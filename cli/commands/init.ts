@@ -23,6 +23,15 @@ const FILES = {
   "data/expenses.csv": "expenses.csv",
 } as const;
 
+const SCRIPTS = ["npm start", "npm test", "npm run dev"];
+
+/** The same steps, for a project whose package.json is its own. */
+const COMMANDS = [
+  'npx adk-gen run spec/assistant.agent.yaml "What did the trip cost?" --script scripts/demo.yaml',
+  "npx adk-gen test",
+  "npx adk-gen dev --script scripts/demo.yaml",
+];
+
 /** Creates what is missing, and overwrites nothing. */
 export function init(folder: string): ExitCode {
   const dir = resolve(folder);
@@ -44,17 +53,10 @@ export function init(folder: string): ExitCode {
   const { diagnostics } = buildProject(openProject(join(dir, "spec"), join(dir, "generated")), "write");
   printDiagnostics(diagnostics);
 
-  const ownScripts = !kept.includes("package.json");
+  const install = existsSync(join(dir, "node_modules/adk-gen")) ? [] : [`npm install adk-gen@${data.adkGen}`];
   const steps = [
     ...(dir === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`]),
-    ...(ownScripts
-      ? ["npm install", "npm start"]
-      : existsSync(join(dir, "node_modules/adk-gen"))
-        ? []
-        : [`npm install adk-gen@${data.adkGen}`]),
-    ...(ownScripts
-      ? []
-      : ['npx adk-gen run spec/assistant.agent.yaml "What did the trip cost?" --script scripts/demo.yaml']),
+    ...(kept.includes("package.json") ? [...install, ...COMMANDS] : ["npm install", ...SCRIPTS]),
   ];
   const lines = [
     ...Object.keys(FILES).map((path) => `${kept.includes(path) ? "kept   " : "created"} ${path}`),

@@ -12,9 +12,11 @@ import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
+import { ScriptFile } from "../testing/script-file.js";
 
 export interface RunOptions {
   readonly script?: string;
+  readonly record?: string;
   readonly model?: string;
   readonly user: string;
   readonly session?: string;
@@ -49,7 +51,9 @@ export async function run(specFile: string, message: string | undefined, options
   const agent = create({ ...appOptions, model, singleUser: true });
   const store = await openStore(options.store, appOptions.projectDir);
   const runner = new Runner({ appName: spec.name, agent, store });
+  let recording: ScriptFile | undefined;
   try {
+    if (options.record !== undefined) recording = new ScriptFile(options.record, spec);
     const userId = options.user;
     const sessionId = options.session ?? (await sessionOf(approvals, store, { appName: spec.name, userId }));
     if (options.session === undefined) notice(`session: ${sessionId}`);
@@ -61,12 +65,14 @@ export async function run(specFile: string, message: string | undefined, options
         for await (const event of runner.run({ ...input, userId, sessionId, state, scopes: options.scope, signal })) {
           // In a chat, `--state` sets the start, and must not undo what later turns change.
           state = {};
+          recording?.add(event);
           if (transcript) transcript.show(event);
           else if (!event.partial) process.stdout.write(`${JSON.stringify(event)}\n`);
           pending = Object.values(event.actions.requestedToolConfirmations ?? {});
         }
       } finally {
         transcript?.end();
+        recording?.save();
       }
       return pending;
     };
@@ -76,6 +82,7 @@ export async function run(specFile: string, message: string | undefined, options
     for (const call of pending) notice(`${describe(call)}\nRun again with --approve ${call.id} or --deny ${call.id}`);
     return pending.length > 0 ? EXIT.paused : EXIT.done;
   } finally {
+    recording?.close();
     await runner.close();
     await store.close();
   }

@@ -1,9 +1,28 @@
-import { isMap, isScalar, isSeq, type ParsedNode, parseDocument, stringify, type YAMLMap, type YAMLSeq } from "yaml";
+import {
+  Document,
+  isMap,
+  isScalar,
+  isSeq,
+  type ParsedNode,
+  parseDocument,
+  visit,
+  type YAMLMap,
+  type YAMLSeq,
+} from "yaml";
 import { CommandError } from "../exit.js";
+
+/** Blank edges, which a block scalar would lose or take from the lines around it, and the merge key. */
+const NEEDS_QUOTES = /^\s|\s\s$|[ \t]$|^<<$/;
 
 /** YAML that a person would write: no anchors, and no folded lines. */
 export function yamlText(value: unknown): string {
-  return stringify(value, { aliasDuplicateObjects: false, lineWidth: 0 });
+  const document = new Document(value, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, scalar) {
+      if (typeof scalar.value === "string" && NEEDS_QUOTES.test(scalar.value)) scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }
 
 /** Adds an item to the list under a top-level key, by inserting text in one place. */

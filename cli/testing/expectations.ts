@@ -1,0 +1,94 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Expectation, SpecPath } from "../../generator/ir.js";
+import type { FunctionCall } from "../../runtime/core/content.js";
+import { getOwn, type Json } from "../../runtime/core/json.js";
+import type { RunResult } from "../../runtime/core/run-turn.js";
+import type { ScriptedCall } from "../../runtime/models/scripted.js";
+
+export interface Failure {
+  readonly at: SpecPath;
+  readonly message: string;
+  readonly comparison?: { readonly expected: string; readonly actual: string };
+}
+
+/** What one turn did. */
+export interface Observed {
+  readonly result: RunResult<unknown>;
+  /** The calls that it approved, and then those that its models asked for. */
+  readonly calls: readonly FunctionCall[];
+  stateOf(key: string): unknown;
+}
+
+/** Every way in which a turn differs from its expectation, which stands at `at`. */
+export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPath): Generator<Failure> {
+  const { result, calls, stateOf } = observed;
+  if (expect.paused !== (result.status === "paused")) {
+    const message = expect.paused ? "the turn did not pause" : "the turn paused; expect that with paused: true";
+    const actual = result.pending.length > 0 ? `a pause for ${listOf(result.pending)}` : "no pause";
+    yield mismatch([...at, "paused"], message, expect.paused ? "a pause" : "no pause", actual);
+  }
+  if (expect.calls) yield* callFailures(expect.calls, calls, [...at, "calls"]);
+  for (const [index, name] of (expect.notCalled ?? []).entries()) {
+    const made = calls.filter((call) => call.name === name);
+    if (made.length > 0) yield mismatch([...at, "not_called", index], `${name} was called`, "no call", listOf(made));
+  }
+  if (expect.text) yield* textFailures(expect.text, result.text, [...at, "text"]);
+  if (expect.output !== undefined && !isSame(expect.output, result.output))
+    yield mismatch([...at, "output"], "the output differs", shown(expect.output), shown(result.output));
+  for (const [key, value] of Object.entries(expect.state ?? {})) {
+    if (!isSame(value, stateOf(key)))
+      yield mismatch([...at, "state", key], `the state key ${key} differs`, shown(value), shown(stateOf(key)));
+  }
+}
+
+function* textFailures(wanted: NonNullable<Expectation["text"]>, text: string, at: SpecPath): Generator<Failure> {
+  const { equals, contains = [], matches } = wanted;
+  if (equals !== undefined && text !== equals)
+    yield mismatch([...at, "equals"], "the text differs", shown(equals), shown(text));
+  for (const [index, piece] of contains.entries()) {
+    if (!text.includes(piece))
+      yield mismatch([...at, "contains", index], "the text lacks a piece", `text with ${shown(piece)}`, shown(text));
+  }
+  if (matches !== undefined && !new RegExp(matches, "u").test(text))
+    yield mismatch([...at, "matches"], "the text does not match", `/${matches}/`, shown(text));
+}
+
+/** Other calls may come between the expected ones, but an empty list allows none. */
+function* callFailures(
+  wanted: readonly ScriptedCall[],
+  calls: readonly FunctionCall[],
+  at: SpecPath,
+): Generator<Failure> {
+  if (wanted.length === 0 && calls.length > 0) yield mismatch(at, "a tool was called", "no call", listOf(calls));
+  let found = 0;
+  for (const call of calls) if (fits(call, wanted[found])) found++;
+  const missing = wanted[found];
+  if (!missing) return;
+  const message = calls.some((call) => fits(call, missing))
+    ? `${missing.call} was not called after ${wanted[found - 1]?.call}`
+    : `${missing.call} was not called${calls.some(({ name }) => name === missing.call) ? " with these arguments" : ""}`;
+  yield mismatch([...at, found], message, listOf([{ name: missing.call, args: missing.args ?? {} }]), listOf(calls));
+}
+
+function fits({ name, args }: FunctionCall, wanted: ScriptedCall | undefined): boolean {
+  return (
+    name === wanted?.call && Object.entries(wanted.args ?? {}).every(([key, value]) => isSame(value, getOwn(args, key)))
+  );
+}
+
+/** Equal as JSON, in which prototypes and the sign of zero do not exist. */
+function isSame(expected: Json, actual: unknown): boolean {
+  return actual !== undefined && isDeepStrictEqual(JSON.parse(shown(expected)), JSON.parse(shown(actual)));
+}
+
+function listOf(calls: readonly Pick<FunctionCall, "name" | "args">[]): string {
+  return calls.map(({ name, args }) => `${name} ${shown(args)}`).join("\n") || "no call";
+}
+
+function shown(value: unknown): string {
+  return JSON.stringify(value) ?? "nothing";
+}
+
+export function mismatch(at: SpecPath, message: string, expected: string, actual: string): Failure {
+  return { at, message, comparison: { expected, actual } };
+}

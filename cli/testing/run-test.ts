@@ -1,0 +1,98 @@
+import type { TestSpec } from "../../generator/ir.js";
+import { createAgent } from "../../runtime/app/assembly.js";
+import { type FunctionCall, functionCallsOf } from "../../runtime/core/content.js";
+import { messageOf } from "../../runtime/core/error.js";
+import type { PendingCall } from "../../runtime/core/event.js";
+import type { Llm } from "../../runtime/core/llm.js";
+import type { AnyState } from "../../runtime/core/state.js";
+import { type Script, scriptedModel } from "../../runtime/models/scripted.js";
+import { Runner, type RunRequest } from "../../runtime/runner.js";
+import type { App } from "../load-app.js";
+import { counted } from "../terminal/text.js";
+import { type Failure, failuresOf, mismatch, type Observed } from "./expectations.js";
+import { MountCopies } from "./mount-copies.js";
+
+export interface TestSettings {
+  readonly live: boolean;
+  readonly timeoutSeconds: number;
+  readonly signal: AbortSignal;
+}
+
+const SESSION = { userId: "test", sessionId: "test" };
+
+/** Runs a test in a store and on folders of its own, up to the first turn that fails. */
+export async function runTest(app: App, test: TestSpec, settings: TestSettings): Promise<readonly Failure[]> {
+  const script = settings.live ? undefined : countedScript(test.script ?? {});
+  const copies = new MountCopies(app.declaration, app.options.projectDir);
+  const stopping = new AbortController();
+  const stop = (): void => stopping.abort();
+  const timer = setTimeout(stop, settings.timeoutSeconds * 1000);
+  settings.signal.addEventListener("abort", stop);
+  let runner: Runner<unknown, AnyState> | undefined;
+  let { at } = test;
+  try {
+    // The factory's `mounts` option is keyed by Python's path, which two sandboxes may use for different folders.
+    const options = { ...app.options, model: script?.model, singleUser: true };
+    const agent = createAgent<unknown, AnyState>(copies.make(), options, app.moduleUrl);
+    runner = new Runner({ appName: app.spec.name, agent });
+    let pending: readonly PendingCall[] = [];
+    for (const [index, { input, expect, at: turnAt }] of test.turns.entries()) {
+      at = turnAt;
+      const request =
+        "user" in input
+          ? { message: input.user }
+          : { approvals: pending.map(({ id }) => ({ id, approved: input.approve })) };
+      const state = index === 0 ? test.state : {};
+      const approved = "approve" in input && input.approve ? pending : [];
+      const observed = await observe(runner, { ...SESSION, ...request, state, signal: stopping.signal }, approved);
+      const failures = [...failuresOf(expect, observed, [...at, "expect"])];
+      if (failures.length > 0) return failures;
+      ({ pending } = observed.result);
+    }
+    return script?.leftOver([...test.at, "script"]) ?? [];
+  } catch (error) {
+    if (settings.signal.aborted) return [{ at, message: "the test was interrupted" }];
+    const timedOut = `the test timed out after ${settings.timeoutSeconds} s; if it needs longer, pass --timeout`;
+    return [{ at, message: stopping.signal.aborted ? timedOut : `the run failed: ${messageOf(error)}` }];
+  } finally {
+    clearTimeout(timer);
+    settings.signal.removeEventListener("abort", stop);
+    await runner?.close();
+    copies.remove();
+  }
+}
+
+async function observe(
+  runner: Runner<unknown, AnyState>,
+  request: RunRequest,
+  approved: readonly FunctionCall[],
+): Promise<Observed> {
+  const calls = [...approved];
+  const events = runner.run({ ...request, stream: false });
+  let step = await events.next();
+  for (; !step.done; step = await events.next()) calls.push(...functionCallsOf(step.value.content));
+  const session = await runner.sessions.get(SESSION);
+  return { result: step.value, calls, stateOf: (key) => session?.state.get(key) };
+}
+
+function countedScript(script: Script): { model: Llm; leftOver(at: TestSpec["at"]): Failure[] } {
+  const scripted = scriptedModel(script);
+  const used = new Map<string | undefined, number>();
+  return {
+    model: {
+      name: scripted.name,
+      generateContent(request, options) {
+        const agent = options.caller?.agentName;
+        used.set(agent, (used.get(agent) ?? 0) + 1);
+        return scripted.generateContent(request, options);
+      },
+    },
+    leftOver: (at) =>
+      Object.entries(script).flatMap(([agent, { length }]) => {
+        const count = used.get(agent) ?? 0;
+        const message = `the script has replies left over for "${agent}"`;
+        const [expected, actual] = [counted(length, "model call"), counted(count, "model call")];
+        return count < length ? mismatch([...at, agent, count], message, expected, actual) : [];
+      }),
+  };
+}

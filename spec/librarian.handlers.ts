@@ -1,0 +1,3 @@
+import type { LibrarianHandlers } from "../generated/librarian.js";
+
+export default {} satisfies LibrarianHandlers;
