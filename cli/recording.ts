@@ -10,15 +10,12 @@ import type { Script, ScriptedCall, ScriptedReply } from "../runtime/models/scri
 import { CommandError } from "./exit.js";
 import { withListItem } from "./testing/yaml-edit.js";
 
-/**
- * The model's replies in a session's events. A finish reason tells a reply from the words of a hook or a custom agent.
- * An `after_model` hook may drop it, so all that the `rewritten` agents say counts.
- */
-export function scriptOf(events: readonly Event[], rewritten: ReadonlySet<string> = new Set()): Script {
+/** The model's replies in a session's events. A finish reason tells a reply from the words of a hook or a custom agent. */
+export function scriptOf(events: readonly Event[]): Script {
   const script = new Map<string, ScriptedReply[]>();
   for (const event of events) {
     if (event.partial || event.content?.role !== "model") continue;
-    if (event.finishReason === undefined && !rewritten.has(event.author)) continue;
+    if (event.finishReason === undefined) continue;
     const replies = script.get(event.author) ?? [];
     replies.push(replyOf(event));
     script.set(event.author, replies);
@@ -43,7 +40,7 @@ export function withTest(
 
   const complete = events.filter(({ partial }) => !partial);
   const { state, turns } = conversationOf(complete);
-  const script = scriptOf(complete, rewrittenAgents(spec, complete));
+  const script = scriptOf(complete);
   const test = compact<Record<string, unknown>>({
     name,
     state: unlessEmpty({ ...sharedState, ...state }),
@@ -64,17 +61,6 @@ function readSpec(text: string, failure: string): Written.Spec {
   const error = diagnostics.find(({ severity }) => severity === "error");
   if (error || !valid) throw new CommandError(`${failure}: ${error?.message}`);
   return valid.data as Written.Spec;
-}
-
-function rewrittenAgents({ agents }: Written.Spec, events: readonly Event[]): Set<string> {
-  const rewritten = new Set<string>();
-  for (const [name, { hooks }] of Object.entries(agents)) {
-    if (!hooks?.after_model) continue;
-    if (!hooks.before_model && !hooks.before_agent && !hooks.after_agent) rewritten.add(name);
-    else if (events.some((event) => event.author === name && event.content?.role === "model" && !event.finishReason))
-      throw inexpressible(`the replies of "${name}" cannot be told from what its hooks said`);
-  }
-  return rewritten;
 }
 
 function replyOf({ content }: Event): ScriptedReply {

@@ -53,7 +53,7 @@ export async function run(specFile: string, message: string | undefined, options
   const runner = new Runner({ appName: spec.name, agent, store });
   let recording: ScriptFile | undefined;
   try {
-    if (options.record !== undefined) recording = new ScriptFile(options.record, spec);
+    if (options.record !== undefined) recording = new ScriptFile(options.record);
     const userId = options.user;
     const sessionId = options.session ?? (await sessionOf(approvals, store, { appName: spec.name, userId }));
     if (options.session === undefined) notice(`session: ${sessionId}`);

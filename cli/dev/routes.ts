@@ -4,7 +4,10 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
+import type { Session } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
+import type { JsonObject } from "../../runtime/core/json.js";
+import { scopeOf } from "../../runtime/core/state.js";
 import { packageFile } from "../../runtime/package-file.js";
 import { validate } from "../../runtime/schema/validate.js";
 import { CommandError } from "../exit.js";
@@ -73,6 +76,13 @@ export function playgroundRoutes(workbench: Workbench): Hono {
   return routes;
 }
 
+/** The `user:` and `app:` keys that the conversation found there, and did not write. */
+function inheritedState({ state, events }: Session<unknown>): JsonObject {
+  const written = new Set(events.flatMap(({ actions }) => Object.keys(actions.stateDelta)));
+  const entries = Object.entries(state.all() as JsonObject);
+  return Object.fromEntries(entries.filter(([key]) => scopeOf(key) !== "session" && !written.has(key)));
+}
+
 async function saveTest(
   { runners, status }: Workbench,
   { appName, name, ...address }: SaveTestRequest,
@@ -83,6 +93,9 @@ async function saveTest(
   if (status.diagnostics.some((one) => one.file === file && one.severity === "error"))
     throw new CommandError(`mend the errors in ${file} first`);
   const before = readFileSync(file, "utf8");
-  applyChanges([{ kind: "changed", path: file, before, after: withTest(before, name, session.events) }], resolve("."));
+  applyChanges(
+    [{ kind: "changed", path: file, before, after: withTest(before, name, session.events, inheritedState(session)) }],
+    resolve("."),
+  );
   return file;
 }

@@ -1,6 +1,5 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Spec } from "../../generator/ir.js";
 import type { Event } from "../../runtime/core/event.js";
 import { CommandError } from "../exit.js";
 import { scriptOf } from "../recording.js";
@@ -10,14 +9,11 @@ import { yamlText } from "./yaml-edit.js";
 /** A new script file. It is claimed before any model is called, so that no conversation is held in vain. */
 export class ScriptFile {
   readonly #path: string;
-  readonly #rewritten: ReadonlySet<string>;
   readonly #events: Event[] = [];
   #isEmpty = true;
 
-  constructor(path: string, spec: Spec) {
+  constructor(path: string) {
     this.#path = path;
-    const hooks = [...spec.handlers.values()].flat();
-    this.#rewritten = new Set(hooks.filter(({ role }) => role === "afterModel").map(({ owner }) => owner));
     mkdirSync(dirname(path), { recursive: true });
     try {
       closeSync(openSync(path, "wx"));
@@ -33,7 +29,7 @@ export class ScriptFile {
 
   /** Writes the replies so far. */
   save(): void {
-    const script = scriptOf(this.#events, this.#rewritten);
+    const script = scriptOf(this.#events);
     this.#isEmpty = Object.keys(script).length === 0;
     if (!this.#isEmpty) writeFileSync(this.#path, yamlText(script));
   }

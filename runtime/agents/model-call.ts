@@ -43,9 +43,12 @@ export async function callModel(
       run.surroundings.cancellation.race(collect(agent.model, request, run, !afterModel));
     const response = await (run.spans ? run.spans.model(run, agent.model, request, ask) : ask());
     if (!afterModel) return response;
-    return run.guard("an after_model hook", () =>
+    const { content: _, ...ending } = response;
+    const replaced = await run.guard("an after_model hook", () =>
       chainValue(afterModel, response, (hook, value) => hook(value, context)),
     );
+    // Rewriting a reply that was cut does not make it whole, unless the hook says so.
+    return { ...ending, ...replaced };
   }
 }
 
@@ -102,6 +105,7 @@ async function collect(model: Llm, request: LlmRequest, run: AgentRun, publishPi
     throw asAdkError("model", `the model ${model.name} failed`, error);
   }
   if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
+  if (whole.finishReason === undefined) whole = { ...whole, finishReason: "STOP" };
   return whole.content || streamed === ""
     ? whole
     : { ...whole, content: { role: "model", parts: [{ text: streamed }] } };

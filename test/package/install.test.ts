@@ -67,6 +67,7 @@ test("init gives a project whose own scripts work", () => {
   expect(project.adk(["init", created.dir])).toMatchObject(ok);
   expect(created.exec("npm", ["install", "--prefer-offline"])).toMatchObject(ok);
   expect(created.exec("npm", ["run", "check"])).toMatchObject(ok);
+  expect(created.exec("npm", ["test"])).toMatchObject(ok);
   expect(created.exec("npm", ["start"]).stdout).toContain('"total_eur":630');
   expect(created.read(".github/workflows/agents.yml")).toContain("adk-gen build --check");
 }, 300_000);

@@ -64,6 +64,19 @@ test("text that after_model replaces is never streamed or stored", async () => {
   ]);
 });
 
+test("a cut reply is still cut after after_model rewrites it", async () => {
+  const model = {
+    name: "m",
+    async *generateContent() {
+      yield { ...says("Half"), finishReason: "MAX_TOKENS" };
+    },
+  };
+  const rewriting = (response) =>
+    runnerOf(scripted("a", [], { model, hooks: { afterModel: [() => response] } })).say("Go");
+  await expect(rewriting(says("HALF"))).rejects.toThrow("MAX_TOKENS");
+  expect((await rewriting({ ...says("Too long."), finishReason: "STOP" })).text).toBe("Too long.");
+});
+
 test("tool hooks replace results, and a guard that throws keeps the tool from running", async () => {
   const ran = [];
   const tools = ["blocked", "guarded", "plain"].map((name) => tool(name, () => ran.push(name)));
