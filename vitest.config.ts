@@ -17,9 +17,10 @@ export default defineConfig({
         test: {
           name: "source",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/compat/**", "test/package/**", "test/wheels/**", "test/live/**"],
+          exclude: ["test/compat/**", "test/package/**", "test/wheels/**", "test/live/**", "test/browser/**"],
         },
       },
+      { extends: true, test: { name: "browser", include: ["test/browser/*.test.ts"] } },
       { extends: true, test: { name: "compat", include: ["test/compat/*.test.ts"] } },
       { extends: true, test: { name: "wheels", include: ["test/wheels/*.test.ts"] } },
       { extends: true, test: { name: "package", include: ["test/package/*.test.ts"] } },

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildPlayground } from "./build-playground.js";
 import { buildSandbox } from "./build-sandbox.js";
 import { buildSchemaValidators } from "./build-schema.js";
 
@@ -35,4 +36,5 @@ function declareTypes(): void {
 await buildSandbox();
 buildSchemaValidators();
 await bundle();
+await buildPlayground();
 declareTypes();

@@ -1,0 +1,72 @@
+import { Plus } from "lucide";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Conversation } from "../data/conversation.js";
+import { recall, titleKey } from "../data/remembered.js";
+import { sessionsPath, type WireSession } from "../data/server.js";
+import type { Open } from "../data/use-conversation.js";
+import { useLoaded } from "../data/use-loaded.js";
+import { Failure, Icon, Loading, moveFocus } from "../widgets/controls.js";
+import { moment } from "../widgets/format.js";
+
+const PAGE = 100;
+
+interface SessionsProps {
+  readonly apps: readonly string[];
+  readonly conversation: Conversation;
+  readonly title: string | undefined;
+  readonly offline: boolean;
+  readonly open: Open;
+}
+
+export function Sessions({ apps, conversation, title, offline, open }: SessionsProps): VNode {
+  const { app, id: current, snapshot } = conversation;
+  const triggers = [conversation, snapshot.phase, snapshot.running, offline];
+  const { value: sessions, error, reload } = useLoaded<WireSession[]>(sessionsPath(app), triggers);
+  const [count, setCount] = useState(PAGE);
+  const shown = sessions?.slice(0, count) ?? [];
+  const tabStop = (shown.find(({ id }) => id === current) ?? shown[0])?.id;
+  return (
+    <nav class="sessions" aria-label="Sessions">
+      <label>
+        App
+        <select value={app} onChange={(event) => open(event.currentTarget.value)}>
+          {apps.map((name) => (
+            <option key={name} value={name}>
+              {name}
+            </option>
+          ))}
+        </select>
+      </label>
+      <button type="button" title="New session (Alt+N)" onClick={() => open(app)}>
+        <Icon of={Plus} /> New session
+      </button>
+      <h2>Sessions</h2>
+      {error && <Failure message={error} retry={reload} />}
+      {!sessions && !error && <Loading>Loading…</Loading>}
+      {sessions?.length === 0 && <p class="meta">None yet. Your first message starts one.</p>}
+      <ul onKeyDown={(event) => moveFocus(event, "button", "ArrowUp", "ArrowDown")}>
+        {shown.map(({ id, lastUpdateTime }) => (
+          <li key={id}>
+            <button
+              type="button"
+              class="quiet"
+              title={id}
+              aria-current={id === current}
+              tabIndex={id === tabStop ? 0 : -1}
+              onClick={() => open(app, id)}
+            >
+              <span>{(id === current && title) || (recall(titleKey(app, id)) ?? id)}</span>
+              <span class="meta">{moment(lastUpdateTime)}</span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      {sessions && sessions.length > count && (
+        <button type="button" onClick={() => setCount(count + PAGE)}>
+          Show older
+        </button>
+      )}
+    </nav>
+  );
+}
