@@ -5,7 +5,7 @@ import type { Part } from "../../../runtime/core/content.js";
 import type { Usage } from "../../../runtime/core/llm.js";
 import type { WireEvent } from "../data/server.js";
 import type { Entry } from "../data/timeline.js";
-import { JsonCode } from "../widgets/code.js";
+import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { brief, duration } from "../widgets/format.js";
 import { Markdown } from "../widgets/markdown.js";
@@ -70,12 +70,22 @@ function isAnswer({ text, thought }: Part): boolean {
 
 function Said({ part }: { part: Part }): VNode {
   if (part.text === undefined) return <Media part={part} />;
+  if (!part.thought && isJson(part.text)) return <Code text={part.text} language="json" />;
   if (!part.thought) return <Markdown text={part.text} />;
   return (
     <Disclosure class="thought" summary="Reasoning">
       <Markdown text={part.text} />
     </Disclosure>
   );
+}
+
+/** Markdown would take a JSON answer's backslashes and asterisks for its own. */
+function isJson(text: string): boolean {
+  try {
+    return /^\s*[{[]/.test(text) && Boolean(JSON.parse(text));
+  } catch {
+    return false;
+  }
 }
 
 function tokensOf(usage: Usage): string {

@@ -40,6 +40,11 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
     if (running) toEnd();
   }, [running]);
   useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => following.current && toEnd());
+    if (scroller.current) observer.observe(scroller.current);
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(() => {
     const box = scroller.current;
     if (box && fromEnd.current !== undefined) box.scrollTop = box.scrollHeight - fromEnd.current;
   }, [first]);

@@ -56,7 +56,9 @@ function laidOut(app: AppDeclaration, rankdir: "TB" | "LR"): Picture {
     graph.setNode(id(name), { ...size });
     return { name, label, caption, isAgent: Object.hasOwn(app.agents, name), ...size };
   });
-  for (const [index, { from, to }] of arrows.entries()) graph.setEdge(id(from), id(to), {}, String(index));
+  // The layout puts the last edge first, and a sequence should read in its order.
+  for (const [index, { from, to }] of [...arrows.entries()].reverse())
+    graph.setEdge(id(from), id(to), {}, String(index));
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   return {

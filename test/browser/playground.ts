@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Browser, type BrowserContextOptions, chromium, type Locator } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
+import { scratchProject } from "../support/scratch.js";
+
+export const SPEC = "spec/desk.agent.yaml";
+
+const FILES = {
+  [SPEC]: `version: 1
+root: desk
+defaults: { model: openai/unused }
+state:
+  refunded: { type: number, default: 0 }
+functions:
+  refund: { description: Refund an order., params: { amount: number }, returns: number, approval: always }
+  chart: { description: Draw a chart., params: { colour: string }, returns: string }
+sandboxes:
+  python: {}
+agents:
+  desk: { instruction: Help., tools: [python, refund, chart], transfer: [billing] }
+  billing: { description: Handles bills., instruction: Bill., hooks: { after_model: [count] } }
+`,
+  "spec/desk.handlers.ts": `export default {
+  refund: ({ amount }, ctx) => (ctx.state.update("refunded", (sum) => sum + amount), amount),
+  count: (response) => ({ ...response, usage: { promptTokenCount: 1200, candidatesTokenCount: 5 } }),
+  async chart({ colour }, ctx) {
+    const data = btoa('<svg xmlns="http://www.w3.org/2000/svg" width="120" height="60"><circle cx="60" cy="30" r="25" fill="' + colour + '"/></svg>');
+    await ctx.artifacts.save("charts/sales.svg", { inlineData: { mimeType: "image/svg+xml", data } });
+    return "drawn";
+  },
+};`,
+  "spec/slow.agent.yaml":
+    "version: 1\nstate:\n  customer: string\n  seats: integer\nagents:\n  slow: { custom: true }\n",
+  "spec/slow.handlers.ts": `import { existsSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+const said = (text) => ({ role: "model", parts: [{ text }] });
+export default {
+  async *slow(ctx) {
+    yield { content: said("Hello, "), partial: true };
+    yield { content: said(ctx.state.get("customer")), partial: true };
+    while (!existsSync("go")) await setTimeout(20, undefined, { signal: ctx.signal });
+    yield { content: said("Hello, and goodbye.") };
+  },
+};`,
+};
+
+let browser: Browser;
+
+beforeAll(async () => {
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
+  const executablePath = process.env.CHROMIUM_PATH ?? onPath.find((path) => existsSync(path));
+  if (!executablePath) throw new Error("These tests need Chromium: put it on PATH, or set CHROMIUM_PATH.");
+  browser = await chromium.launch({ executablePath });
+});
+
+afterAll(() => browser?.close());
+
+/** Serves a project with `adk-gen dev` and opens it. The test fails if the page throws or breaks its policy. */
+export async function openPlayground(script: object, options: BrowserContextOptions = {}) {
+  const project = scratchProject({ ...FILES, "script.yaml": JSON.stringify(script) });
+  const server = project.start(["dev", "--port", "0", "--store", "memory", "--script", "script.yaml"]);
+  const url = await vi.waitUntil(() => /(http:\S+?)\/?\n/.exec(server.output.stdout)?.[1], { timeout: 40_000 });
+  const page = await browser.newPage(options);
+  page.setDefaultTimeout(20_000);
+  const faults: string[] = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  const message = page.getByRole("textbox", { name: "Message" });
+  await message.waitFor();
+  const button = (name: string) => page.getByRole("button", { name, exact: true });
+  const say = async (text: string) => {
+    await message.fill(text);
+    await message.press("Enter");
+  };
+  return { project, server, url, page, message, button, say, log: page.getByRole("log") };
+}
+
+export function textOf(locator: Locator) {
+  return expect.poll(() => locator.innerText(), { timeout: 20_000 });
+}
