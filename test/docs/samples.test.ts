@@ -1,0 +1,164 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { packageFile } from "../../runtime/package-file.js";
+import { events, json, loopback } from "../support/loopback.js";
+import { scratchProject } from "../support/scratch.js";
+
+const read = (path) => readFileSync(packageFile(path), "utf8");
+const PAGES = [
+  "README.md",
+  ...readdirSync(packageFile("docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+];
+
+const samplesOf = (page) =>
+  Array.from(read(page).matchAll(/^```(\w*)\n(.*?)^```$/gms), ([, language, code], index) => ({
+    page,
+    language,
+    code,
+    name: `${page.replace(/\W/g, "_")}_${index}`,
+  }));
+
+// The README and the tutorial are followed step by step, below.
+const SAMPLES = PAGES.filter((page) => page !== "README.md" && page !== "docs/tutorial.md").flatMap(samplesOf);
+const inLanguage = (...languages) => SAMPLES.filter(({ language }) => languages.includes(language));
+
+function projectWithExamples() {
+  const paths = readdirSync(packageFile("spec"), { recursive: true, withFileTypes: true }).flatMap((entry) =>
+    entry.isFile() ? join(entry.parentPath, entry.name) : [],
+  );
+  const project = scratchProject(
+    Object.fromEntries(paths.map((path) => [path.slice(packageFile(".").length + 1), readFileSync(path)])),
+  );
+  for (const name of ["vitest", "@opentelemetry"])
+    symlinkSync(packageFile(`node_modules/${name}`), project.path(`node_modules/${name}`));
+  return project.build();
+}
+
+test("every sample is of a kind that is checked here, or is output", () => {
+  expect(
+    PAGES.flatMap(samplesOf).filter(
+      ({ language }) => !["yaml", "ts", "js", "json", "sh", "text", ""].includes(language),
+    ),
+  ).toEqual([]);
+  for (const { code } of inLanguage("json")) expect(JSON.parse(code)).toBeTypeOf("object");
+});
+
+test("every link between pages leads to a file and a heading", () => {
+  for (const page of PAGES) {
+    for (const [, path, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
+      expect(existsSync(packageFile(target)), `${page} links to ${target}`).toBe(true);
+      const headings =
+        anchor &&
+        read(target)
+          .match(/(?<=^#+ ).*/gm)
+          .map((heading) =>
+            heading
+              .toLowerCase()
+              .replace(/[^\w -]/g, "")
+              .replaceAll(" ", "-"),
+          );
+      if (anchor) expect(headings, `${page} links to ${target}`).toContain(anchor);
+    }
+  }
+});
+
+test("every command names real scripts, commands and options", () => {
+  const project = scratchProject();
+  const lines = PAGES.flatMap(samplesOf).flatMap(({ language, code }) =>
+    language === "sh" ? code.replace(/ +#.*/g, "").split(/\n|&&/) : [],
+  );
+  const scripts = read("package.json") + read("templates/project/package.json.hbs");
+  for (const line of lines) {
+    const [, script] = /npm run ([\w:]+)/.exec(line) ?? [];
+    if (script) expect(scripts).toContain(`"${script}":`);
+    const [, command] = /(?:adk-gen|cli\.js) (\w+)/.exec(line) ?? [];
+    if (!command) continue;
+    const { stdout } = project.adk([command, "--help"]);
+    for (const word of [`Usage: adk-gen ${command}`, ...(line.slice(line.indexOf(command)).match(/ --[\w-]+/g) ?? [])])
+      expect(stdout).toContain(word);
+  }
+});
+
+test.each(inLanguage("yaml"))("the spec $name builds", ({ code }) => {
+  const project = projectWithExamples();
+  if (code.startsWith("tests:")) {
+    project.write({ "spec/support.agent.yaml": project.read("spec/support.agent.yaml").replace(/^tests:.*/ms, code) });
+    expect(project.adk(["test", "spec/support.agent.yaml"]).stdout).toContain("1 passed, 0 failed");
+    return;
+  }
+  project.write({
+    "spec/sample.agent.yaml": /^version:/m.test(code)
+      ? code
+      : `version: 1\n${code}agents:\n  a: { model: openai/m, instruction: Hi. }\n`,
+  });
+  // A check uses no network, and so leaves packages unlocked.
+  const { diagnostics } = JSON.parse(project.adk(["build", "--check", "--json"]).stdout);
+  expect(diagnostics.filter(({ code: found }) => found !== "missing-output" && found !== "missing-lock")).toEqual([]);
+});
+
+describe("the programs", () => {
+  const PROGRAMS = inLanguage("ts", "js");
+  const isTest = (code) => code.includes('from "vitest"');
+  const fileOf = ({ name, code }) => (isTest(code) ? `test/${name}.test.ts` : `${name}.ts`);
+  const withPrograms = () => {
+    const project = projectWithExamples();
+    project.write(Object.fromEntries(PROGRAMS.map((sample) => [fileOf(sample), sample.code])));
+    return project;
+  };
+
+  test("compile", () => {
+    const project = withPrograms();
+    project.edit("tsconfig.json", '"strict"', '"skipLibCheck":true,"strict"');
+    project.write({
+      "yours.d.ts": "declare function findAccount(header: string | null): Promise<{ id: string } | undefined>;",
+    });
+    expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
+  });
+
+  // A server would listen on every address, and for ever.
+  test.each(PROGRAMS.filter(({ code }) => !code.includes("listen(")))(
+    "$name runs, and prints what it says",
+    async (sample) => {
+      const answer = {
+        candidates: [{ content: { role: "model", parts: [{ text: "South." }] }, finishReason: "STOP" }],
+      };
+      const { url } = await loopback(events([answer]), json(answer));
+      const command = isTest(sample.code) ? ["vitest/vitest.mjs", "run"] : ["tsx/dist/cli.mjs", fileOf(sample)];
+      const project = withPrograms();
+      project.cli = packageFile(`node_modules/${command[0]}`);
+      const { exited, output } = project.start([command[1]], {
+        GOOGLE_GEMINI_BASE_URL: url,
+        GOOGLE_API_KEY: "test-key",
+      });
+      expect(await exited, output.stderr).toBe(0);
+      for (const printed of sample.code.match(/(?<=console\.log\(.*\); \/\/ ).*/g) ?? [])
+        expect(output.stdout).toContain(printed);
+    },
+  );
+});
+
+test("the README's spec generates what the README shows", () => {
+  const [spec, generated] = samplesOf("README.md");
+  expect(scratchProject({ "spec/assistant.agent.yaml": spec.code }).build().read("generated/assistant.ts")).toContain(
+    generated.code,
+  );
+});
+
+test("the tutorial works, step by step", () => {
+  const project = scratchProject();
+  expect(project.adk(["init"]).status).toBe(0);
+  let printed = "";
+  for (const { language, code } of samplesOf("docs/tutorial.md")) {
+    const [, file, continued] = /^(?:#|\/\/) ([\w./]+)(, continued)?\n/.exec(code) ?? [];
+    if (file) project.write({ [file]: (continued ? project.read(file) : "") + code });
+    else if (language === "text") expect(printed).toContain(code);
+    else {
+      const ran = project.adk(code.match(/(?<=")[^"]+(?=" )|[^\s"]+/g).slice(2));
+      expect(ran.status, ran.stderr).toBe(0);
+      printed = ran.stdout;
+    }
+  }
+  expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
+});
