@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { STORE_FOLDER } from "../runtime/app/mount-safety.js";
+import { STORE_FOLDER } from "../runtime/app/protected-paths.js";
 import type { Store } from "../runtime/core/store.js";
 import { postgresStore, sqliteStore } from "../runtime/stores/durable.js";
 import { InMemoryStore } from "../runtime/stores/in-memory.js";

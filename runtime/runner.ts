@@ -1,10 +1,10 @@
-import { mountDanger } from "./app/mount-safety.js";
 import { type Agent, agentsFrom } from "./core/agent.js";
 import { Cancellation } from "./core/cancellation.js";
 import { AdkError, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import { EventChannel } from "./core/event-channel.js";
 import { beginInvocation, type EventSink } from "./core/invocation.js";
+import { mountDanger } from "./core/mount-danger.js";
 import { type RunResult, runTurn } from "./core/run-turn.js";
 import { SessionLog } from "./core/session-log.js";
 import { type AnyState, LiveState } from "./core/state.js";

@@ -12,7 +12,7 @@ import { packageFile } from "../../runtime/package-file.js";
 import { validate } from "../../runtime/schema/validate.js";
 import { CommandError } from "../exit.js";
 import { applyChanges } from "../output-files.js";
-import { withTest } from "../recording.js";
+import { withTest } from "../testing/recording.js";
 import type { DevStatus, SaveTestRequest } from "./api.js";
 import type { Workbench } from "./workbench.js";
 

@@ -13,10 +13,11 @@ import {
   utimesSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { mapValues } from "../../generator/records.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { resolveLinks } from "../../runtime/app/project-dir.js";
+import { contains } from "../../runtime/core/mount-danger.js";
 
 /** Temporary copies of an app's read-write folders. Every mount that lies in such a folder sees the same copy. */
 export class MountCopies {
@@ -37,13 +38,13 @@ export class MountCopies {
     const writable = [
       ...new Set(mounts.flatMap(({ access, from }) => (access === "read-write" ? hostFolder(from) : []))),
     ];
-    const roots = writable.filter((folder) => !writable.some((other) => other !== folder && holds(other, folder)));
+    const roots = writable.filter((folder) => !writable.some((other) => other !== folder && contains(other, folder)));
     if (roots.length === 0) return this.#app;
 
     const scratch = realpathSync(mkdtempSync(join(tmpdir(), "adk-gen-test-")));
     this.#scratch = scratch;
     const moved = (path: string): string | undefined => {
-      const root = roots.find((folder) => holds(folder, path));
+      const root = roots.find((folder) => contains(folder, path));
       return root && join(scratch, String(roots.indexOf(root)), relative(root, path));
     };
     for (const [index, root] of roots.entries()) {
@@ -92,8 +93,4 @@ function targetOf(link: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-function holds(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder + sep);
 }

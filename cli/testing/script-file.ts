@@ -2,8 +2,8 @@ import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Event } from "../../runtime/core/event.js";
 import { CommandError } from "../exit.js";
-import { scriptOf } from "../recording.js";
 import { notice } from "../terminal/text.js";
+import { scriptOf } from "./recording.js";
 import { yamlText } from "./yaml-edit.js";
 
 /** A new script file. It is claimed before any model is called, so that no conversation is held in vain. */

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { mountDanger, protectedPaths } from "../../runtime/app/mount-safety.js";
+import { protectedPaths } from "../../runtime/app/protected-paths.js";
+import { mountDanger } from "../../runtime/core/mount-danger.js";
 import { mountPathProblem } from "../../runtime/python/mount-paths.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";

@@ -1,8 +1,8 @@
 import { validate } from "../../runtime/schema/validate.js";
 import { quote } from "../diagnostics/suggest.js";
-import { JsonSchemas } from "../emit/json-schema.js";
 import type { Shape, Spec, Type } from "../ir.js";
 import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
+import { JsonSchemas } from "../json-schemas.js";
 import type { Source } from "../source/source.js";
 
 const TEXT: readonly Type["kind"][] = ["string", "date", "datetime"];

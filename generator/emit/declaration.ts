@@ -2,8 +2,8 @@ import type { AgentDeclaration, AppDeclaration, FunctionDeclaration } from "../.
 import { compact } from "../../runtime/core/json.js";
 import type { StateKeyDeclaration } from "../../runtime/core/state.js";
 import type { AgentSpec, FunctionSpec, Spec } from "../ir.js";
+import { JsonSchemas } from "../json-schemas.js";
 import { mapValues, unlessEmpty } from "../records.js";
-import { JsonSchemas } from "./json-schema.js";
 
 /** The data that a generated module holds. A module whose data differs from this is stale. */
 export function declarationOf(spec: Spec): AppDeclaration {

@@ -5,11 +5,11 @@ import type {
   McpDeclaration,
   SandboxDeclaration,
 } from "../../runtime/app/declaration.js";
+import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/core/units.js";
 import { DEFAULT_LIMITS } from "../../runtime/python/grants.js";
 import { headerFor } from "../header.js";
 import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
 import { type EdgeKind, edgesOf, runnableFrom } from "../ir-queries.js";
-import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../units.js";
 import { markdownCode as code, markdownText } from "./escape.js";
 import { renderTemplate } from "./template.js";
 

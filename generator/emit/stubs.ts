@@ -2,8 +2,8 @@ import { pythonStubs } from "../../runtime/python/stubs.js";
 import { withDefinitions } from "../../runtime/schema/json-schema.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
+import { JsonSchemas } from "../json-schemas.js";
 import { functionDeclaration } from "./declaration.js";
-import { JsonSchemas } from "./json-schema.js";
 import { renderTemplate } from "./template.js";
 
 /** The `.pyi` of every sandbox's host functions, from the renderer that describes them to the model. */

@@ -1,8 +1,8 @@
+import { DURATION_UNITS, SIZE_UNITS, type Units } from "../../runtime/core/units.js";
 import type { Code } from "../diagnostics/catalogue.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { Source } from "../source/source.js";
 import type { Path } from "../source/tree.js";
-import { DURATION_UNITS, SIZE_UNITS, type Units } from "../units.js";
 
 interface Measure {
   readonly code: Code;

@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import { AdkError } from "../core/error.js";
 import { getOwn } from "../core/json.js";
+import { mountDanger } from "../core/mount-danger.js";
 import type { Grants, Mount } from "../python/grants.js";
 import { cacheFolder } from "../python/packages/wheel-cache.js";
 import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
-import { mountDanger, protectedPaths } from "./mount-safety.js";
 import { resolveLinks } from "./project-dir.js";
+import { protectedPaths } from "./protected-paths.js";
 
 /** How one deployment fills in a spec's grants. Nothing here can widen them. */
 export interface HostOptions {

@@ -1,3 +1,4 @@
+import { describeDuration, describeSize } from "../core/units.js";
 import type { SandboxMode } from "./grants.js";
 import type { Policy } from "./policy.js";
 import { pythonStubs } from "./stubs.js";
@@ -43,14 +44,4 @@ export function describeSandbox(mode: SandboxMode, policy: Policy): string {
     );
   }
   return lines.join("\n");
-}
-
-export function describeDuration(ms: number): string {
-  return `${ms / 1000} s`;
-}
-
-export function describeSize(bytes: number): string {
-  const units = ["bytes", "KiB", "MiB", "GiB"];
-  const power = units.findLastIndex((_, index) => index === 0 || (bytes > 0 && bytes % 1024 ** index === 0));
-  return `${bytes / 1024 ** power} ${units[power]}`;
 }

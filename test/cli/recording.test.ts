@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { scriptOf, withTest } from "../../cli/recording.js";
+import { scriptOf, withTest } from "../../cli/testing/recording.js";
 import { createResearch } from "../../generated/research.js";
 import { createSupport } from "../../generated/support.js";
 import {

@@ -1,9 +1,9 @@
-import { compact } from "../../runtime/core/json.js";
-import { type JsonSchema, refTo, withDefinitions } from "../../runtime/schema/json-schema.js";
-import { validate } from "../../runtime/schema/validate.js";
-import type { Field, Shape, Type } from "../ir.js";
-import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
-import { mapValues, unlessEmpty } from "../records.js";
+import { compact } from "../runtime/core/json.js";
+import { type JsonSchema, refTo, withDefinitions } from "../runtime/schema/json-schema.js";
+import { validate } from "../runtime/schema/validate.js";
+import type { Field, Shape, Type } from "./ir.js";
+import { alternativesOf, defaultOf, type Types } from "./ir-queries.js";
+import { mapValues, unlessEmpty } from "./records.js";
 
 /** A spec's types as JSON Schema. */
 export class JsonSchemas {

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { loadDocument } from "../generator/source/load.js";
-import type * as Written from "../generator/source/spec-types.js";
-import { type FunctionCall, functionCallsOf, textOf } from "../runtime/core/content.js";
-import { type Event, isAnswer, USER } from "../runtime/core/event.js";
-import { compact, type JsonObject } from "../runtime/core/json.js";
-import { LastAnswer } from "../runtime/core/last-answer.js";
-import { scopeOf } from "../runtime/core/state.js";
-import type { Script, ScriptedCall, ScriptedReply } from "../runtime/models/scripted.js";
-import { CommandError } from "./exit.js";
-import { withListItem } from "./testing/yaml-edit.js";
+import { loadDocument } from "../../generator/source/load.js";
+import type * as Written from "../../generator/source/spec-types.js";
+import { type FunctionCall, functionCallsOf, textOf } from "../../runtime/core/content.js";
+import { type Event, isAnswer, USER } from "../../runtime/core/event.js";
+import { compact, type JsonObject } from "../../runtime/core/json.js";
+import { LastAnswer } from "../../runtime/core/last-answer.js";
+import { scopeOf } from "../../runtime/core/state.js";
+import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/scripted.js";
+import { CommandError } from "../exit.js";
+import { withListItem } from "./yaml-edit.js";
 
 /** The model's replies in a session's events. A finish reason tells a reply from the words of a hook or a custom agent. */
 export function scriptOf(events: readonly Event[]): Script {
