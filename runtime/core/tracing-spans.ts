@@ -8,7 +8,6 @@ import { isRecord, type Json, type JsonObject } from "./json.js";
 import type { Llm, LlmRequest, LlmResponse } from "./llm.js";
 import type { RunResult } from "./run-turn.js";
 import type { Tool, ToolDeclaration } from "./tool.js";
-import { SPANS } from "./tracing.js";
 import {
   modelIdentity,
   requestAttributes,
@@ -16,6 +15,7 @@ import {
   responseAttributes,
   responseContent,
 } from "./tracing-attributes.js";
+import { SPANS } from "./tracing-context.js";
 
 type Attributes = OpenTelemetry.Attributes;
 

@@ -7,13 +7,6 @@ const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 /** Set while the process has a tracer provider. With tracing off, a step pays for one look at this. */
 export let spans: Spans | undefined;
 
-/** Where a traced call's context holds `spans`. Registered, since a tool may come from another copy of adk-gen. */
-export const SPANS: unique symbol = Symbol.for("adk-gen.spans");
-
-export function spansOf(ctx: object): Spans | undefined {
-  return Reflect.get(ctx, SPANS);
-}
-
 let loading: Promise<Spans | undefined> | undefined;
 
 /** Brings `spans` up to date as a run begins. With no provider it loads nothing, and there is nothing to await. */

@@ -2,7 +2,7 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
-import { spansOf } from "../core/tracing.js";
+import { spansOf } from "../core/tracing-context.js";
 import { RESULT_SCHEMA } from "../python/result.js";
 import { validate } from "../schema/validate.js";
 

@@ -1,0 +1,53 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { packageFile } from "../runtime/package-file.js";
+import { Folder, scratchDir } from "./support/scratch.js";
+
+const importing = (specifier, name = "thing") => `export { ${name} } from "${specifier}";\n`;
+
+const WRONG = {
+  "runtime/wrong.ts": importing("../generator/ir.js"),
+  "runtime/runner.ts": importing("./app/assembly.js"),
+  "runtime/core/part.ts": importing("../tools/invoke.js"),
+  "runtime/core/runner-user.ts": importing("../runner.js"),
+  "runtime/core/library.ts": importing("yaml/util"),
+  "runtime/core/lazy.ts": 'export const thing = await import("../python/tool.js");\n',
+  "runtime/core/typed.ts": 'export type { Thing } from "../agents/toolbox.js";\n',
+  "runtime/models/openai/deep.ts": importing("../../stores/in-memory.js"),
+  "runtime/stores/wrong.ts": importing("../python/tool.js"),
+  "runtime/tools/wrong.ts": importing("../python/tool.js"),
+  "runtime/agents/wrong.ts": importing("../app/assembly.js"),
+  "runtime/python/pool/wrong.ts": importing("../../runner.js"),
+  "runtime/app/wrong.ts": importing("../server/handler.js"),
+  "runtime/server/wrong.ts": importing("../../cli/exit.js"),
+  "generator/command.ts": importing("../cli/exit.js"),
+  "generator/writes.ts": importing("node:fs", "writeFileSync"),
+  "generator/spawns.ts": importing("node:child_process", "spawn"),
+  "generator/global.ts": "export const folder = process.cwd();\n",
+  "generator/source/writes.ts": importing("node:fs/promises", "writeFile"),
+  "generator/source/wrong.ts": importing("../lower/spec.js"),
+  "generator/lower/wrong.ts": importing("../checks/names.js"),
+  "generator/checks/wrong.ts": importing("../emit/module.js"),
+  "generator/emit/wrong.ts": importing("../diagnostics/diagnostic.js"),
+  "generator/emit/template.ts": importing("node:fs", "writeFileSync"),
+};
+
+const RIGHT = {
+  "runtime/agents/right.ts": importing("../tools/invoke.js"),
+  "runtime/server/right.ts": importing("../runner.js"),
+  "generator/lower/right.ts": importing("node:path", "posix"),
+  "cli/right.ts": importing("../generator/ir.js"),
+};
+
+test("the linter refuses every import that points the wrong way, and any I/O in the generator", () => {
+  const folder = new Folder(scratchDir());
+  folder.write({ "biome.json": readFileSync(packageFile("biome.json")), ...WRONG, ...RIGHT });
+  const biome = packageFile("node_modules/@biomejs/biome/bin/biome");
+  const flags = ["--vcs-enabled=false", "--reporter=github", "--max-diagnostics=none"];
+  const { stdout } = spawnSync(process.execPath, [biome, "lint", ...flags], { cwd: folder.dir, encoding: "utf8" });
+  const refused = stdout
+    .replaceAll(`${folder.dir}/`, "")
+    .matchAll(/^::error title=lint\/style\/noRestricted\w+,file=([^,]+)/gm);
+  expect(Array.from(refused, ([, file]) => file).sort()).toEqual(Object.keys(WRONG).sort());
+});
