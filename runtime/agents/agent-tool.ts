@@ -1,9 +1,10 @@
-import type { Agent, Paused } from "../core/agent.js";
+import type { Agent } from "../core/agent.js";
 import { type AgentRun, pausedInside } from "../core/agent-run.js";
 import { content, type FunctionCall } from "../core/content.js";
 import type { Position } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { LastAnswer } from "../core/last-answer.js";
+import type { Paused } from "../core/outcome.js";
 import type { ToolDeclaration } from "../core/tool.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 

@@ -1,13 +1,15 @@
-import { type Agent, type AgentOptions, commonFields, DONE, type Outcome } from "../core/agent.js";
+import type { Agent, AgentOptions } from "../core/agent.js";
 import type { AgentRun } from "../core/agent-run.js";
 import type { Cancellation } from "../core/cancellation.js";
 import type { Answer, InvocationContext } from "../core/context.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
-import type { CustomAgentHandler, CustomEvent } from "../core/hooks.js";
+import type { CustomAgentEvent, CustomAgentHandler } from "../core/hooks.js";
 import { LastAnswer } from "../core/last-answer.js";
 import { checkReply } from "../core/message.js";
+import { DONE, type Outcome } from "../core/outcome.js";
 import type { AnyState } from "../core/state.js";
+import { commonFields } from "./common-fields.js";
 
 export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {
   /** The agents that the handler may run or transfer to. */
@@ -20,11 +22,10 @@ export function customAgent<Output = unknown, S = AnyState>(options: CustomAgent
   const { agents = [] } = options;
   const handler = options.run as CustomAgentHandler;
   return {
-    ...commonFields(options),
+    ...commonFields(options, (run) => run.surroundings.cancellation.nested((inner) => runHandler(handler, run, inner))),
     get subAgents() {
       return typeof agents === "function" ? agents() : agents;
     },
-    run: (run) => run.surroundings.cancellation.nested((cancellation) => runHandler(handler, run, cancellation)),
   };
 }
 
@@ -56,7 +57,10 @@ async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellati
   }
 }
 
-async function publish(run: AgentRun, { content, partial, actions = {} }: CustomEvent): Promise<Outcome | undefined> {
+async function publish(
+  run: AgentRun,
+  { content, partial, actions = {} }: CustomAgentEvent,
+): Promise<Outcome | undefined> {
   const { stateDelta = {}, ...steering } = actions;
   for (const [key, value] of Object.entries(stateDelta)) if (value !== undefined) run.context.state.set(key, value);
   const outcome = run.follow({ ...steering, skipSummarization: false });

@@ -1,10 +1,11 @@
-import type { Outcome } from "../core/agent.js";
 import type { AgentRun } from "../core/agent-run.js";
 import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Position, Steering } from "../core/event.js";
 import { emptyActions } from "../core/invocation.js";
 import { getOwn } from "../core/json.js";
+import type { Outcome } from "../core/outcome.js";
 import { NOT_RUN } from "../core/run-turn.js";
+import { flushWrites } from "../core/writing-context.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
@@ -66,8 +67,7 @@ function resultsEvent(finished: readonly FinishedCall[], steering: Steering): Ev
   const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
   const draft: EventDraft = { content: { role: "tool", parts }, actions };
   for (const { context, attachments, result, stillRunning } of finished) {
-    context.state.flushInto(actions);
-    context.artifacts.flushInto(actions);
+    flushWrites(context, actions);
     parts.push(...attachments);
     if (stillRunning) draft.longRunningToolIds = [...(draft.longRunningToolIds ?? []), result.id];
   }

@@ -1,19 +1,22 @@
-import { type Agent, type AgentOptions, commonFields, DONE, type Outcome } from "../core/agent.js";
+import type { Agent, AgentOptions } from "../core/agent.js";
 import type { AgentRun } from "../core/agent-run.js";
 import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { Llm, ModelSettings } from "../core/llm.js";
+import { DONE, type Outcome } from "../core/outcome.js";
 import type { AnyState } from "../core/state.js";
+import type { ToolSource } from "../core/tool.js";
 import { hostFoldersOf } from "../core/tool.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
 import { settleAnswer } from "./answer.js";
+import { commonFields } from "./common-fields.js";
 import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
 import { type Instruction, parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
-import { Toolbox, type ToolSource } from "./toolbox.js";
+import { Toolbox } from "./toolbox.js";
 
-export const DEFAULT_TURNS = 50;
+const DEFAULT_TURNS = 50;
 
 export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
   readonly model: Llm;
@@ -50,14 +53,13 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
   const toolbox = new Toolbox(options.name, options.tools ?? [], options.transfer ?? []);
   const setup = { ...options, instruction: parseInstruction(options.instruction), toolbox };
   return {
-    ...commonFields(options),
+    ...commonFields(options, (run) => runAlone(setup, run)),
     get subAgents() {
       return [...toolbox.agentTools, ...toolbox.transferTargets];
     },
     get transferTargets() {
       return toolbox.transferTargets;
     },
-    run: (run) => runAlone(setup, run),
     hostFolders: hostFoldersOf(options.tools ?? []),
     close: () => toolbox.close(),
     forgetSession: (key) => toolbox.forgetSession(key),

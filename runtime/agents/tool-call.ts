@@ -1,4 +1,4 @@
-import type { AgentRun, WritingContext } from "../core/agent-run.js";
+import type { AgentRun } from "../core/agent-run.js";
 import type { FunctionCall, FunctionResponse, Part } from "../core/content.js";
 import type { ToolContext } from "../core/context.js";
 import { AdkError, messageOf } from "../core/error.js";
@@ -9,6 +9,8 @@ import { getOwn, isRecord, type Json, type JsonObject } from "../core/json.js";
 import { checkPart } from "../core/message.js";
 import { DENIED } from "../core/run-turn.js";
 import type { Tool } from "../core/tool.js";
+import type { WritingContext } from "../core/writing-context.js";
+import { flushWrites, hasWrites } from "../core/writing-context.js";
 import { validate } from "../schema/validate.js";
 import { checkArguments, executeTool, requireScopes } from "../tools/invoke.js";
 import { callAgent } from "./agent-tool.js";
@@ -182,10 +184,9 @@ function checkTransfer(run: AgentRun, { actions: { transferToAgent: target } }: 
 
 /** What a hook wrote before the pause is kept, though the call has no result to carry it. */
 async function waitFor(run: AgentRun, waiting: WaitingCall, context: CallContext): Promise<WaitingCall> {
-  if (context.state.isDirty || context.artifacts.isDirty) {
+  if (hasWrites(context)) {
     const actions = emptyActions();
-    context.state.flushInto(actions);
-    context.artifacts.flushInto(actions);
+    flushWrites(context, actions);
     await run.emit({ actions });
   }
   return waiting;

@@ -4,10 +4,9 @@ import { AdkError } from "../core/error.js";
 import { toolNameProblem } from "../core/names.js";
 import type { SessionKey } from "../core/store.js";
 import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
+import { isAgent, isTool, type ToolSource } from "../core/tool.js";
 import { transferTool } from "../tools/built-in.js";
 import { type AgentTool, agentTool } from "./agent-tool.js";
-
-export type ToolSource = Tool | Toolset | Agent;
 
 /** The tools of one model call: the only ones that its reply may use. */
 export interface Offer {
@@ -108,12 +107,4 @@ function declarationOf(tool: Tool | AgentTool): ToolDeclaration {
   const description =
     "longRunning" in tool && tool.longRunning ? `${tool.description}\n\n${LONG_RUNNING_NOTE}` : tool.description;
   return response ? { name, description, parameters, response } : { name, description, parameters };
-}
-
-function isTool(source: ToolSource): source is Tool {
-  return "execute" in source;
-}
-
-function isAgent(source: ToolSource): source is Agent {
-  return "subAgents" in source;
 }

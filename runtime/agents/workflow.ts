@@ -1,38 +1,31 @@
-import { type Agent, type AgentOptions, commonFields, DONE, type Outcome, type Settled } from "../core/agent.js";
+import type { Agent, AgentOptions } from "../core/agent.js";
 import { type AgentRun, changedSincePause, pausedInside } from "../core/agent-run.js";
 import { AdkError } from "../core/error.js";
 import { getOwn } from "../core/json.js";
+import { DONE, type Outcome, type Settled } from "../core/outcome.js";
 import type { AnyState } from "../core/state.js";
+import { commonFields } from "./common-fields.js";
 
 export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {
   readonly agents: readonly Agent[];
 }
 
+export interface LoopOptions<S = AnyState> extends WorkflowOptions<S> {
+  readonly maxRounds: number;
+}
+
 /** Runs its agents in order. */
 export function sequenceAgent<Output = unknown, S = AnyState>(options: WorkflowOptions<S>): Agent<Output, S> {
   const { agents } = options;
-  return {
-    ...commonFields(options),
-    subAgents: agents,
-    run: (run) => runInOrder(run, agents, 1, run.surroundings.inLoop),
-  };
+  return { ...commonFields(options, (run) => runInOrder(run, agents, 1, run.surroundings.inLoop)), subAgents: agents };
 }
 
 /** Runs its agents in order, again and again, until one calls `exit_loop` or the rounds are used up. */
-export function loopAgent<Output = unknown, S = AnyState>(
-  options: WorkflowOptions<S> & { readonly maxRounds: number },
-): Agent<Output, S> {
+export function loopAgent<Output = unknown, S = AnyState>(options: LoopOptions<S>): Agent<Output, S> {
   const { name, agents, maxRounds } = options;
   if (!Number.isInteger(maxRounds) || maxRounds < 1)
     throw new AdkError("config", `the loop "${name}" needs a maxRounds of at least 1`);
-  return {
-    ...commonFields(options),
-    subAgents: agents,
-    async run(run) {
-      const outcome = await runInOrder(run, agents, maxRounds, true);
-      return outcome.kind === "escalated" ? DONE : outcome;
-    },
-  };
+  return { ...commonFields(options, (run) => runRounds(run, agents, maxRounds)), subAgents: agents };
 }
 
 /** Runs its agents at once. They share the state, and do not see each other's history. */
@@ -40,7 +33,12 @@ export function parallelAgent<Output = unknown, S = AnyState>(options: WorkflowO
   const { name, agents } = options;
   if (new Set(agents).size < agents.length)
     throw new AdkError("config", `the parallel agent "${name}" lists an agent twice`);
-  return { ...commonFields(options), subAgents: agents, run: (run) => runAtOnce(run, agents) };
+  return { ...commonFields(options, (run) => runAtOnce(run, agents)), subAgents: agents };
+}
+
+async function runRounds(run: AgentRun, agents: readonly Agent[], rounds: number): Promise<Outcome> {
+  const outcome = await runInOrder(run, agents, rounds, true);
+  return outcome.kind === "escalated" ? DONE : outcome;
 }
 
 async function runInOrder(run: AgentRun, agents: readonly Agent[], rounds: number, inLoop: boolean): Promise<Outcome> {
@@ -62,9 +60,10 @@ async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outco
   const unfinished = resume ? agents.filter(({ name }) => getOwn(resume.inner, name)) : agents;
   if (resume && unfinished.length !== Object.keys(resume.inner ?? {}).length) throw changedSincePause(run.agentName);
 
+  const outer = run.branch === undefined ? "" : `${run.branch}/`;
   const outcomes = await run.surroundings.cancellation.nested(async (cancellation) => {
     const runBranch = (agent: Agent): Promise<Settled> => {
-      const branch = `${run.branch === undefined ? "" : `${run.branch}/`}${run.agentName}:${agent.name}`;
+      const branch = `${outer}${run.agentName}:${agent.name}`;
       return run
         .runChild(agent, resume && pausedInside(resume, agent), { branch, cancellation })
         .catch((error: unknown) => {

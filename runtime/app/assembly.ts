@@ -2,7 +2,6 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { customAgent } from "../agents/custom-agent.js";
 import { modelAgent } from "../agents/model-agent.js";
-import type { ToolSource } from "../agents/toolbox.js";
 import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
@@ -10,7 +9,8 @@ import type { Hooks } from "../core/hooks.js";
 import { getOwn } from "../core/json.js";
 import type { Llm } from "../core/llm.js";
 import type { AnyState, StateSchema } from "../core/state.js";
-import type { Tool } from "../core/tool.js";
+import type { Tool, ToolSource } from "../core/tool.js";
+import { isAgent, isTool } from "../core/tool.js";
 import { providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
 import { pythonTool } from "../python/tool.js";
@@ -71,13 +71,13 @@ export class Assembly {
 
   agent(name: string): Agent {
     const part = this.#part(name);
-    if (!("subAgents" in part)) throw new AdkError("config", `"${name}" is not an agent`);
+    if (!isAgent(part)) throw new AdkError("config", `"${name}" is not an agent`);
     return part;
   }
 
   tool(name: string): Tool {
     const part = this.#part(name);
-    if (!("execute" in part)) throw new AdkError("config", `"${name}" is not a function or a sandbox`);
+    if (!isTool(part)) throw new AdkError("config", `"${name}" is not a function or a sandbox`);
     return part;
   }
 

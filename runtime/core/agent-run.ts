@@ -1,8 +1,8 @@
-import { type Agent, DONE, type Outcome, type Settled } from "./agent.js";
+import type { Agent } from "./agent.js";
+import { BEHAVIOUR } from "./agent.js";
 import { ArtifactView } from "./artifacts.js";
 import type { Cancellation } from "./cancellation.js";
 import type { Content } from "./content.js";
-import type { CallbackContext } from "./context.js";
 import { AdkError, asAdkError } from "./error.js";
 import type { EventActions, EventDraft, Position, Steering } from "./event.js";
 import { History, type Viewpoint } from "./history.js";
@@ -11,9 +11,11 @@ import { createEvent, emptyActions, type Invocation } from "./invocation.js";
 import { getOwn } from "./json.js";
 import type { LastAnswer } from "./last-answer.js";
 import { checkReply } from "./message.js";
+import { DONE, type Outcome, type Settled } from "./outcome.js";
 import { StateView } from "./state.js";
 import { spans } from "./tracing.js";
 import type { Spans } from "./tracing-spans.js";
+import { flushWrites, hasWrites, type WritingContext } from "./writing-context.js";
 
 const MAX_AGENT_DEPTH = 500;
 const MEMORY_RESULTS = 10;
@@ -29,11 +31,8 @@ export interface Surroundings {
   readonly answer: LastAnswer;
 }
 
-/** A context together with the writes made through it. */
-export interface WritingContext extends CallbackContext {
-  readonly state: StateView;
-  readonly artifacts: ArtifactView;
-}
+/** What one kind of agent does between its hooks. It publishes events through `run.emit`. */
+export type Behaviour = (run: AgentRun) => Promise<Outcome>;
 
 /** One run of one agent. Every kind of agent goes through here for its hooks, events and transfers. */
 export class AgentRun implements Viewpoint {
@@ -108,8 +107,7 @@ export class AgentRun implements Viewpoint {
     const event = createEvent(this.invocation.id, this, draft, actions, this.#streamId);
     this.#streamId = draft.partial ? event.id : undefined;
     if (!draft.partial) {
-      this.context.state.flushInto(actions);
-      this.context.artifacts.flushInto(actions);
+      flushWrites(this.context, actions);
       await this.invocation.commit(event);
       this.surroundings.answer.note(event);
     }
@@ -157,7 +155,10 @@ export class AgentRun implements Viewpoint {
         const reply = await this.guard("a before_agent hook", () =>
           firstValue(beforeAgent, (hook) => hook(this.context)),
         );
-        if (reply) return await this.emit({ content: checkReply(reply) }).then(() => DONE);
+        if (reply) {
+          await this.emit({ content: checkReply(reply) });
+          return DONE;
+        }
         await this.#flush();
       }
       const outcome = await this.#runAndTransfer();
@@ -178,7 +179,7 @@ export class AgentRun implements Viewpoint {
     const resumed = this.resume?.transfer;
     const outcome: Outcome = resumed
       ? { kind: "transfer", to: this.subAgent(resumed.agent) }
-      : await this.agent.run(this);
+      : await (this.agent[BEHAVIOUR] as Behaviour)(this);
     if (outcome.kind !== "transfer") return outcome;
     const settled = await this.runChild(outcome.to, resumed);
     if (settled.kind !== "paused") return settled;
@@ -186,7 +187,7 @@ export class AgentRun implements Viewpoint {
   }
 
   async #flush(): Promise<void> {
-    if (this.context.state.isDirty || this.context.artifacts.isDirty) await this.emit({});
+    if (hasWrites(this.context)) await this.emit({});
   }
 }
 

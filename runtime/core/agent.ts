@@ -1,29 +1,15 @@
-import type { AgentRun } from "./agent-run.js";
 import { AdkError } from "./error.js";
-import { type PendingCall, type Position, USER } from "./event.js";
 import type { Hooks } from "./hooks.js";
-import type { StateSchema } from "./state.js";
+import type { AnyState, StateSchema } from "./state.js";
 import type { SessionKey } from "./store.js";
 
-/** How one agent's run ended. */
-export type Outcome =
-  | { readonly kind: "done" }
-  | { readonly kind: "escalated" }
-  | { readonly kind: "transfer"; readonly to: Agent }
-  | Paused;
+/** Registered, since the command may run the agents of a project's own copy of adk-gen. */
+export const BEHAVIOUR: unique symbol = Symbol.for("adk-gen.behaviour");
 
-export interface Paused {
-  readonly kind: "paused";
-  readonly position: Position;
-  readonly pending: readonly PendingCall[];
-}
-
-/** An outcome once any transfer has been followed. */
-export type Settled = Exclude<Outcome, { kind: "transfer" }>;
-
-export const DONE = { kind: "done" } as const;
-
-/** `Output` types `ask().output`, and `S` the state that a run takes. */
+/**
+ * Made by a generated factory, or by `modelAgent` and its kin. For logic of your own, use `customAgent`.
+ * `Output` types `ask().output`, and `S` the state that a run takes.
+ */
 export interface Agent<Output = unknown, S = unknown> {
   /** Unique among the agents that a runner can reach. */
   readonly name: string;
@@ -36,8 +22,8 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly hooks?: Hooks | undefined;
   /** Read from the root agent. Without it, any key may hold any JSON value. */
   readonly stateSchema?: StateSchema | undefined;
-  /** Publishes events through `run.emit`. To write an agent as a stream of events, use `customAgent`. */
-  run(run: AgentRun): Promise<Outcome>;
+  /** How it runs, which only the runtime may know. */
+  readonly [BEHAVIOUR]: unknown;
   /** The host folders that its own tools can reach. */
   readonly hostFolders?: readonly string[];
   close?(): Promise<void>;
@@ -47,25 +33,11 @@ export interface Agent<Output = unknown, S = unknown> {
 }
 
 /** What every kind of agent takes. */
-export interface AgentOptions<S> {
+export interface AgentOptions<S = AnyState> {
   readonly name: string;
   readonly description?: string | undefined;
   readonly hooks?: Hooks<S> | undefined;
   readonly stateSchema?: StateSchema | undefined;
-}
-
-export function commonFields<S>(
-  options: AgentOptions<S>,
-): Pick<Agent, "name" | "description" | "hooks" | "stateSchema"> {
-  const { name, description = "", hooks, stateSchema } = options;
-  if (name === USER || !/^[^/:]+$/.test(name)) {
-    throw new AdkError(
-      "config",
-      `an agent cannot be named ${JSON.stringify(name)}: a name is not "user" and has no "/" or ":"`,
-    );
-  }
-  // The state's type is the author's promise, which the state schema keeps at run time.
-  return { name, description, hooks: hooks as Hooks | undefined, stateSchema };
 }
 
 /** `root` and all that it can reach, by name. */

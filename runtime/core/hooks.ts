@@ -53,7 +53,7 @@ export interface Hooks<S = AnyState> {
 }
 
 /** What a custom agent yields. */
-export interface CustomEvent<S = AnyState, AgentName extends string = string> {
+export interface CustomAgentEvent<S = AnyState, AgentName extends string = string> {
   readonly content?: Content;
   readonly partial?: boolean;
   readonly actions?: Steering & { readonly transferToAgent?: AgentName; readonly stateDelta?: Partial<S> };
@@ -61,7 +61,7 @@ export interface CustomEvent<S = AnyState, AgentName extends string = string> {
 
 export type CustomAgentHandler<S = AnyState, AgentName extends string = string> = (
   ctx: InvocationContext<S, AgentName>,
-) => AsyncIterable<CustomEvent<S, AgentName>> | Iterable<CustomEvent<S, AgentName>>;
+) => AsyncIterable<CustomAgentEvent<S, AgentName>> | Iterable<CustomAgentEvent<S, AgentName>>;
 
 /** The first value that a hook returns. */
 export async function firstValue<Hook, T>(

@@ -1,4 +1,3 @@
-import type { Paused } from "./agent.js";
 import { AgentRun } from "./agent-run.js";
 import type { Cancellation } from "./cancellation.js";
 import { type Part, textOf } from "./content.js";
@@ -8,6 +7,7 @@ import { type Event, type EventActions, type EventDraft, isFinalResponse, type P
 import { createEvent, emptyActions, type Invocation } from "./invocation.js";
 import type { Json } from "./json.js";
 import { LastAnswer } from "./last-answer.js";
+import type { Paused } from "./outcome.js";
 import { StateView, scopeOf } from "./state.js";
 import type { Turn } from "./turn.js";
 

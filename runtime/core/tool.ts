@@ -46,6 +46,17 @@ export interface Toolset {
   close?(): Promise<void>;
 }
 
+/** What an agent may list under `tools`. */
+export type ToolSource = Tool | Toolset | Agent;
+
+export function isTool(source: ToolSource): source is Tool {
+  return "execute" in source;
+}
+
+export function isAgent(source: ToolSource): source is Agent {
+  return "subAgents" in source;
+}
+
 export function hostFoldersOf(holders: readonly { readonly hostFolders?: readonly string[] }[]): string[] {
   return holders.flatMap(({ hostFolders = [] }) => hostFolders);
 }

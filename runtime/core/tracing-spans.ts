@@ -1,11 +1,11 @@
 import type * as OpenTelemetry from "@opentelemetry/api";
-import type { Settled } from "./agent.js";
 import type { AgentRun } from "./agent-run.js";
 import type { FunctionCall } from "./content.js";
 import type { ToolContext } from "./context.js";
 import { AdkError, messageOf } from "./error.js";
 import { isRecord, type Json, type JsonObject } from "./json.js";
 import type { Llm, LlmRequest, LlmResponse } from "./llm.js";
+import type { Settled } from "./outcome.js";
 import type { RunResult } from "./run-turn.js";
 import type { Tool, ToolDeclaration } from "./tool.js";
 import {

@@ -4,13 +4,13 @@ import { AdkError } from "../core/error.js";
 import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
 import type { AnyState } from "../core/state.js";
-import { hostFoldersOf, type Tool, type Toolset } from "../core/tool.js";
+import { hostFoldersOf, isAgent, isTool, type Tool, type Toolset } from "../core/tool.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
 
-export const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
+const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
 
-export interface FunctionToolOptions<Args, S> {
+export interface FunctionToolOptions<Args = JsonObject, S = AnyState> {
   readonly name: string;
   readonly description?: string | undefined;
   /** An object schema that describes `Args`. Default: no arguments. */
@@ -42,7 +42,7 @@ export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionT
   return tool;
 }
 
-export interface ToolsetOptions<S> {
+export interface ToolsetOptions<S = AnyState> {
   readonly name: string;
   readonly tools: readonly (Tool | Agent)[];
   /** Picks the tools to offer, before each model call. Default: all of them. */
@@ -52,7 +52,7 @@ export interface ToolsetOptions<S> {
 export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>): Toolset {
   return {
     name,
-    agents: tools.filter((tool) => "subAgents" in tool),
+    agents: tools.filter(isAgent),
     hostFolders: hostFoldersOf(tools),
     async tools(ctx) {
       if (!select) return tools;
@@ -63,10 +63,10 @@ export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>
       return tools.filter((tool) => chosen.has(tool.name));
     },
     async forgetSession(key) {
-      for (const tool of tools) if ("execute" in tool) await tool.forgetSession?.(key);
+      for (const tool of tools) if (isTool(tool)) await tool.forgetSession?.(key);
     },
     async close() {
-      await Promise.all(tools.filter((tool) => "execute" in tool).map((tool) => tool.close?.()));
+      await Promise.all(tools.filter(isTool).map((tool) => tool.close?.()));
     },
   };
 }

@@ -1,0 +1,20 @@
+import { type Agent, type AgentOptions, BEHAVIOUR } from "../core/agent.js";
+import type { Behaviour } from "../core/agent-run.js";
+import { AdkError } from "../core/error.js";
+import { USER } from "../core/event.js";
+import type { Hooks } from "../core/hooks.js";
+
+type CommonFields = Pick<Agent, "name" | "description" | "hooks" | "stateSchema" | typeof BEHAVIOUR>;
+
+/** The fields that every kind of agent has. */
+export function commonFields<S>(options: AgentOptions<S>, behaviour: Behaviour): CommonFields {
+  const { name, description = "", hooks, stateSchema } = options;
+  if (name === USER || !/^[^/:]+$/.test(name)) {
+    throw new AdkError(
+      "config",
+      `an agent cannot be named ${JSON.stringify(name)}: a name is not "user" and has no "/" or ":"`,
+    );
+  }
+  // The state's type is the author's promise, which the state schema keeps at run time.
+  return { name, description, hooks: hooks as Hooks | undefined, stateSchema, [BEHAVIOUR]: behaviour };
+}
