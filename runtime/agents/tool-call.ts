@@ -106,12 +106,8 @@ async function attemptCall(
   const { cancellation } = run.surroundings;
   if ("execute" in tool) requireScopes(tool, context.scopes);
   const call = { id: asked.id, name: asked.name, args: checkArguments(tool, asked.args) };
-  if (
-    "execute" in tool &&
-    tool.needsApproval &&
-    !approved &&
-    (await cancellation.race(needsApproval(tool, call, context)))
-  ) {
+  const mayWait = "execute" in tool && tool.needsApproval !== undefined && !approved;
+  if (mayWait && (await cancellation.race(needsApproval(tool, call, context)))) {
     return { kind: "waiting", id: call.id, pending: [{ ...call, agent: run.agentName }] };
   }
   const { beforeTool } = run.agent.hooks ?? {};
@@ -137,7 +133,7 @@ async function attemptCall(
 /** Only a plain `false` lets a call through unasked. The predicate gets a copy, so it cannot change what runs. */
 async function needsApproval(tool: Tool, call: FunctionCall, context: CallContext): Promise<boolean> {
   try {
-    return (await tool.needsApproval?.(structuredClone(call.args), context)) !== false;
+    return (await tool.needsApproval?.(structuredClone(call.args), { ...context, toolName: tool.name })) !== false;
   } catch {
     return true;
   }

@@ -7,9 +7,11 @@ import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
 import { isAgent, isTool, type ToolSource } from "../core/tool.js";
 import { transferTool } from "../tools/built-in.js";
 import { type AgentTool, agentTool } from "./agent-tool.js";
+import { chooseNames } from "./tool-names.js";
 
 /** The tools of one model call: the only ones that its reply may use. */
 export interface Offer {
+  /** By the name that the model sees, which may be one of a tool's fallbacks. */
   readonly tools: ReadonlyMap<string, Tool | AgentTool>;
   readonly declarations: ToolDeclaration[];
 }
@@ -68,42 +70,23 @@ export class Toolbox {
     return targets.length > 0 ? [...own, transferTool(targets)] : own;
   }
 
-  #offerOf(all: readonly (Tool | Agent)[]): Offer {
+  #offerOf(listed: readonly (Tool | Agent)[]): Offer {
+    const all = [...new Set(listed)];
+    const chosen = chooseNames(all);
     const tools = new Map<string, Tool | AgentTool>();
-    for (const tool of withDistinctNames([...new Set(all)])) {
-      if (tools.has(tool.name)) throw new AdkError("config", `"${this.#agentName}" has two tools named "${tool.name}"`);
-      const problem = toolNameProblem(tool.name);
+    for (const tool of all) {
+      const name = chosen.get(tool) ?? tool.name;
+      if (tools.has(name)) throw new AdkError("config", `"${this.#agentName}" has two tools named "${name}"`);
+      const problem = toolNameProblem(name);
       if (problem) throw new AdkError("config", problem);
-      tools.set(tool.name, isAgent(tool) ? agentTool(tool) : tool);
+      tools.set(name, isAgent(tool) ? agentTool(tool) : tool);
     }
-    return { tools, declarations: [...tools.values()].map(declarationOf) };
+    return { tools, declarations: Array.from(tools, ([name, tool]) => declarationOf(name, tool)) };
   }
 }
 
-/** Renames the tools that allow it. A name that two of them want goes to neither, so their order decides nothing. */
-function withDistinctNames(all: readonly (Tool | Agent)[]): (Tool | Agent)[] {
-  let waiting = all.filter((tool): tool is Tool => isTool(tool) && tool.fallbackNames !== undefined);
-  const flexible = new Set<Tool | Agent>(waiting);
-  const taken = new Set(all.filter((tool) => !flexible.has(tool)).map(({ name }) => name));
-  const renamed = new Map<Tool | Agent, Tool>();
-  for (let choice = 0; waiting.length > 0; choice++) {
-    const claims = new Map<string, Tool[]>();
-    for (const tool of waiting) {
-      const name = choice === 0 ? tool.name : tool.fallbackNames?.[choice - 1];
-      if (name !== undefined) claims.set(name, [...(claims.get(name) ?? []), tool]);
-    }
-    waiting = [];
-    for (const [name, tools] of claims) {
-      if (tools.length > 1 || taken.has(name) || toolNameProblem(name)) waiting.push(...tools);
-      else for (const tool of tools) renamed.set(tool, name === tool.name ? tool : { ...tool, name });
-      taken.add(name);
-    }
-  }
-  return all.map((tool) => renamed.get(tool) ?? tool);
-}
-
-function declarationOf(tool: Tool | AgentTool): ToolDeclaration {
-  const { name, parameters, response } = tool;
+function declarationOf(name: string, tool: Tool | AgentTool): ToolDeclaration {
+  const { parameters, response } = tool;
   const description =
     "longRunning" in tool && tool.longRunning ? `${tool.description}\n\n${LONG_RUNNING_NOTE}` : tool.description;
   return response ? { name, description, parameters, response } : { name, description, parameters };

@@ -6,7 +6,7 @@ import type { Json } from "./json.js";
 import type { AnyState, ReadonlyState, State } from "./state.js";
 import type { MemoryEntry, SessionKey } from "./store.js";
 
-/** What every handler can see. Predicates and toolsets get no more than this. */
+/** What every handler can see. Toolsets get no more than this. */
 export interface ReadonlyContext<S = AnyState> extends SessionKey {
   readonly invocationId: string;
   readonly agentName: string;
@@ -17,6 +17,12 @@ export interface ReadonlyContext<S = AnyState> extends SessionKey {
   readonly scopes: readonly string[] | undefined;
   /** Aborts when the run is cancelled or, in a tool, when its time is up. */
   readonly signal: AbortSignal;
+}
+
+/** What an approval predicate gets. */
+export interface ApprovalContext<S = AnyState> extends ReadonlyContext<S> {
+  /** The tool that is being called. For an MCP tool it is the server's own name, whatever name the model sees. */
+  readonly toolName: string;
 }
 
 /** What a hook gets: it may also write state and artifacts. */

@@ -1,5 +1,5 @@
 import type { Content, FunctionCall } from "./content.js";
-import type { CallbackContext, InvocationContext, ReadonlyContext, ToolContext } from "./context.js";
+import type { ApprovalContext, CallbackContext, InvocationContext, ReadonlyContext, ToolContext } from "./context.js";
 import type { AdkError } from "./error.js";
 import type { Steering } from "./event.js";
 import type { Json } from "./json.js";
@@ -14,7 +14,7 @@ export type Awaitable<T> = T | Promise<T>;
 export type OrNothing<T> = T | undefined | void;
 
 export type Handler<Args, Result, S = AnyState> = (args: Args, ctx: ToolContext<S>) => Awaitable<Result>;
-export type Predicate<Args, S = AnyState> = (args: Args, ctx: ReadonlyContext<S>) => Awaitable<boolean>;
+export type Predicate<Args, S = AnyState> = (args: Args, ctx: ApprovalContext<S>) => Awaitable<boolean>;
 export type Selector<Name extends string, S = AnyState> = (ctx: ReadonlyContext<S>) => Awaitable<readonly Name[]>;
 
 export type AgentHook<S = AnyState> = (ctx: CallbackContext<S>) => Awaitable<OrNothing<Content>>;

@@ -1,6 +1,6 @@
 import type { JsonSchema } from "../schema/json-schema.js";
 import type { Agent } from "./agent.js";
-import type { ReadonlyContext, ToolContext } from "./context.js";
+import type { ApprovalContext, ReadonlyContext, ToolContext } from "./context.js";
 import type { JsonObject } from "./json.js";
 import type { SessionKey } from "./store.js";
 
@@ -23,7 +23,7 @@ export interface Tool extends ToolDeclaration {
   /** The first result only starts the work. The final one comes in a later turn, as a `functionResponse`. */
   readonly longRunning?: boolean | undefined;
   /** Whether this call waits for a person. One that throws counts as a yes. */
-  needsApproval?(args: JsonObject, ctx: ReadonlyContext): boolean | Promise<boolean>;
+  needsApproval?(args: JsonObject, ctx: ApprovalContext): boolean | Promise<boolean>;
   /** The real paths of the host folders that a model can reach through it. */
   readonly hostFolders?: readonly string[];
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */

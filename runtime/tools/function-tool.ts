@@ -1,5 +1,5 @@
 import type { Agent } from "../core/agent.js";
-import type { ReadonlyContext, ToolContext } from "../core/context.js";
+import type { ApprovalContext, ReadonlyContext, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
@@ -38,7 +38,7 @@ export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionT
     execute: (args, ctx) => execute(args as Args, ctx as ToolContext<S>),
   };
   if (approval)
-    tool.needsApproval = (args, ctx) => approval === "always" || approval(args as Args, ctx as ReadonlyContext<S>);
+    tool.needsApproval = (args, ctx) => approval === "always" || approval(args as Args, ctx as ApprovalContext<S>);
   return tool;
 }
 

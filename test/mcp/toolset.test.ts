@@ -152,6 +152,18 @@ test("only allowed tools are offered, and they wait for approval", async () => {
   await expect(using([odd(["a"], { tools: ["z"] })]).say("go")).rejects.toThrow('no tool "z" (its tools are: a)');
 });
 
+test("an approval predicate is told the server's name for the tool, even when the model sees another", async () => {
+  const asked = [];
+  const approval = (_, { toolName }) => {
+    asked.push(toolName);
+    return toolName === "files.delete";
+  };
+  const runner = using([odd(["read", "files.delete"], { approval })], calls("read", "odd_files_delete"));
+  const { pending } = await runner.say("go");
+  expect(asked).toEqual(["read", "files.delete"]);
+  expect(pending.map(({ name }) => name)).toEqual(["odd_files_delete"]);
+});
+
 test("headers are sent, and stay out of errors", async () => {
   const { url, requests } = await loopback(json({ error: "s3cret is wrong" }, 401));
   const runner = using([mcpToolset({ name: "web", url, headers: { authorization: "Bearer s3cret" } })]);

@@ -1,4 +1,4 @@
-import type { ReadonlyContext } from "../../core/context.js";
+import type { ApprovalContext } from "../../core/context.js";
 import { AdkError } from "../../core/error.js";
 import type { Predicate } from "../../core/hooks.js";
 import type { JsonObject } from "../../core/json.js";
@@ -57,7 +57,7 @@ export function mcpToolset<S = AnyState>(options: McpToolsetOptions<S>): Toolset
       parameters: { properties: {}, ...schema } as JsonSchema,
       checksOwnArguments: true,
       needsApproval: (args, ctx) =>
-        approval !== undefined && (approval === "always" || approval(args, ctx as ReadonlyContext<S>)),
+        approval !== undefined && (approval === "always" || approval(args, ctx as ApprovalContext<S>)),
       async execute(args, ctx) {
         const connection = await connect(closings);
         const outcome = await connection.call(tool, args, ctx.signal);
