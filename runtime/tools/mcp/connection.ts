@@ -7,20 +7,29 @@ import {
   ErrorCode,
   ListToolsResultSchema,
   McpError,
+  ResultSchema,
   ToolListChangedNotificationSchema,
+  ToolSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { AdkError, messageOf } from "../../core/error.js";
 import type { JsonObject } from "../../core/json.js";
 import { packageFile } from "../../package-file.js";
 import { ChildTransport } from "./child-transport.js";
 import { fallbackNames } from "./names.js";
+import { portableSchema } from "./portable-schema.js";
 import { redactor } from "./redaction.js";
+import { watchingFetch } from "./reply-watch.js";
 import type { CallOutcome, ListedTool, McpServer } from "./server.js";
 
 const MAX_PAGES = 1000;
 const MAX_TOOLS = 10_000;
 const CALL_SILENCE_MS = 300_000;
 const GOODBYE_MS = 2000;
+
+/** The SDK's own check refuses the whole list for one `true` among a tool's properties, or for an output that is no object. */
+const TOOL_PAGE = ListToolsResultSchema.extend({
+  tools: ToolSchema.omit({ outputSchema: true }).extend({ inputSchema: ResultSchema }).array(),
+});
 
 /** One session with a server. Its errors keep no cause, which could hold a secret. */
 export class Connection {
@@ -30,7 +39,6 @@ export class Connection {
   readonly #transport: ChildTransport | StreamableHTTPClientTransport;
   #opening: Promise<void> | undefined;
   #listing: Promise<ListedTool[]> | undefined;
-  #probing = false;
   #ended = false;
 
   constructor(name: string, server: McpServer, secrets: readonly string[]) {
@@ -40,7 +48,7 @@ export class Connection {
       "url" in server
         ? new StreamableHTTPClientTransport(new URL(server.url), {
             requestInit: { headers: { ...server.headers } },
-            fetch: fetchWithoutStandingStream,
+            fetch: watchingFetch(),
           })
         : new ChildTransport(server);
     const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
@@ -58,15 +66,10 @@ export class Connection {
   }
 
   open(): Promise<void> {
-    this.#opening ??= this.#client.connect(this.#transport as Transport).then(
-      () => {
-        if (!(this.#transport instanceof ChildTransport)) this.#client.onerror = () => this.#probe();
-      },
-      (error: unknown) => {
-        this.#end();
-        throw this.#failure("could not be reached", error);
-      },
-    );
+    this.#opening ??= this.#client.connect(this.#transport as Transport).catch((error: unknown) => {
+      this.#end();
+      throw this.#failure("could not be reached", error);
+    });
     return this.#opening;
   }
 
@@ -122,14 +125,14 @@ export class Connection {
     let cursor: string | undefined;
     for (let pages = 0; pages < MAX_PAGES; pages++) {
       const params = cursor === undefined ? {} : { cursor };
-      const page = await this.#client.request({ method: "tools/list", params }, ListToolsResultSchema);
+      const page = await this.#client.request({ method: "tools/list", params }, TOOL_PAGE);
       for (const { name, title, description = title ?? "", inputSchema, execution } of page.tools) {
         if (execution?.taskSupport !== "required")
           tools.set(name, {
             name,
             fallbackNames: fallbackNames(this.#name, name),
             description,
-            inputSchema: inputSchema as JsonObject,
+            parameters: portableSchema(inputSchema),
           });
       }
       if (tools.size > MAX_TOOLS) break;
@@ -137,16 +140,6 @@ export class Connection {
       if (!cursor) return [...tools.values()];
     }
     throw new Error(`the list is longer than ${MAX_PAGES} pages or ${MAX_TOOLS} tools`);
-  }
-
-  /** When a reply's stream breaks, the SDK leaves its call waiting. A ping shows whether the server is gone. */
-  async #probe(): Promise<void> {
-    if (this.#probing || this.#ended) return;
-    this.#probing = true;
-    await this.#client.ping().catch((error: unknown) => {
-      if (error instanceof TypeError || isLostSession(error)) this.#end();
-    });
-    this.#probing = false;
   }
 
   #end(): void {
@@ -161,12 +154,6 @@ export class Connection {
     const lastWords = stderr && `; it last wrote: ${this.redact(stderr).slice(-1000)}`;
     return new AdkError("tool", `the MCP server "${this.#name}" ${what}: ${reason}${lastWords}`);
   }
-}
-
-/** The optional stream for notifications would keep an idle process alive. A GET that resumes a reply goes through. */
-async function fetchWithoutStandingStream(url: string | URL, init?: RequestInit): Promise<Response> {
-  const standing = init?.method === "GET" && !new Headers(init.headers).has("last-event-id");
-  return standing ? new Response(null, { status: 405 }) : fetch(url, init);
 }
 
 function isAnswer(error: unknown): boolean {

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../../core/json.js";
+import type { JsonSchema } from "../../schema/json-schema.js";
 
 /** A program that speaks MCP on its standard streams. */
 export interface McpCommand {
@@ -21,7 +22,7 @@ export interface ListedTool {
   readonly name: string;
   readonly fallbackNames: readonly string[];
   readonly description: string;
-  readonly inputSchema: JsonObject;
+  readonly parameters: JsonSchema;
 }
 
 export interface CallOutcome {

@@ -5,7 +5,6 @@ import type { JsonObject } from "../../core/json.js";
 import type { AnyState } from "../../core/state.js";
 import type { Tool, Toolset } from "../../core/tool.js";
 import { importWithPeer } from "../../optional-peer.js";
-import type { JsonSchema } from "../../schema/json-schema.js";
 import type { Connection } from "./connection.js";
 import { failureOf, resultOf } from "./result.js";
 import type { ListedTool, McpServer } from "./server.js";
@@ -48,13 +47,13 @@ export function mcpToolset<S = AnyState>(options: McpToolsetOptions<S>): Toolset
     }
   }
 
-  function toolOf({ name: tool, description, inputSchema: { $schema, ...schema }, fallbackNames }: ListedTool): Tool {
+  function toolOf({ name: tool, description, parameters, fallbackNames }: ListedTool): Tool {
     return {
       name: tool,
       fallbackNames,
       description,
-      // Any keyword may appear here, so the server alone judges the arguments.
-      parameters: { properties: {}, ...schema } as JsonSchema,
+      parameters,
+      // The schema here is looser than the server's, so the server alone judges the arguments.
       checksOwnArguments: true,
       needsApproval: (args, ctx) =>
         approval !== undefined && (approval === "always" || approval(args, ctx as ApprovalContext<S>)),
