@@ -1,4 +1,5 @@
 import Anthropic, { APIConnectionError, APIError } from "@anthropic-ai/sdk";
+import type { Message, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages/messages";
 import {
   type Connect,
   type Connection,
@@ -10,6 +11,7 @@ import {
   requestedWaitMs,
   withoutHeaders,
 } from "../caller.js";
+import { eventBatches, parseReply } from "../reply-body.js";
 import { MessageReply } from "./reply.js";
 import { toMessagesRequest } from "./request.js";
 import { fitsOutputFormat } from "./schemas.js";
@@ -31,14 +33,18 @@ export const connect: Connect = (connection) => {
       const { body, prefix } = toMessagesRequest(request, origin);
       const reply = new MessageReply();
       let ended = !stream;
-      if (!stream) reply.addMessage(await messages.create({ ...body, stream }, { signal }));
+      const answer = await messages.create({ ...body, stream }, { signal }).asResponse();
+      if (!stream) reply.addMessage(parseReply<Message>(await answer.text(), reportedFailure));
       else {
-        for await (const event of await messages.create({ ...body, stream }, { signal })) {
-          ended ||= event.type === "message_stop";
-          yield reply.addEvent(event);
+        for await (const batch of eventBatches(answer, reportedFailure)) {
+          for (const text of batch) {
+            const event = parseReply<RawMessageStreamEvent>(text, reportedFailure);
+            ended ||= event.type === "message_stop";
+            yield reply.addEvent(event);
+          }
+          yield undefined;
         }
       }
-      // The SDK's iterator ends quietly on an abort or a cut.
       const whole = ended && reply.response(origin, prefix);
       if (!whole) throw cutStream();
       yield whole;
@@ -66,13 +72,20 @@ function createClient({ declaration: { baseUrl }, key, variable }: Connection): 
 function failureOf(error: unknown): Failure {
   if (!(error instanceof APIError) || error instanceof APIConnectionError) return networkFailure(error);
   const { status, headers } = error;
-  const { type, message, details } = Object(Object(error.error).error);
-  const exhausted = type === "billing_error" || String(details?.error_code).endsWith("spend_limit_reached");
-  const transient = status === undefined ? TRANSIENT_TYPES.has(type) : isTransientStatus(status);
-  return {
-    message: typeof message === "string" ? message : error.message.replace(/^\d+ /, ""),
+  const failure = reportedFailure(
+    { message: error.message.replace(/^\d+ /, ""), ...Object(error.error).error },
     status,
-    transient: transient && !exhausted && headers?.get("x-should-retry") !== "false",
+  );
+  return {
+    ...failure,
+    transient: failure.transient && headers?.get("x-should-retry") !== "false",
     waitMs: requestedWaitMs(headers),
   };
+}
+
+/** An error object from a response's body, or from inside a stream, where there is no status. */
+function reportedFailure({ type, message, details }: Record<string, unknown>, status?: number): Failure {
+  const exhausted = type === "billing_error" || String(Object(details).error_code).endsWith("spend_limit_reached");
+  const transient = status === undefined ? TRANSIENT_TYPES.has(type) : isTransientStatus(status);
+  return { message: String(message ?? type ?? "no reason was given"), status, transient: transient && !exhausted };
 }

@@ -9,6 +9,7 @@ import {
   networkFailure,
 } from "../caller.js";
 import { textPiece } from "../conversion.js";
+import { isEventStream, wrongBody } from "../reply-body.js";
 import { GeminiReply } from "./reply.js";
 import { toGeminiRequest } from "./request.js";
 
@@ -24,7 +25,7 @@ interface ErrorBody {
 
 export const connect: Connect = (connection) => {
   const options = clientOptions(connection);
-  const { models } = new GoogleGenAI(options);
+  const { models } = quietClient(options);
   // Vertex is another service, with signatures and call ids of its own.
   const origin = options.vertexai ? { ...connection.origin, source: "gemini vertex" } : connection.origin;
   return {
@@ -36,7 +37,11 @@ export const connect: Connect = (connection) => {
       const reply = new GeminiReply(origin);
       // The SDK leaves the connection open when its reader stops early.
       const left = new AbortController();
-      body.config = { ...body.config, abortSignal: AbortSignal.any([signal, left.signal]) };
+      body.config = {
+        ...body.config,
+        abortSignal: AbortSignal.any([signal, left.signal]),
+        httpOptions: { ...body.config?.httpOptions, fetch: checkedFetch(stream) },
+      };
       try {
         if (!stream) reply.add(await models.generateContent(body));
         else {
@@ -55,13 +60,35 @@ export const connect: Connect = (connection) => {
   };
 };
 
+/** On Vertex the constructor tells standard output which credential it chose, and has no setting against that. */
+function quietClient(options: GoogleGenAIOptions): GoogleGenAI {
+  const { debug } = console;
+  console.debug = () => {};
+  try {
+    return new GoogleGenAI(options);
+  } finally {
+    console.debug = debug;
+  }
+}
+
+/** The SDK takes any other body for a cut stream, or for broken JSON. */
+function checkedFetch(stream: boolean): typeof fetch {
+  return async (url, init) => {
+    const response = await fetch(url, init);
+    const fits = stream ? isEventStream(response) : response.headers.get("content-type")?.includes("json");
+    if (!response.ok || fits) return response;
+    throw wrongBody(stream ? "an event stream" : "a JSON object", await response.text());
+  };
+}
+
 /** The SDK looks for Google's default credentials whenever it has no key, so only a Vertex project goes without one. */
 export function clientOptions({ declaration, key, variable }: Connection): GoogleGenAIOptions {
   const cloudFlag = variable("GOOGLE_GENAI_USE_ENTERPRISE") ?? variable("GOOGLE_GENAI_USE_VERTEXAI");
   const vertexai = declaration.baseUrl === undefined && cloudFlag?.toLowerCase() === "true";
   const baseUrl = declaration.baseUrl ?? variable(vertexai ? "GOOGLE_VERTEX_BASE_URL" : "GOOGLE_GEMINI_BASE_URL");
   const service = { vertexai, ...(baseUrl && { httpOptions: { baseUrl } }) };
-  if (!vertexai) return { ...service, apiKey: key(KEYS) ?? "none" };
+  // The SDK's default differs between its major versions, and previews come to this one first.
+  if (!vertexai) return { ...service, apiVersion: "v1beta", apiKey: key(KEYS) ?? "none" };
   const project = variable("GOOGLE_CLOUD_PROJECT");
   if (project && declaration.apiKeyEnv === undefined)
     return { ...service, project, location: variable("GOOGLE_CLOUD_LOCATION") ?? "global" };
@@ -73,8 +100,9 @@ export function clientOptions({ declaration, key, variable }: Connection): Googl
 function failureOf(error: unknown): Failure {
   if (!(error instanceof ApiError)) {
     if (messageOf(error).startsWith("Incomplete JSON segment")) return cutStream().failure;
+    if (error instanceof SyntaxError) return wrongBody("a JSON object", error.message).failure;
     // The SDK's other plain errors are about the request or the credentials.
-    return { ...networkFailure(error), transient: error instanceof TypeError || error instanceof SyntaxError };
+    return { ...networkFailure(error), transient: error instanceof TypeError };
   }
   const { message, details } = errorBody(error.message);
   const known = Array.isArray(details) ? (details as NonNullable<ErrorBody["details"]>) : [];

@@ -1,10 +1,10 @@
-import type { ChatCompletionChunk } from "openai/resources/chat/completions/completions.js";
+import type { ChatCompletion, ChatCompletionChunk } from "openai/resources/chat/completions/completions.js";
 import { type Connect, cutStream, RequestFailure } from "../caller.js";
 import { textPiece } from "../conversion.js";
+import { eventBatches, parseReply } from "../reply-body.js";
 import { toChatRequest } from "./chat.js";
 import { type ChatDelta, ChatReply } from "./chat-reply.js";
 import { createClient, failureOf, reportedFailure } from "./client.js";
-import { eventBatches, parseEvent } from "./event-stream.js";
 
 export const connect: Connect = (connection) => {
   const client = createClient(connection);
@@ -18,13 +18,11 @@ export const connect: Connect = (connection) => {
       const body = toChatRequest(request, origin, declaration);
       const reply = new ChatReply();
       if (!stream) {
-        const completion = await client.chat.completions.create({ ...body, stream }, { signal });
+        const answer = await client.chat.completions.create({ ...body, stream }, { signal }).asResponse();
+        const completion = parseReply<ChatCompletion>(await answer.text(), reportedFailure);
         const choice = completion.choices?.[0];
-        // Some gateways answer a failure with status 200.
         if (!choice?.message)
-          throw new RequestFailure(
-            reportedFailure(Object(completion).error ?? { message: "the server's answer holds no message" }),
-          );
+          throw new RequestFailure({ message: "the server's answer holds no message", transient: false });
         reply.add(choice.message as ChatDelta, true);
         reply.finishReason = choice.finish_reason ?? undefined;
         reply.usage = completion.usage ?? undefined;
@@ -33,9 +31,9 @@ export const connect: Connect = (connection) => {
           { stream_options: { include_usage: true }, ...body, stream },
           { signal },
         );
-        for await (const batch of eventBatches(await asking.asResponse())) {
+        for await (const batch of eventBatches(await asking.asResponse(), reportedFailure)) {
           for (const text of batch) {
-            const { choices, usage } = parseEvent<ChatCompletionChunk>(text);
+            const { choices, usage } = parseReply<ChatCompletionChunk>(text, reportedFailure);
             const choice = choices?.[0];
             const delta: ChatDelta = choice?.delta ?? {};
             reply.add(delta, false);

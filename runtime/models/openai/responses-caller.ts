@@ -2,8 +2,8 @@ import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/r
 import type { LlmResponse } from "../../core/llm.js";
 import { type Connect, cutStream, RequestFailure } from "../caller.js";
 import { textPiece } from "../conversion.js";
+import { eventBatches, parseReply } from "../reply-body.js";
 import { createClient, failureOf, reportedFailure } from "./client.js";
-import { eventBatches, parseEvent } from "./event-stream.js";
 import { fromResponse, toResponsesRequest } from "./responses.js";
 
 export const connect: Connect = (connection) => {
@@ -24,18 +24,17 @@ export const connect: Connect = (connection) => {
     failureOf,
     async *call(request, stream, signal) {
       const body = toResponsesRequest(request, origin);
+      const answer = await client.responses.create({ ...body, stream }, { signal }).asResponse();
       if (!stream) {
-        const response = await client.responses.create({ ...body, stream }, { signal });
+        const response = parseReply<Response>(await answer.text(), reportedFailure);
         yield finish(response, response.output, request.config.maxOutputTokens);
         return;
       }
       const done: ResponseOutputItem[] = [];
       let isCommentary = false;
-      for await (const batch of eventBatches(
-        await client.responses.create({ ...body, stream }, { signal }).asResponse(),
-      )) {
+      for await (const batch of eventBatches(answer, reportedFailure)) {
         for (const text of batch) {
-          const event = parseEvent<ResponseStreamEvent>(text);
+          const event = parseReply<ResponseStreamEvent>(text, reportedFailure);
           switch (event.type) {
             case "response.output_text.delta":
               yield textPiece(event.delta, isCommentary);
