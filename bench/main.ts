@@ -7,6 +7,8 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   models: () => import("./suites/models.js"),
   dev: () => import("./suites/dev.js"),
   python: () => import("./suites/python.js"),
+  "python-data": () => import("./suites/python-data.js"),
+  "python-peers": () => import("./suites/python-peers.js"),
   testing: () => import("./suites/testing.js"),
   server: () => import("./suites/server.js"),
 };

@@ -1,35 +1,116 @@
 import { equal } from "node:assert/strict";
+import { oneShotExecutor, replExecutor } from "adk-gen";
 import { loadPyodide } from "pyodide";
 import { interleave, program, timed, timedNode } from "../measure.js";
+import { editDistance, type Job, runConfined, runStock } from "../python/jobs.js";
 import { pythonAgent } from "../python-agent.js";
 import type { Row } from "../report.js";
 
+const SESSIONS = 100;
+
 export async function* suite(): AsyncIterable<Row> {
+  yield await coldStart();
+  yield* await smallCalls();
+  yield await memoryOfSessions();
+  yield await largeSession();
+  yield await twoBusySessions();
+  yield await computing();
+}
+
+async function coldStart(): Promise<Row> {
   const cold = (name: string) => (): number => {
     const { ms, stdout } = timedNode([program(name)]);
     equal(stdout, "4950\n");
     return ms;
   };
-  const first = await interleave(7, { ours: cold("first-result"), theirs: cold("first-result-stock") });
-  yield {
+  return {
     what: "Cold process to first result",
     unit: "ms",
-    ...first,
+    ...(await interleave(7, { ours: cold("first-result"), theirs: cold("first-result-stock") })),
     against: "stock Pyodide",
     target: { timesBetter: 6 },
   };
+}
 
-  const python = pythonAgent();
-  const oneShot = await interleave(5, {
-    ours: () => timed(async (n) => equal(await python.run(`sum(range(100)) + ${n}`), 4950 + n), 500),
-    theirs: () => timed(async () => equal((await loadPyodide()).runPython("sum(range(100))"), 4950)),
+async function smallCalls(): Promise<Row[]> {
+  const small = (n: number): Job => ({ code: `sum(range(100)) + ${n}`, input: null, expected: 4950 + n });
+  await using executor = oneShotExecutor();
+  await using agent = pythonAgent();
+  await using repl = pythonAgent({ mode: "repl" });
+  for (let id = 0; id < SESSIONS; id++) await repl.run(`mine = ${id}`, `s${id}`);
+  const inSession = async (id: number): Promise<void> =>
+    equal(await repl.run("sum(range(100)) + mine", `s${id}`), 4950 + id);
+
+  const { oneShot, turn, switching, theirs } = await interleave(7, {
+    oneShot: () => timed((n) => runConfined(executor, small(n)), 1000),
+    turn: () => timed(async (n) => equal(await agent.run(small(n).code), 4950 + n), 500),
+    switching: () => timed((n) => inSession(n % SESSIONS), 3 * SESSIONS),
+    theirs: () => timed(async () => runStock(await loadPyodide(), small(0))),
   });
-  await python[Symbol.asyncDispose]();
-  yield {
-    what: "One-shot call on a clean interpreter, sustained",
+  const peer = { unit: "ms", against: "stock Pyodide, a new instance each", theirs } as const;
+  return [
+    { what: "One-shot call on a clean interpreter, sustained", ours: oneShot, ...peer, target: { timesBetter: 2000 } },
+    { what: "The same, with an agent's whole turn around it", ours: turn, ...peer },
+    { what: "A call in another of 100 REPL sessions", ours: switching, ...peer, target: { timesBetter: 500 } },
+  ];
+}
+
+async function memoryOfSessions(): Promise<Row> {
+  const megabytes = (holding: string) => () => Number(timedNode([program("python-memory"), holding]).stdout);
+  return {
+    what: "Memory with 1,000 small live sessions, all processes",
+    unit: "MB",
+    ...(await interleave(2, { ours: megabytes("1000"), theirs: megabytes("stock") })),
+    against: "one stock instance",
+    target: { timesAtMost: 5 },
+  };
+}
+
+async function largeSession(): Promise<Row> {
+  await using python = pythonAgent({ mode: "repl" });
+  await python.run("count = 0", "empty");
+  await python.run("import random\ncount = 0\ndata = [random.randbytes(1000) for _ in range(100_000)]", "large");
+  const calls = (session: string) => async (): Promise<number> => {
+    // The first call brings the session to a worker.
+    const before = Number(await python.run("count", session));
+    return timed(async (n) => equal(await python.run("count += 1\ncount", session), before + n + 1), 30);
+  };
+  return {
+    what: "A small call in a session holding 100 MB (memory store)",
     unit: "ms",
-    ...oneShot,
-    against: "stock Pyodide, a new instance each",
-    target: { timesBetter: 2000 },
+    ...(await interleave(7, { ours: calls("large"), theirs: calls("empty") })),
+    against: "the same call in an empty session",
+    target: { timesAtMost: 20 },
+  };
+}
+
+async function twoBusySessions(): Promise<Row> {
+  await using first = replExecutor();
+  await using second = replExecutor();
+  const { code, input, expected } = editDistance(500);
+  const busy = (python: typeof first): Promise<number> =>
+    timed(async () => equal((await python.execute({ code, input })).output, expected), 5);
+  const times = await interleave(7, {
+    ours: async () => (await timed(() => Promise.all([busy(first), busy(second)]))) / 10,
+    theirs: () => busy(first),
+  });
+  const what = "Two busy sessions on two cores, for each call";
+  return { what, unit: "ms", ...times, against: "one busy session", target: { timesBetter: 1.7 } };
+}
+
+async function computing(): Promise<Row> {
+  await using python = oneShotExecutor();
+  const stock = await loadPyodide();
+  const job = editDistance(1500);
+  const times = await interleave(7, {
+    ours: () => timed(() => runConfined(python, job)),
+    theirs: () => timed(() => runStock(stock, job)),
+  });
+  return {
+    what: "Compute-heavy code",
+    unit: "ms",
+    ...times,
+    against: "stock Pyodide, warm",
+    target: { timesAtMost: 1.1 },
   };
 }
