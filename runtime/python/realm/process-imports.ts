@@ -9,7 +9,7 @@ const EAI_FAIL = -4;
 /** A little more than the interpreter's function table holds. */
 const TABLE_ENTRIES = 16_384;
 
-/** Memory, entropy and exit; and polite refusals, so that Python raises `OSError` where it would otherwise trap. */
+/** Memory, entropy, signals and exit; and polite refusals, so that Python raises `OSError` where it would otherwise trap. */
 export function processImports(space: AddressSpace, host: Host): ImportTable {
   function exit(code: number): never {
     throw new Error(`it exited with code ${code}`);
@@ -58,6 +58,10 @@ export function processImports(space: AddressSpace, host: Host): ImportTable {
     proc_exit: exit,
     _abort_js() {
       throw new Error("it aborted");
+    },
+    /** Only Python itself can raise a signal, so its handler runs at once. */
+    __call_sighandler(handler: number, signal: number) {
+      space.api().__indirect_function_table.get(handler)(signal);
     },
     _Py_emscripten_runtime: () => 0,
     _Py_CheckEmscriptenSignals_Helper: () => 0,

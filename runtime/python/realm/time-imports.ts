@@ -10,7 +10,7 @@ const CYCLE_SECONDS = 146_097n * 86_400n;
 /** C holds a year in 32 bits, and these calls have no way to fail. */
 const MAX_YEAR = 2_000_000_000;
 
-/** Clocks, sleeping, signals and the calendar. Local time is UTC, so the host's zone stays unknown. */
+/** Clocks, sleeping and the calendar. Local time is UTC, so the host's zone stays unknown. */
 export function timeImports(space: AddressSpace, host: Host): ImportTable {
   function breakDown(seconds: bigint, into: number): void {
     const date = new Date(Number(seconds % CYCLE_SECONDS) * 1000);
@@ -55,11 +55,6 @@ export function timeImports(space: AddressSpace, host: Host): ImportTable {
       space.setWords(offset, 0);
       space.setWords(daylight, 0);
       for (const name of [standardName, summerName]) space.bytes(name, 4).set(cString("UTC"));
-    },
-
-    /** Only Python itself can raise a signal, so its handler runs at once. */
-    __call_sighandler(handler: number, signal: number) {
-      space.api().__indirect_function_table.get(handler)(signal);
     },
 
     _maybe_poll_async: () => null,
