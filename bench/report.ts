@@ -40,7 +40,7 @@ function figure(samples: Samples, unit: Row["unit"]): string {
   return samples.length > 1 ? `${amount} ±${spread}%` : amount;
 }
 
-function quantile(samples: Samples, share: number): number {
+export function quantile(samples: Samples, share: number): number {
   const sorted = samples.toSorted((a, b) => a - b);
   const position = (sorted.length - 1) * share;
   const [below = Number.NaN, above = below] = sorted.slice(Math.floor(position));

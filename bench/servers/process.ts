@@ -15,6 +15,8 @@ export interface Reply {
 }
 
 export interface Server extends AsyncDisposable {
+  readonly url: string;
+  readonly pid: number | undefined;
   /** A string is sent as it is, and any other body as JSON. */
   send(method: string, path: string, body?: unknown): Promise<Reply>;
   /** Resident memory. */
@@ -37,6 +39,8 @@ export async function startServer(program: string, args: readonly string[], cwd:
   // `fetch` costs the client about as much as a turn costs the server.
   const agent = new Agent({ keepAlive: true, timeout: 2000 });
   const server: Server = {
+    url: `http://${HOST}:${port}`,
+    pid: child.pid,
     async send(method, path, body) {
       const headers = body === undefined ? {} : { "content-type": "application/json" };
       const sent = request({ host: HOST, port, method, path, headers, agent });

@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "adk-gen";
 import { type Server, startServer } from "./process.js";
+import { serveProject } from "./project.js";
 
 // One app, "shop", on each server's own command, with its sessions in SQLite.
 
@@ -48,18 +48,11 @@ const HANDLERS = `export default {
 
 /** Our model is a script, so every session must place `orders` in this sequence. */
 export function startOurShop(repository: string, dir: string, orders: readonly Order[]): Promise<Server> {
-  for (const folder of ["spec", "node_modules"]) mkdirSync(join(dir, folder), { recursive: true });
-  symlinkSync(repository, join(dir, "node_modules/adk-gen"));
-  const files = {
-    "package.json": '{ "type": "module" }',
+  return serveProject(repository, dir, {
     "spec/shop.agent.yaml": SPEC,
     "spec/shop.handlers.ts": HANDLERS,
     "script.yaml": JSON.stringify({ clerk: orders.flatMap((order) => [order, { echo: true }]) }),
-  };
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text);
-  const cli = join(repository, "dist/cli.js");
-  execFileSync(process.execPath, [cli, "build"], { cwd: dir, stdio: "pipe" });
-  return startServer(process.execPath, [cli, "serve", "--store", "sessions.db", "--script", "script.yaml"], dir);
+  });
 }
 
 /** `adk` is Google's program. It runs on a copy of the app, because it writes beside it. */
