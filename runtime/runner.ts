@@ -4,18 +4,15 @@ import { AdkError, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import { EventChannel } from "./core/event-channel.js";
 import { beginInvocation, type EventSink } from "./core/invocation.js";
+import { LogCache } from "./core/log-cache.js";
 import { mountDanger } from "./core/mount-danger.js";
 import { type RunResult, runTurn } from "./core/run-turn.js";
-import { SessionLog } from "./core/session-log.js";
 import { type AnyState, LiveState } from "./core/state.js";
-import { type OpenSession, type SessionKey, type Store, sessionKeyText } from "./core/store.js";
+import { type Store, sessionKeyText } from "./core/store.js";
 import { followProvider, spans } from "./core/tracing.js";
 import { planTurn, type TurnRequest } from "./core/turn.js";
 import { keyOf, type SessionAddress, Sessions } from "./sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
-
-/** How many sessions' logs stay in memory between turns. The others are read from the store again. */
-const CACHED_LOGS = 256;
 
 export interface RunnerOptions<Output, S> {
   readonly appName: string;
@@ -38,7 +35,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   readonly store: Store;
   readonly sessions: Sessions<S>;
   readonly #agents: ReadonlyMap<string, Agent>;
-  readonly #logs = new Map<string, { incarnation: string; log: SessionLog }>();
+  readonly #logs = new LogCache();
   readonly #running = new Map<Cancellation, Promise<unknown>>();
   #closed = false;
 
@@ -132,8 +129,10 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const { store, agent } = this;
     const key = keyOf(this.appName, request);
     const session = await store.openSession(key, cancellation.signal);
+    const keyText = sessionKeyText(key);
+    const cached = this.#logs.take(keyText, session.incarnation);
     try {
-      const log = this.#cachedLog(key, session);
+      const { log } = cached;
       const { events, sharedState } = await session.read(log.events.length);
       for (const event of events) log.add(event);
       const turn = refusing(() => planTurn(request, log, agent, this.#agents));
@@ -155,19 +154,9 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
       });
       return await runTurn(invocation, turn, request.state ?? {}, cancellation);
     } finally {
+      this.#logs.keep(keyText, cached);
       await session.release();
     }
-  }
-
-  #cachedLog(key: SessionKey, { incarnation }: OpenSession): SessionLog {
-    const text = sessionKeyText(key);
-    const cached = this.#logs.get(text);
-    const entry = cached?.incarnation === incarnation ? cached : { incarnation, log: new SessionLog() };
-    this.#logs.delete(text);
-    this.#logs.set(text, entry);
-    const [oldest] = this.#logs.keys();
-    if (this.#logs.size > CACHED_LOGS && oldest !== undefined) this.#logs.delete(oldest);
-    return entry.log;
   }
 }
 

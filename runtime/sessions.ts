@@ -4,6 +4,7 @@ import type { Session } from "./core/context.js";
 import { AdkError, refusing } from "./core/error.js";
 import { type Event, USER } from "./core/event.js";
 import { createEvent, emptyActions } from "./core/invocation.js";
+import type { JsonObject } from "./core/json.js";
 import { SessionLog } from "./core/session-log.js";
 import { LiveState, type ReadonlyState, type StateSchema, StateView } from "./core/state.js";
 import type { SessionKey, SessionSummary, Store } from "./core/store.js";
@@ -57,8 +58,13 @@ export class Sessions<S> {
   }
 
   /** The most recently used first. */
-  list(userId: string): Promise<SessionSummary[]> {
-    return this.#store.listSessions({ appName: this.#appName, userId });
+  async list(userId: string): Promise<SessionSummary[]> {
+    const summaries = await this.#store.listSessions({ appName: this.#appName, userId });
+    return summaries.map((summary) => ({
+      ...summary,
+      // The view adds the defaults, and leaves out the keys that have no value.
+      state: new StateView(new LiveState(this.#schema, new Map(), summary.state)).all() as JsonObject,
+    }));
   }
 
   /** Resolves to false, and changes nothing, when the session exists. `events` are stored as they are, so they must be trusted. */

@@ -14,7 +14,13 @@ const MINUTES = Number(process.argv[2] ?? 15);
 const SAMPLES = 180;
 
 /** Each kind of visit has one client, which waits this many milliseconds before each request. */
-const PAUSES: Record<keyof typeof VISITS, number> = { short: 50, long: 100, timeout: 15_000, leaving: 500, refused: 250 };
+const PAUSES: Record<keyof typeof VISITS, number> = {
+  short: 50,
+  long: 100,
+  timeout: 15_000,
+  leaving: 500,
+  refused: 250,
+};
 
 /** How far the late median may lie above the early one. The collector and the pool of workers both ebb and flow. */
 const ALLOWED = {

@@ -82,7 +82,10 @@ class Visit {
   }
 
   /** The first part of the turn's last event. */
-  async turn(route: "/run" | "/run_sse", part?: object): Promise<NonNullable<Event["content"]>["parts"][0] | undefined> {
+  async turn(
+    route: "/run" | "/run_sse",
+    part?: object,
+  ): Promise<NonNullable<Event["content"]>["parts"][0] | undefined> {
     const body = await this.send("POST", route, this.request(part));
     const last: Event =
       route === "/run" ? JSON.parse(body).at(-1) : JSON.parse(body.slice(body.lastIndexOf("\ndata:") + 6));
@@ -115,7 +118,9 @@ export const VISITS = {
   /** Half of these sessions stay, so that the server's caches fill. */
   async short(server, pace) {
     const visit = await converse(server, pace, 1);
-    await (Math.random() < 0.5 ? visit.send("DELETE", visit.path) : visit.send("GET", visit.path.replace(/\/[^/]+$/, "")));
+    await (Math.random() < 0.5
+      ? visit.send("DELETE", visit.path)
+      : visit.send("GET", visit.path.replace(/\/[^/]+$/, "")));
   },
   async long(server, pace) {
     const visit = await converse(server, pace, LONG_ROUNDS);

@@ -50,6 +50,9 @@ export function createAgent<Output, S>(
   return new Assembly(declaration, options, moduleUrl).agent(declaration.root) as Agent<Output, S>;
 }
 
+/** A factory may be called for each test or request, and a schema can reach every type of its spec. */
+const standalone = new WeakMap<JsonSchema, { types: AppDeclaration["types"]; whole: JsonSchema }>();
+
 /** Builds the parts of a declaration from the public constructors, each once and only when something uses it. */
 export class Assembly {
   readonly #app: AppDeclaration;
@@ -210,7 +213,12 @@ export class Assembly {
   }
 
   #schema(schema: JsonSchema): JsonSchema {
-    return withDefinitions(schema, this.#app.types ?? {});
+    const { types } = this.#app;
+    const known = standalone.get(schema);
+    if (known && known.types === types) return known.whole;
+    const whole = withDefinitions(schema, types ?? {});
+    standalone.set(schema, { types, whole });
+    return whole;
   }
 
   #projectDir(): string {

@@ -69,7 +69,7 @@ export class History {
     if (author === viewpoint.agentName && branch === viewpoint.branch) this.#readOwn(content);
     else if (author === USER) this.#add(content);
     else if (!this.#ownOnly && isPublic(event) && !areSiblings(branch, viewpoint.branch))
-      this.#add(retold(author, content));
+      this.#add(retold(event, content));
   }
 
   #readOwn(content: Content): void {
@@ -89,9 +89,9 @@ export class History {
     if (!open) return;
     for (const part of parts) (part.functionResponse ? open.results : open.attachments).push(part);
     if (open.results.length < open.calls.length) return;
-    const order = (part: Part): number => open.calls.indexOf(part.functionResponse?.id ?? "");
-    const results = open.results.length > 1 ? open.results.sort((a, b) => order(a) - order(b)) : open.results;
-    this.#contents.push({ role: "tool", parts: results.concat(open.attachments) }, ...open.held);
+    const results = open.results.length > 1 ? inOrderOf(open.calls, open.results) : open.results;
+    this.#contents.push({ role: "tool", parts: results.concat(open.attachments) });
+    for (const held of open.held) this.#contents.push(held);
     this.#open = undefined;
   }
 
@@ -104,24 +104,35 @@ export class History {
   }
 }
 
+function inOrderOf(calls: readonly string[], results: Part[]): Part[] {
+  const places = new Map(calls.map((id, place) => [id, place]));
+  const placeOf = (part: Part): number => places.get(part.functionResponse?.id ?? "") ?? -1;
+  return results.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
 /** A rejected answer and the request to correct it concern their own agent alone. */
 function isPublic(event: Event): boolean {
   return event.turnComplete !== false && event.content?.role !== "user";
 }
 
-/** Whether two places lie in different branches of one parallel agent. */
+/** Whether two places, each a path of `parallel:branch` steps, first differ in the branch of one parallel agent. */
 function areSiblings(left: string | undefined, right: string | undefined): boolean {
-  if (left === undefined || right === undefined || left === right) return false;
-  const rightSteps = right.split("/");
-  for (const [index, step] of left.split("/").entries()) {
-    const other = rightSteps[index];
-    if (other !== step) return other?.split(":")[0] === step.split(":")[0];
+  if (left === undefined || right === undefined) return false;
+  let inBranchName = false;
+  for (let at = 0; at <= left.length && at <= right.length; at++) {
+    const mine = left[at] ?? "/";
+    if (mine !== (right[at] ?? "/")) return inBranchName;
+    if (mine === ":" || mine === "/") inBranchName = mine === ":";
   }
   return false;
 }
 
+/** Every agent is told the same, so a large result is written out once for them all. */
+const retellings = new WeakMap<Event, Content>();
+
 /** Another agent's turn as user content, since a model takes every `model` turn for its own. */
-function retold(author: string, { parts }: Content): Content {
+function retold(event: Event, content: Content): Content {
+  const { author } = event;
   const retell = (part: Part): Part[] => {
     const { text, functionCall: call, functionResponse: result } = part;
     if (call) return [{ text: `[${author}] called ${call.name} with ${JSON.stringify(call.args)}` }];
@@ -129,5 +140,7 @@ function retold(author: string, { parts }: Content): Content {
     if (isMedia(part)) return [part];
     return text && !part.thought ? [{ text: `[${author}] said: ${text}` }] : [];
   };
-  return { role: "user", parts: parts.flatMap(retell) };
+  const retelling = retellings.get(event) ?? { role: "user", parts: content.parts.flatMap(retell) };
+  retellings.set(event, retelling);
+  return retelling;
 }

@@ -26,6 +26,8 @@ export interface SessionSummary {
   readonly sessionId: string;
   /** The time of its last event, or else of its creation, in seconds since the epoch. */
   readonly lastUpdateTime: number;
+  /** Its own keys, and the `user:` and `app:` ones. */
+  readonly state: JsonObject;
 }
 
 /** A REPL's memory between turns. The store does not look inside it. */
@@ -54,7 +56,7 @@ export interface OpenSession {
   readonly isNew: boolean;
   /** The events after the first `known`. */
   read(known: number): Promise<StoredSession>;
-  /** Commits the event, together with the `user:` and `app:` keys of its delta. */
+  /** Commits the event, together with the keys of its delta. */
   append(event: Event): Promise<void>;
   /** A sandbox's image, or `"known"` when that is still the version that the caller holds. */
   loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined>;
@@ -96,8 +98,8 @@ export interface Store {
   openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession>;
   readSession(key: SessionKey): Promise<StoredSession | undefined>;
   hasSession(key: SessionKey): Promise<boolean>;
-  /** The most recently used first. */
-  listSessions(user: UserKey): Promise<SessionSummary[]>;
+  /** The most recently used first. With `sessionId`, that session alone. Reads no events. */
+  listSessions(user: UserKey, sessionId?: string): Promise<SessionSummary[]>;
   /** The id of the user's session in which this call paused. */
   findPausedCall(user: UserKey, callId: string): Promise<string | undefined>;
   readonly artifacts: ArtifactStore;

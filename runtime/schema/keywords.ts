@@ -7,8 +7,11 @@ const KNOWN: ReadonlySet<string> = new Set([
   ...["properties", "required", "additionalProperties", "minProperties", "maxProperties"],
 ]);
 
+const checked = new WeakSet<JsonSchema>();
+
 /** Refuses a hand-written schema that states a rule which the validator would not enforce. */
 export function checkSchema(root: JsonSchema, what: string): void {
+  if (checked.has(root)) return;
   const queue = [root, ...Object.values(root.$defs ?? {})];
   for (const schema of queue) {
     const { format } = schema;
@@ -19,4 +22,5 @@ export function checkSchema(root: JsonSchema, what: string): void {
       throw new AdkError("config", `the schema of ${what} uses "${problem}", which adk-gen does not enforce`);
     queue.push(...childSchemas(schema));
   }
+  checked.add(root);
 }

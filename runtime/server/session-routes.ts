@@ -26,11 +26,11 @@ export function addSessionRoutes(routes: Routes, service: Service): void {
     const { appName } = runner;
     const sessions = await runner.sessions.list(userId);
     return exchange.json(
-      sessions.map(({ sessionId: id, lastUpdateTime }) => ({
+      sessions.map(({ sessionId: id, state, lastUpdateTime }) => ({
         id,
         appName,
         userId,
-        state: {},
+        state,
         events: [],
         lastUpdateTime,
       })),
@@ -105,8 +105,6 @@ async function wireSession(runner: Runner, key: SessionKey, createdAt?: number):
   if (!session) throw noSession(key);
   const { id, appName, userId, state, events } = session;
   const lastUpdateTime =
-    events.at(-1)?.timestamp ??
-    createdAt ??
-    (await runner.sessions.list(userId)).find(({ sessionId }) => sessionId === id)?.lastUpdateTime;
+    events.at(-1)?.timestamp ?? createdAt ?? (await runner.store.listSessions(key, id))[0]?.lastUpdateTime;
   return { id, appName, userId, state: state.all(), events: events.map(wireEvent), lastUpdateTime };
 }

@@ -28,15 +28,16 @@ interface UserData {
   readonly state: Map<string, Json>;
   readonly sessions: Map<string, SessionData>;
   readonly artifacts: Map<string, Part[]>;
-  memory: { entry: MemoryEntry; words?: ReadonlySet<string> }[];
-  /** The session of each call that has paused. */
-  readonly pausedCalls: Map<string, string>;
+  /** By session, so that deleting one costs nothing for the others. */
+  readonly memory: Map<string, { entry: MemoryEntry; order: number; words?: ReadonlySet<string> }[]>;
 }
 
 interface SessionData {
   readonly incarnation: string;
   readonly createdAt: number;
   readonly events: Event[];
+  readonly state: Map<string, Json>;
+  readonly pausedCalls: Set<string>;
   readonly images: Map<string, StoredImage>;
   readonly artifacts: Map<string, Part[]>;
 }
@@ -45,13 +46,16 @@ interface SessionData {
 export class InMemoryStore implements Store {
   readonly #apps = new Map<string, AppData>();
   readonly #locks = new SessionLocks();
+  #remembered = 0;
 
   async openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession> {
     const release = await this.#locks.acquire(sessionKeyText(key), signal);
     const app = this.#app(key);
     const user = this.#user(key);
     const isNew = !user.sessions.has(key.sessionId);
-    const { incarnation, events, images } = this.#session(key);
+    const session = this.#session(key);
+    const { incarnation, events, images } = session;
+    const owners = { app, user, session, temp: session };
     return {
       incarnation,
       isNew,
@@ -59,11 +63,8 @@ export class InMemoryStore implements Store {
       append: async (event) => {
         events.push(event);
         const { stateDelta, requestedToolConfirmations } = event.actions;
-        for (const name of Object.keys(stateDelta)) {
-          const scope = scopeOf(name);
-          if (scope !== "session") (scope === "app" ? app : user).state.set(name, stateDelta[name] ?? null);
-        }
-        for (const id in requestedToolConfirmations) user.pausedCalls.set(id, key.sessionId);
+        for (const name of Object.keys(stateDelta)) owners[scopeOf(name)].state.set(name, stateDelta[name] ?? null);
+        for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
       },
       loadImage: async (name, known) => {
         const image = images.get(name);
@@ -72,8 +73,7 @@ export class InMemoryStore implements Store {
       saveImage: async (name, image) => void images.set(name, image),
       delete: async () => {
         user.sessions.delete(key.sessionId);
-        user.memory = user.memory.filter(({ entry }) => entry.sessionId !== key.sessionId);
-        for (const [id, sessionId] of user.pausedCalls) if (sessionId === key.sessionId) user.pausedCalls.delete(id);
+        user.memory.delete(key.sessionId);
       },
       release: async () => release(),
     };
@@ -88,12 +88,16 @@ export class InMemoryStore implements Store {
     return this.#existing(key) !== undefined;
   }
 
-  async listSessions({ appName, userId }: UserKey): Promise<SessionSummary[]> {
-    const sessions = [...(this.#apps.get(appName)?.users.get(userId)?.sessions ?? [])];
-    const summaries = sessions.map(([sessionId, { events, createdAt }]) => ({
-      sessionId,
-      lastUpdateTime: events.at(-1)?.timestamp ?? createdAt,
-    }));
+  async listSessions({ appName, userId }: UserKey, only?: string): Promise<SessionSummary[]> {
+    const user = this.#apps.get(appName)?.users.get(userId);
+    if (!user) return [];
+    const { sharedState } = this.#read({ appName, userId }, []);
+    const summaries = (only === undefined ? [...user.sessions.keys()] : [only]).flatMap((sessionId) => {
+      const session = user.sessions.get(sessionId);
+      if (!session) return [];
+      const lastUpdateTime = session.events.at(-1)?.timestamp ?? session.createdAt;
+      return { sessionId, lastUpdateTime, state: { ...sharedState, ...Object.fromEntries(session.state) } };
+    });
     return summaries.sort((a, b) => b.lastUpdateTime - a.lastUpdateTime);
   }
 
@@ -105,7 +109,7 @@ export class InMemoryStore implements Store {
   async close(): Promise<void> {}
 
   async findPausedCall(user: UserKey, callId: string): Promise<string | undefined> {
-    return this.#user(user).pausedCalls.get(callId);
+    return [...this.#user(user).sessions].find(([, { pausedCalls }]) => pausedCalls.has(callId))?.[0];
   }
 
   readonly artifacts: ArtifactStore = {
@@ -124,17 +128,19 @@ export class InMemoryStore implements Store {
 
   readonly memory: Memory = {
     add: async (user, entries) => {
-      for (const entry of entries) this.#user(user).memory.push({ entry });
+      const { memory } = this.#user(user);
+      for (const entry of entries)
+        entryOf(memory, entry.sessionId, () => []).push({ entry, order: this.#remembered++ });
     },
     search: async (user, query, limit) => {
       const wanted = wordsOf(query).slice(0, MAX_QUERY_WORDS);
-      const scored = this.#user(user).memory.map((item) => {
+      const scored = [...this.#user(user).memory.values()].flat().map((item) => {
         item.words ??= new Set(wordsOf(item.entry.text));
-        return { entry: item.entry, score: wanted.filter((word) => item.words?.has(word)).length };
+        return { entry: item.entry, order: item.order, score: wanted.filter((word) => item.words?.has(word)).length };
       });
-      const newestFirst = scored.filter(({ score }) => score > 0).reverse();
-      return newestFirst
-        .sort((a, b) => b.score - a.score)
+      return scored
+        .filter(({ score }) => score > 0)
+        .sort((a, b) => b.score - a.score || b.order - a.order)
         .slice(0, limit)
         .map(({ entry }) => entry);
     },
@@ -162,8 +168,7 @@ export class InMemoryStore implements Store {
       state: new Map(),
       sessions: new Map(),
       artifacts: new Map(),
-      memory: [],
-      pausedCalls: new Map(),
+      memory: new Map(),
     }));
   }
 
@@ -172,6 +177,8 @@ export class InMemoryStore implements Store {
       incarnation: randomUUID(),
       createdAt: Date.now() / 1000,
       events: [],
+      state: new Map(),
+      pausedCalls: new Set(),
       images: new Map(),
       artifacts: new Map(),
     }));

@@ -3,7 +3,7 @@ export class SessionLocks {
   readonly #waiting = new Map<string, Set<() => void>>();
 
   /** Resolves to the function that releases the key. */
-  async acquire(key: string, signal: AbortSignal): Promise<() => void> {
+  async acquire(key: string, signal?: AbortSignal): Promise<() => void> {
     const held = this.#waiting.get(key);
     const queue = held ?? new Set();
     if (held) await turnIn(queue, signal);
@@ -16,16 +16,16 @@ export class SessionLocks {
   }
 }
 
-function turnIn(queue: Set<() => void>, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
+function turnIn(queue: Set<() => void>, signal: AbortSignal | undefined): Promise<void> {
+  signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
     const leave = (): void => {
       queue.delete(leave);
-      signal.removeEventListener("abort", leave);
-      if (signal.aborted) reject(signal.reason);
+      signal?.removeEventListener("abort", leave);
+      if (signal?.aborted) reject(signal.reason);
       else resolve();
     };
     queue.add(leave);
-    signal.addEventListener("abort", leave);
+    signal?.addEventListener("abort", leave);
   });
 }

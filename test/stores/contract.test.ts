@@ -37,7 +37,9 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       expect(JSON.stringify(Object.entries(session.state.all()).sort())).toBe(
         JSON.stringify(Object.entries(state).sort()),
       );
-      expect(await sessions.list(ODD)).toEqual([{ sessionId: ODD, lastUpdateTime: session.events[1].timestamp }]);
+      expect(await sessions.list(ODD)).toEqual([
+        { sessionId: ODD, lastUpdateTime: session.events[1].timestamp, state },
+      ]);
       expect(await sessions.has({ userId: ODD, sessionId: ODD.replace("\ud800", "\ufffd") })).toBe(false);
       expect((await store.memory.search({ appName: "app", userId: ODD }, "QUOTED", 9)).map(({ text }) => text)).toEqual(
         [ODD, ODD],
@@ -187,6 +189,25 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       await runner.say("Again");
       expect([outline(agent.requests[1]), await runner.state()]).toEqual([["user: Again"], { "user:k": 2 }]);
       expect(await (await store.openSession(KEY, signal)).loadImage("python", undefined)).toBeUndefined();
+    });
+
+    test("a list gives each session its own state, with the user's and the defaults", async () => {
+      const connect = await connections(kind);
+      const stateSchema = { n: { schema: {} }, "user:k": { schema: {} }, size: { schema: { default: 3 } } };
+      const { sessions } = runnerOf(scripted("a", [], { stateSchema }), await connect());
+      const address = (sessionId) => ({ userId: "u", sessionId });
+      await sessions.create(address("changed"), { n: 1, "user:k": "old" });
+      await sessions.setState(address("changed"), { n: 2, size: null });
+      await sessions.create(address("anew"), { n: 9, "user:k": "new" });
+      await sessions.delete(address("anew"));
+      await sessions.create(address("anew"));
+      await sessions.create({ userId: "other", sessionId: "changed" }, { n: 5 });
+      expect(Object.fromEntries((await sessions.list("u")).map(({ sessionId, state }) => [sessionId, state]))).toEqual({
+        changed: { n: 2, "user:k": "new", size: null },
+        anew: { "user:k": "new", size: 3 },
+      });
+      const one = await (await connect()).listSessions(KEY, "anew");
+      expect(one.map(({ sessionId }) => sessionId)).toEqual(["anew"]);
     });
 
     test("of two creations of one session, one succeeds", async () => {

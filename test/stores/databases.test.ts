@@ -121,6 +121,7 @@ test("a database of the first format opens whole, and its paused call can be app
   const { store } = runner;
   const events = await runner.events();
   expect([events.length, await runner.state()]).toEqual([5, { own: "ü", "user:k": [1], "app:k": null }]);
+  expect((await runner.sessions.list("u"))[0].state).toEqual(await runner.state());
   expect([await store.artifacts.load(KEY, "notes", 0), await store.artifacts.list(KEY)]).toEqual([
     { text: "v0" },
     ["notes", "user:logo"],

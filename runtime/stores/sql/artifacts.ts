@@ -1,5 +1,6 @@
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
-import { Conflict, type Database, hashKey } from "./database.js";
+import { SessionLocks } from "../session-locks.js";
+import { Conflict, type Database, hashKey, type Statement } from "./database.js";
 import { sessionHash, userHash } from "./keys.js";
 
 const NAMED = "FROM adk_gen_artifacts WHERE owner = $1 AND key = $2";
@@ -12,19 +13,24 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     name.startsWith("user:") ? userHash(key) : sessionHash(key),
     hashKey(name),
   ];
+  const locks = new SessionLocks();
+  const insert = async (statement: Statement): Promise<number> => {
+    for (;;) {
+      try {
+        const [saved] = await database.write<{ version: number }>([statement]);
+        return saved?.version ?? 0;
+      } catch (error) {
+        // Another process took that version, so the next one is free to try.
+        if (!(error instanceof Conflict)) throw error;
+      }
+    }
+  };
   return {
     async save(key, name, artifact) {
-      for (;;) {
-        try {
-          const [saved] = await database.write<{ version: number }>([
-            [SAVE, ...place(key, name), JSON.stringify(name), JSON.stringify(artifact)],
-          ]);
-          return saved?.version ?? 0;
-        } catch (error) {
-          // Another save took that version, so the next one is free to try.
-          if (!(error instanceof Conflict)) throw error;
-        }
-      }
+      const where = place(key, name);
+      // This process's saves of one name queue, or all but one would clash in each round.
+      const unlock = await locks.acquire(where.join());
+      return insert([SAVE, ...where, JSON.stringify(name), JSON.stringify(artifact)]).finally(unlock);
     },
     async load(key, name, version) {
       if (version !== undefined && !(Number.isInteger(version) && Math.abs(version) <= MAX_VERSION)) return undefined;

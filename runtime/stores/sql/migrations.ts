@@ -36,7 +36,7 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
       CREATE TABLE adk_gen_events (${session}, position INTEGER NOT NULL, event TEXT NOT NULL, PRIMARY KEY (session, position));
       CREATE TABLE adk_gen_paused_calls (${session}, key TEXT PRIMARY KEY);
       CREATE INDEX adk_gen_paused_calls_of_session ON adk_gen_paused_calls (session);
-      CREATE TABLE adk_gen_shared_state (owner TEXT NOT NULL, key TEXT NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (owner, key));
+      CREATE TABLE adk_gen_state (owner TEXT NOT NULL, key TEXT NOT NULL, entry TEXT NOT NULL, PRIMARY KEY (owner, key));
       CREATE TABLE adk_gen_artifacts (
         owner TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, name TEXT NOT NULL, part TEXT NOT NULL,
         PRIMARY KEY (owner, key, version)

@@ -11,10 +11,13 @@ import type { Lease } from "./lease.js";
 const HELD = "(SELECT id FROM adk_gen_sessions WHERE id = $1 AND lease = $2)";
 
 const APPEND = `INSERT INTO adk_gen_events (session, position, event) VALUES (${HELD}, $3, $4)`;
-const SHARE = `INSERT INTO adk_gen_shared_state (owner, key, entry) VALUES ($1, $2, $3)
+/** A session's own keys follow from its log. They are kept here too, so that a list of sessions reads no log. */
+const SET_STATE = `INSERT INTO adk_gen_state (owner, key, entry) VALUES ($1, $2, $3)
   ON CONFLICT (owner, key) DO UPDATE SET entry = excluded.entry`;
 const SAVE_IMAGE = `INSERT INTO adk_gen_images (session, key, version, bases, head) VALUES (${HELD}, $3, $4, $5, $6)
   ON CONFLICT (session, key) DO UPDATE SET version = excluded.version, bases = excluded.bases, head = excluded.head`;
+
+const OWNERS = { app: appHash, user: userHash, session: sessionHash, temp: sessionHash };
 
 export async function readEvents(database: Database, id: Lease["id"], known: number): Promise<Event[]> {
   const rows = await database.read<{ event: string }>([
@@ -27,7 +30,7 @@ export async function readEvents(database: Database, id: Lease["id"], known: num
 
 export async function readSharedState(database: Database, user: UserKey): Promise<JsonObject> {
   const rows = await database.read<{ entry: string }>([
-    "SELECT entry FROM adk_gen_shared_state WHERE owner IN ($1, $2)",
+    "SELECT entry FROM adk_gen_state WHERE owner IN ($1, $2)",
     appHash(user),
     userHash(user),
   ]);
@@ -68,15 +71,13 @@ export class SqlSession implements OpenSession {
     const position = this.#revision ?? (await this.#countEvents());
     const { stateDelta, requestedToolConfirmations = {} } = event.actions;
     // In one order, so that two sessions which write the same keys cannot deadlock.
-    const shared = Object.keys(stateDelta)
-      .filter((name) => scopeOf(name) !== "session")
-      .sort();
+    const names = Object.keys(stateDelta).sort();
     await this.#write([
       [APPEND, id, token, position, JSON.stringify(event)],
-      ...shared.map(
+      ...names.map(
         (name): Statement => [
-          SHARE,
-          (scopeOf(name) === "app" ? appHash : userHash)(this.#key),
+          SET_STATE,
+          OWNERS[scopeOf(name)](this.#key),
           hashKey(name),
           JSON.stringify([name, stateDelta[name]]),
         ],
@@ -130,6 +131,7 @@ export class SqlSession implements OpenSession {
     const hash = sessionHash(this.#key);
     return this.#write([
       ["DELETE FROM adk_gen_artifacts WHERE owner = $1", hash],
+      ["DELETE FROM adk_gen_state WHERE owner = $1", hash],
       ["DELETE FROM adk_gen_memory WHERE session_key = $1", hash],
       ["DELETE FROM adk_gen_sessions WHERE id = $1", this.#lease.id],
     ]);

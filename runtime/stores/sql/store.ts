@@ -1,4 +1,5 @@
-import { type SessionKey, type Store, sessionKeyText } from "../../core/store.js";
+import { type Json, setOwn } from "../../core/json.js";
+import { type SessionKey, type SessionSummary, type Store, sessionKeyText } from "../../core/store.js";
 import { SessionLocks } from "../session-locks.js";
 import { sqlArtifacts } from "./artifacts.js";
 import { sqlBases } from "./bases.js";
@@ -41,12 +42,26 @@ export function sqlStore(database: Database): Store {
         : { events: await readEvents(database, id, 0), sharedState: await readSharedState(database, key) };
     },
     hasSession: async (key) => (await find(key)) !== undefined,
-    async listSessions(user) {
-      const rows = await database.read<{ ids: string; updated: number }>([
-        "SELECT ids, updated FROM adk_gen_sessions WHERE user_key = $1 ORDER BY updated DESC",
-        userHash(user),
+    async listSessions(user, sessionId) {
+      const [column, hash] =
+        sessionId === undefined ? ["user_key", userHash(user)] : ["key", sessionHash({ ...user, sessionId })];
+      const shared = await readSharedState(database, user);
+      const rows = await database.read<{ ids: string; updated: number; entry: string | null }>([
+        `SELECT ids, updated, entry FROM adk_gen_sessions s LEFT JOIN adk_gen_state ON owner = s.key
+         WHERE s.${column} = $1 ORDER BY updated DESC`,
+        hash,
       ]);
-      return rows.map(({ ids, updated }) => ({ sessionId: sessionIdIn(ids), lastUpdateTime: updated }));
+      const summaries = new Map<string, SessionSummary>();
+      for (const { ids, updated, entry } of rows) {
+        const summary = summaries.get(ids) ?? {
+          sessionId: sessionIdIn(ids),
+          lastUpdateTime: updated,
+          state: { ...shared },
+        };
+        summaries.set(ids, summary);
+        if (entry !== null) setOwn(summary.state, ...(JSON.parse(entry) as [string, Json]));
+      }
+      return [...summaries.values()];
     },
     async findPausedCall(user, callId) {
       const [row] = await database.read<{ ids: string }>([

@@ -1,0 +1,58 @@
+import { SessionLog } from "./session-log.js";
+
+const MAX_LOGS = 256;
+const MAX_BYTES = 64 * 2 ** 20;
+/** About what V8 spends on a value, apart from its text. */
+const BYTES_PER_VALUE = 32;
+
+export interface CachedLog {
+  readonly incarnation: string;
+  readonly log: SessionLog;
+  /** The size of its first `weighed` events. */
+  bytes: number;
+  weighed: number;
+}
+
+/** The logs of the sessions that ran last, so that a turn reads only what is new. The others are read again. */
+export class LogCache {
+  readonly #logs = new Map<string, CachedLog>();
+  #bytes = 0;
+
+  /** Lends a session's log for one turn. It is empty if none is kept for this incarnation. */
+  take(key: string, incarnation: string): CachedLog {
+    const cached = this.#logs.get(key);
+    this.#drop(key);
+    return cached?.incarnation === incarnation ? cached : { incarnation, log: new SessionLog(), bytes: 0, weighed: 0 };
+  }
+
+  /** The latest log stays at any size, since its turn has just held it anyway. */
+  keep(key: string, cached: CachedLog): void {
+    const { events } = cached.log;
+    cached.bytes += weigh(events.slice(cached.weighed));
+    cached.weighed = events.length;
+    this.#drop(key);
+    this.#logs.set(key, cached);
+    this.#bytes += cached.bytes;
+    for (const oldest of this.#logs.keys()) {
+      if (oldest === key || (this.#logs.size <= MAX_LOGS && this.#bytes <= MAX_BYTES)) break;
+      this.#drop(oldest);
+    }
+  }
+
+  #drop(key: string): void {
+    this.#bytes -= this.#logs.get(key)?.bytes ?? 0;
+    this.#logs.delete(key);
+  }
+}
+
+/** Empties `pending`. */
+function weigh(pending: unknown[]): number {
+  let bytes = 0;
+  while (pending.length > 0) {
+    const value = pending.pop();
+    bytes += BYTES_PER_VALUE;
+    if (typeof value === "string") bytes += value.length;
+    else if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) pending.push(inner);
+  }
+  return bytes;
+}
