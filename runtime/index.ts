@@ -1,9 +1,9 @@
 export { type CustomAgentOptions, customAgent } from "./agents/custom-agent.js";
 export { type AgentLimits, type ModelAgentOptions, modelAgent } from "./agents/model-agent.js";
-export { loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
+export { type LoopOptions, loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
 export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
 export type { AppDeclaration } from "./app/declaration.js";
-export type { Agent } from "./core/agent.js";
+export type { Agent, AgentOptions } from "./core/agent.js";
 export type { Artifacts } from "./core/artifacts.js";
 export {
   bytesOf,
@@ -19,12 +19,14 @@ export {
   isMedia,
   mimeTypeOf,
   type Part,
+  type Replay,
   type Role,
   textOf,
   textPart,
 } from "./core/content.js";
 export type {
   Answer,
+  ApprovalContext,
   CallbackContext,
   InvocationContext,
   ReadonlyContext,
@@ -37,6 +39,7 @@ export type {
   AfterModelHook,
   AfterToolHook,
   AgentHook,
+  Awaitable,
   BeforeModelHook,
   BeforeToolHook,
   CustomAgentEvent,
@@ -60,7 +63,7 @@ export type {
   Usage,
 } from "./core/llm.js";
 export type { RunResult } from "./core/run-turn.js";
-export type { AnyState, ReadonlyState, State, StateSchema } from "./core/state.js";
+export type { AnyState, ReadonlyState, State, StateKeyDeclaration, StateSchema } from "./core/state.js";
 export type {
   ArtifactStore,
   BaseStore,
@@ -74,25 +77,28 @@ export type {
   StoredSession,
   UserKey,
 } from "./core/store.js";
-export type { Tool, ToolDeclaration, Toolset } from "./core/tool.js";
+export type { Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export type { Approval } from "./core/turn.js";
-export { providerModel } from "./models/provider-model.js";
-export type { ModelDeclaration } from "./models/reference.js";
-export { type Script, type ScriptedReply, scriptedModel } from "./models/scripted.js";
+export { type ProviderOptions, providerModel } from "./models/provider-model.js";
+export type { ModelDeclaration, Provider } from "./models/reference.js";
+export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";
 export {
   type ExecutionRequest,
+  type Executor,
   type OneShotExecutor,
   oneShotExecutor,
   type ReplExecutor,
   replExecutor,
 } from "./python/executors.js";
-export type { Grants, LockedWheel, Mount, SandboxLimits } from "./python/grants.js";
+export type { Grants, LockedWheel, Mount, MountAccess, SandboxLimits, SandboxMode } from "./python/grants.js";
 export type { RequestPolicy, SandboxPolicy } from "./python/narrowing.js";
 export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./python/tool.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
-export type { JsonSchema } from "./schema/json-schema.js";
+export type { JsonSchema, JsonType } from "./schema/json-schema.js";
+export type { SessionAddress, Sessions } from "./sessions.js";
 export { postgresStore, sqliteStore } from "./stores/durable.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
 export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";
+export type { McpCommand, McpEndpoint, McpServer } from "./tools/mcp/server.js";
 export { type McpToolsetOptions, mcpToolset } from "./tools/mcp/toolset.js";

@@ -1,0 +1,85 @@
+import * as library from "adk-gen";
+import * as server from "adk-gen/server";
+import { Node, Project } from "ts-morph";
+import { expect, test } from "vitest";
+import { packageFile } from "../runtime/package-file.js";
+
+// A name that leaves these lists breaks users, and one that joins them is a promise.
+
+const words = (text) => text.trim().split(/\s+/).sort();
+
+const ENTRIES = [
+  {
+    name: "adk-gen",
+    module: library,
+    declarations: "dist/types/runtime/index.d.ts",
+    values: words(`
+      Runner AdkError createAgent
+      modelAgent sequenceAgent parallelAgent loopAgent customAgent
+      functionTool toolset mcpToolset exitLoop loadArtifacts searchMemory
+      pythonTool oneShotExecutor replExecutor
+      providerModel scriptedModel
+      InMemoryStore sqliteStore postgresStore
+      content textPart inlineData fileData
+      textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
+    types: words(`
+      AfterModelHook AfterToolHook Agent AgentHook AgentLimits AgentOptions Answer AnyState AppDeclaration
+      AppOptions Approval ApprovalContext ArtifactStore Artifacts Awaitable BaseStore BeforeModelHook BeforeToolHook
+      CallbackContext Content CustomAgentEvent CustomAgentHandler CustomAgentOptions ErrorKind Event EventActions
+      ExecutionRequest Executor FinishReason FunctionCall FunctionResponse FunctionToolOptions Grants Handler Hooks
+      InvocationContext Json JsonObject JsonSchema JsonType Llm LlmCallOptions LlmRequest LlmResponse LockedWheel
+      LoopOptions McpCommand McpEndpoint McpServer McpToolsetOptions Memory MemoryEntry ModelAgentOptions
+      ModelDeclaration ModelPart ModelSettings Mount MountAccess OneShotExecutor OpenSession OptionalAppOptions
+      OrNothing Part PendingCall Predicate Provider ProviderOptions PythonResult PythonTool PythonToolOptions
+      ReadonlyContext ReadonlyState ReplExecutor Replay RequestPolicy Role RunRequest RunResult RunnerOptions
+      SandboxLimits SandboxMode SandboxPolicy Script ScriptedCall ScriptedReply Selector Session SessionAddress
+      SessionKey SessionSummary Sessions State StateKeyDeclaration StateSchema Steering Store StoredImage
+      StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
+      WorkflowOptions`),
+  },
+  {
+    name: "adk-gen/server",
+    module: server,
+    declarations: "dist/types/runtime/server/index.d.ts",
+    values: words("createHandler listen"),
+    types: words("Authenticate Caller ErrorListener Handler HandlerOptions ListenOptions Listener ServerLimits"),
+  },
+];
+
+/** What no user needs to name: the insides of a declaration and of a pause, and the parts of exported option types. */
+const UNNAMED = words(`
+  AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
+  EnvValue HookNames Table Position HostOptions TurnRequest Credentials GuardOptions`);
+
+const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });
+const exportsOf = ({ declarations }) =>
+  project.addSourceFileAtPath(packageFile(declarations)).getExportedDeclarations();
+
+test.each(ENTRIES)("$name exports these values and types, and no others", (entry) => {
+  expect(Object.keys(entry.module).sort()).toEqual(entry.values);
+  expect([...exportsOf(entry).keys()].filter((name) => !(name in entry.module)).sort()).toEqual(entry.types);
+});
+
+test("every type that the public API mentions is exported, so that no internal one leaks", () => {
+  const exported = new Set(ENTRIES.flatMap((entry) => [...exportsOf(entry).values()].flat()));
+  const reached = new Set(exported);
+  for (const declaration of reached) {
+    for (const mentioned of typesMentionedIn(declaration)) reached.add(mentioned);
+  }
+  const hidden = [...reached].filter((declaration) => !exported.has(declaration));
+  expect(hidden.map((declaration) => declaration.getName()).sort()).toEqual(UNNAMED);
+});
+
+function typesMentionedIn(declaration) {
+  return declaration
+    .getDescendants()
+    .filter(Node.isIdentifier)
+    .flatMap((name) => {
+      const symbol = name.getSymbol();
+      return (symbol?.getAliasedSymbol() ?? symbol)?.getDeclarations() ?? [];
+    })
+    .filter(
+      (node) => Node.isInterfaceDeclaration(node) || Node.isTypeAliasDeclaration(node) || Node.isClassDeclaration(node),
+    )
+    .filter((node) => !node.getSourceFile().isInNodeModules());
+}
