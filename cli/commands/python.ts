@@ -7,6 +7,7 @@ import { directContexts } from "../../runtime/tools/direct-context.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { loadApp } from "../load-app.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
+import { readCode } from "../terminal/python-input.js";
 import { inert, notice, styled } from "../terminal/text.js";
 
 export interface PythonOptions {
@@ -88,21 +89,4 @@ async function converse(prompt: Prompt, execute: Execute, description: string): 
     failed = result.status !== "success";
   }
   return failed && !process.stdin.isTTY ? EXIT.failed : EXIT.done;
-}
-
-/** From a terminal, one statement. From a pipe, the whole input, as `python` reads it. */
-async function readCode(prompt: Prompt): Promise<string | undefined> {
-  const lines: string[] = [];
-  for (let line = await prompt.ask(">>> "); line !== undefined; line = await prompt.ask("... ")) {
-    lines.push(line);
-    if (process.stdin.isTTY && isComplete(lines)) break;
-  }
-  return lines.length > 0 ? lines.join("\n") : undefined;
-}
-
-function isComplete(lines: readonly string[]): boolean {
-  const code = lines.join("\n").replace(/("""|''')(?:\\.|.)*?\1|(["'])(?!\2\2)(?:\\.|[^\n\\])*?\2|#[^\n]*/gs, "0");
-  if (/"""|'''|\\$/.test(code) || code.replace(/[^([{]/g, "").length > code.replace(/[^)\]}]/g, "").length)
-    return false;
-  return !/:\s*0?$|^@/m.test(code) || lines.at(-1)?.trim() === "";
 }

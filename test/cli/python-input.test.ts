@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { isComplete } from "../../cli/terminal/python-input.js";
+
+test.each([
+  ["x = 1", true],
+  ['x = "a:"  # b: (', true],
+  ['f = lambda: "a"', true],
+  ["f = lambda: 0", true],
+  ["if x:", false],
+  ["if x:  # why", false],
+  ["if x:\n  y = 1", false],
+  ["if x:\n  y = 1\n", true],
+  ["@cache", false],
+  ["x = [1,", false],
+  ["x = [1,\n2]", true],
+  ["x = 1 + \\", false],
+  ['x = """a', false],
+  ['x = """a\n(b"""', true],
+])("at the Python prompt, whether %j is a whole statement is %s", (typed, whole) => {
+  expect(isComplete(typed.split("\n"))).toBe(whole);
+});
