@@ -11,6 +11,8 @@ const STORE = [
   "--store <store>",
   "memory, a SQLite path or a postgres:// URL (default: .adk-gen/sessions.db)",
 ] as const;
+const SPEC_FOLDER = ["--spec <folder>", "where the specs are", "spec"] as const;
+const SCRIPT = ["--script <file>", "replies that stand in for the model"] as const;
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 let exitCode: ExitCode = EXIT.done;
@@ -32,7 +34,7 @@ program
 program
   .command("build")
   .description("check the specs, and generate their modules, stubs and grants pages")
-  .option("--spec <folder>", "where the specs are", "spec")
+  .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the output goes", "generated")
   .option("--check", "write nothing, and fail on changed, missing or orphaned output")
   .option("--watch", "build again on every change")
@@ -46,7 +48,7 @@ program
   .description("run one turn, or a chat when there is no message")
   .argument("<spec>", "the spec file")
   .argument("[message]", "what the user says")
-  .option("--script <file>", "replies that stand in for the model")
+  .option(...SCRIPT)
   .option("--record <file>", "save the model's replies as a new script")
   .option("--model <model>", "the model of every agent")
   .option("--user <id>", "the user", "local")
@@ -70,7 +72,7 @@ program
   .option("--live", "use the real models, and ignore the scripts")
   .option("--junit <file>", "also write the results as JUnit XML")
   .option("--timeout <seconds>", "how long one test may take", "60")
-  .option("--spec <folder>", "where the specs are", "spec")
+  .option(...SPEC_FOLDER)
   .option(...OUT)
   .action(async (specs, options) => {
     exitCode = await (await import("./commands/test.js")).test(specs, options);
@@ -93,9 +95,9 @@ program
   .option("--port <port>", "the port; 0 takes a free one", "8000")
   .option("--host <host>", "the address; any but loopback needs ADK_GEN_TOKEN", "127.0.0.1")
   .option(...STORE)
-  .option("--script <file>", "replies that stand in for the model")
+  .option(...SCRIPT)
   .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated)
-  .option("--spec <folder>", "where the specs are", "spec")
+  .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the generated modules are", "generated")
   .action(async (options) => {
     exitCode = await (await import("./commands/serve.js")).serve(options);
@@ -105,9 +107,9 @@ program
   .command("dev")
   .description("build on every change, and serve the API and the playground")
   .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", "8000")
-  .option("--script <file>", "replies that stand in for the model")
+  .option(...SCRIPT)
   .option(...STORE)
-  .option("--spec <folder>", "where the specs are", "spec")
+  .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the output goes", "generated")
   .action(async (options) => {
     exitCode = await (await import("./commands/dev.js")).dev(options);

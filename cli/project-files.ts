@@ -20,7 +20,7 @@ export function openProject(specDir: string, outDir: string): Project {
   };
 }
 
-export function projectPath(projectDir: string, path: string): string {
+function projectPath(projectDir: string, path: string): string {
   return relative(projectDir, resolveLinks(resolve(path))).replaceAll(sep, "/") || ".";
 }
 

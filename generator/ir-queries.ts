@@ -1,5 +1,5 @@
 import type { Json } from "../runtime/core/json.js";
-import type { AgentSpec, Shape, Spec, Type } from "./ir.js";
+import type { AgentSpec, Field, Shape, Spec, Type } from "./ir.js";
 
 export type Types = Spec["types"];
 
@@ -23,6 +23,16 @@ export function defaultOf(shape: Shape, types: Types): Json | undefined {
     current = members.length === 1 && members[0]?.kind === "named" ? types.get(members[0].name) : undefined;
   }
   return undefined;
+}
+
+/** Whether a value must be given: the field is not optional, and has no default. */
+export function isRequired(field: Field, types: Types): boolean {
+  return !field.optional && defaultOf(field, types) === undefined;
+}
+
+/** The functions that some sandbox lists. */
+export function hostFunctionsOf(spec: Spec): Set<string> {
+  return new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
 }
 
 /** An agent's tools, with its toolsets opened up. */

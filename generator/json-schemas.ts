@@ -2,7 +2,7 @@ import { compact } from "../runtime/core/json.js";
 import { type JsonSchema, refTo, withDefinitions } from "../runtime/schema/json-schema.js";
 import { validate } from "../runtime/schema/validate.js";
 import type { Field, Shape, Type } from "./ir.js";
-import { alternativesOf, defaultOf, type Types } from "./ir-queries.js";
+import { alternativesOf, defaultOf, isRequired, type Types } from "./ir-queries.js";
 import { mapValues, unlessEmpty } from "./records.js";
 
 /** A spec's types as JSON Schema. */
@@ -59,10 +59,6 @@ export class JsonSchemas {
     return filled.ok ? { ...schema, default: filled.value } : schema;
   }
 
-  isRequired(field: Field): boolean {
-    return !field.optional && defaultOf(field, this.#types) === undefined;
-  }
-
   ofType(type: Type): JsonSchema {
     switch (type.kind) {
       case "string":
@@ -103,7 +99,7 @@ export class JsonSchemas {
         return compact<JsonSchema>({
           type: "object",
           properties: Object.fromEntries(type.fields.map((field) => [field.name, this.ofField(field)])),
-          required: unlessEmpty(type.fields.filter((field) => this.isRequired(field)).map(({ name }) => name)),
+          required: unlessEmpty(type.fields.filter((field) => isRequired(field, this.#types)).map(({ name }) => name)),
           additionalProperties: false,
         });
     }

@@ -7,7 +7,7 @@ import type { Change } from "../output-files.js";
 import { openProject, shownPath } from "../project-files.js";
 import { diagnosticsAsJson, printDiagnostics } from "../terminal/diagnostics.js";
 import { interruptible } from "../terminal/prompt.js";
-import { counted, inert, notice, styled } from "../terminal/text.js";
+import { counted, inert, notice, type Style, styled } from "../terminal/text.js";
 
 export interface BuildOptions {
   readonly spec: string;
@@ -19,6 +19,7 @@ export interface BuildOptions {
 
 const LISTED_FILES = 20;
 const DIFF_EDITS = 2000;
+const DIFF_STYLES: Readonly<Record<string, Style>> = { "+": "green", "-": "red" };
 
 export async function build(options: BuildOptions): Promise<ExitCode> {
   if (options.watch && options.check) throw new CommandError("--watch and --check cannot be used together", EXIT.usage);
@@ -74,10 +75,9 @@ async function printDiffs(changes: readonly Change[], { dir }: Project): Promise
       context: 3,
       maxEditLength: DIFF_EDITS,
     });
-    for (const line of (patch ?? `${name} differs in more than ${DIFF_EDITS} lines\n`)
-      .split("\n")
-      .filter((row) => !row.startsWith("="))) {
-      process.stdout.write(`${styled(line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim", line)}\n`);
+    const lines = (patch ?? `${name} differs in more than ${DIFF_EDITS} lines\n`).split("\n");
+    for (const line of lines.filter((row) => !row.startsWith("="))) {
+      process.stdout.write(`${styled(DIFF_STYLES[line.charAt(0)] ?? "dim", line)}\n`);
     }
   }
 }

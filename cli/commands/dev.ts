@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { createHandler, listen } from "../../runtime/server/index.js";
 import type { DevStatus } from "../dev/api.js";
@@ -10,7 +11,7 @@ import { findSpecs, openProject } from "../project-files.js";
 import { logFailure, parsePort } from "../serving.js";
 import { printDiagnostics } from "../terminal/diagnostics.js";
 import { interruptible } from "../terminal/prompt.js";
-import { notice } from "../terminal/text.js";
+import { notice, noticeScript } from "../terminal/text.js";
 import { watchProject } from "../watch-project.js";
 
 export interface DevOptions {
@@ -29,7 +30,7 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
   findSpecs(project);
   const store = await openStore(options.store, project.dir);
   const workbench = new Workbench(project.dir, store, options.script).on("status", report);
-  if (options.script) notice(`The script ${options.script} stands in for the model; tools and Python really run.`);
+  if (options.script) noticeScript(options.script);
   try {
     await interruptible(async (signal) => {
       const ended = once(signal, "abort");
@@ -64,13 +65,7 @@ function showFailure(error: unknown, id: string): { tellClient: string } {
 function report({ diagnostics, failures, apps }: DevStatus): void {
   printDiagnostics(diagnostics);
   for (const failure of failures) notice(`error: ${failure}`);
-  const isGood = failures.length === 0 && diagnostics.every(({ severity }) => severity !== "error");
   const names = apps.map(({ name }) => name).join(", ");
-  notice(
-    isGood
-      ? `Serving ${names}`
-      : names
-        ? `Still serving the last good build of ${names}`
-        : "Waiting for a build with no errors",
-  );
+  if (failures.length === 0 && !hasErrors(diagnostics)) notice(`Serving ${names}`);
+  else notice(names ? `Still serving the last good build of ${names}` : "Waiting for a build with no errors");
 }

@@ -10,7 +10,7 @@ import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { loadApp, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
-import { notice } from "../terminal/text.js";
+import { notice, noticeScript } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
 import { ScriptFile } from "../testing/script-file.js";
 
@@ -47,7 +47,7 @@ export async function run(specFile: string, message: string | undefined, options
 
   const { spec, create, options: appOptions } = await loadApp(specFile, options.out);
   const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
-  if (options.script) notice(`The script ${options.script} stands in for the model; tools and Python really run.`);
+  if (options.script) noticeScript(options.script);
   const agent = create({ ...appOptions, model, singleUser: true });
   const store = await openStore(options.store, appOptions.projectDir);
   const runner = new Runner({ appName: spec.name, agent, store });
@@ -77,8 +77,10 @@ export async function run(specFile: string, message: string | undefined, options
       return pending;
     };
 
-    const single = approvals.length > 0 ? { approvals } : message === undefined ? undefined : { message };
-    const pending = single ? await interruptible((signal) => takeTurn(single, signal)) : await chat(takeTurn);
+    const isChat = message === undefined && approvals.length === 0;
+    const pending = await (isChat
+      ? chat(takeTurn)
+      : interruptible((signal) => takeTurn({ message, approvals }, signal)));
     for (const call of pending) notice(`${describe(call)}\nRun again with --approve ${call.id} or --deny ${call.id}`);
     return pending.length > 0 ? EXIT.paused : EXIT.done;
   } finally {
@@ -119,10 +121,10 @@ async function nextInput(prompt: Prompt, pending: readonly PendingCall[]): Promi
     approvals.push({ id: call.id, approved: /^y(es)?$/i.test(answer.trim()) });
   }
   if (approvals.length > 0) return { approvals };
-  for (;;) {
-    const message = await prompt.ask("> ");
-    if (message?.trim() !== "") return message === undefined ? undefined : { message };
+  for (let message = await prompt.ask("> "); message !== undefined; message = await prompt.ask("> ")) {
+    if (message.trim() !== "") return { message };
   }
+  return undefined;
 }
 
 /** The arguments are shown whole, and nothing in them can hide: this is what a person approves. */

@@ -8,7 +8,7 @@ import { loadApps, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
 import { logFailure, parsePort } from "../serving.js";
-import { notice } from "../terminal/text.js";
+import { notice, noticeScript } from "../terminal/text.js";
 
 export interface ServeOptions {
   readonly port: string;
@@ -33,7 +33,7 @@ export async function serve(options: ServeOptions): Promise<ExitCode> {
   const apps = await loadApps(specFiles, resolve(options.out));
   const specs = apps.map(({ spec }) => spec);
   const model = script === undefined ? undefined : scriptedModel(loadScript(script, specs));
-  if (script) notice(`The script ${script} stands in for the model; tools and Python really run.`);
+  if (script) noticeScript(script);
 
   const store = await openStore(options.store, project.dir);
   const runners: Runner[] = [];

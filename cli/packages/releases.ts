@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { rcompare, validRange } from "@renovatebot/pep440";
+import { compareText } from "../../generator/compare-text.js";
 import type { Pin } from "../../generator/packages/lock.js";
 import { PLATFORM, PYTHON_VERSION } from "../../generator/packages/target.js";
 import { allows } from "../../generator/packages/versions.js";
@@ -65,7 +66,7 @@ export async function listReleases(name: string, signal?: AbortSignal): Promise<
         Number(a.yanked) - Number(b.yanked) ||
         a.rank - b.rank ||
         b.build - a.build ||
-        (a.file < b.file ? -1 : 1),
+        compareText(a.file, b.file),
     );
   const releases = wheels
     .filter(({ version }, index) => version !== wheels[index - 1]?.version)

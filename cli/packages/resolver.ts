@@ -1,3 +1,4 @@
+import { compareText } from "../../generator/compare-text.js";
 import { type Diagnostic, diagnostic } from "../../generator/diagnostics/diagnostic.js";
 import { suggestion } from "../../generator/diagnostics/suggest.js";
 import type { PackageEntry } from "../../generator/lower/packages.js";
@@ -119,9 +120,11 @@ export async function resolveEntries(
   const order = ({ name }: Demand): string => `${candidates.pins.has(name) ? 0 : 1}${name}`;
   const demands = entries
     .map((entry): Demand => ({ ...entry.requirement, entry, causes: [], by: "the spec" }))
-    .sort((a, b) => Number(order(a) > order(b)) - Number(order(a) < order(b)));
+    .sort((a, b) => compareText(order(a), order(b)));
   const outcome = await solve({ demands, next: 0, chosen: new Map(), pins: new Map() });
-  return "problem" in outcome ? outcome.problem : [...outcome.pins.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+  return "problem" in outcome
+    ? outcome.problem
+    : [...outcome.pins.values()].sort((a, b) => compareText(a.name, b.name));
 }
 
 function deadEnd({ entry }: Demand, message: string, culprits: readonly string[]): DeadEnd {

@@ -21,6 +21,10 @@ export function notice(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
 }
 
+export function noticeScript(file: string): void {
+  notice(`The script ${file} stands in for the model; tools and Python really run.`);
+}
+
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

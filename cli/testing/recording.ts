@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { unlessEmpty } from "../../generator/records.js";
 import { loadDocument } from "../../generator/source/load.js";
 import type * as Written from "../../generator/source/spec-types.js";
 import { type FunctionCall, functionCallsOf, textOf } from "../../runtime/core/content.js";
@@ -143,10 +144,6 @@ function expectationOf(events: readonly Event[], index: number): object {
     state: unlessEmpty(Object.fromEntries(changes.filter(([key]) => scopeOf(key) === "session"))),
     paused: paused || undefined,
   });
-}
-
-function unlessEmpty(values: JsonObject): JsonObject | undefined {
-  return Object.keys(values).length > 0 ? values : undefined;
 }
 
 function inexpressible(reason: string): CommandError {

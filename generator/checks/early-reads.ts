@@ -1,5 +1,5 @@
 import type { Spec } from "../ir.js";
-import { edgesOf } from "../ir-queries.js";
+import { type Edge, edgesOf } from "../ir-queries.js";
 
 /** Stands for what a custom agent or a hook saves, which the spec does not show. */
 const ANY_KEY = "*";
@@ -50,15 +50,12 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
       for (const read of readsOf.get(name) ?? []) if (!saved.has(read.key)) early.push(read);
     if (agent.kind === "model" && agent.saveAs !== undefined) save(agent.saveAs);
     if (agent.kind === "parallel") visitBranches(agent.agents, isCertain);
-    // A model chooses its own way, so it need not come to the agents that it can start.
-    else
-      runNext(
-        edgesOf(name, spec).map(
-          ({ kind, to }) =>
-            () =>
-              visit(to, isCertain && kind === "step"),
-        ),
-      );
+    else runNext(edgesOf(name, spec).map((edge) => () => follow(edge, isCertain)));
+  }
+
+  /** A model chooses its own way, so it need not come to the agents that it can start. */
+  function follow({ kind, to }: Edge, isCertain: boolean): void {
+    visit(to, isCertain && kind === "step");
   }
 
   visit(spec.root, true);

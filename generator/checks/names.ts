@@ -3,7 +3,7 @@ import { hostFunctionNameProblem, isPythonIdentifier, pythonParameterName } from
 import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type HandlerUse, PRIMITIVES, type Spec } from "../ir.js";
-import { toolsOf } from "../ir-queries.js";
+import { hostFunctionsOf, toolsOf } from "../ir-queries.js";
 import { NAMESPACE } from "../lower/lowering.js";
 import { argsTypeName, moduleNames, typeName } from "../names.js";
 import type { Source, Where } from "../source/source.js";
@@ -35,7 +35,7 @@ export function checkNames(spec: Spec, source: Source): void {
 function checkNamespace(spec: Spec, source: Source): void {
   const taken = new Map([...BUILT_IN_TOOLS.keys(), TRANSFER_TOOL].map((name) => [name, "a built-in tool"]));
   const offered = new Set([...spec.agents.values()].flatMap((agent) => toolsOf(agent, spec)));
-  const inPython = new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
+  const inPython = hostFunctionsOf(spec);
   for (const [section, what] of Object.entries(NAMESPACE)) {
     for (const name of source.keysAt([section])) {
       const where = { keyOf: [section, name] };

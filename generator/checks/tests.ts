@@ -5,7 +5,7 @@ import { TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { fallbackNames } from "../../runtime/tools/mcp/names.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec, TestSpec } from "../ir.js";
-import { defaultOf } from "../ir-queries.js";
+import { isRequired } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
 import type { Lowering } from "../lower/lowering.js";
 import type { Source } from "../source/source.js";
@@ -16,7 +16,7 @@ import { referToStateKey } from "./state.js";
 export function checkTests(spec: Spec, lowering: Lowering, typesAreSound: boolean): void {
   const { source } = lowering;
   const schemas = typesAreSound && spec.tests.length > 0 ? new JsonSchemas(spec.types) : undefined;
-  const required = [...spec.state.values()].filter((key) => !key.optional && defaultOf(key, spec.types) === undefined);
+  const required = [...spec.state.values()].filter((key) => isRequired(key, spec.types));
   const names = new Set<string>();
 
   const checkState = (values: JsonObject, at: Path): void => {

@@ -1,3 +1,4 @@
+import { compareText } from "../compare-text.js";
 import { CATALOGUE, type Code } from "./catalogue.js";
 
 /** A place in a file. Lines and columns count from 1. */
@@ -27,7 +28,5 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 /** In the order of the files, and each once: an alias would repeat its anchor's. */
 export function inReadingOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const distinct = new Map(diagnostics.map((one) => [`${one.file}:${one.line}:${one.column}:${one.message}`, one]));
-  return [...distinct.values()].sort(
-    (a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column,
-  );
+  return [...distinct.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
 }

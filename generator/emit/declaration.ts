@@ -2,6 +2,7 @@ import type { AgentDeclaration, AppDeclaration, FunctionDeclaration } from "../.
 import { compact } from "../../runtime/core/json.js";
 import type { StateKeyDeclaration } from "../../runtime/core/state.js";
 import type { AgentSpec, FunctionSpec, Spec } from "../ir.js";
+import { isRequired } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
 import { mapValues, unlessEmpty } from "../records.js";
 
@@ -18,7 +19,7 @@ export function declarationOf(spec: Spec): AppDeclaration {
       mapValues(spec.state, (key) =>
         compact<StateKeyDeclaration>({
           schema: schemas.ofStateKey(key),
-          required: schemas.isRequired(key) || undefined,
+          required: isRequired(key, spec.types) || undefined,
           client: key.client || undefined,
         }),
       ),

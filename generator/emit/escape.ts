@@ -3,7 +3,7 @@
 /** Control characters, line separators and direction marks: each can change how a file parses, or how it reads in review. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\ufeff]/gu;
 
-export function printable(text: string): string {
+function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
@@ -22,7 +22,7 @@ export function literalKey(name: string): string {
 }
 
 /** The lines of a doc comment. A leading `@` is escaped, since `@ts-ignore` and its kin act even there. */
-export function docLines(text: string): string[] {
+function docLines(text: string): string[] {
   return text.split("\n").map((line) =>
     printable(line.replaceAll("\t", "  "))
       .replaceAll("*/", "*\\/")

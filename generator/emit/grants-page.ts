@@ -193,9 +193,12 @@ function originOf(value: EnvValue): string {
 }
 
 function conditionsOf({ approval, scopes }: Pick<FunctionDeclaration, "approval" | "scopes">): string {
-  const asks =
-    approval && (approval === "always" ? ", after approval" : `, after approval when ${code(approval.when)}`);
-  return `${asks ?? ""}${scopes?.length ? `, with the ${scopes.length > 1 ? "scopes" : "scope"} ${scopes.map(code).join(" and ")}` : ""}`;
+  const conditions: string[] = [];
+  if (approval)
+    conditions.push(approval === "always" ? "after approval" : `after approval when ${code(approval.when)}`);
+  if (scopes?.length)
+    conditions.push(`with the ${scopes.length > 1 ? "scopes" : "scope"} ${scopes.map(code).join(" and ")}`);
+  return conditions.map((condition) => `, ${condition}`).join("");
 }
 
 function limitsOf(sandbox: SandboxDeclaration): Record<string, string> {

@@ -1,6 +1,6 @@
 import { literalKey, stringLiteral } from "./escape.js";
 
-export const LINE_WIDTH = 120;
+const LINE_WIDTH = 120;
 
 /** Says which values get a line for each of their entries, even when one line would hold them all. */
 export type Spread = (path: readonly string[]) => boolean;

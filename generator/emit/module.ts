@@ -59,7 +59,7 @@ export function emitModule(spec: Spec): string {
 }
 
 /** Each grant stands on a line of its own, so that a wider one is a one-line diff. */
-function isSpread([section, , key, ...deeper]: readonly string[]): boolean {
+function isSpread([section, _entry, key, ...deeper]: readonly string[]): boolean {
   if (section === "folders" || deeper.length > 0) return false;
   if (key === undefined) return section !== "state" && section !== "models";
   return ["mounts", "env", "headers", "functions", "packages", "tools", "transfer", "scopes"].includes(key);

@@ -2,13 +2,14 @@ import { pythonStubs } from "../../runtime/python/stubs.js";
 import { withDefinitions } from "../../runtime/schema/json-schema.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
+import { hostFunctionsOf } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
 import { functionDeclaration } from "./declaration.js";
 import { renderTemplate } from "./template.js";
 
 /** The `.pyi` of every sandbox's host functions, from the renderer that describes them to the model. */
 export function emitStubs(spec: Spec): string | undefined {
-  const listed = new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
+  const listed = hostFunctionsOf(spec);
   if (listed.size === 0) return undefined;
   const schemas = new JsonSchemas(spec.types);
   const functions = [...spec.functions]

@@ -1,5 +1,5 @@
 import { parse } from "yaml";
-import type { Json } from "../../runtime/core/json.js";
+import { isRecord, type Json } from "../../runtime/core/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote, suggestion } from "../diagnostics/suggest.js";
 import { parseYaml } from "../source/parse-yaml.js";
@@ -38,7 +38,7 @@ export class Field {
   }
 
   get isMap(): boolean {
-    return typeof this.value === "object" && this.value !== null && !Array.isArray(this.value);
+    return isRecord(this.value);
   }
 
   refusal(message: string): Refusal {

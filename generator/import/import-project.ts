@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { compareText } from "../compare-text.js";
 import { compileSpec } from "../compile.js";
 import { emitScaffold } from "../emit/scaffold.js";
 import { stemOf } from "../names.js";
@@ -24,9 +25,7 @@ export function importProject(rootFile: string, read: ReadFile, specPath: string
   const draft = new Draft(stemOf(specPath));
   const root = new AgentImport(draft, read).file(rootFile, wholeFile(rootFile), { role: "step", chain: [] });
   declareUnsavedKeys(draft);
-  const notes = draft.notes.toSorted(
-    ({ place: a }, { place: b }) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line,
-  );
+  const notes = draft.notes.toSorted(({ place: a }, { place: b }) => compareText(a.file, b.file) || a.line - b.line);
   const schemaPath = posix.relative(posix.dirname(specPath), "node_modules/adk-gen/spec/schema.json");
   const spec = specText(draft, root, notes, schemaPath);
   const { result, diagnostics } = compileSpec(specPath, { ...project, read: () => new TextEncoder().encode(spec) });

@@ -12,7 +12,7 @@ interface Measure {
   readonly most: string;
 }
 
-/** Node's timers overflow after 24 days, and WebAssembly's memory ends at 4 GiB, some of which the interpreter needs. */
+/** The most stays well short of the 24 days at which Node's timers overflow. */
 export const DURATION: Measure = {
   code: "invalid-duration",
   units: DURATION_UNITS,
@@ -28,6 +28,7 @@ export const SIZE: Measure = {
   most: "1000000GiB",
 };
 export const OUTPUT_SIZE: Measure = { ...SIZE, least: "1B", most: "64MiB" };
+/** WebAssembly's memory ends at 4 GiB, some of which the interpreter needs. */
 export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4032MiB" };
 
 /** A duration in milliseconds, or a size in bytes. */

@@ -3,6 +3,13 @@ import { PRIMITIVES, type Type } from "../ir.js";
 const MAX_NESTING = 32;
 const TOKEN = /[\p{L}_][\p{L}\p{M}\p{N}_-]*|\S/gu;
 
+/** For the habits of other languages. */
+const HINTS: ReadonlyMap<string, string> = new Map([
+  ["[", "; write list<T> for a list"],
+  ["?", "; put the ? after the name, or write T | null"],
+  [",", "; a map's keys are always strings, so write map<T>"],
+]);
+
 export class TypeSyntaxError extends Error {}
 
 /** Reads a type string: `union := term ("|" term)*` and `term := name | ("list" | "map") "<" union ">"`. */
@@ -12,17 +19,8 @@ export function parseType(text: string): Type {
 
   function fail(expected: string): never {
     const found = tokens[next];
-    const hint =
-      found === "["
-        ? "; write list<T> for a list"
-        : found === "?"
-          ? "; put the ? after the name, or write T | null"
-          : found === ","
-            ? "; a map's keys are always strings, so write map<T>"
-            : "";
-    throw new TypeSyntaxError(
-      `expected ${expected}, but ${found === undefined ? "the type ends" : `found ${JSON.stringify(found)}`}${hint}`,
-    );
+    if (found === undefined) throw new TypeSyntaxError(`expected ${expected}, but the type ends`);
+    throw new TypeSyntaxError(`expected ${expected}, but found ${JSON.stringify(found)}${HINTS.get(found) ?? ""}`);
   }
 
   function take(token: string): boolean {

@@ -1,5 +1,6 @@
 import { isRecord } from "../../runtime/core/json.js";
 import type { LockedWheel } from "../../runtime/python/grants.js";
+import { compareText } from "../compare-text.js";
 import { SPEC_FILE } from "../names.js";
 import { parseWheelName } from "./wheel-name.js";
 
@@ -28,7 +29,7 @@ export function lockPathOf(specPath: string): string {
 }
 
 export function lockText({ target, sandboxes }: Lock): string {
-  const sorted = Object.fromEntries([...sandboxes].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const sorted = Object.fromEntries([...sandboxes].sort(([a], [b]) => compareText(a, b)));
   return `${JSON.stringify({ format: FORMAT, target, sandboxes: sorted }, null, 2)}\n`;
 }
 

@@ -18,9 +18,9 @@ import { MAX_SEARCHES, quote, suggestion } from "../diagnostics/suggest.js";
 import type { Range, TextFile } from "./text-file.js";
 import type { Entry, Node } from "./tree.js";
 
-export const MAX_DEPTH = 64;
-export const MAX_ALIASED_VALUES = 50_000;
-export const MAX_ALIASED_CHARACTERS = 8 * 2 ** 20;
+const MAX_DEPTH = 64;
+const MAX_ALIASED_VALUES = 50_000;
+const MAX_ALIASED_CHARACTERS = 8 * 2 ** 20;
 
 const TOO_DEEP = `the file nests deeper than the limit of ${MAX_DEPTH} levels`;
 

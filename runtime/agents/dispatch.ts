@@ -4,7 +4,7 @@ import type { EventDraft, PendingCall, Position, Steering } from "../core/event.
 import { emptyActions } from "../core/invocation.js";
 import { getOwn } from "../core/json.js";
 import type { Outcome } from "../core/outcome.js";
-import { NOT_RUN } from "../core/run-turn.js";
+import { NOT_RUN } from "../core/unanswered.js";
 import { flushWrites } from "../core/writing-context.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";

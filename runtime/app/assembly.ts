@@ -9,7 +9,7 @@ import type { Hooks } from "../core/hooks.js";
 import { getOwn } from "../core/json.js";
 import type { Llm } from "../core/llm.js";
 import type { AnyState, StateSchema } from "../core/state.js";
-import type { Tool, ToolSource } from "../core/tool.js";
+import type { Tool, ToolSource, Toolset } from "../core/tool.js";
 import { isAgent, isTool } from "../core/tool.js";
 import { providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
@@ -23,7 +23,10 @@ import type {
   AppDeclaration,
   FunctionDeclaration,
   HookNames,
+  McpDeclaration,
   ModelAgentDeclaration,
+  SandboxDeclaration,
+  ToolsetDeclaration,
 } from "./declaration.js";
 import { mcpServer } from "./mcp-server.js";
 import { findProjectDir } from "./project-dir.js";
@@ -101,30 +104,11 @@ export class Assembly {
     const declared = getOwn(functions, name);
     if (declared) return this.#function(name, declared);
     const sandbox = getOwn(sandboxes, name);
-    if (sandbox) {
-      const grants = sandboxGrants(name, sandbox, this.#app, this.#projectDir(), this.#options);
-      return pythonTool({
-        name,
-        mode: sandbox.mode,
-        ...grants,
-        functions: sandbox.functions?.map((host) => this.tool(host)),
-      });
-    }
+    if (sandbox) return this.#sandbox(name, sandbox);
     const set = getOwn(toolsets, name);
-    if (set)
-      return toolset({
-        name,
-        tools: set.tools.map((tool) => (getOwn(agents, tool) ? this.agent(tool) : this.tool(tool))),
-        select: set.select === undefined ? undefined : this.#handler(set.select),
-      });
+    if (set) return this.#toolset(name, set);
     const server = getOwn(mcp, name);
-    if (server)
-      return mcpToolset({
-        ...mcpServer(name, server, () => this.#projectDir(), this.#options),
-        name,
-        tools: server.tools,
-        approval: this.#approval(server.approval),
-      });
+    if (server) return this.#mcpToolset(name, server);
     const builtIn = BUILT_IN_TOOLS.get(name);
     if (!builtIn) throw new AdkError("config", `the app "${this.#app.name}" declares no "${name}"`);
     return builtIn;
@@ -139,6 +123,25 @@ export class Assembly {
       approval: this.#approval(approval),
       execute: this.#handler(name),
     });
+  }
+
+  #sandbox(name: string, declared: SandboxDeclaration): Tool {
+    const grants = sandboxGrants(name, declared, this.#app, this.#projectDir(), this.#options);
+    const functions = declared.functions?.map((host) => this.tool(host));
+    return pythonTool({ name, mode: declared.mode, ...grants, functions });
+  }
+
+  #toolset(name: string, { tools, select }: ToolsetDeclaration): Toolset {
+    return toolset({
+      name,
+      tools: tools.map((tool) => (getOwn(this.#app.agents, tool) ? this.agent(tool) : this.tool(tool))),
+      select: select === undefined ? undefined : this.#handler(select),
+    });
+  }
+
+  #mcpToolset(name: string, declared: McpDeclaration): Toolset {
+    const server = mcpServer(name, declared, () => this.#projectDir(), this.#options);
+    return mcpToolset({ ...server, name, tools: declared.tools, approval: this.#approval(declared.approval) });
   }
 
   #approval(declared: FunctionDeclaration["approval"]): "always" | (() => boolean) | undefined {
@@ -206,7 +209,8 @@ export class Assembly {
   #handler(name: string): (...args: unknown[]) => never {
     const { handlers = {} } = this.#options;
     const handler: unknown = Reflect.get(handlers, name);
-    if (typeof handler !== "function" || handler === Reflect.get({}, name)) {
+    const isFromObjectPrototype = handler === Reflect.get({}, name);
+    if (typeof handler !== "function" || isFromObjectPrototype) {
       throw new AdkError("config", `the handlers of "${this.#app.name}" have no function "${name}"`);
     }
     return handler.bind(handlers);

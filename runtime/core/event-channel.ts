@@ -3,8 +3,9 @@ import type { Event } from "./event.js";
 /** Carries a run's events to its reader. A sender waits until the reader has taken its event and asked for more. */
 export class EventChannel {
   readonly #queue: { event: Event; taken: () => void }[] = [];
-  #reading: (() => void) | undefined;
-  #wake: (() => void) | undefined;
+  /** For the sender of the event that the reader now holds. */
+  #releaseSender: (() => void) | undefined;
+  #wakeReader: (() => void) | undefined;
   #holdsBack = true;
   #closed = false;
 
@@ -12,31 +13,31 @@ export class EventChannel {
     new Promise((taken) => {
       this.#queue.push({ event, taken });
       if (!this.#holdsBack) taken();
-      this.#wake?.();
+      this.#wakeReader?.();
     });
 
   /** The next event, or `undefined` once the channel is closed and empty. */
   async next(): Promise<Event | undefined> {
-    this.#reading?.();
+    this.#releaseSender?.();
     while (this.#queue.length === 0 && !this.#closed) {
       await new Promise<void>((wake) => {
-        this.#wake = wake;
+        this.#wakeReader = wake;
       });
     }
     const item = this.#queue.shift();
-    this.#reading = item?.taken;
+    this.#releaseSender = item?.taken;
     return item?.event;
   }
 
   /** Lets a cancelled run finish whether or not anyone still reads. */
   stopHoldingBack(): void {
     this.#holdsBack = false;
-    this.#reading?.();
+    this.#releaseSender?.();
     for (const { taken } of this.#queue) taken();
   }
 
   close(): void {
     this.#closed = true;
-    this.#wake?.();
+    this.#wakeReader?.();
   }
 }

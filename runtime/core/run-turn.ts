@@ -10,16 +10,13 @@ import { LastAnswer } from "./last-answer.js";
 import type { Paused } from "./outcome.js";
 import { StateView, scopeOf } from "./state.js";
 import type { Turn } from "./turn.js";
+import { DENIED, NOT_RUN, UNKNOWN } from "./unanswered.js";
 
 export interface RunResult<Output = Json> extends Answer<Output> {
   readonly status: "done" | "paused";
   /** The calls that wait for approval. */
   readonly pending: readonly PendingCall[];
 }
-
-export const DENIED = "the user denied this call, and it did not run";
-export const NOT_RUN = "the run was stopped before this call ran";
-export const UNKNOWN = "the run was cut short, so it is not known whether this call took effect; it was not repeated";
 
 /** Runs one turn in a session that is held. However it ends, each call in the log has a result or waits for approval. */
 export async function runTurn(
