@@ -1,9 +1,13 @@
 import type { Prompt } from "./prompt.js";
 
-const LONG_STRING = /(?<fence>"""|''')(?:\\.|.)*?\k<fence>/;
-const SHORT_STRING = /(?<quote>["'])(?!\k<quote>{2})(?:\\.|[^\n\\])*?\k<quote>/;
+const LONG_STRING = /(?<fence>"{3}|'{3})(?:\\.|[^\\])*?\k<fence>/;
+const UNCLOSED_FENCE = /"{3}|'{3}/;
+const SHORT_STRING = /(?<quote>["'])(?:\\.|[^\n\\])*?\k<quote>/;
 const COMMENT = /#[^\n]*/;
-const NOT_CODE = new RegExp([LONG_STRING, SHORT_STRING, COMMENT].map(({ source }) => source).join("|"), "gs");
+const NOT_CODE = new RegExp(
+  [LONG_STRING, UNCLOSED_FENCE, SHORT_STRING, COMMENT].map(({ source }) => source).join("|"),
+  "gs",
+);
 
 /** From a terminal, one statement. From a pipe, the whole input, as `python` reads it. */
 export async function readCode(prompt: Prompt): Promise<string | undefined> {
@@ -17,12 +21,16 @@ export async function readCode(prompt: Prompt): Promise<string | undefined> {
 
 /** As in Python's own prompt, a block ends at a blank line. */
 export function isComplete(lines: readonly string[]): boolean {
-  // A string still counts as a value, so that `lambda: "a"` opens no block.
-  const code = lines.join("\n").replace(NOT_CODE, (text) => (text.startsWith("#") ? "" : "0"));
+  const code = lines.join("\n").replace(NOT_CODE, standIn);
   const count = (brackets: RegExp): number => code.match(brackets)?.length ?? 0;
-  const isInString = /"""|'{3}/.test(code);
   const isContinued = code.endsWith("\\") || count(/[([{]/g) > count(/[)\]}]/g);
-  if (isInString || isContinued) return false;
+  if (UNCLOSED_FENCE.test(code) || isContinued) return false;
   const opensBlock = /:\s*$|^@/m.test(code);
   return !opensBlock || lines.at(-1)?.trim() === "";
+}
+
+/** A string still counts as a value, so that `lambda: "a"` opens no block. */
+function standIn(text: string): string {
+  if (text.startsWith("#")) return "";
+  return text === '"""' || text === "'''" ? text : "0";
 }

@@ -15,6 +15,9 @@ test.each([
   ["x = [1,\n2]", true],
   ["x = 1 + \\", false],
   ['x = """a', false],
+  ["x = '''", false],
+  [String.raw`x = """a\"""`, false],
+  [`x = "" + '"""'`, true],
   ['x = """a\n(b"""', true],
 ])("at the Python prompt, whether %j is a whole statement is %s", (typed, whole) => {
   expect(isComplete(typed.split("\n"))).toBe(whole);
