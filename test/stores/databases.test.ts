@@ -84,6 +84,18 @@ test.skipIf(!POSTGRES)("a PostgreSQL store recovers after the server drops its c
   await vi.waitFor(async () => expect((await runner.say("Again")).status).toBe("done"), 5000);
 });
 
+test.skipIf(!POSTGRES)("replicas share a PostgreSQL database whose default isolation is serializable", async () => {
+  const address = await newDatabase("postgres");
+  await sql(
+    address,
+    `ALTER DATABASE ${new URL(address).pathname.slice(1)} SET default_transaction_isolation = serializable`,
+  );
+  const stores = await Promise.all([1, 2, 3].map(() => openAt(address)));
+  const visit = async (store) => (await store.openSession(KEY, new AbortController().signal)).release();
+  await Promise.all([...stores, ...stores, ...stores].map(visit));
+  expect(await stores[0].listSessions(KEY)).toHaveLength(1);
+});
+
 test("a file that is not ours is left as it was, byte for byte", async () => {
   const [foreign, text] = [await newDatabase("sqlite"), await newDatabase("sqlite")];
   await execute(foreign, "CREATE TABLE notes (text TEXT)");

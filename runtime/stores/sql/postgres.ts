@@ -16,6 +16,9 @@ declare module "pg" {
 const MIGRATION_LOCK = "7017843901234567";
 const CONNECT_TIMEOUT_MS = 30_000;
 
+/** Under a stricter default, a statement that waited for a lock fails, or misses what the holder wrote. */
+const READ_COMMITTED = "SET default_transaction_isolation = 'read committed'";
+
 /** The server drops the connection, and so the presence, about 25 seconds after a host has vanished. */
 const WATCH_CONNECTION = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
   ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('idle_session_timeout', '0')
@@ -55,7 +58,11 @@ class PostgresDatabase implements Database {
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       fallback_application_name: "adk-gen",
     };
-    this.#pool = new pg.Pool({ ...this.#config, allowExitOnIdle: true });
+    this.#pool = new pg.Pool({
+      ...this.#config,
+      allowExitOnIdle: true,
+      verify: (client, done) => client.query(READ_COMMITTED, done),
+    });
     // A connection that breaks is dropped, and its query, if it has one, reports the failure.
     this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   }
