@@ -42,6 +42,7 @@ interface SpanPlan<T> {
 export class Spans {
   readonly #api: typeof OpenTelemetry;
 
+  /** @internal Left out of the published types, which must not need the optional peer. */
   constructor(api: typeof OpenTelemetry) {
     this.#api = api;
   }
