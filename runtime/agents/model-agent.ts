@@ -50,6 +50,7 @@ export interface ModelAgentSetup extends Omit<ModelAgentOptions, "instruction" |
 /** An agent that calls a model, and runs the tools that the model asks for, until the model answers. */
 export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOptions<S>): Agent<Output, S> {
   if (options.output) checkSchema(options.output, `the output of "${options.name}"`);
+  checkLimits(options.name, options.limits);
   const toolbox = new Toolbox(options.name, options.tools ?? [], options.transfer ?? []);
   const setup = { ...options, instruction: parseInstruction(options.instruction), toolbox };
   return {
@@ -64,6 +65,13 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     close: () => toolbox.close(),
     forgetSession: (key) => toolbox.forgetSession(key),
   };
+}
+
+function checkLimits(agentName: string, { turns, history }: AgentLimits = {}): void {
+  for (const [key, limit = 1] of Object.entries({ turns, history })) {
+    if (limit >= 1 && Math.floor(limit) === limit) continue;
+    throw new AdkError("config", `limits.${key} of "${agentName}" must be a whole number of at least 1`);
+  }
 }
 
 /** Two runs at once in one conversation would interleave their calls, and no provider takes such a history. */

@@ -8,6 +8,9 @@ import { hostFoldersOf, isAgent, isTool, type Tool, type Toolset } from "../core
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
 
+/** Node runs a longer timer at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
 const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
 
 export interface FunctionToolOptions<Args = JsonObject, S = AnyState> {
@@ -29,6 +32,13 @@ export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionT
   const { name, description = "", parameters = NO_PARAMETERS, approval, execute, ...rest } = options;
   checkSchema(parameters, `the parameters of "${name}"`);
   if (rest.response) checkSchema(rest.response, `the response of "${name}"`);
+  const { timeoutMs = 1 } = rest;
+  if (!(timeoutMs > 0 && timeoutMs <= MAX_TIMEOUT_MS)) {
+    throw new AdkError(
+      "config",
+      `the timeoutMs of "${name}" must be above 0 and at most ${MAX_TIMEOUT_MS}; leave it out for none`,
+    );
+  }
   // `Args` and `S` are what the schemas describe, and the runtime checks the values against those.
   const tool: Tool = {
     ...rest,
