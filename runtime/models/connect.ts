@@ -2,6 +2,7 @@ import { AdkError } from "../core/error.js";
 import { importWithPeer } from "../optional-peer.js";
 import { withRetries } from "./attempts.js";
 import { type Connect, type Connection, RequestFailure } from "./caller.js";
+import { withoutEarlierMedia } from "./earlier-media.js";
 import { planOutput } from "./output-schema.js";
 import type { Generate } from "./provider-model.js";
 import { apiOf, type ModelDeclaration } from "./reference.js";
@@ -44,7 +45,7 @@ export async function connect(
   const redacted = (text: string): string =>
     secrets.reduce((kept, secret) => (secret.length < 4 ? kept : kept.replaceAll(secret, "[key]")), text);
 
-  return async function* (original, { stream, signal }) {
+  const generate: Generate = async function* (original, { stream, signal }) {
     const { request, finish } = planOutput(original, caller);
     const silenceMs = timeoutMs ?? SILENCE_MS;
     try {
@@ -53,6 +54,8 @@ export async function connect(
         else if (!response.partial) yield finish(response);
       }
     } catch (error) {
+      const without = withoutEarlierMedia(original, error);
+      if (without) return yield* generate(without, { stream, signal });
       if (!(error instanceof RequestFailure)) throw error;
       // The SDK's own error is not the cause, since it can hold the key.
       const cause = { ...error.failure, message: redacted(error.failure.message).slice(0, SHOWN_CHARACTERS) };
@@ -63,4 +66,5 @@ export async function connect(
       );
     }
   };
+  return generate;
 }

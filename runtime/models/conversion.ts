@@ -4,6 +4,7 @@ import { AdkError } from "../core/error.js";
 import { isRecord, type JsonObject } from "../core/json.js";
 import type { LlmResponse, ModelPart, ModelSettings } from "../core/llm.js";
 import type { Origin } from "./caller.js";
+import { UnsupportedMedia } from "./earlier-media.js";
 
 // What every provider's converter needs.
 
@@ -53,7 +54,8 @@ export function textPiece(text: string, thought = false): LlmResponse {
 
 export function unsupportedMedia(api: string, part: Part): AdkError {
   const { mimeType } = part.inlineData ?? part.fileData ?? {};
-  return new AdkError("model", `${api} does not take ${mimeType} ${part.fileData ? "by its address" : "data"}`);
+  const message = `${api} does not take ${mimeType} ${part.fileData ? "by its address" : "data"}`;
+  return new AdkError("model", message, { cause: new UnsupportedMedia(part) });
 }
 
 /** A setting that an API lacks is an error, since leaving it out would change the result in silence. */

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
 import { DiskQuota } from "./files/disk-quota.js";
-import type { HostFolder } from "./files/host-volume.js";
+import { type HostFolder, SESSION_FOLDER_PREFIX } from "./files/host-volume.js";
 import type { CheckedMount, Policy } from "./policy.js";
 
 /** The name of a session's own subfolder in a read-write mount. It is a hash, because ids may hold anything. */
@@ -31,5 +31,5 @@ function ownFolders({ mounts }: Policy, identity: SessionKey): string[] {
 }
 
 function rootOf({ root, perSession }: CheckedMount, identity: SessionKey): string {
-  return perSession ? join(root, sessionFolderName(identity)) : root;
+  return perSession ? join(root, SESSION_FOLDER_PREFIX + sessionFolderName(identity)) : root;
 }

@@ -231,6 +231,16 @@ test("another server's Responses API is trusted with neither the output schema n
   ]);
 });
 
+test("media that was refused once does not fail every later turn", async () => {
+  const { model, requests } = await openAi({}, json(response([message("Go on.")])));
+  const runner = agentOn(model);
+  const sound = (mimeType) => content("user", "Listen", inlineData(mimeType, Uint8Array.of(1)));
+  for (const mimeType of ["audio/wav", "audio/wav", "video/mp4"])
+    await expect(runner.say(sound(mimeType))).rejects.toThrow(`does not take ${mimeType}`);
+  expect((await runner.say("Never mind")).text).toBe("Go on.");
+  expect(JSON.stringify(requests[0].body.input).match(/file \(\S+\) is left out/g)).toHaveLength(3);
+});
+
 test("media and settings that an API lacks are errors, before any request", async () => {
   const responses = await openAi({});
   const ollama = await openAi({ provider: "ollama" });

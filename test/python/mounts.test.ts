@@ -131,6 +131,19 @@ describe("a read-write mount", () => {
     expect(readdirSync(from)).toHaveLength(2);
   });
 
+  test("keeps a session's subfolder from every mount of a folder above it", async () => {
+    const from = folderWith({ "out/public.txt": "" });
+    const nested = sandboxWith({ mounts: { "/out": writable(join(from, "out"), false), "/all": writable(from) } });
+    await nested.value("open('/out/private', 'w').close()", { userId: "owner" });
+    const name = readdirSync(join(from, "out")).find((entry) => entry !== "public.txt");
+    expect(await nested.value("import os\nos.listdir('/all/out')")).toEqual(["public.txt"]);
+    for (const attempt of ["open('%/private')", "os.rename('%', '/all/mine')", "os.mkdir('%0')"]) {
+      expect(await nested.failure(`import os\n${attempt.replace("%", `/all/out/${name}`)}`)).toMatch(
+        /^FileNotFoundError/,
+      );
+    }
+  });
+
   test("stops writes at the disk limit, across calls, until room is freed", async () => {
     const small = sandboxWith({ mounts: { "/out": writable(folderWith()) }, limits: { diskBytes: 10_000 } });
     const write = (name: string): string => `import pathlib\npathlib.Path('/out/${name}').write_bytes(bytes(6000))`;

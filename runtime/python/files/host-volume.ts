@@ -14,6 +14,13 @@ export interface HostFolder {
   readonly madeOnUse?: boolean | undefined;
 }
 
+/** How a session's own subfolder is named. No mount of a folder above it shows it, in this sandbox or any other. */
+export const SESSION_FOLDER_PREFIX = "adk-session-";
+
+function isSessionFolder(name: string): boolean {
+  return name.toLowerCase().startsWith(SESSION_FOLDER_PREFIX);
+}
+
 /**
  * A folder of the host. Each path is resolved, checked and used in one synchronous step, so no session can change
  * the tree in between. Python cannot make links; one that leads out of the folder does not exist.
@@ -40,6 +47,7 @@ export class HostVolume implements Volume {
 
   list(path: string): FolderEntry[] {
     return fs.readdirSync(this.#resolve(path), { withFileTypes: true }).flatMap((entry): FolderEntry[] => {
+      if (isSessionFolder(entry.name)) return [];
       if (entry.isFile()) return [[entry.name, FILE_TYPE.file]];
       if (entry.isDirectory()) return [[entry.name, FILE_TYPE.folder]];
       return entry.isSymbolicLink() && this.#leadsInside(`${path}/${entry.name}`) ? [[entry.name, FILE_TYPE.link]] : [];
@@ -150,6 +158,7 @@ export class HostVolume implements Volume {
     this.#exists = true;
     const real = fs.realpathSync.native(join(root, path));
     if (real !== root && !real.startsWith(root.endsWith(sep) ? root : root + sep)) throw errnoError("ENOENT");
+    if (real.slice(root.length).split(sep).some(isSessionFolder)) throw errnoError("ENOENT");
     return real;
   }
 
@@ -157,6 +166,7 @@ export class HostVolume implements Volume {
   #resolveName(path: string): string {
     // Windows reads these as separators and stream names.
     if (sep !== "/" && /[\\:]/.test(path)) throw errnoError("EINVAL");
+    if (isSessionFolder(basename(path))) throw errnoError("ENOENT");
     return path === "/" ? this.#resolve(path) : join(this.#resolve(dirname(path)), basename(path));
   }
 
