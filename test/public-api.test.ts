@@ -42,7 +42,7 @@ const ENTRIES = [
     module: server,
     declarations: "dist/types/runtime/server/index.d.ts",
     values: words("createHandler listen"),
-    types: words("Authenticate Caller ErrorListener Handler HandlerOptions ListenOptions Listener ServerLimits"),
+    types: words("Authenticate Caller ErrorListener FetchHandler HandlerOptions ListenOptions Listener ServerLimits"),
   },
 ];
 

@@ -21,7 +21,7 @@ export interface HandlerOptions extends Credentials, GuardOptions {
   readonly fallback?: ((request: Request) => Response | Promise<Response>) | undefined;
 }
 
-export interface Handler {
+export interface FetchHandler {
   /** `bindings` is what the HTTP server passes beside the request, if anything. */
   (request: Request, bindings?: object): Promise<Response>;
   /** Whether it has a token or an `authenticate` handler, without which it serves loopback only. */
@@ -31,7 +31,7 @@ export interface Handler {
 const API_PATHS = ["/run", "/run_sse", "/list-apps", "/version", "/apps/*"];
 
 /** Google ADK's REST API, as a fetch handler. */
-export function createHandler(options: HandlerOptions): Handler {
+export function createHandler(options: HandlerOptions): FetchHandler {
   const { runners, allowedOrigins = [], fallback, onError = logError } = options;
   const hasCredential = options.token !== undefined || options.authenticate !== undefined;
   const guard = guardBy(options, hasCredential);

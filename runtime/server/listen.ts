@@ -5,7 +5,7 @@ import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { AdkError } from "../core/error.js";
 import type { Connection } from "./exchange.js";
 import { isLoopback } from "./guard.js";
-import type { Handler } from "./handler.js";
+import type { FetchHandler } from "./handler.js";
 
 export interface ListenOptions {
   /** Default: 127.0.0.1. Any address but loopback needs a handler with a credential. */
@@ -27,7 +27,7 @@ const KEEP_ALIVE_MS = 65_000;
 
 /** Serves a handler on Node's HTTP server. */
 export async function listen(
-  handler: Handler,
+  handler: FetchHandler,
   { host = "127.0.0.1", port = 8000 }: ListenOptions = {},
 ): Promise<Listener> {
   if (!handler.hasCredential && !isLoopback(host)) {
