@@ -11,6 +11,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   "python-peers": () => import("./suites/python-peers.js"),
   testing: () => import("./suites/testing.js"),
   server: () => import("./suites/server.js"),
+  scale: () => import("./suites/scale.js"),
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);

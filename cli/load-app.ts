@@ -12,6 +12,7 @@ import { findProjectDir } from "../runtime/app/project-dir.js";
 import type { Agent } from "../runtime/core/agent.js";
 import { messageOf } from "../runtime/core/error.js";
 import { isRecord } from "../runtime/core/json.js";
+import { apiOf, parseModelReference } from "../runtime/models/reference.js";
 import type { Script } from "../runtime/models/scripted.js";
 import { CommandError, EXIT } from "./exit.js";
 import { type ImportModule, importModule } from "./import-module.js";
@@ -33,9 +34,27 @@ export interface App {
 export interface Importer {
   importGenerated: ImportModule;
   importHandlers: ImportModule;
+  /** Runs before anything of the project's is imported. */
+  prepare?(spec: Spec): Promise<void>;
 }
 
 const IMPORT_ONCE: Importer = { importGenerated: importModule, importHandlers: importModule };
+
+/** Loads the first model's SDK ahead of TypeScript's hooks, through which its many files take three times as long. */
+export function importerWithSdk(override: string | undefined): Importer {
+  return {
+    ...IMPORT_ONCE,
+    async prepare({ root, agents, models }) {
+      const first = [agents.get(root), ...agents.values()].find((agent) => agent?.kind === "model");
+      const name = override ?? first?.model ?? "";
+      const model = models.get(name) ?? parseModelReference(name);
+      if (!model) return;
+      const { CALLERS } = await import("../runtime/models/connect.js");
+      // A missing SDK is reported by the call that needs it.
+      await CALLERS[apiOf(model)]().catch(() => {});
+    },
+  };
+}
 
 export async function loadApp(specFile: string, out: string | undefined, importer = IMPORT_ONCE): Promise<App> {
   if (!SPEC_FILE.test(specFile))
@@ -43,6 +62,9 @@ export async function loadApp(specFile: string, out: string | undefined, importe
   const moduleFile = resolve(out ?? defaultOut(specFile), `${stemOf(specFile)}.ts`);
   const found = openProject(dirname(specFile), dirname(moduleFile));
   const { dir } = found;
+  const specPath = `${found.folders.spec}/${basename(specFile)}`.replace(/^\.\//, "");
+  const compiled = compileSpec(specPath, found);
+  if (compiled.result) await importer.prepare?.(compiled.result.spec);
   const loaded = existsSync(moduleFile)
     ? await importer.importGenerated(moduleFile).catch((error: unknown) => ({ error }))
     : {};
@@ -50,10 +72,8 @@ export async function loadApp(specFile: string, out: string | undefined, importe
 
   // The spec may lie in a subfolder of the one that was built.
   const folders = { ...found.folders, spec: declaration?.folders?.spec ?? found.folders.spec };
-  const { diagnostics, result } = compileSpec(`${found.folders.spec}/${basename(specFile)}`.replace(/^\.\//, ""), {
-    ...found,
-    folders,
-  });
+  const { diagnostics, result } =
+    folders.spec === found.folders.spec ? compiled : compileSpec(specPath, { ...found, folders });
   if (!result) {
     printDiagnostics(shownDiagnostics(dir, diagnostics));
     throw new CommandError(`${specFile} has errors; mend them and run "adk-gen build"`);

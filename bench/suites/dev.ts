@@ -1,58 +1,92 @@
+import { equal } from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { findChromium } from "../../scripts/find-chromium.js";
 import { CLI, inScratchFolder, interleave, REPOSITORY, timed, timedNode } from "../measure.js";
 import type { Row } from "../report.js";
 import { sampleSpec } from "../sample-spec.js";
+import { writeProject } from "../servers/project.js";
+
+const SPEC = "spec/app.agent.yaml";
 
 export async function* suite(): AsyncIterable<Row> {
-  const times = await inScratchFolder(async (dir) => {
-    const [live, cold] = [project(join(dir, "live")), project(join(dir, "cold"))];
+  yield* await inScratchFolder(async (dir) => {
+    const [live, cold] = [join(dir, "live"), join(dir, "cold")];
+    for (const project of [live, cold])
+      writeProject(REPOSITORY, project, { [SPEC]: sampleSpec(0, 3), "data/.keep": "" });
     const dev = spawn(process.execPath, [CLI, "dev", "--port", "0", "--store", "memory"], {
       cwd: live,
       stdio: ["ignore", "pipe", "ignore"],
     });
     try {
-      const [url] = await once(dev.stdout, "data");
-      const statuses = (await fetch(new URL("/dev/status", String(url)))).body
-        ?.pipeThrough(new TextDecoderStream())
-        .getReader();
-      let saves = 0;
-      return await interleave(11, {
-        ours: () =>
-          timed(async () => {
-            const mark = `Compute with Python, edit ${++saves}.`;
-            writeFileSync(join(live, "spec/app.agent.yaml"), sampleSpec(0, 3).replace("Compute with Python.", mark));
-            for (let seen = ""; !seen.includes(mark); ) {
-              const read = await statuses?.read();
-              if (!read?.value) throw new Error("the playground's status stream ended");
-              seen += read.value;
-            }
-          }),
-        theirs() {
-          rmSync(join(cold, "generated"), { recursive: true, force: true });
-          return timedNode([CLI, "build"], { cwd: cold }).ms;
-        },
-      }).finally(() => statuses?.cancel());
+      const url = String((await once(dev.stdout, "data"))[0]).trim();
+      return [await afterSaving(url, live, cold), ...(await inLongSession(url))];
     } finally {
       dev.kill();
       await once(dev, "exit");
     }
   });
-  yield {
-    what: "From saving a spec to the playground serving it",
-    unit: "ms",
-    ...times,
-    against: "a cold `build`",
-    target: { timesBetter: 2 },
-  };
 }
 
-function project(dir: string): string {
-  for (const folder of ["spec", "data", "node_modules"]) mkdirSync(join(dir, folder), { recursive: true });
-  symlinkSync(REPOSITORY, join(dir, "node_modules/adk-gen"));
-  writeFileSync(join(dir, "package.json"), '{ "type": "module" }');
-  writeFileSync(join(dir, "spec/app.agent.yaml"), sampleSpec(0, 3));
-  return dir;
+async function afterSaving(url: string, live: string, cold: string): Promise<Row> {
+  const statuses = (await fetch(new URL("/dev/status", url))).body?.pipeThrough(new TextDecoderStream()).getReader();
+  let saves = 0;
+  const times = await interleave(11, {
+    ours: () =>
+      timed(async () => {
+        const mark = `Compute with Python, edit ${++saves}.`;
+        writeFileSync(join(live, SPEC), sampleSpec(0, 3).replace("Compute with Python.", mark));
+        for (let seen = ""; !seen.includes(mark); ) {
+          const read = await statuses?.read();
+          if (!read?.value) throw new Error("the playground's status stream ended");
+          seen += read.value;
+        }
+      }),
+    theirs() {
+      rmSync(join(cold, "generated"), { recursive: true, force: true });
+      return timedNode([CLI, "build"], { cwd: cold }).ms;
+    },
+  }).finally(() => statuses?.cancel());
+  const what = "From saving a spec to the playground serving it";
+  return { what, unit: "ms", ...times, against: "a cold `build`", target: { timesBetter: 2 } };
+}
+
+async function inLongSession(url: string): Promise<Row[]> {
+  const executablePath = findChromium();
+  if (!executablePath) {
+    console.error("Skipping the playground's page: there is no Chromium on PATH or in CHROMIUM_PATH.");
+    return [];
+  }
+  await using browser = await chromium.launch({ executablePath });
+  const page = await browser.newPage();
+  const opening = async (turns: number): Promise<() => Promise<number>> => {
+    const data = { sessionId: `s${turns}`, events: Array.from({ length: turns }, (_, turn) => eventsOf(turn)).flat() };
+    equal((await page.request.post(new URL("/apps/app/users/local/sessions", url).href, { data })).status(), 200);
+    return async () => {
+      await page.goto("about:blank");
+      await page.goto(new URL(`/#app=app&session=${data.sessionId}`, url).href, { waitUntil: "commit" });
+      // The page's own clock, at the first frame that shows the last answer.
+      return page.evaluate<number>(`new Promise(function look(done) {
+        const isShown = document.body?.textContent.includes("Answer ${turns - 1}");
+        requestAnimationFrame(() => (isShown ? setTimeout(() => done(performance.now())) : look(done)));
+      })`);
+    };
+  };
+  const times = await interleave(7, { ours: await opening(500), theirs: await opening(5) });
+  const what = "Opening the playground on a session of 2,000 events";
+  return [{ what, unit: "ms", ...times, against: "on one of 20", target: { timesAtMost: 3 } }];
+}
+
+function eventsOf(turn: number): object[] {
+  const call = { id: `c${turn}`, name: "python" };
+  const said = (author: string, part: object): object => ({ author, content: { parts: [part] } });
+  return [
+    said("user", { text: `Question ${turn}` }),
+    said("analyst", { functionCall: { ...call, args: { code: "for x in range(2):\n    print(x)" } } }),
+    said("analyst", { functionResponse: { ...call, response: { status: "success", stdout: "0\n1", stderr: "" } } }),
+    said("analyst", { text: `**Answer** ${turn}\n\n- a\n- b` }),
+  ];
 }

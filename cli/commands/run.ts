@@ -7,7 +7,7 @@ import type { Approval } from "../../runtime/core/turn.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner, type RunRequest } from "../../runtime/runner.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
-import { loadApp, loadScript } from "../load-app.js";
+import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
@@ -45,7 +45,8 @@ export async function run(specFile: string, message: string | undefined, options
     throw new CommandError("--script replaces the model, so it cannot be used with --model", EXIT.usage);
   let state = parseState(options.state);
 
-  const { spec, create, options: appOptions } = await loadApp(specFile, options.out);
+  const importer = options.script === undefined ? importerWithSdk(options.model) : undefined;
+  const { spec, create, options: appOptions } = await loadApp(specFile, options.out, importer);
   const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
   if (options.script) noticeScript(options.script);
   const agent = create({ ...appOptions, model, singleUser: true });

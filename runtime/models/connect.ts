@@ -11,7 +11,7 @@ import { apiOf, type ModelDeclaration } from "./reference.js";
 const SILENCE_MS = 300_000;
 const SHOWN_CHARACTERS = 2000;
 
-const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ connect: Connect }>>> = {
+export const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ connect: Connect }>>> = {
   responses: () => import("./openai/responses-caller.js"),
   chat: () => import("./openai/chat-caller.js"),
   gemini: () => import("./gemini/caller.js"),

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { type Browser, type BrowserContextOptions, chromium, type Locator } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
+import { findChromium } from "../../scripts/find-chromium.js";
 import { scratchProject } from "../support/scratch.js";
 
 export const SPEC = "spec/desk.agent.yaml";
@@ -48,10 +47,7 @@ export default {
 let browser: Browser;
 
 beforeAll(async () => {
-  const onPath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM_PATH ?? onPath.find((path) => existsSync(path));
+  const executablePath = findChromium();
   if (!executablePath) throw new Error("These tests need Chromium: put it on PATH, or set CHROMIUM_PATH.");
   browser = await chromium.launch({ executablePath });
 });

@@ -19,7 +19,6 @@ const KNOWN = [
   /\.longRunningToolIds: missing, not empty$/,
   // Google follows a request for confirmation with a placeholder result, which carries the waiting calls.
   /^ask for confirmation.*\.json: 2 items, not 3$/,
-  /^list the sessions\.json\.0\.state\.total: missing$/,
   /^(a run with no user|a body that is not JSON)\.(status: 400, not 422|json\.detail: string, not object)$/,
 ];
 
