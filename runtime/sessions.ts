@@ -99,7 +99,7 @@ export class Sessions<S> {
     const session = await this.#store.openSession(keyOf(this.#appName, address), signal);
     try {
       if (onlyIfNew && !session.isNew) return false;
-      for (const event of events) await session.append(event);
+      if (events.length > 0) await session.append(events);
       return true;
     } finally {
       await session.release();

@@ -52,7 +52,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     atEnd: new Map(),
     commit(event) {
       // A failure stays in the chain: nothing may be stored after an event that was lost.
-      last = last.then(() => setup.session.append(event)).then(() => setup.log.add(event));
+      last = last.then(() => setup.session.append([event])).then(() => setup.log.add(event));
       return last;
     },
   };

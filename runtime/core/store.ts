@@ -56,8 +56,8 @@ export interface OpenSession {
   readonly isNew: boolean;
   /** The events after the first `known`. */
   read(known: number): Promise<StoredSession>;
-  /** Commits the event, together with the keys of its delta. */
-  append(event: Event): Promise<void>;
+  /** Commits all of the events or none, together with the keys of their deltas. */
+  append(events: readonly Event[]): Promise<void>;
   /** A sandbox's image, or `"known"` when that is still the version that the caller holds. */
   loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined>;
   /** The first `keptLayers` of its layers are those of the stored image. */

@@ -60,11 +60,13 @@ export class InMemoryStore implements Store {
       incarnation,
       isNew,
       read: async (known) => this.#read(key, events.slice(known)),
-      append: async (event) => {
-        events.push(event);
-        const { stateDelta, requestedToolConfirmations } = event.actions;
-        for (const name of Object.keys(stateDelta)) owners[scopeOf(name)].state.set(name, stateDelta[name] ?? null);
-        for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
+      append: async (added) => {
+        for (const event of added) {
+          events.push(event);
+          const { stateDelta, requestedToolConfirmations } = event.actions;
+          for (const name of Object.keys(stateDelta)) owners[scopeOf(name)].state.set(name, stateDelta[name] ?? null);
+          for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
+        }
       },
       loadImage: async (name, known) => {
         const image = images.get(name);

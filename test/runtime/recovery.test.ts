@@ -10,7 +10,11 @@ class DyingStore extends InMemoryStore {
   override async openSession(key, signal) {
     const session = await super.openSession(key, signal);
     const dies = (event) => this.dying && event.content?.role === "tool";
-    return { ...session, append: (event) => (dies(event) ? Promise.reject(new Error("died")) : session.append(event)) };
+    return {
+      ...session,
+      append: (events) =>
+        events.some((event) => dies(event)) ? Promise.reject(new Error("died")) : session.append(events),
+    };
   }
 }
 

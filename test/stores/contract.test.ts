@@ -210,6 +210,18 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       expect(one.map(({ sessionId }) => sessionId)).toEqual(["anew"]);
     });
 
+    test("a session created with events holds them in order, and their last state", async () => {
+      const source = runnerOf(said("One.", "Two."));
+      await source.say("First", { state: { n: 1, "user:k": 1 } });
+      await source.say("Second", { state: { n: 2, "user:k": 2 } });
+      const events = await source.events();
+      const copy = runnerOf(said("Three."), await (await connections(kind))());
+      await copy.sessions.create(SESSION, {}, events);
+      expect(await copy.sessions.list("u")).toEqual(await source.sessions.list("u"));
+      await copy.say("Third");
+      expect((await copy.events()).slice(0, -2)).toEqual(events);
+    });
+
     test("of two creations of one session, one succeeds", async () => {
       const connect = await connections(kind);
       const runners = [runnerOf(said(), await connect()), runnerOf(said(), await connect())];

@@ -14,6 +14,7 @@ const APPEND = `INSERT INTO adk_gen_events (session, position, event) VALUES (${
 /** A session's own keys follow from its log. They are kept here too, so that a list of sessions reads no log. */
 const SET_STATE = `INSERT INTO adk_gen_state (owner, key, entry) VALUES ($1, $2, $3)
   ON CONFLICT (owner, key) DO UPDATE SET entry = excluded.entry`;
+const PAUSE = "INSERT INTO adk_gen_paused_calls (session, key) VALUES ($1, $2) ON CONFLICT DO NOTHING";
 const SAVE_IMAGE = `INSERT INTO adk_gen_images (session, key, version, bases, head) VALUES (${HELD}, $3, $4, $5, $6)
   ON CONFLICT (session, key) DO UPDATE SET version = excluded.version, bases = excluded.bases, head = excluded.head`;
 
@@ -66,32 +67,28 @@ export class SqlSession implements OpenSession {
     return { events, sharedState };
   }
 
-  async append(event: Event): Promise<void> {
+  async append(events: readonly Event[]): Promise<void> {
     const { id, token } = this.#lease;
-    const position = this.#revision ?? (await this.#countEvents());
-    const { stateDelta, requestedToolConfirmations = {} } = event.actions;
-    // In one order, so that two sessions which write the same keys cannot deadlock.
-    const names = Object.keys(stateDelta).sort();
+    const first = this.#revision ?? (await this.#countEvents());
+    const state = new Map(events.flatMap(({ actions }) => Object.entries(actions.stateDelta)));
+    const pausedCalls = events.flatMap(({ actions }) => Object.keys(actions.requestedToolConfirmations ?? {}));
     await this.#write([
-      [APPEND, id, token, position, JSON.stringify(event)],
-      ...names.map(
-        (name): Statement => [
-          SET_STATE,
-          OWNERS[scopeOf(name)](this.#key),
-          hashKey(name),
-          JSON.stringify([name, stateDelta[name]]),
-        ],
-      ),
-      ...Object.keys(requestedToolConfirmations).map(
-        (callId): Statement => [
-          "INSERT INTO adk_gen_paused_calls (session, key) VALUES ($1, $2) ON CONFLICT DO NOTHING",
-          id,
-          pausedCallHash(this.#key, callId),
-        ],
-      ),
+      ...events.map((event, index): Statement => [APPEND, id, token, first + index, JSON.stringify(event)]),
+      // In one order, so that two sessions which write the same keys cannot deadlock.
+      ...[...state.keys()]
+        .sort()
+        .map(
+          (name): Statement => [
+            SET_STATE,
+            OWNERS[scopeOf(name)](this.#key),
+            hashKey(name),
+            JSON.stringify([name, state.get(name)]),
+          ],
+        ),
+      ...pausedCalls.map((callId): Statement => [PAUSE, id, pausedCallHash(this.#key, callId)]),
     ]);
-    this.#revision = position + 1;
-    this.#updated = event.timestamp;
+    this.#revision = first + events.length;
+    this.#updated = events.at(-1)?.timestamp ?? this.#updated;
   }
 
   async loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined> {
