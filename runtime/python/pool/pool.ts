@@ -9,6 +9,10 @@ const MAX_WORKERS = Math.max(16, 4 * CORES);
 /** How long the queue may stand still before the pool grows past one worker for each core. */
 const PATIENCE_MS = 200;
 const IDLE_MS = 30_000;
+/** After this many calls in a row have each waited for a reset, a second worker lets the two overlap. */
+const HURRIED_CALLS = 50;
+/** A worker that was released less than this long ago is still resetting. */
+const RESET_MS = 1;
 /** The interpreter's own share of memory, with room to spare. */
 const INTERPRETER_BYTES = 64 * 2 ** 20;
 
@@ -49,6 +53,7 @@ export class Pool {
   readonly #starting = new Set<WorkerProcess>();
   readonly #waiters = new Set<Waiter>();
   #users = 0;
+  #hurriedCalls = 0;
   #patience: NodeJS.Timeout | undefined;
   #trimming: NodeJS.Timeout | undefined;
 
@@ -174,9 +179,22 @@ export class Pool {
       recent.find((candidate) => !candidate.resident) ??
       recent[0];
     if (!worker) return undefined;
+    const resetting = !worker.resident && performance.now() - (this.#idle.get(worker) ?? 0) < RESET_MS;
+    this.#hurriedCalls = resetting ? this.#hurriedCalls + 1 : 0;
+    if (this.#hurriedCalls === HURRIED_CALLS) this.#startPartner(need);
     this.#idle.delete(worker);
     worker.keepHostAlive(true);
     return worker;
+  }
+
+  #startPartner(need: WorkerNeed): void {
+    const suited = [...this.#workers].filter((worker) => suits(worker, need));
+    if (suited.length > 1 || CORES === 1 || this.#workers.size >= MAX_WORKERS) return;
+    try {
+      this.#start(need);
+    } catch {
+      // The calls go on with the one worker.
+    }
   }
 
   #trim(): void {

@@ -91,8 +91,10 @@ export class Heap {
     this.#forgetSession();
     if (this.#replaceUnlessReusable(MAX_WASTE * this.#initialBytes)) return;
     this.#memoryChunks().forEach((chunk, index) => {
-      const original = this.#baseChunk(index);
-      if (!chunk.equals(original)) chunk.set(original);
+      // Copying is quicker than comparing. Zero chunks are only read, so that unused pages take no memory.
+      const original = this.#base.chunks[index];
+      if (original) chunk.set(original);
+      else if (!chunk.equals(ZERO_CHUNK)) chunk.fill(0);
     });
   }
 
