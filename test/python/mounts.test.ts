@@ -157,3 +157,18 @@ describe("a read-write mount", () => {
     expect(await python.value("import os\nopen('/out/t', 'w').close()\nos.stat('/out/t').st_ctime")).toBe(946_684_800);
   });
 });
+
+test("a large folder lists each name once, whatever is done between the reads", async () => {
+  const names = Array.from({ length: 300 }, (_, index) => `é${index}`);
+  const from = folderWith(Object.fromEntries(names.map((name) => [name, "x"])));
+  const repl = sandboxWith({ mode: "repl", mounts: { "/many": { from } } });
+  await repl.value(`import os
+entries = os.scandir("/many")
+seen = [next(entries).name for _ in range(30)]`);
+  const code = `for index, entry in enumerate(entries):
+    seen.append(entry.name)
+    if index % 50 == 0: open(entry.path).read()
+    if index % 70 == 0: assert len(os.listdir("/many")) == 300
+sorted(seen)`;
+  expect(await repl.value(code)).toEqual(names.sort());
+});

@@ -60,6 +60,10 @@ function decodeEscaped(escaped: string): string {
 
 /** The bytes of a C string, with its terminator. */
 export function cString(text: string): Uint8Array {
+  const ascii = new Uint8Array(text.length + 1);
+  let length = 0;
+  for (; text.charCodeAt(length) < 128; length++) ascii[length] = text.charCodeAt(length);
+  if (length === text.length) return ascii;
   const units = encodeURIComponent(`${text}\0`).match(/%..|./g) ?? [];
   return Uint8Array.from(units, (unit) => (unit.length > 1 ? Number.parseInt(unit.slice(1), 16) : unit.charCodeAt(0)));
 }

@@ -23,6 +23,7 @@ type Json = None | bool | int | float | str | list[Json] | dict[str, Json]
 
 _MAX_DEPTH = 150
 _MAX_EXACT_INTEGER = 2**53 - 1
+_ONLY_TEXT = frozenset([str])
 
 
 class Unrepresentable(ValueError):
@@ -71,6 +72,10 @@ class _Converter:
 
     def _compound(self, value: Any) -> Json:
         kind = cast("type[object]", type(value))
+        # The commonest case comes first, because a test against an abstract class is slow.
+        if kind is dict and _ONLY_TEXT.issuperset(map(type, value)):
+            self._room -= sum(map(len, value))
+            return {key: self.convert(item) for key, item in value.items()}
         if issubclass(kind, (list, tuple, range, deque, MappingView)):
             return [self.convert(item) for item in value]
         if issubclass(kind, Mapping):
