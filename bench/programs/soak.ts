@@ -22,7 +22,7 @@ const PAUSES: Record<keyof typeof VISITS, number> = {
   refused: 250,
 };
 
-/** How far the late median may lie above the early one. The collector and the pool of workers both ebb and flow. */
+/** How far the late figure may lie above the early one. */
 const ALLOWED = {
   "memory (MB)": (early: number) => early * 1.15,
   descriptors: (early: number) => early * 1.15,
@@ -81,12 +81,12 @@ const samples = await inScratchFolder(async (dir) => {
   return await soak(server);
 });
 
-// The caches fill during the first fifth.
-console.log("| Median of the process tree | Second fifth | Last fifth | |\n| --- | --- | --- | --- |");
+// The caches fill during the first fifth. Workers come and go, so a median would only tell how many were up.
+console.log("| 90th percentile of the process tree | Second fifth | Last fifth | |\n| --- | --- | --- | --- |");
 for (const [name, allowed] of Object.entries(ALLOWED)) {
   const values = samples.map((usage) => usage[name as keyof Usage]);
-  const fifth = (index: number): number => quantile(values.slice((index * SAMPLES) / 5).slice(0, SAMPLES / 5), 0.5);
+  const fifth = (index: number): number => quantile(values.slice((index * SAMPLES) / 5).slice(0, SAMPLES / 5), 0.9);
   const isFlat = fifth(4) <= allowed(fifth(1));
-  console.log(`| ${name} | ${fifth(1)} | ${fifth(4)} | ${isFlat ? "flat" : "**grew**"} |`);
+  console.log(`| ${name} | ${Math.round(fifth(1))} | ${Math.round(fifth(4))} | ${isFlat ? "flat" : "**grew**"} |`);
   if (!isFlat) process.exitCode = 1;
 }
