@@ -52,9 +52,12 @@ export class Heap {
     const touched = new Set<number>();
     for (const reader of readers) {
       const covered = new Set<number>();
+      let latest = -1;
       reader.applyTo(words, (start, count) => {
         for (let index = Math.floor(start / CHUNK_WORDS); index * CHUNK_WORDS < start + count; index++) {
-          covered.add(index);
+          // Most runs lie in the same chunk as the one before.
+          if (index !== latest) covered.add(index);
+          latest = index;
         }
       });
       this.#layeredChunks += covered.size;

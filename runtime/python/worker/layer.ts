@@ -13,8 +13,7 @@ export class LayerWriter {
     this.#reserve(now.length + 2);
     const words = this.#words;
     let length = this.#length;
-    for (let index = 0; index < now.length; index++) {
-      if (now[index] === before[index]) continue;
+    for (let index = nextChange(before, now, 0); index < now.length; index = nextChange(before, now, index)) {
       let last = index;
       for (let next = index + 1; next < now.length && next <= last + 1 + MAX_GAP_WORDS; next++) {
         if (now[next] !== before[next]) last = next;
@@ -42,6 +41,27 @@ export class LayerWriter {
     larger.set(this.#words);
     this.#words = larger;
   }
+}
+
+/** Most of a changed chunk is unchanged, and V8 passes over it much sooner when the loop is unrolled. */
+function nextChange(before: Int32Array, now: Int32Array, from: number): number {
+  const { length } = now;
+  let at = from;
+  while (
+    at + 8 <= length &&
+    now[at] === before[at] &&
+    now[at + 1] === before[at + 1] &&
+    now[at + 2] === before[at + 2] &&
+    now[at + 3] === before[at + 3] &&
+    now[at + 4] === before[at + 4] &&
+    now[at + 5] === before[at + 5] &&
+    now[at + 6] === before[at + 6] &&
+    now[at + 7] === before[at + 7]
+  ) {
+    at += 8;
+  }
+  while (at < length && now[at] === before[at]) at++;
+  return at;
 }
 
 /** A stored layer is untrusted: it can describe any memory up to the limit, and do nothing else. */
@@ -73,7 +93,8 @@ export class LayerReader {
   applyTo(memory: Int32Array, onRun: (start: number, count: number) => void): void {
     const words = this.#words;
     for (let index = 1; index < words.length; ) {
-      const [start = -1, count = 0] = [words[index++], words[index++]];
+      const start = words[index++] ?? -1;
+      const count = words[index++] ?? 0;
       if (start < 0 || count < 1 || start + count > memory.length || index + count > words.length) throw damaged();
       onRun(start, count);
       for (let offset = 0; offset < count; offset++) memory[start + offset] = words[index++] as number;
