@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
 import { HEADING, renderRow, type Suite } from "./report.js";
 
@@ -14,11 +15,21 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   scale: () => import("./suites/scale.js"),
 };
 
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES);
-console.log(`Node ${process.version} on ${process.platform}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
-for (const name of wanted) {
+const RUN_HERE = "--here";
+const [first, name = ""] = process.argv.slice(2);
+
+if (first === RUN_HERE) {
   const load = SUITES[name];
   if (!load) throw new Error(`there is no suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);
   console.log(`\n### ${name}\n\n${HEADING}`);
   for await (const row of (await load()).suite()) console.log(renderRow(row));
+} else {
+  console.log(`Node ${process.version} on ${process.platform}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+  // A process for each suite, so that none pays for another's garbage.
+  for (const wanted of first === undefined ? Object.keys(SUITES) : process.argv.slice(2)) {
+    const { status } = spawnSync(process.execPath, [...process.execArgv, import.meta.filename, RUN_HERE, wanted], {
+      stdio: "inherit",
+    });
+    if (status !== 0) process.exitCode = 1;
+  }
 }

@@ -1,13 +1,12 @@
 import { deepEqual, equal } from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Event, textOf } from "adk-gen";
 import { inScratchFolder, interleave, REPOSITORY, timed } from "../measure.js";
 import type { Row } from "../report.js";
 import type { Server } from "../servers/process.js";
 import { type Order, orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../servers/shop.js";
+import { installRequirements } from "../virtual-env.js";
 
 /** The message, the call, its result and the answer. */
 const EVENTS_PER_TURN = 4;
@@ -18,8 +17,8 @@ const CROWD = 200;
 type NextTurn = () => Promise<void>;
 
 export async function* suite(): AsyncIterable<Row> {
-  const adk = installGoogleAdk();
-  if (adk) yield* await withOurs(SHORT_SESSION_TURNS, (ours) => besideGoogle(ours, adk));
+  const programs = installRequirements("bench/google-adk");
+  if (programs) yield* await withOurs(SHORT_SESSION_TURNS, (ours) => besideGoogle(ours, join(programs, "adk")));
   else console.error("Skipping the comparison with Google's server: there is no python3.");
   yield* await withOurs(SHORT_SESSION_TURNS, underCrowd);
   yield* await withOurs(LONG_SESSION_TURNS + 500, inLongSession);
@@ -111,14 +110,4 @@ function withOurs(turns: number, measure: (server: Server) => Promise<Row[]>): P
     await using server = await startOurShop(REPOSITORY, dir, orders);
     return await measure(server);
   });
-}
-
-/** Returns the `adk` program, or nothing on a machine without Python. */
-function installGoogleAdk(): string | undefined {
-  if (spawnSync("python3", ["--version"]).error) return undefined;
-  const cwd = join(REPOSITORY, "bench/google-adk");
-  const bin = join(cwd, ".venv/bin");
-  if (!existsSync(join(bin, "pip"))) execFileSync("python3", ["-m", "venv", ".venv"], { cwd });
-  execFileSync(join(bin, "pip"), ["install", "-q", "--disable-pip-version-check", "-r", "requirements.txt"], { cwd });
-  return join(bin, "adk");
 }
