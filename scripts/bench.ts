@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 // The benchmark is compiled first, so that no contender's time includes a TypeScript loader.
 
-execFileSync("npm", ["ci", "--ignore-scripts", "--prefer-offline", "--loglevel=error"], {
+execFileSync("npm", ["install", "--no-save", "--ignore-scripts", "--prefer-offline", "--loglevel=error"], {
   cwd: "bench",
   stdio: ["ignore", "ignore", "inherit"],
 });
