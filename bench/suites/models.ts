@@ -38,7 +38,8 @@ export async function* suite(): AsyncIterable<Row> {
               (event) => (event.type === "response.output_text.delta" ? event.delta : ""),
             ),
       ai: reading(
-        async () => streamText({ model: aiSdk[api]("m"), prompt: "Go" }).textStream,
+        async () =>
+          streamText({ model: api === "chat" ? aiSdk.chat("m") : aiSdk.responses("m"), prompt: "Go" }).textStream,
         (text) => text,
       ),
     });
