@@ -123,9 +123,9 @@ test("each test writes to fresh copies, which links and other mounts see", () =>
       desk: [
         python(
           "writer",
-          'for name in ["note", "relative", "absolute", "around"]:\n  with open(f"/work/{name}", "a") as file: file.write("+")',
+          'for name in ["note", "relative", "absolute", "around"]:\n  with open(f"/desk/{name}", "a") as file: file.write("+")',
         ),
-        python("reader", 'open("/work/own").read() + open("/seen/note").read() + "."'),
+        python("reader", 'open("/desk/own").read() + open("/seen/note").read() + "."'),
         { echo: true },
       ],
     },
@@ -134,8 +134,8 @@ test("each test writes to fresh copies, which links and other mounts see", () =>
   const spec = {
     version: 1,
     sandboxes: {
-      writer: { mounts: { "/work": { from: "../work", access: "read-write" } } },
-      reader: { mounts: { "/work": { from: "../other" }, "/seen": { from: "../work" } } },
+      writer: { mounts: { "/desk": { from: "../work", access: "read-write" } } },
+      reader: { mounts: { "/desk": { from: "../other" }, "/seen": { from: "../work" } } },
     },
     agents: { desk: { model: "openai/gpt-6-luna", instruction: "Go.", tools: ["writer", "reader"] } },
     tests: ["first", "second"].map((name) => ({ name, ...body })),
