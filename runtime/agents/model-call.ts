@@ -4,7 +4,8 @@ import type { Content, Part } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { History } from "../core/history.js";
-import { chainValue, firstValue } from "../core/hooks.js";
+import { chainValue, firstValue, type OrNothing } from "../core/hooks.js";
+import { isRecord } from "../core/json.js";
 import type { Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
 import { renderInstruction } from "./instruction.js";
@@ -30,7 +31,7 @@ export async function callModel(
     let editing = true;
     const request = requestOn(contents, () => editing, structuredClone(tools), instruction, structuredClone(config));
     const replacement = await run.guard("a before_model hook", () =>
-      firstValue(beforeModel, (hook) => hook(request, context)),
+      firstValue(beforeModel, async (hook) => checkResponse(await hook(request, context))),
     );
     editing = false;
     return draftOf(replacement ?? (await respond(request)), agent.model);
@@ -45,11 +46,23 @@ export async function callModel(
     if (!afterModel) return response;
     const { content: _, ...ending } = response;
     const replaced = await run.guard("an after_model hook", () =>
-      chainValue(afterModel, response, (hook, value) => hook(value, context)),
+      chainValue(afterModel, response, async (hook, value) => checkResponse(await hook(value, context))),
     );
     // Rewriting a reply that was cut does not make it whole, unless the hook says so.
     return { ...ending, ...replaced };
   }
+}
+
+/** What a model hook returns. Handlers run without a type check, and any other shape would pass for an empty reply. */
+function checkResponse(value: OrNothing<LlmResponse>): LlmResponse | undefined {
+  if (value === undefined || value === null) return undefined;
+  const fits =
+    isRecord(value) &&
+    (value.content === undefined
+      ? !("parts" in value || "text" in value)
+      : isRecord(value.content) && Array.isArray(value.content.parts));
+  if (fits) return value;
+  throw new TypeError('it must return nothing, or { content: { role: "model", parts: [{ text: "Hello" }] } }');
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Content } from "./content.js";
 import { AdkError, asAdkError } from "./error.js";
 import type { EventActions, EventDraft, Position, Steering } from "./event.js";
 import { History, type Viewpoint } from "./history.js";
-import { firstValue } from "./hooks.js";
+import { type AgentHook, firstValue } from "./hooks.js";
 import { createEvent, emptyActions, type Invocation } from "./invocation.js";
 import { getOwn } from "./json.js";
 import type { LastAnswer } from "./last-answer.js";
@@ -153,10 +153,10 @@ export class AgentRun implements Viewpoint {
     try {
       if (beforeAgent && !this.resume) {
         const reply = await this.guard("a before_agent hook", () =>
-          firstValue(beforeAgent, (hook) => hook(this.context)),
+          firstValue(beforeAgent, (hook) => this.#replyOf(hook)),
         );
         if (reply) {
-          await this.emit({ content: checkReply(reply) });
+          await this.emit({ content: reply });
           return DONE;
         }
         await this.#flush();
@@ -165,14 +165,21 @@ export class AgentRun implements Viewpoint {
       if (outcome.kind === "paused") return outcome;
       for (const hook of afterAgent) {
         this.context.state.forgetReads();
-        const reply = await this.guard("an after_agent hook", () => hook(this.context));
-        if (reply) await this.emit({ content: checkReply(reply) });
+        const reply = await this.guard("an after_agent hook", () => this.#replyOf(hook));
+        if (reply) await this.emit({ content: reply });
       }
       return outcome;
     } finally {
       this.context.state.close();
       await this.#flush();
     }
+  }
+
+  async #replyOf(hook: AgentHook): Promise<Content | undefined> {
+    const reply = await hook(this.context);
+    if (!reply) return undefined;
+    if (Array.isArray(reply.parts)) return checkReply(reply);
+    throw new TypeError('it must return nothing, or { role: "model", parts: [{ text: "Hello" }] }');
   }
 
   async #runAndTransfer(): Promise<Settled> {

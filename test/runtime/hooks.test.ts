@@ -92,3 +92,26 @@ test("tool hooks replace results, and a guard that throws keeps the tool from ru
   expect(await runner.results()).toEqual([{ blocked: null }, { guarded: { recovered: "no" } }, { plain: 1 }]);
   expect(ran).toEqual(["plain"]);
 });
+
+test.each([
+  ["beforeModel", "before_model", content("model", "Hi.")],
+  ["beforeModel", "before_model", { text: "Hi." }],
+  ["afterModel", "after_model", "Hi."],
+  ["afterModel", "after_model", { content: "Hi." }],
+  ["beforeAgent", "before_agent", "Hi."],
+  ["afterAgent", "after_agent", says("Hi.")],
+])("a wrong shape from %s fails the run, and names %s: %j", async (key, name, value) => {
+  const runner = runnerOf(scripted("a", [{ text: "One." }], { hooks: { [key]: [() => value] } }));
+  await expect(runner.say("Go")).rejects.toThrow(new RegExp(`${name} hook.*parts: \\[`));
+});
+
+test.each([
+  ["beforeAgent", content("model", "Blocked.")],
+  ["beforeModel", says("Blocked.")],
+  ["afterModel", says("Blocked.")],
+])("null from a %s hook neither skips the next hook nor erases the last one's reply", async (key, value) => {
+  const runner = runnerOf(
+    scripted("a", [{ text: "One." }], { hooks: { [key]: [() => null, () => value, () => null] } }),
+  );
+  expect((await runner.say("Go")).text).toBe("Blocked.");
+});
