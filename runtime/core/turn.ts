@@ -38,6 +38,8 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
   if ((message === undefined) === (approvals.length === 0)) {
     throw new AdkError("config", "a run takes either a message or approvals");
   }
+  // Text has `includes` too, by which "admin:read" would hold "admin".
+  if (scopes !== undefined && !Array.isArray(scopes)) throw new AdkError("config", '"scopes" must be a list of names');
   if (message === undefined) return planResume(approvals, scopes, log, agents);
   // Providers refuse an empty message, and a stored one would be sent again in every later turn.
   if (typeof message === "string" && message.trim() === "") throw new AdkError("config", "the message is empty");

@@ -145,3 +145,9 @@ test("a handler cannot transfer where its agent could not", async () => {
   const runner = runnerOf(scripted("a", [calls("sneak"), { echo: true }], { tools: [sneak, other] }));
   expect((await runner.say("Go")).text).toContain("cannot transfer");
 });
+
+test.each(["admin:read", null])("scopes given as %j are refused, and grant nothing", async (scopes) => {
+  const tools = [tool("scoped", () => 1, { scopes: ["admin"] })];
+  const runner = runnerOf(scripted("a", [calls("scoped"), { echo: true }], { tools }));
+  await expect(runner.say("Go", { scopes })).rejects.toThrow('"scopes" must be a list of names');
+});
