@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { Console } from "node:console";
 import { Command, CommanderError } from "commander";
 import { CommandError, EXIT, type ExitCode } from "./exit.js";
 import { ownPackage } from "./own-package.js";
@@ -21,7 +22,11 @@ const program = new Command("adk-gen")
   .description("Declare AI agents in YAML, get typed TypeScript, and run the model's Python confined.")
   .version(ownPackage().version)
   .showSuggestionAfterError()
-  .exitOverride();
+  .exitOverride()
+  .hook("preAction", (_, command) => {
+    // A program reads stdout under --json, so what a handler logs goes with the notices.
+    if (command.opts().json) Object.assign(console, new Console(process.stderr));
+  });
 
 program
   .command("init")

@@ -124,3 +124,13 @@ test("python runs a piped program whole", () => {
   const input = "def double(n):\n\n    return 2 * n\nprint('hi')\ndouble(21)\n";
   expect(project.adk(["python", ANALYST, "python"], { input })).toEqual({ status: 0, stdout: "hi\n42\n", stderr: "" });
 });
+
+test("under --json, what a handler logs stays out of stdout", () => {
+  const project = scratchProject(analystFiles()).build();
+  project.edit("spec/analyst.handlers.ts", "export default", 'console.log("loaded");\nexport default');
+  for (const args of [RUN, ["python", ANALYST, "python"]]) {
+    const { stdout, stderr } = project.adk([...args, "--json"], { input: '{"code":"1"}\n' });
+    expect(jsonLines(stdout)).not.toEqual([]);
+    expect(stderr).toContain("loaded\n");
+  }
+});
