@@ -82,7 +82,10 @@ export async function run(specFile: string, message: string | undefined, options
     const pending = await (isChat
       ? chat(takeTurn)
       : interruptible((signal) => takeTurn({ message, approvals }, signal)));
-    for (const call of pending) notice(`${describe(call)}\nRun again with --approve ${call.id} or --deny ${call.id}`);
+    for (const call of pending)
+      notice(
+        `${describe(call)}\nTo answer, run again with --approve ${call.id} or --deny ${call.id} in place of a message`,
+      );
     return pending.length > 0 ? EXIT.paused : EXIT.done;
   } finally {
     recording?.close();
