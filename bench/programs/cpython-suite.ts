@@ -10,7 +10,7 @@ const MODULES = `
   class descr patma generators genexps yield_from coroutines asyncgen exceptions exception_group except_star grammar
   fstring tstring dict list int float dataclasses enum typing abc contextlib contextlib_async functools itertools
   collections heapq bisect copy re string textwrap csv json decimal fractions math statistics random secrets hashlib hmac
-  base64 struct zlib gzip sqlite3 zoneinfo datetime time calendar strptime pathlib os fileio tempfile shutil glob
+  base64 struct zlib gzip sqlite3 datetime time calendar strptime pathlib os fileio tempfile shutil glob
   fnmatch zipfile logging uuid tomllib configparser xml_etree urlparse
   asyncio.test_locks asyncio.test_queues asyncio.test_taskgroups asyncio.test_timeouts asyncio.test_waitfor
   asyncio.test_futures asyncio.test_futures2 asyncio.test_runners asyncio.test_context asyncio.test_threads
