@@ -24,3 +24,12 @@ export function setOwn<T>(record: Record<string, T>, key: string, value: T): voi
 export function compact<T>(value: { [K in keyof T]: undefined extends T[K] ? T[K] | undefined : T[K] }): T {
   return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
 }
+
+/** `undefined` for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -56,9 +56,6 @@ export interface Caller {
 
 export type Connect = (connection: Connection) => Caller;
 
-/** Stands for no timeout, in an SDK that demands one. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** Default headers that remove those which an SDK reads from a variable, as lines of `Name: value`. */
 export function withoutHeaders(lines: string | undefined): Record<string, null> {
   return Object.fromEntries((lines?.match(/^[^:\n]+(?=:)/gm) ?? []).map((name) => [name.trim(), null]));

@@ -1,5 +1,5 @@
 import type { ToolContext } from "../core/context.js";
-import { isRecord, type Json } from "../core/json.js";
+import { isRecord, type Json, parseJson } from "../core/json.js";
 import { validate } from "../schema/validate.js";
 import type { FileOperations } from "./file-requests.js";
 import { serveFile } from "./files/serve.js";
@@ -106,7 +106,7 @@ class RunningCall implements WorkerListener {
   }
 
   onExit(reason: string, lastWords: string): void {
-    const captured = this.#answer?.captured ?? this.#capturedFrom(parseOrNull(lastWords));
+    const captured = this.#answer?.captured ?? this.#capturedFrom(parseJson(lastWords) ?? null);
     this.#finish({ ending: this.#stoppedAs ?? "crash", detail: reason, captured, output: null });
   }
 
@@ -125,7 +125,7 @@ class RunningCall implements WorkerListener {
   #takeResult(message: Record<string, unknown>, value: Uint8Array): void {
     const ending = ENDINGS.find((known) => known === message.ending) ?? "crash";
     const fits = value.length > 0 && value.length <= this.#plan.message.outputBytes;
-    const checked = validate({}, fits ? parseOrNull(textOf(value)) : null);
+    const checked = validate({}, fits ? (parseJson(textOf(value)) ?? null) : null);
     this.#answer = {
       ending,
       detail: String(message.detail).slice(0, 200),
@@ -179,12 +179,4 @@ class RunningCall implements WorkerListener {
 
 function textOf(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
-}
-
-function parseOrNull(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }

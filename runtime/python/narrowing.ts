@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { AdkError } from "../core/error.js";
 import { getOwn } from "../core/json.js";
+import { contains } from "../core/mount-danger.js";
 import type { Grants, Mount, MountAccess, SandboxLimits } from "./grants.js";
 import { isWithin, mountPathProblem } from "./mount-paths.js";
 import type { Policy } from "./policy.js";
@@ -78,7 +79,6 @@ function narrowMount({ mounts }: Policy, path: string, access: MountAccess): Mou
   if (access !== "read-only" && access !== holder.access) return `${access} access to ${path}`;
   const wanted = join(holder.root, path.slice(holder.path.length));
   const from = statSync(wanted, { throwIfNoEntry: false })?.isDirectory() ? realpathSync.native(wanted) : undefined;
-  if (from === undefined || !join(from, sep).startsWith(join(holder.root, sep)))
-    return `${path}, which is no folder inside ${holder.path}`;
+  if (from === undefined || !contains(holder.root, from)) return `${path}, which is no folder inside ${holder.path}`;
   return { from, access, shared: true };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../core/error.js";
 import type { Tool } from "../core/tool.js";
+import { LONGEST_TIMER_MS } from "../core/units.js";
 import {
   DEFAULT_LIMITS,
   type Grants,
@@ -30,14 +31,12 @@ export interface Policy {
   readonly limits: SandboxLimits;
 }
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
 const LIMIT_RANGES: Readonly<Record<keyof SandboxLimits, readonly [least: number, most: number]>> = {
-  timeoutMs: [1, MAX_TIMER_MS],
+  timeoutMs: [1, LONGEST_TIMER_MS],
   // The interpreter has 32-bit addresses, and needs some of them itself.
   memoryBytes: [1, 4032 * 2 ** 20],
   outputBytes: [1, 64 * 2 ** 20],
-  functionTimeoutMs: [1, MAX_TIMER_MS],
+  functionTimeoutMs: [1, LONGEST_TIMER_MS],
   sessions: [0, Number.POSITIVE_INFINITY],
   diskBytes: [0, Number.POSITIVE_INFINITY],
 };

@@ -3,7 +3,7 @@ import type { Content, FunctionResponse, Part } from "../core/content.js";
 import { refusing } from "../core/error.js";
 import { type Event, type EventActions, USER } from "../core/event.js";
 import { emptyActions } from "../core/invocation.js";
-import { compact, isRecord } from "../core/json.js";
+import { compact, isRecord, parseJson } from "../core/json.js";
 import { LiveState, type StateSchema, StateView } from "../core/state.js";
 import type { Approval, TurnRequest } from "../core/turn.js";
 import { HttpError } from "./failure.js";
@@ -57,7 +57,7 @@ export function inputFrom(message: Fields): Pick<TurnRequest, "message" | "appro
 
 function approvalFrom({ id, response }: FunctionResponse): Approval {
   // ADK's web client wraps its answer, as JSON text.
-  const answer = typeof response.response === "string" ? parsedOrNothing(response.response) : response;
+  const answer = typeof response.response === "string" ? parseJson(response.response) : response;
   if (!isRecord(answer) || typeof answer.confirmed !== "boolean") {
     throw new HttpError(400, `the response to ${CONFIRMATION} needs "confirmed": true or false`);
   }
@@ -65,14 +65,6 @@ function approvalFrom({ id, response }: FunctionResponse): Approval {
     throw new HttpError(400, `${JSON.stringify(id)} is not the id of an ${CONFIRMATION} call`);
   }
   return { id: id.slice(CONFIRMATION_PREFIX.length), approved: answer.confirmed };
-}
-
-function parsedOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** An event that a session starts with. It brings history and state, and never a pause or an approval. */

@@ -1,4 +1,5 @@
 import { AdkError } from "../core/error.js";
+import { LONGEST_TIMER_MS } from "../core/units.js";
 import { HttpError } from "./failure.js";
 
 export interface ServerLimits {
@@ -22,8 +23,8 @@ export const DEFAULT_LIMITS: ServerLimits = {
   readerWaitMs: 60_000,
 };
 
-/** Also the longest delay that a timer takes. */
-const LARGEST = 2 ** 31 - 1;
+/** One bound serves every limit, and one of them is a timer's delay. */
+const LARGEST = LONGEST_TIMER_MS;
 
 export function limitsFrom(given: Partial<ServerLimits> = {}): ServerLimits {
   for (const [name, value] of Object.entries(given)) {

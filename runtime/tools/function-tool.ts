@@ -5,11 +5,9 @@ import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
 import type { AnyState } from "../core/state.js";
 import { hostFoldersOf, isAgent, isTool, type Tool, type Toolset } from "../core/tool.js";
+import { LONGEST_TIMER_MS } from "../core/units.js";
 import type { JsonSchema } from "../schema/json-schema.js";
 import { checkSchema } from "../schema/keywords.js";
-
-/** Node runs a longer timer at once. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
 
@@ -33,10 +31,10 @@ export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionT
   checkSchema(parameters, `the parameters of "${name}"`);
   if (rest.response) checkSchema(rest.response, `the response of "${name}"`);
   const { timeoutMs = 1 } = rest;
-  if (!(timeoutMs > 0 && timeoutMs <= MAX_TIMEOUT_MS)) {
+  if (!(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS)) {
     throw new AdkError(
       "config",
-      `the timeoutMs of "${name}" must be above 0 and at most ${MAX_TIMEOUT_MS}; leave it out for none`,
+      `the timeoutMs of "${name}" must be above 0 and at most ${LONGEST_TIMER_MS}; leave it out for none`,
     );
   }
   // `Args` and `S` are what the schemas describe, and the runtime checks the values against those.

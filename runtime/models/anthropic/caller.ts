@@ -1,12 +1,12 @@
 import Anthropic, { APIConnectionError, APIError } from "@anthropic-ai/sdk";
 import type { Message, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages/messages";
+import { LONGEST_TIMER_MS } from "../../core/units.js";
 import {
   type Connect,
   type Connection,
   cutStream,
   type Failure,
   isTransientStatus,
-  LONGEST_TIMER_MS,
   networkFailure,
   requestedWaitMs,
   withoutHeaders,
@@ -64,6 +64,7 @@ function createClient({ declaration: { baseUrl }, key, variable }: Connection): 
       Authorization: apiKey ? `Bearer ${apiKey}` : null,
     },
     maxRetries: 0,
+    // Stands for no timeout, which the SDK cannot be given.
     timeout: LONGEST_TIMER_MS,
     streamIdleTimeout: null,
   });

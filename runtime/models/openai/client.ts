@@ -1,11 +1,11 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { messageOf } from "../../core/error.js";
 import { isRecord } from "../../core/json.js";
+import { LONGEST_TIMER_MS } from "../../core/units.js";
 import {
   type Connection,
   type Failure,
   isTransientStatus,
-  LONGEST_TIMER_MS,
   networkFailure,
   requestedWaitMs,
   withoutHeaders,
@@ -31,6 +31,7 @@ export function createClient({ declaration: { provider, baseUrl }, key, variable
       Authorization: apiKey ? `Bearer ${apiKey}` : null,
     },
     maxRetries: 0,
+    // Stands for no timeout, which the SDK cannot be given.
     timeout: LONGEST_TIMER_MS,
   });
 }
