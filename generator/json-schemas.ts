@@ -1,6 +1,7 @@
-import { compact } from "../runtime/core/json.js";
-import { type JsonSchema, refTo, withDefinitions } from "../runtime/schema/json-schema.js";
-import { validate } from "../runtime/schema/validate.js";
+import type { JsonSchema } from "../runtime/core/json-schema.js";
+import { compact } from "../runtime/values/json.js";
+import { refTo, withDefinitions } from "../runtime/values/json-schema.js";
+import { validate } from "../runtime/values/validate.js";
 import type { Field, Shape, Type } from "./ir.js";
 import { alternativesOf, defaultOf, isRequired, type Types } from "./ir-queries.js";
 import { mapValues, unlessEmpty } from "./records.js";

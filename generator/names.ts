@@ -1,4 +1,4 @@
-import { pascalCase } from "../runtime/core/names.js";
+import { pascalCase } from "../runtime/values/names.js";
 
 // The names of the generated files, and of what a generated module exports.
 

@@ -28,13 +28,24 @@ export type {
   Answer,
   ApprovalContext,
   CallbackContext,
+  HeldSession,
+  InnerCall,
   InvocationContext,
   ReadonlyContext,
   Session,
   ToolContext,
 } from "./core/context.js";
-export { AdkError, type ErrorKind } from "./core/error.js";
-export { type Event, type EventActions, isFinalResponse, type PendingCall, type Steering } from "./core/event.js";
+export { AdkError, type AdkErrorOptions, type ErrorCode, type ErrorKind } from "./core/error.js";
+export {
+  type CallFailure,
+  type Compaction,
+  type CompactionStep,
+  type Event,
+  type EventActions,
+  isFinalResponse,
+  type PendingCall,
+  type Steering,
+} from "./core/event.js";
 export type {
   AfterModelHook,
   AfterToolHook,
@@ -52,6 +63,7 @@ export type {
   ToolErrorHook,
 } from "./core/hooks.js";
 export type { Json, JsonObject } from "./core/json.js";
+export type { JsonSchema, JsonType } from "./core/json-schema.js";
 export type {
   FinishReason,
   Llm,
@@ -62,11 +74,11 @@ export type {
   ModelSettings,
   Usage,
 } from "./core/llm.js";
-export type { RunResult } from "./core/run-turn.js";
 export type { AnyState, ReadonlyState, State, StateKeyDeclaration, StateSchema } from "./core/state.js";
 export type {
   ArtifactStore,
   BaseStore,
+  ImageStore,
   Memory,
   MemoryEntry,
   OpenSession,
@@ -77,11 +89,11 @@ export type {
   StoredSession,
   UserKey,
 } from "./core/store.js";
-export type { Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
-export type { Approval } from "./core/turn.js";
+export type { SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export { type ProviderOptions, providerModel } from "./models/provider-model.js";
 export type { ModelDeclaration, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";
+export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
 export {
   type ExecutionRequest,
   type Executor,
@@ -89,16 +101,16 @@ export {
   oneShotExecutor,
   type ReplExecutor,
   replExecutor,
-} from "./python/executors.js";
-export type { Grants, LockedWheel, Mount, MountAccess, SandboxLimits, SandboxMode } from "./python/grants.js";
-export type { RequestPolicy, SandboxPolicy } from "./python/narrowing.js";
-export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./python/tool.js";
-export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
-export type { JsonSchema, JsonType } from "./schema/json-schema.js";
-export type { SessionAddress, Sessions } from "./sessions.js";
+} from "./sandbox/executors.js";
+export type { Grants, LockedWheel, Mount, MountAccess, SandboxLimits, SandboxMode } from "./sandbox/grants.js";
+export type { RequestPolicy, SandboxPolicy } from "./sandbox/narrowing.js";
+export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./sandbox/tool.js";
+export type { SessionAddress, Sessions } from "./session/sessions.js";
 export { postgresStore, sqliteStore } from "./stores/durable.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
 export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";
 export type { McpCommand, McpEndpoint, McpServer } from "./tools/mcp/server.js";
 export { type McpToolsetOptions, mcpToolset } from "./tools/mcp/toolset.js";
+export type { Approval } from "./turn/plan-turn.js";
+export type { RunResult } from "./turn/run-turn.js";

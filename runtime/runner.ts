@@ -1,18 +1,20 @@
-import { type Agent, agentsFrom } from "./core/agent.js";
-import { Cancellation } from "./core/cancellation.js";
+import type { Agent } from "./core/agent.js";
 import { AdkError, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
-import { EventChannel } from "./core/event-channel.js";
-import { beginInvocation, type EventSink } from "./core/invocation.js";
-import { LogCache } from "./core/log-cache.js";
-import { mountDanger } from "./core/mount-danger.js";
-import { type RunResult, runTurn } from "./core/run-turn.js";
-import { type AnyState, LiveState } from "./core/state.js";
+import type { AnyState } from "./core/state.js";
 import { type Store, sessionKeyText } from "./core/store.js";
-import { followProvider, spans } from "./core/tracing.js";
-import { planTurn, type TurnRequest } from "./core/turn.js";
-import { keyOf, type SessionAddress, Sessions } from "./sessions.js";
+import { checkSandboxes } from "./sandbox/runner-check.js";
+import { LiveState } from "./session/live-state.js";
+import { LogCache } from "./session/log-cache.js";
+import { keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
+import { followProvider, spans } from "./tracing/provider.js";
+import { Cancellation } from "./turn/cancellation.js";
+import { EventChannel } from "./turn/event-channel.js";
+import { beginInvocation, type EventSink } from "./turn/invocation.js";
+import { planTurn, type TurnRequest } from "./turn/plan-turn.js";
+import { agentsFrom } from "./turn/reachable.js";
+import { type RunResult, runTurn } from "./turn/run-turn.js";
 
 export interface RunnerOptions<Output, S> {
   readonly appName: string;
@@ -44,11 +46,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     this.agent = agent;
     this.store = store;
     this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
-    const stores = store.file === undefined ? [] : [store.file];
-    for (const { name, hostFolders = [] } of this.#agents.values()) {
-      const [danger] = hostFolders.flatMap((folder) => mountDanger(folder, undefined, { stores, code: [] }) ?? []);
-      if (danger) throw new AdkError("config", `a mount of "${name}" ${danger.reason}`);
-    }
+    checkSandboxes(this.#agents.values(), store);
     this.sessions = new Sessions(appName, store, agent.stateSchema, [...this.#agents.values()]);
   }
 

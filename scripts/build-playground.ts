@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const SOURCE = "cli/playground";
+const SOURCE = "playground";
 const OUT = "dist/playground";
 
 /** Bundles the page of `adk-gen dev` with its libraries, so that it needs no network and users install none of them. */

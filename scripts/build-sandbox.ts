@@ -3,15 +3,20 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
-import { hashOfPacked, packFiles, type SandboxBuild, STOCK_FILES } from "../runtime/python/base-parts.js";
-import { DiskQuota } from "../runtime/python/files/disk-quota.js";
-import type { BaseManifest } from "../runtime/python/protocol.js";
-import { CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "../runtime/python/worker/base.js";
+import {
+  hashOfPacked,
+  packFiles,
+  type SandboxBuild,
+  STOCK_FILES,
+} from "../runtime/sandbox/engines/pyodide/base-parts.js";
+import type { BaseManifest } from "../runtime/sandbox/engines/pyodide/protocol.js";
+import { CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "../runtime/sandbox/engines/pyodide/worker/base.js";
+import { DiskQuota } from "../runtime/sandbox/files/disk-quota.js";
 import { bootInterpreter } from "./boot-interpreter.js";
 
 const OUT = resolve("dist/sandbox");
 const LIBRARY = join(OUT, "lib");
-const GUEST = "runtime/python/guest";
+const GUEST = "runtime/sandbox/engines/pyodide/guest";
 const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.json"));
 const TIME_ZONES = "vendor/tzdata.zip";
 
@@ -35,11 +40,18 @@ export async function buildSandbox(): Promise<void> {
 async function bundleWorker(): Promise<void> {
   const shared = { bundle: true, outdir: OUT, target: "node20.19" };
   await Promise.all([
-    build({ ...shared, entryPoints: { realm: "runtime/python/realm/interpreter.ts" }, globalName: "realm" }),
+    build({
+      ...shared,
+      entryPoints: { realm: "runtime/sandbox/engines/pyodide/realm/interpreter.ts" },
+      globalName: "realm",
+    }),
     // CommonJS starts sooner than a module does.
     build({
       ...shared,
-      entryPoints: ["runtime/python/worker/main.ts", "runtime/python/worker/thread.ts"],
+      entryPoints: [
+        "runtime/sandbox/engines/pyodide/worker/main.ts",
+        "runtime/sandbox/engines/pyodide/worker/thread.ts",
+      ],
       outExtension: { ".js": ".cjs" },
       platform: "node",
     }),
@@ -55,11 +67,11 @@ function hashInputs(): string {
     join(PYODIDE, "package.json"),
     join(OUT, "realm.js"),
     TIME_ZONES,
-    "runtime/python/base-parts.ts",
-    "runtime/python/worker/base.ts",
+    "runtime/sandbox/engines/pyodide/base-parts.ts",
+    "runtime/sandbox/engines/pyodide/worker/base.ts",
     // A cached package base is keyed by this base, and depends on where these put the libraries.
-    "runtime/python/worker/package-base.ts",
-    "runtime/python/worker/side-modules.ts",
+    "runtime/sandbox/engines/pyodide/worker/package-base.ts",
+    "runtime/sandbox/engines/pyodide/worker/side-modules.ts",
     "scripts/boot-interpreter.ts",
     "scripts/build-sandbox.ts",
   ];

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
-import { isRecord } from "../runtime/core/json.js";
+import { isRecord } from "../runtime/values/json.js";
 
 // Derives the TypeScript types of a spec from spec/schema.json. With --check, fails when they are out of date.
 

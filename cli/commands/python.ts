@@ -1,9 +1,10 @@
 import { quote, suggestion } from "../../generator/diagnostics/suggest.js";
 import { Assembly } from "../../runtime/app/assembly.js";
 import { messageOf } from "../../runtime/core/error.js";
-import { isRecord, type JsonObject } from "../../runtime/core/json.js";
-import { bareResult, type PythonResult } from "../../runtime/python/result.js";
+import type { JsonObject } from "../../runtime/core/json.js";
+import { bareResult, type PythonResult } from "../../runtime/sandbox/result.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
+import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { loadApp } from "../load-app.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";

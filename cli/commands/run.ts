@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../runtime/core/error.js";
 import type { PendingCall } from "../../runtime/core/event.js";
-import { isRecord } from "../../runtime/core/json.js";
 import type { Store, UserKey } from "../../runtime/core/store.js";
-import type { Approval } from "../../runtime/core/turn.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner, type RunRequest } from "../../runtime/runner.js";
+import type { Approval } from "../../runtime/turn/plan-turn.js";
+import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { TestSpec } from "../../generator/ir.js";
-import { sharedPool } from "../../runtime/python/pool/pool.js";
+import { sharedPool } from "../../runtime/sandbox/engines/pyodide/pool/pool.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { type App, loadApps } from "../load-app.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";

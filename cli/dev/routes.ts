@@ -9,7 +9,7 @@ import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { scopeOf } from "../../runtime/core/state.js";
 import { packageFile } from "../../runtime/package-file.js";
-import { validate } from "../../runtime/schema/validate.js";
+import { validate } from "../../runtime/values/validate.js";
 import { CommandError } from "../exit.js";
 import { applyChanges } from "../output-files.js";
 import { withTest } from "../testing/recording.js";

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Diagnostic, diagnostic } from "../../generator/diagnostics/diagnostic.js";
 import type { PackageRequest } from "../../generator/lower/packages.js";
-import { lockPathOf, lockText, parseLock } from "../../generator/packages/lock.js";
-import { MAX_WHEEL_BYTES, sha256Of } from "../../runtime/python/packages/wheel-cache.js";
+import { MAX_WHEEL_BYTES, sha256Of } from "../../packaging/install/wheel-cache.js";
+import { lockPathOf, lockText, parseLock } from "../../packaging/lock.js";
 import type { Change } from "../output-files.js";
 
 /** The local wheels whose bytes are not the locked ones. */

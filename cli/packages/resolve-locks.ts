@@ -1,11 +1,11 @@
 import { type Diagnostic, diagnostic } from "../../generator/diagnostics/diagnostic.js";
 import { lockedRequirements, type PackageEntry, type PackageRequest } from "../../generator/lower/packages.js";
-import { lockText, type Pin, type SandboxLock } from "../../generator/packages/lock.js";
-import { TARGET } from "../../generator/packages/target.js";
+import { lockText, type Pin, type SandboxLock } from "../../packaging/lock.js";
+import { TARGET } from "../../packaging/requirements/target.js";
+import { Candidates } from "../../packaging/resolver/candidates.js";
+import { localRelease, type Release } from "../../packaging/resolver/releases.js";
+import { resolveEntries } from "../../packaging/resolver/resolver.js";
 import { messageOf } from "../../runtime/core/error.js";
-import { Candidates } from "./candidates.js";
-import { localRelease, type Release } from "./releases.js";
-import { resolveEntries } from "./resolver.js";
 
 export interface ResolvedLocks {
   readonly diagnostics: readonly Diagnostic[];

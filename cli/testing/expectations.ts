@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Expectation, SpecPath } from "../../generator/ir.js";
 import type { FunctionCall } from "../../runtime/core/content.js";
-import { getOwn, type Json } from "../../runtime/core/json.js";
-import type { RunResult } from "../../runtime/core/run-turn.js";
+import type { Json } from "../../runtime/core/json.js";
 import type { ScriptedCall } from "../../runtime/models/scripted.js";
+import type { RunResult } from "../../runtime/turn/run-turn.js";
+import { getOwn } from "../../runtime/values/json.js";
 
 export interface Failure {
   readonly at: SpecPath;

@@ -17,7 +17,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { mapValues } from "../../generator/records.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { resolveLinks } from "../../runtime/app/project-dir.js";
-import { contains } from "../../runtime/core/mount-danger.js";
+import { contains } from "../../runtime/sandbox/mount-danger.js";
 
 /** Temporary copies of an app's read-write folders. Every mount that lies in such a folder sees the same copy. */
 export class MountCopies {

@@ -4,10 +4,11 @@ import { loadDocument } from "../../generator/source/load.js";
 import type * as Written from "../../generator/source/spec-types.js";
 import { type FunctionCall, functionCallsOf, textOf } from "../../runtime/core/content.js";
 import { type Event, isAnswer, USER } from "../../runtime/core/event.js";
-import { compact, type JsonObject } from "../../runtime/core/json.js";
-import { LastAnswer } from "../../runtime/core/last-answer.js";
+import type { JsonObject } from "../../runtime/core/json.js";
 import { scopeOf } from "../../runtime/core/state.js";
 import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/scripted.js";
+import { LastAnswer } from "../../runtime/turn/last-answer.js";
+import { compact } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";
 import { withListItem } from "./yaml-edit.js";
 

@@ -1,6 +1,10 @@
-import { toolNameProblem } from "../../runtime/core/names.js";
-import { hostFunctionNameProblem, isPythonIdentifier, pythonParameterName } from "../../runtime/python/names.js";
+import {
+  hostFunctionNameProblem,
+  isPythonIdentifier,
+  pythonParameterName,
+} from "../../runtime/sandbox/python/names.js";
 import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
+import { toolNameProblem } from "../../runtime/values/names.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type HandlerUse, PRIMITIVES, type Spec } from "../ir.js";
 import { hostFunctionsOf, toolsOf } from "../ir-queries.js";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { protectedPaths } from "../../runtime/app/protected-paths.js";
-import { mountDanger } from "../../runtime/core/mount-danger.js";
-import { mountPathProblem } from "../../runtime/python/mount-paths.js";
+import { mountDanger } from "../../runtime/sandbox/mount-danger.js";
+import { mountPathProblem } from "../../runtime/sandbox/mount-paths.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
 import type { Lowering } from "../lower/lowering.js";

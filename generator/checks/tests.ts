@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../runtime/core/json.js";
-import { toolNameProblem } from "../../runtime/core/names.js";
-import { validate } from "../../runtime/schema/validate.js";
 import { TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { fallbackNames } from "../../runtime/tools/mcp/names.js";
+import { toolNameProblem } from "../../runtime/values/names.js";
+import { validate } from "../../runtime/values/validate.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec, TestSpec } from "../ir.js";
 import { isRequired } from "../ir-queries.js";

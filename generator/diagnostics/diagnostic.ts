@@ -1,4 +1,4 @@
-import { compareText } from "../compare-text.js";
+import { compareText } from "../../runtime/values/compare-text.js";
 import { CATALOGUE, type Code } from "./catalogue.js";
 
 /** A place in a file. Lines and columns count from 1. */

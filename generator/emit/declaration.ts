@@ -1,6 +1,6 @@
 import type { AgentDeclaration, AppDeclaration, FunctionDeclaration } from "../../runtime/app/declaration.js";
-import { compact } from "../../runtime/core/json.js";
 import type { StateKeyDeclaration } from "../../runtime/core/state.js";
+import { compact } from "../../runtime/values/json.js";
 import type { AgentSpec, FunctionSpec, Spec } from "../ir.js";
 import { isRequired } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";

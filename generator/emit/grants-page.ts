@@ -5,8 +5,8 @@ import type {
   McpDeclaration,
   SandboxDeclaration,
 } from "../../runtime/app/declaration.js";
-import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/core/units.js";
-import { DEFAULT_LIMITS } from "../../runtime/python/grants.js";
+import { DEFAULT_LIMITS } from "../../runtime/sandbox/grants.js";
+import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/values/units.js";
 import { headerFor } from "../header.js";
 import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
 import { type EdgeKind, edgesOf, runnableFrom } from "../ir-queries.js";

@@ -1,5 +1,5 @@
-import { pythonStubs } from "../../runtime/python/stubs.js";
-import { withDefinitions } from "../../runtime/schema/json-schema.js";
+import { pythonStubs } from "../../runtime/sandbox/python/stubs.js";
+import { withDefinitions } from "../../runtime/values/json-schema.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
 import { hostFunctionsOf } from "../ir-queries.js";

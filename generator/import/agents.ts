@@ -1,5 +1,5 @@
 import { posix, win32 } from "node:path";
-import { compact } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/values/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";

@@ -1,5 +1,5 @@
-import { toolNameProblem } from "../../runtime/core/names.js";
 import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
+import { toolNameProblem } from "../../runtime/values/names.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";
 import { argsTypeName, moduleNames, typeName } from "../names.js";

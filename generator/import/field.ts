@@ -1,5 +1,6 @@
 import { parse } from "yaml";
-import { isRecord, type Json } from "../../runtime/core/json.js";
+import type { Json } from "../../runtime/core/json.js";
+import { isRecord } from "../../runtime/values/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote, suggestion } from "../diagnostics/suggest.js";
 import { parseYaml } from "../source/parse-yaml.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { compareText } from "../compare-text.js";
+import { compareText } from "../../runtime/values/compare-text.js";
 import { compileSpec } from "../compile.js";
 import { emitScaffold } from "../emit/scaffold.js";
 import { stemOf } from "../names.js";

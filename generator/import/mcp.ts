@@ -1,4 +1,4 @@
-import { compact } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/values/json.js";
 import { listed } from "../diagnostics/suggest.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";

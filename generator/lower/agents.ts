@@ -1,6 +1,6 @@
 import { parseInstruction } from "../../runtime/agents/instruction.js";
 import type { HookNames } from "../../runtime/app/declaration.js";
-import { compact } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { AgentSpec, ModelAgentSpec } from "../ir.js";
 import { unlessEmpty } from "../records.js";

@@ -1,5 +1,5 @@
 import type { FunctionDeclaration, ToolsetDeclaration } from "../../runtime/app/declaration.js";
-import { compact } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { FunctionSpec } from "../ir.js";
 import { unlessEmpty } from "../records.js";

@@ -1,5 +1,5 @@
 import type { McpDeclaration } from "../../runtime/app/declaration.js";
-import { compact } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../runtime/core/json.js";
-import { compact } from "../../runtime/core/json.js";
 import type { ModelSettings } from "../../runtime/core/llm.js";
 import { apiOf, type ModelDeclaration, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
+import { compact } from "../../runtime/values/json.js";
 import { listed, quote, suggestion } from "../diagnostics/suggest.js";
 import { unlessEmpty } from "../records.js";
 import type { Source } from "../source/source.js";

@@ -1,14 +1,19 @@
 import { posix } from "node:path";
+import { type Lock, lockPathOf, parseLock, type SandboxLock } from "../../packaging/lock.js";
+import {
+  parseExtras,
+  parseRequirement,
+  type Requirement,
+  requirementText,
+} from "../../packaging/requirements/requirement.js";
+import { PLATFORM, PYTHON_VERSION, TARGET } from "../../packaging/requirements/target.js";
+import { allows } from "../../packaging/requirements/versions.js";
+import { parseWheelName } from "../../packaging/requirements/wheel-name.js";
 import { messageOf } from "../../runtime/core/error.js";
-import { compact } from "../../runtime/core/json.js";
-import type { LockedWheel } from "../../runtime/python/grants.js";
+import type { LockedWheel } from "../../runtime/sandbox/grants.js";
+import { compact } from "../../runtime/values/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";
-import { type Lock, lockPathOf, parseLock, type SandboxLock } from "../packages/lock.js";
-import { parseExtras, parseRequirement, type Requirement, requirementText } from "../packages/requirement.js";
-import { PLATFORM, PYTHON_VERSION, TARGET } from "../packages/target.js";
-import { allows } from "../packages/versions.js";
-import { parseWheelName } from "../packages/wheel-name.js";
 import type * as Written from "../source/spec-types.js";
 import { readText, TextFile } from "../source/text-file.js";
 import type { Path } from "../source/tree.js";

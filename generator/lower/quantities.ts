@@ -1,4 +1,4 @@
-import { DURATION_UNITS, SIZE_UNITS, type Units } from "../../runtime/core/units.js";
+import { DURATION_UNITS, SIZE_UNITS, type Units } from "../../runtime/values/units.js";
 import type { Code } from "../diagnostics/catalogue.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { Source } from "../source/source.js";

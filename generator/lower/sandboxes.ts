@@ -1,6 +1,6 @@
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
-import { compact } from "../../runtime/core/json.js";
-import type { Mount, SandboxLimits } from "../../runtime/python/grants.js";
+import type { Mount, SandboxLimits } from "../../runtime/sandbox/grants.js";
+import { compact } from "../../runtime/values/json.js";
 import { mapValues, unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../../runtime/core/json.js";
-import { compact } from "../../runtime/core/json.js";
 import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/scripted.js";
+import { compact } from "../../runtime/values/json.js";
 import type { Expectation, TestSpec, TestTurn } from "../ir.js";
 import { mapValues } from "../records.js";
 import type { Source } from "../source/source.js";

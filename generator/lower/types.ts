@@ -1,6 +1,6 @@
 import { messageOf } from "../../runtime/core/error.js";
 import type { Json } from "../../runtime/core/json.js";
-import { compact } from "../../runtime/core/json.js";
+import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type Field, PRIMITIVES, type Shape, type Type } from "../ir.js";
 import type { Source } from "../source/source.js";

@@ -1,4 +1,5 @@
-import { type Json, type JsonObject, setOwn } from "../../runtime/core/json.js";
+import type { Json, JsonObject } from "../../runtime/core/json.js";
+import { setOwn } from "../../runtime/values/json.js";
 import type { Range } from "./text-file.js";
 
 /** A YAML document with its aliases and merges expanded, and the place of every key and value. */

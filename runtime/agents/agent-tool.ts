@@ -1,12 +1,12 @@
 import type { Agent } from "../core/agent.js";
-import { type AgentRun, pausedInside } from "../core/agent-run.js";
 import { content, type FunctionCall } from "../core/content.js";
 import type { Position } from "../core/event.js";
 import type { Json } from "../core/json.js";
-import { LastAnswer } from "../core/last-answer.js";
-import type { Paused } from "../core/outcome.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { ToolDeclaration } from "../core/tool.js";
-import type { JsonSchema } from "../schema/json-schema.js";
+import { type AgentRun, pausedInside } from "../turn/agent-run.js";
+import { LastAnswer } from "../turn/last-answer.js";
+import type { Paused } from "../turn/outcome.js";
 
 /** An agent that a model calls as a tool. It shares the state, and has a conversation of its own. */
 export interface AgentTool extends ToolDeclaration {

@@ -1,9 +1,9 @@
-import type { AgentRun } from "../core/agent-run.js";
 import { content, textOf } from "../core/content.js";
 import { AdkError, messageOf } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
-import type { JsonSchema } from "../schema/json-schema.js";
-import { type Validated, validate } from "../schema/validate.js";
+import type { JsonSchema } from "../core/json-schema.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import { type Validated, validate } from "../values/validate.js";
 import type { ModelAgentSetup } from "./model-agent.js";
 
 const MAX_CORRECTIONS = 2;

@@ -1,8 +1,8 @@
 import { type Agent, type AgentOptions, BEHAVIOUR } from "../core/agent.js";
-import type { Behaviour } from "../core/agent-run.js";
 import { AdkError } from "../core/error.js";
 import { USER } from "../core/event.js";
 import type { Hooks } from "../core/hooks.js";
+import type { Behaviour } from "../turn/agent-run.js";
 
 type CommonFields = Pick<Agent, "name" | "description" | "hooks" | "stateSchema" | typeof BEHAVIOUR>;
 

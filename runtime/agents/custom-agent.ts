@@ -1,14 +1,14 @@
 import type { Agent, AgentOptions } from "../core/agent.js";
-import type { AgentRun } from "../core/agent-run.js";
-import type { Cancellation } from "../core/cancellation.js";
 import type { Answer, InvocationContext } from "../core/context.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { CustomAgentEvent, CustomAgentHandler } from "../core/hooks.js";
-import { LastAnswer } from "../core/last-answer.js";
-import { checkReply } from "../core/message.js";
-import { DONE, type Outcome } from "../core/outcome.js";
 import type { AnyState } from "../core/state.js";
+import { checkReply } from "../session/message.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import type { Cancellation } from "../turn/cancellation.js";
+import { LastAnswer } from "../turn/last-answer.js";
+import { DONE, type Outcome } from "../turn/outcome.js";
 import { commonFields } from "./common-fields.js";
 
 export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {

@@ -1,12 +1,12 @@
-import type { AgentRun } from "../core/agent-run.js";
 import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Position, Steering } from "../core/event.js";
-import { emptyActions } from "../core/invocation.js";
-import { getOwn } from "../core/json.js";
-import type { Outcome } from "../core/outcome.js";
-import { NOT_RUN } from "../core/unanswered.js";
-import { flushWrites } from "../core/writing-context.js";
+import { emptyActions } from "../session/new-event.js";
+import { NOT_RUN } from "../session/unanswered.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import type { Outcome } from "../turn/outcome.js";
+import { flushWrites } from "../turn/writing-context.js";
+import { getOwn } from "../values/json.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
 

@@ -1,6 +1,6 @@
-import { artifactText } from "../core/artifacts.js";
 import type { CallbackContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
+import { artifactText } from "../values/media.js";
 
 export interface Placeholder {
   readonly source: "state" | "artifact";

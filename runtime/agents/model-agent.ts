@@ -1,14 +1,13 @@
 import type { Agent, AgentOptions } from "../core/agent.js";
-import type { AgentRun } from "../core/agent-run.js";
 import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { Llm, ModelSettings } from "../core/llm.js";
-import { DONE, type Outcome } from "../core/outcome.js";
 import type { AnyState } from "../core/state.js";
 import type { ToolSource } from "../core/tool.js";
-import { hostFoldersOf } from "../core/tool.js";
-import type { JsonSchema } from "../schema/json-schema.js";
-import { checkSchema } from "../schema/keywords.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import { DONE, type Outcome } from "../turn/outcome.js";
+import { checkSchema } from "../values/keywords.js";
 import { settleAnswer } from "./answer.js";
 import { commonFields } from "./common-fields.js";
 import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
@@ -61,7 +60,8 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     get transferTargets() {
       return toolbox.transferTargets;
     },
-    hostFolders: hostFoldersOf(options.tools ?? []),
+    knownTools: toolbox.knownTools,
+    secrets: () => [...(options.model.secrets?.() ?? []), ...toolbox.secrets()],
     close: () => toolbox.close(),
     forgetSession: (key) => toolbox.forgetSession(key),
   };

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
-import type { AgentRun } from "../core/agent-run.js";
 import type { Content, Part } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
-import type { History } from "../core/history.js";
-import { chainValue, firstValue, type OrNothing } from "../core/hooks.js";
-import { isRecord } from "../core/json.js";
+import type { OrNothing } from "../core/hooks.js";
 import type { Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
+import type { History } from "../session/history.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import { chainValue, firstValue } from "../turn/run-hooks.js";
+import { isRecord } from "../values/json.js";
 import { renderInstruction } from "./instruction.js";
 import type { ModelAgentSetup } from "./model-agent.js";
 
@@ -42,7 +43,9 @@ export async function callModel(
     // Text that a hook may yet replace must not reach the caller first.
     const ask = (): Promise<LlmResponse> =>
       run.surroundings.cancellation.race(collect(agent.model, request, run, !afterModel));
-    const response = await (run.spans ? run.spans.model(run, agent.model, request, ask) : ask());
+    const response = await (run.spans
+      ? run.spans.model(agent.model, request, run.invocation.stream, context, ask)
+      : ask());
     if (!afterModel) return response;
     const { content: _, ...ending } = response;
     const replaced = await run.guard("an after_model hook", () =>

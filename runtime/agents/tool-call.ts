@@ -1,18 +1,19 @@
-import type { AgentRun } from "../core/agent-run.js";
 import type { FunctionCall, FunctionResponse, Part } from "../core/content.js";
 import type { ToolContext } from "../core/context.js";
 import { AdkError, messageOf } from "../core/error.js";
 import type { PendingCall, Position } from "../core/event.js";
-import { chainValue, firstValue } from "../core/hooks.js";
-import { emptyActions, INVOCATION } from "../core/invocation.js";
-import { getOwn, isRecord, type Json, type JsonObject } from "../core/json.js";
-import { checkPart } from "../core/message.js";
+import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
-import { DENIED } from "../core/unanswered.js";
-import type { WritingContext } from "../core/writing-context.js";
-import { flushWrites, hasWrites } from "../core/writing-context.js";
-import { validate } from "../schema/validate.js";
+import { checkPart } from "../session/message.js";
+import { emptyActions } from "../session/new-event.js";
+import { DENIED } from "../session/unanswered.js";
 import { checkArguments, executeTool, requireScopes } from "../tools/invoke.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import { chainValue, firstValue } from "../turn/run-hooks.js";
+import type { WritingContext } from "../turn/writing-context.js";
+import { flushWrites, hasWrites } from "../turn/writing-context.js";
+import { getOwn, isRecord } from "../values/json.js";
+import { validate } from "../values/validate.js";
 import { callAgent } from "./agent-tool.js";
 import type { Offer } from "./toolbox.js";
 
@@ -59,7 +60,7 @@ export async function runCall(
     functionCallId: call.id,
     actions: {},
     attach,
-    [INVOCATION]: run.invocation,
+    heldSession: run.invocation.heldSession,
   });
   let response: JsonObject = { error: DENIED };
   let stillRunning = false;

@@ -1,6 +1,6 @@
 import type { Agent } from "../core/agent.js";
-import { toolNameProblem } from "../core/names.js";
 import { isTool, type Tool } from "../core/tool.js";
+import { toolNameProblem } from "../values/names.js";
 
 /**
  * The names under which a model sees the tools that have `fallbackNames`.

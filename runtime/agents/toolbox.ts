@@ -1,11 +1,11 @@
 import type { Agent } from "../core/agent.js";
-import type { AgentRun } from "../core/agent-run.js";
 import { AdkError } from "../core/error.js";
-import { toolNameProblem } from "../core/names.js";
 import type { SessionKey } from "../core/store.js";
 import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
 import { isAgent, isTool, type ToolSource } from "../core/tool.js";
 import { transferTool } from "../tools/built-in.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import { toolNameProblem } from "../values/names.js";
 import { type AgentTool, agentTool } from "./agent-tool.js";
 import { chooseNames } from "./tool-names.js";
 
@@ -22,6 +22,7 @@ const LONG_RUNNING_NOTE =
 /** All that a model agent can call. */
 export class Toolbox {
   readonly agentTools: readonly Agent[];
+  readonly knownTools: readonly Tool[];
   readonly #agentName: string;
   readonly #sources: readonly ToolSource[];
   readonly #transfer: readonly Agent[] | (() => readonly Agent[]);
@@ -38,6 +39,11 @@ export class Toolbox {
     this.#transfer = transfer;
     this.#toolsets = sources.filter((source): source is Toolset => !isTool(source) && !isAgent(source));
     this.agentTools = [...sources.filter(isAgent), ...this.#toolsets.flatMap(({ agents = [] }) => agents)];
+    this.knownTools = [...sources.filter(isTool), ...this.#toolsets.flatMap(({ members = [] }) => members)];
+  }
+
+  secrets(): string[] {
+    return [...this.knownTools, ...this.#toolsets].flatMap((holder) => holder.secrets?.() ?? []);
   }
 
   get transferTargets(): readonly Agent[] {

@@ -1,9 +1,9 @@
 import type { Agent, AgentOptions } from "../core/agent.js";
-import { type AgentRun, changedSincePause, pausedInside } from "../core/agent-run.js";
 import { AdkError } from "../core/error.js";
-import { getOwn } from "../core/json.js";
-import { DONE, type Outcome, type Settled } from "../core/outcome.js";
 import type { AnyState } from "../core/state.js";
+import { type AgentRun, changedSincePause, pausedInside } from "../turn/agent-run.js";
+import { DONE, type Outcome, type Settled } from "../turn/outcome.js";
+import { getOwn } from "../values/json.js";
 import { commonFields } from "./common-fields.js";
 
 export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {

@@ -6,18 +6,19 @@ import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";
-import { getOwn } from "../core/json.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { Llm } from "../core/llm.js";
 import type { AnyState, StateSchema } from "../core/state.js";
 import type { Tool, ToolSource, Toolset } from "../core/tool.js";
 import { isAgent, isTool } from "../core/tool.js";
 import { providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
-import { pythonTool } from "../python/tool.js";
-import { type JsonSchema, withDefinitions } from "../schema/json-schema.js";
+import { pythonTool } from "../sandbox/tool.js";
 import { BUILT_IN_TOOLS } from "../tools/built-in.js";
 import { functionTool, toolset } from "../tools/function-tool.js";
 import { mcpToolset } from "../tools/mcp/toolset.js";
+import { getOwn } from "../values/json.js";
+import { withDefinitions } from "../values/json-schema.js";
 import type {
   AgentDeclaration,
   AppDeclaration,

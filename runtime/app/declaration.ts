@@ -1,9 +1,9 @@
 import type { Hooks } from "../core/hooks.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { ModelSettings } from "../core/llm.js";
 import type { StateSchema } from "../core/state.js";
 import type { ModelDeclaration } from "../models/reference.js";
-import type { LockedWheel, Mount, SandboxLimits, SandboxMode } from "../python/grants.js";
-import type { JsonSchema } from "../schema/json-schema.js";
+import type { LockedWheel, Mount, SandboxLimits, SandboxMode } from "../sandbox/grants.js";
 
 type Table<T> = Readonly<Record<string, T>>;
 

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import type { ProtectedPaths } from "../core/mount-danger.js";
+import type { ProtectedPaths } from "../sandbox/mount-danger.js";
 import type { SandboxDeclaration } from "./declaration.js";
 
 /** Where the command keeps its sessions, under the project's root. */

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { AdkError } from "../core/error.js";
-import { getOwn } from "../core/json.js";
-import { mountDanger } from "../core/mount-danger.js";
-import type { Grants, Mount } from "../python/grants.js";
-import { cacheFolder } from "../python/packages/wheel-cache.js";
+import type { Grants, Mount } from "../sandbox/grants.js";
+import { mountDanger } from "../sandbox/mount-danger.js";
+import { getOwn } from "../values/json.js";
 import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
 import { resolveLinks } from "./project-dir.js";
 import { protectedPaths } from "./protected-paths.js";

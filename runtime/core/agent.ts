@@ -1,7 +1,7 @@
-import { AdkError } from "./error.js";
 import type { Hooks } from "./hooks.js";
 import type { AnyState, StateSchema } from "./state.js";
 import type { SessionKey } from "./store.js";
+import type { Tool } from "./tool.js";
 
 /** Registered, since the command may run the agents of a project's own copy of adk-gen. */
 export const BEHAVIOUR: unique symbol = Symbol.for("adk-gen.behaviour");
@@ -24,8 +24,10 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly stateSchema?: StateSchema | undefined;
   /** How it runs, which only the runtime may know. */
   readonly [BEHAVIOUR]: unknown;
-  /** The host folders that its own tools can reach. */
-  readonly hostFolders?: readonly string[];
+  /** Its own tools and those of its toolsets, as far as they are known before a run. */
+  readonly knownTools?: readonly Tool[];
+  /** Values that are removed from every error that a model or a client reads. */
+  secrets?(): readonly string[];
   close?(): Promise<void>;
   forgetSession?(key: SessionKey): Promise<void>;
   /** Never set: it only carries the type parameters. */
@@ -38,17 +40,4 @@ export interface AgentOptions<S = AnyState> {
   readonly description?: string | undefined;
   readonly hooks?: Hooks<S> | undefined;
   readonly stateSchema?: StateSchema | undefined;
-}
-
-/** `root` and all that it can reach, by name. */
-export function agentsFrom(root: Agent, next: (agent: Agent) => readonly Agent[]): Map<string, Agent> {
-  const agents = new Map([[root.name, root]]);
-  for (const agent of agents.values()) {
-    for (const reached of next(agent)) {
-      if ((agents.get(reached.name) ?? reached) !== reached)
-        throw new AdkError("config", `two agents are named "${reached.name}"`);
-      agents.set(reached.name, reached);
-    }
-  }
-  return agents;
 }

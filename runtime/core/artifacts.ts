@@ -1,8 +1,4 @@
-import { isMedia, type Part } from "./content.js";
-import { AdkError, refusing } from "./error.js";
-import { setOwn } from "./json.js";
-import { checkPart } from "./message.js";
-import type { ArtifactStore, SessionKey } from "./store.js";
+import type { Part } from "./content.js";
 
 /** Named, versioned files. A name that starts with `user:` is shared by all of that user's sessions. */
 export interface Artifacts {
@@ -13,62 +9,4 @@ export interface Artifacts {
   list(): Promise<string[]>;
   versions(name: string): Promise<number[]>;
   delete(name: string): Promise<void>;
-}
-
-/** One call's or one agent's access to the artifacts. It remembers what it saved, for the event's delta. */
-export class ArtifactView implements Artifacts {
-  readonly #store: ArtifactStore;
-  readonly #key: SessionKey;
-  #saved: Map<string, number> | undefined;
-
-  constructor(store: ArtifactStore, key: SessionKey) {
-    this.#store = store;
-    this.#key = key;
-  }
-
-  async save(name: string, artifact: Part | string): Promise<number> {
-    const part = refusing(() => checkArtifact(name, artifact));
-    const version = await this.#store.save(this.#key, name, part);
-    this.#saved ??= new Map();
-    this.#saved.set(name, version);
-    return version;
-  }
-
-  load(name: string, version?: number): Promise<Part | undefined> {
-    return this.#store.load(this.#key, name, version);
-  }
-
-  list(): Promise<string[]> {
-    return this.#store.list(this.#key);
-  }
-
-  versions(name: string): Promise<number[]> {
-    return this.#store.versions(this.#key, name);
-  }
-
-  delete(name: string): Promise<void> {
-    return this.#store.delete(this.#key, name);
-  }
-
-  get isDirty(): boolean {
-    return this.#saved !== undefined;
-  }
-
-  flushInto({ artifactDelta }: { artifactDelta: Record<string, number> }): void {
-    for (const [name, version] of this.#saved ?? []) setOwn(artifactDelta, name, version);
-    this.#saved = undefined;
-  }
-}
-
-function checkArtifact(name: string, artifact: Part | string): Part {
-  if (name === "" || name === "user:") throw new AdkError("artifact", "an artifact needs a name");
-  const part = checkPart(typeof artifact === "string" ? { text: artifact } : artifact, "artifact");
-  if (part.text === undefined && !isMedia(part)) throw new AdkError("artifact", "an artifact is text, data or a file");
-  return part;
-}
-
-/** An artifact's text, whether it was saved as text or as the bytes of a text file. */
-export function artifactText({ text, inlineData }: Part): string | undefined {
-  if (!inlineData || !/^text\/|[/+](json|xml|yaml)\b/.test(inlineData.mimeType)) return text;
-  return new TextDecoder().decode(Buffer.from(inlineData.data, "base64"));
 }

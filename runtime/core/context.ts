@@ -2,9 +2,10 @@ import type { Agent } from "./agent.js";
 import type { Artifacts } from "./artifacts.js";
 import type { Content, Part } from "./content.js";
 import type { Event, Steering } from "./event.js";
-import type { Json } from "./json.js";
+import type { Json, JsonObject } from "./json.js";
 import type { AnyState, ReadonlyState, State } from "./state.js";
-import type { MemoryEntry, SessionKey } from "./store.js";
+import type { BaseStore, ImageStore, MemoryEntry, SessionKey } from "./store.js";
+import type { Tool } from "./tool.js";
 
 /** What every handler can see. Toolsets get no more than this. */
 export interface ReadonlyContext<S = AnyState> extends SessionKey {
@@ -39,6 +40,32 @@ export interface ToolContext<S = AnyState> extends CallbackContext<S> {
   readonly actions: Steering;
   /** Shows the model an image or a file beside the result. */
   attach(part: Part): void;
+  /** For a tool that keeps something for the session, as a REPL does. Absent when no runner made the call. */
+  readonly heldSession?: HeldSession | undefined;
+  /** For a tool that calls other tools, as a sandbox does. Absent when no runner made the call. */
+  readonly callTool?: ((call: InnerCall) => Promise<Json>) | undefined;
+}
+
+/** A session while a turn holds it. Every call of the turn is given the same object. */
+export interface HeldSession {
+  /** Differs between a session and a later one of the same id. */
+  readonly incarnation: string;
+  /** The live log. */
+  readonly events: readonly Event[];
+  readonly images: ImageStore;
+  readonly bases: BaseStore | undefined;
+  /** Runs `work` once the turn has ended, however it ends, while the session is still held. Each key is one piece. */
+  atEnd(key: object, work: () => Promise<void>): void;
+}
+
+/** A call that a tool makes. It gets an id of its own, and passes the same checks and hooks as a model's call. */
+export interface InnerCall {
+  readonly tool: Tool;
+  readonly args: JsonObject;
+  /** Stops this call alone. */
+  readonly signal: AbortSignal;
+  /** Holds when the tool sets no timeout of its own. */
+  readonly defaultTimeoutMs?: number | undefined;
 }
 
 export interface Session<S = AnyState> {

@@ -1,4 +1,5 @@
 import type { Content, FunctionCall } from "./content.js";
+import type { ErrorKind } from "./error.js";
 import type { Json, JsonObject } from "./json.js";
 import type { FinishReason, Usage } from "./llm.js";
 
@@ -33,12 +34,42 @@ export interface Position {
   readonly inner?: Readonly<Record<string, Position>>;
 }
 
+/** Why a call's result is an error that the runtime wrote. */
+export type CallFailure =
+  /** A handler or a hook threw, so the message is not of the runtime's making. */
+  | "threw"
+  /** It failed a check, was denied, or was never started. It had no effect. */
+  | "not_run"
+  /** It was cancelled, ran out of time or gave a result that cannot be used. It may have taken effect. */
+  | "unfinished"
+  /** Its process died before the result was stored. It may have taken effect. */
+  | "lost";
+
+/** One change to the messages that came from the events before the index `before`. */
+export type CompactionStep =
+  /** Each result, text or file longer than `bytes` is cut to its start and its end, or to a note. */
+  | { readonly kind: "shorten"; readonly before: number; readonly bytes: number }
+  /** Calls and results are retold as plain text, and files become notes. */
+  | { readonly kind: "flatten"; readonly before: number }
+  /** `text` stands for all the messages from the index `from` on: a summary, or a note that they are left out. */
+  | { readonly kind: "replace"; readonly from: number; readonly before: number; readonly text: string };
+
+/** How its author sees the earlier events from here on. The events themselves stay as they are. */
+export interface Compaction {
+  /** The index of the request that was being answered, which no step changes. */
+  readonly request: number;
+  readonly steps: readonly CompactionStep[];
+}
+
 export interface EventActions extends Steering {
   stateDelta: JsonObject;
   /** The new version of each artifact that was saved. */
   artifactDelta: Record<string, number>;
   /** Keys that concurrent work changed in ways that cannot be merged. The later write stands. */
   stateConflicts?: string[];
+  /** The calls among this event's results that failed, by id. */
+  failedCalls?: Record<string, CallFailure>;
+  compaction?: Compaction;
   /** Set on a pause, and keyed by the ids of the calls that wait. */
   requestedToolConfirmations?: Record<string, PendingCall>;
   /** Set on a pause: where the run goes on, and the most scopes that it may then hold. */
@@ -60,7 +91,7 @@ export interface Event {
   readonly actions: EventActions;
   /** The validated answer of an agent that declares an `output`. */
   readonly output?: Json;
-  /** False on an answer that the agent was asked to correct. */
+  /** False on a reply that is no answer: one that is not whole, or that the agent was asked to correct. */
   readonly turnComplete?: boolean;
   /** The parallel branches that the author ran in, outermost first: `fan_out:news/sources:web`. */
   readonly branch?: string;
@@ -69,6 +100,13 @@ export interface Event {
   readonly longRunningToolIds?: readonly string[];
   readonly finishReason?: FinishReason;
   readonly usageMetadata?: Usage;
+  /** The model that answered, as its provider names it. */
+  readonly modelVersion?: string;
+  /** Set on a reply that was stopped or lost before its end. */
+  readonly interrupted?: boolean;
+  /** Set, with `errorMessage`, on the last event of a run that failed or was cancelled. */
+  readonly errorCode?: ErrorKind | "cancelled";
+  readonly errorMessage?: string;
 }
 
 /** An event as an agent writes it. The runtime adds the rest. */
@@ -81,6 +119,10 @@ export interface EventDraft {
   longRunningToolIds?: readonly string[];
   finishReason?: FinishReason;
   usageMetadata?: Usage;
+  modelVersion?: string;
+  interrupted?: boolean;
+  errorCode?: ErrorKind | "cancelled";
+  errorMessage?: string;
 }
 
 export const USER = "user";

@@ -1,35 +1,3 @@
 export type Json = string | number | boolean | null | Json[] | JsonObject;
 
 export type JsonObject = { [key: string]: Json };
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-/** Reads an own key only, so that a name such as `constructor` finds nothing inherited. */
-export function getOwn<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
-  return record !== undefined && Object.hasOwn(record, key) ? record[key] : undefined;
-}
-
-/** Writes an own key, even when it is `__proto__`. */
-export function setOwn<T>(record: Record<string, T>, key: string, value: T): void {
-  if (key === "__proto__") {
-    Object.defineProperty(record, key, { value, enumerable: true, writable: true, configurable: true });
-  } else {
-    record[key] = value;
-  }
-}
-
-/** Leaves out the keys whose value is `undefined`. */
-export function compact<T>(value: { [K in keyof T]: undefined extends T[K] ? T[K] | undefined : T[K] }): T {
-  return Object.fromEntries(Object.entries(value).filter(([, item]) => item !== undefined)) as T;
-}
-
-/** `undefined` for text that is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

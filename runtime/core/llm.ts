@@ -1,6 +1,6 @@
-import type { JsonSchema } from "../schema/json-schema.js";
 import type { Content, Part, Role } from "./content.js";
 import type { JsonObject } from "./json.js";
+import type { JsonSchema } from "./json-schema.js";
 import type { SessionKey } from "./store.js";
 import type { ToolDeclaration } from "./tool.js";
 
@@ -25,8 +25,11 @@ export interface LlmRequest {
   config: ModelSettings & { responseSchema?: JsonSchema };
 }
 
-/** Anything but `STOP` means that the answer is not whole, and fails the run. */
-export type FinishReason = "STOP" | "MAX_TOKENS" | "SAFETY" | "OTHER";
+/**
+ * Anything but `STOP` means that the reply is not whole. After `MALFORMED_FUNCTION_CALL` the model is asked again, and
+ * the others fail the run.
+ */
+export type FinishReason = "STOP" | "MAX_TOKENS" | "SAFETY" | "MALFORMED_FUNCTION_CALL" | "OTHER";
 
 export interface Usage {
   promptTokenCount?: number;
@@ -34,6 +37,8 @@ export interface Usage {
   candidatesTokenCount?: number;
   thoughtsTokenCount?: number;
   cachedContentTokenCount?: number;
+  /** The part of the prompt that was written to the provider's cache. */
+  cacheCreationTokenCount?: number;
   totalTokenCount?: number;
 }
 
@@ -48,6 +53,10 @@ export interface LlmResponse {
   /** Why the reply is not whole, in the provider's words. */
   finishMessage?: string;
   usage?: Usage;
+  /** The provider's own id for the reply. */
+  responseId?: string;
+  /** The model that answered, as the provider names it. */
+  modelVersion?: string;
   /** A piece of streamed text. The stream ends with a response that is not partial and holds the whole reply. */
   partial?: boolean;
   turnComplete?: boolean;
@@ -62,5 +71,9 @@ export interface LlmCallOptions {
 
 export interface Llm {
   readonly name: string;
+  /** The size of the model's context. With it, a history is compacted before the provider refuses it. */
+  readonly contextTokens?: number | undefined;
+  /** Its keys, which are removed from every error that a model or a client reads. */
+  secrets?(): readonly string[];
   generateContent(request: LlmRequest, options: LlmCallOptions): AsyncIterable<LlmResponse>;
 }

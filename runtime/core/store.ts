@@ -48,6 +48,16 @@ export interface BaseStore {
   load(hash: string): Promise<Uint8Array | undefined>;
 }
 
+/** One session's images, by the name of their sandbox. */
+export interface ImageStore {
+  /** The image, or `"known"` when that is still the version that the caller holds. */
+  load(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined>;
+  /** The first `keptLayers` of its layers are those of the stored image. */
+  save(name: string, image: StoredImage, keptLayers: number): Promise<void>;
+  /** Set by a store that holds images in this process's memory, so that they can be bounded. It works after `release`. */
+  drop?(name: string): void;
+}
+
 /** A session that one run holds alone, until `release`. */
 export interface OpenSession {
   /** Differs between a session and a later one of the same id, so that a cached log is never taken for the other's. */
@@ -58,10 +68,7 @@ export interface OpenSession {
   read(known: number): Promise<StoredSession>;
   /** Commits all of the events or none, together with the keys of their deltas. */
   append(events: readonly Event[]): Promise<void>;
-  /** A sandbox's image, or `"known"` when that is still the version that the caller holds. */
-  loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined>;
-  /** The first `keptLayers` of its layers are those of the stored image. */
-  saveImage(name: string, image: StoredImage, keptLayers: number): Promise<void>;
+  readonly images: ImageStore;
   /** Deletes the session, with its images, its memory and its own artifacts. It must still be released. */
   delete(): Promise<void>;
   release(): Promise<void>;
@@ -105,8 +112,6 @@ export interface Store {
   readonly artifacts: ArtifactStore;
   readonly memory: Memory;
   /** Absent from a store that ends with the process, whose images need no base but the running one. */
-  readonly bases?: BaseStore;
-  /** Set by a store that holds images in this process's memory, so that `limits.sessions` can bound those too. */
-  dropImage?(key: SessionKey, name: string): void;
+  readonly bases?: BaseStore | undefined;
   close(): Promise<void>;
 }

@@ -1,7 +1,7 @@
-import type { JsonSchema } from "../schema/json-schema.js";
 import type { Agent } from "./agent.js";
 import type { ApprovalContext, ReadonlyContext, ToolContext } from "./context.js";
 import type { JsonObject } from "./json.js";
+import type { JsonSchema } from "./json-schema.js";
 import type { SessionKey } from "./store.js";
 
 /** What a model is told about a tool. */
@@ -11,6 +11,14 @@ export interface ToolDeclaration {
   /** An object schema. The order of its properties is the order of positional arguments in Python. */
   readonly parameters: JsonSchema;
   readonly response?: JsonSchema | undefined;
+}
+
+/** What a runner and a tracer must know of a sandbox. */
+export interface SandboxOutline {
+  readonly language: "python";
+  readonly mode: "one-shot" | "repl";
+  /** `root` is the real path of the host folder. */
+  readonly mounts: readonly { readonly path: string; readonly root: string }[];
 }
 
 /** A model's tool when an agent lists it, and a Python host function when a sandbox lists it. */
@@ -24,8 +32,10 @@ export interface Tool extends ToolDeclaration {
   readonly longRunning?: boolean | undefined;
   /** Whether this call waits for a person. One that throws counts as a yes. */
   needsApproval?(args: JsonObject, ctx: ApprovalContext): boolean | Promise<boolean>;
-  /** The real paths of the host folders that a model can reach through it. */
-  readonly hostFolders?: readonly string[];
+  /** Set by a tool that runs a model's code. */
+  readonly sandbox?: SandboxOutline | undefined;
+  /** Values that are removed from every error that a model or a client reads. */
+  secrets?(): readonly string[];
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
   readonly checksOwnArguments?: boolean;
   execute(args: JsonObject, ctx: ToolContext): unknown;
@@ -40,7 +50,10 @@ export interface Toolset {
   readonly name: string;
   /** Every agent that `tools` may offer. */
   readonly agents?: readonly Agent[];
-  readonly hostFolders?: readonly string[];
+  /** The tools that it may offer, as far as they are known before a run. */
+  readonly members?: readonly Tool[];
+  /** Values that are removed from every error that a model or a client reads. */
+  secrets?(): readonly string[];
   tools(ctx: ReadonlyContext): readonly (Tool | Agent)[] | Promise<readonly (Tool | Agent)[]>;
   forgetSession?(key: SessionKey): Promise<void>;
   close?(): Promise<void>;
@@ -55,8 +68,4 @@ export function isTool(source: ToolSource): source is Tool {
 
 export function isAgent(source: ToolSource): source is Agent {
   return "subAgents" in source;
-}
-
-export function hostFoldersOf(holders: readonly { readonly hostFolders?: readonly string[] }[]): string[] {
-  return holders.flatMap(({ hostFolders = [] }) => hostFolders);
 }

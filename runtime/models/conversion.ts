@@ -1,8 +1,9 @@
-import { artifactText } from "../core/artifacts.js";
 import type { Content, FunctionCall, Part } from "../core/content.js";
 import { AdkError } from "../core/error.js";
-import { isRecord, type JsonObject } from "../core/json.js";
+import type { JsonObject } from "../core/json.js";
 import type { LlmResponse, ModelPart, ModelSettings } from "../core/llm.js";
+import { isRecord } from "../values/json.js";
+import { artifactText } from "../values/media.js";
 import type { Origin } from "./caller.js";
 import { UnsupportedMedia } from "./earlier-media.js";
 

@@ -1,6 +1,7 @@
-import { getOwn, isRecord } from "../core/json.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
-import { type JsonSchema, refName } from "../schema/json-schema.js";
+import { getOwn, isRecord } from "../values/json.js";
+import { refName } from "../values/json-schema.js";
 import type { Caller } from "./caller.js";
 
 const ANSWER_TOOL = "final_answer";

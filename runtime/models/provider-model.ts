@@ -1,6 +1,6 @@
 import { AdkError } from "../core/error.js";
-import { getOwn } from "../core/json.js";
 import type { Llm, LlmCallOptions, LlmRequest, LlmResponse } from "../core/llm.js";
+import { getOwn } from "../values/json.js";
 import { type ModelDeclaration, parseModelReference } from "./reference.js";
 
 export interface ProviderOptions {
@@ -22,5 +22,9 @@ export function providerModel(model: string | ModelDeclaration, { env }: Provide
     generate ??= await (await import("./connect.js")).connect(name, declaration as ModelDeclaration, variable);
     yield* generate(request, options);
   }
-  return { name, generateContent: (request, options) => (generate ?? firstCall)(request, options) };
+  return {
+    name,
+    contextTokens: declaration.contextTokens,
+    generateContent: (request, options) => (generate ?? firstCall)(request, options),
+  };
 }

@@ -11,6 +11,8 @@ export interface ModelDeclaration {
   readonly api?: "responses" | "chat" | undefined;
   /** What Chat Completions calls the token cap. Default: `max_tokens` for Ollama, and otherwise `max_completion_tokens`. */
   readonly tokenField?: "max_tokens" | "max_completion_tokens" | undefined;
+  /** The size of the model's context. With it, a history is compacted before the provider refuses it. */
+  readonly contextTokens?: number | undefined;
   /** How long the server may stay silent. The default is also the most: 5 minutes. */
   readonly timeoutMs?: number | undefined;
 }

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../values/json.js";
 import { type Failure, RequestFailure } from "./caller.js";
 
 const MAX_EVENT_BYTES = 64 * 2 ** 20;

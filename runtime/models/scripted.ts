@@ -1,8 +1,9 @@
 import { functionResponsesOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
-import { getOwn, type JsonObject } from "../core/json.js";
+import type { JsonObject } from "../core/json.js";
 import type { Llm, LlmRequest, ModelPart } from "../core/llm.js";
 import { sessionKeyText } from "../core/store.js";
+import { getOwn } from "../values/json.js";
 
 export interface ScriptedCall {
   readonly call: string;

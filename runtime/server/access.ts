@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { AdkError } from "../core/error.js";
-import { getOwn } from "../core/json.js";
 import type { StateSchema } from "../core/state.js";
+import { getOwn } from "../values/json.js";
 import { HttpError } from "./failure.js";
 
 /** An end user, who reaches only their own sessions. */

@@ -1,4 +1,4 @@
-import { isRecord } from "../core/json.js";
+import { isRecord } from "../values/json.js";
 import { HttpError } from "./failure.js";
 import type { ServerLimits } from "./limits.js";
 

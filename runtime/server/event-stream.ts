@@ -1,7 +1,7 @@
 import { isRefusal } from "../core/error.js";
 import type { Event } from "../core/event.js";
+import { wireEvent } from "./adk/to-wire.js";
 import { type ErrorListener, failureOf } from "./failure.js";
-import { wireEvent } from "./to-wire.js";
 
 export interface EventStreamOptions {
   readonly clientLeft: AbortSignal;

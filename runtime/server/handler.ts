@@ -2,14 +2,14 @@ import { Hono } from "hono";
 import { cors } from "hono/cors";
 import type { Runner } from "../runner.js";
 import { accessBy, type Credentials } from "./access.js";
-import { addAppRoutes } from "./app-routes.js";
-import { addArtifactRoutes } from "./artifact-routes.js";
+import { addAppRoutes } from "./adk/app-routes.js";
+import { addArtifactRoutes } from "./adk/artifact-routes.js";
+import { addRunRoutes } from "./adk/run-routes.js";
+import { addSessionRoutes } from "./adk/session-routes.js";
 import { type Exchange, type Routes, type Service, signalOf } from "./exchange.js";
 import { type ErrorListener, failureOf, HttpError } from "./failure.js";
 import { type GuardOptions, guardBy } from "./guard.js";
 import { limitsFrom, type ServerLimits } from "./limits.js";
-import { addRunRoutes } from "./run-routes.js";
-import { addSessionRoutes } from "./session-routes.js";
 
 export interface HandlerOptions extends Credentials, GuardOptions {
   /** The apps, each under its `appName`. A function is asked at each request. */

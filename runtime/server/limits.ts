@@ -1,5 +1,5 @@
 import { AdkError } from "../core/error.js";
-import { LONGEST_TIMER_MS } from "../core/units.js";
+import { LONGEST_TIMER_MS } from "../values/units.js";
 import { HttpError } from "./failure.js";
 
 export interface ServerLimits {

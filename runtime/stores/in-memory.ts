@@ -68,11 +68,14 @@ export class InMemoryStore implements Store {
           for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
         }
       },
-      loadImage: async (name, known) => {
-        const image = images.get(name);
-        return image && image.version === known ? "known" : image;
+      images: {
+        load: async (name, known) => {
+          const image = images.get(name);
+          return image && image.version === known ? "known" : image;
+        },
+        save: async (name, image) => void images.set(name, image),
+        drop: (name) => void images.delete(name),
       },
-      saveImage: async (name, image) => void images.set(name, image),
       delete: async () => {
         user.sessions.delete(key.sessionId);
         user.memory.delete(key.sessionId);
@@ -101,10 +104,6 @@ export class InMemoryStore implements Store {
       return { sessionId, lastUpdateTime, state: { ...sharedState, ...Object.fromEntries(session.state) } };
     });
     return summaries.sort((a, b) => b.lastUpdateTime - a.lastUpdateTime);
-  }
-
-  dropImage(key: SessionKey, name: string): void {
-    this.#existing(key)?.images.delete(name);
   }
 
   /** There is nothing to free. */

@@ -1,10 +1,10 @@
 import type { Agent } from "../core/agent.js";
-import { artifactText } from "../core/artifacts.js";
 import { mimeTypeOf } from "../core/content.js";
 import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
+import { artifactText } from "../values/media.js";
 import { functionTool } from "./function-tool.js";
 
 export const exitLoop: Tool = functionTool({

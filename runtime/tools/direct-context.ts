@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { ArtifactView } from "../core/artifacts.js";
 import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
-import { LiveState, type StateSchema, StateView } from "../core/state.js";
+import type { StateSchema } from "../core/state.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
+import { ArtifactView } from "../session/artifact-view.js";
+import { LiveState } from "../session/live-state.js";
+import { StateView } from "../session/state-view.js";
 import { InMemoryStore } from "../stores/in-memory.js";
 
 /** Gives the context for a call outside any agent's run. Each session's state and artifacts last in memory. */

@@ -3,11 +3,11 @@ import type { ApprovalContext, ReadonlyContext, ToolContext } from "../core/cont
 import { AdkError } from "../core/error.js";
 import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { AnyState } from "../core/state.js";
-import { hostFoldersOf, isAgent, isTool, type Tool, type Toolset } from "../core/tool.js";
-import { LONGEST_TIMER_MS } from "../core/units.js";
-import type { JsonSchema } from "../schema/json-schema.js";
-import { checkSchema } from "../schema/keywords.js";
+import { isAgent, isTool, type Tool, type Toolset } from "../core/tool.js";
+import { checkSchema } from "../values/keywords.js";
+import { LONGEST_TIMER_MS } from "../values/units.js";
 
 const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
 
@@ -61,7 +61,7 @@ export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>
   return {
     name,
     agents: tools.filter(isAgent),
-    hostFolders: hostFoldersOf(tools),
+    members: tools.filter(isTool),
     async tools(ctx) {
       if (!select) return tools;
       const chosen = new Set(await select(ctx as ReadonlyContext<S>));

@@ -2,9 +2,8 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
-import { spansOf } from "../core/tracing-context.js";
-import { RESULT_SCHEMA } from "../python/result.js";
-import { validate } from "../schema/validate.js";
+import { spansOf } from "../tracing/context.js";
+import { validate } from "../values/validate.js";
 
 // The three steps of every call, whether a model or Python makes it. Each throws when it fails.
 
@@ -21,7 +20,8 @@ export function checkArguments(
   args: unknown,
 ): JsonObject {
   const checked = validate(tool.checksOwnArguments ? { type: "object" } : tool.parameters, args);
-  if (!checked.ok) throw new AdkError("tool", `invalid arguments for ${tool.name}: ${checked.problem}`);
+  if (!checked.ok)
+    throw new AdkError("tool", `invalid arguments for ${tool.name}: ${checked.problem}`, { code: "invalid_arguments" });
   return checked.value as JsonObject;
 }
 
@@ -30,7 +30,7 @@ export function executeTool(tool: Tool, args: JsonObject, ctx: ToolContext, defa
   const timeoutMs = tool.timeoutMs ?? defaultTimeoutMs;
   const spans = spansOf(ctx);
   if (!spans) return executeChecked(timeoutMs, tool, args, ctx);
-  const isSandbox = tool.response === RESULT_SCHEMA;
+  const isSandbox = tool.sandbox !== undefined;
   return spans.execution(tool, isSandbox, args, ctx, (traced) => executeChecked(timeoutMs, tool, args, traced));
 }
 

@@ -3,11 +3,11 @@ import { describe, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { buildProject, resolveAndBuild } from "../../cli/build-project.js";
 import { openProject } from "../../cli/project-files.js";
-import { markerHolds } from "../../generator/packages/markers.js";
-import { MARKER_VALUES, PLATFORM, PYTHON_VERSION } from "../../generator/packages/target.js";
-import { allows } from "../../generator/packages/versions.js";
+import { cacheFolder, fetchWheel } from "../../packaging/install/wheel-cache.js";
+import { markerHolds } from "../../packaging/requirements/markers.js";
+import { MARKER_VALUES, PLATFORM, PYTHON_VERSION } from "../../packaging/requirements/target.js";
+import { allows } from "../../packaging/requirements/versions.js";
 import { packageFile } from "../../runtime/package-file.js";
-import { cacheFolder, fetchWheel } from "../../runtime/python/packages/wheel-cache.js";
 import { serveIndex, wheel } from "../support/package-index.js";
 import { scratchProject } from "../support/scratch.js";
 

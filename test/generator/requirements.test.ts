@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseRequirement, requirementText } from "../../generator/packages/requirement.js";
+import { parseRequirement, requirementText } from "../../packaging/requirements/requirement.js";
 
 test("spacing, case and brackets do not change a requirement", () => {
   const clauses = fc.array(fc.tuple(fc.constantFrom(">=", "<", "==", "!=", "~="), fc.constantFrom("1.0", "2.3rc1")));

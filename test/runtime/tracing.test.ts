@@ -3,7 +3,7 @@ import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@
 import * as conventions from "@opentelemetry/semantic-conventions/incubating";
 import { modelAgent, parallelAgent, pythonTool } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { spans as tracing } from "../../runtime/core/tracing.js";
+import { spans as tracing } from "../../runtime/tracing/provider.js";
 import { calls, gate, never, runnerOf, SESSION, scripted, tick, tool } from "../support/agents.js";
 
 function record({ content = "" } = {}) {

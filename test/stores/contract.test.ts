@@ -160,12 +160,12 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
 
     test("an image is saved in layers, and is not sent to a holder of its version", async () => {
       const session = await (await (await connections(kind))()).openSession(KEY, signal);
-      await session.saveImage(ODD, image("v1", "a", "b"), 0);
-      await session.saveImage(ODD, image("v2", "a", "\0c", "d"), 1);
+      await session.images.save(ODD, image("v1", "a", "b"), 0);
+      await session.images.save(ODD, image("v2", "a", "\0c", "d"), 1);
       expect([
-        await session.loadImage(ODD, "v1"),
-        await session.loadImage(ODD, "v2"),
-        await session.loadImage("other", undefined),
+        await session.images.load(ODD, "v1"),
+        await session.images.load(ODD, "v2"),
+        await session.images.load("other", undefined),
       ]).toEqual([image("v2", "a", "\0c", "d"), "known", undefined]);
     });
 
@@ -177,7 +177,7 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       await runner.say("Go", { state: { own: 1, "user:k": 2 } });
       for (const name of ["own", "user:kept"]) await store.artifacts.save(KEY, name, { text: name });
       const session = await store.openSession(KEY, signal);
-      await session.saveImage("python", image("v1", "a"), 0);
+      await session.images.save("python", image("v1", "a"), 0);
       await session.release();
 
       await runnerOf(said(), await connect()).sessions.delete(SESSION);
@@ -188,7 +188,7 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       ]).toEqual([[], ["user:kept"], []]);
       await runner.say("Again");
       expect([outline(agent.requests[1]), await runner.state()]).toEqual([["user: Again"], { "user:k": 2 }]);
-      expect(await (await store.openSession(KEY, signal)).loadImage("python", undefined)).toBeUndefined();
+      expect(await (await store.openSession(KEY, signal)).images.load("python", undefined)).toBeUndefined();
     });
 
     test("a list gives each session its own state, with the user's and the defaults", async () => {

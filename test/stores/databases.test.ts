@@ -56,7 +56,7 @@ for (const kind of ["sqlite", "postgres"]) {
       for (const hash of ["needed", "unneeded", "needed"]) await (await openAt(address)).bases.keep(hash, bytes);
       expect(bytes).toHaveBeenCalledTimes(2);
       const session = await store.openSession(KEY, new AbortController().signal);
-      await session.saveImage("python", { version: "v", bases: ["needed"], head: Uint8Array.of(), layers: [] }, 0);
+      await session.images.save("python", { version: "v", bases: ["needed"], head: Uint8Array.of(), layers: [] }, 0);
       await execute(address, "UPDATE adk_gen_bases SET used = 0");
       await store.bases.keep("new", bytes);
       expect([await store.bases.load("needed"), await store.bases.load("unneeded")]).toEqual([Buffer.of(1), undefined]);

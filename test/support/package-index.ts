@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { zipSync } from "fflate";
 import { onTestFinished, vi } from "vitest";
-import { sha256Of } from "../../runtime/python/packages/wheel-cache.js";
+import { sha256Of } from "../../packaging/install/wheel-cache.js";
 import { scratchDir } from "./scratch.js";
 
 /** A real wheel, from a label such as `tiny 1.0`. */

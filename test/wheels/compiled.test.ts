@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sandboxWith } from "../python/harness.js";
+import { sandboxWith } from "../sandbox/harness.js";
 import { pinned } from "./pinned.js";
 
 const packages = pinned("numpy", "msgpack", "pydantic-core", "typing-extensions");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { folderWith, sandboxWith } from "../python/harness.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
 import { pinned } from "./pinned.js";
 
 const packages = pinned("python-dateutil", "six", "openpyxl", "et-xmlfile");

@@ -1,6 +1,6 @@
 import Anthropic, { APIConnectionError, APIError } from "@anthropic-ai/sdk";
 import type { Message, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages/messages";
-import { LONGEST_TIMER_MS } from "../../core/units.js";
+import { LONGEST_TIMER_MS } from "../../values/units.js";
 import {
   type Connect,
   type Connection,

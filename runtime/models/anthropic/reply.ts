@@ -4,8 +4,9 @@ import type {
   RawContentBlockDelta,
   RawMessageStreamEvent,
 } from "@anthropic-ai/sdk/resources/messages/messages";
-import { compact, type JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 import { parsedCall, textPiece } from "../conversion.js";
 

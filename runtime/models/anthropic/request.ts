@@ -8,8 +8,8 @@ import type {
   Tool,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type FunctionResponse, mimeTypeOf, type Part } from "../../core/content.js";
-import { compact } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 import {
   providerCallIds,

@@ -1,5 +1,6 @@
-import { getOwn } from "../../core/json.js";
-import { childSchemas, type JsonSchema, refName } from "../../schema/json-schema.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { getOwn } from "../../values/json.js";
+import { childSchemas, refName } from "../../values/json-schema.js";
 
 // The API compiles an output schema to a grammar, and refuses one that grows too large.
 const MAX_OPTIONAL_PROPERTIES = 24;

@@ -1,6 +1,7 @@
 import type { Part as GeminiPart, GenerateContentResponse } from "@google/genai";
-import { compact, type JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 
 const FILTERED = /SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR/;

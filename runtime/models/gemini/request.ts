@@ -7,8 +7,8 @@ import type {
   ThinkingLevel,
 } from "@google/genai";
 import type { Content, FunctionResponse, Part } from "../../core/content.js";
-import { compact } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 import { providerCallIds, replayFor, unsupportedMedia, userText } from "../conversion.js";
 import { exchangesOf, isFailure } from "../turns.js";

@@ -1,5 +1,6 @@
-import { compact, getOwn, isRecord } from "../../core/json.js";
-import { childSchemas, type JsonSchema, refName } from "../../schema/json-schema.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { compact, getOwn, isRecord } from "../../values/json.js";
+import { childSchemas, refName } from "../../values/json-schema.js";
 
 type Definitions = JsonSchema["$defs"];
 

@@ -1,6 +1,7 @@
 import type { CompletionUsage } from "openai/resources/completions.js";
-import { compact, type Json, type JsonObject } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 import { parsedCall } from "../conversion.js";
 

@@ -5,8 +5,8 @@ import type {
 } from "openai/resources/chat/completions/completions.js";
 import type { ReasoningEffort } from "openai/resources/shared.js";
 import { type Content, type Part, textOf } from "../../core/content.js";
-import { compact } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 import { providerCallIds, replayFor, unsupportedMedia, userText, withProviderOptions } from "../conversion.js";
 import type { ModelDeclaration } from "../reference.js";

@@ -1,7 +1,7 @@
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import { messageOf } from "../../core/error.js";
-import { isRecord } from "../../core/json.js";
-import { LONGEST_TIMER_MS } from "../../core/units.js";
+import { isRecord } from "../../values/json.js";
+import { LONGEST_TIMER_MS } from "../../values/units.js";
 import {
   type Connection,
   type Failure,

@@ -7,8 +7,9 @@ import type {
 } from "openai/resources/responses/responses.js";
 import type { ReasoningEffort } from "openai/resources/shared.js";
 import type { Content, Part } from "../../core/content.js";
-import { compact, type JsonObject } from "../../core/json.js";
+import type { JsonObject } from "../../core/json.js";
 import type { LlmRequest, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
+import { compact } from "../../values/json.js";
 import type { Origin } from "../caller.js";
 import {
   parsedCall,

@@ -1,4 +1,5 @@
-import { childSchemas, type JsonSchema } from "../../schema/json-schema.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { childSchemas } from "../../values/json-schema.js";
 
 const STRICT_KEYWORDS: ReadonlySet<string> = new Set([
   ...["type", "description", "enum", "anyOf", "$ref", "$defs", "items", "properties", "required"],

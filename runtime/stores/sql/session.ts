@@ -2,7 +2,7 @@ import { AdkError } from "../../core/error.js";
 import type { Event } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
 import { scopeOf } from "../../core/state.js";
-import type { OpenSession, SessionKey, StoredImage, StoredSession, UserKey } from "../../core/store.js";
+import type { ImageStore, OpenSession, SessionKey, StoredImage, StoredSession, UserKey } from "../../core/store.js";
 import { bytesOf, Conflict, type Database, hashKey, type Statement } from "./database.js";
 import { appHash, sessionHash, userHash } from "./keys.js";
 import type { Lease } from "./lease.js";
@@ -41,6 +41,7 @@ export async function readSharedState(database: Database, user: UserKey): Promis
 export class SqlSession implements OpenSession {
   readonly incarnation: string;
   readonly isNew: boolean;
+  readonly images: ImageStore;
   readonly #database: Database;
   readonly #key: SessionKey;
   readonly #lease: Lease;
@@ -49,9 +50,16 @@ export class SqlSession implements OpenSession {
   #revision: number | undefined;
   #updated: number | null = null;
 
-  constructor(database: Database, key: SessionKey, lease: Lease, release: (updated: number | null) => Promise<void>) {
+  constructor(
+    database: Database,
+    key: SessionKey,
+    lease: Lease,
+
+    release: (updated: number | null) => Promise<void>,
+  ) {
     this.incarnation = lease.incarnation;
     this.isNew = lease.isNew;
+    this.images = { load: this.#loadImage.bind(this), save: this.#saveImage.bind(this) };
     this.#database = database;
     this.#key = key;
     this.#lease = lease;
@@ -91,7 +99,7 @@ export class SqlSession implements OpenSession {
     this.#updated = events.at(-1)?.timestamp ?? this.#updated;
   }
 
-  async loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined> {
+  async #loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined> {
     const read = <Row>(sql: string): Promise<Row[]> => this.#database.read<Row>([sql, this.#lease.id, hashKey(name)]);
     const [found] = await read<{ version: string; bases: string }>(
       "SELECT version, bases FROM adk_gen_images WHERE session = $1 AND key = $2",
@@ -104,7 +112,7 @@ export class SqlSession implements OpenSession {
     return head && { version: found.version, bases: JSON.parse(found.bases), head, layers };
   }
 
-  saveImage(name: string, { version, bases, head, layers }: StoredImage, keptLayers: number): Promise<void> {
+  #saveImage(name: string, { version, bases, head, layers }: StoredImage, keptLayers: number): Promise<void> {
     const { id, token } = this.#lease;
     const key = hashKey(name);
     return this.#write([

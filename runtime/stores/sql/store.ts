@@ -1,5 +1,6 @@
-import { type Json, setOwn } from "../../core/json.js";
+import type { Json } from "../../core/json.js";
 import { type SessionKey, type SessionSummary, type Store, sessionKeyText } from "../../core/store.js";
+import { setOwn } from "../../values/json.js";
 import { SessionLocks } from "../session-locks.js";
 import { sqlArtifacts } from "./artifacts.js";
 import { sqlBases } from "./bases.js";

@@ -1,6 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import { compact, getOwn, isRecord } from "../../core/json.js";
-import { type JsonSchema, refTo } from "../../schema/json-schema.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { compact, getOwn, isRecord } from "../../values/json.js";
+import { refTo } from "../../values/json-schema.js";
 
 type Source = Readonly<Record<string, unknown>>;
 

@@ -1,5 +1,6 @@
 import type { ToolContext } from "../../core/context.js";
-import { isRecord, type Json, type JsonObject } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import { isRecord } from "../../values/json.js";
 import type { CallOutcome } from "./server.js";
 
 /** What the model reads. Images are attached; other bytes, which not every provider takes, are only named. */

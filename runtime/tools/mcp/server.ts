@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../core/json.js";
-import type { JsonSchema } from "../../schema/json-schema.js";
+import type { JsonSchema } from "../../core/json-schema.js";
 
 /** A program that speaks MCP on its standard streams. */
 export interface McpCommand {

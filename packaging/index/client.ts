@@ -1,0 +1,85 @@
+import { AdkError, messageOf } from "../../runtime/core/error.js";
+import { type IndexFile, parseIndexPage } from "./page.js";
+
+const DEFAULT_INDEX = "https://pypi.org/simple/";
+const ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
+const MAX_PAGE_BYTES = 64 * 2 ** 20;
+const SILENCE_MS = 30_000;
+const DOWNLOAD_MS = 600_000;
+
+/** A project's files, by the Simple API. There are none when the index does not know the name. */
+export async function listFiles(name: string, signal?: AbortSignal): Promise<IndexFile[]> {
+  const url = new URL(`${encodeURIComponent(name)}/`, indexUrl());
+  const page = await request(url, ACCEPT, MAX_PAGE_BYTES, signal);
+  try {
+    return page ? parseIndexPage(page.body.toString(), page.type, page.url) : [];
+  } catch (error) {
+    throw new AdkError("io", `cannot read the index's page ${shown(url)}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Undefined when the server has no such file. */
+export async function download(url: string, maxBytes: number, signal?: AbortSignal): Promise<Buffer | undefined> {
+  return (await request(new URL(url), "*/*", maxBytes, signal))?.body;
+}
+
+function indexUrl(): URL {
+  const address = (process.env.PIP_INDEX_URL || DEFAULT_INDEX).replace(/\/?$/, "/");
+  if (!/^https?:/i.test(address) || !URL.canParse(address))
+    throw new AdkError("config", "PIP_INDEX_URL must be an http or https URL");
+  return new URL(address);
+}
+
+/** Without credentials or a query, which may hold a token. */
+function shown(url: URL): string {
+  return url.origin + url.pathname;
+}
+
+/** The index's credentials go to its own origin and no other. */
+function authorization(url: URL): Record<string, string> {
+  const { origin, username, password } = indexUrl();
+  if (url.origin !== origin || username + password === "") return {};
+  return { authorization: `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}` };
+}
+
+async function request(
+  url: URL,
+  accept: string,
+  maxBytes: number,
+  signal: AbortSignal | undefined,
+): Promise<{ body: Buffer; type: string; url: string } | undefined> {
+  const limits = new AbortController();
+  const giveUp = (ms: number, reason: string): NodeJS.Timeout => setTimeout(() => limits.abort(new Error(reason)), ms);
+  const silence = giveUp(SILENCE_MS, `the server sent nothing for ${SILENCE_MS / 1000} s`);
+  const deadline = giveUp(DOWNLOAD_MS, `it took more than ${DOWNLOAD_MS / 1000} s`);
+  try {
+    const response = await fetch(shown(url) + url.search, {
+      headers: { accept, ...authorization(url) },
+      signal: AbortSignal.any(signal ? [limits.signal, signal] : [limits.signal]),
+    });
+    if (response.status === 404) return undefined;
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    const tooLarge = `it is larger than the limit of ${maxBytes / 2 ** 20} MiB`;
+    if (Number(response.headers.get("content-length")) > maxBytes) throw new Error(tooLarge);
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of response.body ?? []) {
+      silence.refresh();
+      size += chunk.length;
+      if (size > maxBytes) throw new Error(tooLarge);
+      chunks.push(chunk);
+    }
+    return { body: Buffer.concat(chunks), type: response.headers.get("content-type") ?? "", url: response.url };
+  } catch (error) {
+    signal?.throwIfAborted();
+    const cause = error instanceof TypeError ? error.cause : undefined;
+    const reason = cause
+      ? `${messageOf(cause) || "no connection"}; check the network and PIP_INDEX_URL`
+      : messageOf(error);
+    throw new AdkError("io", `cannot fetch ${shown(url)}: ${reason}`, { cause: error });
+  } finally {
+    clearTimeout(silence);
+    clearTimeout(deadline);
+    limits.abort();
+  }
+}

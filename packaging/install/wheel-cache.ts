@@ -1,0 +1,83 @@
+import { createHash, randomUUID } from "node:crypto";
+import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { AdkError, asAdkError, messageOf } from "../../runtime/core/error.js";
+import type { LockedWheel } from "../../runtime/sandbox/grants.js";
+import { download, listFiles } from "../index/client.js";
+import type { IndexFile } from "../index/page.js";
+
+export const MAX_WHEEL_BYTES = 256 * 2 ** 20;
+
+/** `ADK_GEN_CACHE_DIR`, or a folder in the platform's user cache. It may not exist yet. */
+export function cacheFolder(): string {
+  const { ADK_GEN_CACHE_DIR, LOCALAPPDATA, XDG_CACHE_HOME } = process.env;
+  if (ADK_GEN_CACHE_DIR) return resolve(ADK_GEN_CACHE_DIR);
+  if (process.platform === "darwin") return join(homedir(), "Library", "Caches", "adk-gen");
+  if (process.platform === "win32")
+    return join(LOCALAPPDATA || join(homedir(), "AppData", "Local"), "adk-gen", "Cache");
+  return resolve(XDG_CACHE_HOME || join(homedir(), ".cache"), "adk-gen");
+}
+
+/** The path of a file with the wheel's hash: the local wheel, or the cached one, which is fetched if need be. */
+export async function fetchWheel(wheel: LockedWheel, signal?: AbortSignal): Promise<string> {
+  signal?.throwIfAborted();
+  const { name, file, sha256, path } = wheel;
+  if (!/^[0-9a-f]{64}$/.test(sha256))
+    throw new AdkError("config", `the sha256 of ${file} must be 64 lower-case hex digits`);
+  if (path !== undefined) {
+    if (sha256Of(await readWheel(path)) === sha256) return resolve(path);
+    throw new AdkError("config", `the wheel ${path} has changed since its hash was locked; run "adk-gen build"`);
+  }
+  const cached = cachePath(sha256);
+  if ((await readWheel(cached).then(sha256Of, () => undefined)) === sha256) return cached;
+  try {
+    const listed = (await listFiles(name, signal)).find((entry) => entry.file === file);
+    if (!listed) throw new Error("the index does not list it");
+    await downloadWheel({ ...listed, sha256 }, signal);
+    return cached;
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw new AdkError("io", `${file} is not in the cache ${cacheFolder()}, and ${messageOf(error)}`, { cause: error });
+  }
+}
+
+/** Puts a wheel in the cache, whole or not at all, and returns its bytes. */
+export async function downloadWheel({ file, url, sha256 }: IndexFile, signal?: AbortSignal): Promise<Buffer> {
+  const bytes = await download(url, MAX_WHEEL_BYTES, signal);
+  if (!bytes) throw new AdkError("io", `the index lists ${file} but does not serve it`);
+  const actual = sha256Of(bytes);
+  if (sha256 !== undefined && actual !== sha256)
+    throw new AdkError("io", `the download of ${file} has the sha256 ${actual}, where ${sha256} is expected`);
+  const target = cachePath(actual);
+  const draft = `${target}.${randomUUID()}.tmp`;
+  try {
+    await mkdir(dirname(target), { recursive: true, mode: 0o700 });
+    await writeFile(draft, bytes);
+    await rename(draft, target);
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => {});
+    throw asAdkError("io", "the cache cannot be written (ADK_GEN_CACHE_DIR moves it)", error);
+  }
+  return bytes;
+}
+
+export async function readWheel(path: string): Promise<Buffer> {
+  try {
+    const stats = await stat(path);
+    if (!stats.isFile()) throw new Error("it is not a file");
+    if (stats.size > MAX_WHEEL_BYTES)
+      throw new Error(`it is larger than the limit of ${MAX_WHEEL_BYTES / 2 ** 20} MiB`);
+    return await readFile(path);
+  } catch (error) {
+    throw asAdkError("io", `cannot read the wheel ${path}`, error);
+  }
+}
+
+export function sha256Of(bytes: Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+function cachePath(sha256: string): string {
+  return join(cacheFolder(), "wheels", `${sha256}.whl`);
+}

@@ -1,0 +1,136 @@
+import { type Diagnostic, diagnostic } from "../../generator/diagnostics/diagnostic.js";
+import { suggestion } from "../../generator/diagnostics/suggest.js";
+import type { PackageEntry } from "../../generator/lower/packages.js";
+import { unlessEmpty } from "../../generator/records.js";
+import { messageOf } from "../../runtime/core/error.js";
+import { compareText } from "../../runtime/values/compare-text.js";
+import { compact } from "../../runtime/values/json.js";
+import type { Pin } from "../lock.js";
+import { parseRequirement, type Requirement, requirementText } from "../requirements/requirement.js";
+import { PYTHON_VERSION } from "../requirements/target.js";
+import { allows } from "../requirements/versions.js";
+import type { Candidates } from "./candidates.js";
+import { fitsPython, type Release } from "./releases.js";
+
+const MAX_TRIES = 2000;
+
+interface Demand extends Requirement {
+  /** The spec's entry that led here. */
+  readonly entry: PackageEntry;
+  /** The packages whose chosen versions led here. */
+  readonly causes: readonly string[];
+  readonly by: string;
+}
+
+interface State {
+  /** Those before `next` are met. */
+  readonly demands: readonly Demand[];
+  readonly next: number;
+  readonly chosen: ReadonlyMap<string, Release>;
+  readonly pins: ReadonlyMap<string, Pin>;
+}
+
+interface DeadEnd {
+  readonly problem: Diagnostic;
+  /** Only another version of one of these can help, so the search jumps back over every other choice. */
+  readonly culprits: ReadonlySet<string>;
+  /** How many demands were met first. The attempt that got furthest explains a failure best. */
+  readonly depth?: number;
+}
+
+type Outcome = State | DeadEnd;
+
+/** One wheel for each package that the entries need, sorted by name, or else why there is no such set. */
+export async function resolveEntries(
+  entries: readonly PackageEntry[],
+  candidates: Candidates,
+): Promise<Pin[] | Diagnostic> {
+  let tries = 0;
+
+  async function solve(state: State): Promise<Outcome> {
+    const demand = state.demands[state.next];
+    if (!demand) return state;
+    const release = state.chosen.get(demand.name);
+    try {
+      const outcome = await (release ? meet(state, demand, release) : choose(state, demand));
+      return "problem" in outcome ? { depth: state.next, ...outcome } : outcome;
+    } catch (error) {
+      return { problem: diagnostic("package-unavailable", demand.entry.place, messageOf(error)), culprits: new Set() };
+    }
+  }
+
+  async function choose(state: State, demand: Demand): Promise<Outcome> {
+    const { name } = demand;
+    const demands = state.demands.filter((other) => other.name === name);
+    const culprits = new Set(demands.flatMap(({ causes }) => causes));
+    const ranges = demands.map(({ specifier }) => specifier);
+    let furthest: DeadEnd | undefined;
+    for await (const release of candidates.of(name, ranges)) {
+      if (++tries > MAX_TRIES)
+        return deadEnd(demand, `no answer after trying ${MAX_TRIES} releases; narrow the version ranges`, []);
+      const outcome = await solve({ ...state, chosen: new Map(state.chosen).set(name, release) });
+      if (!("culprits" in outcome) || !outcome.culprits.has(name)) return outcome;
+      if ((outcome.depth ?? 0) > (furthest?.depth ?? -1)) furthest = outcome;
+      for (const culprit of outcome.culprits) culprits.add(culprit);
+    }
+    if (furthest) return { ...furthest, culprits };
+    return deadEnd(demand, `cannot meet ${shown(demands)}: ${await candidates.describe(name)}`, [...culprits]);
+  }
+
+  async function meet(state: State, demand: Demand, release: Release): Promise<Outcome> {
+    const { name, entry } = demand;
+    const causes = [...demand.causes, name];
+    const label = `${name} ${release.version}`;
+    if (!allows(demand.specifier, release.version)) {
+      candidates.noteLateRange(name, demand.specifier);
+      const rivals = state.demands.filter((other) => other.name === name);
+      return deadEnd(demand, `cannot meet ${shown(rivals)} together`, causes);
+    }
+    const earlier = state.pins.get(name);
+    const { wheel, metadata } = await release.inspect(demand.extras);
+    if (!fitsPython(metadata.requiresPython))
+      return deadEnd(demand, `${label} needs Python ${metadata.requiresPython}, not ${PYTHON_VERSION}`, causes);
+    // A dependency may name an extra that has since been dropped, which the user cannot mend.
+    const unknown = demand.extras.find((extra) => !metadata.extras.includes(extra));
+    if (unknown !== undefined && demand.causes.length === 0)
+      return deadEnd(demand, `${label} has no extra "${unknown}"${suggestion(unknown, metadata.extras, "")}`, causes);
+
+    const extras = demand.extras.filter((extra) => metadata.extras.includes(extra));
+    const requires = new Set(earlier?.requires);
+    const demands = [...state.demands];
+    for (const text of metadata.requires.filter((other) => !requires.has(other))) {
+      try {
+        const requirement = parseRequirement(text, extras);
+        if (!requirement) continue;
+        requires.add(text);
+        demands.push({ ...requirement, entry, causes, by: label });
+      } catch (error) {
+        return deadEnd(demand, `cannot use ${label}'s dependency "${text}": ${messageOf(error)}`, causes);
+      }
+    }
+    const pin = compact<Pin>({
+      ...wheel,
+      extras: unlessEmpty([...new Set([...(earlier?.extras ?? []), ...extras])].sort()),
+      requires: unlessEmpty([...requires].sort()),
+    });
+    return solve({ ...state, demands, next: state.next + 1, pins: new Map(state.pins).set(name, pin) });
+  }
+
+  // An earlier choice is the last to be given up, so pinned packages go first.
+  const order = ({ name }: Demand): string => `${candidates.pins.has(name) ? 0 : 1}${name}`;
+  const demands = entries
+    .map((entry): Demand => ({ ...entry.requirement, entry, causes: [], by: "the spec" }))
+    .sort((a, b) => compareText(order(a), order(b)));
+  const outcome = await solve({ demands, next: 0, chosen: new Map(), pins: new Map() });
+  return "problem" in outcome
+    ? outcome.problem
+    : [...outcome.pins.values()].sort((a, b) => compareText(a.name, b.name));
+}
+
+function deadEnd({ entry }: Demand, message: string, culprits: readonly string[]): DeadEnd {
+  return { problem: diagnostic("unresolvable-package", entry.place, message), culprits: new Set(culprits) };
+}
+
+function shown(demands: readonly Demand[]): string {
+  return demands.map((demand) => `${requirementText(demand)} (from ${demand.by})`).join(" and ");
+}

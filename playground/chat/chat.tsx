@@ -1,0 +1,149 @@
+import { CircleAlert, Database, FlaskConical, MessagesSquare, Trash } from "lucide";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { DevApp } from "../../cli/dev/api.js";
+import type { Part } from "../../runtime/core/content.js";
+import type { Conversation } from "../data/conversation.js";
+import { request, sessionsPath, USER_ID } from "../data/server.js";
+import type { Timeline } from "../data/timeline.js";
+import { missingKeys, StateDialog } from "../inspector/state-dialog.js";
+import { Empty, Failure, Icon, IconButton, Loading } from "../widgets/controls.js";
+import { Dialog } from "../widgets/dialog.js";
+import { counted } from "../widgets/format.js";
+import { Approvals } from "./approvals.js";
+import { Composer, focusComposer } from "./composer.js";
+import { Transcript } from "./transcript.js";
+
+interface ChatProps {
+  readonly app: DevApp;
+  readonly conversation: Conversation;
+  readonly timeline: Timeline;
+  readonly title: string | undefined;
+  readonly onDeleted: () => void;
+}
+
+export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProps): VNode {
+  const { snapshot } = conversation;
+  const { phase, events, running, error } = snapshot;
+  const { declaration } = app;
+  const [dialog, setDialog] = useState<"state" | "test" | "delete">();
+  const [saved, setSaved] = useState<string>();
+  const close = (): void => setDialog(undefined);
+  const missing = missingKeys(declaration, snapshot.state);
+  const ready = phase === "draft" || phase === "stored";
+
+  const send = async (parts: Part[]): Promise<boolean> => {
+    setSaved(undefined);
+    if (missing.length === 0) return conversation.send(parts);
+    setDialog("state");
+    return false;
+  };
+  const saveTest = async (form: FormData): Promise<void> => {
+    const body = { appName: app.name, userId: USER_ID, sessionId: conversation.id, name: form.get("name") };
+    setSaved((await request<{ file: string }>("POST", "/dev/tests", body)).file);
+  };
+  const remove = async (): Promise<void> => {
+    await request("DELETE", sessionsPath(app.name, conversation.id));
+    onDeleted();
+  };
+
+  return (
+    <main class="chat">
+      <header class="bar">
+        <h1>{title ?? (phase === "draft" ? "New session" : conversation.id)}</h1>
+        {events.length > 0 && (
+          <span class="meta">
+            {counted(events.length, "event")}
+            {timeline.tokens > 0 && ` · ${counted(timeline.tokens, "token")}`}
+          </span>
+        )}
+        {timeline.activeAgent && (
+          <button type="button" disabled={running} onClick={() => setDialog("test")}>
+            <Icon of={FlaskConical} /> Save as test
+          </button>
+        )}
+        {phase === "stored" && !running && (
+          <IconButton icon={Trash} label="Delete session" onClick={() => setDialog("delete")} />
+        )}
+      </header>
+      {phase === "loading" && <Loading>Opening the session…</Loading>}
+      {phase === "unavailable" && (
+        <Empty icon={CircleAlert} title="This session did not open">
+          <Failure message={error ?? ""} retry={() => conversation.load()} />
+        </Empty>
+      )}
+      {ready && (
+        <Transcript timeline={timeline} snapshot={snapshot} declaration={declaration}>
+          {timeline.entries.length === 0 && !running && (
+            <Empty icon={MessagesSquare} title={`Talk to ${app.name}`}>
+              <p>{declaration.agents[declaration.root]?.description ?? "Send a message to start a session."}</p>
+              <p class="meta">
+                Edit <code>{app.file}</code>, and the next message uses the new build.
+              </p>
+            </Empty>
+          )}
+          {timeline.waiting.length > 0 && !running && (
+            <Approvals
+              waiting={timeline.waiting}
+              onAnswer={(decisions) => {
+                focusComposer();
+                void conversation.answer(decisions);
+              }}
+            />
+          )}
+          {running && snapshot.partials.length === 0 && <Loading>Working…</Loading>}
+          {snapshot.stopped && <p class="meta">You stopped this turn.</p>}
+          {error && <Failure message={error} />}
+        </Transcript>
+      )}
+      <div class="column">
+        {saved && (
+          <div class="notice good" role="status">
+            <Icon of={FlaskConical} />
+            <p>
+              Saved in <code>{saved}</code>. Run it with <code>adk-gen test</code>.
+            </p>
+          </div>
+        )}
+        {ready && missing.length > 0 && (
+          <div class="notice warn">
+            <Icon of={Database} />
+            <p>
+              This app needs state before it can run: <code>{missing.join(", ")}</code>
+            </p>
+            <button type="button" onClick={() => setDialog("state")}>
+              Set state
+            </button>
+          </div>
+        )}
+      </div>
+      <Composer app={app.name} running={running} ready={ready} onSend={send} onStop={() => conversation.stop()} />
+      {dialog === "state" && (
+        <StateDialog
+          declaration={declaration}
+          conversation={conversation}
+          onClose={() => {
+            close();
+            focusComposer();
+          }}
+        />
+      )}
+      {dialog === "test" && (
+        <Dialog title="Save as a test" action="Save test" onSubmit={saveTest} onClose={close}>
+          <p>
+            Adds this conversation to the tests in <code>{app.file}</code>, with the model's replies as its script.
+          </p>
+          <label>
+            Test name
+            <input name="name" required autocomplete="off" placeholder="What the agent should do" />
+          </label>
+        </Dialog>
+      )}
+      {dialog === "delete" && (
+        <Dialog title="Delete this session?" action="Delete" onSubmit={remove} onClose={close}>
+          <p>Its events, state and artifacts are removed for good.</p>
+        </Dialog>
+      )}
+    </main>
+  );
+}

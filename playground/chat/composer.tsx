@@ -1,0 +1,129 @@
+import { ArrowUp, Paperclip, Square, X } from "lucide";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Part } from "../../runtime/core/content.js";
+import { Failure, Icon, IconButton } from "../widgets/controls.js";
+
+/** In base64, this much stays under the server's limit on a request. */
+const ATTACHMENT_MIB = 7;
+
+export function focusComposer(): void {
+  document.getElementById("message")?.focus();
+}
+
+interface ComposerProps {
+  readonly app: string;
+  readonly running: boolean;
+  readonly ready: boolean;
+  /** Resolves to whether the message was kept. One that was not comes back to be edited. */
+  readonly onSend: (parts: Part[]) => Promise<boolean>;
+  readonly onStop: () => void;
+}
+
+export function Composer({ app, running, ready, onSend, onStop }: ComposerProps): VNode {
+  const [text, setText] = useState("");
+  const [files, setFiles] = useState<readonly File[]>([]);
+  const [error, setError] = useState<string>();
+  const picker = useRef<HTMLInputElement>(null);
+  const sendable = ready && !running && (text.trim() !== "" || files.length > 0);
+  useLayoutEffect(focusComposer, []);
+
+  const attach = (event: Event, added: FileList | null | undefined): void => {
+    if (!added?.length) return;
+    event.preventDefault();
+    const all = [...files, ...added];
+    const fits = all.reduce((bytes, { size }) => bytes + size, 0) <= ATTACHMENT_MIB * 2 ** 20;
+    setError(fits ? undefined : `A message's attachments may come to ${ATTACHMENT_MIB} MiB at most.`);
+    if (fits) setFiles(all);
+  };
+
+  const send = async (event: Event): Promise<void> => {
+    event.preventDefault();
+    if (!sendable) return;
+    setText("");
+    setFiles([]);
+    setError(undefined);
+    const attached = await Promise.all(files.map(partOf)).catch((failure: Error) => setError(failure.message));
+    if (attached && (await onSend([...(text.trim() ? [{ text }] : []), ...attached]))) return;
+    setText((typed) => [text, typed].filter(Boolean).join("\n"));
+    setFiles((added) => [...files, ...added]);
+  };
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.isComposing) return;
+    if (event.key === "Enter" && !event.shiftKey) void send(event);
+    if (event.key === "Escape" && running) onStop();
+  };
+
+  return (
+    <form
+      class="composer column"
+      onSubmit={send}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => attach(event, event.dataTransfer?.files)}
+    >
+      {error && <Failure message={error} />}
+      <div class="box">
+        <ul class="files">
+          {files.map((file) => (
+            <li class="chip" key={file}>
+              {file.name}
+              <IconButton
+                icon={X}
+                label={`Remove ${file.name}`}
+                onClick={() => {
+                  setFiles(files.filter((other) => other !== file));
+                  focusComposer();
+                }}
+              />
+            </li>
+          ))}
+        </ul>
+        <textarea
+          id="message"
+          rows={1}
+          aria-label="Message"
+          placeholder={`Message ${app}`}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+          onPaste={(event) => attach(event, event.clipboardData?.files)}
+        />
+        <input
+          type="file"
+          multiple
+          hidden
+          ref={picker}
+          onChange={(event) => {
+            attach(event, event.currentTarget.files);
+            event.currentTarget.value = "";
+            focusComposer();
+          }}
+        />
+        <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+        <button
+          type="button"
+          class="primary square"
+          aria-label={running ? "Stop" : "Send"}
+          title={running ? "Stop (Esc)" : "Send (Enter)"}
+          aria-disabled={!running && !sendable}
+          onClick={running ? onStop : send}
+        >
+          <Icon of={running ? Square : ArrowUp} />
+        </button>
+      </div>
+    </form>
+  );
+}
+
+function partOf(file: File): Promise<Part> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => {
+      const data = /;base64,(.*)/.exec(String(reader.result))?.[1] ?? "";
+      resolve({ inlineData: { mimeType: file.type || "application/octet-stream", data } });
+    };
+    reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
+    reader.readAsDataURL(file);
+  });
+}

@@ -1,0 +1,121 @@
+import { Bot, CornerDownRight, Database, FileOutput } from "lucide";
+import type { VNode } from "preact";
+import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import type { Part } from "../../runtime/core/content.js";
+import type { Usage } from "../../runtime/core/llm.js";
+import type { WireEvent } from "../data/server.js";
+import type { Entry } from "../data/timeline.js";
+import { Code, JsonCode } from "../widgets/code.js";
+import { Disclosure, Icon } from "../widgets/controls.js";
+import { brief, duration } from "../widgets/format.js";
+import { Markdown } from "../widgets/markdown.js";
+import { Media } from "../widgets/media.js";
+import { CallCard } from "./call-card.js";
+
+interface EntryProps {
+  readonly entry: Entry;
+  readonly declaration: AppDeclaration;
+  readonly running: boolean;
+}
+
+export function EntryView({ entry, declaration, running }: EntryProps): VNode {
+  const { event, said, calls, seconds } = entry;
+  if (event.author === "user") {
+    return (
+      <article class="entry user" aria-label="You">
+        {said.map((part) => (part.text === undefined ? <Media part={part} /> : <p class="bubble">{part.text}</p>))}
+        <Effects event={event} />
+      </article>
+    );
+  }
+  const facts = [
+    event.isolationScope && "as a tool",
+    event.branch,
+    event.turnComplete === false && "asked to correct this",
+    event.finishReason && event.finishReason.toUpperCase() !== "STOP" && event.finishReason,
+    seconds !== undefined && duration(seconds),
+    event.usageMetadata && tokensOf(event.usageMetadata),
+  ];
+  return (
+    <article
+      class={event.isolationScope ? "entry nested" : "entry"}
+      aria-label={event.author}
+      aria-busy={event.partial}
+    >
+      {said.length + calls.length > 0 && (
+        <header>
+          <Icon of={Bot} />
+          <strong>{event.author}</strong>
+          <span class="meta">{facts.filter(Boolean).join(" · ")}</span>
+        </header>
+      )}
+      {said.map((part) => (event.output !== undefined && isAnswer(part) ? null : <Said part={part} />))}
+      {event.output !== undefined && <JsonCode label="Output" value={event.output} />}
+      {calls.map((call) => (
+        <CallCard
+          key={call.id}
+          call={call}
+          isPython={Object.hasOwn(declaration.sandboxes ?? {}, call.name)}
+          running={running}
+        />
+      ))}
+      <Effects event={event} />
+    </article>
+  );
+}
+
+function isAnswer({ text, thought }: Part): boolean {
+  return text !== undefined && !thought;
+}
+
+function Said({ part }: { part: Part }): VNode {
+  if (part.text === undefined) return <Media part={part} />;
+  if (!part.thought && isJson(part.text)) return <Code text={part.text} language="json" />;
+  if (!part.thought) return <Markdown text={part.text} />;
+  return (
+    <Disclosure class="thought" summary="Reasoning">
+      <Markdown text={part.text} />
+    </Disclosure>
+  );
+}
+
+/** Markdown would take a JSON answer's backslashes and asterisks for its own. */
+function isJson(text: string): boolean {
+  try {
+    return /^\s*[{[]/.test(text) && Boolean(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
+function tokensOf(usage: Usage): string {
+  const counts = [
+    [usage.promptTokenCount, "tokens in"],
+    [usage.cachedContentTokenCount, "cached"],
+    [usage.thoughtsTokenCount, "reasoning"],
+    [usage.candidatesTokenCount, "out"],
+  ] as const;
+  return counts.flatMap(([count, kind]) => (count ? `${count.toLocaleString("en")} ${kind}` : [])).join(", ");
+}
+
+function Effects({ event: { actions } }: { event: WireEvent }): VNode {
+  return (
+    <ul class="effects">
+      {Object.entries(actions.stateDelta).map(([key, value]) => (
+        <li key={key}>
+          <Icon of={Database} /> Set <code>{key}</code> to <code>{brief(value)}</code>
+        </li>
+      ))}
+      {Object.entries(actions.artifactDelta).map(([name, version]) => (
+        <li key={`artifact ${name}`}>
+          <Icon of={FileOutput} /> Saved <code>{name}</code> as version {version}
+        </li>
+      ))}
+      {actions.transferToAgent && (
+        <li>
+          <Icon of={CornerDownRight} /> Transferred to <code>{actions.transferToAgent}</code>
+        </li>
+      )}
+    </ul>
+  );
+}

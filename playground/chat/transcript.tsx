@@ -1,0 +1,115 @@
+import { ArrowDown } from "lucide";
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import type { Snapshot } from "../data/conversation.js";
+import type { Timeline } from "../data/timeline.js";
+import { Icon } from "../widgets/controls.js";
+import { EntryView } from "./entry-view.js";
+
+/** A long session opens at its end, and earlier entries are drawn on request. */
+const PAGE = 100;
+const NEAR_END_PX = 48;
+
+interface TranscriptProps {
+  readonly timeline: Timeline;
+  readonly snapshot: Snapshot;
+  readonly declaration: AppDeclaration;
+  /** What follows the last entry. */
+  readonly children: ComponentChildren;
+}
+
+export function Transcript({ timeline: { entries }, snapshot, declaration, children }: TranscriptProps): VNode {
+  const { running, partials } = snapshot;
+  const [first, setFirst] = useState(Math.max(0, entries.length - PAGE));
+  const [away, setAway] = useState(false);
+  const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  const lastTop = useRef(0);
+  const fromEnd = useRef<number | undefined>(undefined);
+
+  const toEnd = (): void => {
+    following.current = true;
+    scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  };
+  // Only new content is followed: opening a card must not move it from under the reader.
+  useLayoutEffect(() => {
+    if (following.current) toEnd();
+  }, [snapshot]);
+  useLayoutEffect(() => {
+    if (running) toEnd();
+  }, [running]);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => following.current && toEnd());
+    if (scroller.current) observer.observe(scroller.current);
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (box && fromEnd.current !== undefined) box.scrollTop = box.scrollHeight - fromEnd.current;
+  }, [first]);
+
+  const onScroll = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement): void => {
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) following.current = true;
+    else if (scrollTop < lastTop.current) following.current = false;
+    lastTop.current = scrollTop;
+    setAway(!following.current);
+  };
+  const showEarlier = (): void => {
+    const box = scroller.current;
+    if (box) fromEnd.current = box.scrollHeight - box.scrollTop;
+    if (first <= PAGE) box?.focus();
+    setFirst(Math.max(0, first - PAGE));
+  };
+
+  const settled = useMemo(() => {
+    const turnStart = entries.findLastIndex(({ event, said }) => event.author === "user" && said.length > 0);
+    return entries
+      .slice(first)
+      .map((entry, index) => (
+        <EntryView
+          key={first + index}
+          entry={entry}
+          declaration={declaration}
+          running={running && first + index > turnStart}
+        />
+      ));
+  }, [entries, first, declaration, running]);
+
+  return (
+    <div class="transcript">
+      <div
+        class="scroller"
+        role="log"
+        aria-label="Conversation"
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it
+        tabIndex={0}
+        ref={scroller}
+        onScroll={(event) => onScroll(event.currentTarget)}
+      >
+        <div class="column">
+          {first > 0 && (
+            <button type="button" class="earlier" onClick={showEarlier}>
+              Show earlier ({first.toLocaleString("en")} more)
+            </button>
+          )}
+          {settled}
+          {partials.map((event) => (
+            <EntryView
+              key={event.id}
+              entry={{ event, said: event.content?.parts ?? [], calls: [], seconds: undefined }}
+              declaration={declaration}
+              running
+            />
+          ))}
+          {children}
+        </div>
+      </div>
+      {away && (
+        <button type="button" class="latest" onClick={toEnd}>
+          <Icon of={ArrowDown} /> Latest
+        </button>
+      )}
+    </div>
+  );
+}

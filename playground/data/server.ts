@@ -1,0 +1,65 @@
+import { createParser } from "eventsource-parser";
+import type { Part } from "../../runtime/core/content.js";
+import type { Event } from "../../runtime/core/event.js";
+import type { JsonObject } from "../../runtime/core/json.js";
+
+export const USER_ID = "local";
+
+/** An event as the server sends it, where a pause and its answer are parts of the content. */
+export interface WireEvent extends Omit<Event, "actions"> {
+  readonly actions: Pick<Event["actions"], "stateDelta" | "artifactDelta" | "transferToAgent">;
+}
+
+export interface WireSession {
+  readonly id: string;
+  readonly state: JsonObject;
+  readonly events: readonly WireEvent[];
+  readonly lastUpdateTime: number;
+}
+
+export function sessionsPath(app: string, ...rest: string[]): string {
+  return `/${["apps", app, "users", USER_ID, "sessions", ...rest].map(encodeURIComponent).join("/")}`;
+}
+
+async function respond(method: string, path: string, body?: object, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(path, {
+    method,
+    ...(body && { body: JSON.stringify(body), headers: { "content-type": "application/json" } }),
+    ...(signal && { signal }),
+  }).catch((cause: unknown) => {
+    throw new Error("The server did not answer. Is adk-gen dev running?", { cause });
+  });
+  if (response.ok) return response;
+  const refusal: { detail?: string } = await response.json().catch(() => ({}));
+  throw new Error(refusal.detail ?? `The server answered ${response.status}.`);
+}
+
+export async function request<Result>(method: string, path: string, body?: object): Promise<Result> {
+  return (await respond(method, path, body)).json();
+}
+
+export interface Turn {
+  readonly appName: string;
+  readonly sessionId: string;
+  readonly parts: readonly Part[];
+  readonly signal: AbortSignal;
+  readonly onEvent: (event: WireEvent) => void;
+}
+
+/** Resolves when the turn ends, and rejects when it is refused or fails. */
+export async function streamTurn({ appName, sessionId, parts, signal, onEvent }: Turn): Promise<void> {
+  const body = { appName, userId: USER_ID, sessionId, newMessage: { role: "user", parts }, streaming: true };
+  const response = await respond("POST", "/run_sse", body, signal);
+  const parser = createParser({
+    onEvent({ data }) {
+      const frame: WireEvent | { error: string } = JSON.parse(data);
+      if ("error" in frame) throw new Error(frame.error);
+      onEvent(frame);
+    },
+  });
+  await response.body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: parser.feed }));
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,108 @@
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
+import type { AgentDeclaration, AppDeclaration } from "../../runtime/app/declaration.js";
+import { shortened } from "../widgets/format.js";
+
+export interface Box extends Point {
+  readonly name: string;
+  readonly label: string;
+  readonly caption: string;
+  readonly isAgent: boolean;
+  readonly width: number;
+  readonly height: number;
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly kind: "calls" | "transfers" | "runs";
+  /** A sequence's or a loop's order. */
+  readonly step?: number;
+}
+
+export interface Picture {
+  readonly width: number;
+  readonly height: number;
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly (Arrow & { readonly points: readonly Point[] })[];
+}
+
+/** The width of a character of the monospaced labels, and of the captions at most. */
+const LABEL_PX = 7.3;
+const CAPTION_PX = 5.8;
+
+/** Lays the app out downwards or rightwards, whichever is narrower. */
+export function pictureOf(app: AppDeclaration): Picture {
+  const [down, right] = [laidOut(app, "TB"), laidOut(app, "LR")];
+  return down.width <= right.width ? down : right;
+}
+
+function laidOut(app: AppDeclaration, rankdir: "TB" | "LR"): Picture {
+  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  graph.setGraph({ rankdir, nodesep: 14, ranksep: 34, marginx: 8, marginy: 8 });
+  const names = new Set([app.root, ...Object.keys(app.agents)]);
+  const arrows: Arrow[] = [];
+  for (const name of names) {
+    for (const arrow of arrowsFrom(name, app)) {
+      arrows.push(arrow);
+      names.add(arrow.to);
+    }
+  }
+  // The layout keeps nodes in plain objects, where a bare name such as `constructor` is taken.
+  const id = (name: string): string => `:${name}`;
+  const boxes = [...names].map((name) => {
+    const label = shortened(name, 24);
+    const caption = shortened(captionOf(name, app), 28);
+    const size = { width: Math.max(label.length * LABEL_PX, caption.length * CAPTION_PX) + 24, height: 44 };
+    graph.setNode(id(name), { ...size });
+    return { name, label, caption, isAgent: Object.hasOwn(app.agents, name), ...size };
+  });
+  // The layout puts the last edge first, and a sequence should read in its order.
+  for (const [index, { from, to }] of [...arrows.entries()].reverse())
+    graph.setEdge(id(from), id(to), {}, String(index));
+  layout(graph);
+  const { width = 0, height = 0 } = graph.graph();
+  return {
+    width,
+    height,
+    boxes: boxes.map((box) => {
+      const { x = 0, y = 0 } = graph.node(id(box.name));
+      return { ...box, x, y };
+    }),
+    arrows: arrows.map((arrow, index) => ({
+      ...arrow,
+      points: graph.edge(id(arrow.from), id(arrow.to), String(index)).points ?? [],
+    })),
+  };
+}
+
+function lookUp<Value>(table: Readonly<Record<string, Value>> | undefined, name: string): Value | undefined {
+  return table && Object.hasOwn(table, name) ? table[name] : undefined;
+}
+
+function arrowsFrom(from: string, app: AppDeclaration): Arrow[] {
+  const each = (targets: readonly string[] | undefined, kind: Arrow["kind"]): Arrow[] =>
+    (targets ?? []).map((to) => ({ from, to, kind }));
+  const agent = lookUp(app.agents, from);
+  if (!agent) return each(lookUp(app.toolsets, from)?.tools ?? lookUp(app.sandboxes, from)?.functions, "calls");
+  if (agent.kind === "custom") return [];
+  if (agent.kind === "model") return [...each(agent.tools, "calls"), ...each(agent.transfer, "transfers")];
+  const runs = each(agent.agents, "runs");
+  return agent.kind === "parallel" ? runs : runs.map((arrow, index) => ({ ...arrow, step: index + 1 }));
+}
+
+function captionOf(name: string, app: AppDeclaration): string {
+  const agent = lookUp(app.agents, name);
+  if (agent) return agentCaption(agent);
+  const sandbox = lookUp(app.sandboxes, name);
+  if (sandbox) return `Python, ${sandbox.mode}`;
+  if (lookUp(app.toolsets, name)) return "toolset";
+  const server = lookUp(app.mcp, name);
+  const tool = server ?? lookUp(app.functions, name);
+  if (!tool) return "built in";
+  return `${server ? "MCP server" : "function"}${tool.approval ? ", approval" : ""}`;
+}
+
+function agentCaption(agent: AgentDeclaration): string {
+  if (agent.kind === "model") return agent.model.slice(agent.model.indexOf("/") + 1);
+  return agent.kind === "loop" ? `loop, up to ${agent.maxRounds}` : agent.kind;
+}

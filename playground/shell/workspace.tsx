@@ -1,0 +1,92 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import type { DevApp } from "../../cli/dev/api.js";
+import { Chat } from "../chat/chat.js";
+import { focusComposer } from "../chat/composer.js";
+import { remember, titleKey } from "../data/remembered.js";
+import { timelineOf } from "../data/timeline.js";
+import { type Open, useConversation } from "../data/use-conversation.js";
+import { Inspector } from "../inspector/inspector.js";
+import { shortened } from "../widgets/format.js";
+import { Sessions } from "./sessions.js";
+
+/** A narrow window shows one of these at a time. */
+const PANES = ["Sessions", "Chat", "Inspector"] as const;
+
+interface WorkspaceProps {
+  readonly apps: readonly DevApp[];
+  readonly firstApp: DevApp;
+  readonly offline: boolean;
+}
+
+export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
+  const names = apps.map(({ name }) => name);
+  const [conversation, openConversation] = useConversation(names, firstApp.name);
+  const [pane, setPane] = useState<(typeof PANES)[number]>("Chat");
+  const [afterDrawing, setAfterDrawing] = useState<{ run: () => void }>();
+  const app = apps.find(({ name }) => name === conversation.app) ?? firstApp;
+  const { events } = conversation.snapshot;
+  const timeline = useMemo(() => timelineOf(events), [events]);
+  const opening = timeline.entries.find(({ event, said }) => event.author === "user" && said[0]?.text);
+  const title = opening && shortened(opening.said[0]?.text ?? "", 80);
+
+  // The list of sessions has no text in it, so the browser keeps the title of each one that it has shown.
+  const key = titleKey(conversation.app, conversation.id);
+  useLayoutEffect(() => {
+    if (title) remember(key, title);
+    document.title = `${app.name} · adk-gen playground`;
+  }, [key, title]);
+
+  const open: Open = (name, id) => {
+    setPane("Chat");
+    openConversation(name, id);
+  };
+  const goToChat = (run: () => void): void => {
+    setPane("Chat");
+    setAfterDrawing({ run });
+  };
+  useLayoutEffect(() => afterDrawing?.run(), [afterDrawing]);
+
+  useEffect(() => {
+    const onKeyDown = (event: KeyboardEvent): void => {
+      if (event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
+      const typing = (event.target as Element).matches("input, textarea, select");
+      if (event.altKey && event.code === "KeyN") open(app.name);
+      else if (event.altKey && event.code === "KeyA") goToChat(focusApproval);
+      else if (event.key === "/" && !typing) goToChat(focusComposer);
+      else return;
+      event.preventDefault();
+    };
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, [conversation]);
+
+  return (
+    <div class="workspace" data-pane={pane}>
+      <nav class="panes" aria-label="Panes">
+        {PANES.map((name) => (
+          <button key={name} type="button" class="quiet" aria-current={name === pane} onClick={() => setPane(name)}>
+            {name}
+          </button>
+        ))}
+      </nav>
+      <Sessions apps={names} conversation={conversation} title={title} offline={offline} open={open} />
+      <Chat
+        key={key}
+        app={app}
+        conversation={conversation}
+        timeline={timeline}
+        title={title}
+        onDeleted={() => {
+          remember(key);
+          open(app.name);
+        }}
+      />
+      <Inspector app={app} conversation={conversation} timeline={timeline} />
+    </div>
+  );
+}
+
+function focusApproval(): void {
+  document.querySelector<HTMLElement>(".approvals footer button")?.focus();
+}

@@ -1,0 +1,47 @@
+import { describeDuration, describeSize } from "../values/units.js";
+import type { SandboxMode } from "./grants.js";
+import type { Policy } from "./policy.js";
+import { pythonStubs } from "./python/stubs.js";
+
+const MODES: Readonly<Record<SandboxMode, string>> = {
+  "one-shot": "Each call starts in a clean interpreter: no variable, import or file in /tmp is kept.",
+  repl: "Variables, imports and files in /tmp persist between calls, through exceptions too.",
+};
+
+/** What a model is told about a sandbox. It names environment variables, and never shows a value or a host path. */
+export function describeSandbox(mode: SandboxMode, policy: Policy): string {
+  const { mounts, env, clock, functions, packages, limits } = policy;
+  const folders = [...mounts.map(({ path, access }) => `${path} (${access})`), "/tmp (scratch, the working directory)"];
+  const writes = mounts.some(({ access }) => access === "read-write");
+  const bounds = [
+    `${describeDuration(limits.timeoutMs)} for each call`,
+    `${describeSize(limits.memoryBytes)} of memory`,
+    `${describeSize(limits.outputBytes)} for each of stdout, stderr and output`,
+    ...(writes ? [`${describeSize(limits.diskBytes)} written to read-write folders`] : []),
+  ];
+  const lines = [
+    `Runs Python 3.14 with its standard library. ${MODES[mode]}`,
+    "The value of the last expression is returned as JSON in `output`, and what is printed in `stdout`. " +
+      "Top-level `await` works.",
+    "",
+    `- Files: ${folders.join(", ")}. No other files can be reached.`,
+    `- Environment variables: ${Object.keys(env).join(", ") || "none"}.`,
+    `- Clock: ${clock ? "available, in UTC" : "none; asking for the current date or time raises OSError"}.`,
+    ...(packages.length > 0
+      ? [`- Packages: ${packages.map(({ name, version }) => `${name} ${version}`).join(", ")}.`]
+      : []),
+    "- There is no network, subprocess or thread, and packages cannot be installed.",
+    `- Limits: ${bounds.join("; ")}.`,
+  ];
+  if (functions.length > 0) {
+    lines.push(
+      "",
+      "These functions are already defined. Call them without `import` or `await`. They raise TypeError for bad " +
+        "arguments and HostFunctionError when they fail. The types are for reference: values are plain dicts and lists.",
+      "```python",
+      pythonStubs(functions).definitions.join("\n\n"),
+      "```",
+    );
+  }
+  return lines.join("\n");
+}

@@ -1,0 +1,23 @@
+import type { ToolContext } from "../../../../core/context.js";
+import { DiskQuota } from "../../../files/disk-quota.js";
+import { policyOf } from "../../../policy.js";
+import { Session } from "../../../session.js";
+import { siteFolder } from "./layout.js";
+
+const TIMEOUT_MS = 120_000;
+const CODE = `import compileall, py_compile, re
+mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
+compileall.compile_dir(input, quiet=2, rx=re.compile("/tests?/"), invalidation_mode=mode)`;
+
+/**
+ * Compiles a set's sources on the stock base, where none of them runs. Sessions cannot write bytecode, so each would
+ * otherwise compile what it imports. That still works for any file that this does not reach.
+ */
+export async function writeBytecode(folder: string, signal: AbortSignal): Promise<void> {
+  const policy = policyOf("packages", {});
+  const [path, site] = siteFolder(folder);
+  const folders = new Map([[path, { ...site, quota: new DiskQuota(policy.limits.diskBytes, []) }]]);
+  // Only host functions see the rest of a context, and there are none.
+  const ctx = { signal } as ToolContext;
+  await new Session("one-shot", policy, folders).execute({ code: CODE, input: path, timeoutMs: TIMEOUT_MS }, ctx);
+}

@@ -1,0 +1,63 @@
+import type { ToolContext } from "../../../../core/context.js";
+import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
+import { policyOf } from "../../../policy.js";
+import { libraryFolder, stockBase } from "../base-parts.js";
+import { type CallOutcome, runCall } from "../call.js";
+import { memoryCapFor } from "../pool/pool.js";
+import { WorkerProcess } from "../pool/worker-process.js";
+import type { CallMessage } from "../protocol.js";
+import { MAX_PRELOAD_BYTES, SITE_PACKAGES, siteFolder } from "./layout.js";
+
+const TIMEOUT_MS = 60_000;
+/** A public package or module at the top of site-packages. */
+const TOP_LEVEL = /^(?!tests?\b)([A-Za-z]\w*)(?:\/__init__)?(?:\.py|\.[^/]*so)$/;
+
+/**
+ * Imports the top-level modules among `files` in a confined worker that has no mounts, variables or functions, and
+ * gives the layer that this leaves. A module that fails is left for the session that wants it, which sees the reason.
+ */
+export async function preload(folder: string, files: readonly string[], signal: AbortSignal): Promise<Uint8Array> {
+  const modules = new Set(files.flatMap((file) => TOP_LEVEL.exec(file)?.[1] ?? []));
+  for (;;) {
+    const { saved, output, ending, detail, captured } = await importAll(folder, [...modules], signal);
+    signal.throwIfAborted();
+    if (saved && output === true) return saved.layer;
+    // Python names each module before it imports it, on a line that starts with NUL.
+    if (!modules.delete(captured.stdout.split("\0").at(-1)?.split("\n")[0] ?? "")) {
+      throw new Error(`the packages cannot be set up (${ending}): ${captured.stderr.trim() || detail}`);
+    }
+  }
+}
+
+async function importAll(folder: string, modules: readonly string[], signal: AbortSignal): Promise<CallOutcome> {
+  const policy = policyOf("packages", { limits: { memoryBytes: MAX_PRELOAD_BYTES } });
+  const { memoryBytes, outputBytes } = policy.limits;
+  const message: CallMessage = {
+    request: JSON.stringify({ folder: SITE_PACKAGES, modules }),
+    start: "base",
+    save: true,
+    // A base serves sandboxes with no clock too. A module that needs the date fails here, and is left to each session.
+    clock: false,
+    monotonicMs: 0,
+    memoryBytes,
+    outputBytes,
+  };
+  const base = { stock: stockBase(), packages: { folder, imports: { hash: "", folder, files: [] } } };
+  const folders = new Map([libraryFolder(base), siteFolder(folder)]);
+  const files = new FileSystem({ folders, clock: false, tmpBytes: memoryBytes }, INITIAL_FILES);
+  const worker = new WorkerProcess(memoryCapFor({ memoryBytes, base }), base);
+  const stop = (): void => worker.kill();
+  signal.addEventListener("abort", stop);
+  worker.keepHostAlive(true);
+  try {
+    await worker.ready;
+    // Only host functions see the rest of a context, and there are none.
+    const ctx = { signal } as ToolContext;
+    return await runCall(worker, { message, layers: [], timeoutMs: TIMEOUT_MS, policy, files, ctx });
+  } finally {
+    signal.removeEventListener("abort", stop);
+    files.finish();
+    stop();
+    await worker.exited;
+  }
+}

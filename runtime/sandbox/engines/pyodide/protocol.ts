@@ -1,0 +1,80 @@
+// The messages between the parent and a worker. A frame is two lengths, a JSON message, and raw bytes.
+
+import type { FileReply } from "../../files/requests.js";
+
+/**
+ * A stored image runs on the base that it was made on, under a later build's worker. Raise this whenever that would go
+ * wrong: with a change to the requests and answers that `_sandbox` knows, to what the realm's imports do to memory, to
+ * where a package set's libraries are linked, or to the format of a base, a layer or a stored image.
+ */
+export const GUEST_PROTOCOL = 1;
+
+export const FRAME_HEADER_BYTES = 8;
+/** The worker's end of the pipe. */
+export const PIPE_FD = 3;
+export const NO_BYTES: Uint8Array = new Uint8Array(0);
+
+export interface Frame<Message> {
+  readonly message: Message;
+  readonly bytes: Uint8Array;
+}
+
+/** Everything in a frame that comes before its bytes. */
+export function frameHead(message: unknown, byteCount: number): Buffer {
+  const text = JSON.stringify(message);
+  const textBytes = Buffer.byteLength(text);
+  const head = Buffer.allocUnsafe(FRAME_HEADER_BYTES + textBytes);
+  head.writeUInt32LE(textBytes, 0);
+  head.writeUInt32LE(byteCount, 4);
+  head.write(text, FRAME_HEADER_BYTES);
+  return head;
+}
+
+/** Its bytes are the layers of the session's image, unless the worker already holds that image. */
+export interface CallMessage {
+  /** JSON for the Python side of the sandbox. */
+  readonly request: string;
+  readonly start: "base" | "resident" | { readonly layerSizes: readonly number[] };
+  /** Whether to send back what the call changed, and keep the session resident. */
+  readonly save: boolean;
+  readonly clock: boolean;
+  /** Where the monotonic clock stands: it belongs to the session, which may move between workers. */
+  readonly monotonicMs: number;
+  readonly memoryBytes: number;
+  readonly outputBytes: number;
+}
+
+/** The answer to a file request; or, as bytes, to a host function's call. */
+export type ReplyMessage = FileReply | null;
+
+export interface CapturedOutput {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly stdoutTruncated: boolean;
+  readonly stderrTruncated: boolean;
+}
+
+export type Ending = "success" | "exception" | "memory" | "crash";
+
+export type WorkerMessage =
+  | { readonly kind: "ready" }
+  /** An image has been loaded, and the code's own time begins. */
+  | { readonly kind: "loaded" }
+  | { readonly kind: "file"; readonly operation: string; readonly args: readonly unknown[] }
+  /** Its bytes are the call, as JSON. */
+  | { readonly kind: "function" }
+  /** Its bytes are the output value, as JSON. */
+  | { readonly kind: "result"; readonly ending: Ending; readonly detail: string; readonly captured: CapturedOutput }
+  /** Its bytes are a layer: one more for the image or, when `whole`, the only one that it needs. */
+  | { readonly kind: "layer"; readonly whole: boolean };
+
+/** Describes the saved heap that every session starts from. */
+export interface BaseManifest {
+  /** The address of the Python function that runs a call. */
+  readonly entry: number;
+  /** The address of the Python function that imports a package set. */
+  readonly preloadEntry: number;
+  readonly heapEnd: number;
+  /** Which chunks of memory the base's file holds, in order. The rest are zero. */
+  readonly chunks: readonly number[];
+}

@@ -1,0 +1,90 @@
+// The thread that runs Python: one call after another, for as long as the parent lives.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parentPort, workerData } from "node:worker_threads";
+import { messageOf } from "../../../../core/error.js";
+import { type CallMessage, type Ending, NO_BYTES } from "../protocol.js";
+import { CHUNK_BYTES, readBase } from "./base.js";
+import { type CallState, createHost } from "./call-host.js";
+import { Heap } from "./heap.js";
+import { OutputBuffer } from "./output.js";
+import { readPackageBase } from "./package-base.js";
+import { ParentFiles } from "./parent-files.js";
+import { receive, send } from "./pipe.js";
+import { loadInterpreterClass } from "./realm.js";
+import { planLinking } from "./side-modules.js";
+
+/** By the first byte of Python's answer. The rest is the output value. */
+const ENDINGS: Readonly<Record<string, Ending>> = { S: "success", E: "exception", M: "memory" };
+
+const [folder, stockFolder, packageFolder, importsFolder]: [string, string, string?, string?] = workerData;
+const stock = readBase(stockFolder);
+const module = new WebAssembly.Module(readFileSync(join(folder, "python.wasm")));
+const Interpreter = loadInterpreterClass(folder);
+const files = new ParentFiles();
+let call: CallState;
+let output = OutputBuffer.withCapacity(0);
+const host = createHost(() => call, files);
+const plan = packageFolder ? planLinking(packageFolder, stock.chunks.length * CHUNK_BYTES) : undefined;
+const instantiate = (): InstanceType<typeof Interpreter> => new Interpreter(module, host, plan);
+const base = importsFolder && plan ? readPackageBase(stock, importsFolder, plan.memoryEnd, instantiate()) : stock;
+const heap = new Heap(base, instantiate);
+
+function begin(message: CallMessage): CallState {
+  if (output.capacity < message.outputBytes) {
+    output = OutputBuffer.withCapacity(message.outputBytes);
+    parentPort?.postMessage(output.shared);
+  }
+  output.reset(message.outputBytes);
+  return {
+    message,
+    output,
+    memoryLimit: base.manifest.heapEnd + message.memoryBytes,
+    clockOffsetMs: message.monotonicMs - performance.now(),
+    inbox: Buffer.from(message.request),
+  };
+}
+
+function restore({ start }: CallMessage, image: Uint8Array): void {
+  if (start === "resident") return;
+  let offset = 0;
+  const layers = (start === "base" ? [] : start.layerSizes).map((size) => {
+    offset += size;
+    return image.subarray(offset - size, offset);
+  });
+  heap.load(layers, call.memoryLimit + 2 ** 16);
+  if (start === "base") heap.interpreter.forgetRandomState();
+  else send({ kind: "loaded" });
+}
+
+function run(image: Uint8Array): { ending: Ending; detail: string } {
+  try {
+    restore(call.message, image);
+    heap.interpreter.call(base.manifest.entry);
+    if (heap.interpreter.heapEnd > call.memoryLimit) return { ending: "memory", detail: "" };
+    const ending = ENDINGS[call.answer?.toString("latin1", 0, 1) ?? ""];
+    return ending ? { ending, detail: "" } : { ending: "crash", detail: "it gave no answer" };
+  } catch (error) {
+    // An error from the realm is no instance of this thread's `Error`.
+    return { ending: call.memoryRefused ? "memory" : "crash", detail: messageOf(error).replace(/^Error: /, "") };
+  }
+}
+
+send({ kind: "ready" });
+for (;;) {
+  const { message, bytes } = receive<CallMessage>();
+  call = begin(message);
+  const { ending, detail } = run(bytes);
+  files.settle();
+  const value = ending === "success" ? call.answer?.subarray(1) : NO_BYTES;
+  send({ kind: "result", ending, detail, captured: output.captured() }, value);
+  // The main thread must never report this call's output as the next one's.
+  output.reset(0);
+  if (message.save && (ending === "success" || ending === "exception")) {
+    const { layer, whole } = heap.save();
+    send({ kind: "layer", whole }, layer);
+  } else {
+    heap.reset();
+  }
+}

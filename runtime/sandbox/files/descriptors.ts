@@ -1,0 +1,94 @@
+import { isWithin, TMP } from "../mount-paths.js";
+import { errnoError } from "./errno.js";
+import { OPEN } from "./requests.js";
+import { STANDARD_STREAMS } from "./root-volume.js";
+import type { OpenFile } from "./volume.js";
+
+export const MAX_DESCRIPTORS = 256;
+
+/** An open file as plain data. Duplicates of a descriptor share one. */
+export interface Description {
+  path: string;
+  position: number;
+  readonly flags: number;
+  readonly inode: number;
+  readonly folder: boolean;
+}
+
+export type DescriptorTable = ReadonlyMap<number, Readonly<Description>>;
+
+export const STANDARD_DESCRIPTORS: DescriptorTable = new Map(
+  STANDARD_STREAMS.map((path, fd) => {
+    return [fd, { path, position: 0, flags: fd === 0 ? OPEN.readOnly : OPEN.writeOnly, inode: 0, folder: false }];
+  }),
+);
+
+/** A session's descriptors during one call. Files are opened again as they are used, so an idle session holds none. */
+export class Descriptors {
+  readonly table = new Map<number, Description>();
+  readonly #files = new Map<Description, OpenFile>();
+  readonly #reopen: (description: Description) => OpenFile;
+
+  constructor(before: DescriptorTable, reopen: (description: Description) => OpenFile) {
+    this.#reopen = reopen;
+    const copies = new Map([...before.values()].map((description) => [description, { ...description }]));
+    for (const [fd, description] of before) this.table.set(fd, copies.get(description) as Description);
+  }
+
+  get(fd: number): Description {
+    const description = this.table.get(fd);
+    if (!description) throw errnoError("EBADF");
+    return description;
+  }
+
+  file(description: Description): OpenFile {
+    const file = this.#files.get(description) ?? this.#reopen(description);
+    this.#files.set(description, file);
+    return file;
+  }
+
+  lowestFree(from = 0): number {
+    for (let fd = Math.max(from, 0); fd < MAX_DESCRIPTORS; fd++) if (!this.table.has(fd)) return fd;
+    throw errnoError("EMFILE");
+  }
+
+  add(fd: number, description: Description, file: OpenFile): void {
+    this.table.set(fd, description);
+    this.#files.set(description, file);
+  }
+
+  duplicate(fd: number, lowest: number, exact: boolean): number {
+    const description = this.get(fd);
+    if (exact && fd === lowest) return fd;
+    if (exact && (lowest < 0 || lowest >= MAX_DESCRIPTORS)) throw errnoError("EBADF");
+    // The worker captures the standard streams by their numbers. On EBUSY, C would try again for ever.
+    if (exact && lowest < STANDARD_STREAMS.length) throw errnoError("EACCES");
+    if (exact && this.table.has(lowest)) this.close(lowest);
+    const copy = this.lowestFree(lowest);
+    this.table.set(copy, description);
+    return copy;
+  }
+
+  close(fd: number): void {
+    const description = this.get(fd);
+    if (fd < STANDARD_STREAMS.length) return;
+    this.table.delete(fd);
+    if ([...this.table.values()].includes(description)) return;
+    // A deleted file in /tmp is freed as it closes, so that one is opened again. A host's file may be gone by now.
+    const file = isWithin(TMP, description.path) ? this.file(description) : this.#files.get(description);
+    this.#files.delete(description);
+    file?.close();
+  }
+
+  /** Keeps descriptors with a file or folder that has been renamed. */
+  follow(from: string, to: string): void {
+    for (const description of new Set(this.table.values())) {
+      if (isWithin(from, description.path)) description.path = to + description.path.slice(from.length);
+    }
+  }
+
+  closeFiles(): void {
+    for (const file of this.#files.values()) file.close();
+    this.#files.clear();
+  }
+}

@@ -1,0 +1,262 @@
+import { posix } from "node:path";
+import { isWithin, TMP } from "../mount-paths.js";
+import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
+import { errnoError } from "./errno.js";
+import { type HostFolder, HostVolume } from "./host-volume.js";
+import { EMPTY_TREE, type MemoryTree, MemoryVolume } from "./memory-volume.js";
+import {
+  AT_CURSOR,
+  AT_CWD,
+  type FileOperations,
+  type FileStatus,
+  type FolderEntry,
+  MAX_TRANSFER_BYTES,
+  OPEN,
+  SEEK,
+} from "./requests.js";
+import { RootVolume, STANDARD_STREAMS } from "./root-volume.js";
+import { isFolder, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
+
+/** What a session keeps of its files between calls, as plain data. */
+export interface FileState {
+  readonly cwd: string;
+  readonly descriptors: DescriptorTable;
+  readonly tmp: MemoryTree;
+}
+
+export const INITIAL_FILES: FileState = { cwd: TMP, descriptors: STANDARD_DESCRIPTORS, tmp: EMPTY_TREE };
+
+export interface FileGrants {
+  /** Keyed by the path that Python sees. */
+  readonly folders: ReadonlyMap<string, HostFolder>;
+  readonly clock: boolean;
+  readonly tmpBytes: number;
+}
+
+interface Place {
+  readonly absolute: string;
+  readonly volume: Volume;
+  readonly device: number;
+  /** The path within the volume. */
+  readonly inner: string;
+}
+
+/** The files that Python sees during one call. The state that it starts from is left unchanged. */
+export class FileSystem implements FileOperations {
+  /** Longest path first, so that the first match is the innermost mount. */
+  readonly #mounts: (readonly [string, Volume])[];
+  readonly #root: RootVolume;
+  readonly #tmp: MemoryVolume;
+  readonly #descriptors: Descriptors;
+  readonly #listings = new WeakMap<Description, FolderEntry[]>();
+  #cwd: string;
+
+  constructor({ folders, clock, tmpBytes }: FileGrants, state: FileState) {
+    this.#cwd = state.cwd;
+    this.#descriptors = new Descriptors(state.descriptors, ({ path, flags, inode }) => {
+      const { volume, inner } = this.#place(AT_CWD, path);
+      return volume.open(inner, flags & OPEN.accessMask, inode);
+    });
+    this.#tmp = new MemoryVolume(state.tmp, tmpBytes, clock, (inode) =>
+      [...this.#descriptors.table.values()].some((open) => open.inode === inode && isWithin(TMP, open.path)),
+    );
+    this.#root = new RootVolume([TMP, ...folders.keys()]);
+    const hosted = [...folders].map(([path, folder]) => [path, new HostVolume(folder, clock)] as const);
+    this.#mounts = [...hosted, [TMP, this.#tmp], ["/", this.#root]];
+    this.#mounts.sort(([left], [right]) => right.length - left.length);
+  }
+
+  /** Closes the host's files, and gives the state for the next call. */
+  finish(): FileState {
+    this.#descriptors.closeFiles();
+    return { cwd: this.#cwd, descriptors: this.#descriptors.table, tmp: this.#tmp.tree() };
+  }
+
+  open(at: number, path: string, flags: number): number {
+    const { absolute, volume, inner } = this.#place(at, path);
+    if (flags & OPEN.create && path.endsWith("/")) throw errnoError("EISDIR");
+    const fd = this.#descriptors.lowestFree();
+    const file = volume.open(inner, flags);
+    try {
+      const status = file.status();
+      const folder = isFolder(status);
+      if (folder && opensToChange(flags)) throw errnoError("EISDIR");
+      if (!folder && (flags & OPEN.directory || path.endsWith("/"))) throw errnoError("ENOTDIR");
+      if (flags & OPEN.truncate && opensForWriting(flags)) file.truncate(0);
+      this.#descriptors.add(fd, { path: absolute, position: 0, flags, inode: status.inode, folder }, file);
+      return fd;
+    } catch (error) {
+      file.close();
+      throw error;
+    }
+  }
+
+  close(fd: number): number {
+    this.#descriptors.close(fd);
+    return 0;
+  }
+
+  duplicate(fd: number, lowest: number, exact: boolean): number {
+    return this.#descriptors.duplicate(fd, lowest, exact);
+  }
+
+  flags(fd: number): number {
+    return this.#descriptors.get(fd).flags;
+  }
+
+  read(fd: number, length: number, position: number): Uint8Array {
+    const open = this.#descriptors.get(fd);
+    if ((open.flags & OPEN.accessMask) === OPEN.writeOnly) throw errnoError("EBADF");
+    if (open.folder) throw errnoError("EISDIR");
+    const start = position === AT_CURSOR ? open.position : offsetOf(position);
+    const bytes = this.#descriptors.file(open).read(start, Math.min(offsetOf(length), MAX_TRANSFER_BYTES));
+    if (position === AT_CURSOR) open.position += bytes.length;
+    return bytes;
+  }
+
+  write(fd: number, position: number, bytes: Uint8Array): number | { stream: 1 | 2 } {
+    const open = this.#writable(fd);
+    const stream = STANDARD_STREAMS.indexOf(open.path);
+    if (stream === 1 || stream === 2) return { stream };
+    const file = this.#descriptors.file(open);
+    if (position !== AT_CURSOR) return file.write(offsetOf(position), bytes);
+    if (open.flags & OPEN.append) open.position = file.status().size;
+    const count = file.write(open.position, bytes);
+    open.position += count;
+    return count;
+  }
+
+  seek(fd: number, offset: number, whence: number): number {
+    const open = this.#descriptors.get(fd);
+    if (whence === SEEK.end) open.position = offsetOf(this.#descriptors.file(open).status().size + offset);
+    else open.position = offsetOf(whence === SEEK.current ? open.position + offset : offset);
+    return open.position;
+  }
+
+  truncate(fd: number, size: number): number {
+    this.#descriptors.file(this.#writable(fd)).truncate(offsetOf(size));
+    return 0;
+  }
+
+  list(fd: number, count: number): FolderEntry[] {
+    const open = this.#descriptors.get(fd);
+    let entries = open.position > 0 ? this.#listings.get(open) : undefined;
+    if (!entries) {
+      const { volume, inner } = this.#place(fd, "");
+      entries = [...new Map([...volume.list(inner), ...this.#root.list(open.path)])];
+      this.#listings.set(open, entries);
+    }
+    const page = entries.slice(open.position, open.position + offsetOf(count));
+    open.position += page.length;
+    return page;
+  }
+
+  status(at: number, path: string, follow: boolean): FileStatus & { device: number } {
+    const { volume, inner, device } = this.#place(at, path);
+    const mustBeFolder = path.endsWith("/");
+    const status = path
+      ? volume.status(inner, follow || mustBeFolder)
+      : this.#descriptors.file(this.#descriptors.get(at)).status();
+    if (mustBeFolder && !isFolder(status)) throw errnoError("ENOTDIR");
+    return { ...status, device };
+  }
+
+  access(at: number, path: string, write: boolean): number {
+    const { volume, inner } = this.#place(at, path);
+    volume.status(inner, true);
+    if (write) changesOf(volume);
+    return 0;
+  }
+
+  readLink(at: number, path: string): string {
+    const { volume, inner } = this.#place(at, path);
+    return volume.readLink(inner);
+  }
+
+  makeFolder(at: number, path: string): number {
+    const { volume, inner } = this.#place(at, path);
+    // `makedirs(exist_ok=True)` expects this even where nothing may be made.
+    if (!volume.changes && exists(volume, inner)) throw errnoError("EEXIST");
+    changesOf(volume).makeFolder(inner);
+    return 0;
+  }
+
+  remove(at: number, path: string, folder: boolean): number {
+    const { volume, inner } = this.#movable(at, path);
+    changesOf(volume).remove(inner, folder);
+    return 0;
+  }
+
+  rename(at: number, path: string, toAt: number, toPath: string): number {
+    const [source, target] = [this.#movable(at, path), this.#movable(toAt, toPath)];
+    if (source.volume !== target.volume) throw errnoError("EXDEV");
+    changesOf(source.volume).rename(source.inner, target.inner);
+    this.#descriptors.follow(source.absolute, target.absolute);
+    return 0;
+  }
+
+  setMode(at: number, path: string, mode: number): number {
+    const { volume, inner } = this.#place(at, path);
+    changesOf(volume).setMode(inner, mode);
+    return 0;
+  }
+
+  setModified(at: number, path: string, timeMs: number): number {
+    const { volume, inner } = this.#place(at, path);
+    changesOf(volume).setModified(inner, timeMs);
+    return 0;
+  }
+
+  changeFolder(at: number, path: string): number {
+    if (!isFolder(this.status(at, path, true))) throw errnoError("ENOTDIR");
+    this.#cwd = this.#place(at, path).absolute;
+    return 0;
+  }
+
+  workingFolder(): string {
+    return this.#cwd;
+  }
+
+  #writable(fd: number): Description {
+    const open = this.#descriptors.get(fd);
+    if (!opensForWriting(open.flags)) throw errnoError("EBADF");
+    return open;
+  }
+
+  #movable(at: number, path: string): Place {
+    const place = this.#place(at, path);
+    changesOf(place.volume);
+    if (place.inner === "/") throw errnoError("EBUSY");
+    return place;
+  }
+
+  /** `..` is removed here, before any volume sees the path. */
+  #place(at: number, path: string): Place {
+    if (path === "" && at === AT_CWD) throw errnoError("ENOENT");
+    const from = at === AT_CWD || path.startsWith("/") ? this.#cwd : this.#descriptors.get(at).path;
+    const absolute = posix.resolve("/", from, path);
+    if (absolute.length > 4096) throw errnoError("ENAMETOOLONG");
+    const device = this.#mounts.findIndex(([mountPath]) => isWithin(mountPath, absolute));
+    const [mountPath, volume] = this.#mounts[device] ?? ["/", this.#root];
+    return { absolute, volume, device, inner: mountPath === "/" ? absolute : absolute.slice(mountPath.length) || "/" };
+  }
+}
+
+function changesOf(volume: Volume): VolumeChanges {
+  if (!volume.changes) throw errnoError("EROFS");
+  return volume.changes;
+}
+
+function exists(volume: Volume, path: string): boolean {
+  try {
+    volume.status(path, true);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function offsetOf(value: number): number {
+  if (value < 0 || !Number.isSafeInteger(value)) throw errnoError("EINVAL");
+  return value;
+}

@@ -1,0 +1,56 @@
+import { getOwn } from "../../values/json.js";
+import { type Frame, NO_BYTES } from "../engines/pyodide/protocol.js";
+import { ERRNO, errnoOf } from "./errno.js";
+import type { FileOperation, FileOperations, FileReply } from "./requests.js";
+
+type ArgumentType = "integer" | "path" | "boolean";
+
+const SIGNATURES: Readonly<Record<FileOperation, readonly ArgumentType[]>> = {
+  open: ["integer", "path", "integer"],
+  close: ["integer"],
+  duplicate: ["integer", "integer", "boolean"],
+  flags: ["integer"],
+  read: ["integer", "integer", "integer"],
+  write: ["integer", "integer"],
+  seek: ["integer", "integer", "integer"],
+  truncate: ["integer", "integer"],
+  list: ["integer", "integer"],
+  status: ["integer", "path", "boolean"],
+  access: ["integer", "path", "boolean"],
+  readLink: ["integer", "path"],
+  makeFolder: ["integer", "path"],
+  remove: ["integer", "path", "boolean"],
+  rename: ["integer", "path", "integer", "path"],
+  setMode: ["integer", "path", "integer"],
+  setModified: ["integer", "path", "integer"],
+  changeFolder: ["integer", "path"],
+  workingFolder: [],
+};
+
+function fits(type: ArgumentType, value: unknown): boolean {
+  if (type === "path") return typeof value === "string" && value.length <= 4096 && !value.includes("\0");
+  return type === "integer" ? Number.isSafeInteger(value) : typeof value === "boolean";
+}
+
+/** Answers one untrusted request. It never throws, and of an error it gives only the number. */
+export function serveFile(
+  files: FileOperations,
+  operation: unknown,
+  args: unknown,
+  bytes: Uint8Array,
+): Frame<FileReply> {
+  const signature = typeof operation === "string" ? getOwn(SIGNATURES, operation) : undefined;
+  if (
+    !Array.isArray(args) ||
+    args.length !== signature?.length ||
+    !signature.every((type, at) => fits(type, args[at]))
+  ) {
+    return { message: -ERRNO.EINVAL, bytes: NO_BYTES };
+  }
+  try {
+    const reply: FileReply = Reflect.apply(files[operation as FileOperation], files, [...args, bytes]);
+    return reply instanceof Uint8Array ? { message: reply.length, bytes: reply } : { message: reply, bytes: NO_BYTES };
+  } catch (error) {
+    return { message: -(errnoOf(error) ?? ERRNO.EIO), bytes: NO_BYTES };
+  }
+}

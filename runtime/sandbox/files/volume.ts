@@ -1,0 +1,40 @@
+import { FILE_TYPE, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
+
+export interface OpenFile {
+  status(): FileStatus;
+  read(position: number, length: number): Uint8Array;
+  write(position: number, bytes: Uint8Array): number;
+  truncate(size: number): void;
+  close(): void;
+}
+
+/** A tree of files. Its paths are normal, and absolute from its own root. A failure throws an error with a `code`. */
+export interface Volume {
+  /** Absent from a volume that is read-only. */
+  readonly changes: VolumeChanges | undefined;
+  status(path: string, follow: boolean): FileStatus;
+  list(path: string): FolderEntry[];
+  readLink(path: string): string;
+  /** `inode` is given when a descriptor from an earlier call is opened again. */
+  open(path: string, flags: number, inode?: number): OpenFile;
+}
+
+export interface VolumeChanges {
+  makeFolder(path: string): void;
+  remove(path: string, folder: boolean): void;
+  rename(path: string, to: string): void;
+  setMode(path: string, mode: number): void;
+  setModified(path: string, timeMs: number): void;
+}
+
+export function isFolder({ mode }: { readonly mode: number }): boolean {
+  return (mode & FILE_TYPE.mask) === FILE_TYPE.folder;
+}
+
+export function opensForWriting(flags: number): boolean {
+  return (flags & OPEN.accessMask) !== OPEN.readOnly;
+}
+
+export function opensToChange(flags: number): boolean {
+  return opensForWriting(flags) || (flags & (OPEN.create | OPEN.truncate)) !== 0;
+}

@@ -1,0 +1,82 @@
+import type { Part } from "../../core/content.js";
+import type { Event, PendingCall } from "../../core/event.js";
+
+// Every field is named here, so that one which the runtime gains stays off the wire. JSON drops the undefined ones.
+
+/** The call by which ADK asks a client for approval. */
+export const CONFIRMATION = "adk_request_confirmation";
+
+/** Such a call's id is this and the id of the call that waits, so that any replica can tell one from the other. */
+export const CONFIRMATION_PREFIX = "confirm-";
+
+export function wirePart({ text, thought, inlineData, fileData, functionCall: call, functionResponse }: Part): object {
+  const functionCall = call && { id: call.id, name: call.name, args: call.args };
+  return { text, thought, inlineData, fileData, functionCall, functionResponse };
+}
+
+export function wireEvent(event: Event): object {
+  const { actions } = event;
+  const pending = Object.values(actions.requestedToolConfirmations ?? {});
+  return {
+    id: event.id,
+    invocationId: event.invocationId,
+    author: event.author,
+    timestamp: event.timestamp,
+    content: contentOf(event, pending),
+    partial: event.partial,
+    turnComplete: event.turnComplete,
+    output: event.output,
+    branch: event.branch,
+    isolationScope: event.isolationScope,
+    longRunningToolIds:
+      pending.length > 0 ? pending.map(({ id }) => CONFIRMATION_PREFIX + id) : event.longRunningToolIds,
+    finishReason: event.finishReason,
+    usageMetadata: event.usageMetadata,
+    customMetadata: actions.stateConflicts && { stateConflicts: actions.stateConflicts },
+    actions: {
+      stateDelta: actions.stateDelta,
+      artifactDelta: actions.artifactDelta,
+      transferToAgent: actions.transferToAgent,
+      escalate: actions.escalate,
+      skipSummarization: actions.skipSummarization,
+      requestedAuthConfigs: {},
+      requestedToolConfirmations: Object.fromEntries(pending.map((call) => [call.id, confirmationOf(call)])),
+    },
+  };
+}
+
+function contentOf({ content, actions }: Event, pending: readonly PendingCall[]): object | undefined {
+  if (pending.length > 0) return { role: "model", parts: pending.map(requestFor) };
+  if (actions.toolConfirmations) {
+    const parts = Object.entries(actions.toolConfirmations).map(([id, confirmed]) => ({
+      functionResponse: { id: CONFIRMATION_PREFIX + id, name: CONFIRMATION, response: { confirmed } },
+    }));
+    return { role: "user", parts };
+  }
+  return (
+    content && {
+      role: content.role === "model" ? "model" : "user",
+      parts: content.parts.filter(isShown).map(wirePart),
+    }
+  );
+}
+
+/** A part may hold nothing but what its provider needs back. */
+function isShown(part: Part): boolean {
+  return (part.text ?? part.inlineData ?? part.fileData ?? part.functionCall ?? part.functionResponse) !== undefined;
+}
+
+function requestFor(call: PendingCall): object {
+  const { id, name, args } = call;
+  return {
+    functionCall: {
+      id: CONFIRMATION_PREFIX + id,
+      name: CONFIRMATION,
+      args: { originalFunctionCall: { id, name, args }, toolConfirmation: confirmationOf(call) },
+    },
+  };
+}
+
+function confirmationOf({ agent, name }: PendingCall): object {
+  return { hint: `${agent} waits for approval to call ${name}.`, confirmed: false };
+}

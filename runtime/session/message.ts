@@ -1,0 +1,47 @@
+import type { Content, Part } from "../core/content.js";
+import { AdkError, type ErrorKind } from "../core/error.js";
+import type { JsonSchema } from "../core/json-schema.js";
+import { isRecord } from "../values/json.js";
+import { validate } from "../values/validate.js";
+
+const STRING: JsonSchema = { type: "string" };
+
+function fields(properties: Record<string, JsonSchema>): JsonSchema {
+  return { type: "object", properties, required: Object.keys(properties) };
+}
+
+/** A part that a user's code or a client may supply. Only a model makes calls. */
+const PART: JsonSchema = {
+  type: "object",
+  properties: {
+    text: STRING,
+    inlineData: fields({ mimeType: STRING, data: STRING }),
+    fileData: fields({ mimeType: STRING, fileUri: STRING }),
+    functionResponse: fields({ id: STRING, name: STRING, response: { type: "object" } }),
+  },
+  additionalProperties: false,
+  minProperties: 1,
+  maxProperties: 1,
+};
+
+/** A copy of a part that came from outside the runtime. */
+export function checkPart(part: unknown, kind: ErrorKind): Part {
+  const checked = validate(PART, part);
+  if (!checked.ok) throw new AdkError(kind, `invalid part: ${checked.problem}`);
+  return checked.value as Part;
+}
+
+/** A copy of a message that came from outside the runtime. */
+export function checkParts(message: unknown, kind: ErrorKind): Part[] {
+  if (!isRecord(message) || !Array.isArray(message.parts) || message.parts.length === 0) {
+    throw new AdkError(kind, 'a message needs at least one part, as in { role: "user", parts: [{ text: "Hello" }] }');
+  }
+  return message.parts.map((part) => checkPart(part, kind));
+}
+
+/** What a hook or a custom agent says. */
+export function checkReply(message: Content): Content {
+  const parts = checkParts(message, "agent");
+  if (parts.some((part) => part.functionResponse)) throw new AdkError("agent", "a reply cannot hold a tool's result");
+  return { role: "model", parts };
+}

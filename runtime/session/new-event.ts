@@ -1,0 +1,27 @@
+import { randomUUID } from "node:crypto";
+import type { Event, EventActions, EventDraft } from "../core/event.js";
+import type { Viewpoint } from "./history.js";
+
+export function emptyActions(): EventActions {
+  return { stateDelta: {}, artifactDelta: {} };
+}
+
+export function createEvent(
+  invocationId: string,
+  author: Viewpoint,
+  draft: EventDraft,
+  actions: EventActions,
+  id: string = randomUUID(),
+): Event {
+  const event: { -readonly [K in keyof Event]: Event[K] } = {
+    id,
+    invocationId,
+    author: author.agentName,
+    timestamp: Date.now() / 1000,
+    ...draft,
+    actions,
+  };
+  if (author.branch !== undefined) event.branch = author.branch;
+  if (author.isolationScope !== undefined) event.isolationScope = author.isolationScope;
+  return event;
+}

@@ -1,0 +1,66 @@
+import type { FunctionCall } from "../core/content.js";
+import { type Event, USER } from "../core/event.js";
+import type { Json } from "../core/json.js";
+import { scopeOf } from "../core/state.js";
+import { History, type Viewpoint } from "./history.js";
+
+export interface LoggedCall {
+  readonly call: FunctionCall;
+  readonly event: Event;
+}
+
+/** A session's events, and all that follows from them. Each event is read once, as it is added. */
+export class SessionLog {
+  readonly events: Event[] = [];
+  /** The session's own keys. */
+  readonly state = new Map<string, Json>();
+  /** Calls that have no result yet. */
+  readonly openCalls = new Map<string, LoggedCall>();
+  /** Long-running calls whose final result may still come. */
+  readonly runningCalls = new Map<string, LoggedCall>();
+  /** The calls that a person has approved or denied. */
+  readonly confirmations = new Map<string, boolean>();
+  /** The pause that the session is in. */
+  pause: Event | undefined;
+  /** The target of the last transfer that the conversation itself made, outside any branch or agent tool. */
+  lastTransfer: string | undefined;
+  /** The index of the user's latest message. */
+  turnStart = 0;
+  readonly #histories = new Map<string, History>();
+
+  add(event: Event): void {
+    const { actions, content } = event;
+    if (event.author === USER && content) this.turnStart = this.events.length;
+    this.events.push(event);
+    for (const key of Object.keys(actions.stateDelta)) {
+      if (scopeOf(key) === "session") this.state.set(key, actions.stateDelta[key] ?? null);
+    }
+    for (const { functionCall: call, functionResponse: result } of content?.parts ?? []) {
+      if (call) this.openCalls.set(call.id, { call, event });
+      if (result) this.#settle(result.id, event);
+    }
+    if (actions.requestedToolConfirmations) this.pause = event;
+    if (actions.toolConfirmations) {
+      this.pause = undefined;
+      for (const [id, approved] of Object.entries(actions.toolConfirmations)) this.confirmations.set(id, approved);
+    }
+    if (actions.transferToAgent !== undefined && event.branch === undefined && event.isolationScope === undefined) {
+      this.lastTransfer = actions.transferToAgent;
+    }
+  }
+
+  /** The whole conversation from one agent's place. It is kept, so that a later turn reads only what is new. */
+  historyOf(viewpoint: Viewpoint): History {
+    const key = `${viewpoint.agentName}/${viewpoint.branch ?? ""}`;
+    const history = this.#histories.get(key) ?? new History(this.events, viewpoint);
+    this.#histories.set(key, history);
+    return history;
+  }
+
+  #settle(id: string, event: Event): void {
+    const open = this.openCalls.get(id);
+    this.openCalls.delete(id);
+    if (open && event.longRunningToolIds?.includes(id)) this.runningCalls.set(id, open);
+    else this.runningCalls.delete(id);
+  }
+}

@@ -1,0 +1,117 @@
+import { randomUUID } from "node:crypto";
+import type { Agent } from "../core/agent.js";
+import type { Session } from "../core/context.js";
+import { AdkError, refusing } from "../core/error.js";
+import { type Event, USER } from "../core/event.js";
+import type { JsonObject } from "../core/json.js";
+import type { ReadonlyState, StateSchema } from "../core/state.js";
+import type { SessionKey, SessionSummary, Store } from "../core/store.js";
+import { LiveState } from "./live-state.js";
+import { createEvent, emptyActions } from "./new-event.js";
+import { SessionLog } from "./session-log.js";
+import { StateView } from "./state-view.js";
+
+export interface SessionAddress {
+  readonly userId: string;
+  readonly sessionId: string;
+}
+
+const NEVER: AbortSignal = new AbortController().signal;
+
+export function keyOf(appName: string, { userId, sessionId }: SessionAddress): SessionKey {
+  if (typeof userId !== "string" || typeof sessionId !== "string" || userId === "" || sessionId === "") {
+    throw new AdkError("config", "userId and sessionId must be strings that are not empty");
+  }
+  return { appName, userId, sessionId };
+}
+
+/** One app's sessions, outside any turn. Each change waits for a turn that is under way. */
+export class Sessions<S> {
+  readonly #appName: string;
+  readonly #store: Store;
+  readonly #schema: StateSchema | undefined;
+  readonly #agents: readonly Agent[];
+
+  constructor(appName: string, store: Store, schema: StateSchema | undefined, agents: readonly Agent[]) {
+    this.#appName = appName;
+    this.#store = store;
+    this.#schema = schema;
+    this.#agents = agents;
+  }
+
+  async get(address: SessionAddress): Promise<Session<S> | undefined> {
+    const key = keyOf(this.#appName, address);
+    const stored = await this.#store.readSession(key);
+    if (!stored) return undefined;
+    const log = new SessionLog();
+    for (const event of stored.events) log.add(event);
+    const state: ReadonlyState<unknown> = new StateView(new LiveState(this.#schema, log.state, stored.sharedState));
+    return {
+      id: key.sessionId,
+      appName: key.appName,
+      userId: key.userId,
+      state: state as ReadonlyState<S>,
+      events: log.events,
+    };
+  }
+
+  has(address: SessionAddress): Promise<boolean> {
+    return this.#store.hasSession(keyOf(this.#appName, address));
+  }
+
+  /** The most recently used first. */
+  async list(userId: string): Promise<SessionSummary[]> {
+    const summaries = await this.#store.listSessions({ appName: this.#appName, userId });
+    return summaries.map((summary) => ({
+      ...summary,
+      // The view adds the defaults, and leaves out the keys that have no value.
+      state: new StateView(new LiveState(this.#schema, new Map(), summary.state)).all() as JsonObject,
+    }));
+  }
+
+  /** Resolves to false, and changes nothing, when the session exists. `events` are stored as they are, so they must be trusted. */
+  async create(address: SessionAddress, state: Partial<S> = {}, events: readonly Event[] = []): Promise<boolean> {
+    if (await this.has(address)) return false;
+    return this.#append(address, [...this.#stateEvents(state), ...events], true);
+  }
+
+  async setState(address: SessionAddress, state: Partial<S>, signal?: AbortSignal): Promise<void> {
+    await this.#append(address, this.#stateEvents(state), false, signal);
+  }
+
+  /** Deletes its events, Python variables, mount subfolders, memory and artifacts. `user:` and `app:` data stay. */
+  async delete(address: SessionAddress, signal: AbortSignal = NEVER): Promise<void> {
+    const key = keyOf(this.#appName, address);
+    const session = await this.#store.openSession(key, signal);
+    try {
+      // The record goes last, so that a deletion which fails can be tried again.
+      for (const agent of this.#agents) await agent.forgetSession?.(key);
+      await session.delete();
+    } finally {
+      await session.release();
+    }
+  }
+
+  async #append(
+    address: SessionAddress,
+    events: readonly Event[],
+    onlyIfNew: boolean,
+    signal = NEVER,
+  ): Promise<boolean> {
+    const session = await this.#store.openSession(keyOf(this.#appName, address), signal);
+    try {
+      if (onlyIfNew && !session.isNew) return false;
+      if (events.length > 0) await session.append(events);
+      return true;
+    } finally {
+      await session.release();
+    }
+  }
+
+  #stateEvents(state: object): Event[] {
+    const actions = emptyActions();
+    refusing(() => StateView.setting(new LiveState(this.#schema, new Map(), {}), state)).flushInto(actions);
+    const author = { agentName: USER, branch: undefined, isolationScope: undefined };
+    return Object.keys(actions.stateDelta).length === 0 ? [] : [createEvent(randomUUID(), author, {}, actions)];
+  }
+}

@@ -1,0 +1,91 @@
+import { AdkError } from "../core/error.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { type AnyState, type State, scopeOf } from "../core/state.js";
+import { setOwn } from "../values/json.js";
+import type { LiveState } from "./live-state.js";
+import { mergeChanges } from "./merge.js";
+
+/** One call's or one agent's access to the state. It remembers what it wrote, for the event that carries the delta. */
+export class StateView implements State {
+  readonly #live: LiveState;
+  #read: Map<string, { value: Json | undefined; version: object | undefined }> | undefined;
+  #written: Set<string> | undefined;
+  #conflicts: Set<string> | undefined;
+  #closed = false;
+
+  constructor(live: LiveState) {
+    this.#live = live;
+  }
+
+  /** A view that has written the keys that a caller gave. */
+  static setting(live: LiveState, given: object): StateView {
+    const view = new StateView(live);
+    for (const [key, value] of Object.entries(given)) if (value !== undefined) view.set(key, value);
+    return view;
+  }
+
+  get(key: string): Json | undefined {
+    const value = this.#live.get(key);
+    this.#read ??= new Map();
+    this.#read.set(key, { value, version: this.#live.versionOf(key) });
+    return typeof value === "object" ? structuredClone(value) : value;
+  }
+
+  all(): AnyState {
+    const entries = [...this.#live.keys()].map((key) => [key, this.get(key)] as const);
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  }
+
+  set(key: string, value: Json): void {
+    if (this.#closed) throw new AdkError("session", `the state key "${key}" was set after its call had ended`);
+    const read = this.#read?.get(key);
+    const overtaken = read !== undefined && read.version !== this.#live.versionOf(key);
+    const theirs = this.#live.get(key);
+    this.#live.set(key, value);
+    this.#written ??= new Set();
+    this.#written.add(key);
+    const mine = this.#live.get(key);
+    const merged = overtaken && this.#merge(key, read.value, theirs, mine);
+    // After a merge, the writer's own copy lacks the other's change, so its next write must merge again.
+    if (read) this.#read?.set(key, { value: mine, version: merged ? undefined : this.#live.versionOf(key) });
+  }
+
+  update(key: string, change: (value: Json | undefined) => Json): void {
+    this.set(key, change(this.get(key)));
+  }
+
+  get isDirty(): boolean {
+    return this.#written !== undefined;
+  }
+
+  /** Moves the writes so far into an event. It takes the values of this moment, so the log ends as the state does. */
+  flushInto(actions: { stateDelta: JsonObject; stateConflicts?: string[] }): void {
+    for (const key of this.#written ?? []) {
+      if (scopeOf(key) !== "temp") setOwn(actions.stateDelta, key, this.#live.get(key) ?? null);
+    }
+    if (this.#conflicts) actions.stateConflicts = [...new Set([...(actions.stateConflicts ?? []), ...this.#conflicts])];
+    this.#written = this.#conflicts = undefined;
+  }
+
+  /** Forgets what was read, so that later writes are not taken for changes to old values. */
+  forgetReads(): void {
+    this.#read = undefined;
+  }
+
+  /** Refuses later writes, which no event would carry. */
+  close(): void {
+    this.#closed = true;
+  }
+
+  #merge(key: string, base: Json | undefined, theirs: Json | undefined, mine: Json | undefined): boolean {
+    try {
+      this.#live.set(key, mergeChanges(base, theirs, mine));
+      return true;
+    } catch {
+      // The changes clash, or together they break the key's type.
+      this.#conflicts ??= new Set();
+      this.#conflicts.add(key);
+      return false;
+    }
+  }
+}

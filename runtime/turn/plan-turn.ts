@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import type { Agent } from "../core/agent.js";
+import { type Content, functionResponsesOf } from "../core/content.js";
+import { AdkError } from "../core/error.js";
+import type { Event, Position } from "../core/event.js";
+import { checkParts } from "../session/message.js";
+import type { SessionLog } from "../session/session-log.js";
+import { changedSincePause } from "./agent-run.js";
+import { agentsFrom } from "./reachable.js";
+
+export interface Approval {
+  /** The id of the paused `functionCall`. */
+  readonly id: string;
+  readonly approved: boolean;
+}
+
+export interface TurnRequest {
+  /** A new message denies the calls that wait. */
+  readonly message?: string | Content | undefined;
+  readonly approvals?: readonly Approval[] | undefined;
+  /** Left out, the run holds every scope. */
+  readonly scopes?: readonly string[] | undefined;
+}
+
+/** How a run begins: with a message, or where it paused. */
+export interface Turn {
+  readonly invocationId: string;
+  readonly agent: Agent;
+  readonly userContent: Content;
+  readonly scopes: readonly string[] | undefined;
+  readonly resume: Position | undefined;
+  /** The answer to each waiting call that this turn settles. */
+  readonly confirmations: Record<string, boolean> | undefined;
+}
+
+/** Decides what a request means in this session, or refuses it. Nothing is written. */
+export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, agents: ReadonlyMap<string, Agent>): Turn {
+  const { message, approvals = [], scopes } = request;
+  if ((message === undefined) === (approvals.length === 0)) {
+    throw new AdkError("config", "a run takes either a message or approvals");
+  }
+  // Text has `includes` too, by which "admin:read" would hold "admin".
+  if (scopes !== undefined && !Array.isArray(scopes)) throw new AdkError("config", '"scopes" must be a list of names');
+  if (message === undefined) return planResume(approvals, scopes, log, agents);
+  // Providers refuse an empty message, and a stored one would be sent again in every later turn.
+  if (typeof message === "string" && message.trim() === "") throw new AdkError("config", "the message is empty");
+
+  const userContent: Content = {
+    role: "user",
+    parts: typeof message === "string" ? [{ text: message }] : checkParts(message, "config"),
+  };
+  const waiting = Object.keys(log.pause?.actions.requestedToolConfirmations ?? {});
+  return {
+    invocationId: randomUUID(),
+    agent: receiverOfResults(userContent, log, agents) ?? activeAgent(log, root, agents),
+    userContent,
+    scopes,
+    resume: undefined,
+    confirmations: log.pause && Object.fromEntries(waiting.map((id) => [id, false])),
+  };
+}
+
+function planResume(
+  approvals: readonly Approval[],
+  scopes: Turn["scopes"],
+  log: SessionLog,
+  agents: ReadonlyMap<string, Agent>,
+): Turn {
+  const confirmations = new Map<string, boolean>();
+  for (const { id, approved } of approvals) {
+    if (log.confirmations.has(id) || confirmations.has(id))
+      throw new AdkError("session", `the call ${id} was already approved or denied`);
+    if (!Object.hasOwn(log.pause?.actions.requestedToolConfirmations ?? {}, id)) {
+      throw new AdkError("session", `no call with the id ${JSON.stringify(id)} waits for approval in this session`);
+    }
+    if (typeof approved !== "boolean")
+      throw new AdkError("config", `"approved" must be true or false for the call ${id}`);
+    confirmations.set(id, approved);
+  }
+  const pause = log.pause as Event;
+  const { position, scopes: held } = pause.actions.resume ?? {};
+  const agent = position && agents.get(position.agent);
+  if (!agent) throw changedSincePause(pause.author);
+  return {
+    invocationId: pause.invocationId,
+    agent,
+    userContent: log.events[log.turnStart]?.content ?? { role: "user", parts: [] },
+    scopes: held && scopes ? held.filter((scope) => scopes.includes(scope)) : (held ?? scopes),
+    resume: position,
+    confirmations: Object.fromEntries(confirmations),
+  };
+}
+
+/** A long-running call's final result goes to the agent that made the call. */
+function receiverOfResults(message: Content, log: SessionLog, agents: ReadonlyMap<string, Agent>): Agent | undefined {
+  let receiver: Agent | undefined;
+  for (const { id, name } of functionResponsesOf(message)) {
+    const running = log.runningCalls.get(id);
+    if (running?.call.name !== name) {
+      throw new AdkError(
+        "session",
+        `no long-running call of ${name} with the id ${JSON.stringify(id)} waits for a result`,
+      );
+    }
+    const { author, branch, isolationScope } = running.event;
+    if (branch === undefined && isolationScope === undefined) receiver ??= agents.get(author);
+  }
+  return receiver;
+}
+
+/** A transfer lasts only if its target can hand the conversation back. */
+function activeAgent(log: SessionLog, root: Agent, agents: ReadonlyMap<string, Agent>): Agent {
+  const target = log.lastTransfer === undefined ? undefined : agents.get(log.lastTransfer);
+  return target && agentsFrom(target, (agent) => agent.transferTargets ?? []).has(root.name) ? target : root;
+}

@@ -1,0 +1,25 @@
+// JSON as a model writes it.
+
+/** A string, which is passed over, or a number. */
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+const FENCED = /^[ \t]*(`{3,}|~{3,})[ \t]*(?:json\w*)?[ \t]*$\s*(.*?)\s*^[ \t]*\1[ \t]*$/gims;
+const FENCED_IN_LINE = /^`{3}(?:json)?(.*)`{3}$/is;
+
+/**
+ * `JSON.parse`, but an integer past 2⁵³ is kept exactly, as a string of its digits. A tool that takes text then gets the
+ * very value, and one that takes a number refuses it, where rounding would give either one another value in silence.
+ */
+export function parseExactJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  if (!/\d{16}/.test(text)) return value;
+  const isInexact = (token: string): boolean => /^-?\d+(\.0+)?$/.test(token) && !Number.isSafeInteger(Number(token));
+  return JSON.parse(text.replace(TOKEN, (token) => (isInexact(token) ? `"${token.replace(/\.0+$/, "")}"` : token)));
+}
+
+/** The JSON text in a reply: that of its one Markdown fence, where it has one and is no JSON itself. */
+export function unfenced(reply: string): string {
+  const text = reply.trim();
+  if (/^[[{"]/.test(text)) return text;
+  const [only, another] = text.matchAll(FENCED);
+  return (another ? undefined : (only?.[2] ?? FENCED_IN_LINE.exec(text)?.[1])) ?? text;
+}

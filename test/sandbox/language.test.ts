@@ -1,0 +1,121 @@
+import { describe, expect, test } from "vitest";
+import { PYTHON_BUILTINS, PYTHON_KEYWORDS } from "../../runtime/sandbox/python/names.js";
+import { sandboxWith } from "./harness.js";
+
+const python = sandboxWith({ clock: true });
+
+describe("ordinary Python", () => {
+  test.each([
+    ["match", "match [1, 2]:\n  case [a, b]: r = a + b\nr", 3],
+    ["asyncio.run", "import asyncio\nasync def f():\n  await asyncio.sleep(0.01)\n  return 1\nasyncio.run(f())", 1],
+    [
+      "top-level await",
+      "import asyncio\nawait asyncio.gather(asyncio.sleep(0, 1), asyncio.to_thread(abs, -2))",
+      [1, 2],
+    ],
+    ["hashlib", "import hashlib\nhashlib.sha256(b'').hexdigest()[:8]", "e3b0c442"],
+    ["statistics", "import statistics\nstatistics.median([1, 9, 2])", 2],
+    ["sqlite3", "import sqlite3\nsqlite3.connect(':memory:').execute('select 6 * 7').fetchone()", [42]],
+    ["pickle of its own classes", "import pickle\nclass A: x = 4\npickle.loads(pickle.dumps(A())).x", 4],
+    ["deep cached recursion", "import functools\n@functools.cache\ndef f(n): return n and f(n - 1) + 1\nf(900)", 900],
+    ["freeing a long chain", "n = None\nfor _ in range(100_000): n = [n]\ndel n", null],
+    ["a module in the working directory", "open('mine.py', 'w').write('x = 7')\nimport mine\nmine.x", 7],
+    ["a date beyond JavaScript's range", "import time\ntime.gmtime(146097 * 86400 * 1000)[:3]", [401_970, 1, 1]],
+    [
+      "a signal handler",
+      "import signal\nr = []\nsignal.signal(2, lambda n, _: r.append(n))\nsignal.raise_signal(2)\nr",
+      [2],
+    ],
+    ["the home folder", "import pathlib\n[pathlib.Path.home(), pathlib.Path('~/a').expanduser()]", ["/tmp", "/tmp/a"]],
+    ["a library's use of input()", "import builtins, io, sys\nsys.stdin = io.StringIO('y')\nbuiltins.input()", "y"],
+    ["calendar arithmetic", "import time\ntime.mktime(time.gmtime(86400 * 400))", 86400 * 400],
+    [
+      "zoneinfo",
+      "import datetime, zoneinfo\ndatetime.datetime(2020, 7, 1, tzinfo=zoneinfo.ZoneInfo('Europe/Berlin')).tzname()",
+      "CEST",
+    ],
+  ])("%s works", async (_name, code, expected) => {
+    expect(await python.value(code)).toEqual(expected);
+  });
+
+  test("sleep names the types that it takes", async () => {
+    expect(await python.failure("import time\ntime.sleep('1')")).toMatch(/^TypeError.*integer or float/);
+  });
+
+  test("every builtin is a name that a host function cannot take", async () => {
+    const names = (await python.value("import builtins\n[n for n in dir(builtins) if n[0] != '_']")) as string[];
+    const unlisted = names.filter((name) => !PYTHON_BUILTINS.has(name) && !PYTHON_KEYWORDS.has(name));
+    expect(unlisted).toEqual(["HostFunctionError"]);
+  });
+});
+
+describe("the last expression", () => {
+  test.each([
+    ["x = 1", null],
+    ["{'a': None}", { a: null }],
+    ["(1, {3, 2}, range(2))", [1, [2, 3], [0, 1]]],
+    ["b'hi'", { base64: "aGk=" }],
+    ["import datetime\ndatetime.date(2020, 1, 2)", "2020-01-02"],
+    ["import decimal\ndecimal.Decimal('0.10')", "0.10"],
+    ["import dataclasses\n@dataclasses.dataclass\nclass P: x: int\nP(1)", { x: 1 }],
+    ["[float('nan'), float('-inf')]", ["NaN", "-Infinity"]],
+    ["[2**53 - 1, 2**64]", [2 ** 53 - 1, "18446744073709551616"]],
+    ["{1: 'a', None: 'b'}", { 1: "a", null: "b" }],
+    [
+      "{1: 'a', '1': 'b'}",
+      [
+        [1, "a"],
+        ["1", "b"],
+      ],
+    ],
+    ["{(1, 2): 3}", [[[1, 2], 3]]],
+    ["class Scalar:\n  def tolist(self): return 1\nScalar()", 1],
+    ["1j", "1j"],
+    ["'\\ud800é'", "\ud800é"],
+  ])("%j becomes JSON", async (code, expected) => {
+    expect(await python.value(code)).toEqual(expected);
+  });
+
+  test.each([
+    ["a = []\na.append(a)\na", "contains itself"],
+    ["'x' * 2_000_000", "larger than the limit"],
+    ["range(10**12)", "larger than the limit"],
+  ])("%j becomes null, with a notice", async (code, notice) => {
+    expect(await python.run(code)).toMatchObject({
+      status: "success",
+      output: null,
+      stderr: expect.stringContaining(notice),
+    });
+  });
+});
+
+describe("output", () => {
+  test("printed text arrives byte for byte, an unfinished line included", async () => {
+    const { stdout, stderr } = await python.run(
+      "import sys\nprint('a\\nb')\nprint('é', end='')\nsys.stderr.write('e')",
+    );
+    expect([stdout, stderr]).toEqual(["a\nb\né", "e"]);
+    expect((await python.run("print(1, file=open('/dev/stdout', 'w'))")).stdout).toBe("1\n");
+  });
+
+  test("the cap falls between characters", async () => {
+    const result = await sandboxWith({ limits: { outputBytes: 5 } }).run("print('ééééé')");
+    expect(result).toMatchObject({ stdout: "éé", stdoutTruncated: true, stderrTruncated: false });
+  });
+
+  test("a traceback shows the user's lines and none of the sandbox's", async () => {
+    const { stderr } = await python.run("import time\ndef f():\n    time.sleep(-1)\nf()");
+    expect(stderr.match(/File .*/g)).toEqual(['File "<call 1>", line 4, in <module>', 'File "<call 1>", line 3, in f']);
+    expect(stderr).toContain("time.sleep(-1)");
+  });
+
+  test("a syntax error runs nothing", async () => {
+    const result = await python.run("print(1)\n(yield)");
+    expect(result).toMatchObject({ status: "failed", stdout: "", stderr: expect.stringContaining("SyntaxError") });
+  });
+
+  test("exit() is an ordinary ending", async () => {
+    expect(await python.run("print(1)\nexit()")).toMatchObject({ status: "success", stdout: "1\n" });
+    expect(await python.failure("exit(3)")).toBe("SystemExit: 3");
+  });
+});
