@@ -14,12 +14,18 @@ export interface Received {
 export type Reply = (response: ServerResponse, request: Received) => void;
 
 /** A server on loopback that gives these replies in order, and keeps the requests. */
-export async function loopback(...replies: Reply[]) {
+export function loopback(...replies: Reply[]) {
+  const noneLeft = json({ error: { message: "no reply is left" } }, 400);
+  return listening((response, request) => (replies.shift() ?? noneLeft)(response, request));
+}
+
+/** A server on loopback that answers every request with `reply`, and keeps the requests. */
+export async function listening(reply: Reply) {
   const requests: Received[] = [];
   const server = createServer(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString();
     const received = { url: request.url, headers: request.headers, body: JSON.parse(text || "null") };
-    const reply = replies[requests.push(received) - 1] ?? json({ error: { message: "no reply is left" } }, 400);
+    requests.push(received);
     reply(response, received);
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
