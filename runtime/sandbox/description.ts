@@ -1,6 +1,6 @@
 import { describeDuration, describeSize } from "../values/units.js";
+import type { CheckedGrants } from "./checked-grants.js";
 import type { SandboxMode } from "./grants.js";
-import type { Policy } from "./policy.js";
 import { pythonStubs } from "./python/stubs.js";
 
 const MODES: Readonly<Record<SandboxMode, string>> = {
@@ -9,8 +9,8 @@ const MODES: Readonly<Record<SandboxMode, string>> = {
 };
 
 /** What a model is told about a sandbox. It names environment variables, and never shows a value or a host path. */
-export function describeSandbox(mode: SandboxMode, policy: Policy): string {
-  const { mounts, env, clock, functions, packages, limits } = policy;
+export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): string {
+  const { mounts, env, clock, functions, packages, limits } = grants;
   const folders = [...mounts.map(({ path, access }) => `${path} (${access})`), "/tmp (scratch, the working directory)"];
   const writes = mounts.some(({ access }) => access === "read-write");
   const bounds = [

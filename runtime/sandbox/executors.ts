@@ -1,9 +1,9 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import { directContexts } from "../tools/direct-context.js";
+import { type CheckedGrants, checkGrants } from "./checked-grants.js";
 import type { Grants, SandboxMode } from "./grants.js";
 import { grantedPolicyOf, narrowGrants, type RequestPolicy, type SandboxPolicy } from "./narrowing.js";
-import { type Policy, policyOf } from "./policy.js";
 import type { PythonResult } from "./result.js";
 import { type PythonTool, pythonTool } from "./tool.js";
 
@@ -52,7 +52,7 @@ const SESSION = { userId: "local", sessionId: "executor" };
 class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   readonly mode: Mode;
   readonly #grants: Grants;
-  readonly #granted: Policy;
+  readonly #granted: CheckedGrants;
   readonly #whole: PythonTool;
   readonly #wholeKey: string;
   /** The tools of narrower policies that are in use. */
@@ -63,7 +63,7 @@ class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   constructor(mode: Mode, grants: Grants) {
     this.mode = mode;
     this.#grants = grants;
-    this.#granted = policyOf(NAME, grants);
+    this.#granted = checkGrants(NAME, grants);
     const whole = narrowGrants(this.#granted, {});
     this.#whole = this.#toolFor(whole);
     this.#wholeKey = keyOf(whole);

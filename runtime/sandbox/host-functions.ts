@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import { callInner } from "../tools/inner-call.js";
 import { isRecord, setOwn } from "../values/json.js";
-import type { Policy } from "./policy.js";
+import type { CheckedGrants } from "./checked-grants.js";
 import { positionalCount, pythonParameterName } from "./python/names.js";
 
 /** The most that the arguments of one call may take, as JSON. */
@@ -14,19 +14,19 @@ export const MAX_ARGUMENT_BYTES = 16 * 2 ** 20;
 export type FunctionReply = { value: Json } | { error: "arguments" | "failed"; message: string };
 
 /** Answers one untrusted call, which is the JSON of `[name, args, kwargs]`. It never rejects. */
-export async function callHostFunction(policy: Policy, call: string, ctx: ToolContext): Promise<FunctionReply> {
+export async function callHostFunction(grants: CheckedGrants, call: string, ctx: ToolContext): Promise<FunctionReply> {
   let blame: "arguments" | "failed" = "failed";
   try {
     const [name, positional, named]: unknown[] = JSON.parse(call);
-    const tool = policy.functions.find((candidate) => candidate.name === name);
+    const tool = grants.functions.find((candidate) => candidate.name === name);
     if (!tool || !Array.isArray(positional) || !isRecord(named)) {
-      const names = policy.functions.map((known) => known.name).join(", ") || "none";
+      const names = grants.functions.map((known) => known.name).join(", ") || "none";
       throw new Error(`no such host function; the host functions are: ${names}`);
     }
     blame = "arguments";
     const args = bindArguments(tool, positional, named);
     blame = "failed";
-    const defaultTimeoutMs = policy.limits.functionTimeoutMs;
+    const defaultTimeoutMs = grants.limits.functionTimeoutMs;
     return { value: await callInner({ tool, args, signal: ctx.signal, defaultTimeoutMs }, ctx) };
   } catch (error) {
     if (isAdkError(error) && error.code === "invalid_arguments") blame = "arguments";

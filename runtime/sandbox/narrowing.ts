@@ -2,10 +2,10 @@ import { realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { AdkError } from "../core/error.js";
 import { getOwn } from "../values/json.js";
+import type { CheckedGrants } from "./checked-grants.js";
 import type { Grants, Mount, MountAccess, SandboxLimits } from "./grants.js";
 import { contains } from "./mount-danger.js";
 import { isWithin, mountPathProblem } from "./mount-paths.js";
-import type { Policy } from "./policy.js";
 
 /** What one request may reach. It holds no host path and no value, so it can be logged or sent. */
 export interface SandboxPolicy {
@@ -20,7 +20,7 @@ export interface SandboxPolicy {
 /** A key that is left out stays as it was granted. */
 export type RequestPolicy = Partial<Omit<SandboxPolicy, "limits">> & { readonly limits?: Partial<SandboxLimits> };
 
-export function grantedPolicyOf({ mounts, env, clock, functions, limits }: Policy): SandboxPolicy {
+export function grantedPolicyOf({ mounts, env, clock, functions, limits }: CheckedGrants): SandboxPolicy {
   return {
     mounts: Object.fromEntries(mounts.map(({ path, access }) => [path, access])),
     env: Object.keys(env),
@@ -31,7 +31,7 @@ export function grantedPolicyOf({ mounts, env, clock, functions, limits }: Polic
 }
 
 /** The grants that a request leaves. Throws, naming every excess, when it asks for more than was granted. */
-export function narrowGrants(granted: Policy, request: RequestPolicy): Grants {
+export function narrowGrants(granted: CheckedGrants, request: RequestPolicy): Grants {
   const whole = grantedPolicyOf(granted);
   const {
     mounts = whole.mounts,
@@ -72,7 +72,7 @@ export function narrowGrants(granted: Policy, request: RequestPolicy): Grants {
 }
 
 /** A string names the excess. */
-function narrowMount({ mounts }: Policy, path: string, access: MountAccess): Mount | string {
+function narrowMount({ mounts }: CheckedGrants, path: string, access: MountAccess): Mount | string {
   const holders = mountPathProblem(path) ? [] : mounts.filter((mount) => isWithin(mount.path, path));
   const [holder] = holders.toSorted((a, b) => b.path.length - a.path.length);
   if (!holder) return `the folder ${path}`;

@@ -1,11 +1,11 @@
 import type { HeldSession, ToolContext } from "../core/context.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
+import type { CheckedGrants } from "./checked-grants.js";
 import { type PackageBase, stockBase } from "./engines/pyodide/base-parts.js";
 import { PackageSet } from "./engines/pyodide/packages/package-set.js";
 import { sharedPool } from "./engines/pyodide/pool/pool.js";
 import type { SandboxMode } from "./grants.js";
 import { ImageKeeper } from "./images/keeper.js";
-import type { Policy } from "./policy.js";
 import { bareResult, type PythonResult } from "./result.js";
 import { type CodeRequest, Session } from "./session.js";
 import { foldersOf } from "./session-folders.js";
@@ -24,7 +24,7 @@ interface Entry {
 export class Sandbox {
   readonly #name: string;
   readonly #mode: SandboxMode;
-  readonly #policy: Policy;
+  readonly #policy: CheckedGrants;
   readonly #packages: PackageSet | undefined;
   /** Both have the least recently used first. */
   readonly #sessions = new Map<string, Entry>();
@@ -32,7 +32,7 @@ export class Sandbox {
   readonly #running = new Map<AbortController, Promise<unknown>>();
   #closed = false;
 
-  constructor(name: string, mode: SandboxMode, policy: Policy) {
+  constructor(name: string, mode: SandboxMode, policy: CheckedGrants) {
     this.#name = name;
     this.#mode = mode;
     this.#policy = policy;

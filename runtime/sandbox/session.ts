@@ -3,6 +3,7 @@ import { messageOf } from "../core/error.js";
 import type { Json } from "../core/json.js";
 import type { BaseStore } from "../core/store.js";
 import { describeDuration, describeSize } from "../values/units.js";
+import type { CheckedGrants } from "./checked-grants.js";
 import { libraryFolder, partsOf, stockBase, type WorkerBase } from "./engines/pyodide/base-parts.js";
 import { type CallOutcome, runCall } from "./engines/pyodide/call.js";
 import { siteFolder } from "./engines/pyodide/packages/layout.js";
@@ -16,7 +17,6 @@ import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
 import { MAX_ARGUMENT_BYTES } from "./host-functions.js";
 import { type Image, LOSS_NOTICES, type Loss } from "./images/image.js";
-import type { Policy } from "./policy.js";
 import { bareResult, type PythonResult, withNotice } from "./result.js";
 
 export interface CodeRequest {
@@ -47,13 +47,18 @@ export class Session {
   /** What the next result must report. */
   loss: Loss | undefined;
   readonly #mode: SandboxMode;
-  readonly #policy: Policy;
+  readonly #policy: CheckedGrants;
   readonly #folders: ReadonlyMap<string, HostFolder>;
   readonly #packages: PackageSet | undefined;
   #latest: Promise<unknown> = Promise.resolve();
   #pending = 0;
 
-  constructor(mode: SandboxMode, policy: Policy, folders: ReadonlyMap<string, HostFolder>, packages?: PackageSet) {
+  constructor(
+    mode: SandboxMode,
+    policy: CheckedGrants,
+    folders: ReadonlyMap<string, HostFolder>,
+    packages?: PackageSet,
+  ) {
     this.#packages = packages;
     this.#mode = mode;
     this.#policy = policy;

@@ -3,9 +3,9 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { Tool } from "../core/tool.js";
 import { validate } from "../values/validate.js";
+import { checkGrants } from "./checked-grants.js";
 import { describeSandbox } from "./description.js";
 import type { Grants, SandboxMode } from "./grants.js";
-import { policyOf } from "./policy.js";
 import { bareResult, type PythonResult, RESULT_SCHEMA } from "./result.js";
 import type { Sandbox } from "./sandbox.js";
 
@@ -34,7 +34,7 @@ interface PythonArguments {
 
 /** A tool that runs the model's Python under the given grants. Making one starts no process. */
 export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOptions): PythonTool {
-  const policy = policyOf(name, grants);
+  const policy = checkGrants(name, grants);
   const parameters = parametersOf(mode, policy.limits.timeoutMs);
   let sandbox: Promise<Sandbox> | undefined;
   const open = (): Promise<Sandbox> => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
 import { type CallPlan, runCall } from "../../runtime/sandbox/engines/pyodide/call.js";
 import { FrameReader } from "../../runtime/sandbox/engines/pyodide/pool/frame-reader.js";
 import type { WorkerProcess } from "../../runtime/sandbox/engines/pyodide/pool/worker-process.js";
@@ -14,7 +15,6 @@ import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-syst
 import { AT_CURSOR, AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import { decodeSnapshot, encodeSnapshot } from "../../runtime/sandbox/images/stored-image.js";
-import { policyOf } from "../../runtime/sandbox/policy.js";
 import { contextWith, folderWith } from "./harness.js";
 
 fc.configureGlobal({ seed: 20, numRuns: 300 });
@@ -90,7 +90,7 @@ describe("a worker's messages", () => {
           message: { outputBytes: 5, memoryBytes: 1, save } as CallPlan["message"],
           layers: [],
           timeoutMs: 60_000,
-          policy: policyOf("python", {}),
+          policy: checkGrants("python", {}),
           files: new FileSystem(TMP_ONLY, INITIAL_FILES),
           ctx: contextWith(),
         });

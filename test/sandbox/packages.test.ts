@@ -1,8 +1,8 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
+import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
 import { narrowGrants } from "../../runtime/sandbox/narrowing.js";
-import { policyOf } from "../../runtime/sandbox/policy.js";
 import { folderWith, sandboxWith } from "./harness.js";
 import { countingLibrary, wheelWith } from "./zipped-wheel.js";
 
@@ -92,6 +92,6 @@ test("a compiled library gets only the allowed system calls, and keeps nothing f
 });
 
 test("a request that narrows the grants keeps the packages", async () => {
-  const narrowed = narrowGrants(policyOf("python", { packages: [greeter()], clock: true }), { clock: false });
+  const narrowed = narrowGrants(checkGrants("python", { packages: [greeter()], clock: true }), { clock: false });
   expect(await sandboxWith(narrowed).value("import greeter.late; greeter.late.answer")).toBe(42);
 });

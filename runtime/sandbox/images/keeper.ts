@@ -4,17 +4,17 @@ import { messageOf } from "../../core/error.js";
 import type { CallFailure, Event } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
 import { type ImageStore, type SessionKey, sessionKeyText } from "../../core/store.js";
+import type { CheckedGrants } from "../checked-grants.js";
 import { partsOf, sandboxBuild } from "../engines/pyodide/base-parts.js";
 import { GUEST_PROTOCOL } from "../engines/pyodide/protocol.js";
 import { keepBase } from "../engines/pyodide/stored-bases.js";
-import type { Policy } from "../policy.js";
 import type { Session, SessionSource } from "../session.js";
 import { type Compatibility, decodeSnapshot, encodeSnapshot, type SavedSnapshot } from "./stored-image.js";
 
 /** Keeps a REPL session in step with its store: it loads before a turn's first call, and saves when the turn ends. */
 export class ImageKeeper {
   readonly #name: string;
-  readonly #policy: Policy;
+  readonly #policy: CheckedGrants;
   readonly #session: Session;
   readonly #key: SessionKey;
   readonly #images: ImageStore;
@@ -23,7 +23,7 @@ export class ImageKeeper {
   #saved: SavedSnapshot | undefined;
   #turn: { readonly held: HeldSession; loaded: boolean } | undefined;
 
-  constructor(name: string, policy: Policy, session: Session, key: SessionKey, { images }: HeldSession) {
+  constructor(name: string, policy: CheckedGrants, session: Session, key: SessionKey, { images }: HeldSession) {
     this.#name = name;
     this.#policy = policy;
     this.#session = session;
@@ -105,7 +105,7 @@ export class ImageKeeper {
 }
 
 /** Neither order, limits nor host paths count. The session's key is the salt, since a variable may hold a secret. */
-function hashGrants({ mounts, env, clock, functions, packages }: Policy, key: SessionKey): string {
+function hashGrants({ mounts, env, clock, functions, packages }: CheckedGrants, key: SessionKey): string {
   const lists = [
     mounts.map(({ path, access, perSession }) => [path, access, perSession]),
     Object.entries(env),

@@ -2,10 +2,10 @@ import type { ToolContext } from "../../../core/context.js";
 import type { Json } from "../../../core/json.js";
 import { isRecord, parseJson } from "../../../values/json.js";
 import { validate } from "../../../values/validate.js";
+import type { CheckedGrants } from "../../checked-grants.js";
 import type { FileOperations } from "../../files/requests.js";
 import { serveFile } from "../../files/serve.js";
 import { callHostFunction, MAX_ARGUMENT_BYTES } from "../../host-functions.js";
-import type { Policy } from "../../policy.js";
 import type { FrameLimits, UntrustedFrame } from "./pool/frame-reader.js";
 import type { WorkerListener, WorkerProcess } from "./pool/worker-process.js";
 import type { CallMessage, CapturedOutput, Ending } from "./protocol.js";
@@ -18,7 +18,7 @@ export interface CallPlan {
   readonly message: CallMessage;
   readonly layers: readonly Uint8Array[];
   readonly timeoutMs: number;
-  readonly policy: Policy;
+  readonly policy: CheckedGrants;
   readonly files: FileOperations;
   readonly ctx: ToolContext;
 }

@@ -1,6 +1,6 @@
 import type { ToolContext } from "../../../../core/context.js";
+import { checkGrants } from "../../../checked-grants.js";
 import { DiskQuota } from "../../../files/disk-quota.js";
-import { policyOf } from "../../../policy.js";
 import { Session } from "../../../session.js";
 import { siteFolder } from "./layout.js";
 
@@ -14,7 +14,7 @@ compileall.compile_dir(input, quiet=2, rx=re.compile("/tests?/"), invalidation_m
  * otherwise compile what it imports. That still works for any file that this does not reach.
  */
 export async function writeBytecode(folder: string, signal: AbortSignal): Promise<void> {
-  const policy = policyOf("packages", {});
+  const policy = checkGrants("packages", {});
   const [path, site] = siteFolder(folder);
   const folders = new Map([[path, { ...site, quota: new DiskQuota(policy.limits.diskBytes, []) }]]);
   // Only host functions see the rest of a context, and there are none.

@@ -1,6 +1,6 @@
 import type { ToolContext } from "../../../../core/context.js";
+import { checkGrants } from "../../../checked-grants.js";
 import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
-import { policyOf } from "../../../policy.js";
 import { libraryFolder, stockBase } from "../base-parts.js";
 import { type CallOutcome, runCall } from "../call.js";
 import { memoryCapFor } from "../pool/pool.js";
@@ -30,7 +30,7 @@ export async function preload(folder: string, files: readonly string[], signal: 
 }
 
 async function importAll(folder: string, modules: readonly string[], signal: AbortSignal): Promise<CallOutcome> {
-  const policy = policyOf("packages", { limits: { memoryBytes: MAX_PRELOAD_BYTES } });
+  const policy = checkGrants("packages", { limits: { memoryBytes: MAX_PRELOAD_BYTES } });
   const { memoryBytes, outputBytes } = policy.limits;
   const message: CallMessage = {
     request: JSON.stringify({ folder: SITE_PACKAGES, modules }),

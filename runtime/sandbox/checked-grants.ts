@@ -22,7 +22,7 @@ export interface CheckedMount {
 }
 
 /** Grants that have been checked and completed. Both the description and the enforcement read this one object. */
-export interface Policy {
+export interface CheckedGrants {
   readonly mounts: readonly CheckedMount[];
   readonly env: Readonly<Record<string, string>>;
   readonly clock: boolean;
@@ -42,7 +42,7 @@ const LIMIT_RANGES: Readonly<Record<keyof SandboxLimits, readonly [least: number
 };
 
 /** Throws for grants that cannot be honoured, and makes the read-write folders that are missing. */
-export function policyOf(name: string, grants: Grants): Policy {
+export function checkGrants(name: string, grants: Grants): CheckedGrants {
   try {
     return {
       limits: checkLimits(grants.limits ?? {}),
