@@ -68,6 +68,13 @@ export interface OpenSession {
   read(known: number): Promise<StoredSession>;
   /** Commits all of the events or none, together with the keys of their deltas. */
   append(events: readonly Event[]): Promise<void>;
+  /** The `user:` and `app:` keys that another session has changed since this one last read or wrote them. */
+  readSharedChanges(): Promise<JsonObject>;
+  /**
+   * Gives `settle` the stored values of these `user:` and `app:` keys, and commits the event that it returns. If any of
+   * them was written in between, nothing is committed and `settle` is called again. Resolves to the committed event.
+   */
+  appendShared(keys: readonly string[], settle: (stored: JsonObject) => Event): Promise<Event>;
   readonly images: ImageStore;
   /** Deletes the session, with its images, its memory and its own artifacts. It must still be released. */
   delete(): Promise<void>;
@@ -101,8 +108,16 @@ export interface Memory {
 export interface Store {
   /** The real path of its file, if it is one. No sandbox may mount a folder that holds it. */
   readonly file?: string | undefined;
-  /** Waits until no other run holds the session, and creates it on first use. */
-  openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession>;
+  /**
+   * Waits until no other run holds the session, and creates it on first use. A caller that means to delete it passes
+   * `evict`. That calls the `onEvicted` of its holder and of all who wait for it, in any process, and a holder that has
+   * not released it after five seconds can write no more.
+   */
+  openSession(
+    key: SessionKey,
+    signal: AbortSignal,
+    options?: { onEvicted?: () => void; evict?: boolean },
+  ): Promise<OpenSession>;
   readSession(key: SessionKey): Promise<StoredSession | undefined>;
   hasSession(key: SessionKey): Promise<boolean>;
   /** The most recently used first. With `sessionId`, that session alone. Reads no events. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Part } from "../core/content.js";
 import type { Event } from "../core/event.js";
-import type { Json } from "../core/json.js";
+import type { Json, JsonObject } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import {
   type ArtifactStore,
@@ -16,16 +16,19 @@ import {
   sessionKeyText,
   type UserKey,
 } from "../core/store.js";
-import { SessionLocks } from "./session-locks.js";
+import { Claim, ClaimQueues, type OpenOptions, takenOver } from "./claims.js";
 import { MAX_QUERY_WORDS, wordsOf } from "./words.js";
 
+/** Each write makes a new entry, so a reader can tell by identity whether a key was written. */
+type StateEntry = readonly [name: string, value: Json];
+
 interface AppData {
-  readonly state: Map<string, Json>;
+  readonly state: Map<string, StateEntry>;
   readonly users: Map<string, UserData>;
 }
 
 interface UserData {
-  readonly state: Map<string, Json>;
+  readonly state: Map<string, StateEntry>;
   readonly sessions: Map<string, SessionData>;
   readonly artifacts: Map<string, Part[]>;
   /** By session, so that deleting one costs nothing for the others. */
@@ -36,7 +39,7 @@ interface SessionData {
   readonly incarnation: string;
   readonly createdAt: number;
   readonly events: Event[];
-  readonly state: Map<string, Json>;
+  readonly state: Map<string, StateEntry>;
   readonly pausedCalls: Set<string>;
   readonly images: Map<string, StoredImage>;
   readonly artifacts: Map<string, Part[]>;
@@ -45,42 +48,70 @@ interface SessionData {
 /** Keeps everything in this process, until it ends. */
 export class InMemoryStore implements Store {
   readonly #apps = new Map<string, AppData>();
-  readonly #locks = new SessionLocks();
+  readonly #queues = new ClaimQueues();
   #remembered = 0;
 
-  async openSession(key: SessionKey, signal: AbortSignal): Promise<OpenSession> {
-    const release = await this.#locks.acquire(sessionKeyText(key), signal);
+  async openSession(key: SessionKey, signal: AbortSignal, options?: OpenOptions): Promise<OpenSession> {
+    const keyText = sessionKeyText(key);
+    const claim = new Claim(options?.onEvicted);
+    await this.#queues.wait(keyText, claim, signal, options?.evict);
     const app = this.#app(key);
     const user = this.#user(key);
     const isNew = !user.sessions.has(key.sessionId);
     const session = this.#session(key);
     const { incarnation, events, images } = session;
     const owners = { app, user, session, temp: session };
+    const seen = new Map<string, StateEntry>();
+    const requireHeld = (): void => {
+      if (!claim.isHeld) throw takenOver();
+    };
+    const see = (entries: readonly StateEntry[]): JsonObject => {
+      for (const entry of entries) seen.set(entry[0], entry);
+      return Object.fromEntries(entries);
+    };
+    const append = async (added: readonly Event[]): Promise<void> => {
+      requireHeld();
+      for (const event of added) {
+        events.push(event);
+        const { stateDelta, requestedToolConfirmations } = event.actions;
+        for (const name of Object.keys(stateDelta)) {
+          const entry: StateEntry = [name, stateDelta[name] ?? null];
+          owners[scopeOf(name)].state.set(name, entry);
+          seen.set(name, entry);
+        }
+        for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
+      }
+    };
     return {
       incarnation,
       isNew,
-      read: async (known) => this.#read(key, events.slice(known)),
-      append: async (added) => {
-        for (const event of added) {
-          events.push(event);
-          const { stateDelta, requestedToolConfirmations } = event.actions;
-          for (const name of Object.keys(stateDelta)) owners[scopeOf(name)].state.set(name, stateDelta[name] ?? null);
-          for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
-        }
+      read: async (known) => ({ events: events.slice(known), sharedState: see(this.#sharedEntries(key)) }),
+      append,
+      readSharedChanges: async () => see(this.#sharedEntries(key).filter((entry) => seen.get(entry[0]) !== entry)),
+      appendShared: async (names, settle) => {
+        const stored = names.map((name) => owners[scopeOf(name)].state.get(name));
+        const event = settle(Object.fromEntries(stored.filter((entry) => entry !== undefined)));
+        await append([event]);
+        return event;
       },
       images: {
         load: async (name, known) => {
           const image = images.get(name);
           return image && image.version === known ? "known" : image;
         },
-        save: async (name, image) => void images.set(name, image),
+        save: async (name, image) => {
+          requireHeld();
+          images.set(name, image);
+        },
         drop: (name) => void images.delete(name),
       },
       delete: async () => {
+        requireHeld();
         user.sessions.delete(key.sessionId);
         user.memory.delete(key.sessionId);
+        this.#queues.evict(keyText, claim);
       },
-      release: async () => release(),
+      release: async () => claim.release(),
     };
   }
 
@@ -101,7 +132,7 @@ export class InMemoryStore implements Store {
       const session = user.sessions.get(sessionId);
       if (!session) return [];
       const lastUpdateTime = session.events.at(-1)?.timestamp ?? session.createdAt;
-      return { sessionId, lastUpdateTime, state: { ...sharedState, ...Object.fromEntries(session.state) } };
+      return { sessionId, lastUpdateTime, state: { ...sharedState, ...Object.fromEntries(session.state.values()) } };
     });
     return summaries.sort((a, b) => b.lastUpdateTime - a.lastUpdateTime);
   }
@@ -148,7 +179,11 @@ export class InMemoryStore implements Store {
   };
 
   #read(key: UserKey, events: readonly Event[]): StoredSession {
-    return { events, sharedState: Object.fromEntries([...this.#app(key).state, ...this.#user(key).state]) };
+    return { events, sharedState: Object.fromEntries(this.#sharedEntries(key)) };
+  }
+
+  #sharedEntries(key: UserKey): StateEntry[] {
+    return [...this.#app(key).state.values(), ...this.#user(key).state.values()];
   }
 
   #existing({ appName, userId, sessionId }: SessionKey): SessionData | undefined {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { InMemoryStore, postgresStore, type Store, sqliteStore } from "adk-gen";
+import { type Event, InMemoryStore, postgresStore, type Store, sqliteStore } from "adk-gen";
 import pg from "pg";
 import { onTestFinished } from "vitest";
 import { scratchDir } from "./scratch.js";
@@ -37,3 +37,16 @@ export async function connections(kind: string): Promise<() => Promise<Store>> {
 }
 
 export const isMissing = (kind: string) => kind === "postgres" && !POSTGRES;
+
+export const KEY = { appName: "app", userId: "u", sessionId: "s" };
+
+export const openIn = (store: Store, sessionId: string, options = {}) =>
+  store.openSession({ ...KEY, sessionId }, new AbortController().signal, options);
+
+export const eventWith = (stateDelta): Event => ({
+  id: randomUUID(),
+  invocationId: "i",
+  author: "user",
+  timestamp: 1,
+  actions: { stateDelta, artifactDelta: {} },
+});

@@ -1,6 +1,6 @@
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
-import { SessionLocks } from "../session-locks.js";
-import { Conflict, type Database, hashKey, type Statement } from "./database.js";
+import { Locks } from "../locks.js";
+import { BrokenConstraint, type Database, hashKey, type Statement } from "./database.js";
 import { sessionHash, userHash } from "./keys.js";
 
 const NAMED = "FROM adk_gen_artifacts WHERE owner = $1 AND key = $2";
@@ -13,7 +13,7 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     name.startsWith("user:") ? userHash(key) : sessionHash(key),
     hashKey(name),
   ];
-  const locks = new SessionLocks();
+  const locks = new Locks();
   const insert = async (statement: Statement): Promise<number> => {
     for (;;) {
       try {
@@ -21,7 +21,7 @@ export function sqlArtifacts(database: Database): ArtifactStore {
         return saved?.version ?? 0;
       } catch (error) {
         // Another process took that version, so the next one is free to try.
-        if (!(error instanceof Conflict)) throw error;
+        if (!(error instanceof BrokenConstraint)) throw error;
       }
     }
   };

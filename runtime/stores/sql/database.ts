@@ -12,7 +12,7 @@ export interface Database {
   read<Row>(statement: Statement): Promise<Row[]>;
   /**
    * One transaction, resolving to the last statement's rows once it is committed. A `lease` need not survive a power
-   * cut, since its holder would not. Throws `Conflict` for a broken constraint.
+   * cut, since its holder would not. Throws `BrokenConstraint` for a broken constraint.
    */
   write<Row>(statements: readonly Statement[], kind?: "lease"): Promise<Row[]>;
   /** Names this process for as long as it lives. */
@@ -27,7 +27,7 @@ export interface Database {
   close(): Promise<void>;
 }
 
-export class Conflict extends Error {}
+export class BrokenConstraint extends Error {}
 
 /** Ids may be of any length and hold NUL or lone surrogates, so rows are keyed by a hash and hold them as JSON. */
 export function hashKey(...parts: string[]): string {

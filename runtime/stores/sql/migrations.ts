@@ -52,6 +52,10 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
       );
       CREATE TABLE adk_gen_bases (hash TEXT PRIMARY KEY, used DOUBLE PRECISION NOT NULL, bytes ${blob} NOT NULL);`;
   },
+  () => `
+    ALTER TABLE adk_gen_sessions ADD COLUMN epoch TEXT NOT NULL DEFAULT '';
+    ALTER TABLE adk_gen_sessions ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE adk_gen_state ADD COLUMN stamp TEXT NOT NULL DEFAULT 'first';`,
 ];
 
 export const FORMAT_VERSION: number = MIGRATIONS.length;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import pg from "pg";
 import { asAdkError } from "../../core/error.js";
-import { Conflict, type Database, hashKey, type Statement } from "./database.js";
+import { BrokenConstraint, type Database, hashKey, type Statement } from "./database.js";
 import { pendingMigrations } from "./migrations.js";
 
 declare module "pg" {
@@ -96,7 +96,7 @@ class PostgresDatabase implements Database {
     } catch (error) {
       // Class 23 is a broken constraint.
       throw /^23/.test(Object(error).code)
-        ? new Conflict(String(error))
+        ? new BrokenConstraint(String(error))
         : asAdkError("io", "the store failed", firstOf(error));
     }
   }
@@ -149,8 +149,11 @@ class PostgresDatabase implements Database {
       client.release();
       return result;
     } catch (error) {
-      // Dropping the connection rolls back, even when it is what failed.
-      client.release(true);
+      // A connection that cannot roll back is dropped, which has the same effect.
+      await client.query("ROLLBACK").then(
+        () => client.release(),
+        () => client.release(true),
+      );
       throw error;
     }
   }

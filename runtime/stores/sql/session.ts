@@ -1,24 +1,20 @@
-import { AdkError } from "../../core/error.js";
 import type { Event } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
-import { scopeOf } from "../../core/state.js";
 import type { ImageStore, OpenSession, SessionKey, StoredImage, StoredSession, UserKey } from "../../core/store.js";
-import { bytesOf, Conflict, type Database, hashKey, type Statement } from "./database.js";
-import { appHash, sessionHash, userHash } from "./keys.js";
+import { takenOver } from "../claims.js";
+import { Locks } from "../locks.js";
+import { BrokenConstraint, bytesOf, type Database, hashKey, type Statement } from "./database.js";
+import { sessionHash, userHash } from "./keys.js";
 import type { Lease } from "./lease.js";
+import { SessionState, type Stamps } from "./state.js";
 
 /** The session's id while the lease stands, and otherwise NULL, which breaks a constraint. */
 const HELD = "(SELECT id FROM adk_gen_sessions WHERE id = $1 AND lease = $2)";
 
 const APPEND = `INSERT INTO adk_gen_events (session, position, event) VALUES (${HELD}, $3, $4)`;
-/** A session's own keys follow from its log. They are kept here too, so that a list of sessions reads no log. */
-const SET_STATE = `INSERT INTO adk_gen_state (owner, key, entry) VALUES ($1, $2, $3)
-  ON CONFLICT (owner, key) DO UPDATE SET entry = excluded.entry`;
 const PAUSE = "INSERT INTO adk_gen_paused_calls (session, key) VALUES ($1, $2) ON CONFLICT DO NOTHING";
 const SAVE_IMAGE = `INSERT INTO adk_gen_images (session, key, version, bases, head) VALUES (${HELD}, $3, $4, $5, $6)
   ON CONFLICT (session, key) DO UPDATE SET version = excluded.version, bases = excluded.bases, head = excluded.head`;
-
-const OWNERS = { app: appHash, user: userHash, session: sessionHash, temp: sessionHash };
 
 export async function readEvents(database: Database, id: Lease["id"], known: number): Promise<Event[]> {
   const rows = await database.read<{ event: string }>([
@@ -29,15 +25,6 @@ export async function readEvents(database: Database, id: Lease["id"], known: num
   return rows.map(({ event }) => JSON.parse(event));
 }
 
-export async function readSharedState(database: Database, user: UserKey): Promise<JsonObject> {
-  const rows = await database.read<{ entry: string }>([
-    "SELECT entry FROM adk_gen_state WHERE owner IN ($1, $2)",
-    appHash(user),
-    userHash(user),
-  ]);
-  return Object.fromEntries(rows.map(({ entry }) => JSON.parse(entry)));
-}
-
 export class SqlSession implements OpenSession {
   readonly incarnation: string;
   readonly isNew: boolean;
@@ -45,58 +32,79 @@ export class SqlSession implements OpenSession {
   readonly #database: Database;
   readonly #key: SessionKey;
   readonly #lease: Lease;
-  readonly #release: (updated: number | null) => Promise<void>;
+  readonly #state: SessionState;
+  /** This process's sessions queue for a shared key, or all but one would clash in each round. */
+  readonly #stateLocks: Locks;
+  readonly #order = new Locks();
   /** How many events are stored, once that is known. */
   #revision: number | undefined;
   #updated: number | null = null;
 
-  constructor(
-    database: Database,
-    key: SessionKey,
-    lease: Lease,
-
-    release: (updated: number | null) => Promise<void>,
-  ) {
+  constructor(database: Database, key: SessionKey, lease: Lease, stateLocks: Locks) {
     this.incarnation = lease.incarnation;
     this.isNew = lease.isNew;
     this.images = { load: this.#loadImage.bind(this), save: this.#saveImage.bind(this) };
     this.#database = database;
     this.#key = key;
     this.#lease = lease;
-    this.#release = release;
+    this.#state = new SessionState(database, key);
+    this.#stateLocks = stateLocks;
   }
 
   async read(known: number): Promise<StoredSession> {
     const [events, sharedState] = await Promise.all([
       readEvents(this.#database, this.#lease.id, known),
-      readSharedState(this.#database, this.#key),
+      this.#state.readShared(),
     ]);
     this.#revision = known + events.length;
     return { events, sharedState };
   }
 
-  async append(events: readonly Event[]): Promise<void> {
+  append(events: readonly Event[]): Promise<void> {
+    return this.#inOrder(async () => {
+      if (!(await this.#commit(events, new Map()))) throw takenOver();
+    });
+  }
+
+  readSharedChanges(): Promise<JsonObject> {
+    return this.#inOrder(() => this.#state.readSharedChanges());
+  }
+
+  appendShared(keys: readonly string[], settle: (stored: JsonObject) => Event): Promise<Event> {
+    const places = keys.map((name) => this.#state.placeOf(name).join());
+    const append = async (): Promise<Event> => {
+      // A round fails only because another writer's succeeded, so some process always gets on.
+      for (;;) {
+        const { values, stamps } = await this.#state.readStamped(keys);
+        const event = settle(values);
+        if (await this.#commit([event], stamps)) return event;
+        if (!(await this.#isHeld())) throw takenOver();
+      }
+    };
+    return this.#inOrder(() => this.#stateLocks.holding(places, append));
+  }
+
+  /** Resolves to false, and stores nothing, if the lease is lost or a key lacks its expected stamp. */
+  async #commit(events: readonly Event[], expected: Stamps): Promise<boolean> {
     const { id, token } = this.#lease;
     const first = this.#revision ?? (await this.#countEvents());
-    const state = new Map(events.flatMap(({ actions }) => Object.entries(actions.stateDelta)));
+    const delta = new Map(events.flatMap(({ actions }) => Object.entries(actions.stateDelta)));
+    const state = this.#state.plan(delta, expected);
     const pausedCalls = events.flatMap(({ actions }) => Object.keys(actions.requestedToolConfirmations ?? {}));
-    await this.#write([
-      ...events.map((event, index): Statement => [APPEND, id, token, first + index, JSON.stringify(event)]),
-      // In one order, so that two sessions which write the same keys cannot deadlock.
-      ...[...state.keys()]
-        .sort()
-        .map(
-          (name): Statement => [
-            SET_STATE,
-            OWNERS[scopeOf(name)](this.#key),
-            hashKey(name),
-            JSON.stringify([name, state.get(name)]),
-          ],
-        ),
-      ...pausedCalls.map((callId): Statement => [PAUSE, id, pausedCallHash(this.#key, callId)]),
-    ]);
+    try {
+      await this.#database.write([
+        ...events.map((event, index): Statement => [APPEND, id, token, first + index, JSON.stringify(event)]),
+        ...state.statements,
+        ...pausedCalls.map((callId): Statement => [PAUSE, id, pausedCallHash(this.#key, callId)]),
+      ]);
+    } catch (error) {
+      if (error instanceof BrokenConstraint) return false;
+      throw error;
+    }
+    state.onCommitted();
     this.#revision = first + events.length;
     this.#updated = events.at(-1)?.timestamp ?? this.#updated;
+    return true;
   }
 
   async #loadImage(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined> {
@@ -132,18 +140,30 @@ export class SqlSession implements OpenSession {
     ]);
   }
 
-  delete(): Promise<void> {
+  async delete(): Promise<void> {
     const hash = sessionHash(this.#key);
-    return this.#write([
+    await this.#write([
       ["DELETE FROM adk_gen_artifacts WHERE owner = $1", hash],
       ["DELETE FROM adk_gen_state WHERE owner = $1", hash],
       ["DELETE FROM adk_gen_memory WHERE session_key = $1", hash],
       ["DELETE FROM adk_gen_sessions WHERE id = $1", this.#lease.id],
     ]);
+    this.#lease.evictWaiters();
   }
 
   release(): Promise<void> {
-    return this.#release(this.#updated);
+    return this.#lease.release(this.#updated);
+  }
+
+  /** Runs this session's appends and reads of changes one at a time, since each builds on what the last one saw. */
+  #inOrder<T>(work: () => Promise<T>): Promise<T> {
+    return this.#order.holding([this.#lease.token], work);
+  }
+
+  async #isHeld(): Promise<boolean> {
+    const { id, token } = this.#lease;
+    const [row] = await this.#database.read<{ id: unknown }>([`SELECT ${HELD} AS id`, id, token]);
+    return row?.id !== null;
   }
 
   async #countEvents(): Promise<number> {
@@ -156,9 +176,7 @@ export class SqlSession implements OpenSession {
 
   async #write(statements: readonly Statement[]): Promise<void> {
     await this.#database.write(statements).catch((error: unknown) => {
-      throw error instanceof Conflict
-        ? new AdkError("io", "another process has taken over this session, so this run has stopped", { cause: error })
-        : error;
+      throw error instanceof BrokenConstraint ? takenOver(error) : error;
     });
   }
 }

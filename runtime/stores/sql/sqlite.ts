@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Sqlite from "libsql";
 import { AdkError, asAdkError } from "../../core/error.js";
-import { Conflict, type Database, type Statement } from "./database.js";
+import { BrokenConstraint, type Database, type Statement } from "./database.js";
 import { pendingMigrations } from "./migrations.js";
 import { isBusy, SqlitePresence } from "./sqlite-presence.js";
 
@@ -176,6 +176,6 @@ class SqliteDatabase implements Database {
 
 function failure(error: unknown): Error {
   return /^SQLITE_CONSTRAINT/.test(Object(error).code)
-    ? new Conflict(String(error))
+    ? new BrokenConstraint(String(error))
     : asAdkError("io", "the store failed", error);
 }

@@ -1,18 +1,20 @@
 import type { Json } from "../../core/json.js";
-import { type SessionKey, type SessionSummary, type Store, sessionKeyText } from "../../core/store.js";
+import type { SessionKey, SessionSummary, Store } from "../../core/store.js";
 import { setOwn } from "../../values/json.js";
-import { SessionLocks } from "../session-locks.js";
+import { Locks } from "../locks.js";
 import { sqlArtifacts } from "./artifacts.js";
 import { sqlBases } from "./bases.js";
 import type { Database } from "./database.js";
 import { sessionHash, userHash } from "./keys.js";
-import { acquireLease, type Lease, releaseLease } from "./lease.js";
+import { type Lease, Leases } from "./lease.js";
 import { sqlMemory } from "./memory.js";
-import { pausedCallHash, readEvents, readSharedState, SqlSession } from "./session.js";
+import { pausedCallHash, readEvents, SqlSession } from "./session.js";
+import { readSharedState } from "./state.js";
 
 /** The store on either database. */
 export function sqlStore(database: Database): Store {
-  const locks = new SessionLocks();
+  const leases = new Leases(database);
+  const stateLocks = new Locks();
   let closing: Promise<void> | undefined;
   const find = async (key: SessionKey): Promise<Lease["id"] | undefined> =>
     (await database.read<Pick<Lease, "id">>(["SELECT id FROM adk_gen_sessions WHERE key = $1", sessionHash(key)]))[0]
@@ -24,17 +26,8 @@ export function sqlStore(database: Database): Store {
     memory: sqlMemory(database),
     bases: sqlBases(database),
 
-    async openSession(key, signal) {
-      const unlock = await locks.acquire(sessionKeyText(key), signal);
-      try {
-        const lease = await acquireLease(database, key, signal);
-        return new SqlSession(database, key, lease, (updated) =>
-          releaseLease(database, lease, updated, () => closing !== undefined).finally(unlock),
-        );
-      } catch (error) {
-        unlock();
-        throw error;
-      }
+    async openSession(key, signal, options = {}) {
+      return new SqlSession(database, key, await leases.acquire(key, signal, options), stateLocks);
     },
     async readSession(key) {
       const id = await find(key);
@@ -72,6 +65,7 @@ export function sqlStore(database: Database): Store {
       return row && sessionIdIn(row.ids);
     },
     close() {
+      leases.close();
       closing ??= database.close();
       return closing;
     },

@@ -1,5 +1,5 @@
 /** Gives each key to one holder at a time within this process, in the order of asking. */
-export class SessionLocks {
+export class Locks {
   readonly #waiting = new Map<string, Set<() => void>>();
 
   /** Resolves to the function that releases the key. */
@@ -13,6 +13,17 @@ export class SessionLocks {
       if (next) next();
       else this.#waiting.delete(key);
     };
+  }
+
+  /** Runs `work` while it holds all of the keys. They are taken in one order, so two callers cannot deadlock. */
+  async holding<T>(keys: readonly string[], work: () => Promise<T>): Promise<T> {
+    const releases: (() => void)[] = [];
+    try {
+      for (const key of [...new Set(keys)].sort()) releases.push(await this.acquire(key));
+      return await work();
+    } finally {
+      for (const release of releases) release();
+    }
   }
 }
 
