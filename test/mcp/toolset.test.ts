@@ -103,8 +103,8 @@ test("a crashed call is not repeated, the next one reconnects, and closing ends 
   const runner = using([set], calls("crash"), calls("fail"), calls("ok"));
   await runner.say("go");
   const [crashed, failed, { pid }] = await runner.results();
-  expect(crashed.error).toMatch(/may or may not have run.*bad key \[hidden]/);
-  expect(failed).toEqual({ error: "bad key [hidden]" });
+  expect(crashed.error).toMatch(/may or may not have run.*bad key \[secret]/);
+  expect(failed).toEqual({ error: "bad key [secret]" });
   expect(folder.read("log")).toBe("crash\nfail\nok\n");
   await runner.close();
   expect(() => process.kill(pid, 0)).toThrow("ESRCH");
@@ -169,7 +169,7 @@ test("headers are sent, and stay out of errors", async () => {
   const runner = using([mcpToolset({ name: "web", url, headers: { authorization: "Bearer s3cret" } })]);
   const error = await runner.say("go").catch((failure) => failure);
   expect(requests[0].headers.authorization).toBe("Bearer s3cret");
-  expect(error.message).toMatch(/"web" could not be reached.*\[hidden] is wrong.*401/);
+  expect(error.message).toMatch(/"web" could not be reached.*\[secret] is wrong.*401/);
   expect(inspect(error)).not.toContain("s3cret");
   expect(() => mcpToolset({ name: "web", url, headers: { key: "a\nb" } })).toThrow("a character in key");
 });
@@ -215,4 +215,19 @@ tests:
   expect(project.adk(args).stderr).toContain('"files" needs the environment variable FOLDER');
   project.edit("spec/app.agent.yaml", "call: read_text_file", "call: write_file");
   expect(project.adk(["build"]).stderr).toContain("unknown-tool");
+});
+
+test("a toolset names its secrets", () => {
+  const web = mcpToolset({
+    name: "w",
+    url: "https://a.example/k/path-key?t=query-key",
+    headers: { a: "Bearer head-key" },
+  });
+  expect(web.secrets()).toEqual(expect.arrayContaining(["/k/path-key", "query-key", "head-key"]));
+  expect(mcpToolset({ name: "w", url: "https://a.example/api/mcp" }).secrets()).not.toContain("/api/mcp");
+  expect(odd([], { env: { A: "env key\n" }, secrets: ["arg-key"] }).secrets()).toEqual([
+    "arg-key",
+    "env key",
+    "env%20key",
+  ]);
 });

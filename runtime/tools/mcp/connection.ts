@@ -1,172 +1,194 @@
 import { readFileSync } from "node:fs";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
-  CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
-  ResultSchema,
-  ToolListChangedNotificationSchema,
-  ToolSchema,
-} from "@modelcontextprotocol/sdk/types.js";
-import { AdkError, messageOf } from "../../core/error.js";
+  Client,
+  type ClientOptions,
+  ProtocolError,
+  UnsupportedProtocolVersionError,
+} from "@modelcontextprotocol/client";
+import type { AdkError } from "../../core/error.js";
 import type { JsonObject } from "../../core/json.js";
 import { packageFile } from "../../package-file.js";
+import { callTool } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
-import { fallbackNames } from "./names.js";
-import { portableSchema } from "./portable-schema.js";
-import { redactor } from "./redaction.js";
-import { watchingFetch } from "./reply-watch.js";
+import { fateOf, mayBeLostSession, mayBeNewerProtocol, reasonOf, statusOf, toolError } from "./failure.js";
+import { HttpTransport } from "./http-transport.js";
+import { listTools } from "./listing.js";
 import type { CallOutcome, ListedTool, McpServer } from "./server.js";
 
-const MAX_PAGES = 1000;
-const MAX_TOOLS = 10_000;
-const CALL_SILENCE_MS = 300_000;
+const DISCOVERY_MS = 10_000;
 const GOODBYE_MS = 2000;
 
-/** The SDK's own check refuses the whole list for one `true` among a tool's properties, or for an output that is no object. */
-const TOOL_PAGE = ListToolsResultSchema.extend({
-  tools: ToolSchema.omit({ outputSchema: true }).extend({ inputSchema: ResultSchema }).array(),
-});
+export interface McpConnectionOptions {
+  readonly name: string;
+  /** How errors name the server. */
+  readonly label: string;
+  readonly server: McpServer;
+  readonly secrets: readonly string[];
+}
 
-/** One session with a server. Its errors keep no cause, which could hold a secret. */
-export class Connection {
-  readonly redact: (text: string) => string;
-  readonly #name: string;
-  readonly #client: Client;
-  readonly #transport: ChildTransport | StreamableHTTPClientTransport;
-  #opening: Promise<void> | undefined;
+/** A call that certainly did not run, and may be sent on a new connection. */
+export interface Undelivered {
+  readonly undelivered: AdkError;
+}
+
+/** One session with a server, which all runs share. */
+export class McpConnection {
+  readonly #options: McpConnectionOptions;
+  readonly #onClosed: () => void;
+  #transport: ChildTransport | HttpTransport | undefined;
+  #opening: Promise<Client> | undefined;
   #listing: Promise<ListedTool[]> | undefined;
-  #ended = false;
+  #waiting = 0;
+  /** An expired connection takes no new request, and closes when its last one has finished. */
+  #state: "usable" | "expired" | "closed" = "usable";
 
-  constructor(name: string, server: McpServer, secrets: readonly string[]) {
-    this.redact = redactor(server, secrets);
-    this.#name = name;
-    this.#transport =
-      "url" in server
-        ? new StreamableHTTPClientTransport(new URL(server.url), {
-            requestInit: { headers: { ...server.headers } },
-            fetch: watchingFetch(),
-          })
-        : new ChildTransport(server);
-    const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
-    this.#client = new Client({ name: "adk-gen", version });
-    this.#client.onclose = () => {
-      this.#ended = true;
-    };
-    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
-      this.#listing = undefined;
-    });
+  constructor(options: McpConnectionOptions, onClosed: () => void) {
+    this.#onClosed = onClosed;
+    this.#options = options;
   }
 
-  get ended(): boolean {
-    return this.#ended;
+  get usable(): boolean {
+    return this.#state === "usable";
   }
 
-  open(): Promise<void> {
-    this.#opening ??= this.#client.connect(this.#transport as Transport).catch((error: unknown) => {
-      this.#end();
-      throw this.#failure("could not be reached", error);
-    });
+  /** No run's signal reaches the opening or the listing, as other runs may wait for the same one. */
+  open(): Promise<Client> {
+    this.#opening ??= this.#connect();
     return this.#opening;
   }
 
-  /** A child announces its changes. Over HTTP nothing listens between requests, so each listing is fresh. */
   async tools(): Promise<ListedTool[]> {
-    this.#listing ??= this.#list();
+    const client = await this.open();
+    this.#listing ??= this.#using(() => this.#list(client));
     try {
       return await this.#listing;
     } catch (error) {
-      this.#listing = undefined;
       throw this.#failure("did not list its tools", error);
-    } finally {
-      if (!(this.#transport instanceof ChildTransport)) this.#listing = undefined;
     }
   }
 
-  async call(name: string, args: JsonObject, signal: AbortSignal): Promise<CallOutcome> {
+  async call(tool: ListedTool, args: JsonObject, signal: AbortSignal): Promise<{ outcome: CallOutcome } | Undelivered> {
+    const client = await this.open();
     signal.throwIfAborted();
-    // The SDK never removes its listener, and would later cancel a call that has finished.
-    const pending = new AbortController();
-    const cancel = (): void => pending.abort("the caller gave up");
-    signal.addEventListener("abort", cancel);
-    try {
-      const result = await this.#client.request(
-        { method: "tools/call", params: { name, arguments: args } },
-        CallToolResultSchema,
-        { signal: pending.signal, timeout: CALL_SILENCE_MS, resetTimeoutOnProgress: true, onprogress: () => {} },
-      );
-      return result as CallOutcome;
-    } catch (error) {
-      signal.throwIfAborted();
-      const unknown = `gave no answer to ${name}, which may or may not have run`;
-      throw this.#failure(isAnswer(error) ? `refused ${name}` : unknown, error);
-    } finally {
-      signal.removeEventListener("abort", cancel);
-    }
+    const undelivered = (error: unknown): Undelivered => ({
+      undelivered: this.#failure(`lost its session, so ${tool.name} did not run`, error),
+    });
+    if (!this.usable) return undelivered("the connection has ended");
+    return this.#using(async () => {
+      try {
+        return { outcome: await callTool(client, tool, args, signal) };
+      } catch (error) {
+        if (await this.#metExpiry(client, error)) return undelivered(error);
+        throw this.#failure(fateOf(tool.name, error), error);
+      }
+    });
   }
 
   async close(): Promise<void> {
     const transport = this.#transport;
-    const wasOpen = !this.#ended;
-    this.#ended = true;
-    if (wasOpen && transport instanceof StreamableHTTPClientTransport) {
-      const giveUp = setTimeout(() => this.#end(), GOODBYE_MS);
+    const wasUsable = this.usable;
+    this.#state = "closed";
+    if (wasUsable && transport instanceof HttpTransport) {
+      const giveUp = setTimeout(() => void transport.close(), GOODBYE_MS);
       await transport.terminateSession().catch(() => {});
       clearTimeout(giveUp);
     }
-    await transport.close();
+    await transport?.close();
+    this.#onClosed();
   }
 
-  async #list(): Promise<ListedTool[]> {
-    const tools = new Map<string, ListedTool>();
-    let cursor: string | undefined;
-    for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const params = cursor === undefined ? {} : { cursor };
-      const page = await this.#client.request({ method: "tools/list", params }, TOOL_PAGE);
-      for (const { name, title, description = title ?? "", inputSchema, execution } of page.tools) {
-        if (execution?.taskSupport !== "required")
-          tools.set(name, {
-            name,
-            fallbackNames: fallbackNames(this.#name, name),
-            description,
-            parameters: portableSchema(inputSchema),
-          });
-      }
-      if (tools.size > MAX_TOOLS) break;
-      cursor = page.nextCursor;
-      if (!cursor) return [...tools.values()];
+  /**
+   * `initialize` goes first, because a server from before 2026-07-28 may meet any other opening with silence or by
+   * exiting, whereas a later one refuses `initialize` at once.
+   */
+  async #connect(): Promise<Client> {
+    const started = Date.now();
+    let failure: AdkError | undefined;
+    const attempt = (options: ClientOptions): Promise<Client> =>
+      this.#handshake(options).catch((error: unknown) => {
+        // The first failure is the telling one, unless it only names the protocol to use.
+        if (!(error instanceof UnsupportedProtocolVersionError))
+          failure ??= this.#failure("could not be reached", error);
+        throw error;
+      });
+    try {
+      return await attempt({}).catch(async (error: unknown) => {
+        const timeoutMs = Date.now() - started + DISCOVERY_MS;
+        await this.#transport?.close();
+        if (!this.usable || !mayBeNewerProtocol(error)) throw error;
+        return attempt({ versionNegotiation: { mode: { pin: "2026-07-28" }, probe: { timeoutMs } } });
+      });
+    } catch (error) {
+      await this.close();
+      throw failure ?? this.#failure("could not be reached", error);
     }
-    throw new Error(`the list is longer than ${MAX_PAGES} pages or ${MAX_TOOLS} tools`);
   }
 
-  #end(): void {
-    this.#ended = true;
-    this.#transport.close().catch(() => {});
+  async #handshake(options: ClientOptions): Promise<Client> {
+    const { server } = this.#options;
+    const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+    const client = new Client({ name: "adk-gen", version }, options);
+    client.setNotificationHandler("notifications/tools/list_changed", () => {
+      this.#listing = undefined;
+    });
+    this.#transport = "url" in server ? new HttpTransport(server) : new ChildTransport(server);
+    await client.connect(this.#transport);
+    client.onclose = () => {
+      if (this.#state === "closed") return;
+      this.#state = "closed";
+      this.#onClosed();
+    };
+    return client;
+  }
+
+  /** A list is kept only for a child that announces its changes unasked, as those from before 2026-07-28 do. */
+  async #list(client: Client): Promise<ListedTool[]> {
+    const hasSession = client.getProtocolEra() === "legacy";
+    const isChild = this.#transport instanceof ChildTransport;
+    try {
+      const tools = await listTools(client, this.#options.name);
+      if (!(isChild && hasSession)) this.#listing = undefined;
+      return tools;
+    } catch (error) {
+      this.#listing = undefined;
+      // Where there is no session to lose, a new connection finds out whether the server has changed its protocol.
+      if (mayBeLostSession(error) || (!isChild && !hasSession && error instanceof ProtocolError)) this.#expire();
+      throw error;
+    }
+  }
+
+  /**
+   * Whether a call was turned away for its session. Only 404 says so by itself. Another status may be about the call, so
+   * it counts only if a listing is then turned away for the same reason.
+   */
+  async #metExpiry(client: Client, error: unknown): Promise<boolean> {
+    if (!mayBeLostSession(error) || client.getProtocolEra() !== "legacy") return false;
+    if (statusOf(error) === 404 && client.transport?.sessionId !== undefined) {
+      this.#expire();
+      return true;
+    }
+    return this.#list(client).then(
+      () => false,
+      (second: unknown) => reasonOf(second) === reasonOf(error),
+    );
+  }
+
+  #expire(): void {
+    if (this.usable) this.#state = "expired";
+  }
+
+  async #using<T>(work: () => Promise<T>): Promise<T> {
+    this.#waiting++;
+    try {
+      return await work();
+    } finally {
+      if (--this.#waiting === 0 && this.#state === "expired") await this.close();
+    }
   }
 
   #failure(what: string, error: unknown): AdkError {
-    if (isLostSession(error)) this.#end();
-    const stderr = this.#ended && this.#transport instanceof ChildTransport ? this.#transport.lastWords.trim() : "";
-    const reason = this.redact(reasonOf(error)).slice(0, 1000);
-    const lastWords = stderr && `; it last wrote: ${this.redact(stderr).slice(-1000)}`;
-    return new AdkError("tool", `the MCP server "${this.#name}" ${what}: ${reason}${lastWords}`);
+    const { label, secrets } = this.#options;
+    const lastWords = this.#transport instanceof ChildTransport ? this.#transport.lastWords : "";
+    return toolError(`${label} ${what}`, error, lastWords, secrets);
   }
-}
-
-function isAnswer(error: unknown): boolean {
-  return error instanceof McpError && ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
-}
-
-/** The protocol answers an unknown session with 404, and the reference servers with 400. */
-function isLostSession(error: unknown): boolean {
-  return error instanceof StreamableHTTPError && (error.code === 404 || error.code === 400);
-}
-
-function reasonOf(error: unknown): string {
-  if (error instanceof StreamableHTTPError) return `${error.message} (status ${error.code})`;
-  const code = (error as { cause?: NodeJS.ErrnoException } | undefined)?.cause?.code;
-  return code ? `${messageOf(error)} (${code})` : messageOf(error);
 }

@@ -1,38 +1,72 @@
 import type { ToolContext } from "../../core/context.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import { isRecord } from "../../values/json.js";
+import { artifactText } from "../../values/media.js";
+import { parseExactJson } from "../../values/model-json.js";
+import { jsonEquals } from "../../values/validate.js";
 import type { CallOutcome } from "./server.js";
 
-/** What the model reads. Images are attached; other bytes, which not every provider takes, are only named. */
-export function resultOf({ content, structuredContent }: CallOutcome, ctx: ToolContext): Json {
-  for (const block of content) {
-    const { mimeType, data, blob } = bodyOf(block);
-    const bytes = data ?? blob;
-    if (isImage(mimeType) && typeof bytes === "string") ctx.attach({ inlineData: { mimeType, data: bytes } });
+type Attach = ToolContext["attach"];
+
+/** What the model reads: the structured content, and as `text` whatever the blocks add to it. */
+export function resultOf(outcome: CallOutcome, attach: Attach): Json {
+  const { data, blocks } = distinctParts(outcome);
+  const text = blocks.map((block) => textOfBlock(block, attach)).join("\n");
+  if (data === undefined) return text;
+  if (text === "") return data;
+  return isRecord(data) && !("text" in data) ? { ...data, text } : { structuredContent: data, text };
+}
+
+export function failureOf(outcome: CallOutcome): string {
+  const { data, blocks } = distinctParts(outcome);
+  const lines = [...blocks.map((block) => textOfBlock(block)), JSON.stringify(data)];
+  return lines.filter(Boolean).join("\n") || "the tool failed and gave no reason";
+}
+
+/** Servers repeat their structured content in their blocks. Many wrap it in an object with one key, such as `result`. */
+function distinctParts({ content, toolResult, structuredContent: data = toolResult }: CallOutcome): { data?: Json; blocks: Json[] } {
+  const blocks = [content ?? []].flat();
+  if (data === undefined) return { blocks };
+  const values = isRecord(data) ? Object.values(data) : [];
+  const inner = values.length === 1 ? values[0] : data;
+  if (blocks.length > 0 && (data === null || jsonEquals(inner, blocks))) return { blocks };
+  const isItemised = Array.isArray(inner) && inner.length === blocks.length;
+  if (isItemised && blocks.every((block, index) => repeats(block, inner[index]))) return { data, blocks: [] };
+  return { data, blocks: blocks.filter((block) => !repeats(block, data) && !repeats(block, inner)) };
+}
+
+function repeats(block: Json, value: Json | undefined): boolean {
+  if (!isRecord(block) || typeof block.text !== "string") return false;
+  try {
+    return block.text === value || jsonEquals(parseExactJson(block.text), value);
+  } catch {
+    return false;
   }
-  return structuredContent ?? textOfBlocks(content);
 }
 
-export function failureOf({ content, structuredContent }: CallOutcome): string {
-  return textOfBlocks(content) || JSON.stringify(structuredContent) || "the tool failed and gave no reason";
+/** Images are attached. Other bytes, which not every provider takes, are only named. */
+function textOfBlock(block: Json, attach?: Attach): string {
+  if (!isRecord(block)) return typeof block === "string" ? block : JSON.stringify(block);
+  if (block.type === "resource_link") return `[link: ${labelOf(block)}]`;
+  const body = isRecord(block.resource) ? block.resource : block;
+  if (typeof body.text === "string") return body === block ? body.text : `[resource: ${labelOf(body)}]\n${body.text}`;
+  const data = body.data ?? body.blob;
+  if (typeof data !== "string") return JSON.stringify(block);
+  const part = { inlineData: { mimeType: String(body.mimeType), data } };
+  const text = artifactText(part);
+  if (text !== undefined) return `[resource: ${labelOf(body)}]\n${text}`;
+  try {
+    if (attach && /^image\/(png|jpeg|gif|webp)$/.test(part.inlineData.mimeType)) {
+      attach(part);
+      return `[attached: ${labelOf(body)}]`;
+    }
+  } catch {
+    // The tool has run, so an image that cannot be attached must not turn its result into a failure.
+  }
+  return `[not shown: ${labelOf(body)}]`;
 }
 
-function textOfBlocks(blocks: readonly JsonObject[]): string {
-  return blocks
-    .map((block) => {
-      const { text, mimeType, uri, name } = bodyOf(block);
-      if (typeof text === "string") return text;
-      const label = [name, uri, mimeType].filter(Boolean).join(" ");
-      if (block.type === "resource_link") return `[link: ${label}]`;
-      return `[${isImage(mimeType) ? "attached" : "not shown"}: ${label}]`;
-    })
-    .join("\n");
-}
-
-function bodyOf(block: JsonObject): JsonObject {
-  return isRecord(block.resource) ? block.resource : block;
-}
-
-function isImage(mimeType: Json | undefined): mimeType is string {
-  return typeof mimeType === "string" && /^image\/(png|jpeg|gif|webp)$/.test(mimeType);
+function labelOf({ name, title, uri, mimeType, size, description }: JsonObject): string {
+  const label = [name, title !== name && title, uri, mimeType, size && `${size} bytes`].filter(Boolean).join(" ");
+  return description ? `${label}: ${description}` : label;
 }

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../core/json.js";
+import type { Json } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 
 /** A program that speaks MCP on its standard streams. */
@@ -22,11 +22,16 @@ export interface ListedTool {
   readonly name: string;
   readonly fallbackNames: readonly string[];
   readonly description: string;
+  /** The schema as the server gave it. */
+  readonly inputSchema: Readonly<Record<string, unknown>>;
+  /** The schema as a model gets it. */
   readonly parameters: JsonSchema;
 }
 
 export interface CallOutcome {
-  readonly content: readonly JsonObject[];
+  readonly content?: Json | undefined;
   readonly structuredContent?: Json | undefined;
+  /** The result of a server that speaks the first protocol, of 2024-10-07. */
+  readonly toolResult?: Json | undefined;
   readonly isError?: boolean | undefined;
 }

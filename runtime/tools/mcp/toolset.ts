@@ -4,9 +4,10 @@ import type { Predicate } from "../../core/hooks.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AnyState } from "../../core/state.js";
 import type { Tool, Toolset } from "../../core/tool.js";
-import { importWithPeer } from "../../optional-peer.js";
-import type { Connection } from "./connection.js";
+import { redact } from "../../values/redaction.js";
+import { Reconnector } from "./reconnector.js";
 import { failureOf, resultOf } from "./result.js";
+import { secretsOf } from "./secrets.js";
 import type { ListedTool, McpServer } from "./server.js";
 
 export type McpToolsetOptions<S = AnyState> = McpServer & {
@@ -20,61 +21,35 @@ export type McpToolsetOptions<S = AnyState> = McpServer & {
 
 /** The tools of an MCP server, which is started or called when a model first needs them. */
 export function mcpToolset<S = AnyState>(options: McpToolsetOptions<S>): Toolset {
-  const { name, approval, secrets = [] } = options;
+  const { name, approval } = options;
   const label = `the MCP server "${name}"`;
   checkServer(options, label);
-  let current: Connection | undefined;
-  let closings = 0;
+  const secrets = secretsOf(options, options.secrets);
+  const server = new Reconnector({ name, label, server: options, secrets });
 
-  async function connect(since: number): Promise<Connection> {
-    const { Connection } = await importWithPeer("@modelcontextprotocol/sdk", label, import("./connection.js"));
-    if (closings !== since) throw new AdkError("tool", `${label} was closed`);
-    if (!current || current.ended) current = new Connection(name, options, secrets);
-    const connection = current;
-    await connection.open();
-    return connection;
-  }
-
-  /** Unlike a call, a listing is safe to repeat when it finds that the server has gone. */
-  async function list(): Promise<ListedTool[]> {
-    const since = closings;
-    const connection = await connect(since);
-    try {
-      return await connection.tools();
-    } catch (error) {
-      if (!connection.ended) throw error;
-      return (await connect(since)).tools();
-    }
-  }
-
-  function toolOf({ name: tool, description, parameters, fallbackNames }: ListedTool): Tool {
+  function toolOf(listed: ListedTool): Tool {
     return {
-      name: tool,
-      fallbackNames,
-      description,
-      parameters,
+      name: listed.name,
+      fallbackNames: listed.fallbackNames,
+      description: listed.description,
+      parameters: listed.parameters,
       // The schema here is looser than the server's, so the server alone judges the arguments.
       checksOwnArguments: true,
       needsApproval: (args, ctx) =>
         approval !== undefined && (approval === "always" || approval(args, ctx as ApprovalContext<S>)),
       async execute(args, ctx) {
-        const connection = await connect(closings);
-        const outcome = await connection.call(tool, args, ctx.signal);
-        if (outcome.isError) throw new AdkError("tool", connection.redact(failureOf(outcome)));
-        return resultOf(outcome, ctx);
+        const outcome = await server.call(listed, args, ctx.signal);
+        if (outcome.isError) throw new AdkError("tool", redact(failureOf(outcome), secrets));
+        return resultOf(outcome, (part) => ctx.attach(part));
       },
     };
   }
 
   return {
     name,
-    tools: async () => allowed(await list(), options.tools, label).map(toolOf),
-    async close() {
-      closings++;
-      const connection = current;
-      current = undefined;
-      await connection?.close();
-    },
+    secrets: () => secrets,
+    tools: async () => allowed(await server.tools(), options.tools, label).map(toolOf),
+    close: () => server.close(),
   };
 }
 
@@ -87,7 +62,7 @@ function allowed(listed: ListedTool[], wanted: readonly string[] | undefined, la
   return listed.filter(({ name }) => wanted.includes(name));
 }
 
-/** Node refuses these too, in words that quote the value. */
+/** Node would refuse these settings later, with an error that quotes the secret value. */
 function checkServer(server: McpServer, label: string): void {
   if ("url" in server) {
     const url = URL.canParse(server.url) ? new URL(server.url) : undefined;
