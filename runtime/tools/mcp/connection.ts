@@ -104,20 +104,18 @@ export class McpConnection {
   async #connect(): Promise<Client> {
     const started = Date.now();
     let failure: AdkError | undefined;
-    const attempt = (options: ClientOptions): Promise<Client> =>
-      this.#handshake(options).catch((error: unknown) => {
-        // The first failure is the telling one, unless it only names the protocol to use.
-        if (!(error instanceof UnsupportedProtocolVersionError))
-          failure ??= this.#failure("could not be reached", error);
-        throw error;
-      });
     try {
-      return await attempt({}).catch(async (error: unknown) => {
-        const timeoutMs = Date.now() - started + DISCOVERY_MS;
+      try {
+        return await this.#handshake({});
+      } catch (error) {
+        // The first failure is the one to report, unless it only names the protocol to use.
+        if (!(error instanceof UnsupportedProtocolVersionError)) failure = this.#failure("could not be reached", error);
         await this.#transport?.close();
         if (!this.usable || !mayBeNewerProtocol(error)) throw error;
-        return attempt({ versionNegotiation: { mode: { pin: "2026-07-28" }, probe: { timeoutMs } } });
-      });
+      }
+      // The second start is given as long as the first one took, and then time to answer.
+      const probe = { timeoutMs: Date.now() - started + DISCOVERY_MS };
+      return await this.#handshake({ versionNegotiation: { mode: { pin: "2026-07-28" }, probe } });
     } catch (error) {
       await this.close();
       throw failure ?? this.#failure("could not be reached", error);

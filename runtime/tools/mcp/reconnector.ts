@@ -9,6 +9,7 @@ export class Reconnector {
   /** The current connection, and the expired ones on which calls still wait. */
   readonly #connections = new Set<McpConnection>();
   #current: McpConnection | undefined;
+  #module: typeof import("./connection.js") | undefined;
   #closings = 0;
 
   constructor(options: McpConnectionOptions) {
@@ -42,10 +43,12 @@ export class Reconnector {
 
   /** A request that began before a `close` must not open a connection after it. */
   async #connection(since: number): Promise<McpConnection> {
-    const { McpConnection } = await import("./connection.js");
+    this.#module ??= await import("./connection.js");
     if (this.#closings !== since) throw new AdkError("tool", `${this.#options.label} was closed`);
     if (!this.#current?.usable) {
-      const created: McpConnection = new McpConnection(this.#options, () => this.#connections.delete(created));
+      const created: McpConnection = new this.#module.McpConnection(this.#options, () =>
+        this.#connections.delete(created),
+      );
       this.#connections.add(created);
       this.#current = created;
     }

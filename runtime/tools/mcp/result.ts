@@ -24,7 +24,10 @@ export function failureOf(outcome: CallOutcome): string {
 }
 
 /** Servers repeat their structured content in their blocks. Many wrap it in an object with one key, such as `result`. */
-function distinctParts({ content, toolResult, structuredContent: data = toolResult }: CallOutcome): { data?: Json; blocks: Json[] } {
+function distinctParts({ content, toolResult, structuredContent: data = toolResult }: CallOutcome): {
+  data?: Json;
+  blocks: Json[];
+} {
   const blocks = [content ?? []].flat();
   if (data === undefined) return { blocks };
   const values = isRecord(data) ? Object.values(data) : [];
