@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Console } from "node:console";
 import { Command, CommanderError } from "commander";
+import { isAdkError, messageOf } from "../runtime/core/error.js";
 import { CommandError, EXIT, type ExitCode } from "./exit.js";
 import { ownPackage } from "./own-package.js";
 import { notice } from "./terminal/text.js";
@@ -134,6 +135,8 @@ program
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
+// There is nowhere to report that stderr cannot be written.
+process.stderr.on("error", () => {});
 
 try {
   await program.parseAsync();
@@ -145,9 +148,7 @@ process.stdout.write("", () => process.stderr.write("", () => process.exit(exitC
 
 function exitCodeOf(error: unknown): ExitCode {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  if (!(error instanceof Error)) throw error;
-  // By name, since the project's modules may load another copy of the runtime.
-  const expected = error instanceof CommandError || error.name === "AdkError" || "syscall" in error;
-  notice(`error: ${expected ? error.message : error.stack}`);
+  const isBug = error instanceof Error && !(error instanceof CommandError || isAdkError(error) || "syscall" in error);
+  notice(`error: ${isBug ? error.stack : messageOf(error)}`);
   return error instanceof CommandError ? error.exitCode : EXIT.failed;
 }

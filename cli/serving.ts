@@ -1,4 +1,4 @@
-import { messageOf } from "../runtime/core/error.js";
+import { isAdkError, messageOf } from "../runtime/core/error.js";
 import { CommandError, EXIT } from "./exit.js";
 import { notice } from "./terminal/text.js";
 
@@ -9,6 +9,17 @@ export function parsePort(text: string): number {
 }
 
 export function logFailure(error: unknown, id: string): void {
-  const unexpected = error instanceof Error && error.name !== "AdkError";
-  notice(`error ${id}: ${unexpected ? error.stack : messageOf(error)}`);
+  notice(`error ${id}: ${detailsOf(error)}`);
+}
+
+/** Handlers share the server's process, and an error that one of them leaves uncaught must not end the other runs. */
+export function logUncaughtErrors(): void {
+  process.on("unhandledRejection", (error) => notice(`error in a promise that nothing awaits: ${detailsOf(error)}`));
+  process.on("uncaughtException", (error) => notice(`error that nothing caught: ${detailsOf(error)}`));
+}
+
+/** An `AdkError` says where it happened, and any other error needs its stack for that. */
+function detailsOf(error: unknown): string {
+  if (error instanceof Error && !isAdkError(error)) return String(error.stack ?? messageOf(error));
+  return messageOf(error);
 }

@@ -8,7 +8,7 @@ import { Workbench } from "../dev/workbench.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject } from "../project-files.js";
-import { logFailure, parsePort } from "../serving.js";
+import { logFailure, logUncaughtErrors, parsePort } from "../serving.js";
 import { printDiagnostics } from "../terminal/diagnostics.js";
 import { interruptible } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
@@ -25,6 +25,7 @@ export interface DevOptions {
 /** The playground can edit specs and has no credential, so it serves loopback only. */
 export async function dev(options: DevOptions): Promise<ExitCode> {
   const port = parsePort(options.port);
+  logUncaughtErrors();
   const project = openProject(options.spec, options.out);
   // With no spec folder there is nothing to watch, and this says so.
   findSpecs(project);

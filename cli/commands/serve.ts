@@ -7,7 +7,7 @@ import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { loadApps, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
-import { logFailure, parsePort } from "../serving.js";
+import { logFailure, logUncaughtErrors, parsePort } from "../serving.js";
 import { notice, noticeScript } from "../terminal/text.js";
 
 export interface ServeOptions {
@@ -27,6 +27,7 @@ export async function serve(options: ServeOptions): Promise<ExitCode> {
   if (token === undefined && !isLoopback(host))
     throw new CommandError(`other machines can reach "${host}", so set ADK_GEN_TOKEN to a secret`, EXIT.usage);
 
+  logUncaughtErrors();
   const project = openProject(options.spec, options.out);
   const specFiles = findSpecs(project).map((file) => shownPath(project.dir, file));
   if (specFiles.length === 0) throw new CommandError(`there is no spec in ${options.spec}`);

@@ -1,114 +1,100 @@
-import { isRefusal } from "../core/error.js";
 import type { Event } from "../core/event.js";
-import { wireEvent } from "./adk/to-wire.js";
-import { type ErrorListener, failureOf } from "./failure.js";
+import type { RunResult } from "../turn/run-turn.js";
+import type { RunEvents } from "./admission.js";
+import type { Exchange } from "./exchange.js";
+import { type Failure, failureOf, HttpError } from "./failure.js";
+import { Patience } from "./patience.js";
 
-export interface EventStreamOptions {
-  readonly clientLeft: AbortSignal;
-  readonly readerWaitMs: number;
-  readonly onError: ErrorListener;
-  /** Called once, when the run is over. */
-  readonly onEnd: () => void;
-  readonly disconnect: (() => void) | undefined;
+/** How a protocol writes a run. Each string is the data of one frame, on one line. */
+export interface StreamFormat {
+  event(event: Event): readonly string[];
+  /** The last frames of a run that finished or paused. */
+  result(result: RunResult<unknown>): readonly string[];
+  /** The last frames of a run that failed. */
+  failure(failure: Failure): readonly string[];
 }
 
 const TOO_SLOW = "the run was cancelled: its events were read too slowly";
 
+const HEADERS = {
+  "content-type": "text/event-stream; charset=utf-8",
+  "cache-control": "no-cache",
+  "x-accel-buffering": "no",
+  // Without it, the adapter for Node holds the first frames back to see whether the body is short.
+  "transfer-encoding": "chunked",
+};
+
 /**
  * A run as server-sent events. The run goes on only as the frames are read, so none pile up.
- * Resolves with the first event, since until then the request may still be refused.
+ * It resolves with the first event. Until then, a failure that is the request's fault is thrown, and keeps its status.
  */
 export async function eventStream(
-  start: (signal: AbortSignal) => AsyncGenerator<Event, unknown>,
-  { clientLeft, readerWaitMs, onError, onEnd, disconnect }: EventStreamOptions,
-): Promise<ReadableStream<Uint8Array>> {
+  exchange: Exchange,
+  start: (signal: AbortSignal) => RunEvents,
+  format: StreamFormat,
+): Promise<Response> {
+  const { signal: clientLeft, service } = exchange;
   const cancellation = new AbortController();
   const events = start(cancellation.signal);
-  const patience = new Patience(readerWaitMs, () => {
+  const patience = new Patience(service.limits.readerWaitMs, () => {
     void end();
-    disconnect?.();
+    exchange.disconnect();
   });
-  let ended: Promise<void> | undefined;
-  const end = (): Promise<void> => {
+  let ended: Promise<unknown> | undefined;
+  const end = (): Promise<unknown> => {
     patience.stop();
     clientLeft.removeEventListener("abort", end);
     cancellation.abort(TOO_SLOW);
-    ended ??= events.return(undefined).then(onEnd, onEnd);
+    ended ??= Promise.allSettled([events.return(undefined)]);
     return ended;
   };
   clientLeft.addEventListener("abort", end);
   if (clientLeft.aborted) void end();
 
-  let first: Promise<IteratorResult<Event, unknown>> | undefined = events.next();
-  await first.catch(async (error: unknown) => {
-    if (!isRefusal(error)) return;
-    await end();
-    throw error;
-  });
-
-  let isRead = true;
-  /** The next frame's data, if there is one. After the last, `ended` is set. */
-  const nextData = async (): Promise<object | undefined> => {
-    const next = first ?? events.next();
-    first = undefined;
+  const advance = async (): Promise<Step> => {
     try {
-      const { done, value } = await next;
-      if (!done) return wireEvent(value);
+      const { done, value } = await events.next();
+      if (!done) return { frames: format.event(value), isLast: false };
       await end();
-      return patience.ranOut ? { detail: TOO_SLOW, error: TOO_SLOW } : undefined;
+      if (value) return { frames: format.result(value), isLast: true };
+      return { frames: patience.ranOut ? format.failure({ status: 499, message: TOO_SLOW }) : [], isLast: true };
     } catch (error) {
-      const { body } = failureOf(error, cancellation.signal, onError);
+      const failure = failureOf(error, cancellation.signal, service.onError);
       await end();
-      return body;
+      return { frames: format.failure(failure), isLast: true, failure };
     }
   };
+  let first: Step | undefined = await advance();
+  const { failure } = first;
+  if (failure && failure.status < 500) throw new HttpError(failure.status, failure.message, failure.headers);
+
+  let isRead = true;
   if (!ended) patience.start();
-  return new ReadableStream<Uint8Array>(
+  const body = new ReadableStream<Uint8Array>(
     {
       async pull(controller): Promise<void> {
         patience.stop();
-        const data = await nextData();
+        let step = first ?? (await advance());
+        first = undefined;
+        while (step.frames.length === 0 && !step.isLast) step = await advance();
         if (!isRead) return;
-        if (data) controller.enqueue(Buffer.from(`data: ${JSON.stringify(data)}\n\n`));
-        if (!data || "error" in data) controller.close();
+        if (step.frames.length > 0) controller.enqueue(Buffer.from(`data: ${step.frames.join("\n\ndata: ")}\n\n`));
+        if (step.isLast) controller.close();
         else if (!ended) patience.start();
       },
-      cancel(): Promise<void> {
+      async cancel(): Promise<void> {
         isRead = false;
-        return end();
+        await end();
       },
     },
     { highWaterMark: 0 },
   );
+  return exchange.http.body(body, 200, HEADERS);
 }
 
-/** Adds up the time spent waiting for a reader, so that one who reads a little now and then runs out too. */
-class Patience {
-  ranOut = false;
-  readonly #giveUp: () => void;
-  #leftMs: number;
-  #waiting: { since: number; timer: NodeJS.Timeout } | undefined;
-
-  constructor(totalMs: number, giveUp: () => void) {
-    this.#leftMs = totalMs;
-    this.#giveUp = giveUp;
-  }
-
-  start(): void {
-    const timer = setTimeout(
-      () => {
-        this.ranOut = true;
-        this.#giveUp();
-      },
-      Math.max(this.#leftMs, 0),
-    );
-    this.#waiting = { since: performance.now(), timer };
-  }
-
-  stop(): void {
-    if (!this.#waiting) return;
-    clearTimeout(this.#waiting.timer);
-    this.#leftMs -= performance.now() - this.#waiting.since;
-    this.#waiting = undefined;
-  }
+/** What the client is sent for one event, or for the run's end. */
+interface Step {
+  readonly frames: readonly string[];
+  readonly isLast: boolean;
+  readonly failure?: Failure;
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { type AdkError, isRefusal } from "../core/error.js";
+import { failureIdOf, isAdkError, isRefusal } from "../core/error.js";
 import type { OrNothing } from "../core/hooks.js";
 
 /** A request that is refused. Its message is written for the client. */
 export class HttpError extends Error {
   constructor(
-    readonly status: 400 | 401 | 403 | 404 | 409 | 413 | 429,
+    readonly status: number,
     message: string,
     readonly headers: Readonly<Record<string, string>> = {},
   ) {
@@ -16,25 +16,45 @@ export class HttpError extends Error {
 /** Told the cause of each failure, with the id that the client was given in its place. It may choose other words for the client. */
 export type ErrorListener = (error: unknown, id: string) => OrNothing<{ readonly tellClient: string }>;
 
+/** What a client is told of an error. Each protocol puts it in a body of its own shape. */
 export interface Failure {
   readonly status: number;
-  /** Google's Python server says `detail`, and its JavaScript server `error`. */
-  readonly body: { readonly detail: string; readonly error: string };
+  readonly message: string;
   readonly headers?: Readonly<Record<string, string>>;
 }
 
-/** What a client is told. Any message but a refusal's may hold a path or a secret, so only the listener sees it. */
+/** A message that was not written for the client may hold a path or a secret, so only the listener sees it. */
 export function failureOf(error: unknown, signal: AbortSignal, onError: ErrorListener): Failure {
-  if (error instanceof HttpError) return { ...failure(error.status, error.message), headers: error.headers };
-  if (isRefusal(error)) return failure(400, error.message);
-  if (signal.aborted) return failure(499, "the request was cancelled");
-  const id = randomUUID();
+  if (error instanceof HttpError) return error;
+  const known = isAdkError(error) ? error : undefined;
+  if (known && (isRefusal(error) || known.code === "unsupported_media")) return { status: 400, message: known.message };
+  if (signal.aborted) return { status: 499, message: "the request was cancelled" };
+  const id = failureIdOf(error) ?? randomUUID();
+  const [status, what] =
+    known?.code === "context_overflow"
+      ? [413, "the message is too long for the model"]
+      : [500, `the request failed (${known?.kind ?? "internal"} error)`];
   const chosen = onError(error, id)?.tellClient;
-  if (chosen !== undefined) return failure(500, chosen);
-  const kind = error instanceof Error && error.name === "AdkError" ? (error as AdkError).kind : "internal";
-  return failure(500, `the request failed (${kind} error); the server's log has the cause, under the id ${id}`);
+  return { status, message: chosen ?? `${what}; the server's log has the cause, under the id ${id}` };
 }
 
-function failure(status: number, message: string): Failure {
-  return { status, body: { detail: message, error: message } };
+/** The listener, made safe to call: when it throws or rejects, both errors go to the console. */
+export function safeListener(listener: ErrorListener = logError): ErrorListener {
+  return (error, id) => {
+    const listenerFailed = (thrown: unknown): void => {
+      logError(error, id);
+      console.error("the onError listener failed:", thrown);
+    };
+    try {
+      const chosen = listener(error, id);
+      Promise.resolve(chosen).catch(listenerFailed);
+      return chosen;
+    } catch (thrown) {
+      return listenerFailed(thrown);
+    }
+  };
+}
+
+function logError(error: unknown, id: string): void {
+  console.error(`request ${id} failed:`, error);
 }

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { AdkError } from "../core/error.js";
-import type { Connection } from "./exchange.js";
+import type { ClientSocket } from "./exchange.js";
 import { isLoopback } from "./guard.js";
 import type { FetchHandler } from "./handler.js";
 
@@ -36,7 +36,7 @@ export async function listen(
   const respond = getRequestListener(
     (request, bindings) => {
       const { incoming, outgoing } = bindings as HttpBindings;
-      return handler(request, { incoming, connection: connectionOf(incoming, outgoing) });
+      return handler(request, { incoming, socket: socketOf(incoming, outgoing) });
     },
     // The model SDKs and the user's handlers share this process, and need the real `Request` and `Response`.
     { overrideGlobalObjects: false },
@@ -69,7 +69,7 @@ export async function listen(
   };
 }
 
-function connectionOf(incoming: IncomingMessage, outgoing: ServerResponse): Connection {
+function socketOf(incoming: IncomingMessage, outgoing: ServerResponse): ClientSocket {
   const left = new AbortController();
   outgoing.once("close", () => outgoing.writableFinished || left.abort());
   return {

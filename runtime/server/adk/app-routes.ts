@@ -1,25 +1,29 @@
 import { readFileSync } from "node:fs";
 import { packageFile } from "../../package-file.js";
 import type { Runner } from "../../runner.js";
-import { type Routes, runnerNamed, type Service } from "../exchange.js";
+import { type Route, route } from "../protocol.js";
 
-export function addAppRoutes(routes: Routes, service: Service): void {
-  let version: string | undefined;
-  routes.get("/version", (exchange) => {
+let version: string | undefined;
+
+export const appRoutes: readonly Route[] = [
+  // A load balancer's probe has no credential, and names the replica by its address.
+  { method: "GET", path: "/health", open: true, answer: () => Response.json({ status: "ok" }) },
+
+  route("GET", "/version", ({ http }) => {
     version ??= JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version;
-    return exchange.json({ version, language: "typescript" });
-  });
+    return http.json({ version, language: "typescript" });
+  }),
 
-  routes.get("/list-apps", (exchange) => {
+  route("GET", "/list-apps", ({ http, service }) => {
     const runners = service.runners();
-    const detailed = /^(|1|true|yes|on)$/i.test(exchange.req.query("detailed") ?? "false");
-    return exchange.json(detailed ? { apps: runners.map(infoOf) } : runners.map(({ appName }) => appName));
-  });
+    const detailed = /^(|1|true|yes|on)$/i.test(http.req.query("detailed") ?? "false");
+    return http.json(detailed ? { apps: runners.map(infoOf) } : runners.map(({ appName }) => appName));
+  }),
 
-  routes.get("/apps/:app/app-info", (exchange) =>
-    exchange.json(infoOf(runnerNamed(exchange.req.param("app"), service))),
-  );
-}
+  route("GET", "/apps/:app/app-info", (exchange) =>
+    exchange.http.json(infoOf(exchange.service.runnerNamed(exchange.param("app")))),
+  ),
+];
 
 function infoOf({ appName, agent }: Runner): object {
   return {

@@ -1,14 +1,19 @@
+import { setImmediate } from "node:timers/promises";
 import { mimeTypeOf, type Part } from "../../core/content.js";
 import type { SessionKey } from "../../core/store.js";
+import type { Runner } from "../../runner.js";
 import { ArtifactView } from "../../session/artifact-view.js";
-import { bodyOf, type Exchange, type Routes, requireSession, SESSION, type Service, sessionOf } from "../exchange.js";
+import { requireSession } from "../admission.js";
+import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
+import { type Route, route } from "../protocol.js";
+import { type ArtifactQuery, nameFrom, queryFrom } from "./artifact-path.js";
 import { Fields } from "./fields.js";
 import { partFrom } from "./from-wire.js";
+import { SESSION, segmentFrom, sessionOf } from "./paths.js";
 import { wirePart } from "./to-wire.js";
 
 const ARTIFACTS = `${SESSION}/artifacts`;
-const ARTIFACT = `${ARTIFACTS}/:name`;
 
 interface Target {
   readonly artifacts: ArtifactView;
@@ -16,49 +21,56 @@ interface Target {
   readonly name: string;
 }
 
-export function addArtifactRoutes(routes: Routes, service: Service): void {
-  const answer =
-    (work: (target: Target, version: string | undefined) => Promise<object | null>) =>
-    async (exchange: Exchange): Promise<Response> => {
-      const { runner, key } = sessionOf(exchange, service);
-      const { req } = exchange;
-      const target = { artifacts: new ArtifactView(runner.store.artifacts, key), key, name: req.param("name") ?? "" };
-      return exchange.json(await work(target, req.param("version") ?? req.query("version")));
-    };
-  const list = answer(({ artifacts }) => artifacts.list());
-  const versions = answer(({ artifacts, name }) => artifacts.versions(name));
-  const read = answer(async (target, version) => wirePart(await load(target, versionFrom(version))));
-  const describeOne = answer(async (target, given) => {
-    const version = versionFrom(given) ?? (await target.artifacts.versions(target.name)).at(-1) ?? 0;
-    return metadataOf(target, version, await load(target, version));
-  });
-  const describeAll = answer(async (target) => {
-    const described: object[] = [];
-    for (const version of await target.artifacts.versions(target.name)) {
-      described.push(metadataOf(target, version, await load(target, version)));
-    }
-    return described;
-  });
-  const remove = answer(({ artifacts, name }) => artifacts.delete(name).then(() => null));
+export const artifactRoutes: readonly Route[] = [
+  route("GET", ARTIFACTS, async (exchange) => exchange.http.json(await artifactsOf(exchange).artifacts.list())),
 
-  routes.get(ARTIFACTS, list);
-  routes.get(ARTIFACT, read);
-  routes.get(`${ARTIFACT}/versions`, versions);
-  routes.get(`${ARTIFACT}/versions/metadata`, describeAll);
-  routes.get(`${ARTIFACT}/versions/:version`, read);
-  routes.get(`${ARTIFACT}/versions/:version/metadata`, describeOne);
-  routes.delete(ARTIFACT, remove);
-
-  routes.post(ARTIFACTS, async (exchange) => {
-    const { runner, key } = sessionOf(exchange, service);
-    const body = new Fields(await bodyOf(exchange, service));
-    const name = body.name("filename");
+  route("POST", ARTIFACTS, async (exchange) => {
+    const { runner, key, artifacts } = artifactsOf(exchange);
+    const body = new Fields(await exchange.body());
+    const name = segmentFrom(body, "filename");
     const part = partFrom(body.object("artifact") ?? body.refuse("artifact"));
     if (Object.keys(body.data("customMetadata") ?? {}).length > 0) body.refuse("customMetadata", "is not supported");
     await requireSession(runner, key);
-    const version = await new ArtifactView(runner.store.artifacts, key).save(name, part);
-    return exchange.json(metadataOf({ key, name }, version, part));
-  });
+    return exchange.http.json(metadataOf({ key, name }, await artifacts.save(name, part), part));
+  }),
+
+  route("GET", `${ARTIFACTS}/*`, async (exchange) => {
+    const { key, artifacts } = artifactsOf(exchange);
+    const { name, wants, version = exchange.http.req.query("version") } = await queryFrom(restOf(exchange), artifacts);
+    return exchange.http.json(await answer({ artifacts, key, name }, wants, version));
+  }),
+
+  route("DELETE", `${ARTIFACTS}/*`, async (exchange) => {
+    await artifactsOf(exchange).artifacts.delete(nameFrom(restOf(exchange)));
+    return exchange.http.json(null);
+  }),
+];
+
+function artifactsOf(exchange: Exchange): { runner: Runner; key: SessionKey; artifacts: ArtifactView } {
+  const { runner, key } = sessionOf(exchange);
+  return { runner, key, artifacts: new ArtifactView(runner.store.artifacts, key) };
+}
+
+/** The path after `artifacts/`, still encoded. */
+function restOf({ http }: Exchange): string {
+  const rest = http.req.path.split("/").slice(ARTIFACTS.split("/").length).join("/");
+  if (rest === "") throw new HttpError(404, "Not Found");
+  return rest;
+}
+
+async function answer(target: Target, wants: ArtifactQuery["wants"], given: string | undefined): Promise<object> {
+  if (wants === "part") return wirePart(await load(target, versionFrom(given)));
+  const versions = await target.artifacts.versions(target.name);
+  if (wants === "versions") return versions;
+  const describe = async (version: number): Promise<object> => metadataOf(target, version, await load(target, version));
+  if (wants === "metadata") return describe(versionFrom(given) ?? versions.at(-1) ?? 0);
+  const described: object[] = [];
+  for (const version of versions) {
+    described.push(await describe(version));
+    // A store may load without waiting for anything, and other requests must get their turn.
+    await setImmediate();
+  }
+  return described;
 }
 
 function versionFrom(text = "latest"): number | undefined {

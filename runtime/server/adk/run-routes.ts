@@ -1,82 +1,47 @@
-import type { Runner, RunRequest } from "../../runner.js";
-import { eventStream } from "../event-stream.js";
-import {
-  bodyOf,
-  type Exchange,
-  type Routes,
-  requireSession,
-  runnerNamed,
-  type Service,
-  signalOf,
-} from "../exchange.js";
-import { RunSlots } from "../limits.js";
+import type { Event } from "../../core/event.js";
+import type { Runner } from "../../runner.js";
+import type { RequestedRun } from "../admission.js";
+import { eventStream, type StreamFormat } from "../event-stream.js";
+import type { Exchange } from "../exchange.js";
+import { arrayPieces, jsonResponse } from "../json-pieces.js";
+import { type Route, route } from "../protocol.js";
 import { Fields } from "./fields.js";
 import { inputFrom } from "./from-wire.js";
-import { wireEvent } from "./to-wire.js";
+import { wireEvent, wireFailure } from "./to-wire.js";
 
-interface AdmittedRun {
-  readonly runner: Runner;
-  readonly request: RunRequest;
-  readonly freeSlot: () => void;
-}
+const FRAMES: StreamFormat = {
+  event: (event) => [JSON.stringify(wireEvent(event))],
+  result: () => [],
+  failure: (failure) => [JSON.stringify(wireFailure(failure))],
+};
 
-export function addRunRoutes(routes: Routes, service: Service): void {
-  const slots = new RunSlots(service.limits);
-
-  routes.post("/run", async (exchange) => {
-    const { runner, request, freeSlot } = await admit(exchange, service, slots);
-    try {
-      const events: object[] = [];
-      for await (const event of runner.run({ ...request, stream: false, signal: signalOf(exchange) })) {
-        if (!event.partial) events.push(wireEvent(event));
-      }
-      return exchange.json(events);
-    } finally {
-      freeSlot();
+export const runRoutes: readonly Route[] = [
+  route("POST", "/run", async (exchange) => {
+    const { access, service, signal } = exchange;
+    const { runner, request } = await requestedRun(exchange);
+    const events: Event[] = [];
+    for await (const event of service.admission.run(access, runner, { ...request, stream: false }, signal)) {
+      if (!event.partial) events.push(event);
     }
-  });
+    return jsonResponse(exchange, arrayPieces(events, wireEvent));
+  }),
 
-  routes.post("/run_sse", async (exchange) => {
-    const { runner, request, freeSlot } = await admit(exchange, service, slots);
-    const frames = await eventStream((signal) => runner.run({ ...request, signal }), {
-      clientLeft: signalOf(exchange),
-      readerWaitMs: service.limits.readerWaitMs,
-      onError: service.onError,
-      onEnd: freeSlot,
-      disconnect: exchange.env.connection?.disconnect,
-    });
-    return exchange.body(frames, 200, {
-      "content-type": "text/event-stream; charset=utf-8",
-      "cache-control": "no-cache",
-      "x-accel-buffering": "no",
-      // Without it, the adapter for Node holds the first frames back to see whether the body is short.
-      "transfer-encoding": "chunked",
-    });
-  });
-}
+  route("POST", "/run_sse", async (exchange) => {
+    const { access, service } = exchange;
+    const { runner, request } = await requestedRun(exchange);
+    return eventStream(exchange, (signal) => service.admission.run(access, runner, request, signal), FRAMES);
+  }),
+];
 
-async function admit(exchange: Exchange, service: Service, slots: RunSlots): Promise<AdmittedRun> {
-  const body = new Fields(await bodyOf(exchange, service));
-  const access = exchange.get("access");
+async function requestedRun(exchange: Exchange): Promise<{ runner: Runner; request: RequestedRun }> {
+  const { service } = exchange;
+  const body = new Fields(await exchange.body());
   const userId = body.name("userId");
   const sessionId = body.name("sessionId");
-  access.checkUser(userId);
   const [only, another] = service.runners();
-  const runner = only && !another && !body.string("appName") ? only : runnerNamed(body.name("appName"), service);
-  const state = body.data("stateDelta") ?? {};
-  access.checkState(state, runner.agent.stateSchema);
+  const runner = only && !another && !body.string("appName") ? only : service.runnerNamed(body.name("appName"));
   const input = inputFrom(body.object("newMessage") ?? body.refuse("newMessage"));
-  if (input.approvals?.some(({ approved }) => approved)) access.checkApproves();
+  const state = body.data("stateDelta");
   const stream = body.boolean("streaming") ?? false;
-  const request = { ...input, userId, sessionId, state, stream, scopes: access.caller?.scopes };
-
-  // Taken first, so that a server which is full answers without its store.
-  const freeSlot = slots.take(access.caller?.userId);
-  try {
-    await requireSession(runner, { appName: runner.appName, userId, sessionId });
-  } catch (error) {
-    freeSlot();
-    throw error;
-  }
-  return { runner, request, freeSlot };
+  return { runner, request: { ...input, userId, sessionId, state, stream, mustExist: true } };
 }

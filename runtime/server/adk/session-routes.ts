@@ -1,110 +1,103 @@
 import { randomUUID } from "node:crypto";
-import type { SessionKey } from "../../core/store.js";
+import type { JsonObject } from "../../core/json.js";
+import type { SessionKey, SessionSummary } from "../../core/store.js";
 import type { Runner } from "../../runner.js";
 import { getOwn, isRecord } from "../../values/json.js";
-import {
-  bodyOf,
-  type Exchange,
-  noSession,
-  type Routes,
-  requireSession,
-  SESSION,
-  SESSIONS,
-  type Service,
-  sessionOf,
-  signalOf,
-  userOf,
-} from "../exchange.js";
+import { noSession, requireSession } from "../admission.js";
+import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
+import { arrayPieces, objectPieces, storedResponse } from "../json-pieces.js";
+import { type Route, route } from "../protocol.js";
 import { Fields } from "./fields.js";
-import { eventFrom } from "./from-wire.js";
+import { importedEvents, withoutAdkKeys } from "./imported-events.js";
+import { SESSION, SESSIONS, segmentFrom, sessionOf, USER, userOf } from "./paths.js";
 import { wireEvent } from "./to-wire.js";
 
-export function addSessionRoutes(routes: Routes, service: Service): void {
-  routes.get(SESSIONS, async (exchange) => {
-    const { runner, userId } = userOf(exchange, service);
+export const sessionRoutes: readonly Route[] = [
+  route("GET", SESSIONS, (exchange) => {
+    const { runner, userId } = userOf(exchange);
     const { appName } = runner;
-    const sessions = await runner.sessions.list(userId);
-    return exchange.json(
-      sessions.map(({ sessionId: id, state, lastUpdateTime }) => ({
-        id,
-        appName,
-        userId,
-        state,
-        events: [],
-        lastUpdateTime,
-      })),
-    );
-  });
+    const wireSummary = ({ sessionId: id, state, lastUpdateTime }: SessionSummary): object => ({
+      id,
+      appName,
+      userId,
+      state,
+      events: [],
+      lastUpdateTime,
+    });
+    return storedResponse(exchange, async () => arrayPieces(await runner.sessions.list(userId), wireSummary));
+  }),
 
-  routes.post(SESSIONS, async (exchange) => {
-    const { runner, userId } = userOf(exchange, service);
-    const body = new Fields(await bodyOf(exchange, service));
-    const key = { appName: runner.appName, userId, sessionId: body.string("sessionId") || randomUUID() };
+  route("POST", SESSIONS, async (exchange) => {
+    const { runner, userId } = userOf(exchange);
+    const body = new Fields(await exchange.body());
+    const sessionId = body.string("sessionId") ? segmentFrom(body, "sessionId") : randomUUID();
+    const key = { appName: runner.appName, userId, sessionId };
     return create(exchange, runner, key, body.data("state") ?? {}, body.objects("events"));
-  });
+  }),
 
-  routes.post(SESSION, async (exchange) => {
-    const { runner, key } = sessionOf(exchange, service);
-    const body = await bodyOf(exchange, service);
+  route("POST", SESSION, async (exchange) => {
+    const { runner, key } = sessionOf(exchange);
+    const body = await exchange.body();
     // ADK's Python clients send the state itself, and its JavaScript clients `{ state }`.
     const mayWrap = Object.keys(body).length === 1 && !getOwn(runner.agent.stateSchema, "state");
-    return create(exchange, runner, key, mayWrap && isRecord(body.state) ? body.state : body, []);
-  });
+    return create(exchange, runner, key, (mayWrap && isRecord(body.state) ? body.state : body) as JsonObject, []);
+  }),
 
-  routes.get(SESSION, async (exchange) => {
-    const { runner, key } = sessionOf(exchange, service);
-    return exchange.json(await wireSession(runner, key));
-  });
+  route("GET", SESSION, (exchange) => {
+    const { runner, key } = sessionOf(exchange);
+    return sessionResponse(exchange, runner, key);
+  }),
 
-  routes.patch(SESSION, async (exchange) => {
-    const { runner, key } = sessionOf(exchange, service);
-    const body = new Fields(await bodyOf(exchange, service));
+  route("PATCH", SESSION, async (exchange) => {
+    const { runner, key } = sessionOf(exchange);
+    const body = new Fields(await exchange.body());
     const state = body.data("stateDelta") ?? body.refuse("stateDelta");
-    exchange.get("access").checkState(state, runner.agent.stateSchema);
+    exchange.access.checkState(state, runner.agent.stateSchema);
     await requireSession(runner, key);
-    await runner.sessions.setState(key, state, signalOf(exchange));
-    return exchange.json(await wireSession(runner, key));
-  });
+    await runner.sessions.setState(key, state, exchange.signal);
+    return sessionResponse(exchange, runner, key);
+  }),
 
-  routes.delete(SESSION, async (exchange) => {
-    const { runner, key } = sessionOf(exchange, service);
-    if (await runner.sessions.has(key)) await runner.sessions.delete(key, signalOf(exchange));
-    return exchange.json(null);
-  });
+  route("DELETE", SESSION, async (exchange) => {
+    const { runner, key } = sessionOf(exchange);
+    if (await runner.sessions.has(key)) await runner.sessions.delete(key, exchange.signal);
+    return exchange.http.json(null);
+  }),
 
-  // Each finished turn is in memory already.
-  routes.patch("/apps/:app/users/:user/memory", async (exchange) => {
-    const { runner, userId } = userOf(exchange, service);
-    const sessionId = new Fields(await bodyOf(exchange, service)).name("sessionId");
-    await requireSession(runner, { appName: runner.appName, userId, sessionId });
-    return exchange.json(null);
-  });
-}
+  // There is nothing to add, since each finished turn is in memory already.
+  route("PATCH", `${USER}/memory`, async (exchange) => {
+    const { runner, userId } = userOf(exchange);
+    await requireSession(runner, { userId, sessionId: new Fields(await exchange.body()).name("sessionId") });
+    return exchange.http.json(null);
+  }),
+];
 
 async function create(
   exchange: Exchange,
   runner: Runner,
   key: SessionKey,
-  state: object,
+  state: JsonObject,
   supplied: readonly Fields[],
 ): Promise<Response> {
-  const { stateSchema } = runner.agent;
-  const access = exchange.get("access");
-  access.checkState(state, stateSchema);
-  if (supplied.length > 0) access.checkSuppliesEvents();
-  const events = supplied.map((event) => eventFrom(event, stateSchema));
-  if (!(await runner.sessions.create(key, state, events))) {
+  const { agent } = runner;
+  exchange.access.checkState(state, agent.stateSchema);
+  if (supplied.length > 0) exchange.access.checkSuppliesEvents();
+  const firstState = supplied.length > 0 ? withoutAdkKeys(state, agent.stateSchema) : state;
+  if (!(await runner.sessions.create(key, firstState, importedEvents(supplied, agent)))) {
     throw new HttpError(409, `Session already exists: ${key.sessionId}`);
   }
-  return exchange.json(await wireSession(runner, key, Date.now() / 1000));
+  return sessionResponse(exchange, runner, key, Date.now() / 1000);
 }
 
-async function wireSession(runner: Runner, key: SessionKey, createdAt?: number): Promise<object> {
-  const session = await runner.sessions.get(key);
-  if (!session) throw noSession(key);
-  const { id, appName, userId, state, events } = session;
-  const lastUpdateTime =
-    events.at(-1)?.timestamp ?? createdAt ?? (await runner.store.listSessions(key, id))[0]?.lastUpdateTime;
-  return { id, appName, userId, state: state.all(), events: events.map(wireEvent), lastUpdateTime };
+function sessionResponse(exchange: Exchange, runner: Runner, key: SessionKey, createdAt?: number): Promise<Response> {
+  return storedResponse(exchange, async () => {
+    const session = await runner.sessions.get(key);
+    if (!session) throw noSession(key);
+    const { id, appName, userId, state, events } = session;
+    const lastUpdateTime =
+      events.at(-1)?.timestamp ?? createdAt ?? (await runner.store.listSessions(key, id))[0]?.lastUpdateTime;
+    const eventPieces = arrayPieces(events, (event) => wireEvent(exchange.access.shown(event)));
+    return objectPieces({ id, appName, userId, state: state.all(), lastUpdateTime }, "events", eventPieces);
+  });
 }

@@ -1,5 +1,6 @@
 import type { Part } from "../../core/content.js";
-import type { Event, PendingCall } from "../../core/event.js";
+import type { Event, EventActions, PendingCall } from "../../core/event.js";
+import type { Failure } from "../failure.js";
 
 // Every field is named here, so that one which the runtime gains stays off the wire. JSON drops the undefined ones.
 
@@ -32,7 +33,11 @@ export function wireEvent(event: Event): object {
       pending.length > 0 ? pending.map(({ id }) => CONFIRMATION_PREFIX + id) : event.longRunningToolIds,
     finishReason: event.finishReason,
     usageMetadata: event.usageMetadata,
-    customMetadata: actions.stateConflicts && { stateConflicts: actions.stateConflicts },
+    modelVersion: event.modelVersion,
+    interrupted: event.interrupted,
+    errorCode: event.errorCode,
+    errorMessage: event.errorMessage,
+    customMetadata: customMetadataOf(actions),
     actions: {
       stateDelta: actions.stateDelta,
       artifactDelta: actions.artifactDelta,
@@ -43,6 +48,16 @@ export function wireEvent(event: Event): object {
       requestedToolConfirmations: Object.fromEntries(pending.map((call) => [call.id, confirmationOf(call)])),
     },
   };
+}
+
+/** Google's Python server says `detail`, and its JavaScript server `error`. */
+export function wireFailure({ message }: Failure): object {
+  return { detail: message, error: message };
+}
+
+/** ADK's `actions` refuse unknown fields, and its own `compaction` has another meaning. */
+function customMetadataOf({ stateConflicts, failedCalls, compaction }: EventActions): object | undefined {
+  return (stateConflicts ?? failedCalls ?? compaction) && { stateConflicts, failedCalls, compaction };
 }
 
 function contentOf({ content, actions }: Event, pending: readonly PendingCall[]): object | undefined {

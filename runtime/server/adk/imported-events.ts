@@ -1,0 +1,111 @@
+import { randomUUID } from "node:crypto";
+import type { Agent } from "../../core/agent.js";
+import type { Content } from "../../core/content.js";
+import { refusing } from "../../core/error.js";
+import { type CallFailure, type Event, type EventActions, USER } from "../../core/event.js";
+import type { JsonObject } from "../../core/json.js";
+import type { StateSchema } from "../../core/state.js";
+import { LiveState } from "../../session/live-state.js";
+import { emptyActions } from "../../session/new-event.js";
+import { StateView } from "../../session/state-view.js";
+import { compact, getOwn } from "../../values/json.js";
+import type { Fields } from "./fields.js";
+import { withPairedCalls } from "./imported-calls.js";
+import { importedParts } from "./imported-parts.js";
+
+type RunFailure = NonNullable<Event["errorCode"]>;
+
+const RUN_FAILURES: readonly RunFailure[] = [
+  "agent",
+  "tool",
+  "model",
+  "session",
+  "artifact",
+  "config",
+  "io",
+  "json",
+  "cancelled",
+];
+const CALL_FAILURES: readonly CallFailure[] = ["threw", "not_run", "unfinished", "lost"];
+
+/** A time past this is in milliseconds, as ADK's JavaScript server gives it. In seconds it is the year 5138. */
+const LATEST_SECONDS = 1e11;
+
+/** The events that a session starts with. They bring history and state, and never a pause or an approval. */
+export function importedEvents(supplied: readonly Fields[], root: Agent): Event[] {
+  // A complete event follows the pieces of a streamed reply.
+  const complete = withoutRewound(supplied).filter((fields) => !fields.boolean("partial"));
+  return withPairedCalls(complete.map((fields) => eventFrom(fields, root)));
+}
+
+/** ADK keeps records of its own in the state, under keys such as `_code_execution_context`, which no spec declares. */
+export function withoutAdkKeys(state: JsonObject, schema: StateSchema | undefined): JsonObject {
+  return Object.fromEntries(Object.entries(state).filter(([key]) => !schema || key[0] !== "_" || getOwn(schema, key)));
+}
+
+/** An ADK session keeps the events that a rewind took back. Neither they nor the rewind are imported. */
+function withoutRewound(events: readonly Fields[]): Fields[] {
+  const starts = new Map(events.map((event, index) => [event.string("invocationId"), index] as const).reverse());
+  const kept: Fields[] = [];
+  let end = events.length;
+  for (const [index, event] of [...events.entries()].reverse()) {
+    if (index >= end) continue;
+    const target = event.object("actions")?.string("rewindBeforeInvocationId");
+    if (target) end = Math.min(index, starts.get(target) ?? index);
+    else kept.push(event);
+  }
+  return kept.reverse();
+}
+
+function eventFrom(fields: Fields, root: Agent): Event {
+  const role = fields.object("content")?.string("role");
+  const author = fields.string("author") || (role === "model" ? root.name : USER);
+  const time = fields.number("timestamp") ?? Date.now();
+  const code = fields.string("errorCode");
+  const errorMessage = fields.string("errorMessage") || code || undefined;
+  return compact<Event>({
+    id: fields.string("id") || randomUUID(),
+    invocationId: fields.string("invocationId") || randomUUID(),
+    author,
+    timestamp: time > LATEST_SECONDS ? time / 1000 : time,
+    content: contentFrom(fields, author === USER || role === "user" ? "user" : "model"),
+    turnComplete: fields.boolean("turnComplete"),
+    branch: fields.string("branch") || undefined,
+    isolationScope: fields.string("isolationScope") || undefined,
+    modelVersion: fields.string("modelVersion"),
+    interrupted: fields.boolean("interrupted"),
+    // ADK's own codes, such as `SAFETY`, are a model's reasons for stopping.
+    errorCode: errorMessage === undefined ? undefined : (RUN_FAILURES.find((known) => known === code) ?? "model"),
+    errorMessage,
+    actions: actionsFrom(fields, root.stateSchema),
+  });
+}
+
+function contentFrom(event: Fields, role: Content["role"]): Content | undefined {
+  const given = event.object("content")?.objects("parts") ?? [];
+  // What was spoken in a live session is a transcription, which has a part's `text`.
+  const spoken = ["inputTranscription", "outputTranscription"].flatMap((name) => event.object(name) ?? []);
+  // While a call waits for confirmation, ADK gives it a result that says so.
+  const waiting = event.object("actions")?.data("requestedToolConfirmations");
+  const parts = (given.length > 0 ? given : spoken)
+    .flatMap(importedParts)
+    .filter(({ functionResponse: result }) => !(result && getOwn(waiting, result.id)));
+  return parts.length > 0 ? { role, parts } : undefined;
+}
+
+function actionsFrom(event: Fields, schema: StateSchema | undefined): EventActions {
+  const given = event.object("actions");
+  const failed = Object.entries(event.object("customMetadata")?.data("failedCalls") ?? {}).flatMap(([id, failure]) =>
+    CALL_FAILURES.filter((known) => known === failure).map((known) => [id, known] as const),
+  );
+  const actions = compact<EventActions>({
+    ...emptyActions(),
+    transferToAgent: given?.string("transferToAgent"),
+    escalate: given?.boolean("escalate"),
+    skipSummarization: given?.boolean("skipSummarization"),
+    failedCalls: failed.length > 0 ? Object.fromEntries(failed) : undefined,
+  });
+  const delta = withoutAdkKeys(given?.data("stateDelta") ?? {}, schema);
+  refusing(() => StateView.setting(new LiveState(schema, new Map(), {}), delta)).flushInto(actions);
+  return actions;
+}

@@ -1,0 +1,86 @@
+import { AdkError } from "../core/error.js";
+import type { Event } from "../core/event.js";
+import type { Runner, RunRequest } from "../runner.js";
+import type { SessionAddress } from "../session/sessions.js";
+import type { RunResult } from "../turn/run-turn.js";
+import type { Access } from "./access.js";
+import { thrownResults } from "./causes.js";
+import { type ErrorListener, HttpError } from "./failure.js";
+import type { ServerLimits } from "./limits.js";
+import { RunSlots } from "./run-slots.js";
+
+/** A run as a client asks for it, in any protocol. Its scopes come from the credential. */
+export interface RequestedRun extends Omit<RunRequest, "scopes" | "signal"> {
+  /** Refuses a session that does not exist, which the run would otherwise create. */
+  readonly mustExist: boolean;
+}
+
+/** A run's events, as its client may see them, and then its result. */
+export type RunEvents = AsyncGenerator<Event, RunResult<unknown> | undefined>;
+
+/** Decides who may run what, and how much at once. Every protocol starts its runs here. */
+export class Admission {
+  readonly #slots: RunSlots;
+  /** For each end user who is reading, the end of the last read in line. */
+  readonly #lastReads = new Map<string, Promise<void>>();
+  readonly #onError: ErrorListener;
+
+  constructor(limits: ServerLimits, onError: ErrorListener) {
+    this.#slots = new RunSlots(limits);
+    this.#onError = onError;
+  }
+
+  /** Nothing happens until the first event is asked for, and a refusal is thrown in its place. */
+  async *run(access: Access, runner: Runner, { mustExist, ...request }: RequestedRun, signal: AbortSignal): RunEvents {
+    const { caller } = access;
+    access.checkUser(request.userId);
+    access.checkState(request.state ?? {}, runner.agent.stateSchema);
+    if (request.approvals?.some(({ approved }) => approved)) access.checkApproves();
+
+    // The slot is taken first, so that a server which is full answers without its store.
+    const freeSlot = this.#slots.take(caller?.userId);
+    const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, signal });
+    try {
+      if (mustExist) await requireSession(runner, request);
+      for (;;) {
+        const { done, value } = await events.next();
+        if (done) return value;
+        if (caller) this.#reportThrown(value);
+        yield access.shown(value);
+      }
+    } finally {
+      await events.return(undefined).finally(freeSlot);
+    }
+  }
+
+  /** Waits for an end user's earlier read to end, and resolves to the function that ends this one. */
+  async turnToRead({ caller }: Access): Promise<() => void> {
+    let release = (): void => {};
+    if (!caller) return release;
+    const { userId } = caller;
+    const earlier = this.#lastReads.get(userId);
+    const mine = new Promise<void>((ended) => {
+      release = ended;
+    }).then(() => {
+      if (this.#lastReads.get(userId) === mine) this.#lastReads.delete(userId);
+    });
+    this.#lastReads.set(userId, mine);
+    await earlier;
+    return release;
+  }
+
+  /** An end user is given the call's id in place of what was thrown, so the listener gets both. */
+  #reportThrown(event: Event): void {
+    for (const { id, name, response } of thrownResults(event)) {
+      this.#onError(new AdkError("tool", `the call of ${name} failed: ${response.error}`), id);
+    }
+  }
+}
+
+export async function requireSession(runner: Runner, address: SessionAddress): Promise<void> {
+  if (!(await runner.sessions.has(address))) throw noSession(address);
+}
+
+export function noSession({ sessionId }: SessionAddress): HttpError {
+  return new HttpError(404, `Session not found: ${sessionId}`);
+}

@@ -1,0 +1,44 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { AdkError } from "../core/error.js";
+import { Access, type Caller } from "./access.js";
+import { HttpError } from "./failure.js";
+
+/** Says who sent a request, from its headers. Nothing means 401. */
+export type Authenticate = (request: Request) => Caller | null | undefined | Promise<Caller | null | undefined>;
+
+export interface Credentials {
+  /** The operator's credential, sent as `Authorization: Bearer TOKEN`. It reaches everything. */
+  readonly token?: string | undefined;
+  readonly authenticate?: Authenticate | undefined;
+}
+
+const OPERATOR = new Access();
+
+export function hasCredential({ token, authenticate }: Credentials): boolean {
+  return token !== undefined || authenticate !== undefined;
+}
+
+/** Returns the function that says what a request may do, or refuses it with 401. */
+export function accessBy({ token, authenticate }: Credentials): (request: Request) => Promise<Access> {
+  if (token !== undefined && !/^[!-~]+$/.test(token)) {
+    throw new AdkError("config", "the token must be printable ASCII with no spaces, and not empty");
+  }
+  // Digests have one length, so the comparison tells nothing of the token's.
+  const expected = token === undefined ? undefined : digest(token);
+  return async (request) => {
+    if (!expected && !authenticate) return OPERATOR;
+    const bearer = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+    if (expected && bearer !== undefined && timingSafeEqual(expected, digest(bearer))) return OPERATOR;
+    const caller = await authenticate?.(request);
+    if (!caller) throw new HttpError(401, "the credential is missing or wrong", { "www-authenticate": "Bearer" });
+    // The list of scopes is required, since a run that is given none holds every scope.
+    if (typeof caller.userId !== "string" || caller.userId === "" || !Array.isArray(caller.scopes)) {
+      throw new AdkError("config", "authenticate must return { userId, scopes }, or nothing");
+    }
+    return new Access(caller);
+  };
+}
+
+function digest(text: string): Buffer {
+  return createHash("sha256").update(text).digest();
+}

@@ -1,0 +1,53 @@
+import { type Context, Hono } from "hono";
+import { cors } from "hono/cors";
+import type { Awaitable } from "../core/hooks.js";
+import { accessBy, hasCredential } from "./credentials.js";
+import { Exchange, type HttpEnv, signalOf } from "./exchange.js";
+import { failureOf, HttpError } from "./failure.js";
+import { guardBy } from "./guard.js";
+import type { HandlerOptions } from "./options.js";
+import type { Protocol } from "./protocol.js";
+import { Service } from "./service.js";
+
+type Answer = (http: Context<HttpEnv>) => Awaitable<Response>;
+
+/** Puts the protocols' routes behind the checks. The first protocol words the errors of paths that none of them has. */
+export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options: HandlerOptions): Hono<HttpEnv> {
+  const { allowedOrigins = [], fallback = notFound } = options;
+  const guard = guardBy(options, hasCredential(options));
+  const accessOf = accessBy(options);
+  const service = new Service(options);
+  const guarded =
+    (protocol: Protocol, answer: Answer): Answer =>
+    async (http) => {
+      try {
+        guard(http.req.raw, http.env.incoming?.socket.remoteAddress);
+        return await answer(http);
+      } catch (error) {
+        const failure = failureOf(error, signalOf(http), service.onError);
+        return Response.json(protocol.errorBody(failure), { status: failure.status, headers: failure.headers ?? {} });
+      }
+    };
+
+  const router = new Hono<HttpEnv>({ getPath: encodedPath });
+  if (allowedOrigins.length > 0) router.use(cors({ origin: [...allowedOrigins], credentials: true }));
+  for (const protocol of protocols) {
+    for (const { method, path, open, answer } of protocol.routes) {
+      if (open) router.on(method, path, () => answer());
+      else {
+        const checked: Answer = async (http) => answer(new Exchange(http, await accessOf(http.req.raw), service));
+        router.on(method, path, guarded(protocol, checked));
+      }
+    }
+  }
+  return router.notFound(guarded(protocols[0], ({ req }) => fallback(req.raw)));
+}
+
+function notFound(): never {
+  throw new HttpError(404, "Not Found");
+}
+
+/** Routes match the path as it was sent, so that an id may hold any character and is decoded only once. */
+function encodedPath({ url }: Request): string {
+  return /^[^/]*\/\/[^/]*([^?#]*)/.exec(url)?.[1] ?? "/";
+}
