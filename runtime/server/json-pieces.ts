@@ -24,7 +24,7 @@ export function* objectPieces(fields: object, lastName: string, last: Iterable<s
 
 /** Answers with what `read` takes from the store. It may be large, so an end user's reads take turns. */
 export async function storedResponse(exchange: Exchange, read: () => Promise<Iterator<string>>): Promise<Response> {
-  const release = await exchange.service.admission.turnToRead(exchange.access);
+  const release = await exchange.service.readTurns.take(exchange.access);
   try {
     exchange.signal.throwIfAborted();
     return jsonResponse(exchange, await read(), release);

@@ -3,6 +3,7 @@ import { Admission } from "./admission.js";
 import { type ErrorListener, HttpError, safeListener } from "./failure.js";
 import { limitsFrom, type ServerLimits } from "./limits.js";
 import type { HandlerOptions } from "./options.js";
+import { ReadTurns } from "./read-turns.js";
 
 /** What the routes of every protocol share. */
 export class Service {
@@ -10,6 +11,7 @@ export class Service {
   readonly limits: ServerLimits;
   readonly onError: ErrorListener;
   readonly admission: Admission;
+  readonly readTurns = new ReadTurns();
 
   constructor({ runners, limits, onError }: HandlerOptions) {
     this.runners = typeof runners === "function" ? runners : () => runners;

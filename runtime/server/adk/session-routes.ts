@@ -10,7 +10,7 @@ import { arrayPieces, objectPieces, storedResponse } from "../json-pieces.js";
 import { type Route, route } from "../protocol.js";
 import { Fields } from "./fields.js";
 import { importedEvents, withoutAdkKeys } from "./imported-events.js";
-import { SESSION, SESSIONS, segmentFrom, sessionOf, USER, userOf } from "./paths.js";
+import { SESSION, SESSIONS, sessionOf, USER, userOf } from "./paths.js";
 import { wireEvent } from "./to-wire.js";
 
 export const sessionRoutes: readonly Route[] = [
@@ -31,8 +31,7 @@ export const sessionRoutes: readonly Route[] = [
   route("POST", SESSIONS, async (exchange) => {
     const { runner, userId } = userOf(exchange);
     const body = new Fields(await exchange.body());
-    const sessionId = body.string("sessionId") ? segmentFrom(body, "sessionId") : randomUUID();
-    const key = { appName: runner.appName, userId, sessionId };
+    const key = { appName: runner.appName, userId, sessionId: body.string("sessionId") || randomUUID() };
     return create(exchange, runner, key, body.data("state") ?? {}, body.objects("events"));
   }),
 
@@ -61,7 +60,7 @@ export const sessionRoutes: readonly Route[] = [
 
   route("DELETE", SESSION, async (exchange) => {
     const { runner, key } = sessionOf(exchange);
-    if (await runner.sessions.has(key)) await runner.sessions.delete(key, exchange.signal);
+    await exchange.service.admission.deleteSession(runner, key, exchange.signal);
     return exchange.http.json(null);
   }),
 
