@@ -1,44 +1,52 @@
 import { resolve } from "node:path";
+import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { protectedPaths } from "../../runtime/app/protected-paths.js";
-import { mountDanger } from "../../runtime/sandbox/mount-danger.js";
-import { mountPathProblem } from "../../runtime/sandbox/mount-paths.js";
+import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
+import { type GrantFacts, grantProblems } from "../../runtime/sandbox/grant-problems.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
 import type { Lowering } from "../lower/lowering.js";
+import { mapValues } from "../records.js";
 
 export function checkSandboxes(spec: Spec, { source, project }: Lowering): void {
   const guarded = protectedPaths(project.dir, project.folders, (path) => path, {
     cache: project.cache,
     sandboxes: [...spec.sandboxes.values()],
   });
-  for (const [name, { mounts = {}, functions = [] }] of spec.sandboxes) {
-    const earlier: string[] = [];
-    for (const [path, { from, access }] of Object.entries(mounts)) {
-      const at = ["sandboxes", name, "mounts", path];
-      const problem = mountPathProblem(path);
-      const overlapped = earlier.find((other) => `${path}/`.startsWith(`${other}/`) || other.startsWith(`${path}/`));
-      if (problem) source.report("invalid-mount-path", { keyOf: at }, `the mount path ${quote(path)} ${problem}`);
-      else if (overlapped)
-        source.report(
-          "overlapping-mounts",
-          { keyOf: at },
-          `the mounts ${overlapped} and ${path} overlap; neither may lie inside the other`,
-        );
-      else earlier.push(path);
-      const danger = mountDanger(resolve(project.dir, from), access, guarded);
-      if (danger) source.report(`mount-exposes-${danger.kind}`, [...at, "from"], `the mount ${path} ${danger.reason}`);
+  for (const [name, sandbox] of spec.sandboxes) {
+    const { functions = [] } = sandbox;
+    const facts = factsOf(sandbox, spec, project.dir);
+    for (const { code, at, inKey, message } of grantProblems(facts, CAPABILITIES[DEFAULT_ENGINE], guarded)) {
+      // A parameter is written with its function, and not in the sandbox.
+      const [, index, part, position] = at;
+      const host = part === "parameters" ? spec.functions.get(functions[Number(index)] ?? "") : undefined;
+      const path = host?.params[Number(position)]?.at ?? ["sandboxes", name, ...at];
+      if (inKey || !source.isDamaged(path)) source.report(code, inKey ? { keyOf: path } : path, message);
     }
     for (const [index, host] of functions.entries()) {
-      const at = ["sandboxes", name, "functions", index];
-      const { approval, longRunning } = spec.functions.get(host) ?? {};
-      if (approval)
-        source.report(
-          "approval-in-sandbox",
-          at,
-          `${quote(host)} needs approval, and nobody can be asked while Python runs; list it under an agent's tools instead`,
-        );
-      if (longRunning)
-        source.report("no-effect", at, `${quote(host)} is long-running, but Python only ever gets its first result`);
+      if (!spec.functions.get(host)?.longRunning) continue;
+      const message = `${quote(host)} is long-running, but Python only ever gets its first result`;
+      source.report("no-effect", ["sandboxes", name, "functions", index], message);
     }
   }
+}
+
+function factsOf(
+  { mounts = {}, env = {}, functions = [], limits }: SandboxDeclaration,
+  spec: Spec,
+  dir: string,
+): GrantFacts {
+  return {
+    mounts: mapValues(Object.entries(mounts), (mount) => ({ ...mount, from: resolve(dir, mount.from) })),
+    env: mapValues(Object.entries(env), (value) => {
+      const literal = typeof value === "string" ? value : (value.default ?? "");
+      // Lowering reports a NUL, for MCP servers' variables too.
+      return literal.replaceAll("\0", "");
+    }),
+    functions: functions.map((name) => {
+      const { params = [], approval } = spec.functions.get(name) ?? {};
+      return { name, parameters: params.map((param) => param.name), needsApproval: !!approval, isSandbox: false };
+    }),
+    limits,
+  };
 }

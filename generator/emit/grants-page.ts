@@ -5,7 +5,7 @@ import type {
   McpDeclaration,
   SandboxDeclaration,
 } from "../../runtime/app/declaration.js";
-import { DEFAULT_LIMITS } from "../../runtime/sandbox/grants.js";
+import { completeLimits } from "../../runtime/sandbox/limits.js";
 import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/values/units.js";
 import { headerFor } from "../header.js";
 import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
@@ -61,7 +61,7 @@ export function emitGrantsPage(spec: Spec): string {
   const sandboxes = [...spec.sandboxes].map(([name, sandbox]) => ({
     name: code(name),
     mode: sandbox.mode,
-    ...limitsOf(sandbox),
+    ...limitsOf(sandbox, spec),
   }));
   return renderTemplate("grants.md", {
     header: headerFor(spec.file),
@@ -201,15 +201,17 @@ function conditionsOf({ approval, scopes }: Pick<FunctionDeclaration, "approval"
   return conditions.map((condition) => `, ${condition}`).join("");
 }
 
-function limitsOf(sandbox: SandboxDeclaration): Record<string, string> {
-  const limits = { ...DEFAULT_LIMITS, ...sandbox.limits };
+function limitsOf(sandbox: SandboxDeclaration, spec: Spec): Record<string, string> {
+  const functions = sandbox.functions?.flatMap((name) => spec.functions.get(name) ?? []);
+  const limits = completeLimits(sandbox.limits, functions);
   return {
     timeout: formatQuantity(limits.timeoutMs, DURATION_UNITS),
     functionTimeout: formatQuantity(limits.functionTimeoutMs, DURATION_UNITS),
+    deadline: formatQuantity(limits.deadlineMs, DURATION_UNITS),
     memory: formatQuantity(limits.memoryBytes, SIZE_UNITS),
     output: formatQuantity(limits.outputBytes, SIZE_UNITS),
     disk: formatQuantity(limits.diskBytes, SIZE_UNITS),
-    sessions: sandbox.mode === "repl" ? String(Math.max(1, limits.sessions)) : "none",
+    sessions: sandbox.mode === "repl" ? String(limits.sessions) : "none",
   };
 }
 

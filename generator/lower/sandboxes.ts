@@ -1,5 +1,6 @@
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import type { Mount, SandboxLimits } from "../../runtime/sandbox/grants.js";
+import { hostFolderProblem } from "../../runtime/sandbox/mount-paths.js";
 import { compact } from "../../runtime/values/json.js";
 import { mapValues, unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
@@ -35,6 +36,7 @@ export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name:
     limits: unlessEmpty(
       compact<Partial<SandboxLimits>>({
         timeoutMs: lowerQuantity(source, limits.timeout, [...at, "limits", "timeout"], DURATION),
+        deadlineMs: lowerQuantity(source, limits.deadline, [...at, "limits", "deadline"], DURATION),
         memoryBytes: lowerQuantity(source, limits.memory, [...at, "limits", "memory"], MEMORY_SIZE),
         outputBytes: lowerQuantity(source, limits.output, [...at, "limits", "output"], OUTPUT_SIZE),
         functionTimeoutMs: lowerQuantity(
@@ -52,8 +54,8 @@ export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name:
 
 function lowerMount(lowering: Lowering, { from, access = "read-only", shared }: Written.Mount, at: Path): Mount {
   const { source } = lowering;
-  if (/^~|\0/.test(from))
-    source.report("invalid-value", [...at, "from"], "write a path relative to the spec file; ~ is not expanded");
+  const problem = hostFolderProblem(from);
+  if (problem) source.report("invalid-value", [...at, "from"], `write a path relative to the spec file; ${problem}`);
   if (shared !== undefined && access === "read-only" && !source.isDamaged([...at, "access"])) {
     source.report(
       "no-effect",

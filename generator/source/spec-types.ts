@@ -150,6 +150,7 @@ export interface SandboxLimits {
   timeout?: Duration;
   memory?: Size;
   output?: Size;
+  deadline?: Duration;
   function_timeout?: Duration;
   sessions?: number;
   disk?: Size;

@@ -1,9 +1,8 @@
 import { isAbsolute, join } from "node:path";
-import type { ProtectedPaths } from "../sandbox/mount-danger.js";
+import { codePaths, type ProtectedPaths, STORE_FOLDER } from "../sandbox/mount-danger.js";
 import type { SandboxDeclaration } from "./declaration.js";
 
-/** Where the command keeps its sessions, under the project's root. */
-export const STORE_FOLDER = ".adk-gen";
+export { STORE_FOLDER };
 
 export function protectedPaths(
   projectDir: string,
@@ -12,15 +11,14 @@ export function protectedPaths(
   { cache, sandboxes }: { cache: string | undefined; sandboxes: readonly SandboxDeclaration[] },
 ): ProtectedPaths {
   const at = (path: string): string => resolve(isAbsolute(path) ? path : join(projectDir, path));
-  const wheels = sandboxes.flatMap(({ packages = [] }) => packages.flatMap(({ path }) => path ?? []));
+  const wheels = sandboxes.flatMap(({ packages = [] }) => packages);
   return {
     stores: [at(STORE_FOLDER)],
     code: [
       { label: "the spec folder", path: at(folders.spec) },
       { label: "the generated folder", path: at(folders.generated) },
       { label: "node_modules", path: at("node_modules") },
-      ...(cache === undefined ? [] : [{ label: "the package cache", path: at(cache) }]),
-      ...wheels.map((path) => ({ label: `the wheel ${path}`, path: at(path) })),
+      ...codePaths(cache, wheels, at),
     ],
   };
 }

@@ -3,6 +3,7 @@ import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { AdkError } from "../core/error.js";
 import type { Grants, Mount } from "../sandbox/grants.js";
 import { mountDanger } from "../sandbox/mount-danger.js";
+import { hostFolderProblem } from "../sandbox/mount-paths.js";
 import { getOwn } from "../values/json.js";
 import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
 import { resolveLinks } from "./project-dir.js";
@@ -39,7 +40,11 @@ export function sandboxGrants(
     sandboxes: Object.values(sandboxes),
   });
   const mounts = Object.entries(sandbox.mounts ?? {}).map(([path, mount]): [string, Mount] => {
-    const from = resolveLinks(resolve(projectDir, getOwn(options.mounts, path) ?? mount.from));
+    const override = getOwn(options.mounts, path);
+    const problem = override && hostFolderProblem(override);
+    if (problem) throw new AdkError("config", `the mount ${path} of "${name}": ${problem}`);
+    const from = resolveLinks(resolve(projectDir, override ?? mount.from));
+    // The sandbox's constructor runs the whole check, but does not know the project's folders.
     const danger = mountDanger(from, mount.access, guarded);
     if (danger) throw new AdkError("config", `the mount ${path} of "${name}" ${danger.reason}`);
     return [

@@ -18,7 +18,15 @@ export interface SandboxOutline {
   readonly language: "python";
   readonly mode: "one-shot" | "repl";
   /** `root` is the real path of the host folder. */
-  readonly mounts: readonly { readonly path: string; readonly root: string }[];
+  readonly mounts: readonly {
+    readonly path: string;
+    readonly root: string;
+    readonly access: "read-only" | "read-write";
+  }[];
+  /** `path` is where a local wheel lies. */
+  readonly packages: readonly { readonly path?: string | undefined }[];
+  /** The names of the agents that are known to list it. They tell its stored variables from a namesake's. */
+  readonly agents: Set<string>;
 }
 
 /** A model's tool when an agent lists it, and a Python host function when a sandbox lists it. */

@@ -1,17 +1,14 @@
-import { mkdirSync, realpathSync, statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../core/error.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import type { Tool } from "../core/tool.js";
-import { LONGEST_TIMER_MS } from "../values/units.js";
-import {
-  DEFAULT_LIMITS,
-  type Grants,
-  type LockedWheel,
-  type Mount,
-  type MountAccess,
-  type SandboxLimits,
-} from "./grants.js";
-import { mountPathProblem } from "./mount-paths.js";
-import { hostFunctionNameProblem } from "./python/names.js";
+import { validate } from "../values/validate.js";
+import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
+import { type FunctionFacts, grantProblems } from "./grant-problems.js";
+import type { Grants, LockedWheel, MountAccess, SandboxLimits } from "./grants.js";
+import { protectedHostPaths, realPathOf } from "./host-paths.js";
+import { completeLimits } from "./limits.js";
+import { hostFolderProblem } from "./mount-paths.js";
 
 export interface CheckedMount {
   readonly path: string;
@@ -23,6 +20,7 @@ export interface CheckedMount {
 
 /** Grants that have been checked and completed. Both the description and the enforcement read this one object. */
 export interface CheckedGrants {
+  readonly engine: EngineName;
   readonly mounts: readonly CheckedMount[];
   readonly env: Readonly<Record<string, string>>;
   readonly clock: boolean;
@@ -31,74 +29,86 @@ export interface CheckedGrants {
   readonly limits: SandboxLimits;
 }
 
-const LIMIT_RANGES: Readonly<Record<keyof SandboxLimits, readonly [least: number, most: number]>> = {
-  timeoutMs: [1, LONGEST_TIMER_MS],
-  // The interpreter has 32-bit addresses, and needs some of them itself.
-  memoryBytes: [1, 4032 * 2 ** 20],
-  outputBytes: [1, 64 * 2 ** 20],
-  functionTimeoutMs: [1, LONGEST_TIMER_MS],
-  sessions: [0, Number.POSITIVE_INFINITY],
-  diskBytes: [0, Number.POSITIVE_INFINITY],
+/** What the spec's schema demands of a spec, for callers whom no compiler has checked. */
+const SHAPE: JsonSchema = {
+  type: "object",
+  properties: {
+    mounts: {
+      type: "object",
+      additionalProperties: {
+        type: "object",
+        properties: {
+          from: { type: "string", minLength: 1 },
+          access: { enum: ["read-only", "read-write"] },
+          shared: { type: "boolean" },
+        },
+        required: ["from"],
+        additionalProperties: false,
+      },
+    },
+    clock: { type: "boolean" },
+  },
+  additionalProperties: false,
 };
 
-/** Throws for grants that cannot be honoured, and makes the read-write folders that are missing. */
+/** Throws for grants that cannot be honoured. Only then does it make the read-write folders that are missing. */
 export function checkGrants(name: string, grants: Grants): CheckedGrants {
   try {
-    return {
-      limits: checkLimits(grants.limits ?? {}),
-      env: checkEnv(grants.env ?? {}),
-      clock: grants.clock ?? false,
-      functions: checkFunctions(grants.functions ?? []),
-      packages: checkPackages(grants.packages ?? []),
-      mounts: Object.entries(grants.mounts ?? {}).map(([path, mount]) => checkMount(path, mount)),
-    };
+    const { env, functions = [], packages = [], limits, ...others } = grants;
+    const shaped = validate(SHAPE, others);
+    if (!shaped.ok) throw new Error(shaped.problem);
+    const resolved = Object.entries(grants.mounts ?? {}).map(([path, mount]) => {
+      const problem = hostFolderProblem(mount.from);
+      if (problem) throw new Error(`the mount ${path}: ${problem}`);
+      return [path, { ...mount, from: realPathOf(mount.from) }] as const;
+    });
+    const mounts = Object.fromEntries(resolved);
+    const guarded = protectedHostPaths(
+      resolved.map(([, { from }]) => from),
+      packages,
+    );
+    const facts = { mounts, env, functions: functions.map(factsOf), packages, limits };
+    const [problem] = grantProblems(facts, CAPABILITIES[DEFAULT_ENGINE], guarded);
+    if (problem) throw new Error(problem.message);
+    const checked = completeGrants({ ...grants, mounts });
+    checked.mounts.forEach(ensureFolder);
+    return checked;
   } catch (error) {
     throw new AdkError("config", `sandbox ${name}: ${messageOf(error)}`, { cause: error });
   }
 }
 
-function checkLimits(given: Partial<SandboxLimits>): SandboxLimits {
-  const limits = { ...DEFAULT_LIMITS };
-  for (const key of Object.keys(LIMIT_RANGES) as (keyof SandboxLimits)[]) {
-    const [least, most] = LIMIT_RANGES[key];
-    const value = given[key] ?? limits[key];
-    if (!(value >= least && value <= most)) throw new Error(`limits.${key} must be from ${least} to ${most}`);
-    limits[key] = Math.floor(value);
-  }
-  return { ...limits, sessions: Math.max(limits.sessions, 1) };
+/** Fills in the defaults of grants that have passed the check, or are part of some that have. Each `from` is real. */
+export function completeGrants(grants: Grants): CheckedGrants {
+  const { mounts = {}, env, clock = false, functions = [], packages = [], limits } = grants;
+  return {
+    engine: DEFAULT_ENGINE,
+    mounts: Object.entries(mounts).map(([path, { from, access = "read-only", shared }]) => ({
+      path,
+      root: from,
+      access,
+      perSession: access === "read-write" && !shared,
+    })),
+    env: { ...env },
+    clock,
+    functions: [...functions],
+    packages: packages.map((wheel) => ({ ...wheel })),
+    limits: completeLimits(limits, functions),
+  };
 }
 
-function checkEnv(env: Readonly<Record<string, string>>): Record<string, string> {
-  for (const [key, value] of Object.entries(env)) {
-    if (!/^[^=\0\p{Cs}]+$/u.test(key)) throw new Error(`${JSON.stringify(key)} cannot name an environment variable`);
-    if (typeof value !== "string" || /[\0\p{Cs}]/u.test(value)) {
-      throw new Error(`the environment variable ${key} must be text with no NUL character`);
-    }
-  }
-  return { ...env };
+function factsOf({ name, parameters, needsApproval, sandbox }: Tool): FunctionFacts {
+  return {
+    name,
+    parameters: Object.keys(parameters.properties ?? {}),
+    needsApproval: needsApproval !== undefined,
+    isSandbox: sandbox !== undefined,
+  };
 }
 
-function checkFunctions(functions: readonly Tool[]): Tool[] {
-  for (const [index, { name }] of functions.entries()) {
-    const repeated = functions.findIndex((other) => other.name === name) < index;
-    const problem = repeated ? "is listed twice" : hostFunctionNameProblem(name);
-    if (problem) throw new Error(`the host function "${name}" ${problem}`);
-  }
-  return [...functions];
-}
-
-function checkPackages(wheels: readonly LockedWheel[]): LockedWheel[] {
-  const repeated = wheels.find(({ name }, index) => wheels.findIndex((other) => other.name === name) < index);
-  if (repeated) throw new Error(`the package "${repeated.name}" is listed twice`);
-  return wheels.map((wheel) => ({ ...wheel }));
-}
-
-function checkMount(path: string, { from, access = "read-only", shared = false }: Mount): CheckedMount {
-  const problem = mountPathProblem(path);
-  if (problem) throw new Error(`the mount path "${path}" ${problem}`);
-  const found = statSync(from, { throwIfNoEntry: false });
-  if (found && !found.isDirectory()) throw new Error(`${from}, mounted at ${path}, is not a folder`);
-  if (!found && access !== "read-write") throw new Error(`the folder ${from}, mounted at ${path}, does not exist`);
-  if (!found) mkdirSync(from, { recursive: true });
-  return { path, root: realpathSync.native(from), access, perSession: access === "read-write" && !shared };
+function ensureFolder({ path, root, access }: CheckedMount): void {
+  const found = statSync(root, { throwIfNoEntry: false });
+  if (found && !found.isDirectory()) throw new Error(`${root}, mounted at ${path}, is not a folder`);
+  if (!found && access !== "read-write") throw new Error(`the folder ${root}, mounted at ${path}, does not exist`);
+  if (!found) mkdirSync(root, { recursive: true });
 }

@@ -1,5 +1,6 @@
 import { describeDuration, describeSize } from "../values/units.js";
 import type { CheckedGrants } from "./checked-grants.js";
+import { CAPABILITIES } from "./engines/capabilities.js";
 import type { SandboxMode } from "./grants.js";
 import { pythonStubs } from "./python/stubs.js";
 
@@ -11,16 +12,18 @@ const MODES: Readonly<Record<SandboxMode, string>> = {
 /** What a model is told about a sandbox. It names environment variables, and never shows a value or a host path. */
 export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): string {
   const { mounts, env, clock, functions, packages, limits } = grants;
+  const { runs, lacks } = CAPABILITIES[grants.engine];
   const folders = [...mounts.map(({ path, access }) => `${path} (${access})`), "/tmp (scratch, the working directory)"];
   const writes = mounts.some(({ access }) => access === "read-write");
   const bounds = [
     `${describeDuration(limits.timeoutMs)} for each call`,
+    ...(functions.length > 0 ? [`${describeDuration(limits.deadlineMs)} with the functions that it waits for`] : []),
     `${describeSize(limits.memoryBytes)} of memory`,
     `${describeSize(limits.outputBytes)} for each of stdout, stderr and output`,
     ...(writes ? [`${describeSize(limits.diskBytes)} written to read-write folders`] : []),
   ];
   const lines = [
-    `Runs Python 3.14 with its standard library. ${MODES[mode]}`,
+    `Runs ${runs}. ${MODES[mode]}`,
     "The value of the last expression is returned as JSON in `output`, and what is printed in `stdout`. " +
       "Top-level `await` works.",
     "",
@@ -30,7 +33,7 @@ export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): strin
     ...(packages.length > 0
       ? [`- Packages: ${packages.map(({ name, version }) => `${name} ${version}`).join(", ")}.`]
       : []),
-    "- There is no network, subprocess or thread, and packages cannot be installed.",
+    `- There is no ${lacks}, and packages cannot be installed.`,
     `- Limits: ${bounds.join("; ")}.`,
   ];
   if (functions.length > 0) {

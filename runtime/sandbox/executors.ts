@@ -1,11 +1,11 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import { directContexts } from "../tools/direct-context.js";
-import { type CheckedGrants, checkGrants } from "./checked-grants.js";
+import { type CheckedGrants, checkGrants, completeGrants } from "./checked-grants.js";
 import type { Grants, SandboxMode } from "./grants.js";
 import { grantedPolicyOf, narrowGrants, type RequestPolicy, type SandboxPolicy } from "./narrowing.js";
 import type { PythonResult } from "./result.js";
-import { type PythonTool, pythonTool } from "./tool.js";
+import { type PythonTool, sandboxTool } from "./tool.js";
 
 export interface ExecutionRequest {
   readonly code: string;
@@ -21,7 +21,7 @@ export interface Executor<Mode extends SandboxMode> extends AsyncDisposable {
   readonly mode: Mode;
   /** Whatever the code does, the answer is a result. */
   execute(request: ExecutionRequest): Promise<PythonResult>;
-  /** Starts a worker ahead of the first call, which would otherwise do it. */
+  /** Starts the engine ahead of the first call, which would otherwise do it. */
   start(): Promise<void>;
   /** Stops the calls that are running, and discards any variables. */
   stop(): Promise<void>;
@@ -51,7 +51,6 @@ const SESSION = { userId: "local", sessionId: "executor" };
 
 class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   readonly mode: Mode;
-  readonly #grants: Grants;
   readonly #granted: CheckedGrants;
   readonly #whole: PythonTool;
   readonly #wholeKey: string;
@@ -62,7 +61,6 @@ class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
 
   constructor(mode: Mode, grants: Grants) {
     this.mode = mode;
-    this.#grants = grants;
     this.#granted = checkGrants(NAME, grants);
     const whole = narrowGrants(this.#granted, {});
     this.#whole = this.#toolFor(whole);
@@ -117,14 +115,14 @@ class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
     if (this.mode === "repl") this.#session = { key, tool };
     if (tool !== this.#whole) {
       this.#narrowed.add(tool);
-      // The workers end with their last user, which a passing policy must not be.
+      // An engine shuts down when its last sandbox closes, so one stays open while narrower ones come and go.
       this.#whole.warm();
     }
     return tool;
   }
 
   #toolFor(narrowed: Grants): PythonTool {
-    return pythonTool({ ...this.#grants, ...narrowed, name: NAME, mode: this.mode });
+    return sandboxTool(NAME, this.mode, completeGrants(narrowed));
   }
 }
 

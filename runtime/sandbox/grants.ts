@@ -14,6 +14,8 @@ export interface Mount {
 export interface SandboxLimits {
   /** The time that one call's code may take. */
   readonly timeoutMs: number;
+  /** The time that one whole call may take, with the host functions that it waits for. */
+  readonly deadlineMs: number;
   readonly memoryBytes: number;
   /** The cap on each of stdout, stderr and the output value. */
   readonly outputBytes: number;
@@ -24,15 +26,6 @@ export interface SandboxLimits {
   /** How much one session may add to its read-write mounts. */
   readonly diskBytes: number;
 }
-
-export const DEFAULT_LIMITS: SandboxLimits = {
-  timeoutMs: 30_000,
-  memoryBytes: 256 * 2 ** 20,
-  outputBytes: 2 ** 20,
-  functionTimeoutMs: 30_000,
-  sessions: 100,
-  diskBytes: 2 ** 30,
-};
 
 /** One wheel, pinned by its hash. */
 export interface LockedWheel {

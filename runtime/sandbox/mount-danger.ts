@@ -1,5 +1,8 @@
 import { isAbsolute, relative, sep } from "node:path";
 
+/** Where the command keeps its sessions, under the project's root. */
+export const STORE_FOLDER = ".adk-gen";
+
 /** Absolute paths. The build checks them as written, and the runtime again with links resolved. */
 export interface ProtectedPaths {
   readonly stores: readonly string[];
@@ -10,6 +13,18 @@ export interface ProtectedPaths {
 export interface MountDanger {
   readonly kind: "store" | "code";
   readonly reason: string;
+}
+
+/** The files that sandboxes' packages are loaded from. `locate` makes a path absolute. */
+export function codePaths(
+  cache: string | undefined,
+  wheels: readonly { readonly path?: string | undefined }[],
+  locate: (path: string) => string,
+): ProtectedPaths["code"] {
+  return [
+    ...(cache === undefined ? [] : [{ label: "the package cache", path: locate(cache) }]),
+    ...wheels.flatMap(({ path }) => (path === undefined ? [] : { label: `the wheel ${path}`, path: locate(path) })),
+  ];
 }
 
 /** Why a sandbox may not mount this host folder, if it may not. */
@@ -23,7 +38,7 @@ export function mountDanger(
     return { kind: "store", reason };
   }
   if (access !== "read-write") return undefined;
-  const inPackages = folder.split(sep).includes("node_modules") ? "node_modules" : undefined;
+  const inPackages = folder.toLowerCase().split(sep).includes("node_modules") ? "node_modules" : undefined;
   const label = code.find(({ path }) => overlaps(folder, path))?.label ?? inPackages;
   if (label === undefined) return undefined;
   const reason = `would let Python rewrite ${label}, and so escape its sandbox; mount a folder apart from it`;

@@ -17,3 +17,9 @@ export function mountPathProblem(path: string): string | undefined {
   const hidden = INTERPRETER_FOLDERS.find((folder) => isWithin(folder, path));
   return hidden && `would hide part of the interpreter's own ${hidden}`;
 }
+
+/** Why this cannot be the path of a host folder, or `undefined` when it can. */
+export function hostFolderProblem(from: string): string | undefined {
+  if (from.startsWith("~")) return "~ is not expanded";
+  return from.includes("\0") ? "a path holds no NUL character" : undefined;
+}

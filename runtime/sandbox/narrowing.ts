@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { AdkError } from "../core/error.js";
 import { getOwn } from "../values/json.js";
 import type { CheckedGrants } from "./checked-grants.js";
+import { CAPABILITIES } from "./engines/capabilities.js";
 import type { Grants, Mount, MountAccess, SandboxLimits } from "./grants.js";
+import { limitProblem } from "./limits.js";
 import { contains } from "./mount-danger.js";
 import { isWithin, mountPathProblem } from "./mount-paths.js";
 
@@ -57,6 +59,10 @@ export function narrowGrants(granted: CheckedGrants, request: RequestPolicy): Gr
   ];
   if (excess.length > 0)
     throw new AdkError("config", `the policy asks for more than was granted: ${excess.join("; ")}`);
+  for (const [key, value] of Object.entries(limits)) {
+    const problem = limitProblem(key, value, CAPABILITIES[granted.engine]);
+    if (problem) throw new AdkError("config", `the policy's ${problem}`);
+  }
   return {
     mounts: Object.fromEntries(
       folders
@@ -64,14 +70,14 @@ export function narrowGrants(granted: CheckedGrants, request: RequestPolicy): Gr
         .flatMap(([path, mount]) => (typeof mount === "string" ? [] : [[path, mount]])),
     ),
     env: Object.fromEntries(Object.entries(granted.env).filter(([name]) => env.includes(name))),
-    clock,
+    clock: Boolean(clock),
     functions: granted.functions.filter(({ name }) => functions.includes(name)),
     packages: granted.packages,
     limits: { ...whole.limits, ...limits },
   };
 }
 
-/** A string names the excess. */
+/** The narrowed mount or, when the request exceeds the grants, the words for what it asked. */
 function narrowMount({ mounts }: CheckedGrants, path: string, access: MountAccess): Mount | string {
   const holders = mountPathProblem(path) ? [] : mounts.filter((mount) => isWithin(mount.path, path));
   const [holder] = holders.toSorted((a, b) => b.path.length - a.path.length);

@@ -1,12 +1,16 @@
 import type { ToolContext } from "../core/context.js";
+import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import type { Tool } from "../core/tool.js";
+import type { SandboxOutline, Tool } from "../core/tool.js";
 import { validate } from "../values/validate.js";
-import { checkGrants } from "./checked-grants.js";
+import { type CheckedGrants, checkGrants } from "./checked-grants.js";
 import { describeSandbox } from "./description.js";
+import { CAPABILITIES } from "./engines/capabilities.js";
+import { withoutFence } from "./fence.js";
 import type { Grants, SandboxMode } from "./grants.js";
 import { bareResult, type PythonResult, RESULT_SCHEMA } from "./result.js";
+import { watchStores } from "./runner-check.js";
 import type { Sandbox } from "./sandbox.js";
 
 export type { PythonResult } from "./result.js";
@@ -34,30 +38,42 @@ interface PythonArguments {
 
 /** A tool that runs the model's Python under the given grants. Making one starts no process. */
 export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOptions): PythonTool {
-  const policy = checkGrants(name, grants);
-  const parameters = parametersOf(mode, policy.limits.timeoutMs);
+  if (mode !== "one-shot" && mode !== "repl") {
+    throw new AdkError("config", `sandbox ${name}: the mode must be "one-shot" or "repl"`);
+  }
+  return sandboxTool(name, mode, checkGrants(name, grants));
+}
+
+export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGrants): PythonTool {
+  const { mounts, packages } = grants;
+  const { language } = CAPABILITIES[grants.engine];
+  const outline: SandboxOutline = { language, mode, mounts, packages, agents: new Set() };
+  const exposedStore = watchStores(outline);
+  const parameters = parametersOf(mode, grants.limits.timeoutMs);
   let sandbox: Promise<Sandbox> | undefined;
   const open = (): Promise<Sandbox> => {
-    sandbox ??= import("./sandbox.js").then((module) => new module.Sandbox(name, mode, policy));
+    sandbox ??= import("./sandbox.js").then((module) => new module.Sandbox(name, mode, grants));
     return sandbox;
   };
 
   return {
     name,
-    description: describeSandbox(mode, policy),
+    description: describeSandbox(mode, grants),
     parameters,
     response: RESULT_SCHEMA,
     scopes: ["code:execute"],
     checksOwnArguments: true,
-    sandbox: { language: "python", mode, mounts: policy.mounts },
-    secrets: () => Object.values(policy.env),
+    sandbox: outline,
+    secrets: () => Object.values(grants.env),
 
     async execute(args, ctx) {
       const checked = validate(parameters, args);
       if (!checked.ok) return bareResult("rejected", `Invalid arguments: ${checked.problem}\n`);
+      const problem = exposedStore();
+      if (problem) return bareResult("rejected", `The sandbox cannot be used: ${problem}.\n`);
       const { code, input, timeout_secs, reset } = checked.value as unknown as PythonArguments;
-      const timeoutMs = Math.min((timeout_secs ?? Number.POSITIVE_INFINITY) * 1000, policy.limits.timeoutMs);
-      return (await open()).execute({ code, input, timeoutMs, reset }, ctx);
+      const timeoutMs = Math.min((timeout_secs ?? Number.POSITIVE_INFINITY) * 1000, grants.limits.timeoutMs);
+      return (await open()).execute({ code: withoutFence(code), input, timeoutMs, reset }, ctx);
     },
     warm() {
       // Whatever goes wrong here goes wrong again in the first call, which reports it.
@@ -68,7 +84,7 @@ export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOpt
     async forgetSession(key) {
       (await sandbox)?.forget(key);
       const { removeOwnFolders } = await import("./session-folders.js");
-      await removeOwnFolders(policy, key);
+      await removeOwnFolders(grants, key);
     },
     async close() {
       const closing = sandbox;

@@ -82,6 +82,6 @@ test("the prompt snippet names the grants and shows no value or host path", () =
 
 test.each(["print", "class", "two words"])("the host function name %j is refused at construction", (name) => {
   expect(() => oneShotExecutor({ functions: [functionTool({ name, execute: () => 1 })] })).toThrow(
-    `the host function "${name}"`,
+    new RegExp(`"${name}" is .*, so it cannot name a host function`),
   );
 });

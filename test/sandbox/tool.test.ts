@@ -14,7 +14,7 @@ describe("construction", () => {
     [{ mounts: { "/lib/x": { from: folderWith() } } }, "/lib"],
     [{ functions: [named("print")] }, "builtin"],
     [{ functions: [named("f"), named("f")] }, "twice"],
-    [{ env: { "A=B": "c" } }, "environment variable"],
+    [{ env: { "A=B": "c" } }, '"A=B" cannot name a variable'],
     [{ limits: { timeoutMs: Number.NaN } }, "limits.timeoutMs"],
   ])("bad grants are refused: %#", (grants, problem) => {
     const refusal = expect.objectContaining({ kind: "config", message: expect.stringContaining(problem) });

@@ -1,0 +1,125 @@
+// The one check of a sandbox's grants. It does no I/O, so the build, the constructors and the runner all share it.
+
+import type { Capabilities } from "./engines/capabilities.js";
+import type { LockedWheel, Mount, SandboxLimits } from "./grants.js";
+import { limitProblem } from "./limits.js";
+import { mountDanger, type ProtectedPaths } from "./mount-danger.js";
+import { isWithin, mountPathProblem } from "./mount-paths.js";
+import { hostFunctionNameProblem, isPythonIdentifier, pythonParameterName } from "./python/names.js";
+
+/** What the check reads of a host function. */
+export interface FunctionFacts {
+  readonly name: string;
+  readonly parameters: readonly string[];
+  readonly needsApproval: boolean;
+  readonly isSandbox: boolean;
+}
+
+/** Grants as the check reads them. Each mount's `from` is absolute. */
+export interface GrantFacts {
+  readonly mounts?: Readonly<Record<string, Mount>> | undefined;
+  readonly env?: Readonly<Record<string, unknown>> | undefined;
+  readonly functions?: readonly FunctionFacts[] | undefined;
+  readonly packages?: readonly LockedWheel[] | undefined;
+  readonly limits?: Partial<SandboxLimits> | undefined;
+}
+
+export interface GrantProblem {
+  /** The code of the build's diagnostic. */
+  readonly code:
+    | "approval-in-sandbox"
+    | "invalid-mount-path"
+    | "invalid-name"
+    | "invalid-python-name"
+    | "invalid-value"
+    | "mount-exposes-code"
+    | "mount-exposes-store"
+    | "name-collision"
+    | "overlapping-mounts";
+  /** Where it is in the facts. A parameter is at `["functions", index, "parameters", index]`. */
+  readonly at: readonly (string | number)[];
+  /** Whether the key at that place is at fault, and not its value. */
+  readonly inKey?: boolean;
+  readonly message: string;
+}
+
+export function* grantProblems(
+  { mounts = {}, env = {}, functions = [], packages = [], limits = {} }: GrantFacts,
+  engine: Capabilities,
+  guarded: ProtectedPaths,
+): Generator<GrantProblem> {
+  yield* mountProblems(mounts, guarded);
+  yield* envProblems(env);
+  for (const [index, host] of functions.entries()) yield* functionProblems(host, ["functions", index]);
+  yield* repeats("functions", "host function", functions);
+  yield* repeats("packages", "package", packages);
+  for (const [key, value] of Object.entries(limits)) {
+    const message = limitProblem(key, value, engine);
+    if (message) yield { code: "invalid-value", at: ["limits"], message };
+  }
+}
+
+function* mountProblems(mounts: Readonly<Record<string, Mount>>, guarded: ProtectedPaths): Generator<GrantProblem> {
+  const earlier: string[] = [];
+  for (const [path, { from, access }] of Object.entries(mounts)) {
+    const key = { at: ["mounts", path], inKey: true };
+    const problem = mountPathProblem(path);
+    const overlapped = earlier.find((other) => isWithin(other, path) || isWithin(path, other));
+    if (problem) {
+      yield { code: "invalid-mount-path", ...key, message: `the mount path ${JSON.stringify(path)} ${problem}` };
+    } else if (overlapped) {
+      const message = `the mounts ${overlapped} and ${path} overlap; neither may lie inside the other`;
+      yield { code: "overlapping-mounts", ...key, message };
+    } else {
+      earlier.push(path);
+    }
+    const danger = mountDanger(from, access, guarded);
+    if (!danger) continue;
+    const message = `the mount ${path} ${danger.reason}`;
+    yield { code: `mount-exposes-${danger.kind}`, at: ["mounts", path, "from"], message };
+  }
+}
+
+function* envProblems(env: Readonly<Record<string, unknown>>): Generator<GrantProblem> {
+  for (const [name, value] of Object.entries(env)) {
+    const at = ["env", name];
+    if (!/^[^=\0\p{Cs}]+$/u.test(name)) {
+      const message = `${JSON.stringify(name)} cannot name a variable: it is empty or holds =`;
+      yield { code: "invalid-name", at, inKey: true, message };
+    }
+    if (typeof value !== "string" || /[\0\p{Cs}]/u.test(value)) {
+      yield { code: "invalid-value", at, message: `the variable ${name} must be Unicode text with no NUL character` };
+    }
+  }
+}
+
+function* functionProblems(host: FunctionFacts, at: GrantProblem["at"]): Generator<GrantProblem> {
+  const name = JSON.stringify(host.name);
+  const problem = host.isSandbox ? "is a sandbox" : hostFunctionNameProblem(host.name);
+  if (problem) {
+    yield { code: "invalid-python-name", at, message: `${name} ${problem}, so it cannot name a host function` };
+  }
+  if (host.needsApproval) {
+    const message = `${name} needs approval, and nobody can be asked while Python runs; list it under an agent's tools instead`;
+    yield { code: "approval-in-sandbox", at, message };
+  }
+  const inPython = host.parameters.map(pythonParameterName);
+  for (const [index, parameter] of inPython.entries()) {
+    const key = { at: [...at, "parameters", index], inKey: true };
+    if (!isPythonIdentifier(parameter)) {
+      const message = `${JSON.stringify(parameter)} is not a Python identifier, so it cannot name a host function's parameter`;
+      yield { code: "invalid-python-name", ...key, message };
+    } else if (inPython.indexOf(parameter) < index) {
+      yield { code: "name-collision", ...key, message: `two parameters would be ${parameter} in Python` };
+    }
+  }
+}
+
+function* repeats(key: string, what: string, listed: readonly { readonly name: string }[]): Generator<GrantProblem> {
+  const seen = new Set<string>();
+  for (const [index, { name }] of listed.entries()) {
+    const message = `the ${what} "${name}" is listed twice`;
+    if (seen.has(name)) yield { code: "name-collision", at: [key, index], message };
+    seen.add(name);
+  }
+}

@@ -1,0 +1,36 @@
+// What a sandbox's mounts must keep clear of on this machine, when no spec says where the project is.
+
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { cacheFolder } from "../../packaging/install/wheel-cache.js";
+import type { LockedWheel } from "./grants.js";
+import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
+
+/** A path with its links resolved, as far as it exists. */
+export function realPathOf(path: string): string {
+  const absolute = resolve(path);
+  if (existsSync(absolute)) return realpathSync.native(absolute);
+  return absolute === dirname(absolute) ? absolute : join(realPathOf(dirname(absolute)), basename(absolute));
+}
+
+/** The project may be a mounted folder, the working directory, or a folder above that. */
+export function protectedHostPaths(mounted: readonly string[], packages: readonly LockedWheel[]): ProtectedPaths {
+  if (mounted.length === 0) return { stores: [], code: [] };
+  const projects = [...mounted, ...foldersUpFrom(process.cwd())];
+  const found = (name: string): string[] =>
+    projects
+      .map((project) => join(project, name))
+      .filter((path) => existsSync(path))
+      .map(realPathOf);
+  return {
+    stores: found(STORE_FOLDER),
+    code: [
+      ...found("node_modules").map((path) => ({ label: "node_modules", path })),
+      ...codePaths(cacheFolder(), packages, realPathOf),
+    ],
+  };
+}
+
+function foldersUpFrom(folder: string): string[] {
+  return folder === dirname(folder) ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
+}
