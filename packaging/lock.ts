@@ -1,7 +1,9 @@
-import { SPEC_FILE } from "../generator/names.js";
-import type { LockedWheel } from "../runtime/sandbox/grants.js";
 import { compareText } from "../runtime/values/compare-text.js";
 import { isRecord } from "../runtime/values/json.js";
+import type { LockedWheel } from "./locked-wheel.js";
+import type { PackageEntry } from "./requirements/entry.js";
+import { requirementText } from "./requirements/requirement.js";
+import { allows } from "./requirements/versions.js";
 import { parseWheelName } from "./requirements/wheel-name.js";
 
 /** A wheel, and enough of its metadata to keep it through a later resolution without the network. */
@@ -24,8 +26,32 @@ export interface Lock {
 
 const FORMAT = 1;
 
-export function lockPathOf(specPath: string): string {
-  return specPath.replace(SPEC_FILE, ".packages.lock");
+/** The entries as the lock records them, which depends on neither their order nor their spelling. */
+export function lockedRequirements(entries: readonly PackageEntry[]): string[] {
+  const texts = entries.map(({ requirement, path }) =>
+    requirementText(path === undefined ? requirement : { ...requirement, name: path, specifier: "" }),
+  );
+  return [...new Set(texts)].sort();
+}
+
+/** The first entry that a lock does not answer. When it holds more than the entries ask for, that is the first of all. */
+export function unmetEntry<Entry extends PackageEntry>(
+  entries: readonly Entry[],
+  locked: SandboxLock | undefined,
+): Entry | undefined {
+  if (!locked) return entries[0];
+  const isMet = (entry: PackageEntry): boolean =>
+    lockedRequirements([entry]).every((text) => locked.requirements.includes(text)) &&
+    locked.wheels.some(
+      ({ name, version, path }) =>
+        name === entry.requirement.name &&
+        allows(entry.requirement.specifier, version) &&
+        (entry.path === undefined || entry.path === path),
+    );
+  const hasLeftovers =
+    locked.requirements.length > lockedRequirements(entries).length ||
+    locked.wheels.some(({ path }) => path !== undefined && !entries.some((entry) => entry.path === path));
+  return entries.find((entry) => !isMet(entry)) ?? (hasLeftovers ? entries[0] : undefined);
 }
 
 export function lockText({ target, sandboxes }: Lock): string {
@@ -33,7 +59,7 @@ export function lockText({ target, sandboxes }: Lock): string {
   return `${JSON.stringify({ format: FORMAT, target, sandboxes: sorted }, null, 2)}\n`;
 }
 
-/** Undefined for anything but a whole lock. */
+/** Gives `undefined` for any text that is not a complete lock. */
 export function parseLock(text: string): Lock | undefined {
   try {
     const lock: unknown = JSON.parse(text);

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Diagnostic, diagnostic } from "../../generator/diagnostics/diagnostic.js";
-import type { PackageRequest } from "../../generator/lower/packages.js";
-import { MAX_WHEEL_BYTES, sha256Of } from "../../packaging/install/wheel-cache.js";
-import { lockPathOf, lockText, parseLock } from "../../packaging/lock.js";
+import { lockPathOf, type PackageRequest } from "../../generator/lower/packages.js";
+import { hasHash } from "../../packaging/install/wheel-cache.js";
+import { lockText, parseLock } from "../../packaging/lock.js";
 import type { Change } from "../output-files.js";
 
 /** The local wheels whose bytes are not the locked ones. */
@@ -12,9 +12,7 @@ export function changedWheels(requests: readonly PackageRequest[], projectDir: s
     [...sandboxes].flatMap(([name, entries]) =>
       entries.flatMap(({ path, place }) => {
         const pin = lock?.sandboxes.get(name)?.wheels.find((wheel) => wheel.path === path);
-        if (path === undefined || !pin) return [];
-        const file = resolve(projectDir, path);
-        if (statSync(file).size <= MAX_WHEEL_BYTES && sha256Of(readFileSync(file)) === pin.sha256) return [];
+        if (path === undefined || !pin || hasHash(resolve(projectDir, path), pin.sha256)) return [];
         return [diagnostic("changed-wheel", place, `${path} has changed since it was locked; run "adk-gen build"`)];
       }),
     ),

@@ -1,5 +1,6 @@
 import { AdkError, messageOf } from "../../runtime/core/error.js";
 import { type IndexFile, parseIndexPage } from "./page.js";
+import { fetchByProxy } from "./proxy.js";
 
 const DEFAULT_INDEX = "https://pypi.org/simple/";
 const ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1";
@@ -18,7 +19,7 @@ export async function listFiles(name: string, signal?: AbortSignal): Promise<Ind
   }
 }
 
-/** Undefined when the server has no such file. */
+/** Gives a file's bytes, or `undefined` when the server has no such file. */
 export async function download(url: string, maxBytes: number, signal?: AbortSignal): Promise<Buffer | undefined> {
   return (await request(new URL(url), "*/*", maxBytes, signal))?.body;
 }
@@ -30,7 +31,7 @@ function indexUrl(): URL {
   return new URL(address);
 }
 
-/** Without credentials or a query, which may hold a token. */
+/** A URL for a message. It leaves out the credentials, and the query, which may hold a token. */
 function shown(url: URL): string {
   return url.origin + url.pathname;
 }
@@ -40,6 +41,11 @@ function authorization(url: URL): Record<string, string> {
   const { origin, username, password } = indexUrl();
   if (url.origin !== origin || username + password === "") return {};
   return { authorization: `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}` };
+}
+
+/** `fetch` wraps a failure of the network in other errors, and a proxy's refusal twice. */
+function firstCause(error: unknown): unknown {
+  return error instanceof Error && error.cause ? firstCause(error.cause) : error;
 }
 
 async function request(
@@ -53,10 +59,11 @@ async function request(
   const silence = giveUp(SILENCE_MS, `the server sent nothing for ${SILENCE_MS / 1000} s`);
   const deadline = giveUp(DOWNLOAD_MS, `it took more than ${DOWNLOAD_MS / 1000} s`);
   try {
-    const response = await fetch(shown(url) + url.search, {
-      headers: { accept, ...authorization(url) },
-      signal: AbortSignal.any(signal ? [limits.signal, signal] : [limits.signal]),
-    });
+    const response = await fetchByProxy(
+      shown(url) + url.search,
+      { accept, ...authorization(url) },
+      AbortSignal.any(signal ? [limits.signal, signal] : [limits.signal]),
+    );
     if (response.status === 404) return undefined;
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     const tooLarge = `it is larger than the limit of ${maxBytes / 2 ** 20} MiB`;
@@ -72,9 +79,9 @@ async function request(
     return { body: Buffer.concat(chunks), type: response.headers.get("content-type") ?? "", url: response.url };
   } catch (error) {
     signal?.throwIfAborted();
-    const cause = error instanceof TypeError ? error.cause : undefined;
+    const cause = error instanceof TypeError && error.cause ? firstCause(error) : undefined;
     const reason = cause
-      ? `${messageOf(cause) || "no connection"}; check the network and PIP_INDEX_URL`
+      ? `${messageOf(cause) || "no connection"}; check the network, PIP_INDEX_URL and any proxy`
       : messageOf(error);
     throw new AdkError("io", `cannot fetch ${shown(url)}: ${reason}`, { cause: error });
   } finally {

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { unzipSync } from "fflate";
 import { messageOf } from "../../runtime/core/error.js";
-import type { LockedWheel } from "../../runtime/sandbox/grants.js";
+import type { LockedWheel } from "../locked-wheel.js";
 import { fetchWheel, readWheel, sha256Of } from "./wheel-cache.js";
 
 const MAX_UNPACKED_BYTES = 2 ** 30;
@@ -64,7 +64,7 @@ function batchesOf(archive: Uint8Array): Set<string>[] {
   return batches;
 }
 
-/** `undefined` for scripts, headers and other files that are installed outside site-packages. */
+/** A file's path in site-packages, or `undefined` for a script, a header or another file that belongs elsewhere. */
 function installedPath(name: string): string | undefined {
   const parts = name.split("/");
   if (/[\\:\0]/.test(name) || parts.some((part) => ["", ".", ".."].includes(part))) {

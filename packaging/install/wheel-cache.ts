@@ -1,13 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
+import { readFileSync, statSync } from "node:fs";
 import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { AdkError, asAdkError, messageOf } from "../../runtime/core/error.js";
-import type { LockedWheel } from "../../runtime/sandbox/grants.js";
 import { download, listFiles } from "../index/client.js";
 import type { IndexFile } from "../index/page.js";
+import type { LockedWheel } from "../locked-wheel.js";
 
-export const MAX_WHEEL_BYTES = 256 * 2 ** 20;
+const MAX_WHEEL_BYTES = 256 * 2 ** 20;
 
 /** `ADK_GEN_CACHE_DIR`, or a folder in the platform's user cache. It may not exist yet. */
 export function cacheFolder(): string {
@@ -60,6 +61,11 @@ export async function downloadWheel({ file, url, sha256 }: IndexFile, signal?: A
     throw asAdkError("io", "the cache cannot be written (ADK_GEN_CACHE_DIR moves it)", error);
   }
   return bytes;
+}
+
+/** Whether a local wheel still has the bytes that were locked. */
+export function hasHash(path: string, sha256: string): boolean {
+  return statSync(path).size <= MAX_WHEEL_BYTES && sha256Of(readFileSync(path)) === sha256;
 }
 
 export async function readWheel(path: string): Promise<Buffer> {

@@ -33,7 +33,7 @@ export function parseExtras(list = ""): string[] {
   return [...new Set(extras.map(normalName))].sort();
 }
 
-/** One spelling for each requirement. */
+/** Writes a requirement in its normal form, so that equal ones have the same text. */
 export function requirementText({ name, extras, specifier }: Requirement): string {
   return `${name}${extras.length > 0 ? `[${extras.join(",")}]` : ""}${specifier}`;
 }

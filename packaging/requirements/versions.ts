@@ -1,6 +1,6 @@
 import { compare, explain, satisfies, validRange } from "@renovatebot/pep440";
 
-/** Whether a version meets every clause of a PEP 440 specifier. Whether a pre-release is wanted is asked apart. */
+/** Whether a version meets every clause of a PEP 440 specifier. A pre-release counts like any other. */
 export function allows(specifier: string, version: string): boolean {
   return clausesOf(specifier).every(([operator, bound]) => meets(version, operator, bound));
 }
@@ -24,7 +24,10 @@ function clausesOf(specifier: string): (readonly [operator: string, bound: strin
   ]);
 }
 
-/** The library neither pads a short version to match a prefix, nor orders `<` and `>` within one release. */
+/**
+ * Mends two departures of the library from PEP 440: it does not pad a short version to match a prefix, and its `<` and
+ * `>` do not order the pre-releases and post-releases of one release.
+ */
 function meets(version: string, operator: string, bound: string): boolean {
   if (operator === "===") return version.toLowerCase() === bound.toLowerCase();
   const own = explain(version);

@@ -40,7 +40,7 @@ export class Candidates {
     this.#lateRanges.set(name, (this.#lateRanges.get(name) ?? new Set<string>()).add(range));
   }
 
-  /** What there is of a package, for a message. */
+  /** Says which versions of a package exist, for a message. */
   async describe(name: string): Promise<string> {
     const local = this.locals.get(name);
     if (local) return `the local wheel is ${name} ${local.version}`;

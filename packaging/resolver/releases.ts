@@ -1,11 +1,11 @@
 import { basename, resolve } from "node:path";
 import { rcompare, validRange } from "@renovatebot/pep440";
-import type { LockedWheel } from "../../runtime/sandbox/grants.js";
 import { compareText } from "../../runtime/values/compare-text.js";
 import { download, listFiles } from "../index/client.js";
 import type { IndexFile } from "../index/page.js";
 import { downloadWheel, fetchWheel, readWheel, sha256Of } from "../install/wheel-cache.js";
 import type { Pin } from "../lock.js";
+import type { LockedWheel } from "../locked-wheel.js";
 import { PLATFORM, PYTHON_VERSION } from "../requirements/target.js";
 import { allows } from "../requirements/versions.js";
 import { parseWheelName } from "../requirements/wheel-name.js";
@@ -15,14 +15,14 @@ import { MAX_METADATA_BYTES, type Metadata, metadataIn, parseMetadata } from "./
 export interface Release {
   readonly version: string;
   readonly yanked?: boolean;
-  /** Its metadata is complete for these extras at least. */
+  /** Gives its wheel, and metadata that covers at least these extras. */
   inspect(extras: readonly string[]): Promise<{ wheel: LockedWheel; metadata: Metadata }>;
 }
 
 export interface Listing {
   /** Newest first. */
   readonly releases: readonly Release[];
-  /** Why there is none, when there is none. */
+  /** The reason to give when there are no releases. */
   readonly lack: string;
 }
 
@@ -40,7 +40,7 @@ export async function localRelease(projectDir: string, path: string): Promise<Re
   return { version, inspect: async () => ({ wheel, metadata }) };
 }
 
-/** The lock answers for it, unless a new extra is wanted. */
+/** A release whose metadata comes from the lock. Its wheel is read only when a new extra is wanted. */
 export function pinnedRelease({ extras = [], requires = [], ...wheel }: Pin, signal?: AbortSignal): Release {
   const whole = once(async () => metadataIn(await readWheel(await fetchWheel(wheel, signal)), wheel.file));
   return {

@@ -9,7 +9,7 @@ export interface Metadata {
   readonly requiresPython?: string | undefined;
 }
 
-/** Unpacks the one file, and nothing else of the wheel. */
+/** Reads a wheel's METADATA file, and unpacks nothing else. */
 export function metadataIn(wheel: Uint8Array, file: string): Metadata {
   const [text, ...others] = unzipMetadata(wheel, file);
   if (!text || others.length > 0) throw new Error(`${file} must hold one .dist-info/METADATA file, of at most 16 MiB`);

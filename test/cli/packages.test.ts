@@ -8,7 +8,7 @@ import { markerHolds } from "../../packaging/requirements/markers.js";
 import { MARKER_VALUES, PLATFORM, PYTHON_VERSION } from "../../packaging/requirements/target.js";
 import { allows } from "../../packaging/requirements/versions.js";
 import { packageFile } from "../../runtime/package-file.js";
-import { serveIndex, wheel } from "../support/package-index.js";
+import { serveIndex, serveProxy, wheel } from "../support/package-index.js";
 import { scratchProject } from "../support/scratch.js";
 
 const LOCK = "spec/app.packages.lock";
@@ -179,6 +179,50 @@ describe("the cache", () => {
     await expect(fetchWheel(tiny)).rejects.toThrow(`where ${tiny.sha256} is expected`);
     await expect(fetchWheel({ ...tiny, path: packageFile("package.json") })).rejects.toThrow("has changed");
     expect(readdirSync(cacheFolder())).toEqual([]);
+  });
+});
+
+describe("a proxy", () => {
+  const tiny = wheel("tiny 1");
+
+  test.each([
+    ["HTTP_PROXY", "http://"],
+    ["http_proxy", ""],
+  ])("in %s carries the index's pages, metadata and wheels", async (variable, scheme) => {
+    await serveIndex([tiny]);
+    const { host, indexHost, requests } = await serveProxy();
+    vi.stubEnv(variable, `${scheme}me:p%40ss@${host}`);
+    expect(await app().build(["tiny"])).toBe("tiny 1");
+    expect(readFileSync(await fetchWheel(tiny))).toEqual(Buffer.from(tiny.bytes));
+    expect(requests).toEqual(
+      ["simple/tiny/", `files/${tiny.file}.metadata`, "simple/tiny/", `files/${tiny.file}`].map((path) => ({
+        line: `GET http://${indexHost}/${path}`,
+        credentials: `Basic ${btoa("me:p@ss")}`,
+      })),
+    );
+  });
+
+  test.each(["HTTPS_PROXY", "https_proxy"])(
+    "in %s is asked for a tunnel, and its refusal is told",
+    async (variable) => {
+      await serveIndex([tiny]);
+      const { host, indexHost, requests } = await serveProxy();
+      vi.stubEnv(variable, `http://me:secret@${host}`);
+      vi.stubEnv("PIP_INDEX_URL", `https://${indexHost}/simple`);
+      const message = await app().build(["tiny"]);
+      expect(message).toMatch(/package-unavailable: cannot fetch .*403/);
+      expect(message).not.toContain("secret");
+      expect(requests.map(({ line }) => line)).toEqual([`CONNECT ${indexHost}`]);
+    },
+  );
+
+  test.each(["NO_PROXY", "no_proxy"])("is passed by for a host in %s", async (variable) => {
+    await serveIndex([tiny]);
+    const { host, requests } = await serveProxy();
+    vi.stubEnv("HTTP_PROXY", `http://${host}`);
+    vi.stubEnv(variable, "localhost, 127.0.0.1");
+    expect(await app().build(["tiny"])).toBe("tiny 1");
+    expect(requests).toEqual([]);
   });
 });
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, get } from "node:http";
 import type { AddressInfo } from "node:net";
 import { zipSync } from "fflate";
 import { onTestFinished, vi } from "vitest";
@@ -32,7 +32,10 @@ export function wheel(
   return { name, version, file, bytes, sha256: sha256Of(bytes), metadata, python, yanked };
 }
 
-/** A loopback index and an empty cache, in the environment until the test ends. `bare` has no hashes or metadata. */
+/**
+ * Puts a loopback index, an empty cache and no proxy in the environment until the test ends. The `bare` form has no
+ * hashes or metadata.
+ */
 export async function serveIndex(wheels: ReturnType<typeof wheel>[], form: "json" | "html" | "bare" = "json") {
   const requests: string[] = [];
   const server = createServer(({ url = "" }, response) => {
@@ -55,12 +58,35 @@ export async function serveIndex(wheels: ReturnType<typeof wheel>[], form: "json
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => server.close().closeAllConnections();
   vi.stubEnv("PIP_INDEX_URL", `http://127.0.0.1:${(server.address() as AddressInfo).port}/simple`);
+  for (const name of ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"]) {
+    for (const spelling of [name, name.toLowerCase()]) vi.stubEnv(spelling, undefined);
+  }
   vi.stubEnv("ADK_GEN_CACHE_DIR", scratchDir());
   onTestFinished(() => {
     stop();
     vi.unstubAllEnvs();
   });
   return { wheels, requests, stop };
+}
+
+/** A loopback proxy for the index of `serveIndex`. It notes each request, and opens no tunnel. */
+export async function serveProxy() {
+  const index = new URL(process.env.PIP_INDEX_URL);
+  const requests: { line: string; credentials: string | undefined }[] = [];
+  const note = ({ method, url, headers }) =>
+    requests.push({ line: `${method} ${url}`, credentials: headers["proxy-authorization"] });
+  const server = createServer((request, response) => {
+    note(request);
+    get(new URL(new URL(request.url).pathname, index), (reply) =>
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+    );
+  }).on("connect", (request, socket) => {
+    note(request);
+    socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, indexHost: index.host, requests };
 }
 
 function anchor({ file, sha256, python, yanked }: ReturnType<typeof wheel>, isBare: boolean) {

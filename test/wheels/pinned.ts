@@ -1,4 +1,4 @@
-import type { LockedWheel } from "../../runtime/sandbox/grants.js";
+import type { LockedWheel } from "../../packaging/locked-wheel.js";
 
 const HASHES = {
   "et_xmlfile-2.0.0-py3-none-any.whl": "7a91720bc756843502c3b7504c77b8fe44217c85c537d85037f0f536151b2caa",
