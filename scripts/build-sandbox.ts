@@ -3,6 +3,7 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
+import { realPath } from "../runtime/host-path.js";
 import {
   hashOfPacked,
   packFiles,
@@ -86,8 +87,8 @@ function buildLibrary(): void {
   fs.copyFileSync(TIME_ZONES, join(LIBRARY, "tzdata.zip"));
   try {
     const interpreter = bootInterpreter(OUT, {
-      "/lib": { root: fs.realpathSync(stock) },
-      "/out": { root: fs.realpathSync(LIBRARY), quota: new DiskQuota(Number.POSITIVE_INFINITY, []) },
+      "/lib": { root: realPath(stock) },
+      "/out": { root: realPath(LIBRARY), quota: new DiskQuota(Number.POSITIVE_INFINITY, []) },
     });
     interpreter.call(interpreter.findFunction("build_library", "build"));
   } finally {
@@ -96,7 +97,7 @@ function buildLibrary(): void {
 }
 
 function buildBase(): BaseManifest {
-  const interpreter = bootInterpreter(OUT, { "/lib": { root: fs.realpathSync(LIBRARY) } });
+  const interpreter = bootInterpreter(OUT, { "/lib": { root: realPath(LIBRARY) } });
   const entry = interpreter.findFunction("_sandbox.calls", "run");
   const preloadEntry = interpreter.findFunction("_sandbox.packages", "preload");
   interpreter.call(interpreter.findFunction("_sandbox.base", "prepare"));

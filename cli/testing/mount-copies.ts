@@ -4,9 +4,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
-  readdirSync,
   readlinkSync,
-  realpathSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -17,6 +15,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { mapValues } from "../../generator/records.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { resolveLinks } from "../../runtime/app/project-dir.js";
+import { hostPath, readFolder, realPath } from "../../runtime/host-path.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 
 /** Temporary copies of an app's read-write folders. Every mount that lies in such a folder sees the same copy. */
@@ -41,7 +40,7 @@ export class MountCopies {
     const roots = writable.filter((folder) => !writable.some((other) => other !== folder && contains(other, folder)));
     if (roots.length === 0) return this.#app;
 
-    const scratch = realpathSync(mkdtempSync(join(tmpdir(), "adk-gen-test-")));
+    const scratch = realPath(mkdtempSync(join(tmpdir(), "adk-gen-test-")));
     this.#scratch = scratch;
     const moved = (path: string): string | undefined => {
       const root = roots.find((folder) => contains(folder, path));
@@ -69,19 +68,21 @@ export class MountCopies {
 
 /** A link is made to lead to the copy of its target. One that leads elsewhere is left out, as Python never sees it. */
 function copyFolder(folder: string, copy: string, moved: (path: string) => string | undefined): void {
-  mkdirSync(copy);
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    const [from, to] = [join(folder, entry.name), join(copy, entry.name)];
-    if (entry.isDirectory()) {
+  mkdirSync(hostPath(copy));
+  for (const [name, kind] of readFolder(folder)) {
+    const [from, to] = [join(folder, name), join(copy, name)];
+    if (kind.isDirectory()) {
       copyFolder(from, to, moved);
-    } else if (entry.isFile()) {
-      copyFileSync(from, to, constants.COPYFILE_FICLONE);
-      const { atime, mtime } = statSync(from);
-      utimesSync(to, atime, mtime);
-    } else if (entry.isSymbolicLink()) {
+    } else if (kind.isFile()) {
+      copyFileSync(hostPath(from), hostPath(to), constants.COPYFILE_FICLONE);
+      const { atime, mtime } = statSync(hostPath(from));
+      utimesSync(hostPath(to), atime, mtime);
+    } else if (kind.isSymbolicLink()) {
       const leadsTo = targetOf(from);
       const target = leadsTo && moved(leadsTo);
-      if (target) symlinkSync(isAbsolute(readlinkSync(from)) ? target : relative(dirname(to), target) || ".", to);
+      if (!target) continue;
+      const text = isAbsolute(readlinkSync(hostPath(from))) ? target : relative(dirname(to), target) || ".";
+      symlinkSync(hostPath(text), hostPath(to));
     }
   }
 }

@@ -1,7 +1,14 @@
-import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import fc from "fast-check";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DiskQuota } from "../../runtime/sandbox/files/disk-quota.js";
+import { ERRNO } from "../../runtime/sandbox/files/errno.js";
+import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
+import { AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
+import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import type { Mount } from "../../runtime/sandbox/grants.js";
+import { decodeFileName, encodeFileName } from "../../runtime/values/file-name.js";
 import { folderWith, sandboxWith } from "./harness.js";
 
 const outside = folderWith({ "secret.txt": "secret" });
@@ -155,6 +162,110 @@ describe("a read-write mount", () => {
 
   test("without a clock, the files that Python writes do not tell the time", async () => {
     expect(await python.value("import os\nopen('/out/t', 'w').close()\nos.stat('/out/t').st_ctime")).toBe(946_684_800);
+  });
+});
+
+describe("the disk limit", () => {
+  const limited = (from: string, shared = false, diskBytes = 10_000) =>
+    sandboxWith({ mounts: { "/out": writable(from, shared) }, limits: { diskBytes } });
+  const write = (name: string) => `import pathlib\npathlib.Path('/out/${name}').write_bytes(bytes(6000))`;
+
+  test("counts what another server writes to a session's folder, and what it deletes", async () => {
+    const from = folderWith();
+    const [first, second] = [limited(from), limited(from)];
+    for (const server of [first, second]) await server.value("open('/out/start', 'w').close()");
+    await first.value(write("a"));
+    expect(await second.failure(write("b"))).toContain("No space left");
+    await second.value("import os\nos.remove('/out/a')");
+    expect(await first.value(write("b"))).toBe(6000);
+  });
+
+  test("counts a deleted file for as long as it is open", async () => {
+    const { value, failure } = limited(folderWith());
+    const hold = "import tempfile\nfile = tempfile.TemporaryFile(dir='/out', buffering=0)\nfile.write(bytes(6000))";
+    expect(await failure(`${hold}\n${write("a")}`)).toContain("No space left");
+    expect(await value(`${hold}\nfile.close()\n${write("a")}`)).toBe(6000);
+  });
+
+  test("counts only a session's additions to a shared folder, until the host empties it", async () => {
+    const from = folderWith({ "theirs.txt": "x".repeat(50_000) });
+    const { value, failure } = limited(from, true);
+    await value(write("a"));
+    expect(await failure(write("b"))).toContain("No space left");
+    for (const name of readdirSync(from)) rmSync(join(from, name));
+    expect(await value(write("b"))).toBe(6000);
+  });
+
+  test("counts a folder of many files to the byte", async () => {
+    const from = folderWith();
+    const { value, failure } = limited(from, false, 3002 * 256 + 6000);
+    await value("import os\nos.mkdir('/out/many')");
+    const many = join(from, readdirSync(from)[0], "many");
+    for (let index = 0; index < 3000; index++) writeFileSync(join(many, String(index)), "");
+    expect(await value(write("a"))).toBe(6000);
+    expect(await failure("open('/out/a', 'ab', 0).write(b'!')")).toContain("No space left");
+  });
+
+  test("measures a little for each request, and only for one that needs room", () => {
+    const root = folderWith({ a: "", b: "", c: "", d: "" });
+    const folders = new Map([["/out", { root, quota: new DiskQuota(10_000, [root]) }]]);
+    const files = new FileSystem({ folders, clock: false, tmpBytes: 0 }, INITIAL_FILES);
+    // Each entry then seems to take a second.
+    let nowMs = 0;
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => (nowMs += 1000));
+    onTestFinished(() => clock.mockRestore());
+    const ask = (operation: string, ...args: unknown[]) => serveFile(files, operation, args, new Uint8Array()).message;
+    expect([ask("open", AT_CWD, "/out/a", OPEN.readWrite), ask("remove", AT_CWD, "/out/d", false)]).toEqual([3, 0]);
+    const replies = Array.from({ length: 4 }, () => ask("makeFolder", AT_CWD, "/out/new"));
+    expect(replies).toEqual([-ERRNO.EAGAIN, -ERRNO.EAGAIN, -ERRNO.EAGAIN, 0]);
+    files.finish();
+  });
+});
+
+describe.runIf(process.platform === "linux")("a name that is not UTF-8", () => {
+  const latin1 = (...parts: string[]) => Buffer.from(join(...parts), "latin1");
+
+  test.each(["/tmp", "/out"])("can be made, listed, kept open, renamed and deleted in %s", async (folder) => {
+    await python.value(`import os, tempfile
+os.chdir(tempfile.mkdtemp(b"\\xff", dir=b"${folder}"))
+file = open(b"caf\\xe9", "w"); open("caf\\ufffd", "w").close(); open("café", "w").close()`);
+    const code = `file.write("tea"); file.close(); os.rename(b"caf\\xe9", b"th\\xe9"); print(os.fsdecode(b"th\\xe9"))
+seen = [sorted(os.listdir()), open("th\\udce9").read(), os.getcwd()[-1]]
+os.remove(b"th\\xe9")
+[*seen, len(os.listdir())]`;
+    expect(await python.run(code)).toMatchObject({
+      stdout: "th\\udce9\n",
+      output: [["café", "caf\ufffd", "th\udce9"], "tea", "\udcff", 2],
+    });
+  });
+
+  test("keeps its bytes on the host, counts toward the limit, and leads nowhere outside", async () => {
+    const from = folderWith();
+    const { value, failure } = sandboxWith({ mounts: { "/out": writable(from, false) }, limits: { diskBytes: 9000 } });
+    await value("open(b'/out/\\xe0', 'w').close()");
+    const own = join(from, readdirSync(from)[0]);
+    expect(readdirSync(own, "latin1")).toEqual(["à"]);
+    mkdirSync(latin1(own, "é"));
+    writeFileSync(latin1(own, "é", "ü"), "x".repeat(6000));
+    symlinkSync(latin1("é", "ü"), latin1(own, "ñ"));
+    symlinkSync(outside, latin1(own, "ß"));
+    const code =
+      "import os\n[sorted(os.listdir('/out')), os.readlink('/out/\\udcf1'), len(open(b'/out/\\xf1').read())]";
+    expect(await value(code)).toEqual([["\udce0", "\udce9", "\udcf1"], "\udce9/\udcfc", 6000]);
+    expect(await failure("open('/out/more', 'wb', 0).write(bytes(6000))")).toContain("No space left");
+    for (const path of ["\\xdf/secret.txt", "\\xdf/new", "\\xc0\\xae\\xc0\\xae/new", "\\xe9/../../new"]) {
+      expect(await failure(`open(b'/out/${path}', 'r+')`)).toMatch(/^(FileNotFoundError|OSError.*Read-only)/);
+    }
+  });
+
+  test("decodes as Python decodes it, and encodes to the same bytes", async () => {
+    const edges = [
+      0x41, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5,
+    ];
+    const names = fc.sample(fc.array(fc.constantFrom(...edges), { minLength: 4 }), { seed: 1, numRuns: 2000 });
+    const { output } = await python.run("import os\n[os.fsdecode(bytes(name)) for name in input]", { input: names });
+    expect(names.map((name) => decodeFileName(Uint8Array.from(name)))).toEqual(output);
+    expect((output as string[]).map(encodeFileName)).toEqual(names);
   });
 });
 

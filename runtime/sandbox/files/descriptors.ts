@@ -74,7 +74,8 @@ export class Descriptors {
     if (fd < STANDARD_STREAMS.length) return;
     this.table.delete(fd);
     if ([...this.table.values()].includes(description)) return;
-    // A deleted file in /tmp is freed as it closes, so that one is opened again. A host's file may be gone by now.
+    // Closing is what frees a deleted file in /tmp, so such a file is opened if need be. A host's file is not, since
+    // it may be gone by now.
     const file = isWithin(TMP, description.path) ? this.file(description) : this.#files.get(description);
     this.#files.delete(description);
     file?.close();

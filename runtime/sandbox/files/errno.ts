@@ -1,6 +1,7 @@
 /** Emscripten's error numbers, which are WASI's and not Linux's. */
 export const ERRNO = {
   EACCES: 2,
+  EAGAIN: 6,
   EBADF: 8,
   EBUSY: 10,
   EDQUOT: 19,

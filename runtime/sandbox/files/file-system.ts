@@ -49,9 +49,11 @@ export class FileSystem implements FileOperations {
   readonly #tmp: MemoryVolume;
   readonly #descriptors: Descriptors;
   readonly #listings = new WeakMap<Description, FolderEntry[]>();
+  readonly #folders: FileGrants["folders"];
   #cwd: string;
 
   constructor({ folders, clock, tmpBytes }: FileGrants, state: FileState) {
+    this.#folders = folders;
     this.#cwd = state.cwd;
     this.#descriptors = new Descriptors(state.descriptors, ({ path, flags, inode }) => {
       const { volume, inner } = this.#place(AT_CWD, path);
@@ -69,6 +71,7 @@ export class FileSystem implements FileOperations {
   /** Closes the host's files, and gives the state for the next call. */
   finish(): FileState {
     this.#descriptors.closeFiles();
+    for (const { quota } of this.#folders.values()) quota?.endCall();
     return { cwd: this.#cwd, descriptors: this.#descriptors.table, tmp: this.#tmp.tree() };
   }
 
@@ -175,7 +178,7 @@ export class FileSystem implements FileOperations {
 
   makeFolder(at: number, path: string): number {
     const { volume, inner } = this.#place(at, path);
-    // `makedirs(exist_ok=True)` expects this even where nothing may be made.
+    // `makedirs(exist_ok=True)` expects EEXIST even on a read-only volume.
     if (!volume.changes && exists(volume, inner)) throw errnoError("EEXIST");
     changesOf(volume).makeFolder(inner);
     return 0;

@@ -1,7 +1,9 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { type DiskQuota, ENTRY_BYTES } from "./disk-quota.js";
+import { hostPath, readFolder, realPath } from "../../host-path.js";
+import type { DiskQuota } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
+import { costOf, ENTRY_BYTES } from "./folder-size.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
 import { type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
 
@@ -37,24 +39,24 @@ export class HostVolume implements Volume {
     this.#folder = folder;
     this.#clock = clock;
     this.#exists = !folder.madeOnUse;
-    this.changes = folder.quota && this.#changesWithin(folder.quota);
+    this.changes = folder.quota && this.#allowedChanges();
   }
 
   status(path: string, follow: boolean): FileStatus {
     const target = this.#resolve(path);
-    return this.#describe(fs.lstatSync(follow ? target : this.#resolveName(path)));
+    return this.#describe(fs.lstatSync(hostPath(follow ? target : this.#resolveName(path))));
   }
 
   list(path: string): FolderEntry[] {
-    return fs.readdirSync(this.#resolve(path), { withFileTypes: true }).flatMap((entry): FolderEntry[] => {
-      if (isSessionFolder(entry.name)) return [];
-      if (entry.isFile()) return [[entry.name, FILE_TYPE.file]];
-      if (entry.isDirectory()) return [[entry.name, FILE_TYPE.folder]];
-      return entry.isSymbolicLink() && this.#leadsInside(`${path}/${entry.name}`) ? [[entry.name, FILE_TYPE.link]] : [];
+    return readFolder(this.#resolve(path)).flatMap(([name, kind]): FolderEntry[] => {
+      if (isSessionFolder(name)) return [];
+      if (kind.isFile()) return [[name, FILE_TYPE.file]];
+      if (kind.isDirectory()) return [[name, FILE_TYPE.folder]];
+      return kind.isSymbolicLink() && this.#leadsInside(`${path}/${name}`) ? [[name, FILE_TYPE.link]] : [];
     });
   }
 
-  /** The link's own text may be a host path, so this gives the way to where it leads. */
+  /** The link's own text may be a host path, so this gives the relative path to its target instead. */
   readLink(path: string): string {
     const [target, link] = [this.#resolve(path), this.#resolveName(path)];
     if (target === link) throw errnoError("EINVAL");
@@ -67,27 +69,28 @@ export class HostVolume implements Volume {
     const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
     const hostFlags = (opensForWriting(flags) ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK;
     const name = this.#resolveName(path);
-    const found = fs.lstatSync(name, { throwIfNoEntry: false });
+    const found = fs.lstatSync(hostPath(name), { throwIfNoEntry: false });
     if (!found && flags & OPEN.create && quota) {
-      return this.#opened(quota.spend(ENTRY_BYTES, () => fs.openSync(name, hostFlags | O_CREAT | O_EXCL)));
+      return this.#opened(this.#spend(ENTRY_BYTES, () => fs.openSync(hostPath(name), hostFlags | O_CREAT | O_EXCL)));
     }
     const target = this.#resolve(path);
     if (flags & OPEN.create && flags & OPEN.exclusive) throw errnoError("EEXIST");
     if (flags & OPEN.noFollow && target !== name) throw errnoError("ELOOP");
-    const stats = fs.lstatSync(target);
+    const stats = fs.lstatSync(hostPath(target));
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
     // Another file has taken the name since the descriptor's last call.
     if (inode !== undefined && inode !== stats.ino) throw errnoError("ENOENT");
-    return this.#opened(fs.openSync(target, hostFlags));
+    return this.#opened(fs.openSync(hostPath(target), hostFlags));
   }
 
   #opened(fd: number): OpenFile {
+    const { root, quota } = this.#folder;
     this.#openInodes.set(fd, fs.fstatSync(fd).ino);
+    quota?.openFiles.set(fd, root);
     const resize = <Result>(size: (before: number) => number, change: () => Result): Result => {
-      if (!this.#folder.quota) throw errnoError("EROFS");
       const before = fs.fstatSync(fd).size;
-      return this.#folder.quota.spend(size(before) - before, change);
+      return this.#spend(size(before) - before, change);
     };
     return {
       status: () => this.#describe(fs.fstatSync(fd)),
@@ -108,44 +111,53 @@ export class HostVolume implements Volume {
       close: () => {
         const stats = fs.fstatSync(fd);
         this.#openInodes.delete(fd);
+        quota?.openFiles.delete(fd);
         fs.closeSync(fd);
-        if (stats.nlink === 0) this.#folder.quota?.spend(-this.#freedBy(stats), () => {});
+        if (stats.nlink === 0) quota?.spend(root, -this.#freedBy(stats), () => {});
       },
     };
   }
 
-  #changesWithin(quota: DiskQuota): VolumeChanges {
-    const existing = (path: string): string => {
+  #allowedChanges(): VolumeChanges {
+    const named = (path: string): fs.PathLike => hostPath(this.#resolveName(path));
+    const followed = (path: string): fs.PathLike => hostPath(this.#resolve(path));
+    const existing = (path: string): fs.PathLike => {
       this.#resolve(path);
-      return this.#resolveName(path);
+      return named(path);
     };
     return {
-      makeFolder: (path) => quota.spend(ENTRY_BYTES, () => fs.mkdirSync(this.#resolveName(path))),
+      makeFolder: (path) => this.#spend(ENTRY_BYTES, () => fs.mkdirSync(named(path))),
       remove: (path, folder) => {
         const name = existing(path);
-        quota.spend(-this.#freedBy(fs.lstatSync(name)), () => (folder ? fs.rmdirSync(name) : fs.unlinkSync(name)));
+        this.#spend(-this.#freedBy(fs.lstatSync(name)), () => (folder ? fs.rmdirSync(name) : fs.unlinkSync(name)));
       },
       rename: (path, to) => {
-        const [source, target] = [existing(path), this.#resolveName(to)];
+        const [source, target] = [existing(path), named(to)];
         const replaced = fs.lstatSync(target, { throwIfNoEntry: false });
         const freed = replaced && replaced.ino !== fs.lstatSync(source).ino ? this.#freedBy(replaced) : 0;
-        quota.spend(-freed, () => fs.renameSync(source, target));
+        this.#spend(-freed, () => fs.renameSync(source, target));
       },
       setMode: (path, mode) => {
-        const target = this.#resolve(path);
-        // No set-user-id bit, and nothing that locks the host out of its own folder.
+        const target = followed(path);
+        // Python may not set the set-user-id bit, or lock the host out of its own folder.
         fs.chmodSync(target, (mode & 0o775) | (fs.lstatSync(target).isDirectory() ? 0o700 : 0o400));
       },
-      setModified: (path, timeMs) => fs.utimesSync(this.#resolve(path), new Date(timeMs), new Date(timeMs)),
+      setModified: (path, timeMs) => fs.utimesSync(followed(path), new Date(timeMs), new Date(timeMs)),
     };
+  }
+
+  #spend<Result>(bytes: number, change: () => Result): Result {
+    const { root, quota } = this.#folder;
+    if (!quota) throw errnoError("EROFS");
+    return quota.spend(root, bytes, change);
   }
 
   #freedBy(stats: fs.Stats): number {
     if ([...this.#openInodes.values()].includes(stats.ino)) return 0;
-    return ENTRY_BYTES + (stats.isFile() ? stats.size : 0);
+    return costOf(stats);
   }
 
-  /** Without the clock, a time that Python could have caused would tell it the date. */
+  /** Without the clock, the time of any file that Python could have written is hidden, as it would tell the date. */
   #describe({ mode, size, ino, mtimeMs }: fs.Stats): FileStatus {
     const hidden = !this.#clock && (this.changes !== undefined || mtimeMs >= performance.timeOrigin);
     return { mode, size, inode: ino, modifiedMs: hidden ? FIXED_EPOCH_MS : Math.floor(mtimeMs) };
@@ -156,13 +168,13 @@ export class HostVolume implements Volume {
     const { root } = this.#folder;
     if (!this.#exists) fs.mkdirSync(root, { recursive: true });
     this.#exists = true;
-    const real = fs.realpathSync.native(join(root, path));
+    const real = realPath(join(root, path));
     if (real !== root && !real.startsWith(root.endsWith(sep) ? root : root + sep)) throw errnoError("ENOENT");
     if (real.slice(root.length).split(sep).some(isSessionFolder)) throw errnoError("ENOENT");
     return real;
   }
 
-  /** The real path of a name's folder, and the name: which need not exist, and is not followed. */
+  /** Resolves all of a path but its last name, which need not exist and is not followed if it is a link. */
   #resolveName(path: string): string {
     // Windows reads these as separators and stream names.
     if (sep !== "/" && /[\\:]/.test(path)) throw errnoError("EINVAL");

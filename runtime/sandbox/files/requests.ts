@@ -67,5 +67,8 @@ export interface FileOperations {
 
 export type FileOperation = keyof FileOperations;
 
-/** A failure is a negative error number. Bytes travel beside the reply, which is then their count. */
+/**
+ * A failure is a negative error number. After EAGAIN nothing has changed, and the same request must be sent again.
+ * Bytes travel beside the reply, which is then their count.
+ */
 export type FileReply = number | string | object;

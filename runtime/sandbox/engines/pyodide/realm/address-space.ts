@@ -1,3 +1,4 @@
+import { decodeFileName, encodeFileName } from "../../../../values/file-name.js";
 import { errnoError } from "../../../files/errno.js";
 import type { CApi } from "./host.js";
 
@@ -36,25 +37,13 @@ export class AddressSpace {
     this.view.setBigInt64(address >>> 0, BigInt(value), true);
   }
 
-  /** Reads a path: a C string in UTF-8. */
+  /** Reads a C string that names a file or a symbol. */
   path(address: number): string {
     const { view } = this;
-    let escaped = "";
-    for (let offset = 0; offset < 4096; offset++) {
-      const byte = view.getUint8((address >>> 0) + offset);
-      if (byte === 0) return decodeEscaped(escaped);
-      escaped += byte < 128 && byte !== 37 ? String.fromCharCode(byte) : `%${byte.toString(16)}`;
+    for (let length = 0; length < 4096; length++) {
+      if (view.getUint8((address >>> 0) + length) === 0) return decodeFileName(this.bytes(address, length));
     }
     throw errnoError("ENAMETOOLONG");
-  }
-}
-
-// A bare realm has no TextDecoder or TextEncoder, but the URI functions speak UTF-8.
-function decodeEscaped(escaped: string): string {
-  try {
-    return decodeURIComponent(escaped);
-  } catch {
-    throw errnoError("EILSEQ");
   }
 }
 
@@ -63,7 +52,5 @@ export function cString(text: string): Uint8Array {
   const ascii = new Uint8Array(text.length + 1);
   let length = 0;
   for (; text.charCodeAt(length) < 128; length++) ascii[length] = text.charCodeAt(length);
-  if (length === text.length) return ascii;
-  const units = encodeURIComponent(`${text}\0`).match(/%..|./g) ?? [];
-  return Uint8Array.from(units, (unit) => (unit.length > 1 ? Number.parseInt(unit.slice(1), 16) : unit.charCodeAt(0)));
+  return length === text.length ? ascii : new Uint8Array(encodeFileName(`${text}\0`));
 }

@@ -1,8 +1,9 @@
 import { ERRNO } from "../../../files/errno.js";
 import { AT_CURSOR, OPEN } from "../../../files/requests.js";
 import { type AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
-import { askFilesOf, failing, reportingErrors, succeeded } from "./file-calls.js";
+import { askFilesOf, failing, reportingErrors, succeeded, whenReady } from "./file-calls.js";
 import type { Host, ImportTable } from "./host.js";
+import { mixForScrypt, SCRYPT_FD } from "./scrypt.js";
 
 const FCNTL = { duplicate: 0, getFlags: 3, getLock: 12, duplicateCloseOnExec: 1030 } as const;
 const F_UNLCK = 2;
@@ -17,9 +18,11 @@ export function descriptorImports(space: AddressSpace, host: Host): ImportTable 
 
   /** Moves bytes until the buffer is done or the file has no more. An error after some progress is left for next time. */
   function transfer(direction: "read" | "write", fd: number, position: number, bytes: Uint8Array): number {
+    if (fd === SCRYPT_FD) return mixForScrypt(bytes);
     let done = 0;
     while (done < bytes.length) {
-      const moved = host[direction](fd, position === AT_CURSOR ? position : position + done, bytes.subarray(done));
+      const at = position === AT_CURSOR ? position : position + done;
+      const moved = whenReady(() => host[direction](fd, at, bytes.subarray(done)));
       if (moved <= 0) return done || succeeded(moved);
       done += moved;
     }

@@ -21,8 +21,16 @@ export function succeeded<Reply>(reply: Reply): Reply {
   return reply;
 }
 
+/** Repeats a request for as long as the parent answers that it is not ready, as when it measures a large folder. */
+export function whenReady<Reply>(request: () => Reply): Reply {
+  for (;;) {
+    const reply = request();
+    if (reply !== -ERRNO.EAGAIN) return reply;
+  }
+}
+
 export function askFilesOf(host: Host): AskFiles {
-  return (operation, ...args) => succeeded(JSON.parse(host.file(operation, JSON.stringify(args))));
+  return (operation, ...args) => succeeded(whenReady(() => JSON.parse(host.file(operation, JSON.stringify(args)))));
 }
 
 /** Turns failures into return values: negative for Linux's calls, and positive for WASI's. */

@@ -1,0 +1,29 @@
+import { type Dirent, readdirSync, realpathSync } from "node:fs";
+import { decodeFileName, encodeFileName } from "./values/file-name.js";
+
+/** Node puts this in place of bytes that are not UTF-8. Only then is a name read again as bytes, which is slower. */
+const REPLACEMENT = "\ufffd";
+
+/** What to give `node:fs` for a path that may hold bytes that are not UTF-8. */
+export function hostPath(path: string): string | Buffer {
+  return /\p{Cs}/u.test(path) ? Buffer.from(encodeFileName(path)) : path;
+}
+
+/**
+ * The system's own name for something that exists. Every real path comes from here, so that any two can be compared:
+ * on Windows, Node's other form keeps a `subst` drive and the case in which a path was typed.
+ */
+export function realPath(path: string): string {
+  const real = realpathSync.native(hostPath(path));
+  return real.includes(REPLACEMENT) ? decodeFileName(realpathSync.native(hostPath(path), "buffer")) : real;
+}
+
+export type EntryKind = Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">;
+
+/** A folder's entries, under names that `hostPath` turns back into their bytes. */
+export function readFolder(folder: string): [name: string, kind: EntryKind][] {
+  const entries = readdirSync(hostPath(folder), { withFileTypes: true });
+  if (!entries.some(({ name }) => name.includes(REPLACEMENT))) return entries.map((entry) => [entry.name, entry]);
+  const exact = readdirSync(hostPath(folder), { withFileTypes: true, encoding: "buffer" });
+  return exact.map((entry) => [decodeFileName(entry.name), entry]);
+}
