@@ -1,3 +1,4 @@
+import { createHash, createHmac, pbkdf2Sync, scryptSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { PYTHON_BUILTINS, PYTHON_KEYWORDS } from "../../runtime/sandbox/python/names.js";
 import { sandboxWith } from "./harness.js";
@@ -46,6 +47,93 @@ describe("ordinary Python", () => {
     const names = (await python.value("import builtins\n[n for n in dir(builtins) if n[0] != '_']")) as string[];
     const unlisted = names.filter((name) => !PYTHON_BUILTINS.has(name) && !PYTHON_KEYWORDS.has(name));
     expect(unlisted).toEqual(["HostFunctionError"]);
+  });
+});
+
+describe("hashlib gives what OpenSSL gives", () => {
+  const long = "k".repeat(200);
+
+  test.each([
+    ["pbkdf2_hmac('sha256', b'tea', b'jam', 1000)", pbkdf2Sync("tea", "jam", 1000, 32, "sha256")],
+    ["pbkdf2_hmac('SHA1', bytearray(), memoryview(b'jam'), 1, dklen=45)", pbkdf2Sync("", "jam", 1, 45, "sha1")],
+    ["pbkdf2_hmac('sha-512', b'k' * 200, b'', 3, 7)", pbkdf2Sync(long, "", 3, 7, "sha512")],
+    ["pbkdf2_hmac('sha3_256', b'k' * 200, b'jam', 3)", pbkdf2Sync(long, "jam", 3, 32, "sha3-256")],
+    ["scrypt(b'tea', salt=b'jam', n=2**14, r=8, p=1)", scryptSync("tea", "jam", 64)],
+    ["scrypt(b'', salt=b'', n=2, r=3, p=2, dklen=5)", scryptSync("", "", 5, { N: 2, r: 3, p: 2 })],
+    ["new('SHA3-256', b'tea').digest()", createHash("sha3-256").update("tea").digest()],
+    ["new('SHA2-256', b'tea').digest()", createHash("sha256").update("tea").digest()],
+    ["file_digest(io.BytesIO(b'tea'), 'blake2b512').digest()", createHash("blake2b512").update("tea").digest()],
+    ["hmac.digest(b'tea', b'jam', 'SHA-256')", createHmac("sha256", "tea").update("jam").digest()],
+  ])("for %s", async (call, expected) => {
+    const code = `import hmac, io\nfrom hashlib import file_digest, new, pbkdf2_hmac, scrypt\n${call}.hex()`;
+    expect(await python.value(code)).toBe(expected.toString("hex"));
+  });
+
+  test.each([
+    ["pbkdf2_hmac('sha256', 'text', b'', 1)", /^TypeError/],
+    ["pbkdf2_hmac('sha256', b'', b'', 0)", /^ValueError: iteration/],
+    ["pbkdf2_hmac('tea', b'', b'', 1)", /^ValueError: unsupported hash type tea/],
+    ["scrypt(b'', salt=b'', n=3, r=8, p=1)", /^ValueError: n must be a power of 2/],
+    ["scrypt(b'', salt=b'', n=2**15, r=8, p=1)", /^ValueError: memory limit exceeded/],
+  ])("and refuses %s", async (call, error) => {
+    expect(await python.failure(`import hashlib\nhashlib.${call}`)).toMatch(error);
+  });
+});
+
+describe("SQLite without the clock", () => {
+  const timeless = sandboxWith({ mode: "repl" });
+  const select = (what: string) => `import sqlite3\nsqlite3.connect(':memory:').execute("select ${what}").fetchone()`;
+
+  test.each([
+    "date('now')",
+    "datetime('NOW', '+1 day')",
+    "time()",
+    "unixepoch()",
+    "julianday('n' || 'ow')",
+    "date(cast('now' as blob))",
+    "strftime('%Y')",
+    "strftime('%s', 'now')",
+    "current_date",
+    "current_time",
+    "CURRENT_TIMESTAMP",
+  ])("refuses %s, which works with the clock", async (what) => {
+    expect(await timeless.run(select(what))).toMatchObject({
+      status: "failed",
+      stderr: expect.stringContaining("this sandbox has no clock"),
+    });
+    expect(await python.value(select(`${what} is not null`))).toEqual([1]);
+  });
+
+  test("stores no row whose default is the time, however the connection was made", async () => {
+    const code = `import sqlite3
+class Own(sqlite3.Connection): pass
+counts = []
+for db in (sqlite3.Connection(":memory:"), sqlite3.dbapi2.connect(":memory:", factory=Own, autocommit=True)):
+    db.execute("create table t (n, at default current_timestamp)")
+    db.execute("insert into t values (1, '2020-01-01')")
+    try: db.execute("insert into t (n) values (2)")
+    except sqlite3.OperationalError: counts += db.execute("select count(*) from t").fetchone()
+counts`;
+    expect(await timeless.value(code)).toEqual([1, 1]);
+  });
+
+  test("computes with given dates, in an index too", async () => {
+    const given = `date('2024-01-31', '+1 month'), strftime('%j', 86400, 'unixepoch'), unixepoch('1970-01-02'), \
+julianday('2000-01-01'), date('nowhere'), date(null), strftime(), strftime('now', '2020-01-01')`;
+    expect(await timeless.value(select(given))).toEqual([
+      "2024-03-02",
+      "002",
+      86400,
+      2451544.5,
+      null,
+      null,
+      null,
+      "now",
+    ]);
+    const code = `db = sqlite3.connect(":memory:")
+db.executescript("create table t (at); create index days on t (date(at)); insert into t values ('2020-05-06 07:08')")
+db.execute("select count(*) from t indexed by days where date(at) = '2020-05-06'").fetchone()`;
+    expect(await timeless.value(code)).toEqual([1]);
   });
 });
 

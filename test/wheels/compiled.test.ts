@@ -35,6 +35,12 @@ test.each([
   expect(await value(`import numpy as np\n${expression}`)).toEqual(expected);
 });
 
+test.each(["now", "today"])("NumPy's datetime64(%j) needs the clock", async (word) => {
+  const code = `import numpy as np\nnp.datetime64("${word}") > np.datetime64("2025")`;
+  expect(await failure(code)).toMatch(/^OSError: this sandbox has no clock/);
+  expect(await sandboxWith({ packages, clock: true }).value(code)).toBe(true);
+});
+
 test("NumPy's random numbers differ between calls, unless they are seeded", async () => {
   const draw = "import numpy as np; np.random.rand()";
   expect(await value(draw)).not.toBe(await value(draw));

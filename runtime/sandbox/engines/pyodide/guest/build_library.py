@@ -8,9 +8,10 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 _LIBRARY = "python314.zip"
 _LEFT_OUT = ("pyodide/", "_pyodide/", "ctypes/", "webbrowser.py", "antigravity.py")
-# Run when the module is first imported, which keeps it out of the base.
+# Each line runs when its module is first imported, so that the base need not hold the module.
 _APPENDED = {
     "asyncio/__init__.py": b"\n__import__('_sandbox.event_loop').event_loop.install()\n",
+    "sqlite3/dbapi2.py": b"\n__import__('_sandbox.sql_clock').sql_clock.install(globals())\n",
     "zoneinfo/__init__.py": b"\n__import__('sys').path.append('/lib/tzdata.zip')\n",
 }
 _UNCHECKED_HASH_HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)

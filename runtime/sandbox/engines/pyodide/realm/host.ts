@@ -39,4 +39,6 @@ export interface CApi {
   PyObject_GetAttrString(object: number, name: number): number;
   PyObject_CallNoArgs(callable: number): number;
   PyErr_Print(): void;
+  PyErr_SetInterruptEx(signal: number): number;
+  time(into: number): bigint;
 }

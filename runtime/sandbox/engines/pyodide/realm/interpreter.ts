@@ -5,7 +5,7 @@ import { Linker, type LinkPlan } from "./linker.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
 import { sealedImports } from "./seal.js";
-import { timeImports } from "./time-imports.js";
+import { libraryTime, timeImports } from "./time-imports.js";
 
 const NO_LIBRARIES: LinkPlan = { modules: [], refused: new Map(), memoryEnd: 0, slots: new Map() };
 
@@ -36,7 +36,7 @@ export class Interpreter {
     this.#api.emscripten_stack_init();
     this.stack = { start: this.#api.__stack_low.value, end: this.#api.__stack_high.value };
     this.growTo(plan.memoryEnd);
-    linker.link(allowed);
+    linker.link(allowed, libraryTime(this.#space, host));
     linking = false;
   }
 
@@ -99,7 +99,7 @@ export class Interpreter {
   }
 }
 
-/** A library's start function runs between sessions, and must reach neither the last nor the next. */
+/** A library's start function runs between two sessions, so the host refuses its calls: they could reach either. */
 function closedWhile(closed: () => boolean, host: Host): Host {
   const guard =
     (call: (...args: unknown[]) => unknown) =>

@@ -80,20 +80,29 @@ export class Linker {
     };
   }
 
-  /** A library that cannot be linked fails only the import that needs it. */
-  link(allowed: ImportTable): void {
+  /**
+   * Libraries call the functions in `replaced` instead of the interpreter's own of the same names. A library that
+   * cannot be linked fails only the import that needs it.
+   */
+  link(allowed: ImportTable, replaced: ImportTable): void {
     const exports = this.#space.api() as unknown as Exports;
     const main: Library = { path: "", memoryBase: 0, needed: [], exports, addresses: new Map() };
+    const provided = [replaced, exports, allowed];
     const bindings = this.#plan.modules.map((side) => {
       const library: Library = { ...side, exports: {}, addresses: new Map() };
       this.#libraries.set(side.path, library);
-      return [library, noting(library, () => this.#instantiate(side, library, main, allowed))] as const;
+      return [library, noting(library, () => this.#instantiate(side, library, main, provided))] as const;
     });
     for (const [library, bind] of bindings) if (bind) noting(library, bind);
   }
 
   /** Gives the step that fills the library's global offset table, which must wait for all the other libraries. */
-  #instantiate(side: SideModule, library: Library, main: Library, allowed: ImportTable): () => void {
+  #instantiate(
+    side: SideModule,
+    library: Library,
+    main: Library,
+    provided: readonly Readonly<Record<string, unknown>>[],
+  ): () => void {
     const tableBase = this.#space.api().__indirect_function_table.grow(side.tableSize);
     const bases: Record<string, unknown> = { __memory_base: side.memoryBase, __table_base: tableBase };
     const offsets: [name: string, entry: WebAssembly.Global][] = [];
@@ -115,7 +124,7 @@ export class Linker {
         value = new WebAssembly.Global({ value: "i32", mutable: true }, 0);
         offsets.push([name, value as WebAssembly.Global]);
       } else {
-        value = [bases, main.exports, allowed].find((table) => Object.hasOwn(table, name))?.[name] ?? late(name);
+        value = [bases, ...provided].find((table) => Object.hasOwn(table, name))?.[name] ?? late(name);
       }
       imports[namespace] ??= Object.create(null) as Record<string, unknown>;
       imports[namespace][name] = value;

@@ -9,7 +9,7 @@ const EAI_FAIL = -4;
 /** A little more than the interpreter's function table holds. */
 const TABLE_ENTRIES = 16_384;
 
-/** Memory, entropy, signals and exit; and polite refusals, so that Python raises `OSError` where it would otherwise trap. */
+/** Memory, entropy, signals and exit. The calls at the end only fail, so that Python raises `OSError` and does not trap. */
 export function processImports(space: AddressSpace, host: Host): ImportTable {
   function exit(code: number): never {
     throw new Error(`it exited with code ${code}`);

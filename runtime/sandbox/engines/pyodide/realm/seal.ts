@@ -2,7 +2,7 @@ import type { ImportTable } from "./host.js";
 
 /**
  * Links a module to the allowed functions and to nothing else: every other import traps. None of Pyodide's own
- * JavaScript is ever loaded, so its bridge has no far side.
+ * JavaScript is ever loaded, so Python's bridge to JavaScript has nothing to call.
  */
 export function sealedImports(
   module: WebAssembly.Module,

@@ -4,11 +4,23 @@ import { type AddressSpace, cString } from "./address-space.js";
 import type { Host, ImportTable } from "./host.js";
 
 const CLOCK_REALTIME = 0;
+/** The guest's `clock.py` handles this signal. On a base whose guest does not, Python ignores it. */
+const DATE_SIGNAL = 64;
 const DAY_MS = 86_400_000;
 /** The calendar repeats every 400 years, which extends it beyond the range of a `Date`. */
 const CYCLE_SECONDS = 146_097n * 86_400n;
 /** C holds a year in 32 bits, and these calls have no way to fail. */
 const MAX_YEAR = 2_000_000_000;
+
+/** C's `time` for packages' libraries. Without the clock, Python raises an error as soon as the library returns. */
+export function libraryTime(space: AddressSpace, host: Host): ImportTable {
+  return {
+    time(into: number) {
+      if (host.wallClockMs() === undefined) space.api().PyErr_SetInterruptEx(DATE_SIGNAL);
+      return space.api().time(into);
+    },
+  };
+}
 
 /** Clocks, sleeping and the calendar. Local time is UTC, so the host's zone stays unknown. */
 export function timeImports(space: AddressSpace, host: Host): ImportTable {
@@ -44,7 +56,7 @@ export function timeImports(space: AddressSpace, host: Host): ImportTable {
       space.setLong(into, 1000);
       return 0;
     },
-    // C's `time` and `gettimeofday` cannot fail, so SQLite sees the fixed epoch.
+    // C's `time` and `gettimeofday` have no way to fail, so the guest turns their use into an error by other means.
     emscripten_date_now: () => host.wallClockMs() ?? FIXED_EPOCH_MS,
     emscripten_get_now: () => host.monotonicMs(),
     _gmtime_js: breakDown,

@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from . import clock
+from . import clock, hashes
 from .functions import HostFunctionError
 
 # Each of these makes every reset a little slower, and its own import free.
@@ -24,6 +24,7 @@ def prepare() -> None:
     modules: dict[str, Any] = sys.modules
     modules["_ctypes"] = None
     clock.install()
+    hashes.install()
     builtins.__dict__.update(HostFunctionError=HostFunctionError, exit=sys.exit, quit=sys.exit)
     os.environ.clear()
     _make_tmp_home()

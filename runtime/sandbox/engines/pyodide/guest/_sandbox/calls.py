@@ -76,7 +76,9 @@ def _begin_session(setup: Setup) -> None:
     random.seed()
     packages.reseed()
     os.environ.update(setup["env"])
-    if not setup["clock"]:
+    if setup["clock"]:
+        clock.granted = True
+    else:
         clock.withhold()
     for name, description in setup["functions"].items():
         setattr(builtins, name, host_function(name, description, setup["maxArgumentBytes"]))

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from datetime import date
+from importlib import import_module
 from math import ceil
 from operator import index
 from select import poll
@@ -15,12 +16,18 @@ _FIXED_EPOCH = 946_684_800
 # These only stamp what they write, so they get the fixed epoch and go on working.
 _STAMPING_PACKAGES = frozenset({"logging", "zipfile", "gzip", "tarfile", "uuid"})
 _LONGEST_POLL_MS = 2**31 - 1
+# The realm sends this when a package's compiled code, such as NumPy's `datetime64("now")`, has read the date.
+_DATE_SIGNAL = 64
+
+granted = False
+"""It is false until a session that has the clock begins."""
 
 
 def install() -> None:
-    """Emscripten's own sleep spins."""
+    """Makes the changes that every session needs, with the clock or without."""
     _replace("sleep", _sleep)
     _guard_today()
+    import_module("_signal").signal(_DATE_SIGNAL, _on_date_signal)
 
 
 def withhold() -> None:
@@ -33,7 +40,12 @@ def _replace(name: str, function: Callable[..., object]) -> None:
     setattr(time, name, staticmethod(function))
 
 
+def _on_date_signal(_number: int, _frame: object) -> None:
+    _epoch_for_stamps()
+
+
 def _sleep(seconds: float, /) -> None:
+    """Waits in the worker, where Emscripten's own sleep would spin."""
     if not isinstance(seconds, float) and not hasattr(seconds, "__index__"):
         raise TypeError(f"'{type(seconds).__name__}' object cannot be interpreted as an integer or float")
     milliseconds = ceil((seconds if isinstance(seconds, float) else index(seconds)) * 1000)
