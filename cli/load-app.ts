@@ -79,7 +79,7 @@ export async function loadApp(specFile: string, out: string | undefined, importe
     throw new CommandError(`${specFile} has errors; mend them and run "adk-gen build"`);
   }
   const { spec, source } = result;
-  const shown = shownPath(dir, moduleFile);
+  const shown = shownPath(dir, join(folders.generated, basename(moduleFile)));
   const rebuild = `run "${buildCommand(shownPath(dir, folders.spec), dirname(shown))}"`;
   if ("error" in loaded)
     throw new CommandError(
@@ -122,7 +122,7 @@ export function loadScript(file: string, specs: readonly Spec[]): Script {
   return result;
 }
 
-/** `generated` here, or else in the spec's own project. */
+/** The `generated` folder of the working directory, or else that of the spec's own project. */
 function defaultOut(specFile: string): string {
   const project = findProjectDir(dirname(specFile));
   const isHere = project === undefined || (project === findProjectDir(".") && existsSync("generated"));

@@ -6,6 +6,7 @@ import type { Project } from "../generator/project.js";
 import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { cacheFolder } from "../packaging/install/wheel-cache.js";
 import { findProjectDir, resolveLinks } from "../runtime/app/project-dir.js";
+import { realPath } from "../runtime/host-path.js";
 import { CommandError } from "./exit.js";
 
 /** The project that a generated folder belongs to. Its root is the one that the generated modules find at run time. */
@@ -58,14 +59,14 @@ export function findSpecs({ dir, folders }: Project): string[] {
   return found.sort();
 }
 
-/** Editors' lock files and macOS's `._` companions start with a dot. */
+/** Whether a name is left out of the search for specs. Editors' lock files and macOS's `._` files start with a dot. */
 export function isHidden(name: string): boolean {
   return name.startsWith(".") || name === "node_modules";
 }
 
 /** A project's path as the user would type it from here. */
 export function shownPath(projectDir: string, path: string): string {
-  return relative(process.cwd(), resolve(projectDir, path)) || ".";
+  return relative(realPath(process.cwd()), resolve(projectDir, path)) || ".";
 }
 
 export function shownDiagnostics(projectDir: string, diagnostics: readonly Diagnostic[]): Diagnostic[] {

@@ -6,7 +6,7 @@ import { messageOf } from "../runtime/core/error.js";
 import { isHidden } from "./project-files.js";
 import { notice } from "./terminal/text.js";
 
-/** An editor's save is often several writes. */
+/** An editor's save is often several writes, so a build waits this long after the last. */
 const SETTLE_MS = 15;
 
 /** Calls `rebuild` now, and again whenever a spec or a file that the last build read changes. Returns how to stop. */

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
-import { createRequire, register } from "node:module";
+import { createRequire } from "node:module";
 import { join, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { packageFile } from "../../runtime/package-file.js";
-import { importModule, registerTypeScript } from "../import-module.js";
-import { type HookData, REVISION } from "./reload-hook.js";
+import { importModule, registerOwnHooks, registerTypeScript } from "../import-module.js";
+import { REVISION } from "./reload-hook.js";
 
 const commonJsCache = createRequire(import.meta.url).cache;
 
@@ -20,10 +20,8 @@ export class ProjectCode {
 
   constructor(dir: string) {
     this.#dir = dir;
-    const data: HookData = { root: pathToFileURL(join(dir, "/")).href, port: this.#channel.port2 };
-    // The hook that is registered last runs first, and so sees what TypeScript's has resolved.
-    registerTypeScript();
-    register(pathToFileURL(packageFile("dist/reload-hook.js")), { data, transferList: [data.port] });
+    registerTypeScript(dir);
+    registerOwnHooks({ root: pathToFileURL(join(dir, "/")).href, port: this.#channel.port2 });
   }
 
   get files(): Iterable<string> {
@@ -50,7 +48,7 @@ export class ProjectCode {
       const { port1 } = this.#channel;
       for (let told = receiveMessageOnPort(port1); told; told = receiveMessageOnPort(port1))
         this.#note(fileURLToPath(told.message));
-      for (const loaded of this.#commonJsFiles()) this.#note(loaded.replace(/\?.*/, ""));
+      for (const loaded of this.#commonJsFiles()) this.#note(loaded.replace(/\?[^/]*$/, ""));
     }
   }
 
