@@ -1,5 +1,6 @@
 export { type CustomAgentOptions, customAgent } from "./agents/custom-agent.js";
-export { type AgentLimits, type ModelAgentOptions, modelAgent } from "./agents/model-agent.js";
+export { modelAgent } from "./agents/model-agent.js";
+export type { AgentLimits, ModelAgentOptions } from "./agents/model-setup.js";
 export { type LoopOptions, loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
 export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
 export type { AppDeclaration } from "./app/declaration.js";

@@ -6,12 +6,12 @@ import { type Store, sessionKeyText } from "./core/store.js";
 import { checkSandboxes } from "./sandbox/runner-check.js";
 import { LiveState } from "./session/live-state.js";
 import { LogCache } from "./session/log-cache.js";
-import { keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
+import { checkIds, keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
-import { followProvider, spans } from "./tracing/provider.js";
+import { currentSpans } from "./tracing/provider.js";
 import { Cancellation } from "./turn/cancellation.js";
 import { EventChannel } from "./turn/event-channel.js";
-import { beginInvocation, type EventSink } from "./turn/invocation.js";
+import { beginInvocation, type EventSink, type InvocationSetup } from "./turn/invocation.js";
 import { planTurn, type TurnRequest } from "./turn/plan-turn.js";
 import { agentsFrom } from "./turn/reachable.js";
 import { type RunResult, runTurn } from "./turn/run-turn.js";
@@ -105,8 +105,10 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const abort = (): void => cancellation.cancel(cancelled("its signal aborted", signal?.reason));
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
-    const work = (): Promise<RunResult> => this.#turn(request, stream, cancellation, sink);
-    const turn = followProvider()?.then(() => spans?.run(this.appName, request.sessionId, work) ?? work()) ?? work();
+    const turn = currentSpans().then((spans) => {
+      const work = (): Promise<RunResult> => this.#turn(request, { stream, sink, spans }, cancellation);
+      return spans ? spans.run(this.appName, request.sessionId, work) : work();
+    });
     this.#running.set(cancellation, turn);
     try {
       // Each output was validated against the schema that `Output` was generated from.
@@ -119,14 +121,15 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
 
   async #turn(
     request: RunRequest<S>,
-    stream: boolean,
+    reporting: Pick<InvocationSetup, "stream" | "sink" | "spans">,
     cancellation: Cancellation,
-    sink: EventSink,
   ): Promise<RunResult> {
     cancellation.throwIfCancelled();
     const { store, agent } = this;
     const key = keyOf(this.appName, request);
-    const session = await store.openSession(key, cancellation.signal);
+    await checkIds(key, store);
+    const onEvicted = (): void => cancellation.cancel(cancelled("its session was deleted"));
+    const session = await store.openSession(key, cancellation.signal, { onEvicted });
     const keyText = sessionKeyText(key);
     const cached = this.#logs.take(keyText, session.incarnation);
     try {
@@ -137,19 +140,9 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
       const state = new LiveState(agent.stateSchema, log.state, sharedState);
       const pending = log.pause?.actions.requestedToolConfirmations ?? {};
       const { invocationId: id, userContent, scopes } = turn;
-      const invocation = beginInvocation({
-        id,
-        key,
-        userContent,
-        scopes,
-        stream,
-        state,
-        log,
-        store,
-        session,
-        pending,
-        sink,
-      });
+      const secrets = (): string[] => [...this.#agents.values()].flatMap((one) => one.secrets?.() ?? []);
+      const setup = { id, key, userContent, scopes, state, log, store, session, pending, secrets, ...reporting };
+      const invocation = beginInvocation(setup);
       return await runTurn(invocation, turn, request.state ?? {}, cancellation);
     } finally {
       this.#logs.keep(keyText, cached);

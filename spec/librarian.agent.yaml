@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=schema.json
-# Needs: npm install @modelcontextprotocol/sdk @modelcontextprotocol/server-filesystem
+# Needs: npm install @modelcontextprotocol/server-filesystem
 version: 1
 
 mcp:

@@ -9,7 +9,7 @@ const importing = (specifier, name = "thing") => `export { ${name} } from "${spe
 const WRONG = {
   "runtime/wrong.ts": importing("../generator/ir.js"),
   "runtime/runner.ts": importing("./app/assembly.js"),
-  "runtime/core/part.ts": importing("../tools/invoke.js"),
+  "runtime/core/part.ts": importing("../tools/execute.js"),
   "runtime/core/runner-user.ts": importing("../runner.js"),
   "runtime/core/library.ts": importing("yaml/util"),
   "runtime/core/lazy.ts": 'export const thing = await import("../sandbox/tool.js");\n',
@@ -34,7 +34,7 @@ const WRONG = {
 };
 
 const RIGHT = {
-  "runtime/agents/right.ts": importing("../tools/invoke.js"),
+  "runtime/agents/right.ts": importing("../tools/execute.js"),
   "runtime/server/right.ts": importing("../runner.js"),
   "generator/lower/right.ts": importing("node:path", "posix"),
   "cli/right.ts": importing("../generator/ir.js"),

@@ -12,6 +12,7 @@ import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
+import { remainingScript } from "../testing/remaining-script.js";
 import { ScriptFile } from "../testing/script-file.js";
 
 export interface RunOptions {
@@ -47,23 +48,27 @@ export async function run(specFile: string, message: string | undefined, options
 
   const importer = options.script === undefined ? importerWithSdk(options.model) : undefined;
   const { spec, create, options: appOptions } = await loadApp(specFile, options.out, importer);
-  const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
+  const script = options.script === undefined ? undefined : loadScript(options.script, [spec]);
   if (options.script) noticeScript(options.script);
-  const agent = create({ ...appOptions, model, singleUser: true });
   const store = await openStore(options.store, appOptions.projectDir);
-  const runner = new Runner({ appName: spec.name, agent, store });
+  let runner: Runner | undefined;
   let recording: ScriptFile | undefined;
   try {
+    const user = { appName: spec.name, userId: options.user };
+    const key = { ...user, sessionId: options.session ?? (await sessionOf(approvals, store, user)) };
+    const { userId, sessionId } = key;
+    const earlier = script && approvals.length > 0 ? await store.readSession(key) : undefined;
+    const model = script ? scriptedModel(remainingScript(script, earlier?.events ?? [])) : options.model;
+    const opened = new Runner({ appName: spec.name, agent: create({ ...appOptions, model, singleUser: true }), store });
+    runner = opened;
     if (options.record !== undefined) recording = new ScriptFile(options.record);
-    const userId = options.user;
-    const sessionId = options.session ?? (await sessionOf(approvals, store, { appName: spec.name, userId }));
     if (options.session === undefined) notice(`session: ${sessionId}`);
     const transcript = options.json ? undefined : new Transcript(spec.sandboxes.keys(), spec.agents.size > 1);
 
     const takeTurn: TakeTurn = async (input, signal) => {
       let pending: PendingCall[] = [];
       try {
-        for await (const event of runner.run({ ...input, userId, sessionId, state, scopes: options.scope, signal })) {
+        for await (const event of opened.run({ ...input, userId, sessionId, state, scopes: options.scope, signal })) {
           // In a chat, `--state` sets the start, and must not undo what later turns change.
           state = {};
           recording?.add(event);
@@ -89,7 +94,7 @@ export async function run(specFile: string, message: string | undefined, options
     return pending.length > 0 ? EXIT.paused : EXIT.done;
   } finally {
     recording?.close();
-    await runner.close();
+    await runner?.close();
     await store.close();
   }
 }

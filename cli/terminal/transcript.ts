@@ -23,6 +23,9 @@ export class Transcript {
     const { content, author, partial, branch, isolationScope } = event;
     // Branches and agent tools run side by side, so their text is shown whole.
     const aside = branch !== undefined || isolationScope !== undefined;
+    if (event.actions.compaction) this.#line("dim", `  (the history of ${author} was compacted)`);
+    for (const key of event.actions.stateConflicts ?? [])
+      this.#line("yellow", `  concurrent changes to the state key ${key} clashed, and only one of them stands`);
     if (!content || author === USER || (partial && aside)) return;
     if (this.#namesSpeakers && author !== this.#speaker) this.#line("bold", `[${author}]`);
     this.#speaker = author;
@@ -37,8 +40,6 @@ export class Transcript {
       if (part.functionResponse) this.#result(part.functionResponse);
       if (mimeTypeOf(part)) this.#line("dim", `  (${mimeTypeOf(part)})`);
     }
-    for (const key of event.actions.stateConflicts ?? [])
-      this.#line("yellow", `  concurrent calls both changed the state key ${key}; the later write stands`);
   }
 
   /** Finishes a line of streamed text. */

@@ -12,12 +12,15 @@ import { compact } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";
 import { withListItem } from "./yaml-edit.js";
 
-/** The model's replies in a session's events. A finish reason tells a reply from the words of a hook or a custom agent. */
+/** A finish reason tells a model's reply from the words of a hook or a custom agent. */
+export function isModelReply({ partial, content, finishReason }: Event): boolean {
+  return !partial && content?.role === "model" && finishReason !== undefined;
+}
+
+/** The model's replies in a session's events. A malformed call becomes an empty reply, which is asked for again too. */
 export function scriptOf(events: readonly Event[]): Script {
   const script = new Map<string, ScriptedReply[]>();
-  for (const event of events) {
-    if (event.partial || event.content?.role !== "model") continue;
-    if (event.finishReason === undefined) continue;
+  for (const event of events.filter(isModelReply)) {
     const replies = script.get(event.author) ?? [];
     replies.push(replyOf(event));
     script.set(event.author, replies);
@@ -65,7 +68,8 @@ function readSpec(text: string, failure: string): Written.Spec {
   return valid.data as Written.Spec;
 }
 
-function replyOf({ content }: Event): ScriptedReply {
+function replyOf({ content, finishReason }: Event): ScriptedReply {
+  if (finishReason === "MALFORMED_FUNCTION_CALL") return { text: "" };
   const calls = functionCallsOf(content).map(scriptedCall);
   return calls.length > 1 ? { calls } : (calls[0] ?? { text: textOf(content) });
 }
@@ -121,7 +125,8 @@ function soleAnswer(pause: Event, { actions }: Event): boolean {
 function expectationOf(events: readonly Event[], index: number): object {
   const paused = events.at(-1)?.actions.requestedToolConfirmations !== undefined;
   const last = events.findLast(({ content, isolationScope }) => content && isolationScope === undefined);
-  if (!paused && !(last && (isAnswer(last) || last.actions.skipSummarization || last.actions.escalate)))
+  const runFailed = events.some(({ errorCode }) => errorCode !== undefined);
+  if (runFailed || (!paused && !(last && (isAnswer(last) || last.actions.skipSummarization || last.actions.escalate))))
     throw inexpressible(`turn ${index + 1} did not finish`);
 
   const isOrdered = ({ branch, isolationScope }: Event): boolean =>

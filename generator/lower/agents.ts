@@ -6,8 +6,10 @@ import type { AgentSpec, ModelAgentSpec } from "../ir.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import { readText, TextFile } from "../source/text-file.js";
+import type { Path } from "../source/tree.js";
 import type { Lowering } from "./lowering.js";
 import { lowerSettings, referToModel } from "./models.js";
+import { lowerQuantity, RESULT_SIZE } from "./quantities.js";
 import { lowerShape } from "./types.js";
 
 const KINDS = ["instruction", "sequence", "parallel", "loop", "custom"] as const;
@@ -24,7 +26,15 @@ const HOOKS = [
   ["on_tool_error", "onToolError", "onToolError"],
 ] as const;
 
-type Defaults = NonNullable<Written.Spec["defaults"]>;
+/** The spec's defaults. Its limits are lowered once, so that a mistake in them is reported once. */
+type Defaults = Omit<NonNullable<Written.Spec["defaults"]>, "limits"> & { readonly limits: Limits };
+
+type Limits = NonNullable<ModelAgentSpec["limits"]>;
+
+export function lowerAgentLimits({ source }: Lowering, written: Written.AgentLimits | undefined, at: Path): Limits {
+  const { result, ...counts } = written ?? {};
+  return compact<Limits>({ ...counts, resultBytes: lowerQuantity(source, result, [...at, "result"], RESULT_SIZE) });
+}
 
 export function lowerAgent(lowering: Lowering, written: Written.Agent, name: string, defaults: Defaults): AgentSpec {
   const at = ["agents", name];
@@ -102,7 +112,7 @@ function lowerModelKeys(
     output: written.output === undefined ? undefined : lowerShape(lowering, written.output, [...at, "output"], "value"),
     saveAs: written.save_as,
     history: written.history,
-    limits: unlessEmpty({ ...defaults.limits, ...written.limits }),
+    limits: unlessEmpty({ ...defaults.limits, ...lowerAgentLimits(lowering, written.limits, [...at, "limits"]) }),
   });
 }
 

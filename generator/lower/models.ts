@@ -34,6 +34,7 @@ export function lowerModel({ source }: Lowering, written: Written.Model, key: st
     apiKeyEnv,
     api,
     tokenField: written.token_field,
+    contextTokens: written.context_tokens,
     timeoutMs,
   });
 }

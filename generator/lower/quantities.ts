@@ -28,6 +28,7 @@ export const SIZE: Measure = {
   most: "1000000GiB",
 };
 export const OUTPUT_SIZE: Measure = { ...SIZE, least: "1B", most: "64MiB" };
+export const RESULT_SIZE: Measure = { ...SIZE, example: "100KiB", least: "256B" };
 /** WebAssembly's memory ends at 4 GiB, some of which the interpreter needs. */
 export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4032MiB" };
 

@@ -2,7 +2,7 @@ import { listed } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
 import { stemOf } from "../names.js";
 import type * as Written from "../source/spec-types.js";
-import { lowerAgent } from "./agents.js";
+import { lowerAgent, lowerAgentLimits } from "./agents.js";
 import { lowerFunction, lowerToolset } from "./functions.js";
 import type { Lowering } from "./lowering.js";
 import { lowerMcpServer } from "./mcp.js";
@@ -16,7 +16,8 @@ import { lowerNamedTypes } from "./types.js";
 /** Lowers whatever is valid, and reports what is wrong with each part alone. The checks then look across parts. */
 export function lowerSpec(lowering: Lowering, written: Partial<Written.Spec>): Spec {
   const { source, project } = lowering;
-  const { defaults = {} } = written;
+  const limits = lowerAgentLimits(lowering, written.defaults?.limits, ["defaults", "limits"]);
+  const defaults = { ...written.defaults, limits };
   const each = <From, To>(
     section: Readonly<Record<string, From>> = {},
     lower: (lowering: Lowering, value: From, name: string) => To | undefined,

@@ -1,5 +1,6 @@
 // Derived from spec/schema.json. Do not edit; run `npm run generate`.
 
+export type Size = string | number;
 export type Duration = string | number;
 export type Type =
   | string
@@ -29,7 +30,6 @@ export type EnvValue =
       from_env: string;
       default?: string | number | boolean;
     };
-export type Size = string | number;
 export type Instruction =
   | string
   | {
@@ -89,6 +89,7 @@ export interface Settings {
 export interface AgentLimits {
   turns?: number;
   history?: number;
+  result?: Size;
 }
 export interface Model {
   provider: "openai" | "gemini" | "anthropic" | "ollama";
@@ -97,6 +98,7 @@ export interface Model {
   api_key_env?: string;
   api?: "responses" | "chat";
   token_field?: "max_tokens" | "max_completion_tokens";
+  context_tokens?: number;
   timeout?: Duration;
 }
 export interface Fields {

@@ -1,9 +1,9 @@
 import type { Agent } from "../core/agent.js";
 import { content, type FunctionCall } from "../core/content.js";
 import type { Position } from "../core/event.js";
-import type { Json } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { ToolDeclaration } from "../core/tool.js";
+import type { CallValue } from "../tools/call-steps.js";
 import { type AgentRun, pausedInside } from "../turn/agent-run.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import type { Paused } from "../turn/outcome.js";
@@ -30,7 +30,7 @@ export async function callAgent(
   agent: Agent,
   call: FunctionCall,
   resume: Position | undefined,
-): Promise<Paused | { result: Json }> {
+): Promise<Paused | CallValue> {
   const { events } = run.invocation.log;
   const since = resume?.since ?? events.length;
   const answer = new LastAnswer(events.slice(since), call.id);
@@ -44,5 +44,5 @@ export async function callAgent(
     return { ...outcome, position: { agent: run.agentName, since, inner: { [agent.name]: outcome.position } } };
   }
   const { text, output } = answer.value;
-  return { result: output === undefined ? text : output };
+  return { kind: "value", value: output === undefined ? text : output };
 }

@@ -1,47 +1,85 @@
 import { content, textOf } from "../core/content.js";
 import { AdkError, messageOf } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
+import type { Json } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { AgentRun } from "../turn/agent-run.js";
+import { parseExactJson, unfenced } from "../values/model-json.js";
+import { repair } from "../values/repair.js";
 import { type Validated, validate } from "../values/validate.js";
-import type { ModelAgentSetup } from "./model-agent.js";
+import type { Reply } from "./model-call.js";
+import type { ModelAgentSetup } from "./model-setup.js";
 
 const MAX_CORRECTIONS = 2;
+
+/** A mistake that the model can mend. */
+interface Slip {
+  /** What the agent failed to give, for the error. */
+  readonly lacking: string;
+  readonly problem: string;
+  /** What the model is told. */
+  readonly request: string;
+}
 
 /** Publishes a reply that holds no call. Returns false when the model has been asked to correct it. */
 export async function settleAnswer(
   agent: ModelAgentSetup,
   run: AgentRun,
-  reply: EventDraft,
+  reply: Reply,
   corrections: number,
 ): Promise<boolean> {
-  const text = textOf(reply.content);
+  const { draft } = reply;
+  const text = textOf(draft.content);
   const answer: Validated = agent.output ? parseOutput(agent.output, text) : { ok: true, value: text };
-  if (answer.ok) {
+  const slip = slipOfReply(reply) ?? (answer.ok ? undefined : invalidOutput(answer.problem, agent.output));
+  if (slip) {
+    await askAgain(run, draft, slip, corrections);
+  } else if (answer.ok) {
     if (agent.saveAs !== undefined && text.trim() !== "") run.context.state.update(agent.saveAs, () => answer.value);
-    await run.emit(agent.output ? { ...reply, output: answer.value } : reply);
-    return true;
+    await run.emit(agent.output ? { ...draft, output: answer.value } : draft);
   }
-  await run.emit({ ...reply, turnComplete: false });
+  return !slip;
+}
+
+async function askAgain(run: AgentRun, draft: EventDraft, slip: Slip, corrections: number): Promise<void> {
+  await run.emit({ ...draft, turnComplete: false });
   if (corrections >= MAX_CORRECTIONS) {
-    throw new AdkError(
-      "model",
-      `"${agent.name}" gave no valid output after ${MAX_CORRECTIONS} corrections: ${answer.problem}`,
-    );
+    const message = `"${run.agentName}" gave no ${slip.lacking} after ${MAX_CORRECTIONS} corrections: ${slip.problem}`;
+    throw new AdkError("model", message);
   }
-  const request = `That answer is not valid: ${answer.problem}. Reply with only JSON that fits this schema: ${JSON.stringify(agent.output)}`;
-  await run.emit({ content: content("user", request) });
-  return false;
+  await run.emit({ content: content("user", slip.request) });
+}
+
+function slipOfReply({ slip, finishMessage }: Reply): Slip | undefined {
+  if (slip === "malformed") {
+    const problem = `the call could not be read${finishMessage ? ` (${finishMessage.slice(0, 500)})` : ""}`;
+    return {
+      lacking: "valid call",
+      problem,
+      request: `No tool ran, since ${problem}. Make the call again, or answer.`,
+    };
+  }
+  return (
+    slip && {
+      lacking: "answer",
+      problem: "its reply was empty",
+      request: "Your reply was empty. Give your answer now.",
+    }
+  );
+}
+
+function invalidOutput(problem: string, schema: JsonSchema | undefined): Slip {
+  const request = `That answer is not valid: ${problem}. Reply with only JSON that fits this schema: ${JSON.stringify(schema)}`;
+  return { lacking: "valid output", problem, request };
 }
 
 function parseOutput(schema: JsonSchema, text: string): Validated {
-  // Models that cannot be held to a schema often fence their JSON as Markdown.
-  const json = text.trim().replace(/^```(?:json)?\n(.*)```$/s, "$1");
-  let value: unknown;
+  let value: Json;
   try {
-    value = JSON.parse(json);
+    // Models that cannot be held to a schema often fence their JSON as Markdown.
+    value = parseExactJson(unfenced(text)) as Json;
   } catch (error) {
     return { ok: false, problem: `it is not JSON (${messageOf(error)})` };
   }
-  return validate(schema, value);
+  return validate(schema, repair(schema, value));
 }

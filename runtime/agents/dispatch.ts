@@ -1,12 +1,12 @@
 import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Position, Steering } from "../core/event.js";
 import { emptyActions } from "../session/new-event.js";
-import { NOT_RUN } from "../session/unanswered.js";
+import { closingDraft, NOT_RUN } from "../session/unanswered.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Outcome } from "../turn/outcome.js";
 import { flushWrites } from "../turn/writing-context.js";
-import { getOwn } from "../values/json.js";
+import { getOwn, setOwn } from "../values/json.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
 
@@ -17,6 +17,7 @@ export async function dispatchCalls(
   calls: readonly FunctionCall[],
   resume?: Position,
 ): Promise<Outcome | undefined> {
+  await run.invocation.refreshSharedState();
   run.surroundings.cancellation.throwIfCancelled();
   const results = await Promise.all(calls.map((call) => runCall(run, offer, call, getOwn(resume?.inner, call.id))));
   const steering: Steering = { ...resume?.steering };
@@ -37,10 +38,9 @@ export function resumeCalls(run: AgentRun, offer: Offer, resume: Position): Prom
 
 /** Gives a result to the calls that this agent left when it was stopped earlier in the invocation. */
 export async function closeAbandonedCalls(run: AgentRun): Promise<void> {
-  const parts = openCallsOf(run).map(({ id, name }) => ({
-    functionResponse: { id, name, response: { error: NOT_RUN } },
-  }));
-  if (parts.length > 0) await run.emit({ content: { role: "tool", parts } });
+  const { log } = run.invocation;
+  const calls = openCallsOf(run);
+  if (calls.length > 0) await run.emit(closingDraft(calls, (id) => log.whyNoResult(id, NOT_RUN)));
 }
 
 function openCallsOf({ invocation, agentName, branch, isolationScope }: AgentRun): FunctionCall[] {
@@ -66,7 +66,11 @@ function resultsEvent(finished: readonly FinishedCall[], steering: Steering): Ev
   const actions = Object.assign(emptyActions(), steering);
   const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
   const draft: EventDraft = { content: { role: "tool", parts }, actions };
-  for (const { context, attachments, result, stillRunning } of finished) {
+  for (const { context, attachments, result, failure, stillRunning } of finished) {
+    if (failure) {
+      actions.failedCalls ??= {};
+      setOwn(actions.failedCalls, result.id, failure);
+    }
     flushWrites(context, actions);
     parts.push(...attachments);
     if (stillRunning) draft.longRunningToolIds = [...(draft.longRunningToolIds ?? []), result.id];

@@ -1,50 +1,20 @@
-import type { Agent, AgentOptions } from "../core/agent.js";
+import type { Agent } from "../core/agent.js";
 import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
-import type { JsonSchema } from "../core/json-schema.js";
-import type { Llm, ModelSettings } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
-import type { ToolSource } from "../core/tool.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
 import { checkSchema } from "../values/keywords.js";
 import { settleAnswer } from "./answer.js";
 import { commonFields } from "./common-fields.js";
 import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
-import { type Instruction, parseInstruction } from "./instruction.js";
+import { parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
+import type { AgentLimits, ModelAgentOptions, ModelAgentSetup } from "./model-setup.js";
 import { Toolbox } from "./toolbox.js";
 
 const DEFAULT_TURNS = 50;
-
-export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
-  readonly model: Llm;
-  /** May hold `{key}`, `{key?}` and `{artifact.name}`. */
-  readonly instruction: string;
-  readonly settings?: ModelSettings | undefined;
-  /** An agent among them is called as a tool. */
-  readonly tools?: readonly ToolSource[] | undefined;
-  /** A function, for agents that transfer to each other. */
-  readonly transfer?: readonly Agent[] | (() => readonly Agent[]) | undefined;
-  readonly output?: JsonSchema | undefined;
-  /** The state key that gets the answer: the validated `output`, or else the text. */
-  readonly saveAs?: string | undefined;
-  readonly history?: "all" | "none" | undefined;
-  readonly limits?: AgentLimits | undefined;
-}
-
-export interface AgentLimits {
-  /** The most model calls in one run of the agent. Default: 50. */
-  readonly turns?: number | undefined;
-  /** How many of the latest messages the model sees. Default: all. */
-  readonly history?: number | undefined;
-}
-
-/** A model agent's options, ready for its loop. */
-export interface ModelAgentSetup extends Omit<ModelAgentOptions, "instruction" | "hooks"> {
-  readonly instruction: Instruction;
-  readonly toolbox: Toolbox;
-}
+const LEAST_LIMITS: Readonly<Record<keyof AgentLimits, number>> = { turns: 1, history: 1, resultBytes: 256 };
 
 /** An agent that calls a model, and runs the tools that the model asks for, until the model answers. */
 export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOptions<S>): Agent<Output, S> {
@@ -67,10 +37,12 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
   };
 }
 
-function checkLimits(agentName: string, { turns, history }: AgentLimits = {}): void {
-  for (const [key, limit = 1] of Object.entries({ turns, history })) {
-    if (limit >= 1 && Math.floor(limit) === limit) continue;
-    throw new AdkError("config", `limits.${key} of "${agentName}" must be a whole number of at least 1`);
+function checkLimits(agentName: string, limits: AgentLimits = {}): void {
+  for (const key of Object.keys(LEAST_LIMITS) as (keyof AgentLimits)[]) {
+    const least = LEAST_LIMITS[key];
+    const limit = limits[key] ?? least;
+    if (limit >= least && Math.floor(limit) === limit) continue;
+    throw new AdkError("config", `limits.${key} of "${agentName}" must be a whole number of at least ${least}`);
   }
 }
 
@@ -90,7 +62,7 @@ async function runAlone(agent: ModelAgentSetup, run: AgentRun): Promise<Outcome>
 }
 
 async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Outcome> {
-  const history = run.history(agent.history === "none");
+  const history = run.history(agent.history === "none", agent.limits?.resultBytes);
   const cap = agent.limits?.turns ?? DEFAULT_TURNS;
   let corrections = 0;
   let outcome = run.resume && (await resumeCalls(run, await agent.toolbox.offer(run), run.resume));
@@ -106,9 +78,10 @@ async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Out
     run.turns++;
     const offer = await agent.toolbox.offer(run);
     const reply = await callModel(agent, run, history, offer.declarations);
-    const calls = functionCallsOf(reply.content);
+    const calls = functionCallsOf(reply.draft.content);
     if (calls.length > 0) {
-      await run.emit(reply);
+      corrections = 0;
+      await run.emit(reply.draft);
       outcome = await dispatchCalls(run, offer, calls);
     } else if (await settleAnswer(agent, run, reply, corrections++)) {
       outcome = DONE;

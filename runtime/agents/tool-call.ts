@@ -1,27 +1,32 @@
 import type { FunctionCall, FunctionResponse, Part } from "../core/content.js";
-import type { ToolContext } from "../core/context.js";
-import { AdkError, messageOf } from "../core/error.js";
-import type { PendingCall, Position } from "../core/event.js";
+import type { InnerCall, ToolContext } from "../core/context.js";
+import { AdkError } from "../core/error.js";
+import type { CallFailure, PendingCall, Position } from "../core/event.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/message.js";
 import { emptyActions } from "../session/new-event.js";
-import { DENIED } from "../session/unanswered.js";
-import { checkArguments, executeTool, requireScopes } from "../tools/invoke.js";
+import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
+import { type CallPlan, CallSteps, type CallValue, type NeedsApproval } from "../tools/call-steps.js";
+import { executeTool } from "../tools/execute.js";
+import { runInnerCall } from "../tools/inner-call.js";
 import type { AgentRun } from "../turn/agent-run.js";
-import { chainValue, firstValue } from "../turn/run-hooks.js";
-import type { WritingContext } from "../turn/writing-context.js";
-import { flushWrites, hasWrites } from "../turn/writing-context.js";
+import type { Paused } from "../turn/outcome.js";
+import { closeWrites, flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
 import { getOwn, isRecord } from "../values/json.js";
-import { validate } from "../values/validate.js";
+import { repair } from "../values/repair.js";
 import { callAgent } from "./agent-tool.js";
 import type { Offer } from "./toolbox.js";
+
+/** How long a cancelled run still waits for a call that is under way, so that the log can hold its real result. */
+const GRACE_MS = 2000;
 
 type CallContext = WritingContext & ToolContext;
 
 export interface FinishedCall {
   readonly kind: "finished";
   readonly result: FunctionResponse;
+  readonly failure?: CallFailure;
   readonly context: CallContext;
   readonly attachments: readonly Part[];
   /** A long-running tool started its work. */
@@ -38,10 +43,7 @@ export interface WaitingCall {
 
 export type CallResult = FinishedCall | WaitingCall;
 
-type Attempt =
-  WaitingCall | { readonly kind: "result"; readonly value: Json; readonly stillRunning?: boolean | undefined };
-
-/** Takes one call through its checks, approval and hooks. Whatever fails becomes an error result for the model. */
+/** Runs one of a model's calls. Whatever fails becomes an error result for the model. */
 export async function runCall(
   run: AgentRun,
   offer: Offer,
@@ -52,139 +54,125 @@ export async function runCall(
   const shown = getOwn(pending, asked.id);
   const approved = shown && log.confirmations.get(asked.id);
   if (shown && approved === undefined) return { kind: "waiting", id: asked.id, pending: [shown] };
-
-  const call = shown ? { id: shown.id, name: shown.name, args: shown.args } : asked;
-  const attachments: Part[] = [];
-  const attach = (part: Part): void => void attachments.push(checkPart(part, "tool"));
-  const context: CallContext = Object.assign(run.newContext(), {
-    functionCallId: call.id,
-    actions: {},
-    attach,
-    heldSession: run.invocation.heldSession,
-  });
-  let response: JsonObject = { error: DENIED };
-  let stillRunning = false;
-  try {
-    if (approved !== false) {
-      const work = (): Promise<Attempt> => attemptCall(run, offer, call, context, approved, resume);
-      const started = run.spans ? run.spans.toolCall(offer.tools.get(call.name), call, context, work) : work();
-      const attempt = await withHooks(run, call, context, started);
-      if (attempt.kind === "waiting") return waitFor(run, attempt, context);
-      checkTransfer(run, context);
-      response = isRecord(attempt.value) ? attempt.value : { result: attempt.value };
-      stillRunning = attempt.stillRunning ?? false;
-    }
-  } catch (error) {
-    response = { error: messageOf(error) };
-    for (const key of ["transferToAgent", "escalate", "skipSummarization"] as const) delete context.actions[key];
-    attachments.length = 0;
-  }
-  context.state.close();
-  return { kind: "finished", result: { id: call.id, name: call.name, response }, context, attachments, stillRunning };
+  const call = new ModelCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked);
+  return approved === false ? call.fail(DENIED) : call.run(approved, resume);
 }
 
-async function attemptCall(
-  run: AgentRun,
-  offer: Offer,
-  asked: FunctionCall,
-  context: CallContext,
-  approved: boolean | undefined,
-  resume: Position | undefined,
-): Promise<Attempt> {
-  const tool = offer.tools.get(asked.name);
-  if (!tool) {
-    throw new AdkError(
-      "tool",
-      `there is no tool ${JSON.stringify(asked.name)} (the tools are: ${[...offer.tools.keys()].join(", ") || "none"})`,
-    );
+class ModelCall {
+  readonly #run: AgentRun;
+  readonly #offer: Offer;
+  readonly #call: FunctionCall;
+  readonly #context: CallContext;
+  readonly #attachments: Part[] = [];
+  /** The run of an agent that is called as a tool. */
+  #child: Promise<unknown> | undefined;
+  #stillRunning = false;
+
+  constructor(run: AgentRun, offer: Offer, call: FunctionCall) {
+    this.#run = run;
+    this.#offer = offer;
+    this.#call = call;
+    this.#context = Object.assign(run.newContext(), {
+      functionCallId: call.id,
+      actions: {},
+      attach: (part: Part): void => void this.#attachments.push(checkPart(part, "tool")),
+      heldSession: run.invocation.heldSession,
+      callTool: (inner: InnerCall) => this.#callInner(inner),
+    });
   }
-  if (asked.malformedArgs !== undefined) {
-    throw new AdkError(
-      "tool",
-      `the arguments for ${asked.name} are not a JSON object: ${asked.malformedArgs.slice(0, 200)}`,
-    );
+
+  async run(approved: boolean | undefined, resume: Position | undefined): Promise<CallResult> {
+    const { cancellation } = this.#run.surroundings;
+    const steps = new CallSteps(this.#plan(approved, resume), this.#context, this.#run);
+    const work = steps.run();
+    try {
+      const outcome = await cancellation.race(work, () => (steps.started ? GRACE_MS : 0));
+      if (outcome.kind !== "value") return this.#wait(outcome);
+      this.#checkTransfer();
+      return this.#finish(isRecord(outcome.value) ? outcome.value : { result: outcome.value });
+    } catch (error) {
+      // The agent beneath a call writes events, which must all come before the call's result.
+      await this.#child?.catch(() => {});
+      steps.abandon(error);
+      if (cancellation.cancelled) return this.fail(steps.started ? STOPPED : NOT_RUN);
+      const { message, failure } = steps.explain(error);
+      const hasEffects = this.#run.invocation.log.hasEffectsBeneath(this.#call.id);
+      return this.fail({ message: hasEffects ? `${message}; its own calls may have taken effect` : message, failure });
+    }
   }
-  const { cancellation } = run.surroundings;
-  if ("execute" in tool) requireScopes(tool, context.scopes);
-  const call = { id: asked.id, name: asked.name, args: checkArguments(tool, asked.args) };
-  const mayWait = "execute" in tool && tool.needsApproval !== undefined && !approved;
-  if (mayWait && (await cancellation.race(needsApproval(tool, call, context)))) {
-    return { kind: "waiting", id: call.id, pending: [{ ...call, agent: run.agentName }] };
+
+  fail({ message, failure }: NoResult): FinishedCall {
+    for (const key of ["transferToAgent", "escalate", "skipSummarization"] as const) delete this.#context.actions[key];
+    return { ...this.#finish({ error: message }), failure, attachments: [], stillRunning: false };
   }
-  const { beforeTool } = run.agent.hooks ?? {};
-  if (beforeTool && !resume) {
-    const value = await run.guard("a before_tool hook", () =>
-      firstValue(beforeTool, (hook) => hook(structuredClone(call), context)),
-    );
-    if (value !== undefined) return { kind: "result", value: hookResult(value) };
-  }
-  cancellation.throwIfCancelled();
-  if ("execute" in tool) {
+
+  #plan(approved: boolean | undefined, resume: Position | undefined): CallPlan<Paused> {
+    const asked = this.#call;
+    const tool = this.#offer.tools.get(asked.name);
+    const call = tool ? { ...asked, args: repair(tool.parameters, asked.args) as JsonObject } : asked;
     return {
-      kind: "result",
-      value: await cancellation.race(executeTool(tool, call.args, context)),
-      stillRunning: tool.longRunning,
+      call,
+      tool,
+      problem: tool ? malformation(call) : noSuchTool(call, this.#offer),
+      approved,
+      resumed: resume !== undefined,
+      execute: (args) => {
+        if (!tool || "execute" in tool) return this.#execute(tool as Tool, args);
+        const child = callAgent(this.#run, tool.agent, { ...call, args }, resume);
+        this.#child = child;
+        return child;
+      },
     };
   }
-  const outcome = await callAgent(run, tool.agent, call, resume);
-  if ("result" in outcome) return { kind: "result", value: outcome.result };
-  return { kind: "waiting", id: call.id, pending: outcome.pending, position: outcome.position };
-}
 
-/** Only a plain `false` lets a call through unasked. The predicate gets a copy, so it cannot change what runs. */
-async function needsApproval(tool: Tool, call: FunctionCall, context: CallContext): Promise<boolean> {
-  try {
-    return (await tool.needsApproval?.(structuredClone(call.args), { ...context, toolName: tool.name })) !== false;
-  } catch {
-    return true;
+  async #execute(tool: Tool, args: JsonObject): Promise<CallValue> {
+    const execute = (ctx: ToolContext): Promise<Json> => executeTool(tool, args, ctx);
+    const { spans } = this.#run;
+    const value = await (spans ? spans.execution(tool, this.#context, execute) : execute(this.#context));
+    this.#stillRunning = tool.longRunning ?? false;
+    return { kind: "value", value };
+  }
+
+  async #callInner(inner: InnerCall): Promise<Json> {
+    await this.#run.invocation.refreshSharedState();
+    return runInnerCall(inner, this.#context, this.#run);
+  }
+
+  /** A handler can transfer only where the agent's model could. */
+  #checkTransfer(): void {
+    const target = this.#context.actions.transferToAgent;
+    if (target !== undefined && !this.#run.agent.transferTargets?.some(({ name }) => name === target)) {
+      throw new AdkError("tool", `"${this.#run.agentName}" cannot transfer to ${JSON.stringify(target)}`);
+    }
+  }
+
+  #finish(response: JsonObject): FinishedCall {
+    const context = this.#context;
+    closeWrites(context);
+    const result = { id: this.#call.id, name: this.#call.name, response };
+    return { kind: "finished", result, context, attachments: this.#attachments, stillRunning: this.#stillRunning };
+  }
+
+  /** What a hook wrote before the pause is kept, though the call has no result to carry it. */
+  async #wait(outcome: NeedsApproval | Paused): Promise<WaitingCall> {
+    closeWrites(this.#context);
+    if (hasWrites(this.#context)) {
+      const actions = emptyActions();
+      flushWrites(this.#context, actions);
+      await this.#run.emit({ actions });
+    }
+    const { id, name } = this.#call;
+    return outcome.kind === "paused"
+      ? { kind: "waiting", id, pending: outcome.pending, position: outcome.position }
+      : { kind: "waiting", id, pending: [{ id, name, args: outcome.args, agent: this.#run.agentName }] };
   }
 }
 
-function withHooks(
-  run: AgentRun,
-  call: FunctionCall,
-  context: CallContext,
-  attempt: Promise<Attempt>,
-): Promise<Attempt> {
-  const { onToolError, afterTool } = run.agent.hooks ?? {};
-  const recover = async (failure: unknown): Promise<Attempt> => {
-    if (!onToolError || run.surroundings.cancellation.cancelled) throw failure;
-    const error = failure instanceof AdkError ? failure : new AdkError("tool", messageOf(failure), { cause: failure });
-    const value = await run.guard("an on_tool_error hook", () =>
-      firstValue(onToolError, (hook) => hook(structuredClone(call), error, context)),
-    );
-    if (value === undefined) throw error;
-    return { kind: "result", value: hookResult(value) };
-  };
-  const review = async (outcome: Attempt): Promise<Attempt> => {
-    if (!afterTool || outcome.kind === "waiting") return outcome;
-    const value = await run.guard("an after_tool hook", () =>
-      chainValue(afterTool, outcome.value, (hook, result) => hook(structuredClone(call), result, context)),
-    );
-    return { ...outcome, value: hookResult(value) };
-  };
-  return onToolError || afterTool ? attempt.catch(recover).then(review) : attempt;
+function noSuchTool({ name }: FunctionCall, { tools }: Offer): string {
+  return `there is no tool ${JSON.stringify(name)} (the tools are: ${[...tools.keys()].join(", ") || "none"})`;
 }
 
-function hookResult(value: unknown): Json {
-  const checked = validate({}, value);
-  if (!checked.ok) throw new AdkError("tool", `a hook returned an invalid result: ${checked.problem}`);
-  return checked.value;
-}
-
-/** A handler can transfer only where the agent's model could. */
-function checkTransfer(run: AgentRun, { actions: { transferToAgent: target } }: CallContext): void {
-  if (target !== undefined && !run.agent.transferTargets?.some(({ name }) => name === target)) {
-    throw new AdkError("tool", `"${run.agentName}" cannot transfer to ${JSON.stringify(target)}`);
-  }
-}
-
-/** What a hook wrote before the pause is kept, though the call has no result to carry it. */
-async function waitFor(run: AgentRun, waiting: WaitingCall, context: CallContext): Promise<WaitingCall> {
-  if (hasWrites(context)) {
-    const actions = emptyActions();
-    flushWrites(context, actions);
-    await run.emit({ actions });
-  }
-  return waiting;
+function malformation({ name, malformedArgs }: FunctionCall): string | undefined {
+  if (malformedArgs === undefined) return undefined;
+  return `the arguments for ${name} are not a JSON object: ${malformedArgs.slice(0, 200)}`;
 }

@@ -80,7 +80,7 @@ export interface ModelAgentDeclaration {
   readonly output?: JsonSchema;
   readonly saveAs?: string;
   readonly history?: "all" | "none";
-  readonly limits?: { readonly turns?: number; readonly history?: number };
+  readonly limits?: { readonly turns?: number; readonly history?: number; readonly resultBytes?: number };
 }
 
 export type AgentDeclaration = { readonly description?: string; readonly hooks?: HookNames } & (

@@ -45,14 +45,15 @@ export type CallFailure =
   /** Its process died before the result was stored. It may have taken effect. */
   | "lost";
 
-/** One change to the messages that came from the events before the index `before`. */
-export type CompactionStep =
-  /** Each result, text or file longer than `bytes` is cut to its start and its end, or to a note. */
-  | { readonly kind: "shorten"; readonly before: number; readonly bytes: number }
+/** One change to the messages that came from the events at the indexes `from` up to, but not including, `before`. */
+export type CompactionStep = { readonly from: number; readonly before: number } & (
+  | /** Each result, text or file longer than `bytes` is cut to its start and its end, or to a note. */
+  { readonly kind: "shorten"; readonly bytes: number }
   /** Calls and results are retold as plain text, and files become notes. */
-  | { readonly kind: "flatten"; readonly before: number }
-  /** `text` stands for all the messages from the index `from` on: a summary, or a note that they are left out. */
-  | { readonly kind: "replace"; readonly from: number; readonly before: number; readonly text: string };
+  | { readonly kind: "flatten" }
+  /** `text` stands for them all: a summary, or a note that they are left out. */
+  | { readonly kind: "replace"; readonly text: string }
+);
 
 /** How its author sees the earlier events from here on. The events themselves stay as they are. */
 export interface Compaction {

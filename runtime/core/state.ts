@@ -21,7 +21,10 @@ export interface ReadonlyState<S = AnyState> {
 
 export interface State<S = AnyState> extends ReadonlyState<S> {
   set<K extends keyof S & string>(key: K, value: Exclude<S[K], undefined>): void;
-  /** Reads and writes in one step, so that no concurrent call comes between. */
+  /**
+   * Reads and writes in one step, so that no concurrent call comes between. If another session writes a `user:` or `app:`
+   * key before this write is stored, `change` is called again on that session's value, so it should do nothing else.
+   */
   update<K extends keyof S & string>(key: K, change: (value: S[K]) => Exclude<S[K], undefined>): void;
 }
 
@@ -31,4 +34,9 @@ export function scopeOf(key: string): StateScope {
   if (key.startsWith("user:")) return "user";
   if (key.startsWith("app:")) return "app";
   return key.startsWith("temp:") ? "temp" : "session";
+}
+
+/** Whether other sessions see the key too. */
+export function isShared(key: string): boolean {
+  return key.startsWith("user:") || key.startsWith("app:");
 }

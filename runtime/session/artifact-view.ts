@@ -10,6 +10,7 @@ export class ArtifactView implements Artifacts {
   readonly #store: ArtifactStore;
   readonly #key: SessionKey;
   #saved: Map<string, number> | undefined;
+  #closed = false;
 
   constructor(store: ArtifactStore, key: SessionKey) {
     this.#store = store;
@@ -17,6 +18,7 @@ export class ArtifactView implements Artifacts {
   }
 
   async save(name: string, artifact: Part | string): Promise<number> {
+    this.#requireOpen(name);
     const part = refusing(() => checkArtifact(name, artifact));
     const version = await this.#store.save(this.#key, name, part);
     this.#saved ??= new Map();
@@ -36,7 +38,8 @@ export class ArtifactView implements Artifacts {
     return this.#store.versions(this.#key, name);
   }
 
-  delete(name: string): Promise<void> {
+  async delete(name: string): Promise<void> {
+    this.#requireOpen(name);
     return this.#store.delete(this.#key, name);
   }
 
@@ -47,6 +50,14 @@ export class ArtifactView implements Artifacts {
   flushInto({ artifactDelta }: { artifactDelta: Record<string, number> }): void {
     for (const [name, version] of this.#saved ?? []) setOwn(artifactDelta, name, version);
     this.#saved = undefined;
+  }
+
+  close(): void {
+    this.#closed = true;
+  }
+
+  #requireOpen(name: string): void {
+    if (this.#closed) throw new AdkError("artifact", `the artifact "${name}" was changed after its call had ended`);
   }
 }
 

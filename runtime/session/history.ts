@@ -1,5 +1,12 @@
-import { type Content, isMedia, type Part } from "../core/content.js";
-import { type Event, USER } from "../core/event.js";
+import type { Content, FunctionCall, Part } from "../core/content.js";
+import { type Compaction, type Event, USER } from "../core/event.js";
+import { applyStep, type Message, mapParts } from "./compaction.js";
+import { retell } from "./retelling.js";
+import { shortenPart } from "./shorten.js";
+import { errorResult, LOST } from "./unanswered.js";
+
+/** The most of one tool's result that a model is shown, unless its agent says otherwise. */
+export const DEFAULT_RESULT_BYTES = 100 * 2 ** 10;
 
 /** An agent's place in the run, which decides what it sees. */
 export interface Viewpoint {
@@ -20,95 +27,173 @@ export interface HistoryStart {
 /** Providers refuse a request that ends on the model's own turn, as when a loop runs an agent twice. */
 const CONTINUE: Content = { role: "user", parts: [{ text: "Continue." }] };
 
+/** The source of an `opening`, which comes from no event in the part of the log that is read. */
+const OPENING = -1;
+
+/** A reply's calls, while some have no result. What others say meanwhile is held back until after the results. */
+interface OpenReply {
+  readonly calls: readonly FunctionCall[];
+  readonly results: Map<string, Part>;
+  readonly attachments: Part[];
+  readonly held: Content[];
+}
+
 /**
- * The log as one agent's model sees it. It only grows, so a step costs the same at any length.
+ * The log as one agent's model sees it. Between compactions it only grows, so a step costs the same at any length.
  * Every call is followed at once by one message with all of its turn's results, in the order of the calls.
  */
 export class History {
+  /** The source of the message that is being answered. */
+  request: number = OPENING;
+  /** The provider's count of the prompt before the agent's latest reply, and the index of that reply's event. */
+  measured: { readonly tokens: number; readonly source: number } | undefined;
   readonly #events: readonly Event[];
   readonly #viewpoint: Viewpoint;
+  readonly #resultBytes: number;
   readonly #ownOnly: boolean;
-  readonly #contents: Content[];
+  #contents: Content[] = [];
+  #sources: number[] = [];
   /** For each message, the index of the user's message at or before it. */
-  readonly #openings: number[] = [];
+  #openings: number[] = [];
   #next: number;
-  #open: { calls: string[]; results: Part[]; attachments: Part[]; held: Content[] } | undefined;
+  #open: OpenReply | undefined;
 
-  constructor(events: readonly Event[], viewpoint: Viewpoint, start?: HistoryStart) {
+  constructor(events: readonly Event[], viewpoint: Viewpoint, resultBytes: number, start?: HistoryStart) {
+    const { agentName, branch, isolationScope } = viewpoint;
     this.#events = events;
-    this.#viewpoint = viewpoint;
+    this.#viewpoint = { agentName, branch, isolationScope };
+    this.#resultBytes = resultBytes;
     this.#ownOnly = start?.ownOnly ?? false;
-    this.#contents = start ? [start.opening] : [];
     this.#next = start?.since ?? 0;
+    if (start) this.#push(this.#shown(start.opening), OPENING);
   }
 
-  /** The live list, brought up to date and ready for the agent to speak. */
-  contents(): Content[] {
+  /**
+   * The messages, up to date and ready for the agent to speak. With no `limit` it is the live list. With one it is the
+   * latest messages: a call stays with its results, and the user's message before them stays too.
+   */
+  contents(limit?: number): Content[] {
+    this.#catchUp();
+    return this.#window(this.#contents, limit);
+  }
+
+  /** The same messages, each with its source. */
+  messages(limit?: number): Message[] {
+    this.#catchUp();
+    return this.#window(this.#all(), limit);
+  }
+
+  #catchUp(): void {
     for (let event = this.#events[this.#next]; event; event = this.#events[++this.#next]) this.#read(event);
     if (!this.#open) this.#endOnOtherSide();
-    return this.#contents;
   }
 
-  /** The last `limit` messages. A call stays with its results, and the user's message before them stays too. */
-  recent(limit: number): Content[] {
-    const contents = this.contents();
-    const openings = this.#openings;
+  #all(): Message[] {
+    return this.#contents.map((content, index) => ({ content, source: this.#sources[index] as number }));
+  }
+
+  /** `items` has one entry for each message. */
+  #window<T>(items: T[], limit: number | undefined): T[] {
+    if (limit === undefined || items.length <= limit) return items;
+    const [contents, openings] = [this.#contents, this.#openings];
     for (let index = openings.length; index < contents.length; index++)
       openings.push(contents[index]?.role === "user" ? index : (openings[index - 1] ?? 0));
     let start = contents.length - limit;
-    if (start <= 0) return contents;
     if (contents[start]?.role === "tool") start--;
     const opening = openings[start] ?? 0;
-    return [...contents.slice(opening, Math.min(opening + 1, start)), ...contents.slice(start)];
+    return [...items.slice(opening, Math.min(opening + 1, start)), ...items.slice(start)];
   }
 
   #read(event: Event): void {
-    const { content, author, branch, isolationScope } = event;
+    const { content, author, branch, isolationScope, actions, usageMetadata } = event;
     const viewpoint = this.#viewpoint;
-    if (!content || content.parts.length === 0 || isolationScope !== viewpoint.isolationScope) return;
-    if (author === viewpoint.agentName && branch === viewpoint.branch) this.#readOwn(content);
-    else if (author === USER) this.#add(content);
-    else if (!this.#ownOnly && isPublic(event) && !areSiblings(branch, viewpoint.branch))
-      this.#add(retold(event, content));
+    if (isolationScope !== viewpoint.isolationScope) return;
+    const isOwn = author === viewpoint.agentName && branch === viewpoint.branch;
+    if (isOwn && actions.compaction) this.#compact(actions.compaction);
+    if (!content || content.parts.length === 0) return;
+    if (isOwn) {
+      if (usageMetadata?.promptTokenCount)
+        this.measured = { tokens: usageMetadata.promptTokenCount, source: this.#next };
+      this.#readOwn(content);
+    } else if (author === USER) {
+      this.request = this.#next;
+      this.#add(this.#shown(content));
+    } else if (!this.#ownOnly && isPublic(event) && !areSiblings(branch, viewpoint.branch)) {
+      this.#add(this.#retold(event, content));
+    }
   }
 
   #readOwn(content: Content): void {
     if (content.role === "tool") {
-      this.#readResults(content.parts);
+      this.#readResults(this.#shown(content).parts);
       return;
     }
+    // Only an imported log goes on past a call that has no result.
+    if (this.#open) this.#close(this.#open);
     if (content.role === "model") this.#endOnOtherSide();
-    this.#contents.push(content);
-    const calls: string[] = [];
-    for (const part of content.parts) if (part.functionCall) calls.push(part.functionCall.id);
-    if (calls.length > 0) this.#open = { calls, results: [], attachments: [], held: [] };
+    this.#push(content);
+    const calls: FunctionCall[] = [];
+    for (const part of content.parts) if (part.functionCall) calls.push(part.functionCall);
+    if (calls.length > 0) this.#open = { calls, results: new Map(), attachments: [], held: [] };
   }
 
   #readResults(parts: readonly Part[]): void {
     const open = this.#open;
     if (!open) return;
-    for (const part of parts) (part.functionResponse ? open.results : open.attachments).push(part);
-    if (open.results.length < open.calls.length) return;
-    const results = open.results.length > 1 ? inOrderOf(open.calls, open.results) : open.results;
-    this.#contents.push({ role: "tool", parts: results.concat(open.attachments) });
-    for (const held of open.held) this.#contents.push(held);
+    for (const part of parts) {
+      if (part.functionResponse) open.results.set(part.functionResponse.id, part);
+      else open.attachments.push(part);
+    }
+    if (open.calls.every(({ id }) => open.results.has(id))) this.#close(open);
+  }
+
+  #close({ calls, results, attachments, held }: OpenReply): void {
+    const parts = calls.map((call) => results.get(call.id) ?? errorResult(call, LOST));
+    this.#push({ role: "tool", parts: parts.concat(attachments) });
+    for (const content of held) this.#push(content);
     this.#open = undefined;
   }
 
+  /** The lists are replaced and not changed, since an earlier request may still hold them. */
+  #compact({ steps, request }: Compaction): void {
+    const messages = steps.reduce((kept, step) => applyStep(kept, step, request), this.#all());
+    this.#contents = messages.map(({ content }) => content);
+    this.#sources = messages.map(({ source }) => source);
+    this.#openings = [];
+    this.measured = undefined;
+  }
+
+  /** The message with each result cut to the limit. */
+  #shown(content: Content): Content {
+    return mapParts(content, (part) => (part.functionResponse ? shortenPart(part, this.#resultBytes) : part));
+  }
+
+  #retold(event: Event, content: Content): Content {
+    const known = retellings.get(event);
+    if (known?.resultBytes === this.#resultBytes) return known.content;
+    const retelling = retell(event.author, this.#shown(content));
+    retellings.set(event, { resultBytes: this.#resultBytes, content: retelling });
+    return retelling;
+  }
+
   #add(content: Content): void {
-    if (content.parts.length > 0) (this.#open?.held ?? this.#contents).push(content);
+    if (content.parts.length === 0) return;
+    if (this.#open) this.#open.held.push(content);
+    else this.#push(content);
+  }
+
+  #push(content: Content, source = this.#next): void {
+    this.#contents.push(content);
+    this.#sources.push(source);
   }
 
   #endOnOtherSide(): void {
-    if (this.#contents.at(-1)?.role === "model") this.#contents.push(CONTINUE);
+    if (this.#contents.at(-1)?.role === "model") this.#push(CONTINUE, this.#sources.at(-1));
   }
 }
 
-function inOrderOf(calls: readonly string[], results: Part[]): Part[] {
-  const places = new Map(calls.map((id, place) => [id, place]));
-  const placeOf = (part: Part): number => places.get(part.functionResponse?.id ?? "") ?? -1;
-  return results.sort((a, b) => placeOf(a) - placeOf(b));
-}
+/** Agents are mostly told the same, so a large result is written out once for them all. */
+const retellings = new WeakMap<Event, { readonly resultBytes: number; readonly content: Content }>();
 
 /** A rejected answer and the request to correct it concern their own agent alone. */
 function isPublic(event: Event): boolean {
@@ -125,22 +210,4 @@ function areSiblings(left: string | undefined, right: string | undefined): boole
     if (mine === ":" || mine === "/") inBranchName = mine === ":";
   }
   return false;
-}
-
-/** Every agent is told the same, so a large result is written out once for them all. */
-const retellings = new WeakMap<Event, Content>();
-
-/** Another agent's turn as user content, since a model takes every `model` turn for its own. */
-function retold(event: Event, content: Content): Content {
-  const { author } = event;
-  const retell = (part: Part): Part[] => {
-    const { text, functionCall: call, functionResponse: result } = part;
-    if (call) return [{ text: `[${author}] called ${call.name} with ${JSON.stringify(call.args)}` }];
-    if (result) return [{ text: `[${author}] got from ${result.name}: ${JSON.stringify(result.response)}` }];
-    if (isMedia(part)) return [part];
-    return text && !part.thought ? [{ text: `[${author}] said: ${text}` }] : [];
-  };
-  const retelling = retellings.get(event) ?? { role: "user", parts: content.parts.flatMap(retell) };
-  retellings.set(event, retelling);
-  return retelling;
 }

@@ -1,14 +1,17 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
-import type { StateSchema } from "../core/state.js";
-import { getOwn } from "../values/json.js";
-import { validate } from "../values/validate.js";
+import { isShared, type StateSchema } from "../core/state.js";
+import { getOwn, setOwn } from "../values/json.js";
+import { jsonEquals, validate } from "../values/validate.js";
+import { type Derivation, SharedWrites } from "./shared-writes.js";
 
 /** The state of one invocation, which all of its agents and calls share. Values in it are never mutated. */
 export class LiveState {
   readonly #schema: StateSchema | undefined;
   readonly #session: ReadonlyMap<string, Json>;
   readonly #written: Map<string, { value: Json }>;
+  readonly #unstored = new Map<string, SharedWrites>();
+  #mayShare: boolean | undefined;
 
   constructor(schema: StateSchema | undefined, session: ReadonlyMap<string, Json>, shared: JsonObject) {
     this.#schema = schema;
@@ -19,7 +22,7 @@ export class LiveState {
   get(key: string): Json | undefined {
     const written = this.#written.get(key);
     if (written) return written.value;
-    return this.#session.has(key) ? this.#session.get(key) : getOwn(this.#schema, key)?.schema.default;
+    return this.#session.has(key) ? this.#session.get(key) : this.#defaultOf(key);
   }
 
   /** Changes with every write, even of an equal value. */
@@ -31,7 +34,61 @@ export class LiveState {
     return new Set([...Object.keys(this.#schema ?? {}), ...this.#session.keys(), ...this.#written.keys()]);
   }
 
-  set(key: string, value: unknown): void {
+  /** Whether the state can hold a key that other sessions write. */
+  get mayShare(): boolean {
+    this.#mayShare ??= !this.#schema || Object.keys(this.#schema).some(isShared);
+    return this.#mayShare;
+  }
+
+  set(key: string, given: unknown, derivation: Derivation): void {
+    const value = this.#check(key, given);
+    if (isShared(key)) {
+      const writes = this.#unstored.get(key) ?? new SharedWrites(this.get(key));
+      writes.add(value, derivation);
+      this.#unstored.set(key, writes);
+    }
+    this.#written.set(key, { value });
+  }
+
+  /** Takes in stored values of shared keys. A key with writes of this run's is left, to be settled when they are stored. */
+  refresh(stored: JsonObject): void {
+    for (const [key, value] of Object.entries(stored)) {
+      if (!this.#unstored.has(key) && !jsonEquals(value, this.get(key))) this.#written.set(key, { value });
+    }
+  }
+
+  /** Takes the writes so far to these shared keys, and returns what settles them with the values in a store. */
+  takeWrites(keys: readonly string[]): (stored: JsonObject) => { values: JsonObject; conflicts: string[] } {
+    const taken = keys.map((key) => ({ key, writes: this.#unstored.get(key), own: this.get(key) ?? null }));
+    for (const key of keys) this.#unstored.delete(key);
+    return (stored) => {
+      const values: JsonObject = {};
+      const conflicts: string[] = [];
+      for (const { key, writes, own } of taken) {
+        const theirs = Object.hasOwn(stored, key) ? stored[key] : this.#defaultOf(key);
+        // A key with no writes left was stored with the event of a concurrent call.
+        const { value = own, conflict } = writes?.over(theirs, (one) => this.#check(key, one)) ?? {
+          value: theirs,
+          conflict: false,
+        };
+        setOwn(values, key, value);
+        if (conflict) conflicts.push(key);
+      }
+      return { values, conflicts };
+    };
+  }
+
+  missingKeys(): string[] {
+    return Object.entries(this.#schema ?? {}).flatMap(([key, { required }]) =>
+      required && this.get(key) === undefined ? [key] : [],
+    );
+  }
+
+  #defaultOf(key: string): Json | undefined {
+    return getOwn(this.#schema, key)?.schema.default;
+  }
+
+  #check(key: string, value: unknown): Json {
     const declared = this.#schema ? getOwn(this.#schema, key) : { schema: {} };
     if (!declared) {
       const known = Object.keys(this.#schema ?? {}).join(", ") || "none";
@@ -39,12 +96,6 @@ export class LiveState {
     }
     const checked = validate(declared.schema, value);
     if (!checked.ok) throw new AdkError("session", `invalid value for the state key "${key}": ${checked.problem}`);
-    this.#written.set(key, { value: checked.value });
-  }
-
-  missingKeys(): string[] {
-    return Object.entries(this.#schema ?? {}).flatMap(([key, { required }]) =>
-      required && this.get(key) === undefined ? [key] : [],
-    );
+    return checked.value;
   }
 }

@@ -10,7 +10,6 @@ export function createEvent(
   invocationId: string,
   author: Viewpoint,
   draft: EventDraft,
-  actions: EventActions,
   id: string = randomUUID(),
 ): Event {
   const event: { -readonly [K in keyof Event]: Event[K] } = {
@@ -19,9 +18,14 @@ export function createEvent(
     author: author.agentName,
     timestamp: Date.now() / 1000,
     ...draft,
-    actions,
+    actions: Object.assign(emptyActions(), draft.actions),
   };
   if (author.branch !== undefined) event.branch = author.branch;
   if (author.isolationScope !== undefined) event.isolationScope = author.isolationScope;
   return event;
+}
+
+/** Providers repeat ids or leave them out, and an approval must name exactly one call, so every call gets ours. */
+export function newCallId(): string {
+  return `adk-${randomUUID()}`;
 }

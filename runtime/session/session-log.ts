@@ -3,6 +3,7 @@ import { type Event, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import { History, type Viewpoint } from "./history.js";
+import { type NoResult, STOPPED } from "./unanswered.js";
 
 export interface LoggedCall {
   readonly call: FunctionCall;
@@ -26,6 +27,8 @@ export class SessionLog {
   lastTransfer: string | undefined;
   /** The index of the user's latest message. */
   turnStart = 0;
+  /** The calls of agents as tools, beneath which some call has run. */
+  readonly #withEffects = new Set<string>();
   readonly #histories = new Map<string, History>();
 
   add(event: Event): void {
@@ -50,14 +53,32 @@ export class SessionLog {
   }
 
   /** The whole conversation from one agent's place. It is kept, so that a later turn reads only what is new. */
-  historyOf(viewpoint: Viewpoint): History {
+  historyOf(viewpoint: Viewpoint, resultBytes: number): History {
     const key = `${viewpoint.agentName}/${viewpoint.branch ?? ""}`;
-    const history = this.#histories.get(key) ?? new History(this.events, viewpoint);
+    const history = this.#histories.get(key) ?? new History(this.events, viewpoint, resultBytes);
     this.#histories.set(key, history);
     return history;
   }
 
+  /** Whether this open call is of an agent that has made calls of its own, which may have taken effect. */
+  hasEffectsBeneath(id: string): boolean {
+    return this.#withEffects.has(id);
+  }
+
+  /** What to say of an open call. `usual` says that it did not run, which is untrue of an agent that got halfway. */
+  whyNoResult(id: string, usual: NoResult): NoResult {
+    return usual.failure === "not_run" && this.hasEffectsBeneath(id) ? STOPPED : usual;
+  }
+
+  #noteEffects(scope: string | undefined): void {
+    if (scope === undefined || this.#withEffects.has(scope)) return;
+    this.#withEffects.add(scope);
+    this.#noteEffects(this.openCalls.get(scope)?.event.isolationScope);
+  }
+
   #settle(id: string, event: Event): void {
+    if (event.actions.failedCalls?.[id] !== "not_run") this.#noteEffects(event.isolationScope);
+    this.#withEffects.delete(id);
     const open = this.openCalls.get(id);
     this.openCalls.delete(id);
     if (open && event.longRunningToolIds?.includes(id)) this.runningCalls.set(id, open);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Agent } from "../core/agent.js";
 import type { Session } from "../core/context.js";
-import { AdkError, refusing } from "../core/error.js";
+import { AdkError, refusal, refusing } from "../core/error.js";
 import { type Event, USER } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import type { ReadonlyState, StateSchema } from "../core/state.js";
@@ -16,6 +16,7 @@ export interface SessionAddress {
   readonly sessionId: string;
 }
 
+const MAX_ID_LENGTH = 512;
 const NEVER: AbortSignal = new AbortController().signal;
 
 export function keyOf(appName: string, { userId, sessionId }: SessionAddress): SessionKey {
@@ -25,7 +26,15 @@ export function keyOf(appName: string, { userId, sessionId }: SessionAddress): S
   return { appName, userId, sessionId };
 }
 
-/** One app's sessions, outside any turn. Each change waits for a turn that is under way. */
+/** Refuses to create a session that no URL could name, since it could then be neither read nor deleted over HTTP. */
+export async function checkIds(key: SessionKey, store: Store): Promise<void> {
+  const isUnfit = (id: string): boolean => id === "." || id === ".." || id.length > MAX_ID_LENGTH || /\p{Cs}/u.test(id);
+  if (![key.userId, key.sessionId].some(isUnfit) || (await store.hasSession(key))) return;
+  const rule = `at most ${MAX_ID_LENGTH} characters of well-formed text, and not "." or ".."`;
+  throw refusal(new AdkError("config", `a user's or a session's id must be ${rule}`));
+}
+
+/** One app's sessions, outside any turn. Each change but a deletion waits for a turn that is under way. */
 export class Sessions<S> {
   readonly #appName: string;
   readonly #store: Store;
@@ -79,10 +88,13 @@ export class Sessions<S> {
     await this.#append(address, this.#stateEvents(state), false, signal);
   }
 
-  /** Deletes its events, Python variables, mount subfolders, memory and artifacts. `user:` and `app:` data stay. */
+  /**
+   * Cancels its runs, and deletes its events, Python variables, mount subfolders, memory and artifacts. `user:` and
+   * `app:` data stay.
+   */
   async delete(address: SessionAddress, signal: AbortSignal = NEVER): Promise<void> {
     const key = keyOf(this.#appName, address);
-    const session = await this.#store.openSession(key, signal);
+    const session = await this.#store.openSession(key, signal, { evict: true });
     try {
       // The record goes last, so that a deletion which fails can be tried again.
       for (const agent of this.#agents) await agent.forgetSession?.(key);
@@ -98,7 +110,9 @@ export class Sessions<S> {
     onlyIfNew: boolean,
     signal = NEVER,
   ): Promise<boolean> {
-    const session = await this.#store.openSession(keyOf(this.#appName, address), signal);
+    const key = keyOf(this.#appName, address);
+    await checkIds(key, this.#store);
+    const session = await this.#store.openSession(key, signal);
     try {
       if (onlyIfNew && !session.isNew) return false;
       if (events.length > 0) await session.append(events);
@@ -112,6 +126,6 @@ export class Sessions<S> {
     const actions = emptyActions();
     refusing(() => StateView.setting(new LiveState(this.#schema, new Map(), {}), state)).flushInto(actions);
     const author = { agentName: USER, branch: undefined, isolationScope: undefined };
-    return Object.keys(actions.stateDelta).length === 0 ? [] : [createEvent(randomUUID(), author, {}, actions)];
+    return Object.keys(actions.stateDelta).length === 0 ? [] : [createEvent(randomUUID(), author, { actions })];
   }
 }

@@ -4,6 +4,7 @@ import { type AnyState, type State, scopeOf } from "../core/state.js";
 import { setOwn } from "../values/json.js";
 import type { LiveState } from "./live-state.js";
 import { mergeChanges } from "./merge.js";
+import type { Change, Derivation } from "./shared-writes.js";
 
 /** One call's or one agent's access to the state. It remembers what it wrote, for the event that carries the delta. */
 export class StateView implements State {
@@ -37,21 +38,11 @@ export class StateView implements State {
   }
 
   set(key: string, value: Json): void {
-    if (this.#closed) throw new AdkError("session", `the state key "${key}" was set after its call had ended`);
-    const read = this.#read?.get(key);
-    const overtaken = read !== undefined && read.version !== this.#live.versionOf(key);
-    const theirs = this.#live.get(key);
-    this.#live.set(key, value);
-    this.#written ??= new Set();
-    this.#written.add(key);
-    const mine = this.#live.get(key);
-    const merged = overtaken && this.#merge(key, read.value, theirs, mine);
-    // After a merge, the writer's own copy lacks the other's change, so its next write must merge again.
-    if (read) this.#read?.set(key, { value: mine, version: merged ? undefined : this.#live.versionOf(key) });
+    this.#write(key, value, this.#read?.has(key) ? "read" : "blind");
   }
 
-  update(key: string, change: (value: Json | undefined) => Json): void {
-    this.set(key, change(this.get(key)));
+  update(key: string, change: Change): void {
+    this.#write(key, change(this.get(key)), change);
   }
 
   get isDirty(): boolean {
@@ -77,9 +68,23 @@ export class StateView implements State {
     this.#closed = true;
   }
 
+  #write(key: string, value: Json, derivation: Derivation): void {
+    if (this.#closed) throw new AdkError("session", `the state key "${key}" was set after its call had ended`);
+    const read = this.#read?.get(key);
+    const overtaken = read !== undefined && read.version !== this.#live.versionOf(key);
+    const theirs = this.#live.get(key);
+    this.#live.set(key, value, derivation);
+    this.#written ??= new Set();
+    this.#written.add(key);
+    const mine = this.#live.get(key);
+    const merged = overtaken && this.#merge(key, read.value, theirs, mine);
+    // After a merge, the writer's own copy lacks the other's change, so its next write must merge again.
+    if (read) this.#read?.set(key, { value: mine, version: merged ? undefined : this.#live.versionOf(key) });
+  }
+
   #merge(key: string, base: Json | undefined, theirs: Json | undefined, mine: Json | undefined): boolean {
     try {
-      this.#live.set(key, mergeChanges(base, theirs, mine));
+      this.#live.set(key, mergeChanges(base, theirs, mine), "read");
       return true;
     } catch {
       // The changes clash, or together they break the key's type.

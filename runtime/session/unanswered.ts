@@ -1,5 +1,34 @@
-// What a model is told in place of the result of a call that has none.
+import type { FunctionCall, Part } from "../core/content.js";
+import type { CallFailure, EventDraft } from "../core/event.js";
 
-export const DENIED = "the user denied this call, and it did not run";
-export const NOT_RUN = "the run was stopped before this call ran";
-export const UNKNOWN = "the run was cut short, so it is not known whether this call took effect; it was not repeated";
+/** What a model is told in place of the result of a call that has none, and what the log records of it. */
+export interface NoResult {
+  readonly message: string;
+  readonly failure: CallFailure;
+}
+
+export const DENIED: NoResult = { message: "the user denied this call, and it did not run", failure: "not_run" };
+
+export const NOT_RUN: NoResult = { message: "the run was stopped before this call ran", failure: "not_run" };
+
+export const STOPPED: NoResult = {
+  message: "the run was stopped while this call was under way; it may have taken effect, so check before repeating it",
+  failure: "unfinished",
+};
+
+export const LOST: NoResult = {
+  message: "the run was cut short, so it is not known whether this call took effect; it was not repeated",
+  failure: "lost",
+};
+
+export function errorResult({ id, name }: FunctionCall, { message }: NoResult): Part {
+  return { functionResponse: { id, name, response: { error: message } } };
+}
+
+/** The event that closes these calls. Providers refuse a history in which a call has no result. */
+export function closingDraft(calls: readonly FunctionCall[], reasonFor: (id: string) => NoResult): EventDraft {
+  return {
+    content: { role: "tool", parts: calls.map((call) => errorResult(call, reasonFor(call.id))) },
+    actions: { failedCalls: Object.fromEntries(calls.map(({ id }) => [id, reasonFor(id).failure])) },
+  };
+}

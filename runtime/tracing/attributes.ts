@@ -36,6 +36,8 @@ export function requestAttributes({ config }: LlmRequest): Attributes {
 export function responseAttributes(response: LlmResponse): Attributes {
   const { promptTokenCount, candidatesTokenCount, thoughtsTokenCount, cachedContentTokenCount } = response.usage ?? {};
   return {
+    "gen_ai.response.id": response.responseId,
+    "gen_ai.response.model": response.modelVersion,
     "gen_ai.response.finish_reasons": [finishReasonOf(response)],
     "gen_ai.usage.input_tokens": promptTokenCount,
     // The conventions count reasoning as output.
@@ -43,6 +45,7 @@ export function responseAttributes(response: LlmResponse): Attributes {
       candidatesTokenCount === undefined ? thoughtsTokenCount : candidatesTokenCount + (thoughtsTokenCount ?? 0),
     "gen_ai.usage.reasoning.output_tokens": thoughtsTokenCount,
     "gen_ai.usage.cache_read.input_tokens": cachedContentTokenCount,
+    "gen_ai.usage.cache_creation.input_tokens": response.usage?.cacheCreationTokenCount,
   };
 }
 

@@ -4,21 +4,13 @@ import type { Spans } from "./spans.js";
 /** Where every 1.x copy of `@opentelemetry/api` keeps what the process has registered. */
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 
-/** Set while the process has a tracer provider. With tracing off, a step pays for one look at this. */
-export let spans: Spans | undefined;
-
 let loading: Promise<Spans | undefined> | undefined;
 
-/** Brings `spans` up to date as a run begins. With no provider it loads nothing, and there is nothing to await. */
-export function followProvider(): Promise<void> | undefined {
-  if (!Reflect.get(globalThis, REGISTRY)?.trace) {
-    spans = undefined;
-    return undefined;
-  }
+/** The spans of a run that begins now. While the process has no tracer provider, nothing is loaded. */
+export async function currentSpans(): Promise<Spans | undefined> {
+  if (!Reflect.get(globalThis, REGISTRY)?.trace) return undefined;
   loading ??= load();
-  return loading.then((loaded) => {
-    spans = loaded;
-  });
+  return loading;
 }
 
 /** Some other library may have registered the provider, so a missing peer must not fail the run. */

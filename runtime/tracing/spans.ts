@@ -5,26 +5,18 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError, messageOf } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
-import type { Tool, ToolDeclaration } from "../core/tool.js";
+import type { Tool } from "../core/tool.js";
 import { isRecord } from "../values/json.js";
 import { modelIdentity, requestAttributes, requestContent, responseAttributes, responseContent } from "./attributes.js";
-import { SPANS } from "./context.js";
 
 type Place = Pick<ToolContext, "agentName" | "sessionId" | "invocationId">;
 type Attributes = OpenTelemetry.Attributes;
-
-/**
- * Where a sandbox's context holds its span. A host function is called from a pooled worker's pipe, whose
- * active span is that of whichever run started the worker.
- */
-const SANDBOX = Symbol("sandbox span");
 
 interface SpanPlan<T> {
   readonly operation: string;
   readonly subject: string | undefined;
   readonly attributes: Attributes;
   readonly kind?: OpenTelemetry.SpanKind;
-  readonly parent?: OpenTelemetry.Context;
   /** With `error.type` among them, the span has failed. */
   outcome?(result: T): Attributes;
   /** Everything that a user, a model or a tool wrote goes through these two. */
@@ -88,37 +80,30 @@ export class Spans {
     });
   }
 
-  /** A model's call. With no `tool`, the model made the name up, and so the name is content. */
+  /** A call of a tool. With no `tool`, the model made the name up, and so the name is content. */
   toolCall<T extends { readonly kind: string; readonly value?: Json }>(
-    tool: ToolDeclaration | undefined,
+    tool: object | undefined,
     { id, name, args }: FunctionCall,
     ctx: ToolContext,
     work: () => Promise<T>,
   ): Promise<T> {
-    Reflect.set(ctx, SPANS, this);
     const plan = toolPlan(tool && name, args, ctx);
     return this.#within(work, {
       ...plan,
       attributes: { ...plan.attributes, "gen_ai.tool.call.id": id },
-      outcome: ({ kind }) => ({ "adk_gen.status": kind === "waiting" ? "paused" : "done" }),
+      outcome: ({ kind }) => ({ "adk_gen.status": kind === "value" ? "done" : "paused" }),
       output: ({ value }) => toolResult(value),
     });
   }
 
-  /** Gives a span to a sandbox's code and to each host function that it calls. Any other tool has its call's span. */
-  execution(
-    tool: Tool,
-    isSandbox: boolean,
-    args: JsonObject,
-    ctx: ToolContext,
-    work: (ctx: ToolContext) => Promise<Json>,
-  ): Promise<Json> {
-    const parent: OpenTelemetry.Context | undefined = Reflect.get(ctx, SANDBOX);
-    if (parent)
-      return this.#within<Json>(() => work(ctx), { ...toolPlan(tool.name, args, ctx), parent, output: toolResult });
-    if (!isSandbox) return work(ctx);
-    return this.#within(() => work(Object.assign({ [SANDBOX]: this.#api.context.active() }, ctx)), {
-      operation: "run_python",
+  /** Gives a span to a sandbox's code, and puts the spans of a tool's inner calls beneath the tool's own. */
+  execution(tool: Tool, ctx: ToolContext, work: (ctx: ToolContext) => Promise<Json>): Promise<Json> {
+    const { context } = this.#api;
+    // An inner call comes from a pooled worker's pipe, whose active span is that of whichever run started the worker.
+    const bound = (): Promise<Json> => work({ ...ctx, callTool: context.bind(context.active(), ctx.callTool) });
+    if (!tool.sandbox) return bound();
+    return this.#within(bound, {
+      operation: `run_${tool.sandbox.language}`,
       subject: tool.name,
       attributes: placeOf(ctx),
       outcome(result) {
@@ -130,7 +115,8 @@ export class Spans {
 
   async #within<T>(work: () => Promise<T>, plan: SpanPlan<T>): Promise<T> {
     const { context, trace, SpanKind, SpanStatusCode } = this.#api;
-    const { operation, subject, kind = SpanKind.INTERNAL, parent = context.active() } = plan;
+    const { operation, subject, kind = SpanKind.INTERNAL } = plan;
+    const parent = context.active();
     const attributes = { "gen_ai.operation.name": operation, ...plan.attributes };
     const name = subject === undefined ? operation : `${operation} ${subject}`;
     const span = trace.getTracer("adk-gen").startSpan(name, { kind, attributes }, parent);

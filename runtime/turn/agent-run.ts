@@ -2,14 +2,13 @@ import type { Agent } from "../core/agent.js";
 import { BEHAVIOUR } from "../core/agent.js";
 import type { Content } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
-import type { EventActions, EventDraft, Position, Steering } from "../core/event.js";
-import type { AgentHook } from "../core/hooks.js";
+import type { EventDraft, Position, Steering } from "../core/event.js";
+import type { AgentHook, Hooks } from "../core/hooks.js";
 import { ArtifactView } from "../session/artifact-view.js";
-import { History, type Viewpoint } from "../session/history.js";
+import { DEFAULT_RESULT_BYTES, History, type Viewpoint } from "../session/history.js";
 import { checkReply } from "../session/message.js";
-import { createEvent, emptyActions } from "../session/new-event.js";
+import { createEvent } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
-import { spans } from "../tracing/provider.js";
 import type { Spans } from "../tracing/spans.js";
 import { getOwn } from "../values/json.js";
 import type { Cancellation } from "./cancellation.js";
@@ -17,7 +16,7 @@ import type { Invocation } from "./invocation.js";
 import type { LastAnswer } from "./last-answer.js";
 import { DONE, type Outcome, type Settled } from "./outcome.js";
 import { firstValue } from "./run-hooks.js";
-import { flushWrites, hasWrites, type WritingContext } from "./writing-context.js";
+import { closeWrites, flushWrites, hasWrites, type WritingContext } from "./writing-context.js";
 
 const MAX_AGENT_DEPTH = 500;
 const MEMORY_RESULTS = 10;
@@ -47,8 +46,6 @@ export class AgentRun implements Viewpoint {
   readonly since: number;
   /** Model calls so far. A transfer back to an agent goes on with its count, so that a cycle meets the cap. */
   turns: number;
-  /** Set when the run is traced. Agents read it here: a global command runs those of a project's own adk-gen. */
-  readonly spans: Spans | undefined = spans;
   readonly #parent: AgentRun | undefined;
   readonly #depth: number;
   /** Pieces of a reply share the id of its complete event, by which clients merge them. */
@@ -94,22 +91,33 @@ export class AgentRun implements Viewpoint {
     };
   }
 
+  get spans(): Spans | undefined {
+    return this.invocation.spans;
+  }
+
+  get hooks(): Hooks | undefined {
+    return this.agent.hooks;
+  }
+
+  secrets(): readonly string[] {
+    return this.invocation.secrets();
+  }
+
   /** With `ownOnly`, just the message that began the invocation and this run's own calls. */
-  history(ownOnly: boolean): History {
+  history(ownOnly: boolean, resultBytes: number = DEFAULT_RESULT_BYTES): History {
     const { log } = this.invocation;
     const { isolation } = this.surroundings;
-    if (!ownOnly && !isolation) return log.historyOf(this);
+    if (!ownOnly && !isolation) return log.historyOf(this, resultBytes);
     const since = ownOnly || !isolation ? this.since : isolation.since;
-    return new History(log.events, this, { since, opening: this.context.userContent, ownOnly });
+    return new History(log.events, this, resultBytes, { since, opening: this.context.userContent, ownOnly });
   }
 
   /** Commits an event, with what the agent's context has written since its last, and hands it to the caller. */
   async emit(draft: EventDraft): Promise<void> {
-    const actions: EventActions = Object.assign(emptyActions(), draft.actions);
-    const event = createEvent(this.invocation.id, this, draft, actions, this.#streamId);
+    const event = createEvent(this.invocation.id, this, draft, this.#streamId);
     this.#streamId = draft.partial ? event.id : undefined;
     if (!draft.partial) {
-      flushWrites(this.context, actions);
+      flushWrites(this.context, event.actions);
       await this.invocation.commit(event);
       this.surroundings.answer.note(event);
     }
@@ -151,7 +159,7 @@ export class AgentRun implements Viewpoint {
   async #runWithHooks(): Promise<Settled> {
     if (this.invocation.ended) return DONE;
     this.surroundings.cancellation.throwIfCancelled();
-    const { beforeAgent, afterAgent = [] } = this.agent.hooks ?? {};
+    const { beforeAgent, afterAgent = [] } = this.hooks ?? {};
     try {
       if (beforeAgent && !this.resume) {
         const reply = await this.guard("a before_agent hook", () =>
@@ -172,7 +180,7 @@ export class AgentRun implements Viewpoint {
       }
       return outcome;
     } finally {
-      this.context.state.close();
+      closeWrites(this.context);
       await this.#flush();
     }
   }

@@ -20,18 +20,31 @@ export class Cancellation {
     if (this.#cancelled) throw this.signal.reason;
   }
 
-  /** Settles as `work` does, or rejects at the cancellation, whether or not the work heeds its signal. */
-  race<T>(work: T | Promise<T>): Promise<T> {
+  /**
+   * Settles as `work` does, or rejects at the cancellation, whether or not the work heeds its signal. `graceMs` is asked
+   * at that moment how much longer the work may take.
+   */
+  race<T>(work: T | Promise<T>, graceMs?: () => number): Promise<T> {
     return new Promise((resolve, reject) => {
-      if (this.#cancelled) reject(this.signal.reason);
-      this.#listeners.add(reject);
+      let timer: NodeJS.Timeout | undefined;
+      const giveUp = (reason: unknown): void => {
+        const waitMs = graceMs?.() ?? 0;
+        if (waitMs > 0) timer = setTimeout(reject, waitMs, reason);
+        else reject(reason);
+      };
+      const forget = (): void => {
+        this.#listeners.delete(giveUp);
+        clearTimeout(timer);
+      };
+      if (this.#cancelled) giveUp(this.signal.reason);
+      else this.#listeners.add(giveUp);
       Promise.resolve(work).then(
         (value) => {
-          this.#listeners.delete(reject);
+          forget();
           resolve(value);
         },
         (error: unknown) => {
-          this.#listeners.delete(reject);
+          forget();
           reject(error);
         },
       );

@@ -2,8 +2,10 @@ import type { Content } from "../core/content.js";
 import type { HeldSession } from "../core/context.js";
 import type { Event, PendingCall } from "../core/event.js";
 import type { OpenSession, SessionKey, Store } from "../core/store.js";
+import { appendEvent } from "../session/append.js";
 import type { LiveState } from "../session/live-state.js";
 import type { SessionLog } from "../session/session-log.js";
+import type { Spans } from "../tracing/spans.js";
 
 /** Takes each event once it is committed. The run waits for the promise, so a slow reader holds it back. */
 export type EventSink = (event: Event) => Promise<void> | undefined;
@@ -21,6 +23,10 @@ export interface InvocationSetup {
   /** The calls that waited when this run began. */
   readonly pending: Readonly<Record<string, PendingCall>>;
   readonly sink: EventSink;
+  /** Set when the run is traced. */
+  readonly spans: Spans | undefined;
+  /** The values that no error in the log may hold. */
+  secrets(): readonly string[];
 }
 
 /** One run of a session: what all of its agents share. */
@@ -28,17 +34,21 @@ export interface Invocation extends InvocationSetup {
   ended: boolean;
   /** The places in which a model agent is running. */
   readonly speaking: Set<string>;
-  /** Work to do once the turn has ended, however it ends, while the session is still held. Each key is one piece. */
+  /** What tools have asked `heldSession.atEnd` to do. */
   readonly atEnd: Map<object, () => Promise<void>>;
   readonly heldSession: HeldSession;
   /** Stores the event and adds it to the log. Events are committed in the order of the calls. */
   commit(event: Event): Promise<void>;
+  /** Takes in what other sessions have written to the `user:` and `app:` keys. */
+  refreshSharedState(): Promise<void> | undefined;
 }
 
 export function beginInvocation(setup: InvocationSetup): Invocation {
-  let last: Promise<void> = Promise.resolve();
+  const { session, state, log, store } = setup;
+  const { incarnation, images } = session;
   const atEnd: Invocation["atEnd"] = new Map();
-  const { incarnation, images } = setup.session;
+  /** The end of the queue in which the run uses its session's store. */
+  let last: Promise<void> = Promise.resolve();
   return {
     ...setup,
     ended: false,
@@ -46,15 +56,24 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     atEnd,
     heldSession: {
       incarnation,
-      events: setup.log.events,
+      events: log.events,
       images,
-      bases: setup.store.bases,
+      bases: store.bases,
       atEnd: (key, work) => void atEnd.set(key, work),
     },
     commit(event) {
-      // A failure stays in the chain: nothing may be stored after an event that was lost.
-      last = last.then(() => setup.session.append([event])).then(() => setup.log.add(event));
+      // A failure stays in the queue: nothing may be stored after an event that was lost.
+      last = last.then(() => appendEvent(session, state, event)).then(() => log.add(event));
       return last;
+    },
+    refreshSharedState() {
+      if (!state.mayShare) return undefined;
+      const earlier = last;
+      const refreshed = earlier.then(async () => state.refresh(await session.readSharedChanges()));
+      // A read that fails has lost no event, so the queue goes on as it was.
+      last = refreshed.catch(() => earlier);
+      last.catch(() => {});
+      return refreshed;
     },
   };
 }

@@ -1,19 +1,13 @@
-import { type Part, textOf } from "../core/content.js";
+import { functionCallsOf, textOf } from "../core/content.js";
 import type { Answer } from "../core/context.js";
-import { AdkError, refusal, refusing, withoutRefusal } from "../core/error.js";
-import {
-  type Event,
-  type EventActions,
-  type EventDraft,
-  isFinalResponse,
-  type PendingCall,
-  USER,
-} from "../core/event.js";
+import { AdkError, isAdkError, messageOf, refusal, refusing, setFailureId, withoutRefusal } from "../core/error.js";
+import { type Event, type EventDraft, isFinalResponse, type PendingCall, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import { createEvent, emptyActions } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
-import { DENIED, NOT_RUN, UNKNOWN } from "../session/unanswered.js";
+import { closingDraft, DENIED, LOST, NOT_RUN, type NoResult } from "../session/unanswered.js";
+import { describeFailure } from "../values/redaction.js";
 import { AgentRun } from "./agent-run.js";
 import type { Cancellation } from "./cancellation.js";
 import type { Invocation } from "./invocation.js";
@@ -44,21 +38,16 @@ export async function runTurn(
       await recordPause(invocation, outcome);
       return { status: "paused", ...answer.value, pending: structuredClone(outcome.pending) };
     }
+    await closeOpenCalls(invocation, () => NOT_RUN);
   } catch (error) {
+    // If the store is what failed, it takes no record of that, and the caller is told the first error.
+    await recordFailure(invocation, turn.agent.name, error, cancellation.cancelled).catch(() => {});
     throw withoutRefusal(error);
-  } finally {
-    await endTurn(invocation);
-  }
-  await remember(invocation);
-  return { status: "done", ...answer.value, pending: [] };
-}
-
-async function endTurn(invocation: Invocation): Promise<void> {
-  try {
-    if (!invocation.log.pause) await closeOpenCalls(invocation, () => NOT_RUN);
   } finally {
     for (const work of invocation.atEnd.values()) await work();
   }
+  await remember(invocation);
+  return { status: "done", ...answer.value, pending: [] };
 }
 
 /** The answers to a pause are stored before any approved call runs, so that none can run twice. */
@@ -70,72 +59,61 @@ async function recordRequest(invocation: Invocation, turn: Turn, state: object):
 
   const actions = emptyActions();
   given.flushInto(actions);
-  if (turn.resume) return record(invocation, USER, {}, { ...actions, toolConfirmations: turn.confirmations ?? {} });
-  if (turn.confirmations)
-    await record(invocation, USER, {}, { ...emptyActions(), toolConfirmations: turn.confirmations });
-  await closeOpenCalls(invocation, (id) =>
-    turn.confirmations || log.confirmations.get(id) === false ? DENIED : UNKNOWN,
-  );
-  await record(invocation, USER, { content: turn.userContent }, actions);
+  const { resume, confirmations } = turn;
+  if (resume) return record(invocation, USER, { actions: { ...actions, toolConfirmations: confirmations ?? {} } });
+  if (confirmations) await record(invocation, USER, { actions: { toolConfirmations: confirmations } });
+  await closeOpenCalls(invocation, (id) => (confirmations || log.confirmations.get(id) === false ? DENIED : LOST));
+  await record(invocation, USER, { content: turn.userContent, actions });
 }
 
 async function recordPause(invocation: Invocation, { position, pending }: Paused): Promise<void> {
   const { scopes, log } = invocation;
-  await record(
-    invocation,
-    pending[0]?.agent ?? position.agent,
-    {},
-    {
-      ...emptyActions(),
+  await record(invocation, pending[0]?.agent ?? position.agent, {
+    actions: {
       requestedToolConfirmations: Object.fromEntries(pending.map((call) => [call.id, call])),
       resume: scopes ? { position, scopes: [...scopes] } : { position },
     },
-  );
+  });
   // A copy, so that nothing changes what will run. Not awaited, since a caller may answer before it reads on.
   void invocation.sink(structuredClone(log.pause as Event));
 }
 
-function record(invocation: Invocation, agentName: string, draft: EventDraft, actions: EventActions): Promise<void> {
-  const author = { agentName, branch: undefined, isolationScope: undefined };
-  return invocation.commit(createEvent(invocation.id, author, draft, actions));
+/** The event is not handed to the caller, who gets the error itself. */
+async function recordFailure(invocation: Invocation, agent: string, error: unknown, cancelled: boolean): Promise<void> {
+  await closeOpenCalls(invocation, () => NOT_RUN);
+  const kind = isAdkError(error) ? error.kind : "agent";
+  const errorMessage = describeFailure(error, invocation.secrets());
+  await record(invocation, agent, { errorCode: cancelled ? "cancelled" : kind, errorMessage });
+  setFailureId(error, (invocation.log.events.at(-1) as Event).id);
 }
 
-/** Providers refuse a history in which a call has no result. */
-async function closeOpenCalls(invocation: Invocation, reasonFor: (id: string) => string): Promise<void> {
-  if (invocation.log.openCalls.size === 0) return;
-  const results = new Map<Event, Part[]>();
-  for (const { call, event } of invocation.log.openCalls.values()) {
-    const parts = results.get(event) ?? [];
-    parts.push({ functionResponse: { id: call.id, name: call.name, response: { error: reasonFor(call.id) } } });
-    results.set(event, parts);
-  }
-  for (const [{ invocationId, author, branch, isolationScope }, parts] of results) {
-    const caller = { agentName: author, branch, isolationScope };
-    const ids = parts.flatMap(({ functionResponse }) => functionResponse?.id ?? []);
-    const failedCalls = Object.fromEntries(
-      ids.map((id) => [id, reasonFor(id) === UNKNOWN ? "lost" : "not_run"] as const),
-    );
-    const event = createEvent(
-      invocationId,
-      caller,
-      { content: { role: "tool", parts } },
-      { ...emptyActions(), failedCalls },
-    );
+function record(invocation: Invocation, agentName: string, draft: EventDraft): Promise<void> {
+  const author = { agentName, branch: undefined, isolationScope: undefined };
+  return invocation.commit(createEvent(invocation.id, author, draft));
+}
+
+async function closeOpenCalls(invocation: Invocation, reasonFor: (id: string) => NoResult): Promise<void> {
+  const { log } = invocation;
+  const askedIn = new Set(Array.from(log.openCalls.values(), ({ event }) => event));
+  for (const { invocationId, author, branch, isolationScope, content } of askedIn) {
+    const calls = functionCallsOf(content).filter(({ id }) => log.openCalls.has(id));
+    const draft = closingDraft(calls, (id) => log.whyNoResult(id, reasonFor(id)));
+    const event = createEvent(invocationId, { agentName: author, branch, isolationScope }, draft);
     await invocation.commit(event);
     void invocation.sink(event);
   }
 }
 
-function remember({ log, store, key }: Invocation): Promise<void> {
-  const said = log.events.slice(log.turnStart).filter((event) => event.author === USER || isFinalResponse(event));
-  const entries = said.map(({ author, content, timestamp }) => ({
-    sessionId: key.sessionId,
-    author,
-    text: textOf(content),
-    timestamp,
-  }));
-  return store.memory.add(
-    key,
-    entries.filter(({ text }) => text !== ""),
-  );
+/** The turn's events are committed, so it stands even if memory cannot take it. */
+async function remember({ log, store, key }: Invocation): Promise<void> {
+  const entries = log.events
+    .slice(log.turnStart)
+    .filter((event) => event.author === USER || isFinalResponse(event))
+    .map(({ author, content, timestamp }) => ({ sessionId: key.sessionId, author, text: textOf(content), timestamp }))
+    .filter(({ text }) => text !== "");
+  try {
+    await store.memory.add(key, entries);
+  } catch (error) {
+    process.emitWarning(`a finished turn could not be added to memory: ${messageOf(error)}`);
+  }
 }

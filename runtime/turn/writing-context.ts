@@ -18,3 +18,9 @@ export function flushWrites({ state, artifacts }: WritingContext, actions: Event
   state.flushInto(actions);
   artifacts.flushInto(actions);
 }
+
+/** Refuses later writes, which no event would carry. */
+export function closeWrites({ state, artifacts }: WritingContext): void {
+  state.close();
+  artifacts.close();
+}

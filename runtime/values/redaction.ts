@@ -3,8 +3,11 @@ import { isAbsolute } from "node:path";
 import { isAdkError, messageOf } from "../core/error.js";
 
 const HIDDEN = "[secret]";
-/** A shorter value would also match ordinary words and numbers. */
-const SHORTEST_SECRET = 6;
+/** A shorter value is also found inside ordinary words and numbers, so it is hidden only where it stands alone. */
+const LONG_SECRET = 6;
+/** A shorter value is a setting, such as `1` or `eu`, and no secret. */
+const SHORTEST_SECRET = 4;
+const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|CREDENTIALS?|AUTH|AUTHORIZATION)$/i;
 
 /** A password may hold a slash, so what follows a colon counts as one unless it reads as a port. */
@@ -27,9 +30,16 @@ export function redact(text: string, secrets: readonly string[]): string {
       new URLSearchParams({ "": secret }).toString().slice(1),
     ]);
   // The longest goes first, since one secret may hold another.
-  let hidden = forms.sort((a, b) => b.length - a.length).reduce((kept, form) => kept.replaceAll(form, HIDDEN), text);
+  let hidden = forms.sort((a, b) => b.length - a.length).reduce(hide, text);
   for (const pattern of [URL_CREDENTIALS, QUERY_SECRET, HEADER_SECRET]) hidden = hidden.replace(pattern, HIDDEN);
   return hidden;
+}
+
+function hide(text: string, secret: string): string {
+  return text.replaceAll(secret, (found, at: number) => {
+    const isInWord = WORD_CHARACTER.test(`${text[at - 1] ?? ""}${text[at + found.length] ?? ""}`);
+    return found.length < LONG_SECRET && isInWord ? found : HIDDEN;
+  });
 }
 
 /**

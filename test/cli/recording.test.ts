@@ -106,7 +106,10 @@ test.each(LAYOUTS)("any text is saved by one insertion into %j", async (before) 
     "null",
     "*a",
   );
-  const texts = fc.array(pieces, { maxLength: 6 }).map((chosen) => chosen.join(""));
+  const texts = fc
+    .array(pieces, { maxLength: 6 })
+    .map((chosen) => chosen.join(""))
+    .map((text) => (text.trim() ? text : `${text}.`));
   await fc.assert(
     fc.asyncProperty(texts, async (text) => {
       const after = withTest(before, "new", await talk(plain(text), { message: `Hi${text}` }));

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { EXIT } from "../../cli/exit.js";
 import { packageFile } from "../../runtime/package-file.js";
 import { events, json, loopback } from "../support/loopback.js";
 import { scratchProject } from "../support/scratch.js";
@@ -155,9 +156,10 @@ test("the tutorial works, step by step", () => {
     if (file) project.write({ [file]: (continued ? project.read(file) : "") + code });
     else if (language === "text") expect(printed).toContain(code);
     else {
-      const ran = project.adk(code.match(/(?<=")[^"]+(?=" )|[^\s"]+/g).slice(2));
-      expect(ran.status, ran.stderr).toBe(0);
-      printed = ran.stdout;
+      const command = code.replace("CALL_ID", /--approve (\S+)/.exec(printed)?.[1]);
+      const ran = project.adk(command.match(/(?<=")[^"]+(?=" )|[^\s"]+/g).slice(2));
+      expect(ran.status, ran.stderr).toBe(code.includes("Order fifty") ? EXIT.paused : EXIT.done);
+      printed = ran.stdout + ran.stderr;
     }
   }
   expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });

@@ -125,3 +125,25 @@ test("every agent key and hook of a spec takes effect through its generated modu
   const judged = { systemInstruction: "Judge L and R.", contents: [{ role: "user", parts: [{ text: "Go" }] }] };
   expect(requests.critic).toMatchObject([judged, judged]);
 });
+
+test("a spec's limits.result and context_tokens reach its agents", () => {
+  const spec = `version: 1
+models: { small: { provider: openai, name: any, context_tokens: 4096 } }
+defaults: { model: small, limits: { result: 1KiB } }
+functions: { dump: { description: Dumps., returns: string } }
+agents: { reader: { instruction: Read., tools: [dump] } }
+`;
+  const program = `import { scriptedModel, Runner } from "adk-gen";
+import { createCut } from "./generated/cut.js";
+const handlers = { dump: () => "x".repeat(5000) };
+const model = scriptedModel({ reader: [{ call: "dump" }, { echo: true }] });
+const runner = new Runner({ appName: "cut", agent: createCut({ handlers, model }) });
+console.log((await runner.ask({ userId: "u", sessionId: "s", message: "Go" })).text);`;
+  const project = scratchProject({ "spec/cut.agent.yaml": spec, "program.ts": program }).build();
+  const { stdout } = project.exec(process.execPath, [
+    "node_modules/adk-gen/node_modules/tsx/dist/cli.mjs",
+    "program.ts",
+  ]);
+  expect(stdout.trim()).toMatch(/^\{"result":"x{400,512}\\n\[… \d+ characters are cut here …\]\\nx{400,512}"\}$/);
+  expect(project.read("generated/cut.ts")).toContain("contextTokens: 4096");
+});

@@ -87,7 +87,7 @@ test("tool hooks replace results, and a guard that throws keeps the tool from ru
     onToolError: [(_, error) => ({ recovered: error.cause.message })],
     afterTool: [({ name }, result) => ({ [name]: result })],
   };
-  const runner = runnerOf(scripted("a", [calls("blocked", "guarded", "plain"), { text: "" }], { tools, hooks }));
+  const runner = runnerOf(scripted("a", [calls("blocked", "guarded", "plain"), { text: "Done." }], { tools, hooks }));
   await runner.say("Go");
   expect(await runner.results()).toEqual([{ blocked: null }, { guarded: { recovered: "no" } }, { plain: 1 }]);
   expect(ran).toEqual(["plain"]);

@@ -78,7 +78,7 @@ test("a user's message cannot carry a call, or a result that nobody waits for", 
 test("placeholders insert text and JSON, and other braces stay as written", async () => {
   // biome-ignore lint/suspicious/noTemplateCurlyInString: the instruction's own text.
   const untouched = '${expression} {"a": {"b": 1}} { spaced }';
-  const agent = scripted("a", [{ text: "" }], {
+  const agent = scripted("a", [{ text: "Done." }], {
     instruction: `{name}|{fruits}|{gone?}|{{city}}|{user:名前}|${untouched}`,
   });
   await runnerOf(agent).say("Hi", { state: { name: "{fruits}", fruits: { apple: 1 }, "user:名前": "x" } });
@@ -158,7 +158,10 @@ test("corrections are bounded", async () => {
 });
 
 test("a turn that ends without text leaves save_as unchanged", async () => {
-  const runner = runnerOf(scripted("a", [{ text: "First." }, { text: "" }], { saveAs: "said" }));
+  const hooks = {
+    afterModel: [({ content }) => (content.parts[0].text === "Hush." ? { content: undefined } : undefined)],
+  };
+  const runner = runnerOf(scripted("a", [{ text: "First." }, { text: "Hush." }], { saveAs: "said", hooks }));
   await runner.say("One");
   await runner.say("Two");
   expect(await runner.state()).toEqual({ said: "First." });

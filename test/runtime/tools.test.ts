@@ -35,9 +35,9 @@ test("every kind of failure goes back to the model, and the run goes on", async 
     'there is no tool "nope" (the tools are: typed, throws, hangs, lies, dated, scoped)',
     'invalid arguments for typed: missing "n"',
     "boom",
-    "hangs timed out after 5 ms",
-    'lies returned an invalid result: expected integer, got "one"',
-    "dated returned an invalid result: when: expected a JSON value, got an instance of Date",
+    "hangs timed out after 5 ms; the call may have taken effect",
+    'lies returned an invalid result: expected integer, got "one"; the call may have taken effect',
+    "dated returned an invalid result: when: expected a JSON value, got an instance of Date; the call may have taken effect",
     "scoped needs the scope admin, which this run does not hold",
   ]);
   expect(signal.aborted).toBe(true);

@@ -1,10 +1,11 @@
 import { context, propagation, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
 import * as conventions from "@opentelemetry/semantic-conventions/incubating";
-import { modelAgent, parallelAgent, pythonTool } from "adk-gen";
+import { modelAgent, parallelAgent, providerModel, pythonTool } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { spans as tracing } from "../../runtime/tracing/provider.js";
+import { currentSpans } from "../../runtime/tracing/provider.js";
 import { calls, gate, never, runnerOf, SESSION, scripted, tick, tool } from "../support/agents.js";
+import { events, loopback } from "../support/loopback.js";
 
 function record({ content = "" } = {}) {
   vi.stubEnv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", content);
@@ -33,12 +34,12 @@ async function runWithSecrets() {
 test("tracing is on only while a provider is registered", async () => {
   const runner = runnerOf(scripted("a", [{ text: "1" }, { text: "2" }, { text: "3" }]));
   await runner.say("before");
-  expect(tracing).toBeUndefined();
+  expect(await currentSpans()).toBeUndefined();
   const { named } = record();
   await runner.say("during");
   trace.disable();
   await runner.say("after");
-  expect(tracing).toBeUndefined();
+  expect(await currentSpans()).toBeUndefined();
   expect(named("invoke_workflow app")).toHaveLength(1);
 });
 
@@ -177,4 +178,27 @@ test("agents that were made by another copy of the package are traced too", asyn
   await runnerOf(other.modelAgent({ name: "a", model, instruction: "", tools })).say("go");
   expect(paths()).toContain("invoke_workflow app > invoke_agent a > chat script");
   expect(paths()).toContain("invoke_workflow app > invoke_agent a > execute_tool box > run_python box");
+});
+
+test("a call of Anthropic's API has one span, with the reply's id, model and cache tokens", async () => {
+  const { all, named } = record();
+  const usage = { input_tokens: 3, cache_creation_input_tokens: 40, cache_read_input_tokens: 500, output_tokens: 1 };
+  const { url } = await loopback(
+    events([
+      { type: "message_start", message: { id: "msg_1", model: "claude-x-2027", content: [], usage } },
+      { type: "content_block_start", index: 0, content_block: { type: "text", text: "Hi." } },
+      { type: "message_delta", delta: { stop_reason: "end_turn" }, usage: { output_tokens: 2 } },
+      { type: "message_stop" },
+    ]),
+  );
+  const model = providerModel({ provider: "anthropic", name: "claude-x", baseUrl: url });
+  await runnerOf(modelAgent({ name: "a", model, instruction: "" })).say("Go");
+  expect(all().map(({ name }) => name)).toEqual(["chat claude-x", "invoke_agent a", "invoke_workflow app"]);
+  expect(named("chat claude-x")[0].attributes).toMatchObject({
+    "gen_ai.response.id": "msg_1",
+    "gen_ai.response.model": "claude-x-2027",
+    "gen_ai.usage.input_tokens": 543,
+    "gen_ai.usage.cache_creation.input_tokens": 40,
+    "gen_ai.usage.cache_read.input_tokens": 500,
+  });
 });

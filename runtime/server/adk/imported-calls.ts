@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Part } from "../../core/content.js";
 import type { Event, EventActions } from "../../core/event.js";
 import { emptyActions } from "../../session/new-event.js";
-import { UNKNOWN } from "../../session/unanswered.js";
+import { LOST } from "../../session/unanswered.js";
 import { compact, getOwn } from "../../values/json.js";
 import { isSameVoice, type Pair, pairsIn } from "./call-pairs.js";
 
@@ -65,7 +65,7 @@ export function withPairedCalls(events: readonly Event[]): Event[] {
   return log;
 }
 
-function resultOf({ id, name, response = { error: UNKNOWN } }: Pair): Part {
+function resultOf({ id, name, response = { error: LOST.message } }: Pair): Part {
   return { functionResponse: { id, name, response } };
 }
 

@@ -1,0 +1,38 @@
+import type { Agent, AgentOptions } from "../core/agent.js";
+import type { JsonSchema } from "../core/json-schema.js";
+import type { Llm, ModelSettings } from "../core/llm.js";
+import type { AnyState } from "../core/state.js";
+import type { ToolSource } from "../core/tool.js";
+import type { Instruction } from "./instruction.js";
+import type { Toolbox } from "./toolbox.js";
+
+export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
+  readonly model: Llm;
+  /** May hold `{key}`, `{key?}` and `{artifact.name}`. */
+  readonly instruction: string;
+  readonly settings?: ModelSettings | undefined;
+  /** An agent among them is called as a tool. */
+  readonly tools?: readonly ToolSource[] | undefined;
+  /** A function, for agents that transfer to each other. */
+  readonly transfer?: readonly Agent[] | (() => readonly Agent[]) | undefined;
+  readonly output?: JsonSchema | undefined;
+  /** The state key that gets the answer: the validated `output`, or else the text. */
+  readonly saveAs?: string | undefined;
+  readonly history?: "all" | "none" | undefined;
+  readonly limits?: AgentLimits | undefined;
+}
+
+export interface AgentLimits {
+  /** The most model calls in one run of the agent. Default: 50. */
+  readonly turns?: number | undefined;
+  /** How many of the latest messages the model sees. Default: all. */
+  readonly history?: number | undefined;
+  /** The most of one tool's result that the model is shown. The event keeps all of it. Default: 100 KiB. */
+  readonly resultBytes?: number | undefined;
+}
+
+/** A model agent's options, ready for its loop. */
+export interface ModelAgentSetup extends Omit<ModelAgentOptions, "instruction" | "hooks"> {
+  readonly instruction: Instruction;
+  readonly toolbox: Toolbox;
+}

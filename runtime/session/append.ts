@@ -1,0 +1,31 @@
+import type { Event } from "../core/event.js";
+import type { JsonObject } from "../core/json.js";
+import { isShared } from "../core/state.js";
+import type { OpenSession } from "../core/store.js";
+import { setOwn } from "../values/json.js";
+import type { LiveState } from "./live-state.js";
+
+/**
+ * Stores a run's event. Its `user:` and `app:` keys are first settled with what other sessions have stored meanwhile,
+ * so the event's delta and conflicts may change.
+ */
+export function appendEvent(session: OpenSession, state: LiveState, event: Event): Promise<void> {
+  const shared = Object.keys(event.actions.stateDelta).filter(isShared);
+  return shared.length === 0 ? session.append([event]) : appendSettled(session, state, event, shared);
+}
+
+async function appendSettled(session: OpenSession, state: LiveState, event: Event, keys: string[]): Promise<void> {
+  const { actions } = event;
+  const settle = state.takeWrites(keys);
+  const ownConflicts = actions.stateConflicts ?? [];
+  let values: JsonObject = {};
+  await session.appendShared(keys, (stored) => {
+    const settled = settle(stored);
+    values = settled.values;
+    for (const [key, value] of Object.entries(values)) setOwn(actions.stateDelta, key, value);
+    actions.stateConflicts = [...new Set([...ownConflicts, ...settled.conflicts])];
+    if (actions.stateConflicts.length === 0) delete actions.stateConflicts;
+    return event;
+  });
+  state.refresh(values);
+}

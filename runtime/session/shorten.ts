@@ -1,0 +1,100 @@
+import { mimeTypeOf, type Part } from "../core/content.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { isRecord } from "../values/json.js";
+import { artifactText } from "../values/media.js";
+
+/** Below this, a start and an end say too little to be worth showing beside their note. */
+const LEAST_SHOWN_BYTES = 100;
+/** Room for a note and the punctuation around it. */
+const NOTE_BYTES = 64;
+
+/** What a value takes in a request: its size as JSON, in UTF-8. */
+export function jsonBytes(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** The part within about `bytes`. A file that is too large and is not text becomes a note. */
+export function shortenPart(part: Part, bytes: number): Part {
+  const { text, functionCall: call, functionResponse: result } = part;
+  if (result) {
+    const response = shortenObject(result.response, bytes);
+    return response === result.response ? part : { ...part, functionResponse: { ...result, response } };
+  }
+  if (call) {
+    const args = shortenObject(call.args, bytes);
+    return args === call.args ? part : { ...part, functionCall: { ...call, args } };
+  }
+  if (jsonBytes(text ?? part.inlineData?.data ?? part.fileData?.fileUri ?? "") <= bytes) return part;
+  // A provider's signature vouches for the whole text, so it is left behind.
+  if (text !== undefined) return { text: shortenText(text, bytes), ...(part.thought && { thought: true }) };
+  const fileText = artifactText(part);
+  return fileText === undefined ? noteForFile(part) : { text: shortenText(fileText, bytes) };
+}
+
+export function noteForFile(part: Part): Part {
+  return { text: `[A file (${mimeTypeOf(part)}) is left out here.]` };
+}
+
+/** The object itself if it fits. Otherwise its small fields stay whole, and its large ones share what is left. */
+export function shortenObject(object: JsonObject, bytes: number): JsonObject {
+  if (jsonBytes(object) <= bytes) return object;
+  return shortenFields(object, bytes) ?? { result: shortenText(JSON.stringify(object), bytes - '{"result":}'.length) };
+}
+
+/** The start and the end of a text, around a note of what was cut. As JSON it takes at most `bytes`, or only the note's. */
+export function shortenText(text: string, bytes: number): string {
+  if (text.length <= bytes && jsonBytes(text) <= bytes) return text;
+  if (bytes < LEAST_SHOWN_BYTES) return `[${text.length} characters are left out]`;
+  const sideBytes = (bytes - NOTE_BYTES) / 2;
+  const start = longestFitting((length) => text.slice(0, length), sideBytes).replace(/\p{Cs}$/u, "");
+  const end = longestFitting((length) => text.slice(text.length - length), sideBytes).replace(/^\p{Cs}/u, "");
+  return `${start}\n[… ${text.length - start.length - end.length} characters are cut here …]\n${end}`;
+}
+
+function longestFitting(slice: (length: number) => string, bytes: number): string {
+  let [fits, tooLong] = [0, Math.floor(bytes) + 1];
+  while (tooLong - fits > 1) {
+    const middle = (fits + tooLong) >>> 1;
+    if (jsonBytes(slice(middle)) <= bytes) fits = middle;
+    else tooLong = middle;
+  }
+  return slice(fits);
+}
+
+function shortenValue(value: Json, bytes: number): Json {
+  if (typeof value === "string") return shortenText(value, bytes);
+  const shaped = Array.isArray(value) ? shortenList(value, bytes) : isRecord(value) && shortenFields(value, bytes);
+  return shaped || shortenText(JSON.stringify(value), bytes);
+}
+
+/** `undefined` when there are too many fields for each to show anything. */
+function shortenFields(object: JsonObject, bytes: number): JsonObject | undefined {
+  const keys = Object.keys(object);
+  let left = bytes - jsonBytes(keys) - keys.length;
+  if (left < 0) return undefined;
+  const fields = Object.entries(object).map(([key, value]) => ({ key, value, size: jsonBytes(value) }));
+  for (const [done, field] of fields.toSorted((a, b) => a.size - b.size).entries()) {
+    const share = Math.floor(left / (fields.length - done));
+    if (field.size > share) {
+      if (share < LEAST_SHOWN_BYTES) return undefined;
+      field.value = shortenValue(field.value, share);
+      field.size = jsonBytes(field.value);
+    }
+    left -= field.size;
+  }
+  return Object.fromEntries(fields.map(({ key, value }) => [key, value]));
+}
+
+/** The first and the last items, whole, around a note. `undefined` when those two alone are too large. */
+function shortenList(list: readonly Json[], bytes: number): Json[] | undefined {
+  const countFitting = (itemAt: (count: number) => Json | undefined): number => {
+    let left = (bytes - NOTE_BYTES) / 2;
+    for (let count = 0; ; count++) {
+      left -= jsonBytes(itemAt(count) ?? null) + 1;
+      if (left < 0) return count;
+    }
+  };
+  const [first, last] = [countFitting((count) => list[count]), countFitting((count) => list.at(-1 - count))];
+  if (first === 0 || last === 0) return undefined;
+  return [...list.slice(0, first), `[… ${list.length - first - last} items are cut here …]`, ...list.slice(-last)];
+}
