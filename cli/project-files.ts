@@ -5,8 +5,8 @@ import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
 import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { cacheFolder } from "../packaging/install/wheel-cache.js";
-import { findProjectDir, resolveLinks } from "../runtime/app/project-dir.js";
-import { realPath } from "../runtime/host-path.js";
+import { findProjectDir } from "../runtime/app/project-dir.js";
+import { realPath, resolveLinks } from "../runtime/host-path.js";
 import { CommandError } from "./exit.js";
 
 /** The project that a generated folder belongs to. Its root is the one that the generated modules find at run time. */

@@ -1,4 +1,5 @@
-import { type Dirent, readdirSync, realpathSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { decodeFileName, encodeFileName } from "./values/file-name.js";
 
 /** Node puts this in place of bytes that are not UTF-8. Only then is a name read again as bytes, which is slower. */
@@ -16,6 +17,18 @@ export function hostPath(path: string): string | Buffer {
 export function realPath(path: string): string {
   const real = realpathSync.native(hostPath(path));
   return real.includes(REPLACEMENT) ? decodeFileName(realpathSync.native(hostPath(path), "buffer")) : real;
+}
+
+/** Where a path leads, or will lead once it is created, with every link resolved. */
+export function resolveLinks(path: string): string {
+  try {
+    return realPath(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || path === dirname(path)) throw error;
+    const place = join(resolveLinks(dirname(path)), basename(path));
+    const dangles = lstatSync(hostPath(place), { throwIfNoEntry: false })?.isSymbolicLink();
+    return dangles ? resolveLinks(resolve(dirname(place), readlinkSync(hostPath(place)))) : place;
+  }
 }
 
 export type EntryKind = Pick<Dirent, "isFile" | "isDirectory" | "isSymbolicLink">;

@@ -14,8 +14,7 @@ import { tmpdir } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { mapValues } from "../../generator/records.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
-import { resolveLinks } from "../../runtime/app/project-dir.js";
-import { hostPath, readFolder, realPath } from "../../runtime/host-path.js";
+import { hostPath, readFolder, realPath, resolveLinks } from "../../runtime/host-path.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 
 /** Temporary copies of an app's read-write folders. Every mount that lies in such a folder sees the same copy. */
@@ -87,7 +86,7 @@ function copyFolder(folder: string, copy: string, moved: (path: string) => strin
   }
 }
 
-/** `undefined` for a link that leads nowhere, such as one in a circle. */
+/** Gives `undefined` for a link that leads nowhere, such as one in a circle. */
 function targetOf(link: string): string | undefined {
   try {
     return resolveLinks(link);

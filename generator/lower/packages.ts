@@ -7,10 +7,11 @@ import { compact } from "../../runtime/values/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";
 import { SPEC_FILE } from "../names.js";
+import type { Project } from "../project.js";
+import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import { readText, TextFile } from "../source/text-file.js";
 import type { Path } from "../source/tree.js";
-import type { Lowering } from "./lowering.js";
 
 /** An entry of a sandbox's `packages`, and where the spec gives it. */
 export interface PlacedEntry extends PackageEntry {
@@ -24,6 +25,13 @@ export interface PackageRequest {
   readonly sandboxes: ReadonlyMap<string, readonly PlacedEntry[]>;
 }
 
+/** The part of a `Lowering` that packages need. */
+interface SpecContext {
+  readonly source: Source;
+  readonly project: Project;
+  projectPath(written: string): string;
+}
+
 const REBUILD = 'run "adk-gen build"';
 
 export function lockPathOf(specPath: string): string {
@@ -32,7 +40,7 @@ export function lockPathOf(specPath: string): string {
 
 /** Reads every sandbox's `packages`, and reports a lock that does not answer them. */
 export function lowerPackages(
-  lowering: Lowering,
+  lowering: SpecContext,
   written: Readonly<Record<string, Written.Sandbox>> = {},
 ): PackageRequest | undefined {
   const { source, project } = lowering;
@@ -75,7 +83,7 @@ export function lockedWheels(request: PackageRequest | undefined, sandbox: strin
     );
 }
 
-function lowerEntry(lowering: Lowering, text: string, at: Path): PlacedEntry[] {
+function lowerEntry(lowering: SpecContext, text: string, at: Path): PlacedEntry[] {
   const { source, project } = lowering;
   const place = source.placeOf(at);
   try {

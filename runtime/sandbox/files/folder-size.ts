@@ -1,5 +1,6 @@
 import { lstatSync, opendirSync, type Stats } from "node:fs";
 import { sep } from "node:path";
+import { hostPath } from "../../host-path.js";
 
 /** What a file or folder costs beside its contents, so that empty ones are bounded too. */
 export const ENTRY_BYTES = 256;
@@ -16,7 +17,7 @@ export function costOf(stats: Stats): number {
  */
 export function* measureFolder(root: string, enough = Number.POSITIVE_INFINITY): Generator<void, number> {
   let total = 0;
-  const folders = [Buffer.from(root)];
+  const folders = [Buffer.from(hostPath(root))];
   for (let folder = folders.pop(); folder; folder = folders.pop()) {
     for (const name of namesIn(folder)) {
       const path = Buffer.concat([folder, SEPARATOR, name]);

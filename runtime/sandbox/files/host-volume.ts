@@ -166,7 +166,7 @@ export class HostVolume implements Volume {
   /** The real path of something that exists. */
   #resolve(path: string): string {
     const { root } = this.#folder;
-    if (!this.#exists) fs.mkdirSync(root, { recursive: true });
+    if (!this.#exists) fs.mkdirSync(hostPath(root), { recursive: true });
     this.#exists = true;
     const real = realPath(join(root, path));
     if (real !== root && !real.startsWith(root.endsWith(sep) ? root : root + sep)) throw errnoError("ENOENT");

@@ -4,7 +4,7 @@ import { type AddressSpace, cString } from "./address-space.js";
 import type { Host, ImportTable } from "./host.js";
 
 const CLOCK_REALTIME = 0;
-/** The guest's `clock.py` handles this signal. On a base whose guest does not, Python ignores it. */
+/** The guest's `clock.py` handles this signal. On a base whose guest does not, Python only prints a warning. */
 const DATE_SIGNAL = 64;
 const DAY_MS = 86_400_000;
 /** The calendar repeats every 400 years, which extends it beyond the range of a `Date`. */
