@@ -10,7 +10,7 @@ export function createEvent(
   invocationId: string,
   author: Viewpoint,
   draft: EventDraft,
-  id: string = randomUUID(),
+  id: string = newEventId(),
 ): Event {
   const event: { -readonly [K in keyof Event]: Event[K] } = {
     id,
@@ -28,4 +28,9 @@ export function createEvent(
 /** Providers repeat ids or leave them out, and an approval must name exactly one call, so every call gets ours. */
 export function newCallId(): string {
   return `adk-${randomUUID()}`;
+}
+
+/** Node joins a UUID from twenty pieces, which V8 keeps for as long as the event. `toLowerCase` makes them one string. */
+function newEventId(): string {
+  return randomUUID().toLowerCase();
 }
