@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { Project } from "ts-morph";
 import { expect, test } from "vitest";
 import { packageFile } from "../runtime/package-file.js";
 import { Folder, scratchDir } from "./support/scratch.js";
@@ -50,4 +52,22 @@ test("the linter refuses every import that points the wrong way, and any I/O in 
     .replaceAll(`${folder.dir}/`, "")
     .matchAll(/^::error title=lint\/style\/noRestricted\w+,file=([^,]+)/gm);
   expect(Array.from(refused, ([, file]) => file).sort()).toEqual(Object.keys(WRONG).sort());
+});
+
+test("no files import each other in a circle, even for types, but the core's", () => {
+  const project = new Project({ tsConfigFilePath: packageFile("tsconfig.json"), skipFileDependencyResolution: true });
+  project.addSourceFilesAtPaths(packageFile("playground/**/*.{ts,tsx}"));
+  const circles = [];
+  const finished = new Set();
+  const visit = (file, path) => {
+    if (path.includes(file))
+      circles.push(path.slice(path.indexOf(file)).map((one) => relative(packageFile("."), one.getFilePath())));
+    if (path.includes(file) || finished.has(file)) return;
+    for (const imported of file.getReferencedSourceFiles())
+      if (!imported.isInNodeModules()) visit(imported, [...path, file]);
+    finished.add(file);
+  };
+  for (const file of project.getSourceFiles()) visit(file, []);
+  expect(finished.size).toBeGreaterThan(300);
+  expect(circles.filter((circle) => !circle.every((path) => path.startsWith(join("runtime", "core"))))).toEqual([]);
 });

@@ -1,12 +1,13 @@
 import type { Agent } from "../core/agent.js";
 import { content, type FunctionCall } from "../core/content.js";
-import type { Position } from "../core/event.js";
 import type { JsonSchema } from "../core/json-schema.js";
+import type { Position } from "../core/position.js";
 import type { ToolDeclaration } from "../core/tool.js";
 import type { CallValue } from "../tools/call-steps.js";
-import { type AgentRun, pausedInside } from "../turn/agent-run.js";
+import type { AgentRun } from "../turn/agent-run.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import type { Paused } from "../turn/outcome.js";
+import { pausedInside, resumeAs } from "../turn/resume.js";
 
 /** An agent that a model calls as a tool. It shares the state, and has a conversation of its own. */
 export interface AgentTool extends ToolDeclaration {
@@ -29,8 +30,9 @@ export async function callAgent(
   run: AgentRun,
   agent: Agent,
   call: FunctionCall,
-  resume: Position | undefined,
+  position: Position | undefined,
 ): Promise<Paused | CallValue> {
+  const resume = resumeAs("agent_call", position);
   const { events } = run.invocation.log;
   const since = resume?.since ?? events.length;
   const answer = new LastAnswer(events.slice(since), call.id);
@@ -41,7 +43,10 @@ export async function callAgent(
     answer,
   });
   if (outcome.kind === "paused") {
-    return { ...outcome, position: { agent: run.agentName, since, inner: { [agent.name]: outcome.position } } };
+    return {
+      ...outcome,
+      position: { kind: "agent_call", agent: run.agentName, since, inner: { [agent.name]: outcome.position } },
+    };
   }
   const { text, output } = answer.value;
   return { kind: "value", value: output === undefined ? text : output };

@@ -9,6 +9,7 @@ import type { AgentRun } from "../turn/agent-run.js";
 import type { Cancellation } from "../turn/cancellation.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
+import { changedSincePause } from "../turn/resume.js";
 import { commonFields } from "./common-fields.js";
 
 export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {
@@ -30,6 +31,8 @@ export function customAgent<Output = unknown, S = AnyState>(options: CustomAgent
 }
 
 async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellation: Cancellation): Promise<Outcome> {
+  // A handler's place is never stored, so such a position is that of another kind of agent.
+  if (run.resume) throw changedSincePause(run.agentName);
   const children = new Set<Promise<Answer>>();
   const runAgent = (name: string): Promise<Answer> => {
     const child = runChild(run, name, cancellation);

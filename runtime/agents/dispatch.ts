@@ -1,5 +1,6 @@
 import type { FunctionCall, Part } from "../core/content.js";
-import type { EventDraft, PendingCall, Position, Steering } from "../core/event.js";
+import type { EventDraft, PendingCall, Steering } from "../core/event.js";
+import type { Position, PositionOf } from "../core/position.js";
 import { emptyActions } from "../session/new-event.js";
 import { closingDraft, NOT_RUN } from "../session/unanswered.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
@@ -15,7 +16,7 @@ export async function dispatchCalls(
   run: AgentRun,
   offer: Offer,
   calls: readonly FunctionCall[],
-  resume?: Position,
+  resume?: PositionOf<"calls">,
 ): Promise<Outcome | undefined> {
   await run.invocation.refreshSharedState();
   run.surroundings.cancellation.throwIfCancelled();
@@ -32,7 +33,7 @@ export async function dispatchCalls(
 }
 
 /** Goes on with the calls that had no result when the run paused. */
-export function resumeCalls(run: AgentRun, offer: Offer, resume: Position): Promise<Outcome | undefined> {
+export function resumeCalls(run: AgentRun, offer: Offer, resume: PositionOf<"calls">): Promise<Outcome | undefined> {
   return dispatchCalls(run, offer, openCallsOf(run), resume);
 }
 
@@ -89,6 +90,6 @@ function pause(run: AgentRun, results: readonly CallResult[], steering: Steering
   return {
     kind: "paused",
     pending,
-    position: { agent: run.agentName, turns: run.turns, since: run.since, steering, inner },
+    position: { kind: "calls", agent: run.agentName, turns: run.turns, since: run.since, steering, inner },
   };
 }

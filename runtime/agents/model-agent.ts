@@ -4,6 +4,7 @@ import { AdkError } from "../core/error.js";
 import type { AnyState } from "../core/state.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
+import { resumeAs } from "../turn/resume.js";
 import { checkSchema } from "../values/keywords.js";
 import { settleAnswer } from "./answer.js";
 import { commonFields } from "./common-fields.js";
@@ -65,7 +66,8 @@ async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Out
   const history = run.history(agent.history === "none", agent.limits?.resultBytes);
   const cap = agent.limits?.turns ?? DEFAULT_TURNS;
   let corrections = 0;
-  let outcome = run.resume && (await resumeCalls(run, await agent.toolbox.offer(run), run.resume));
+  const resume = resumeAs("calls", run.resume);
+  let outcome = resume && (await resumeCalls(run, await agent.toolbox.offer(run), resume));
 
   while (!outcome && !run.invocation.ended) {
     run.surroundings.cancellation.throwIfCancelled();

@@ -1,8 +1,9 @@
 import type { FunctionCall, FunctionResponse, Part } from "../core/content.js";
 import type { InnerCall, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
-import type { CallFailure, PendingCall, Position } from "../core/event.js";
+import type { CallFailure, PendingCall } from "../core/event.js";
 import type { Json, JsonObject } from "../core/json.js";
+import type { Position } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/message.js";
 import { emptyActions } from "../session/new-event.js";

@@ -1,8 +1,9 @@
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { AnyState } from "../core/state.js";
-import { type AgentRun, changedSincePause, pausedInside } from "../turn/agent-run.js";
+import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome, type Settled } from "../turn/outcome.js";
+import { changedSincePause, pausedInside, resumeAs } from "../turn/resume.js";
 import { getOwn } from "../values/json.js";
 import { commonFields } from "./common-fields.js";
 
@@ -42,23 +43,27 @@ async function runRounds(run: AgentRun, agents: readonly Agent[], rounds: number
 }
 
 async function runInOrder(run: AgentRun, agents: readonly Agent[], rounds: number, inLoop: boolean): Promise<Outcome> {
-  const first = run.resume?.step ?? 0;
-  let resume = run.resume && pausedInside(run.resume, agents[first % agents.length]);
+  const paused = resumeAs("step", run.resume);
+  const first = paused?.step ?? 0;
+  let resume = paused && pausedInside(paused, agents[first % agents.length]);
   for (let step = first; (resume || step < rounds * agents.length) && !run.invocation.ended; step++) {
     const agent = agents[step % agents.length] as Agent;
     const outcome = await run.runChild(agent, resume, { inLoop });
     resume = undefined;
     if (outcome.kind === "escalated") return outcome;
     if (outcome.kind === "paused")
-      return { ...outcome, position: { agent: run.agentName, step, inner: { [agent.name]: outcome.position } } };
+      return {
+        ...outcome,
+        position: { kind: "step", agent: run.agentName, step, inner: { [agent.name]: outcome.position } },
+      };
   }
   return DONE;
 }
 
 async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outcome> {
-  const { resume } = run;
+  const resume = resumeAs("branches", run.resume);
   const unfinished = resume ? agents.filter(({ name }) => getOwn(resume.inner, name)) : agents;
-  if (resume && unfinished.length !== Object.keys(resume.inner ?? {}).length) throw changedSincePause(run.agentName);
+  if (resume && unfinished.length !== Object.keys(resume.inner).length) throw changedSincePause(run.agentName);
 
   const outer = run.branch === undefined ? "" : `${run.branch}/`;
   const outcomes = await run.surroundings.cancellation.nested(async (cancellation) => {
@@ -77,13 +82,13 @@ async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outco
     return settled;
   });
 
-  const escalate = resume?.steering?.escalate === true || outcomes.some(({ kind }) => kind === "escalated");
+  const escalate = resume?.steering.escalate === true || outcomes.some(({ kind }) => kind === "escalated");
   const paused = outcomes.filter((outcome) => outcome.kind === "paused");
   if (paused.length === 0) return escalate ? { kind: "escalated" } : DONE;
   const inner = Object.fromEntries(paused.map(({ position }) => [position.agent, position]));
   return {
     kind: "paused",
     pending: paused.flatMap(({ pending }) => pending),
-    position: { agent: run.agentName, steering: { escalate }, inner },
+    position: { kind: "branches", agent: run.agentName, steering: { escalate }, inner },
   };
 }

@@ -2,6 +2,7 @@ import type { Content, FunctionCall } from "./content.js";
 import type { ErrorKind } from "./error.js";
 import type { Json, JsonObject } from "./json.js";
 import type { FinishReason, Usage } from "./llm.js";
+import type { Position } from "./position.js";
 
 /** What a tool or a custom agent can ask of the run. */
 export interface Steering {
@@ -15,23 +16,6 @@ export interface Steering {
 /** A call that waits for approval, with the arguments that it will run with. */
 export interface PendingCall extends FunctionCall {
   agent: string;
-}
-
-/** Where one agent stood when the run paused. */
-export interface Position {
-  readonly agent: string;
-  /** How many agents a sequence or a loop had finished. */
-  readonly step?: number;
-  /** How many model calls the agent had made. */
-  readonly turns?: number;
-  /** The length of the log when the agent began. */
-  readonly since?: number;
-  /** What finished calls or branches asked for, to take effect once the others finish. */
-  readonly steering?: Steering;
-  /** The agent that this one had transferred to. */
-  readonly transfer?: Position;
-  /** The paused agents beneath this one: keyed by call id for agent tools, and otherwise by name. */
-  readonly inner?: Readonly<Record<string, Position>>;
 }
 
 /** Why a call's result is an error that the runtime wrote. */

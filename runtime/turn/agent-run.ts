@@ -2,19 +2,20 @@ import type { Agent } from "../core/agent.js";
 import { BEHAVIOUR } from "../core/agent.js";
 import type { Content } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
-import type { EventDraft, Position, Steering } from "../core/event.js";
+import type { EventDraft, Steering } from "../core/event.js";
 import type { AgentHook, Hooks } from "../core/hooks.js";
+import type { Position } from "../core/position.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { DEFAULT_RESULT_BYTES, History, type Viewpoint } from "../session/history.js";
 import { checkReply } from "../session/message.js";
 import { createEvent } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
 import type { Spans } from "../tracing/spans.js";
-import { getOwn } from "../values/json.js";
 import type { Cancellation } from "./cancellation.js";
 import type { Invocation } from "./invocation.js";
 import type { LastAnswer } from "./last-answer.js";
 import { DONE, type Outcome, type Settled } from "./outcome.js";
+import { changedSincePause } from "./resume.js";
 import { firstValue } from "./run-hooks.js";
 import { closeWrites, flushWrites, hasWrites, type WritingContext } from "./writing-context.js";
 
@@ -68,10 +69,10 @@ export class AgentRun implements Viewpoint {
     this.branch = surroundings.branch;
     this.isolationScope = surroundings.isolation?.callId;
     this.context = this.newContext();
-    this.since = resume?.since ?? invocation.log.events.length;
+    this.since = resume?.kind === "calls" ? resume.since : invocation.log.events.length;
     let earlier = parent;
     while (earlier && earlier.agent !== agent) earlier = earlier.#parent;
-    this.turns = resume?.turns ?? earlier?.turns ?? 0;
+    this.turns = resume && "turns" in resume ? resume.turns : (earlier?.turns ?? 0);
   }
 
   newContext(): WritingContext {
@@ -193,31 +194,20 @@ export class AgentRun implements Viewpoint {
   }
 
   async #runAndTransfer(): Promise<Settled> {
-    const resumed = this.resume?.transfer;
+    const resumed = this.resume?.kind === "transfer" ? this.resume.transfer : undefined;
     const outcome: Outcome = resumed
       ? { kind: "transfer", to: this.subAgent(resumed.agent) }
       : await (this.agent[BEHAVIOUR] as Behaviour)(this);
     if (outcome.kind !== "transfer") return outcome;
     const settled = await this.runChild(outcome.to, resumed);
     if (settled.kind !== "paused") return settled;
-    return { ...settled, position: { agent: this.agentName, turns: this.turns, transfer: settled.position } };
+    return {
+      ...settled,
+      position: { kind: "transfer", agent: this.agentName, turns: this.turns, transfer: settled.position },
+    };
   }
 
   async #flush(): Promise<void> {
     if (hasWrites(this.context)) await this.emit({});
   }
-}
-
-export function changedSincePause(agentName: string): AdkError {
-  return new AdkError(
-    "session",
-    `the run paused in "${agentName}", but the agents have changed since; send a new message`,
-  );
-}
-
-/** Where `child` stood within a paused agent. */
-export function pausedInside({ agent, inner }: Position, child: Agent | undefined): Position {
-  const position = child && getOwn(inner, child.name);
-  if (!position) throw changedSincePause(agent);
-  return position;
 }

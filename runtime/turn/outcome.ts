@@ -1,5 +1,6 @@
 import type { Agent } from "../core/agent.js";
-import type { PendingCall, Position } from "../core/event.js";
+import type { PendingCall } from "../core/event.js";
+import type { Position } from "../core/position.js";
 
 /** How one agent's run ended. */
 export type Outcome =

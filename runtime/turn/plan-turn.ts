@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import type { Agent } from "../core/agent.js";
 import { type Content, functionResponsesOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
-import type { Event, Position } from "../core/event.js";
+import type { Event } from "../core/event.js";
+import type { Position } from "../core/position.js";
 import { checkParts } from "../session/message.js";
 import type { SessionLog } from "../session/session-log.js";
-import { changedSincePause } from "./agent-run.js";
 import { agentsFrom } from "./reachable.js";
+import { changedSincePause, readPosition } from "./resume.js";
 
 export interface Approval {
   /** The id of the paused `functionCall`. */
@@ -86,7 +87,7 @@ function planResume(
     agent,
     userContent: log.events[log.turnStart]?.content ?? { role: "user", parts: [] },
     scopes: held && scopes ? held.filter((scope) => scopes.includes(scope)) : (held ?? scopes),
-    resume: position,
+    resume: readPosition(position),
     confirmations: Object.fromEntries(confirmations),
   };
 }

@@ -1,0 +1,49 @@
+import type { Steering } from "./event.js";
+
+/** Where one agent stood when the run paused. A pause stores the tree of them, from which any process can go on. */
+export type Position = { readonly agent: string } & (
+  | {
+      /** A model agent, among the calls of its last reply. */
+      readonly kind: "calls";
+      /** How many model calls it had made. */
+      readonly turns: number;
+      /** The length of the log when it began. */
+      readonly since: number;
+      /** What its finished calls asked for, to take effect once the others finish. */
+      readonly steering: Steering;
+      /** The calls beneath which an agent paused, by id. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** One call of an agent as a tool. `agent` is the caller. */
+      readonly kind: "agent_call";
+      /** The length of the log when the call began. */
+      readonly since: number;
+      /** The called agent, by name. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** An agent of any kind that had handed the conversation on. */
+      readonly kind: "transfer";
+      readonly turns: number;
+      readonly transfer: Position;
+    }
+  | {
+      /** A sequence or a loop. */
+      readonly kind: "step";
+      /** How many agents it had finished. */
+      readonly step: number;
+      /** The agent that paused, by name. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** A parallel agent. */
+      readonly kind: "branches";
+      /** What its finished branches asked for, to take effect once the others finish. */
+      readonly steering: Steering;
+      /** The branches that paused, by name. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+);
+
+export type PositionOf<Kind extends Position["kind"]> = Extract<Position, { readonly kind: Kind }>;
