@@ -5,32 +5,52 @@ import type { Tool } from "../core/tool.js";
 import { callInner } from "../tools/inner-call.js";
 import { isRecord, setOwn } from "../values/json.js";
 import type { CheckedGrants } from "./checked-grants.js";
+import type { FunctionReply } from "./engine.js";
 import { positionalCount, pythonParameterName } from "./python/names.js";
 
-/** The most that the arguments of one call may take, as JSON. */
-export const MAX_ARGUMENT_BYTES = 16 * 2 ** 20;
+/** The host functions of one call of a sandbox. */
+export class HostFunctions {
+  /** The names of those that are running, or were when the code was stopped. */
+  readonly unfinished: string[] = [];
+  readonly #grants: CheckedGrants;
+  readonly #ctx: ToolContext;
 
-/** Python raises `TypeError` for `arguments`, and `HostFunctionError` for `failed`. */
-export type FunctionReply = { value: Json } | { error: "arguments" | "failed"; message: string };
+  constructor(grants: CheckedGrants, ctx: ToolContext) {
+    this.#grants = grants;
+    this.#ctx = ctx;
+  }
 
-/** Answers one untrusted call, which is the JSON of `[name, args, kwargs]`. It never rejects. */
-export async function callHostFunction(grants: CheckedGrants, call: string, ctx: ToolContext): Promise<FunctionReply> {
-  let blame: "arguments" | "failed" = "failed";
-  try {
-    const [name, positional, named]: unknown[] = JSON.parse(call);
-    const tool = grants.functions.find((candidate) => candidate.name === name);
-    if (!tool || !Array.isArray(positional) || !isRecord(named)) {
-      const names = grants.functions.map((known) => known.name).join(", ") || "none";
-      throw new Error(`no such host function; the host functions are: ${names}`);
+  /** The `FunctionCaller` of an engine's host. */
+  async call(call: string, signal: AbortSignal): Promise<FunctionReply> {
+    const { functions } = this.#grants;
+    let blame: "arguments" | "failed" = "failed";
+    try {
+      const [name, positional, named]: unknown[] = JSON.parse(call);
+      const tool = functions.find((candidate) => candidate.name === name);
+      if (!tool || !Array.isArray(positional) || !isRecord(named)) {
+        const names = functions.map((known) => known.name).join(", ") || "none";
+        throw new Error(`no such host function; the host functions are: ${names}`);
+      }
+      blame = "arguments";
+      const args = bindArguments(tool, positional, named);
+      blame = "failed";
+      return { value: await this.#run(tool, args, signal) };
+    } catch (error) {
+      if (isAdkError(error) && error.code === "invalid_arguments") blame = "arguments";
+      return { error: blame, message: messageOf(error) };
     }
-    blame = "arguments";
-    const args = bindArguments(tool, positional, named);
-    blame = "failed";
-    const defaultTimeoutMs = grants.limits.functionTimeoutMs;
-    return { value: await callInner({ tool, args, signal: ctx.signal, defaultTimeoutMs }, ctx) };
-  } catch (error) {
-    if (isAdkError(error) && error.code === "invalid_arguments") blame = "arguments";
-    return { error: blame, message: messageOf(error) };
+  }
+
+  async #run(tool: Tool, args: JsonObject, signal: AbortSignal): Promise<Json> {
+    this.unfinished.push(tool.name);
+    try {
+      return await callInner(
+        { tool, args, signal, defaultTimeoutMs: this.#grants.limits.functionTimeoutMs },
+        this.#ctx,
+      );
+    } finally {
+      if (!signal.aborted) this.unfinished.splice(this.unfinished.indexOf(tool.name), 1);
+    }
   }
 }
 

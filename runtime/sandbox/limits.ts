@@ -2,6 +2,9 @@ import { getOwn } from "../values/json.js";
 import type { Capabilities } from "./engines/capabilities.js";
 import type { SandboxLimits } from "./grants.js";
 
+/** The most that the arguments of one host function's call may take, as JSON. */
+export const MAX_ARGUMENT_BYTES: number = 16 * 2 ** 20;
+
 const DAY_MS = 24 * 3_600_000;
 /** The default deadline has room for this many calls of the slowest host function, each taking all of its time. */
 const SLOW_CALLS = 3;

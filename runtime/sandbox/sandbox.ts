@@ -1,83 +1,73 @@
 import type { HeldSession, ToolContext } from "../core/context.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
-import type { CheckedGrants } from "./checked-grants.js";
-import { type PackageBase, stockBase } from "./engines/pyodide/base-parts.js";
-import { PackageSet } from "./engines/pyodide/packages/package-set.js";
-import { sharedPool } from "./engines/pyodide/pool/pool.js";
-import type { SandboxMode } from "./grants.js";
+import { openEngine } from "./engines/open-engine.js";
 import { ImageKeeper } from "./images/keeper.js";
+import { CLOSING } from "./outcome-result.js";
 import { bareResult, type PythonResult } from "./result.js";
-import { type CodeRequest, Session } from "./session.js";
+import { type CodeRequest, SandboxSession, type SandboxSetting } from "./sandbox-session.js";
 import { foldersOf } from "./session-folders.js";
 
 /** How many sessions without variables are remembered, for their disk quota and to tell them what they lost. */
 const REMEMBERED_SESSIONS = 10_000;
+/** Images that a durable store can give back are held only up to this, in memory and in the swap file together. */
+const RELOADABLE_BYTES = 2 ** 30;
 
 interface Entry {
-  readonly session: Session;
-  /** Both are absent when no runner makes the calls. */
+  readonly session: SandboxSession;
+  /** This and the keeper are absent when no runner makes the calls. */
   readonly incarnation: string | undefined;
   readonly keeper: ImageKeeper | undefined;
 }
 
-/** The sessions that run under one policy. */
+/** The sessions that run under one set of grants. */
 export class Sandbox {
-  readonly #name: string;
-  readonly #mode: SandboxMode;
-  readonly #policy: CheckedGrants;
-  readonly #packages: PackageSet | undefined;
-  /** Both have the least recently used first. */
+  readonly #setting: SandboxSetting;
+  /** The least recently used comes first, here and in `#holdingImages`. */
   readonly #sessions = new Map<string, Entry>();
-  readonly #holdingImages = new Set<Entry>();
+  /** Each with the bytes of its image that a durable store can give back. */
+  readonly #holdingImages = new Map<Entry, number>();
   readonly #running = new Map<AbortController, Promise<unknown>>();
+  #reloadableBytes = 0;
   #closed = false;
 
-  constructor(name: string, mode: SandboxMode, policy: CheckedGrants) {
-    this.#name = name;
-    this.#mode = mode;
-    this.#policy = policy;
-    this.#packages = policy.packages.length > 0 ? new PackageSet(policy.packages) : undefined;
-    sharedPool.join();
+  static async open(setting: Omit<SandboxSetting, "engine">): Promise<Sandbox> {
+    return new Sandbox({ ...setting, engine: await openEngine(setting.grants) });
+  }
+
+  constructor(setting: SandboxSetting) {
+    this.#setting = setting;
   }
 
   warm(): void {
-    const start = (packages?: PackageBase): void => {
-      if (!this.#closed) sharedPool.warm({ ...this.#policy.limits, base: { stock: stockBase(), packages } });
-    };
-    // The first call meets the same failure, and reports it.
-    if (this.#packages && !this.#closed)
-      this.#packages
-        .base()
-        .then(start)
-        .catch(() => {});
-    else start();
+    if (!this.#closed) this.#setting.engine.warm();
   }
 
   forget(identity: SessionKey): void {
     const key = sessionKeyText(identity);
     const entry = this.#sessions.get(key);
     this.#sessions.delete(key);
-    if (entry) this.#holdingImages.delete(entry);
+    if (entry) this.#letGo(entry);
   }
 
   /** Rejects only when `ctx.signal` aborts. */
   async execute(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
     ctx.signal.throwIfAborted();
     const held = ctx.heldSession;
+    if (held) this.#setting.agents.add(ctx.agentName);
     const entry = this.#entryOf(ctx, held);
     const source = held && entry.keeper?.join(held, () => this.#hold(entry));
     // `AbortSignal.any` would leave a trace of every call on a signal that lives long.
     const call = new AbortController();
     const cancel = (): void => call.abort(ctx.signal.reason);
     ctx.signal.addEventListener("abort", cancel);
-    if (this.#closed) call.abort();
-    const result = entry.session.execute(request, { ...ctx, signal: call.signal }, source);
-    this.#running.set(call, result);
+    if (this.#closed) call.abort(CLOSING);
+    const running = entry.session.execute(request, { ...ctx, signal: call.signal }, source);
+    this.#running.set(call, running);
     try {
-      return await result;
+      return await running;
     } catch (error) {
       if (!this.#closed || ctx.signal.aborted) throw error;
-      return bareResult("failed", "The sandbox was closed before the code finished.\n");
+      return bareResult("failed", `${CLOSING.message}\n`);
     } finally {
       ctx.signal.removeEventListener("abort", cancel);
       this.#running.delete(call);
@@ -89,12 +79,11 @@ export class Sandbox {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
-    for (const call of this.#running.keys()) call.abort();
+    for (const call of this.#running.keys()) call.abort(CLOSING);
     await Promise.allSettled(this.#running.values());
-    await this.#packages?.close();
     this.#sessions.clear();
     this.#holdingImages.clear();
-    await sharedPool.leave();
+    await this.#setting.engine.close();
   }
 
   #entryOf(identity: SessionKey, held: HeldSession | undefined): Entry {
@@ -104,7 +93,7 @@ export class Sandbox {
     const entry = this.#sessions.get(key) ?? this.#newEntry(identity, held);
     this.#sessions.delete(key);
     for (const [oldKey, old] of this.#sessions) {
-      if (this.#sessions.size < this.#policy.limits.sessions + REMEMBERED_SESSIONS) break;
+      if (this.#sessions.size < this.#setting.grants.limits.sessions + REMEMBERED_SESSIONS) break;
       if (!isInUse(old) && !old.session.image) this.#sessions.delete(oldKey);
     }
     this.#sessions.set(key, entry);
@@ -112,22 +101,33 @@ export class Sandbox {
   }
 
   #newEntry(identity: SessionKey, held: HeldSession | undefined): Entry {
-    const session = new Session(this.#mode, this.#policy, foldersOf(this.#policy, identity), this.#packages);
-    const isKept = held && this.#mode === "repl";
-    const keeper = isKept ? new ImageKeeper(this.#name, this.#policy, session, identity, held) : undefined;
+    const setting = this.#setting;
+    const session = new SandboxSession(setting, foldersOf(setting.grants, identity));
+    const keeper = held && setting.mode === "repl" ? new ImageKeeper(setting, session, identity, held) : undefined;
     return { session, incarnation: held?.incarnation, keeper };
   }
 
+  /** Counts the entry as the most recently used, and evicts the oldest images that are past a bound. */
   #hold(entry: Entry): void {
-    this.#holdingImages.delete(entry);
-    if (entry.session.image) this.#holdingImages.add(entry);
-    for (const oldest of this.#holdingImages) {
-      if (this.#holdingImages.size <= this.#policy.limits.sessions) break;
-      if (isInUse(oldest) || oldest === entry) continue;
-      this.#holdingImages.delete(oldest);
+    this.#letGo(entry);
+    if (entry.session.image) {
+      const bytes = entry.keeper?.reloadableBytes ?? 0;
+      this.#holdingImages.set(entry, bytes);
+      this.#reloadableBytes += bytes;
+    }
+    for (const [oldest, bytes] of this.#holdingImages) {
+      const tooMany = this.#holdingImages.size > this.#setting.grants.limits.sessions;
+      if (!tooMany && this.#reloadableBytes <= RELOADABLE_BYTES) break;
+      if (isInUse(oldest) || oldest === entry || (!tooMany && bytes === 0)) continue;
+      this.#letGo(oldest);
       if (oldest.keeper) oldest.keeper.evict();
       else oldest.session.lose("evicted");
     }
+  }
+
+  #letGo(entry: Entry): void {
+    this.#reloadableBytes -= this.#holdingImages.get(entry) ?? 0;
+    this.#holdingImages.delete(entry);
   }
 }
 

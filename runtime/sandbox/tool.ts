@@ -24,7 +24,7 @@ export type PythonToolOptions = Grants & {
 export interface PythonTool extends Tool {
   /** Always answers with the envelope. It rejects only when `ctx.signal` aborts, with that signal's reason. */
   execute(args: JsonObject, ctx: ToolContext): Promise<PythonResult>;
-  /** Starts a worker in the background, so that the first call need not wait for one. */
+  /** Starts the engine in the background, so that the first call need not wait for it. */
   warm(): void;
   close(): Promise<void>;
 }
@@ -52,7 +52,9 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
   const parameters = parametersOf(mode, grants.limits.timeoutMs);
   let sandbox: Promise<Sandbox> | undefined;
   const open = (): Promise<Sandbox> => {
-    sandbox ??= import("./sandbox.js").then((module) => new module.Sandbox(name, mode, grants));
+    sandbox ??= import("./sandbox.js").then((module) =>
+      module.Sandbox.open({ name, mode, grants, agents: outline.agents }),
+    );
     return sandbox;
   };
 

@@ -103,7 +103,7 @@ describe("each layer by itself", () => {
     heap.reset();
     expect(memory().equals(pristine)).toBe(true);
     scribble();
-    heap.save();
+    heap.save(2 ** 20, () => {});
     heap.load([], 2 ** 30);
     expect(memory().equals(pristine)).toBe(true);
   });

@@ -4,7 +4,8 @@ import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
-import { type CallPlan, runCall } from "../../runtime/sandbox/engines/pyodide/call.js";
+import { type CallPlan, runOnWorker } from "../../runtime/sandbox/engines/pyodide/call.js";
+import { heapImage, heapImageCodec } from "../../runtime/sandbox/engines/pyodide/heap-image.js";
 import { FrameReader } from "../../runtime/sandbox/engines/pyodide/pool/frame-reader.js";
 import type { WorkerProcess } from "../../runtime/sandbox/engines/pyodide/pool/worker-process.js";
 import { frameHead, NO_BYTES } from "../../runtime/sandbox/engines/pyodide/protocol.js";
@@ -14,7 +15,9 @@ import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { AT_CURSOR, AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
-import { decodeSnapshot, encodeSnapshot } from "../../runtime/sandbox/images/stored-image.js";
+import { HostFunctions } from "../../runtime/sandbox/host-functions.js";
+import { decodeCheckpoint, encodeOnDemand, nextCheckpoint } from "../../runtime/sandbox/images/checkpoint.js";
+import { PagedBytes } from "../../runtime/sandbox/memory/paged-bytes.js";
 import { contextWith, folderWith } from "./harness.js";
 
 fc.configureGlobal({ seed: 20, numRuns: 300 });
@@ -85,14 +88,15 @@ describe("a worker's messages", () => {
     const script = fc.array(fc.record({ message, bytes }), { maxLength: 3 });
     await fc.assert(
       fc.asyncProperty(script, fc.boolean(), fc.json(), async (sent, save, lastWords) => {
-        const worker = { alive: true, send() {} } as unknown as WorkerProcess;
-        const outcome = runCall(worker, {
+        const worker = { alive: true, sendCall() {}, reply() {} } as unknown as WorkerProcess;
+        const ctx = contextWith();
+        const functions = new HostFunctions(checkGrants("python", {}), ctx);
+        const outcome = runOnWorker(worker, {
           message: { outputBytes: 5, memoryBytes: 1, save } as CallPlan["message"],
           layers: [],
-          timeoutMs: 60_000,
-          policy: checkGrants("python", {}),
+          time: { timeoutMs: 60_000, deadlineMs: 60_000 },
           files: new FileSystem(TMP_ONLY, INITIAL_FILES),
-          ctx: contextWith(),
+          host: { signal: ctx.signal, callFunction: (call, signal) => functions.call(call, signal) },
         });
         try {
           for (const frame of sent) worker.listener?.onFrame(frame);
@@ -196,38 +200,46 @@ describe("a layer", () => {
 });
 
 describe("a stored image", () => {
-  const compatibility = { protocol: 1, pyodide: "p", grants: "g" };
+  const owner = { codec: heapImageCodec(TMP_ONLY.tmpBytes, () => Promise.reject()), grants: "g", agents: ["agent"] };
+  const encode = (state, before?) => encodeOnDemand(nextCheckpoint(state, before).checkpoint, owner);
   const files = new FileSystem(TMP_ONLY, INITIAL_FILES);
   files.makeFolder(AT_CWD, "folder");
   files.write(files.open(AT_CWD, "folder/a", OPEN.readWrite | OPEN.create), AT_CURSOR, Buffer.from("text"));
-  const image = { bases: ["0".repeat(64)], layers: [Uint8Array.of(1, 2)], files: files.finish(), startedAtMs: 0 };
-  const { stored } = encodeSnapshot({ image, loss: undefined, logLength: 2 }, compatibility, undefined);
-  const decode = (changes: object) => decodeSnapshot({ ...stored, ...changes }, compatibility, TMP_ONLY.tmpBytes);
+  const layers = [PagedBytes.of(Uint8Array.of(1, 2))];
+  const image = heapImage({
+    dependencies: ["0".repeat(64)],
+    layers,
+    files: files.finish(),
+    startedAtMs: 0,
+    memoryBytes: 0,
+  });
+  const stored = encode({ image, loss: undefined, logLength: 2 });
+  const decode = (changes: object) => decodeCheckpoint({ ...stored, ...changes }, owner);
 
-  test("with any byte changed is reported as damaged", () => {
-    fc.assert(
-      fc.property(fc.nat(stored.layers.length), edits, (place, changes) => {
+  test("with any byte changed is reported as damaged", async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.nat(stored.layers.length), edits, async (place, changes) => {
         const parts = [stored.head, ...stored.layers];
         const [head, ...layers] = parts.map((part, index) => (index === place ? edited(part, changes) : part));
         fc.pre(!Buffer.concat([head as Uint8Array, ...layers]).equals(Buffer.concat(parts)));
-        expect(decode({ head, layers })).toBe("damaged");
+        expect(await decode({ head, layers })).toBe("damaged");
       }),
     );
   });
 
-  test("with any value changed under a good checksum is refused, or gives files that work", () => {
+  test("with any value changed under a good checksum is refused, or gives files that work", async () => {
     const original = Buffer.from(stored.head).subarray(4).toString();
     let values = 0;
     JSON.parse(original, () => values++);
     const value = fc.oneof(fc.nat(4), fc.constantFrom("/tmp", "/tmp/folder", "..", null, true, false), json);
     let accepted = 0;
-    fc.assert(
-      fc.property(fc.nat(values - 1), value, (place, replacement) => {
+    await fc.assert(
+      fc.asyncProperty(fc.nat(values - 1), value, async (place, replacement) => {
         let seen = 0;
         const text = JSON.stringify(JSON.parse(original, (_, old) => (seen++ === place ? replacement : old)));
         const head = Buffer.from(`0000${text}`);
         head.writeUInt32LE(crc32(text));
-        const found = decode({ head });
+        const found = await decode({ head });
         if (typeof found === "string" || !found.image) return;
         accepted++;
         const loaded = new FileSystem(TMP_ONLY, found.image.files);
@@ -241,12 +253,8 @@ describe("a stored image", () => {
         for (const [operation, args] of Object.entries(requests)) {
           expect(serveFile(loaded, operation, args, NO_BYTES).message, operation).not.toBe(-ERRNO.EIO);
         }
-        const next = encodeSnapshot(
-          { ...found, image: { ...found.image, files: loaded.finish() } },
-          compatibility,
-          found,
-        );
-        expect(decode(next.stored)).toBeTypeOf("object");
+        const next = encode({ ...found, image: heapImage({ ...found.image, files: loaded.finish() }) }, found);
+        expect(await decode(next)).toBeTypeOf("object");
       }),
       { numRuns: 3000 },
     );

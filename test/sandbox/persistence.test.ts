@@ -25,13 +25,14 @@ async function durableStore() {
   return store;
 }
 
-/** Gives each of the store's saves to `around`, which decides whether it happens. */
+/** Gives each save of the sandbox's image to `around`, which decides whether it happens. */
 function interceptSaves(store, around) {
   const open = store.openSession.bind(store);
   vi.spyOn(store, "openSession").mockImplementation(async (...args) => {
     const session = await open(...args);
     const save = session.images.save.bind(session.images);
-    session.images.save = (name, image, kept) => around(() => save(name, image, kept), image.layers.slice(kept));
+    session.images.save = (name, image, kept) =>
+      name === "python" ? around(() => save(name, image, kept), image.layers.slice(kept)) : save(name, image, kept);
     return session;
   });
 }

@@ -1,4 +1,7 @@
 import { posix } from "node:path";
+import { PagedBytes } from "../memory/paged-bytes.js";
+import { sharedPager } from "../memory/pager.js";
+import { PAGE_BYTES } from "../memory/swap-file.js";
 import { isWithin } from "../mount-paths.js";
 import { ENTRY_BYTES } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
@@ -8,9 +11,7 @@ import { isFolder, type OpenFile, type Volume, type VolumeChanges } from "./volu
 export interface MemoryNode {
   mode: number;
   modifiedMs: number;
-  size: number;
-  /** Zero beyond `size`. */
-  data: Uint8Array;
+  data: PagedBytes;
   readonly entries: Map<string, number>;
   /** False once it is deleted, when only a descriptor keeps it. */
   linked: boolean;
@@ -24,10 +25,14 @@ export interface MemoryTree {
 }
 
 export const ROOT = 1;
+/** The contents of every folder and new file. It is never written to. */
+export const NO_DATA: PagedBytes = new PagedBytes();
+/** Only the contents of files can move to disk, so their number needs a bound of its own. */
+const MAX_NODES = 10_000;
 const FOLDER_MODE = FILE_TYPE.folder | 0o755;
 
 function emptyNode(mode: number, modifiedMs: number): MemoryNode {
-  return { mode, modifiedMs, size: 0, data: new Uint8Array(0), entries: new Map(), linked: true };
+  return { mode, modifiedMs, data: NO_DATA, entries: new Map(), linked: true };
 }
 
 export const EMPTY_TREE: MemoryTree = {
@@ -41,11 +46,14 @@ export class MemoryVolume implements Volume, VolumeChanges {
   readonly changes: VolumeChanges = this;
   readonly #before: MemoryTree;
   readonly #changed = new Map<number, MemoryNode | undefined>();
+  /** The contents that this call has copied, and so may change. */
+  readonly #ownData = new WeakSet<PagedBytes>();
   readonly #limit: number;
   readonly #now: () => number;
   readonly #isOpen: (inode: number) => boolean;
   #nextInode: number;
   #usedBytes: number;
+  #nodeCount: number;
 
   constructor(tree: MemoryTree, limit: number, clock: boolean, isOpen: (inode: number) => boolean) {
     this.#before = tree;
@@ -54,6 +62,7 @@ export class MemoryVolume implements Volume, VolumeChanges {
     this.#isOpen = isOpen;
     this.#nextInode = tree.nextInode;
     this.#usedBytes = tree.usedBytes;
+    this.#nodeCount = tree.nodes.size;
   }
 
   tree(): MemoryTree {
@@ -81,12 +90,11 @@ export class MemoryVolume implements Volume, VolumeChanges {
     const inode = known ?? (creates ? this.#create(path, FILE_TYPE.file | 0o644) : this.#find(path));
     return {
       status: () => this.#describe(inode),
-      read: (position, length) => {
-        const { data, size } = this.#node(inode);
-        return data.slice(position, Math.min(position + length, size));
-      },
+      read: (position, length) => this.#node(inode).data.read(position, length),
       write: (position, bytes) => {
-        this.#resize(inode, Math.max(this.#node(inode).size, position + bytes.length)).data.set(bytes, position);
+        const size = Math.max(this.#node(inode).data.size, position + bytes.length);
+        if (sharedPager.isFull && size > PAGE_BYTES) throw errnoError("ENOSPC");
+        this.#resize(inode, size).write(position, bytes);
         return bytes.length;
       },
       truncate: (size) => void this.#resize(inode, size),
@@ -128,29 +136,31 @@ export class MemoryVolume implements Volume, VolumeChanges {
 
   #create(path: string, mode: number): number {
     if (this.#lookUp(path) !== undefined) throw errnoError("EEXIST");
+    if (this.#nodeCount > MAX_NODES) throw errnoError("ENOSPC");
     this.#spend(ENTRY_BYTES);
+    this.#nodeCount++;
     const inode = this.#nextInode++;
     this.#changed.set(inode, emptyNode(mode, this.#now()));
     this.#entriesAround(path).set(posix.basename(path), inode);
     return inode;
   }
 
-  #resize(inode: number, size: number): MemoryNode {
-    this.#spend(size - this.#node(inode).size);
+  /** Gives the file's contents, which may then be written to. */
+  #resize(inode: number, size: number): PagedBytes {
+    this.#spend(size - this.#node(inode).data.size);
     const node = this.#edit(inode);
-    if (size > node.data.length || size < node.data.length / 2) {
-      const data = new Uint8Array(Math.ceil(1.5 * size));
-      data.set(node.data.subarray(0, Math.min(size, node.size)));
-      node.data = data;
-    }
-    node.data.fill(0, size, node.size);
-    return Object.assign(node, { size, modifiedMs: this.#now() });
+    if (!this.#ownData.has(node.data)) node.data = node.data.copy();
+    this.#ownData.add(node.data);
+    node.data.resize(size);
+    node.modifiedMs = this.#now();
+    return node.data;
   }
 
   #dropIfUnused(inode: number): void {
-    const { linked, size } = this.#node(inode);
+    const { linked, data } = this.#node(inode);
     if (linked || this.#isOpen(inode)) return;
-    this.#spend(-ENTRY_BYTES - size);
+    this.#spend(-ENTRY_BYTES - data.size);
+    this.#nodeCount--;
     if (this.#before.nodes.has(inode)) this.#changed.set(inode, undefined);
     else this.#changed.delete(inode);
   }
@@ -161,8 +171,8 @@ export class MemoryVolume implements Volume, VolumeChanges {
   }
 
   #describe(inode: number): FileStatus {
-    const { mode, size, modifiedMs } = this.#node(inode);
-    return { mode, size, modifiedMs, inode };
+    const { mode, data, modifiedMs } = this.#node(inode);
+    return { mode, size: data.size, modifiedMs, inode };
   }
 
   /** Throws unless the path's folder exists. */
@@ -196,7 +206,8 @@ export class MemoryVolume implements Volume, VolumeChanges {
   }
 
   #edit(inode: number): MemoryNode {
-    const node = this.#changed.get(inode) ?? structuredClone<MemoryNode>(this.#node(inode));
+    const before = this.#node(inode);
+    const node = this.#changed.get(inode) ?? { ...before, entries: new Map(before.entries) };
     this.#changed.set(inode, node);
     return node;
   }

@@ -1,14 +1,23 @@
-import type { FileState } from "../files/file-system.js";
+import type { BaseStore } from "../../core/store.js";
+import type { PagedBytes } from "../memory/paged-bytes.js";
 
-/** A REPL session between calls. It never changes, so a rollback is only a matter of keeping it. */
+/** A REPL session between calls. It never changes, so a rollback only keeps it. Each engine adds fields of its own. */
 export interface Image {
-  /** The hashes of the parts of the base that it was made on. */
-  readonly bases: readonly string[];
-  /** How its memory differs from the base. Only a worker looks inside them. */
-  readonly layers: readonly Uint8Array[];
-  readonly files: FileState;
-  /** When the session's monotonic clock stood at zero. */
-  readonly startedAtMs: number;
+  /** The hashes of what it needs and shares with other images. A durable store keeps each of those once. */
+  readonly dependencies: readonly string[];
+  /** All of its large parts. A store is sent only those that the image before it lacked. */
+  pieces(): readonly PagedBytes[];
+}
+
+/** How an engine's images are stored. A piece is named by its place among the stored ones. */
+export interface ImageCodec<Own extends Image = Image> {
+  /** What must be the same for an image to be loaded. Each key names the loss when it is not. */
+  readonly compatibility: Partial<Record<Loss, string | number>>;
+  /** All of the image but its pieces, as JSON. */
+  describe(image: Own, placeOf: (piece: PagedBytes) => number): object;
+  /** The description is untrusted. Throws when it is damaged, or does not fit in the limits. */
+  restore(description: object, pieceAt: (place: number) => PagedBytes): Own;
+  keepDependencies(hashes: readonly string[], store: BaseStore): Promise<void>;
 }
 
 const ALL_LOST = "This session's earlier variables were lost, because";

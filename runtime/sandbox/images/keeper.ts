@@ -5,35 +5,41 @@ import type { CallFailure, Event } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
 import { type ImageStore, type SessionKey, sessionKeyText } from "../../core/store.js";
 import type { CheckedGrants } from "../checked-grants.js";
-import { partsOf, sandboxBuild } from "../engines/pyodide/base-parts.js";
-import { GUEST_PROTOCOL } from "../engines/pyodide/protocol.js";
-import { keepBase } from "../engines/pyodide/stored-bases.js";
-import type { Session, SessionSource } from "../session.js";
-import { type Compatibility, decodeSnapshot, encodeSnapshot, type SavedSnapshot } from "./stored-image.js";
+import type { SandboxSession, SandboxSetting, SessionSource } from "../sandbox-session.js";
+import type { Checkpoint, Owner } from "./checkpoint.js";
+import type { Loss } from "./image.js";
+import { ImageSlot } from "./image-slot.js";
+import { sizeOf } from "./pieces.js";
+
+/** The agents for whom each slot is taken in a turn. A slot that was empty shows no owner until the turn ends. */
+const claims = new WeakMap<HeldSession, Map<string, ReadonlySet<string>>>();
 
 /** Keeps a REPL session in step with its store: it loads before a turn's first call, and saves when the turn ends. */
 export class ImageKeeper {
-  readonly #name: string;
-  readonly #policy: CheckedGrants;
-  readonly #session: Session;
+  readonly #setting: SandboxSetting;
+  readonly #session: SandboxSession;
   readonly #key: SessionKey;
   readonly #images: ImageStore;
+  #slot: ImageSlot;
   #grants: string | undefined;
-  /** What the store held when this process last had the session. */
-  #saved: SavedSnapshot | undefined;
   #turn: { readonly held: HeldSession; loaded: boolean } | undefined;
 
-  constructor(name: string, policy: CheckedGrants, session: Session, key: SessionKey, { images }: HeldSession) {
-    this.#name = name;
-    this.#policy = policy;
+  constructor(setting: SandboxSetting, session: SandboxSession, key: SessionKey, { images }: HeldSession) {
+    this.#setting = setting;
     this.#session = session;
     this.#key = key;
     this.#images = images;
+    this.#slot = new ImageSlot(setting.name);
   }
 
   /** Whether the session may hold something that is not saved yet. */
   get inTurn(): boolean {
     return this.#turn !== undefined;
+  }
+
+  /** What `evict` would free without losing anything. */
+  get reloadableBytes(): number {
+    return this.#images.drop ? 0 : sizeOf(this.#slot.checkpoint?.pieces ?? []);
   }
 
   /** Takes a call of this turn. `onSaved` runs once the turn has ended. */
@@ -51,56 +57,61 @@ export class ImageKeeper {
       if (!turn.loaded) await this.#load(held);
       turn.loaded = true;
     };
-    return { load, bases: held.bases };
+    return { load, dependencies: held.bases };
   }
 
-  /** Frees the image's memory. A durable store still has it. */
+  /** Frees the image. A durable store still has it. */
   evict(): void {
-    this.#saved = this.#session.image = undefined;
+    this.#slot.checkpoint = this.#session.image = undefined;
     if (!this.#images.drop) return;
-    this.#images.drop(this.#name);
+    this.#images.drop(this.#slot.name);
     this.#session.lose("evicted");
   }
 
-  async #load({ images, events }: HeldSession): Promise<void> {
+  async #load(held: HeldSession): Promise<void> {
     const session = this.#session;
-    const stored = await images.load(this.#name, this.#saved?.version);
-    const found =
-      stored === "known"
-        ? this.#saved
-        : stored && decodeSnapshot(stored, this.#compatibility(), this.#policy.limits.memoryBytes);
-    this.#saved = typeof found === "object" ? found : undefined;
+    const found = await this.#findSlot(held);
     if (typeof found === "string") return session.lose(found);
     if (!found && session.loss === "evicted") return;
     session.image = found?.image;
     session.loss = found?.loss;
-    if (!hasRunSince(events, found?.logLength ?? 0, this.#name)) return;
+    if (!hasRunSince(held.events, found?.logLength ?? 0, this.#setting)) return;
     session.loss ??= !found && this.#images.drop ? "evicted" : "unsaved";
+  }
+
+  /** The first sandbox of a name that a session uses has the slot `NAME`, the second `NAME 2`, and so on. */
+  async #findSlot(held: HeldSession): Promise<Checkpoint | Loss | undefined> {
+    const { name, agents } = this.#setting;
+    const taken = claims.get(held) ?? new Map<string, ReadonlySet<string>>();
+    claims.set(held, taken);
+    for (let number = 1; ; number++) {
+      const found = await this.#slot.load(held.images, this.#owner());
+      const claimants = taken.get(this.#slot.name) ?? agents;
+      if (found !== "foreign" && [...claimants].some((agent) => agents.has(agent))) {
+        taken.set(this.#slot.name, agents);
+        return found;
+      }
+      this.#slot = new ImageSlot(`${name} ${number + 1}`);
+    }
   }
 
   async #save({ images, bases, events }: HeldSession): Promise<void> {
     const { image, loss } = this.#session;
-    const before = this.#saved;
-    // If the save fails, what the store holds is not known.
-    this.#saved = undefined;
-    if (image && bases) {
-      // The store keeps the bases of the image that it has.
-      const isNew = (hash: string): boolean => image.bases.includes(hash) && !before?.image?.bases.includes(hash);
-      for (const part of partsOf(await this.#session.ownBase())) if (isNew(part.hash)) await keepBase(bases, part);
-    }
-    const snapshot = { image, loss, logLength: events.length };
-    const { saved, stored, keptLayers } = encodeSnapshot(snapshot, this.#compatibility(), before);
-    await images.save(this.#name, stored, keptLayers);
-    this.#saved = saved;
+    // The store keeps the dependencies of the image that it has.
+    const kept = this.#slot.checkpoint?.image?.dependencies ?? [];
+    const added = image?.dependencies.filter((hash) => !kept.includes(hash)) ?? [];
+    if (bases && added.length > 0) await this.#setting.engine.codec.keepDependencies(added, bases);
+    await this.#slot.save(images, this.#owner(), { image, loss, logLength: events.length });
   }
 
-  #compatibility(): Compatibility {
-    this.#grants ??= hashGrants(this.#policy, this.#key);
-    return { protocol: GUEST_PROTOCOL, pyodide: sandboxBuild().pyodide, grants: this.#grants };
+  #owner(): Owner {
+    const { engine, grants, agents } = this.#setting;
+    this.#grants ??= hashGrants(grants, this.#key);
+    return { codec: engine.codec, grants: this.#grants, agents: [...agents] };
   }
 
   #warn(error: unknown): void {
-    process.emitWarning(`the variables of sandbox ${this.#name} could not be saved: ${messageOf(error)}`);
+    process.emitWarning(`the variables of sandbox ${this.#setting.name} could not be saved: ${messageOf(error)}`);
   }
 }
 
@@ -118,9 +129,10 @@ function hashGrants({ mounts, env, clock, functions, packages }: CheckedGrants, 
 }
 
 /** Only results count: a call that has none is a sibling of the one that asks, or waits for approval. */
-function hasRunSince(events: readonly Event[], start: number, name: string): boolean {
+function hasRunSince(events: readonly Event[], start: number, { name, agents }: SandboxSetting): boolean {
   for (let index = events.length - 1; index >= start; index--) {
-    const { content, actions } = events[index] as Event;
+    const { author, content, actions } = events[index] as Event;
+    if (!agents.has(author)) continue;
     for (const { functionResponse: result } of content?.parts ?? []) {
       if (result?.name === name && mayHaveSetVariables(result.response, actions.failedCalls?.[result.id])) return true;
     }

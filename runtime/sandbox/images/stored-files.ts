@@ -1,13 +1,14 @@
 // A session's descriptors and /tmp as JSON. The contents of files lie apart, and are named by their places.
 
 import type { JsonSchema } from "../../core/json-schema.js";
-import { NO_BYTES } from "../engines/pyodide/protocol.js";
 import { type Description, MAX_DESCRIPTORS, STANDARD_DESCRIPTORS } from "../files/descriptors.js";
 import { ENTRY_BYTES } from "../files/disk-quota.js";
 import type { FileState } from "../files/file-system.js";
-import { type MemoryNode, type MemoryTree, ROOT } from "../files/memory-volume.js";
+import { type MemoryNode, type MemoryTree, NO_DATA, ROOT } from "../files/memory-volume.js";
 import { isFolder } from "../files/volume.js";
+import type { PagedBytes } from "../memory/paged-bytes.js";
 import { isWithin, TMP } from "../mount-paths.js";
+import { COUNT, listOf, objectOf } from "./head-schema.js";
 
 interface StoredNode {
   readonly inode: number;
@@ -26,18 +27,9 @@ export interface StoredFiles {
   readonly nextInode: number;
 }
 
-export const COUNT: JsonSchema = { type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER };
 const NUMBER: JsonSchema = { type: "number" };
 const BOOLEAN: JsonSchema = { type: "boolean" };
 const PATH: JsonSchema = { type: "string", pattern: "^/" };
-
-export function objectOf(properties: Readonly<Record<string, JsonSchema>>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-}
-
-export function listOf(items: JsonSchema): JsonSchema {
-  return { type: "array", items };
-}
 
 export const STORED_FILES: JsonSchema = objectOf({
   cwd: PATH,
@@ -66,25 +58,25 @@ export const STORED_FILES: JsonSchema = objectOf({
 
 export function storedFilesOf(
   { cwd, descriptors, tmp }: FileState,
-  placeOf: (data: Uint8Array) => number,
+  placeOf: (data: PagedBytes) => number,
 ): StoredFiles {
   const open = [...new Set(descriptors.values())].map((description) => ({
     ...description,
     fds: [...descriptors.keys()].filter((fd) => descriptors.get(fd) === description),
   }));
-  const nodes = [...tmp.nodes].map(([inode, { mode, modifiedMs, linked, size, data, entries }]) => ({
+  const nodes = [...tmp.nodes].map(([inode, { mode, modifiedMs, linked, data, entries }]) => ({
     inode,
     mode,
     modifiedMs,
     linked,
-    place: size > 0 ? placeOf(data) : null,
+    place: data.size > 0 ? placeOf(data) : null,
     entries: [...entries].map(([name, child]) => ({ name, inode: child })),
   }));
   return { cwd, open, nodes, nextInode: tmp.nextInode };
 }
 
 /** Throws unless the file system could have reached this state. Grants are checked again when a descriptor is used. */
-export function fileStateOf(stored: StoredFiles, dataAt: (place: number) => Uint8Array, tmpBytes: number): FileState {
+export function fileStateOf(stored: StoredFiles, dataAt: (place: number) => PagedBytes, tmpBytes: number): FileState {
   const tmp = treeOf(stored, dataAt);
   if (tmp.usedBytes > tmpBytes) throw new Error("/tmp is too large");
   const descriptors = new Map<number, Description>();
@@ -98,15 +90,15 @@ export function fileStateOf(stored: StoredFiles, dataAt: (place: number) => Uint
   return { cwd: stored.cwd, descriptors, tmp };
 }
 
-function treeOf({ nodes: stored, nextInode }: StoredFiles, dataAt: (place: number) => Uint8Array): MemoryTree {
+function treeOf({ nodes: stored, nextInode }: StoredFiles, dataAt: (place: number) => PagedBytes): MemoryTree {
   const nodes = new Map<number, MemoryNode>();
   let usedBytes = -ENTRY_BYTES;
   for (const { inode, place, entries, ...status } of stored) {
     if (nodes.has(inode) || inode >= nextInode) throw new Error("an inode is out of order");
-    const data = place === null ? NO_BYTES : dataAt(place);
+    const data = place === null ? NO_DATA : dataAt(place);
     const children = new Map(entries.map((entry) => [entry.name, entry.inode]));
-    nodes.set(inode, { ...status, size: data.length, data, entries: children });
-    usedBytes += ENTRY_BYTES + data.length;
+    nodes.set(inode, { ...status, data, entries: children });
+    usedBytes += ENTRY_BYTES + data.size;
   }
   const root = nodes.get(ROOT);
   if (!root?.linked || !isFolder(root)) throw new Error("/tmp is no folder");

@@ -6,9 +6,9 @@ import type { HostFolder } from "../../files/host-volume.js";
 
 /** Files that an image's memory depends on, byte for byte. */
 export interface BasePart {
-  /** Of the files, packed. */
+  /** The hash of the files as `packFiles` joins them. */
   readonly hash: string;
-  /** A real path. */
+  /** The real path of the folder that holds the files. */
   readonly folder: string;
   readonly files: readonly string[];
 }
@@ -52,7 +52,7 @@ export function sandboxBuild(): SandboxBuild {
   return build;
 }
 
-/** This build's own. */
+/** The base that this build of the package ships, with no packages imported. */
 export function stockBase(): BasePart {
   stock ??= { hash: sandboxBuild().hash, folder: sandboxFolder(), files: STOCK_FILES };
   return stock;
@@ -67,7 +67,7 @@ export function libraryFolder({ stock }: WorkerBase): readonly [string, HostFold
   return ["/lib", { root: join(stock.folder, "lib") }];
 }
 
-/** Each file, after its length. */
+/** Joins the files' contents into one buffer, in which each is preceded by its length as four bytes. */
 export async function packFiles(folder: string, files: readonly string[]): Promise<Buffer> {
   const contents = await Promise.all(files.map((file) => readFile(join(folder, file))));
   return Buffer.concat(
@@ -88,7 +88,7 @@ export function* unpackFiles(packed: Buffer, files: readonly string[]): Generato
   }
 }
 
-/** It is computed off the event loop. */
+/** The SHA-256 in hex. Web Crypto computes it on another thread, so a large base does not stall the event loop. */
 export async function hashOfPacked(packed: Uint8Array): Promise<string> {
   return Buffer.from(await crypto.subtle.digest("SHA-256", packed)).toString("hex");
 }

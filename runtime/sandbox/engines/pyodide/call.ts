@@ -1,14 +1,16 @@
-import type { ToolContext } from "../../../core/context.js";
-import type { Json } from "../../../core/json.js";
+import { AdkError } from "../../../core/error.js";
 import { isRecord, parseJson } from "../../../values/json.js";
 import { validate } from "../../../values/validate.js";
-import type { CheckedGrants } from "../../checked-grants.js";
+import { CallClock, type TimeLimits } from "../../call-clock.js";
+import type { CapturedOutput, EngineHost, Outcome } from "../../engine.js";
 import type { FileOperations } from "../../files/requests.js";
 import { serveFile } from "../../files/serve.js";
-import { callHostFunction, MAX_ARGUMENT_BYTES } from "../../host-functions.js";
+import { MAX_ARGUMENT_BYTES } from "../../limits.js";
+import { PagedBytes } from "../../memory/paged-bytes.js";
+import { sharedPager } from "../../memory/pager.js";
 import type { FrameLimits, UntrustedFrame } from "./pool/frame-reader.js";
 import type { WorkerListener, WorkerProcess } from "./pool/worker-process.js";
-import type { CallMessage, CapturedOutput, Ending } from "./protocol.js";
+import type { CallMessage, Ending } from "./protocol.js";
 
 /** The time allowed for loading or saving an image, which is not the code's own. */
 const IMAGE_TIMEOUT_MS = 60_000;
@@ -16,26 +18,23 @@ const ENDINGS: readonly Ending[] = ["success", "exception", "memory", "crash"];
 
 export interface CallPlan {
   readonly message: CallMessage;
-  readonly layers: readonly Uint8Array[];
-  readonly timeoutMs: number;
-  readonly policy: CheckedGrants;
+  readonly layers: readonly PagedBytes[];
+  readonly time: TimeLimits;
   readonly files: FileOperations;
-  readonly ctx: ToolContext;
+  readonly host: Pick<EngineHost, "signal" | "callFunction">;
 }
 
-export interface CallOutcome {
+export interface CallReport extends Pick<Outcome, "detail" | "captured" | "output"> {
   /** `unloadable` means that the worker refused the image, and no code ran. */
-  readonly ending: Ending | "timeout" | "cancelled" | "unloadable";
-  /** Why it crashed. */
-  readonly detail: string;
-  readonly captured: CapturedOutput;
-  readonly output: Json;
+  readonly ending: Outcome["ending"] | "unloadable";
   /** Present when the session's memory was saved. */
-  readonly saved?: { readonly layer: Uint8Array; readonly whole: boolean };
+  readonly saved?: { readonly layers: readonly PagedBytes[]; readonly whole: boolean; readonly memoryBytes: number };
 }
+
+type StopReason = "timeout" | "deadline" | "cancelled";
 
 /** Runs one call on a worker: serves what it asks for, and keeps its time. It never rejects. */
-export function runCall(worker: WorkerProcess, plan: CallPlan): Promise<CallOutcome> {
+export function runOnWorker(worker: WorkerProcess, plan: CallPlan): Promise<CallReport> {
   return new Promise((resolve) => new RunningCall(worker, plan, resolve).start());
 }
 
@@ -43,20 +42,23 @@ class RunningCall implements WorkerListener {
   readonly limits: FrameLimits;
   readonly #worker: WorkerProcess;
   readonly #plan: CallPlan;
-  readonly #resolve: (outcome: CallOutcome) => void;
+  readonly #resolve: (report: CallReport) => void;
   readonly #cancel = (): void => this.#stop("cancelled");
+  readonly #clock: CallClock;
+  readonly #savedLayers: PagedBytes[] = [];
+  #savedBytes = 0;
   #phase: "loading" | "running" | "waiting" | "saving" | "over" = "loading";
-  #timer: NodeJS.Timeout | undefined;
-  #remainingMs: number;
-  #resumedAt = 0;
-  #stoppedAs: "timeout" | "cancelled" | undefined;
-  #answer: CallOutcome | undefined;
+  #imageTimer: NodeJS.Timeout | undefined;
+  /** Stops the host function that is under way. It is made with the first one. */
+  #functions: AbortController | undefined;
+  #stoppedAs: StopReason | undefined;
+  #answer: CallReport | undefined;
 
-  constructor(worker: WorkerProcess, plan: CallPlan, resolve: (outcome: CallOutcome) => void) {
+  constructor(worker: WorkerProcess, plan: CallPlan, resolve: (report: CallReport) => void) {
     this.#worker = worker;
     this.#plan = plan;
     this.#resolve = resolve;
-    this.#remainingMs = plan.timeoutMs;
+    this.#clock = new CallClock(plan.time, (limit) => this.#stop(limit));
     const { outputBytes, memoryBytes, save } = plan.message;
     this.limits = {
       // In JSON a byte of output may take six, and there are two streams.
@@ -66,23 +68,25 @@ class RunningCall implements WorkerListener {
   }
 
   start(): void {
-    const { message, layers, ctx } = this.#plan;
+    const { message, layers, host } = this.#plan;
     this.#worker.listener = this;
-    this.#worker.send(message, ...layers);
+    void this.#worker.sendCall(message, layers);
     if (layers.length > 0) this.#awaitImage("loading");
     else this.#resume();
-    if (ctx.signal.aborted) this.#cancel();
-    else ctx.signal.addEventListener("abort", this.#cancel);
+    if (host.signal.aborted) this.#cancel();
+    else host.signal.addEventListener("abort", this.#cancel);
   }
 
   onFrame({ message, bytes }: UntrustedFrame): void {
+    if (typeof message.heldBytes === "number") this.#worker.heldBytes = message.heldBytes;
     switch (`${message.kind} while ${this.#phase}`) {
       case "loaded while loading":
         this.#resume();
         break;
       case "file while running": {
         const reply = serveFile(this.#plan.files, message.operation, message.args, bytes);
-        this.#worker.send(reply.message, reply.bytes);
+        this.#worker.reply(reply.message, reply.bytes);
+        this.#waitForRoom();
         break;
       }
       case "function while running":
@@ -95,11 +99,7 @@ class RunningCall implements WorkerListener {
         this.#takeResult(message, bytes);
         break;
       case "layer while saving":
-        // A copy, because a small frame is a slice of a pool that the image would keep alive.
-        this.#finish({
-          ...(this.#answer as CallOutcome),
-          saved: { layer: new Uint8Array(bytes), whole: message.whole === true },
-        });
+        this.#takeLayer(message, bytes);
         break;
       default:
         throw new Error("it spoke out of turn");
@@ -113,14 +113,35 @@ class RunningCall implements WorkerListener {
 
   async #callFunction(call: Uint8Array): Promise<void> {
     if (call.length > MAX_ARGUMENT_BYTES) return this.#worker.kill("it sent arguments that are too large");
-    clearTimeout(this.#timer);
-    this.#remainingMs -= performance.now() - this.#resumedAt;
-    if (this.#remainingMs <= 0) return this.#stop("timeout");
+    const { callFunction } = this.#plan.host;
+    if (!callFunction) return this.#worker.kill("it called a host function, and has none");
+    this.#clock.wait();
+    if (this.#stoppedAs) return;
     this.#phase = "waiting";
-    const reply = await callHostFunction(this.#plan.policy, textOf(call), this.#plan.ctx);
+    this.#functions ??= new AbortController();
+    const reply = await callFunction(textOf(call), this.#functions.signal);
     if (this.#phase !== "waiting" || !this.#worker.alive) return;
-    this.#worker.send(null, Buffer.from(JSON.stringify(reply)));
+    this.#worker.reply(null, Buffer.from(JSON.stringify(reply)));
     this.#resume();
+  }
+
+  #takeLayer({ whole, more, memoryBytes }: Record<string, unknown>, layer: Uint8Array): void {
+    // Each layer counts for some more than its bytes, so that their number is bounded too.
+    this.#savedBytes += layer.length + 1024;
+    if (this.#savedBytes > this.limits.rawBytes) throw new Error("its image is too large");
+    if (more === true && sharedPager.isFull) throw new Error("the host has no room for its variables");
+    const layers = this.#savedLayers;
+    layers.push(PagedBytes.of(layer));
+    this.#waitForRoom();
+    if (more === true) return;
+    const saved = { layers, whole: whole === true, memoryBytes: typeof memoryBytes === "number" ? memoryBytes : 0 };
+    this.#finish({ ...(this.#answer as CallReport), saved });
+  }
+
+  /** A call that fills the host's memory goes no faster than the disk relieves it. */
+  #waitForRoom(): void {
+    const room = sharedPager.makeRoom();
+    if (room) this.#worker.pauseUntil(room);
   }
 
   #takeResult(message: Record<string, unknown>, value: Uint8Array): void {
@@ -151,30 +172,40 @@ class RunningCall implements WorkerListener {
 
   #resume(): void {
     this.#phase = "running";
-    this.#resumedAt = performance.now();
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#stop("timeout"), Math.ceil(this.#remainingMs));
+    clearTimeout(this.#imageTimer);
+    this.#clock.run();
   }
 
   #awaitImage(phase: "loading" | "saving"): void {
     this.#phase = phase;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#worker.kill(`${phase} the session took too long`), IMAGE_TIMEOUT_MS);
+    this.#clock.stop();
+    this.#imageTimer = setTimeout(() => this.#worker.kill(`${phase} the session took too long`), IMAGE_TIMEOUT_MS);
   }
 
   /** Nothing that the worker asks for is served from here on, so a stopped call has no late effects. */
-  #stop(reason: "timeout" | "cancelled"): void {
+  #stop(reason: StopReason): void {
     if (this.#stoppedAs) return;
     this.#stoppedAs = reason;
     this.#worker.stop();
+    this.#stopFunction();
   }
 
-  #finish(outcome: CallOutcome): void {
+  #stopFunction(): void {
+    if (this.#phase !== "waiting") return;
+    const { signal } = this.#plan.host;
+    this.#functions?.abort(
+      signal.aborted ? signal.reason : new AdkError("tool", "the code that called it was stopped"),
+    );
+  }
+
+  #finish(report: CallReport): void {
+    this.#stopFunction();
     this.#phase = "over";
-    clearTimeout(this.#timer);
-    this.#plan.ctx.signal.removeEventListener("abort", this.#cancel);
+    this.#clock.stop();
+    clearTimeout(this.#imageTimer);
+    this.#plan.host.signal.removeEventListener("abort", this.#cancel);
     this.#worker.listener = undefined;
-    this.#resolve(outcome);
+    this.#resolve(report);
   }
 }
 

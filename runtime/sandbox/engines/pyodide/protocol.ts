@@ -1,5 +1,6 @@
 // The messages between the parent and a worker. A frame is two lengths, a JSON message, and raw bytes.
 
+import type { CapturedOutput } from "../../engine.js";
 import type { FileReply } from "../../files/requests.js";
 
 /**
@@ -34,9 +35,12 @@ export function frameHead(message: unknown, byteCount: number): Buffer {
 export interface CallMessage {
   /** JSON for the Python side of the sandbox. */
   readonly request: string;
-  readonly start: "base" | "resident" | { readonly layerSizes: readonly number[] };
+  /** `expectedBytes` is a guess at the memory that the layers need. */
+  readonly start: "base" | "resident" | { readonly layerSizes: readonly number[]; readonly expectedBytes: number };
   /** Whether to send back what the call changed, and keep the session resident. */
   readonly save: boolean;
+  /** A layer is ended, and another begun, once it has this many bytes before compression. */
+  readonly layerBytes: number;
   readonly clock: boolean;
   /** Where the monotonic clock stands: it belongs to the session, which may move between workers. */
   readonly monotonicMs: number;
@@ -47,15 +51,9 @@ export interface CallMessage {
 /** The answer to a file request; or, as bytes, to a host function's call. */
 export type ReplyMessage = FileReply | null;
 
-export interface CapturedOutput {
-  readonly stdout: string;
-  readonly stderr: string;
-  readonly stdoutTruncated: boolean;
-  readonly stderrTruncated: boolean;
-}
-
 export type Ending = "success" | "exception" | "memory" | "crash";
 
+/** `heldBytes` is the most memory that the worker has held for sessions, which it may not have given back. */
 export type WorkerMessage =
   | { readonly kind: "ready" }
   /** An image has been loaded, and the code's own time begins. */
@@ -64,9 +62,24 @@ export type WorkerMessage =
   /** Its bytes are the call, as JSON. */
   | { readonly kind: "function" }
   /** Its bytes are the output value, as JSON. */
-  | { readonly kind: "result"; readonly ending: Ending; readonly detail: string; readonly captured: CapturedOutput }
-  /** Its bytes are a layer: one more for the image or, when `whole`, the only one that it needs. */
-  | { readonly kind: "layer"; readonly whole: boolean };
+  | {
+      readonly kind: "result";
+      readonly ending: Ending;
+      readonly detail: string;
+      readonly captured: CapturedOutput;
+      readonly heldBytes: number;
+    }
+  /** Its bytes are a layer. */
+  | ({ readonly kind: "layer"; readonly heldBytes: number } & LayerFacts);
+
+export interface LayerFacts {
+  /** Whether the layers of this save replace those of the image. Otherwise they add to them. */
+  readonly whole: boolean;
+  /** Whether another layer of this save follows. */
+  readonly more: boolean;
+  /** The memory that the image needs. */
+  readonly memoryBytes: number;
+}
 
 /** Describes the saved heap that every session starts from. */
 export interface BaseManifest {

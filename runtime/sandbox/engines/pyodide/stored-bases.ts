@@ -57,7 +57,7 @@ async function fetchPart(store: BaseStore, hash: string, files: readonly string[
   return part;
 }
 
-/** The files' names are this build's own, so a stored base chooses no path. */
+/** The files' names come from the running build, so a stored base cannot choose a path. */
 async function checkedContents(stored: Uint8Array, { hash, files }: BasePart): Promise<[string, Buffer][] | undefined> {
   const packed = await promisify(gunzip)(stored, { maxOutputLength: MAX_PACKAGE_BASE_BYTES, chunkSize: CHUNK_BYTES });
   return (await hashOfPacked(packed)) === hash ? [...unpackFiles(packed, files)] : undefined;

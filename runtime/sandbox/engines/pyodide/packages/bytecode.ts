@@ -1,7 +1,7 @@
-import type { ToolContext } from "../../../../core/context.js";
-import { checkGrants } from "../../../checked-grants.js";
+import { completeGrants } from "../../../checked-grants.js";
 import { DiskQuota } from "../../../files/disk-quota.js";
-import { Session } from "../../../session.js";
+import { stockBase } from "../base-parts.js";
+import { runRequest } from "../request.js";
 import { siteFolder } from "./layout.js";
 
 const TIMEOUT_MS = 120_000;
@@ -14,10 +14,15 @@ compileall.compile_dir(input, quiet=2, rx=re.compile("/tests?/"), invalidation_m
  * otherwise compile what it imports. That still works for any file that this does not reach.
  */
 export async function writeBytecode(folder: string, signal: AbortSignal): Promise<void> {
-  const policy = checkGrants("packages", {});
+  const grants = completeGrants({ limits: { timeoutMs: TIMEOUT_MS } });
   const [path, site] = siteFolder(folder);
-  const folders = new Map([[path, { ...site, quota: new DiskQuota(policy.limits.diskBytes, []) }]]);
-  // Only host functions see the rest of a context, and there are none.
-  const ctx = { signal } as ToolContext;
-  await new Session("one-shot", policy, folders).execute({ code: CODE, input: path, timeoutMs: TIMEOUT_MS }, ctx);
+  const folders = new Map([[path, { ...site, quota: new DiskQuota(grants.limits.diskBytes, []) }]]);
+  await runRequest({
+    request: { code: CODE, input: path, timeoutMs: TIMEOUT_MS, keepsState: false },
+    image: undefined,
+    host: { user: "packages", folders, signal },
+    grants,
+    base: { stock: stockBase() },
+  });
+  signal.throwIfAborted();
 }

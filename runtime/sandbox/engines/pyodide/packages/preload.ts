@@ -1,8 +1,7 @@
-import type { ToolContext } from "../../../../core/context.js";
-import { checkGrants } from "../../../checked-grants.js";
 import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
+import { completeLimits } from "../../../limits.js";
 import { libraryFolder, stockBase } from "../base-parts.js";
-import { type CallOutcome, runCall } from "../call.js";
+import { type CallReport, runOnWorker } from "../call.js";
 import { memoryCapFor } from "../pool/pool.js";
 import { WorkerProcess } from "../pool/worker-process.js";
 import type { CallMessage } from "../protocol.js";
@@ -21,7 +20,8 @@ export async function preload(folder: string, files: readonly string[], signal: 
   for (;;) {
     const { saved, output, ending, detail, captured } = await importAll(folder, [...modules], signal);
     signal.throwIfAborted();
-    if (saved && output === true) return saved.layer;
+    const [layer] = saved?.layers ?? [];
+    if (layer && output === true) return layer.read(0, layer.size);
     // Python names each module before it imports it, on a line that starts with NUL.
     if (!modules.delete(captured.stdout.split("\0").at(-1)?.split("\n")[0] ?? "")) {
       throw new Error(`the packages cannot be set up (${ending}): ${captured.stderr.trim() || detail}`);
@@ -29,13 +29,14 @@ export async function preload(folder: string, files: readonly string[], signal: 
   }
 }
 
-async function importAll(folder: string, modules: readonly string[], signal: AbortSignal): Promise<CallOutcome> {
-  const policy = checkGrants("packages", { limits: { memoryBytes: MAX_PRELOAD_BYTES } });
-  const { memoryBytes, outputBytes } = policy.limits;
+async function importAll(folder: string, modules: readonly string[], signal: AbortSignal): Promise<CallReport> {
+  const { memoryBytes, outputBytes } = completeLimits({ memoryBytes: MAX_PRELOAD_BYTES });
   const message: CallMessage = {
     request: JSON.stringify({ folder: SITE_PACKAGES, modules }),
     start: "base",
     save: true,
+    // A package base is one layer, however large.
+    layerBytes: Number.MAX_SAFE_INTEGER,
     // A base serves sandboxes with no clock too. A module that needs the date fails here, and is left to each session.
     clock: false,
     monotonicMs: 0,
@@ -51,9 +52,8 @@ async function importAll(folder: string, modules: readonly string[], signal: Abo
   worker.keepHostAlive(true);
   try {
     await worker.ready;
-    // Only host functions see the rest of a context, and there are none.
-    const ctx = { signal } as ToolContext;
-    return await runCall(worker, { message, layers: [], timeoutMs: TIMEOUT_MS, policy, files, ctx });
+    const time = { timeoutMs: TIMEOUT_MS, deadlineMs: TIMEOUT_MS };
+    return await runOnWorker(worker, { message, layers: [], time, files, host: { signal } });
   } finally {
     signal.removeEventListener("abort", stop);
     files.finish();

@@ -1,11 +1,14 @@
 import { availableParallelism } from "node:os";
+import { FairQueue } from "../../../fair-queue.js";
 import type { WorkerBase } from "../base-parts.js";
 import { MAX_PACKAGE_BASE_BYTES } from "../packages/layout.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const CORES = availableParallelism();
-/** Calls that sleep, spin or wait on the host hold their workers. The pool then grows, up to this, for the others. */
-const MAX_WORKERS = Math.max(16, 4 * CORES);
+/** Calls that sleep, spin or wait on the host hold their workers, and the pool then grows. Any user may fill these. */
+const SHARED_WORKERS = Math.max(16, 4 * CORES);
+/** What idle workers may hold for sessions, all together. The one that was used last is kept whatever it holds. */
+const IDLE_HELD_BYTES = 640 * 2 ** 20;
 /** How long the queue may stand still before the pool grows past one worker for each core. */
 const PATIENCE_MS = 200;
 const IDLE_MS = 30_000;
@@ -25,6 +28,7 @@ export interface WorkerNeed {
 
 interface Waiter {
   readonly need: WorkerNeed;
+  readonly user: string;
   resolve(worker: WorkerProcess): void;
   reject(error: unknown): void;
 }
@@ -51,19 +55,21 @@ export class Pool {
   /** Longest idle first. */
   readonly #idle = new Map<WorkerProcess, number>();
   readonly #starting = new Set<WorkerProcess>();
-  readonly #waiters = new Set<Waiter>();
-  #users = 0;
+  readonly #waiters = new FairQueue<Waiter>(SHARED_WORKERS);
+  /** The user for whom each busy worker runs. */
+  readonly #busy = new Map<WorkerProcess, string>();
+  #engines = 0;
   #hurriedCalls = 0;
   #patience: NodeJS.Timeout | undefined;
   #trimming: NodeJS.Timeout | undefined;
 
   join(): void {
-    if (this.#users++ === 0) this.#trimming = setInterval(() => this.#trim(), IDLE_MS).unref();
+    if (this.#engines++ === 0) this.#trimming = setInterval(() => this.#trim(), IDLE_MS).unref();
   }
 
-  /** When the last user leaves, the workers end. */
+  /** When the last engine leaves, the workers end. */
   async leave(): Promise<void> {
-    if (--this.#users > 0) return;
+    if (--this.#engines > 0) return;
     clearInterval(this.#trimming);
     const ending = [...this.#workers];
     for (const worker of ending) {
@@ -78,13 +84,13 @@ export class Pool {
   }
 
   /** The worker is the caller's until `release`. */
-  acquire(need: WorkerNeed, signal: AbortSignal): Promise<WorkerProcess> {
+  acquire(need: WorkerNeed, user: string, signal: AbortSignal): Promise<WorkerProcess> {
     signal.throwIfAborted();
-    const free = this.#takeIdle(need);
+    const free = this.#waiters.mayStart(user) && this.#takeIdle(need, user);
     if (free) return Promise.resolve(free);
     let abandon: () => void;
     return new Promise<WorkerProcess>((resolve, reject) => {
-      const waiter = { need, resolve, reject };
+      const waiter = { need, user, resolve, reject };
       abandon = () => {
         this.#waiters.delete(waiter);
         reject(signal.reason);
@@ -97,9 +103,13 @@ export class Pool {
   }
 
   release(worker: WorkerProcess): void {
+    const user = this.#busy.get(worker);
+    if (user !== undefined) this.#waiters.ended(user);
+    this.#busy.delete(worker);
     if (worker.alive) {
       worker.keepHostAlive(false);
       this.#idle.set(worker, performance.now());
+      this.#shedIdleMemory(worker);
     } else {
       this.#retire(worker);
     }
@@ -109,8 +119,8 @@ export class Pool {
   /** Gives idle workers to waiters, and starts a worker for each other waiter while there are fewer than `size`. */
   #dispatch(size = CORES): void {
     const coming = [...this.#starting];
-    for (const waiter of this.#waiters) {
-      const worker = this.#takeIdle(waiter.need);
+    for (const waiter of this.#waiters.next()) {
+      const worker = this.#takeIdle(waiter.need, waiter.user);
       if (worker) {
         this.#waiters.delete(waiter);
         this.#patience?.refresh();
@@ -121,7 +131,7 @@ export class Pool {
       if (promised >= 0) coming.splice(promised, 1);
       else if (!this.#startFor(waiter, size)) break;
     }
-    if (this.#waiters.size > 0) {
+    if (!this.#waiters.isEmpty) {
       // This timer also keeps the host alive while calls wait.
       this.#patience ??= setInterval(() => this.#grow(), PATIENCE_MS);
     } else {
@@ -131,14 +141,14 @@ export class Pool {
   }
 
   #grow(): void {
-    if (this.#starting.size === 0) this.#dispatch(Math.min(this.#workers.size + CORES, MAX_WORKERS));
+    if (this.#starting.size === 0) this.#dispatch(this.#workers.size + CORES);
   }
 
   #startFor(waiter: Waiter, size: number): boolean {
     // Idle workers with another memory cap or base use no core, so they are replaced only when the pool is full.
     if (this.#workers.size - this.#idle.size >= size) return false;
     const [unsuited] = this.#idle.keys();
-    if (unsuited && this.#workers.size >= MAX_WORKERS) this.#retire(unsuited);
+    if (unsuited && this.#workers.size >= SHARED_WORKERS) this.#retire(unsuited);
     try {
       this.#start(waiter.need);
     } catch (error) {
@@ -160,7 +170,7 @@ export class Pool {
       },
       (error: unknown) => {
         // Each failure to start fails one call, so that a broken installation does not start workers for ever.
-        const waiter = [...this.#waiters].find((candidate) => suits(worker, candidate.need));
+        const waiter = [...this.#waiters.next()].find((candidate) => suits(worker, candidate.need));
         if (waiter && this.#workers.has(worker)) {
           this.#waiters.delete(waiter);
           waiter.reject(error);
@@ -170,7 +180,7 @@ export class Pool {
     );
   }
 
-  #takeIdle(need: WorkerNeed): WorkerProcess | undefined {
+  #takeIdle(need: WorkerNeed, user: string): WorkerProcess | undefined {
     const suited = [...this.#idle.keys()].filter((worker) => worker.alive && suits(worker, need));
     // Of the most recent, the one idle longest has had time to reset. Workers beyond those are left to be trimmed.
     const recent = suited.slice(-CORES);
@@ -183,17 +193,28 @@ export class Pool {
     this.#hurriedCalls = resetting ? this.#hurriedCalls + 1 : 0;
     if (this.#hurriedCalls === HURRIED_CALLS) this.#startPartner(need);
     this.#idle.delete(worker);
+    this.#busy.set(worker, user);
+    this.#waiters.started(user);
     worker.keepHostAlive(true);
     return worker;
   }
 
   #startPartner(need: WorkerNeed): void {
     const suited = [...this.#workers].filter((worker) => suits(worker, need));
-    if (suited.length > 1 || CORES === 1 || this.#workers.size >= MAX_WORKERS) return;
+    if (suited.length > 1 || CORES === 1 || this.#workers.size >= SHARED_WORKERS) return;
     try {
       this.#start(need);
     } catch {
       // The calls go on with the one worker.
+    }
+  }
+
+  /** A process gives its memory back for certain only by ending. */
+  #shedIdleMemory(latest: WorkerProcess): void {
+    let heldBytes = 0;
+    for (const worker of [...this.#idle.keys()].reverse()) {
+      if (worker !== latest && heldBytes + worker.heldBytes > IDLE_HELD_BYTES) this.#retire(worker);
+      else heldBytes += worker.heldBytes;
     }
   }
 

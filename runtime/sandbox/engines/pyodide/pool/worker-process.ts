@@ -1,7 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../../../core/error.js";
+import { sizeOf } from "../../../images/pieces.js";
+import type { PagedBytes } from "../../../memory/paged-bytes.js";
 import { sandboxFolder, type WorkerBase } from "../base-parts.js";
 import { type CallMessage, frameHead, PIPE_FD, type ReplyMessage } from "../protocol.js";
 import { type FrameLimits, FrameReader, type UntrustedFrame } from "./frame-reader.js";
@@ -9,6 +12,8 @@ import { type FrameLimits, FrameReader, type UntrustedFrame } from "./frame-read
 const START_TIMEOUT_MS = 60_000;
 /** How long a worker gets to report its output before it is killed. */
 const STOP_GRACE_MS = 500;
+/** How much of an image is queued for the pipe at once. */
+const SEND_BYTES = 2 ** 20;
 const IDLE_LIMITS: FrameLimits = { messageBytes: 64, rawBytes: 0 };
 
 export interface WorkerListener {
@@ -45,6 +50,8 @@ export class WorkerProcess {
   /** The image that is in its memory, which need not be sent again. */
   resident: WeakRef<object> | undefined;
   listener: WorkerListener | undefined;
+  /** The memory that it has held for sessions, by its own account. */
+  heldBytes = 0;
   readonly #child: ChildProcess;
   readonly #pipe: Socket;
   #alive = true;
@@ -81,12 +88,37 @@ export class WorkerProcess {
     return this.#alive;
   }
 
-  send(message: CallMessage | ReplyMessage, ...parts: readonly Uint8Array[]): void {
-    const byteCount = parts.reduce((total, part) => total + part.length, 0);
-    this.#pipe.cork();
-    this.#pipe.write(frameHead(message, byteCount));
-    for (const part of parts) if (part.length > 0) this.#pipe.write(part);
-    this.#pipe.uncork();
+  reply(message: ReplyMessage, bytes: Uint8Array): void {
+    this.#write([frameHead(message, bytes.length), bytes]);
+  }
+
+  /** Sends the layers only as fast as the worker reads them. It never rejects. */
+  async sendCall(message: CallMessage, layers: readonly PagedBytes[]): Promise<void> {
+    let parts: Uint8Array[] = [frameHead(message, sizeOf(layers))];
+    let queuedBytes = 0;
+    try {
+      for (const layer of layers) {
+        for (const chunk of layer.chunks()) {
+          if (queuedBytes >= SEND_BYTES) {
+            await new Promise((written) => this.#write(parts, written));
+            await setImmediate();
+            if (!this.#alive) return;
+            [parts, queuedBytes] = [[], 0];
+          }
+          parts.push(chunk);
+          queuedBytes += chunk.length;
+        }
+      }
+      this.#write(parts);
+    } catch (error) {
+      this.kill(messageOf(error));
+    }
+  }
+
+  /** Reads no more from the worker until then. */
+  pauseUntil(resumed: Promise<void>): void {
+    this.#pipe.pause();
+    void resumed.then(() => this.#pipe.resume());
   }
 
   keepHostAlive(keep: boolean): void {
@@ -104,6 +136,15 @@ export class WorkerProcess {
     this.#alive = false;
     this.#failure ||= reason;
     this.#child.kill("SIGKILL");
+  }
+
+  #write(parts: readonly Uint8Array[], onWritten?: (error: unknown) => void): void {
+    const filled = parts.filter((part) => part.length > 0);
+    this.#pipe.cork();
+    for (const [index, part] of filled.entries()) {
+      this.#pipe.write(part, index === filled.length - 1 ? onWritten : undefined);
+    }
+    this.#pipe.uncork();
   }
 
   #readFrames(): void {

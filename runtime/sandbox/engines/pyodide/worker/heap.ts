@@ -1,3 +1,4 @@
+import type { LayerFacts } from "../protocol.js";
 import type { Interpreter } from "../realm/interpreter.js";
 import { type Base, CHUNK_BYTES, chunkOf, instanceOf, ZERO_CHUNK } from "./base.js";
 import { LayerReader, LayerWriter } from "./layer.js";
@@ -24,6 +25,7 @@ export class Heap {
   #layeredChunks = 0;
   /** Switching between small sessions reuses these, and so makes no garbage. */
   readonly #spareChunks: Buffer[] = [];
+  #heldBytes = 0;
 
   constructor(base: Base, instantiate: () => Interpreter) {
     this.#base = base;
@@ -36,21 +38,26 @@ export class Heap {
     return this.#interpreter;
   }
 
+  /** The most that sessions have held here. Memory that they have left is freed only at some later collection. */
+  get heldBytes(): number {
+    const grownBytes = this.#interpreter.memory.byteLength - this.#initialBytes;
+    this.#heldBytes = Math.max(this.#heldBytes, grownBytes + this.#saved.size * CHUNK_BYTES);
+    return this.#heldBytes;
+  }
+
   /** Puts an image in place of the resident session. Memory must be as it was last saved or reset. */
-  load(layers: readonly Uint8Array[], memoryLimit: number): void {
-    const readers = LayerReader.ofImage(layers, memoryLimit);
-    const needed = readers.reduce((most, reader) => Math.max(most, reader.memoryBytes), this.#initialBytes);
+  load(layers: Iterable<Uint8Array>, memoryLimit: number, expectedBytes = 0): void {
+    const needed = Math.max(Math.min(expectedBytes, memoryLimit), this.#initialBytes);
     if (!this.#replaceUnlessReusable(Math.max(needed, Math.min(MAX_WASTE * needed, memoryLimit)))) {
       for (const index of this.#saved.keys()) this.#memoryChunks()[index]?.set(this.#baseChunk(index));
     }
     this.#forgetSession();
     this.#used = true;
-    if (readers.length === 0) return;
 
-    this.#interpreter.growTo(needed);
-    const words = new Int32Array(this.#interpreter.memory);
     const touched = new Set<number>();
-    for (const reader of readers) {
+    for (const reader of LayerReader.ofImage(layers, memoryLimit)) {
+      this.#interpreter.growTo(reader.memoryBytes);
+      const words = new Int32Array(this.#interpreter.memory);
       const covered = new Set<number>();
       let latest = -1;
       reader.applyTo(words, (start, count) => {
@@ -67,7 +74,7 @@ export class Heap {
   }
 
   /** Describes what has changed since the last save; or since the base, once the layers have piled up. */
-  save(): { layer: Uint8Array; whole: boolean } {
+  save(layerBytes: number, emit: (layer: Uint8Array, facts: LayerFacts) => void): void {
     const chunks = this.#memoryChunks();
     const changed: number[] = [];
     chunks.forEach((chunk, index) => {
@@ -78,15 +85,17 @@ export class Heap {
     const whole = this.#layeredChunks > MAX_OVERLAP * touched.size;
     if (whole) this.#layeredChunks = touched.size;
 
+    const written = whole ? [...touched] : changed;
+    const heapChunks = Math.ceil(this.#interpreter.heapEnd / CHUNK_BYTES);
+    const memoryBytes = CHUNK_BYTES * written.reduce((end, index) => Math.max(end, index + 1), heapChunks);
     const writer = new LayerWriter();
-    let end = Math.ceil(this.#interpreter.heapEnd / CHUNK_BYTES);
-    for (const index of whole ? touched : changed) {
+    for (const index of written) {
+      if (writer.byteLength >= layerBytes) emit(writer.finish(memoryBytes), { whole, more: true, memoryBytes });
       const before = whole ? this.#baseChunk(index) : this.#savedChunk(index);
       writer.addChanges(index * CHUNK_WORDS, wordsOf(before), wordsOf(chunks[index] as Buffer));
-      end = Math.max(end, index + 1);
     }
     for (const index of changed) this.#remember(index);
-    return { layer: writer.finish(end * CHUNK_BYTES), whole };
+    emit(writer.finish(memoryBytes), { whole, more: false, memoryBytes });
   }
 
   /** Returns every byte to the base, whatever the last call did: the stack and unused memory too. */

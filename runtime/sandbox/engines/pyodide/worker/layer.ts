@@ -8,6 +8,10 @@ export class LayerWriter {
   #words = new Int32Array(16_384);
   #length = 1;
 
+  get byteLength(): number {
+    return 4 * this.#length;
+  }
+
   /** Records where `now` differs from `before`. Both begin at the word address `start`. */
   addChanges(start: number, before: Int32Array, now: Int32Array): void {
     this.#reserve(now.length + 2);
@@ -25,10 +29,11 @@ export class LayerWriter {
     this.#length = length;
   }
 
-  /** The last byte says whether the rest is compressed. */
+  /** Gives the layer, whose last byte says whether the rest is compressed, and begins a new one. */
   finish(memoryBytes: number): Uint8Array {
     this.#words[0] = memoryBytes / 4;
-    const raw = new Uint8Array(this.#words.buffer, 0, 4 * this.#length);
+    const raw = new Uint8Array(this.#words.buffer, 0, this.byteLength);
+    this.#length = 1;
     if (raw.length <= COMPRESS_ABOVE_BYTES) return Buffer.concat([raw, Uint8Array.of(0)]);
     const { brotliCompressSync, constants } = process.getBuiltinModule("node:zlib");
     const params = { [constants.BROTLI_PARAM_QUALITY]: 1 };
@@ -70,14 +75,14 @@ export class LayerReader {
   readonly #words: Int32Array;
 
   /** An image's layers share one allowance. They are merged long before they cover its memory twice. */
-  static ofImage(layers: readonly Uint8Array[], memoryLimit: number): LayerReader[] {
+  static *ofImage(layers: Iterable<Uint8Array>, memoryLimit: number): Generator<LayerReader> {
     let allowance = 2 * memoryLimit;
-    return layers.map((layer) => {
+    for (const layer of layers) {
       const reader = new LayerReader(layer, memoryLimit, allowance);
       allowance -= reader.#words.byteLength;
       if (allowance <= 0) throw damaged();
-      return reader;
-    });
+      yield reader;
+    }
   }
 
   constructor(layer: Uint8Array, memoryLimit: number, maxBytes = 2 * memoryLimit) {

@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import type { CapturedOutput } from "../protocol.js";
+import type { CapturedOutput } from "../../../engine.js";
 
 const COUNTER_BYTES = 16;
 const LIMIT = 0;

@@ -17,6 +17,17 @@ export function send(message: WorkerMessage, bytes: Uint8Array = NO_BYTES): void
  * `into` when it is given.
  */
 export function receive<Message>(into?: Uint8Array): Frame<Message> {
+  const { message, byteCount, take } = receiveInParts<Message>();
+  const bytes = byteCount === 0 ? NO_BYTES : take(into?.subarray(0, byteCount) ?? new Uint8Array(byteCount));
+  return { message, bytes };
+}
+
+/** `take` fills its argument with the frame's next bytes. All of them must be taken before the next frame. */
+export function receiveInParts<Message>(): {
+  message: Message;
+  byteCount: number;
+  take(target: Uint8Array): Uint8Array;
+} {
   const received = fill(inbox, 0, FRAME_HEADER_BYTES);
   const [textBytes, byteCount] = [inbox.readUInt32LE(0), inbox.readUInt32LE(4)];
   let early = inbox.subarray(FRAME_HEADER_BYTES, received);
@@ -28,8 +39,7 @@ export function receive<Message>(into?: Uint8Array): Frame<Message> {
   };
   const text = Buffer.allocUnsafe(textBytes);
   take(text);
-  const bytes = byteCount === 0 ? NO_BYTES : take(into?.subarray(0, byteCount) ?? new Uint8Array(byteCount));
-  return { message: JSON.parse(text.toString()), bytes };
+  return { message: JSON.parse(text.toString()), byteCount, take };
 }
 
 function fill(target: Uint8Array, from: number, atLeast: number): number {

@@ -11,7 +11,7 @@ import { Heap } from "./heap.js";
 import { OutputBuffer } from "./output.js";
 import { readPackageBase } from "./package-base.js";
 import { ParentFiles } from "./parent-files.js";
-import { receive, send } from "./pipe.js";
+import { receiveInParts, send } from "./pipe.js";
 import { loadInterpreterClass } from "./realm.js";
 import { planLinking } from "./side-modules.js";
 
@@ -46,21 +46,27 @@ function begin(message: CallMessage): CallState {
   };
 }
 
-function restore({ start }: CallMessage, image: Uint8Array): void {
+/** Loads the call's image from the pipe, one layer at a time. */
+function restore({ start }: CallMessage, take: (target: Uint8Array) => Uint8Array): void {
   if (start === "resident") return;
-  let offset = 0;
-  const layers = (start === "base" ? [] : start.layerSizes).map((size) => {
-    offset += size;
-    return image.subarray(offset - size, offset);
-  });
-  heap.load(layers, call.memoryLimit + 2 ** 16);
+  const { layerSizes = [], expectedBytes = 0 } = start === "base" ? {} : start;
+  const unread = layerSizes.toReversed();
+  function* layers(): Generator<Uint8Array> {
+    for (let size = unread.pop(); size !== undefined; size = unread.pop()) yield take(new Uint8Array(size));
+  }
+  try {
+    heap.load(layers(), call.memoryLimit + 2 ** 16, expectedBytes);
+  } finally {
+    // After a damaged layer, the others are still in the pipe.
+    for (const size of unread.toReversed()) take(new Uint8Array(size));
+  }
   if (start === "base") heap.interpreter.forgetRandomState();
   else send({ kind: "loaded" });
 }
 
-function run(image: Uint8Array): { ending: Ending; detail: string } {
+function run(take: (target: Uint8Array) => Uint8Array): { ending: Ending; detail: string } {
   try {
-    restore(call.message, image);
+    restore(call.message, take);
     heap.interpreter.call(base.manifest.entry);
     if (heap.interpreter.heapEnd > call.memoryLimit) return { ending: "memory", detail: "" };
     const ending = ENDINGS[call.answer?.toString("latin1", 0, 1) ?? ""];
@@ -73,17 +79,18 @@ function run(image: Uint8Array): { ending: Ending; detail: string } {
 
 send({ kind: "ready" });
 for (;;) {
-  const { message, bytes } = receive<CallMessage>();
+  const { message, take } = receiveInParts<CallMessage>();
   call = begin(message);
-  const { ending, detail } = run(bytes);
+  const { ending, detail } = run(take);
   files.settle();
   const value = ending === "success" ? call.answer?.subarray(1) : NO_BYTES;
-  send({ kind: "result", ending, detail, captured: output.captured() }, value);
+  send({ kind: "result", ending, detail, captured: output.captured(), heldBytes: heap.heldBytes }, value);
   // The main thread must never report this call's output as the next one's.
   output.reset(0);
   if (message.save && (ending === "success" || ending === "exception")) {
-    const { layer, whole } = heap.save();
-    send({ kind: "layer", whole }, layer);
+    heap.save(message.layerBytes, (layer, facts) =>
+      send({ kind: "layer", ...facts, heldBytes: heap.heldBytes }, layer),
+    );
   } else {
     heap.reset();
   }

@@ -1,0 +1,76 @@
+// The seam between what a sandbox is and how its code is run.
+
+import type { Json } from "../core/json.js";
+import type { BaseStore } from "../core/store.js";
+import type { HostFolder } from "./files/host-volume.js";
+import type { Image, ImageCodec, Loss } from "./images/image.js";
+
+/** Runs the code of one sandbox, under the grants that it was opened with. It keeps nothing of any session. */
+export interface Engine<Own extends Image = Image> {
+  readonly codec: ImageCodec<Own>;
+  /** Prepares for the first call, in the background. A failure here is left for that call to report. */
+  warm(): void;
+  /**
+   * Runs one request from an image, or else in a clean interpreter. Whatever the code does, the answer is an outcome.
+   * It rejects only when no code ran, because the engine cannot start or the host's signal has aborted.
+   */
+  run(request: EngineRequest, image: Own | undefined, host: EngineHost): Promise<Outcome<Own> | UnusableImage>;
+  /** Called once no call is running. */
+  close(): Promise<void>;
+}
+
+export interface EngineRequest {
+  readonly code: string;
+  readonly input: Json | undefined;
+  /** The code's own time. The deadline and the other limits are those of the grants. */
+  readonly timeoutMs: number;
+  /** Whether to make an image of the state that the code leaves. */
+  readonly keepsState: boolean;
+}
+
+/** All that one call may reach outside its engine. */
+export interface EngineHost {
+  /** Calls with the same text count as one user's, wherever calls must take turns. */
+  readonly user: string;
+  /** The session's mounts, by the paths that the code sees. */
+  readonly folders: ReadonlyMap<string, HostFolder>;
+  /** Where to find the dependencies of an image that another build made. */
+  readonly dependencies?: BaseStore | undefined;
+  /** Cancels the call. */
+  readonly signal: AbortSignal;
+  /** Absent when the engine runs code of its own, which has no host functions. */
+  readonly callFunction?: FunctionCaller;
+}
+
+/**
+ * Answers one untrusted call of a host function, which is the JSON of `[name, args, kwargs]`. It never rejects.
+ * The engine aborts `signal` as soon as the code is stopped, for whatever reason.
+ */
+export type FunctionCaller = (call: string, signal: AbortSignal) => Promise<FunctionReply>;
+
+/** Python raises `TypeError` for `arguments`, and `HostFunctionError` for `failed`. */
+export type FunctionReply = { value: Json } | { error: "arguments" | "failed"; message: string };
+
+export interface CapturedOutput {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly stdoutTruncated: boolean;
+  readonly stderrTruncated: boolean;
+}
+
+export interface Outcome<Own extends Image = Image> {
+  /** The code ran to its end in the first two, and was stopped in the others. */
+  readonly ending: "success" | "exception" | "memory" | "crash" | "timeout" | "deadline" | "cancelled";
+  /** Why it crashed. */
+  readonly detail: string;
+  readonly captured: CapturedOutput;
+  readonly output: Json;
+  readonly durationMs: number;
+  /** Present when the state was to be kept, and the code ran to its end. */
+  readonly image: Own | undefined;
+}
+
+/** No code ran, and the session must start clean. */
+export interface UnusableImage {
+  readonly loss: Loss;
+}

@@ -1,0 +1,12 @@
+import type { CheckedGrants } from "../checked-grants.js";
+import type { Engine } from "../engine.js";
+import type { EngineName } from "./capabilities.js";
+
+const MODULES: Readonly<Record<EngineName, () => Promise<{ createEngine(grants: CheckedGrants): Engine }>>> = {
+  pyodide: () => import("./pyodide/engine.js"),
+};
+
+/** Loads the engine that the grants name. What engines share, such as processes, lasts while any of them is open. */
+export async function openEngine(grants: CheckedGrants): Promise<Engine> {
+  return (await MODULES[grants.engine]()).createEngine(grants);
+}

@@ -1,0 +1,70 @@
+import type { BaseStore } from "../../../core/store.js";
+import { validate } from "../../../values/validate.js";
+import type { FileState } from "../../files/file-system.js";
+import { COUNT, listOf, objectOf } from "../../images/head-schema.js";
+import type { Image, ImageCodec } from "../../images/image.js";
+import { fileStateOf, STORED_FILES, type StoredFiles, storedFilesOf } from "../../images/stored-files.js";
+import type { PagedBytes } from "../../memory/paged-bytes.js";
+import { partsOf, sandboxBuild, type WorkerBase } from "./base-parts.js";
+import { GUEST_PROTOCOL } from "./protocol.js";
+import { keepBase } from "./stored-bases.js";
+
+/** This engine's image: the interpreter's memory, and the session's files. Its dependencies are its base's parts. */
+export interface HeapImage extends Image {
+  /** How its memory differs from the base. Only a worker looks inside them. */
+  readonly layers: readonly PagedBytes[];
+  readonly files: FileState;
+  /** When the session's monotonic clock stood at zero. */
+  readonly startedAtMs: number;
+  /** How much memory it takes, which spares a worker some work. It is not stored, and 0 stands for unknown. */
+  readonly memoryBytes: number;
+}
+
+interface Description {
+  readonly bases: readonly string[];
+  readonly startedAtMs: number;
+  readonly layers: readonly number[];
+  readonly files: StoredFiles;
+}
+
+const DESCRIPTION = objectOf({
+  bases: listOf({ type: "string", pattern: "^[0-9a-f]{64}$" }),
+  startedAtMs: { type: "number" },
+  layers: { ...listOf(COUNT), minItems: 1 },
+  files: STORED_FILES,
+});
+
+export function heapImage(parts: Omit<HeapImage, "pieces">): HeapImage {
+  const contents = (): PagedBytes[] => [...parts.files.tmp.nodes.values()].map(({ data }) => data);
+  return { ...parts, pieces: () => [...parts.layers, ...contents().filter(({ size }) => size > 0)] };
+}
+
+export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBase>): ImageCodec<HeapImage> {
+  return {
+    get compatibility() {
+      return { protocol: GUEST_PROTOCOL, pyodide: sandboxBuild().pyodide };
+    },
+    describe: ({ dependencies, startedAtMs, layers, files }, placeOf): Description => ({
+      bases: dependencies,
+      startedAtMs,
+      layers: layers.map(placeOf),
+      files: storedFilesOf(files, placeOf),
+    }),
+    restore(description, pieceAt) {
+      const checked = validate(DESCRIPTION, description);
+      if (!checked.ok) throw new Error(checked.problem);
+      const { bases, startedAtMs, layers, files } = checked.value as unknown as Description;
+      return heapImage({
+        dependencies: bases,
+        startedAtMs,
+        layers: layers.map(pieceAt),
+        files: fileStateOf(files, pieceAt, tmpBytes),
+        memoryBytes: 0,
+      });
+    },
+    async keepDependencies(hashes: readonly string[], store: BaseStore) {
+      // A part that is not this build's came from the store, which therefore has it.
+      for (const part of partsOf(await ownBase())) if (hashes.includes(part.hash)) await keepBase(store, part);
+    },
+  };
+}

@@ -1,0 +1,165 @@
+// A checkpoint as a store holds it. The store's `layers` are the image's pieces, in the order that they were first
+// saved. Its `head` is a checksum and then JSON, in which the engine says what each piece is.
+
+import { randomUUID } from "node:crypto";
+import { crc32 } from "node:zlib";
+import type { StoredImage } from "../../core/store.js";
+import { validate } from "../../values/validate.js";
+import type { PagedBytes } from "../memory/paged-bytes.js";
+import { COUNT, listOf, objectOf } from "./head-schema.js";
+import { type Image, type ImageCodec, LOSS_NOTICES, type Loss } from "./image.js";
+import { arraysOf, checksumOf, computeChecksums, piecesFrom, sizeOf } from "./pieces.js";
+
+/** What a piece costs a store beside its bytes. */
+const PIECE_OVERHEAD_BYTES = 256;
+/** Pieces that are no longer used stay in place, until they come to this share of the others. */
+const MAX_WASTE = 0.5;
+const CHECKSUM_BYTES = 4;
+
+/** A REPL session at the end of a turn. */
+export interface Checkpoint {
+  readonly version: string;
+  readonly image: Image | undefined;
+  /** A loss that the session has not been told of yet. */
+  readonly loss: Loss | undefined;
+  /** The image holds every call whose result is among this many events of the log. */
+  readonly logLength: number;
+  /** What the store holds, which may include pieces that the image no longer uses. */
+  readonly pieces: readonly PagedBytes[];
+}
+
+/** The sandbox that saves or loads a checkpoint. */
+export interface Owner {
+  readonly codec: ImageCodec;
+  /** A hash of its grants. */
+  readonly grants: string;
+  /** The agents that list it. A checkpoint that none of them made belongs to another sandbox of the same name. */
+  readonly agents: readonly string[];
+}
+
+/** Beside these it has the keys of the codec's `compatibility`. */
+interface Head {
+  readonly grants: string;
+  /** Release 0.1.0 wrote none, so its images go to the first sandbox of their name that asks. */
+  readonly agents?: readonly string[];
+  readonly loss: Loss | null;
+  readonly logLength: number;
+  readonly checksums: readonly number[];
+  readonly image: object | null;
+}
+
+const HEAD = {
+  ...objectOf({
+    loss: { enum: [null, ...Object.keys(LOSS_NOTICES)] },
+    logLength: COUNT,
+    checksums: listOf(COUNT),
+    image: { type: ["object", "null"] },
+  }),
+  additionalProperties: true,
+};
+
+/** A store in memory gives back the very object that it was given, whose pieces need no copying. */
+const piecesBehind = new WeakMap<StoredImage, readonly PagedBytes[]>();
+
+/** The checkpoint that follows `before`, and how many of its first pieces the store already has. */
+export function nextCheckpoint(
+  state: Pick<Checkpoint, "image" | "loss" | "logLength">,
+  before: Checkpoint | undefined,
+): { checkpoint: Checkpoint; keptPieces: number } {
+  const used = new Set(state.image?.pieces());
+  const kept = piecesToKeep(before?.pieces ?? [], used);
+  const pieces = [...new Set([...kept, ...used])];
+  return { checkpoint: { ...state, version: randomUUID(), pieces }, keptPieces: kept.length };
+}
+
+/** For a store that writes the pieces after the first `keptPieces`. Those are read ahead, a little at a time. */
+export async function encodeForWriting(checkpoint: Checkpoint, owner: Owner, keptPieces: number): Promise<StoredImage> {
+  await computeChecksums(checkpoint.pieces);
+  const added = await arraysOf(checkpoint.pieces.slice(keptPieces));
+  return encodeOnDemand(checkpoint, owner, (place) => added[place - keptPieces]);
+}
+
+/** No piece is read until the store asks for its bytes, which a store in memory never does. */
+export function encodeOnDemand(
+  checkpoint: Checkpoint,
+  owner: Owner,
+  readAhead?: (place: number) => Uint8Array | undefined,
+): StoredImage {
+  const { version, image, pieces } = checkpoint;
+  const stored: StoredImage = {
+    version,
+    bases: image?.dependencies ?? [],
+    get head() {
+      return headOf(checkpoint, owner);
+    },
+    get layers() {
+      const arrays: Uint8Array[] = [];
+      for (const [place, piece] of pieces.entries()) {
+        const get = (): Uint8Array => readAhead?.(place) ?? piece.read(0, piece.size);
+        Object.defineProperty(arrays, place, { get, enumerable: true });
+      }
+      return arrays;
+    },
+  };
+  piecesBehind.set(stored, pieces);
+  return stored;
+}
+
+/** Nothing in `stored` is trusted. `"foreign"` means that it belongs to another sandbox of the same name. */
+export async function decodeCheckpoint(stored: StoredImage, owner: Owner): Promise<Checkpoint | Loss | "foreign"> {
+  const ownPieces = piecesBehind.get(stored);
+  if (ownPieces) await computeChecksums(ownPieces);
+  try {
+    const bytes = Buffer.from(stored.head);
+    const text = bytes.subarray(CHECKSUM_BYTES);
+    if (bytes.readUInt32LE() !== crc32(text)) return "damaged";
+    const head = JSON.parse(text.toString());
+    // These come before the schema, because another protocol's head may have another shape.
+    if (Array.isArray(head.agents) && !owner.agents.some((agent) => head.agents.includes(agent))) return "foreign";
+    const wanted = Object.entries({ ...owner.codec.compatibility, grants: owner.grants });
+    const changed = wanted.find(([key, value]) => head[key] !== value);
+    if (changed) return changed[0] as Loss;
+    if (!validate(HEAD, { ...head, image: head.image && {} }).ok) return "damaged";
+    return checkpointOf(head, stored.version, ownPieces ?? (await piecesFrom(stored.layers)), owner.codec);
+  } catch {
+    return "damaged";
+  }
+}
+
+function piecesToKeep(stored: readonly PagedBytes[], used: ReadonlySet<PagedBytes>): readonly PagedBytes[] {
+  const costOf = (pieces: readonly PagedBytes[]): number => PIECE_OVERHEAD_BYTES * pieces.length + sizeOf(pieces);
+  const unused = stored.filter((piece) => !used.has(piece));
+  const [first] = unused;
+  return first && costOf(unused) > MAX_WASTE * costOf([...used]) ? stored.slice(0, stored.indexOf(first)) : stored;
+}
+
+function headOf({ image, loss, logLength, pieces }: Checkpoint, { codec, grants, agents }: Owner): Uint8Array {
+  const places = new Map(pieces.map((piece, place) => [piece, place]));
+  const head: Head = {
+    ...codec.compatibility,
+    grants,
+    agents,
+    loss: loss ?? null,
+    logLength,
+    checksums: pieces.map(checksumOf),
+    image: image ? codec.describe(image, (piece) => places.get(piece) as number) : null,
+  };
+  const text = Buffer.from(JSON.stringify(head));
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32LE(crc32(text));
+  return Buffer.concat([checksum, text]);
+}
+
+function checkpointOf(head: Head, version: string, pieces: readonly PagedBytes[], codec: ImageCodec): Checkpoint {
+  if (pieces.map(checksumOf).join() !== head.checksums.join()) throw new Error("a checksum differs");
+  // Each piece is used once, so that a small image cannot stand for a huge one.
+  const unclaimed = new Map(pieces.entries());
+  const claim = (place: number): PagedBytes => {
+    const piece = unclaimed.get(place);
+    if (!piece) throw new Error("a piece is missing");
+    unclaimed.delete(place);
+    return piece;
+  };
+  const image = head.image ? codec.restore(head.image, claim) : undefined;
+  return { version, pieces, image, loss: head.loss ?? undefined, logLength: head.logLength };
+}

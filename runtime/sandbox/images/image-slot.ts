@@ -1,0 +1,81 @@
+import type { ImageStore } from "../../core/store.js";
+import {
+  type Checkpoint,
+  decodeCheckpoint,
+  encodeForWriting,
+  encodeOnDemand,
+  nextCheckpoint,
+  type Owner,
+} from "./checkpoint.js";
+import type { Loss } from "./image.js";
+import { sizeOf } from "./pieces.js";
+
+type Size = "small" | "medium" | "large";
+
+/**
+ * A durable store takes and gives an image whole, in plain memory. So the process moves one medium and one large image
+ * at a time, and small ones wait for neither.
+ */
+const lanes: Record<Exclude<Size, "small">, Promise<unknown>> = { medium: Promise.resolve(), large: Promise.resolve() };
+
+function classify(bytes: number): Size {
+  if (bytes < 4 * 2 ** 20) return "small";
+  return bytes < 32 * 2 ** 20 ? "medium" : "large";
+}
+
+function inLane<Result>(size: Size, work: () => Promise<Result>): Promise<Result> {
+  if (size === "small") return work();
+  const result = lanes[size].then(work);
+  lanes[size] = Promise.allSettled([result]).then(() => {});
+  return result;
+}
+
+/** One name in a session's image store. */
+export class ImageSlot {
+  readonly name: string;
+  /** What the store held when this process last had the session. */
+  checkpoint: Checkpoint | undefined;
+  /** A load must know the image's size beforehand, so an entry beside it has that as its version, unless it is small. */
+  readonly #sizeName: string;
+  #size: Size = "small";
+
+  constructor(name: string) {
+    this.name = name;
+    this.#sizeName = `${name} size`;
+  }
+
+  async load(images: ImageStore, owner: Owner): Promise<Checkpoint | Loss | "foreign" | undefined> {
+    if (!images.drop) {
+      const noted = await images.load(this.#sizeName, this.#size);
+      if (noted !== "known")
+        this.#size = (["medium", "large"] as const).find((size) => size === noted?.version) ?? "small";
+    }
+    const found = await inLane(this.#size, async () => {
+      const stored = await images.load(this.name, this.checkpoint?.version);
+      return stored === "known" ? this.checkpoint : stored && decodeCheckpoint(stored, owner);
+    });
+    this.checkpoint = typeof found === "object" ? found : undefined;
+    return found;
+  }
+
+  async save(images: ImageStore, owner: Owner, state: Pick<Checkpoint, "image" | "loss" | "logLength">): Promise<void> {
+    const { checkpoint, keptPieces } = nextCheckpoint(state, this.checkpoint);
+    // If the save fails, what the store holds is not known.
+    this.checkpoint = undefined;
+    if (images.drop) {
+      await images.save(this.name, encodeOnDemand(checkpoint, owner), keptPieces);
+    } else {
+      await this.#noteSize(images, classify(sizeOf(checkpoint.pieces)));
+      await inLane(classify(sizeOf(checkpoint.pieces.slice(keptPieces))), async () => {
+        await images.save(this.name, await encodeForWriting(checkpoint, owner, keptPieces), keptPieces);
+      });
+    }
+    this.checkpoint = checkpoint;
+  }
+
+  async #noteSize(images: ImageStore, size: Size): Promise<void> {
+    if (size === this.#size) return;
+    await images.save(this.#sizeName, { version: size, bases: [], head: Buffer.from(size), layers: [] }, 0);
+    this.#size = size;
+  }
+}

@@ -1,0 +1,49 @@
+import { describe, expect, test, vi } from "vitest";
+import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
+import { tool } from "../support/agents.js";
+import { sandboxWith } from "./harness.js";
+
+describe("the queue", () => {
+  /** Queues the calls, and starts all that may start. Gives their users, in order. */
+  function offer(queue: FairQueue<{ user: string }>, calls: string) {
+    for (const user of calls) queue.add({ user });
+    let started = "";
+    for (const waiter of queue.next()) {
+      queue.delete(waiter);
+      queue.started(waiter.user);
+      started += waiter.user;
+    }
+    return started;
+  }
+
+  test("gives a lone user every shared place, and keeps more for others", () => {
+    const queue = new FairQueue(16);
+    expect(offer(queue, "a".repeat(48))).toBe("a".repeat(16));
+    expect(offer(queue, "b".repeat(48) + "c".repeat(48))).toBe("bcbcbcbc");
+    expect(offer(queue, "ddefghijkl")).toBe("defghijk");
+    expect(queue.mayStart("z")).toBe(false);
+  });
+
+  test("gives a freed place to the user who runs least", () => {
+    const queue = new FairQueue(4);
+    expect([offer(queue, "aaaaaaaa"), offer(queue, "bbbb")]).toEqual(["aaaa", "b"]);
+    const next = () => {
+      queue.ended("a");
+      return offer(queue, "");
+    };
+    expect([next(), next(), next()]).toEqual(["", "b", "a"]);
+  });
+});
+
+test("one user's many waiting calls do not hold up another's", { timeout: 120_000 }, async () => {
+  let waiting = 0;
+  const wait = { ...tool("wait", () => new Promise(() => waiting++)), timeoutMs: 600_000 };
+  const python = sandboxWith({ functions: [wait] });
+  const hogging = Array.from({ length: 48 }, (_, n) =>
+    python.run("wait()", {}, { userId: "a", sessionId: `${n % 3}` }),
+  );
+  await vi.waitUntil(() => waiting >= 16, 100_000);
+  expect(await python.value("1 + 1", { userId: "b" })).toBe(2);
+  await python.tool.close();
+  for (const { stderr } of await Promise.all(hogging)) expect(stderr).toContain("was closed");
+});
