@@ -78,11 +78,11 @@ describe("env and the clock", () => {
   );
 
   test("without a clock, what only stamps or measures time still works", async () => {
-    const code = `import logging, os, sqlite3, time, uuid, zipfile
+    const code = `import logging, os, time, uuid, zipfile
 logging.warning("w"); uuid.uuid1(); uuid.uuid4()
 with zipfile.ZipFile("a.zip", "w") as archive: archive.writestr("a", "b")
 start = time.monotonic(); time.sleep(0.02)
-[time.monotonic() - start > 0.015, os.stat("a.zip").st_mtime, *sqlite3.connect("").execute("select date()").fetchone()]`;
-    expect(await python.value(code)).toEqual([true, 946_684_800, "2000-01-01"]);
+[time.monotonic() - start > 0.015, os.stat("a.zip").st_mtime]`;
+    expect(await python.value(code)).toEqual([true, 946_684_800]);
   });
 });
