@@ -6,6 +6,7 @@ import {
   type PythonToolOptions,
   pythonTool,
   Runner,
+  type Store,
   textOf,
 } from "adk-gen";
 
@@ -27,14 +28,14 @@ export interface PythonAgent extends AsyncDisposable {
 }
 
 /** Python as an agent reaches it: each call is a whole turn of a `Runner`. */
-export function pythonAgent(options: Omit<PythonToolOptions, "name"> = {}): PythonAgent {
+export function pythonAgent(options: Omit<PythonToolOptions, "name"> = {}, store?: Store): PythonAgent {
   const agent = modelAgent({
     name: "relay",
     model: relay,
     instruction: "",
     tools: [pythonTool({ name: "python", ...options })],
   });
-  const runner = new Runner({ appName: "bench", agent });
+  const runner = new Runner({ appName: "bench", agent, ...(store && { store }) });
   return {
     async run(code, sessionId = "s") {
       const { status, output, stderr } = JSON.parse((await runner.ask({ userId: "u", sessionId, message: code })).text);

@@ -13,6 +13,7 @@ export async function* suite(): AsyncIterable<Row> {
   yield* await smallCalls();
   yield await memoryOfSessions();
   yield await largeSession();
+  yield* fullSessions();
   yield await twoBusySessions();
   yield await computing();
 }
@@ -82,6 +83,29 @@ async function largeSession(): Promise<Row> {
     against: "the same call in an empty session",
     target: { timesAtMost: 20 },
   };
+}
+
+/** Each scenario runs once, in a process of its own. */
+function* fullSessions(): Iterable<Row> {
+  const scenarios = [
+    ["100 sessions with 200 MB in /tmp, ten at a time (memory store)", "100 10 0 200 memory"],
+    ["Twelve sessions with 200 MB in /tmp, all at once (SQLite)", "12 12 0 200 sqlite"],
+    ["One session with 200 MiB of variables (SQLite)", "1 1 200 0 sqlite"],
+  ] as const;
+  for (const [what, args] of scenarios) {
+    const { hostMb, workerMb, stallMs } = JSON.parse(timedNode([program("full-sessions"), ...args.split(" ")]).stdout);
+    const bounded = (figure: string, unit: Row["unit"], ours: number, bound: number): Row => ({
+      what: `${what}: ${figure}`,
+      unit,
+      ours: [ours],
+      against: "its bound",
+      theirs: [bound],
+      target: { timesAtMost: 1 },
+    });
+    yield bounded("the host's peak", "MB", hostMb, 1500);
+    yield bounded("the largest worker", "MB", workerMb, 750);
+    yield bounded("the longest stall", "ms", stallMs, 200);
+  }
 }
 
 async function twoBusySessions(): Promise<Row> {

@@ -53,7 +53,9 @@ test("a handler receives the tool's context", async () => {
 
 test("a handler's error or timeout can be caught", async () => {
   expect(await python.value("try: broken()\nexcept HostFunctionError as e: r = str(e)\nr")).toBe("no luck");
-  expect(await python.failure("stuck()")).toBe("HostFunctionError: stuck timed out after 50 ms; the call may have taken effect");
+  expect(await python.failure("stuck()")).toBe(
+    "HostFunctionError: stuck timed out after 50 ms; the call may have taken effect",
+  );
 });
 
 test("a function needs its scopes", async () => {
