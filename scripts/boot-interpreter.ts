@@ -1,13 +1,13 @@
 import { randomFillSync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { NO_BYTES } from "../runtime/sandbox/engines/pyodide/protocol.js";
 import type { Host } from "../runtime/sandbox/engines/pyodide/realm/host.js";
 import type { Interpreter } from "../runtime/sandbox/engines/pyodide/realm/interpreter.js";
 import { loadInterpreterClass } from "../runtime/sandbox/engines/pyodide/worker/realm.js";
 import { FileSystem, INITIAL_FILES } from "../runtime/sandbox/files/file-system.js";
 import type { HostFolder } from "../runtime/sandbox/files/host-volume.js";
 import { serveFile } from "../runtime/sandbox/files/serve.js";
+import { NO_BYTES } from "../runtime/sandbox/frame.js";
 
 /** Starts CPython in this process, under the same seal and on the same file system as a worker's. */
 export function bootInterpreter(sandboxFolder: string, folders: Readonly<Record<string, HostFolder>>): Interpreter {

@@ -8,13 +8,14 @@ import { type CallPlan, runOnWorker } from "../../runtime/sandbox/engines/pyodid
 import { heapImage, heapImageCodec } from "../../runtime/sandbox/engines/pyodide/heap-image.js";
 import { FrameReader } from "../../runtime/sandbox/engines/pyodide/pool/frame-reader.js";
 import type { WorkerProcess } from "../../runtime/sandbox/engines/pyodide/pool/worker-process.js";
-import { frameHead, NO_BYTES } from "../../runtime/sandbox/engines/pyodide/protocol.js";
+import { frameHead } from "../../runtime/sandbox/engines/pyodide/protocol.js";
 import { LayerReader, LayerWriter } from "../../runtime/sandbox/engines/pyodide/worker/layer.js";
 import { DiskQuota } from "../../runtime/sandbox/files/disk-quota.js";
 import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { AT_CURSOR, AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
+import { NO_BYTES } from "../../runtime/sandbox/frame.js";
 import { HostFunctions } from "../../runtime/sandbox/host-functions.js";
 import { decodeCheckpoint, encodeOnDemand, nextCheckpoint } from "../../runtime/sandbox/images/checkpoint.js";
 import { PagedBytes } from "../../runtime/sandbox/memory/paged-bytes.js";

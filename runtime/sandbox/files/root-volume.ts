@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
-import { NO_BYTES } from "../engines/pyodide/protocol.js";
+import { NO_BYTES } from "../frame.js";
 import { isWithin } from "../mount-paths.js";
 import { errnoError } from "./errno.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry } from "./requests.js";

@@ -13,12 +13,6 @@ export const GUEST_PROTOCOL = 1;
 export const FRAME_HEADER_BYTES = 8;
 /** The worker's end of the pipe. */
 export const PIPE_FD = 3;
-export const NO_BYTES: Uint8Array = new Uint8Array(0);
-
-export interface Frame<Message> {
-  readonly message: Message;
-  readonly bytes: Uint8Array;
-}
 
 /** Everything in a frame that comes before its bytes. */
 export function frameHead(message: unknown, byteCount: number): Buffer {

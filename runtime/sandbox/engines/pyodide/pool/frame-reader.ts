@@ -1,5 +1,6 @@
 import { isRecord } from "../../../../values/json.js";
-import { FRAME_HEADER_BYTES, type Frame } from "../protocol.js";
+import type { Frame } from "../../../frame.js";
+import { FRAME_HEADER_BYTES } from "../protocol.js";
 
 export type UntrustedFrame = Frame<Record<string, unknown>>;
 

@@ -1,5 +1,6 @@
 import { readSync, writeSync } from "node:fs";
-import { FRAME_HEADER_BYTES, type Frame, frameHead, NO_BYTES, PIPE_FD, type WorkerMessage } from "../protocol.js";
+import { type Frame, NO_BYTES } from "../../../frame.js";
+import { FRAME_HEADER_BYTES, frameHead, PIPE_FD, type WorkerMessage } from "../protocol.js";
 
 // The worker's end of the pipe blocks, because Python's system calls do.
 
