@@ -28,6 +28,10 @@ export class FairQueue<Waiter extends { readonly user: string }> {
     if (line.size > 0) this.#lines.set(waiter.user, line);
   }
 
+  isRunning(user: string): boolean {
+    return this.#running.has(user);
+  }
+
   mayStart(user: string): boolean {
     return this.#allRunning < this.#placesFor(this.#running.get(user) ?? 0);
   }

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
 import { tool } from "../support/agents.js";
@@ -46,4 +47,21 @@ test("one user's many waiting calls do not hold up another's", { timeout: 120_00
   expect(await python.value("1 + 1", { userId: "b" })).toBe(2);
   await python.tool.close();
   for (const { stderr } of await Promise.all(hogging)) expect(stderr).toContain("was closed");
+});
+
+test("a user whose running calls hold much memory waits for them, and nobody else does", async () => {
+  const releases: (() => void)[] = [];
+  const hold = tool("hold", () => new Promise<void>((resolve) => releases.push(resolve)));
+  const python = sandboxWith({ functions: [hold], limits: { memoryBytes: 1200 * 2 ** 20 } });
+  const ended: string[] = [];
+  const run = (userId: string, code: string) => python.value(code, { userId }).then(() => ended.push(userId + code[0]));
+  // The allocator grows memory for this, but touches none of it.
+  const large = run("a", "open('/dev/null', 'rb', 0).read(1100 * 2**20)\nhold()");
+  await vi.waitUntil(() => releases.length > 0, 30_000);
+  const second = run("a", "2");
+  await run("b", "3");
+  await delay(50);
+  releases[0]?.();
+  await Promise.all([large, second]);
+  expect(ended).toEqual(["b3", "ao", "a2"]);
 });

@@ -143,6 +143,13 @@ test("an evicted session reloads from a durable store, and is told of its loss b
   expect(await afterEviction(new InMemoryStore())).toMatchObject(told(false, "most recently used"));
 });
 
+test("an image that names no agent, as release 0.1.0 wrote them, is loaded", async () => {
+  const store = await durableStore();
+  await replicaOn(store).run("x = 1");
+  await rewriteImage(store, (head) => void Object.assign(head, { agents: undefined }));
+  expect(await replicaOn(store).run("x")).toMatchObject(quietly(1));
+});
+
 describe("grants", () => {
   test.each([
     { env: { TOKEN: "new" } },

@@ -78,10 +78,13 @@ class RunningCall implements WorkerListener {
   }
 
   onFrame({ message, bytes }: UntrustedFrame): void {
-    if (typeof message.heldBytes === "number") this.#worker.heldBytes = message.heldBytes;
+    if (typeof message.heldBytes === "number")
+      this.#worker.heldBytes = Math.max(this.#worker.heldBytes, message.heldBytes);
     switch (`${message.kind} while ${this.#phase}`) {
       case "loaded while loading":
         this.#resume();
+        break;
+      case "grew while running":
         break;
       case "file while running": {
         const reply = serveFile(this.#plan.files, message.operation, message.args, bytes);

@@ -51,7 +51,9 @@ export type Ending = "success" | "exception" | "memory" | "crash";
 export type WorkerMessage =
   | { readonly kind: "ready" }
   /** An image has been loaded, and the code's own time begins. */
-  | { readonly kind: "loaded" }
+  | { readonly kind: "loaded"; readonly heldBytes: number }
+  /** The running call has taken much more memory. This needs no answer. */
+  | { readonly kind: "grew"; readonly heldBytes: number }
   | { readonly kind: "file"; readonly operation: string; readonly args: readonly unknown[] }
   /** Its bytes are the call, as JSON. */
   | { readonly kind: "function" }

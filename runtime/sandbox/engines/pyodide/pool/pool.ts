@@ -9,6 +9,8 @@ const CORES = availableParallelism();
 const SHARED_WORKERS = Math.max(16, 4 * CORES);
 /** What idle workers may hold for sessions, all together. The one that was used last is kept whatever it holds. */
 const IDLE_HELD_BYTES = 640 * 2 ** 20;
+/** While busy workers hold more than this for sessions, a user who has a call running cannot start another. */
+const BUSY_HELD_BYTES = 2 ** 30;
 /** How long the queue may stand still before the pool grows past one worker for each core. */
 const PATIENCE_MS = 200;
 const IDLE_MS = 30_000;
@@ -86,7 +88,7 @@ export class Pool {
   /** The worker is the caller's until `release`. */
   acquire(need: WorkerNeed, user: string, signal: AbortSignal): Promise<WorkerProcess> {
     signal.throwIfAborted();
-    const free = this.#waiters.mayStart(user) && this.#takeIdle(need, user);
+    const free = this.#waiters.mayStart(user) && this.#hasMemoryFor(user) && this.#takeIdle(need, user);
     if (free) return Promise.resolve(free);
     let abandon: () => void;
     return new Promise<WorkerProcess>((resolve, reject) => {
@@ -120,6 +122,7 @@ export class Pool {
   #dispatch(size = CORES): void {
     const coming = [...this.#starting];
     for (const waiter of this.#waiters.next()) {
+      if (!this.#hasMemoryFor(waiter.user)) break;
       const worker = this.#takeIdle(waiter.need, waiter.user);
       if (worker) {
         this.#waiters.delete(waiter);
@@ -138,6 +141,11 @@ export class Pool {
       clearInterval(this.#patience);
       this.#patience = undefined;
     }
+  }
+
+  #hasMemoryFor(user: string): boolean {
+    if (!this.#waiters.isRunning(user)) return true;
+    return [...this.#busy.keys()].reduce((total, { heldBytes }) => total + heldBytes, 0) <= BUSY_HELD_BYTES;
   }
 
   #grow(): void {

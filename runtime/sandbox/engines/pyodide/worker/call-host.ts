@@ -8,6 +8,7 @@ import { receive, send } from "./pipe.js";
 
 /** The descriptors of `_sandbox/channel.py`, above any that a file can have. */
 const CHANNEL = { inbox: 1000, functionCall: 1001, answer: 1002 } as const;
+const GROWTH_STEP_BYTES = 32 * 2 ** 20;
 const NEVER_SIGNALLED = new Int32Array(new SharedArrayBuffer(4));
 
 /** What one call has been given, and what it has done so far. */
@@ -19,6 +20,8 @@ export interface CallState {
   readonly clockOffsetMs: number;
   /** What Python has yet to read: the request at first, and then each host function's reply. */
   inbox: Uint8Array;
+  /** The size of memory that the parent was last told of. */
+  reportedBytes: number;
   answer?: Buffer;
   memoryRefused?: boolean;
 }
@@ -65,7 +68,17 @@ export function createHost(call: () => CallState, files: ParentFiles): Host {
     },
     memoryLimit(bytes) {
       if (bytes > call().memoryLimit) call().memoryRefused = true;
+      else reportGrowth(call(), bytes);
       return call().memoryLimit;
     },
   };
+}
+
+function reportGrowth(call: CallState, bytes: number): void {
+  if (bytes < call.reportedBytes + GROWTH_STEP_BYTES) return;
+  call.reportedBytes = bytes;
+  const { memoryBytes, save } = call.message;
+  const grownBytes = bytes - (call.memoryLimit - memoryBytes);
+  // A session that is saved is held twice: as it is, and as it was last saved.
+  send({ kind: "grew", heldBytes: save ? 2 * grownBytes : grownBytes });
 }

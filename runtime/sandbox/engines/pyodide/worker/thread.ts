@@ -43,6 +43,7 @@ function begin(message: CallMessage): CallState {
     output,
     memoryLimit: base.manifest.heapEnd + message.memoryBytes,
     clockOffsetMs: message.monotonicMs - performance.now(),
+    reportedBytes: base.manifest.heapEnd,
     inbox: Buffer.from(message.request),
   };
 }
@@ -62,7 +63,7 @@ function restore({ start }: CallMessage, take: (target: Uint8Array) => Uint8Arra
     for (const size of unread.toReversed()) take(new Uint8Array(size));
   }
   if (start === "base") heap.interpreter.forgetRandomState();
-  else send({ kind: "loaded" });
+  else send({ kind: "loaded", heldBytes: heap.heldBytes });
 }
 
 function run(take: (target: Uint8Array) => Uint8Array): { ending: Ending; detail: string } {
