@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { serveMeasurements } from "../measure.js";
 
-// Answers OpenAI's two APIs with a stream of `CHUNKS` words, or with one word when no stream is asked for.
+// Answers OpenAI's two APIs with a stream of `CHUNKS` words, or of one word for the model named `brief`.
 
 const CHUNKS = Number(process.argv[2]);
 const frames = (items: object[]): string => items.map((item) => `data: ${JSON.stringify(item)}\n\n`).join("");
@@ -45,11 +45,12 @@ const responses = frames([
   { type: "response.output_item.done", output_index: 0, item: item(words.join("")) },
   { type: "response.completed", response: response(words.join("")) },
 ]);
+const brief = frames([{ type: "response.completed", response: response("word ") }]);
 
 const server = createServer(async (request, reply) => {
-  const streams = Buffer.concat(await request.toArray()).includes('"stream":true');
-  reply.writeHead(200, { "content-type": streams ? "text/event-stream" : "application/json" });
-  reply.end(streams ? (request.url?.endsWith("/responses") ? responses : chat) : JSON.stringify(response("word ")));
+  const isBrief = Buffer.concat(await request.toArray()).includes('"model":"brief"');
+  reply.writeHead(200, { "content-type": "text/event-stream" });
+  reply.end(isBrief ? brief : request.url?.endsWith("/responses") ? responses : chat);
 }).listen(0, "127.0.0.1");
 await once(server, "listening");
 serveMeasurements(async () => (server.address() as AddressInfo).port);

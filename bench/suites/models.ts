@@ -52,7 +52,7 @@ export async function* suite(): AsyncIterable<Row> {
     yield { ...row, against: "`ai`", theirs: times.ai, target: { timesBetter: 2 } };
   }
 
-  const model = providerModel({ provider: "openai", name: "m", baseUrl: baseURL, api: "responses" });
+  const model = providerModel({ provider: "openai", name: "brief", baseUrl: baseURL, api: "responses" });
   const requesting = (steps: number): Contender => {
     const request = { contents: historyOf(steps), tools: [], systemInstruction: "", config: {} };
     return () =>

@@ -1,70 +1,115 @@
-import { AdkError } from "../core/error.js";
+import { AdkError, type ErrorCode } from "../core/error.js";
+import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
 import { importWithPeer } from "../optional-peer.js";
+import type { Adapter, CreateAdapter, Endpoint } from "./adapter.js";
 import { withRetries } from "./attempts.js";
-import { type Connect, type Connection, RequestFailure } from "./caller.js";
-import { withoutEarlierMedia } from "./earlier-media.js";
+import { withOfferedNames } from "./calls.js";
+import { type Concession, type Concessions, concessionFor } from "./concessions.js";
+import { type ApiFailure, type FailureKind, RequestFailure } from "./failure.js";
+import { withReadableMedia } from "./media.js";
 import { planOutput } from "./output-schema.js";
-import type { Generate } from "./provider-model.js";
-import { apiOf, type ModelDeclaration } from "./reference.js";
+import { renameParameters } from "./parameter-names.js";
+import { apiOf, keyVariablesOf, type ModelDeclaration } from "./reference.js";
 
 /** Node's `fetch` gives up after this long, whatever we do. */
 const SILENCE_MS = 300_000;
 const SHOWN_CHARACTERS = 2000;
+const CODES: Partial<Record<FailureKind, ErrorCode>> = { overflow: "context_overflow", refused: "request_refused" };
 
-export const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ connect: Connect }>>> = {
-  responses: () => import("./openai/responses-caller.js"),
-  chat: () => import("./openai/chat-caller.js"),
-  gemini: () => import("./gemini/caller.js"),
-  anthropic: () => importWithPeer("@anthropic-ai/sdk", "an Anthropic model", import("./anthropic/caller.js")),
+export const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ createAdapter: CreateAdapter }>>> = {
+  responses: () => import("./openai/responses-adapter.js"),
+  chat: () => import("./openai/chat-adapter.js"),
+  gemini: () => import("./gemini/adapter.js"),
+  anthropic: () => importWithPeer("@anthropic-ai/sdk", "an Anthropic model", import("./anthropic/adapter.js")),
 };
 
-/** Joins a provider's caller to what all providers share: keys, output schemas, retries and errors. */
+/** Joins a provider's adapter to what all providers share: keys, media, output schemas, retries and errors. */
 export async function connect(
   name: string,
   declaration: ModelDeclaration,
-  variable: Connection["variable"],
-): Promise<Generate> {
-  const { provider, baseUrl, apiKeyEnv, timeoutMs } = declaration;
+  variable: Endpoint["variable"],
+): Promise<Llm["generateContent"]> {
+  const { provider, baseUrl, timeoutMs: silenceMs = SILENCE_MS } = declaration;
   const api = apiOf(declaration);
-  const load = CALLERS[api];
-  const secrets: string[] = [];
-  const key: Connection["key"] = (usual, optional = false) => {
-    if (apiKeyEnv === undefined && baseUrl !== undefined) return undefined;
-    const names = apiKeyEnv === undefined ? usual : [apiKeyEnv];
-    const found = names.map(variable).find((value) => value !== undefined);
-    if (found === undefined && (!optional || apiKeyEnv !== undefined))
-      throw new AdkError("config", `the model ${name} needs a key; set ${names.join(" or ")}`);
-    // Left to `fetch`, such a key would be quoted in the error.
-    if (found !== undefined && /[^ -~]/.test(found))
-      throw new AdkError("config", `the key in ${names.join(" or ")} holds characters that no key has`);
-    if (found !== undefined) secrets.push(found);
-    return found;
-  };
   const source = [provider, api === provider ? undefined : api, baseUrl].filter(Boolean).join(" ");
-  const caller = (await load()).connect({ declaration, origin: { source, model: declaration.name }, variable, key });
-  const redacted = (text: string): string =>
-    secrets.reduce((kept, secret) => (secret.length < 4 ? kept : kept.replaceAll(secret, "[key]")), text);
+  let sentKey: string | undefined;
+  const adapter = (await CALLERS[api]()).createAdapter({
+    declaration,
+    origin: { source, model: declaration.name },
+    variable,
+    key(optional = false) {
+      sentKey = readKey(name, declaration, variable, optional);
+      return sentKey;
+    },
+  });
+  const shown = (text: string): string =>
+    (sentKey && sentKey.length >= 4 ? text.replaceAll(sentKey, "[key]") : text).slice(0, SHOWN_CHARACTERS);
+  /** The concessions that have led to a reply, and are made from the start in every later request. */
+  const proven = new Set<Concession>();
 
-  const generate: Generate = async function* (original, { stream, signal }) {
-    const { request, finish } = planOutput(original, caller);
-    const silenceMs = timeoutMs ?? SILENCE_MS;
-    try {
-      for await (const response of withRetries(caller, request, { stream, signal, silenceMs })) {
-        if (!finish) yield response;
-        else if (!response.partial) yield finish(response);
+  return async function* (original, { stream, signal }) {
+    const readable = withReadableMedia(original, adapter.media);
+    const conceded = new Set(proven);
+    for (let hasText = false; ; ) {
+      const { request, finish, isRewritten } = plan(readable, adapter, conceded);
+      const options = { stream: stream && !isRewritten, signal, silenceMs };
+      try {
+        for await (const response of withRetries((attempt) => adapter.call(request, conceded, attempt), options)) {
+          hasText ||= response.content !== undefined;
+          if (!response.partial) for (const concession of conceded) proven.add(concession);
+          yield response.partial ? response : finish(response);
+        }
+        return;
+      } catch (error) {
+        if (!(error instanceof RequestFailure)) throw error;
+        const failure = { ...error.failure, message: shown(error.failure.message) };
+        if (failure.kind === "slip")
+          return yield { finishReason: "MALFORMED_FUNCTION_CALL", finishMessage: failure.message, turnComplete: true };
+        const concession = concessionFor(failure, adapter.concessions, conceded);
+        if (!concession || hasText) throw errorOf(name, failure);
+        conceded.add(concession);
       }
-    } catch (error) {
-      const without = withoutEarlierMedia(original, error);
-      if (without) return yield* generate(without, { stream, signal });
-      if (!(error instanceof RequestFailure)) throw error;
-      // The SDK's own error is not the cause, since it can hold the key.
-      const cause = { ...error.failure, message: redacted(error.failure.message).slice(0, SHOWN_CHARACTERS) };
-      throw new AdkError(
-        "model",
-        `the model ${name} failed${cause.status ? ` with status ${cause.status}` : ""}: ${cause.message}`,
-        { cause },
-      );
     }
   };
-  return generate;
+}
+
+/** The request as the API takes it, and the way back from its reply. The pieces of a rewritten reply are not streamed. */
+function plan(
+  original: LlmRequest,
+  adapter: Adapter,
+  conceded: Concessions,
+): { request: LlmRequest; finish: (response: LlmResponse) => LlmResponse; isRewritten: boolean } {
+  const output = planOutput(original, (native) => adapter.takesOutputSchema(native, conceded));
+  const { request, restore } = renameParameters(output.request, adapter.parameterName);
+  const finish = (response: LlmResponse): LlmResponse => {
+    const named = restore(withOfferedNames(response, request.tools));
+    return output.finish?.(named) ?? named;
+  };
+  return { request, finish, isRewritten: output.finish !== undefined };
+}
+
+function readKey(
+  model: string,
+  declaration: ModelDeclaration,
+  variable: Endpoint["variable"],
+  optional: boolean,
+): string | undefined {
+  const names = keyVariablesOf(declaration);
+  const key = names.map(variable).find((value) => value !== undefined);
+  if (key === undefined && names.length > 0 && (!optional || declaration.apiKeyEnv !== undefined))
+    throw new AdkError("config", `the model ${model} needs a key; set ${names.join(" or ")}`);
+  // Left to `fetch`, such a key would be quoted in the error.
+  if (key !== undefined && /[^ -~]/.test(key))
+    throw new AdkError("config", `the key in ${names.join(" or ")} holds characters that no key has`);
+  return key;
+}
+
+/** The SDK's own error is not the cause, since it can hold the key. */
+function errorOf(model: string, failure: ApiFailure): AdkError {
+  const { kind, status, message, tokens } = failure;
+  return new AdkError("model", `the model ${model} failed${status ? ` with status ${status}` : ""}: ${message}`, {
+    cause: failure,
+    code: CODES[kind],
+    tokens,
+  });
 }

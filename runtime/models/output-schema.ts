@@ -2,7 +2,7 @@ import type { JsonSchema } from "../core/json-schema.js";
 import type { LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import { getOwn, isRecord } from "../values/json.js";
 import { refName } from "../values/json-schema.js";
-import type { Caller } from "./caller.js";
+import { parseExactJson, unfenced } from "../values/model-json.js";
 
 const ANSWER_TOOL = "final_answer";
 const WRAPPER_KEY = "value";
@@ -14,12 +14,12 @@ export interface OutputPlan {
 }
 
 /** Asks for `config.responseSchema` in a way that the API takes: with an object at its root, and through a tool if need be. */
-export function planOutput(original: LlmRequest, caller: Caller): OutputPlan {
+export function planOutput(original: LlmRequest, takesSchema: (request: LlmRequest) => boolean): OutputPlan {
   const { responseSchema, ...settings } = original.config;
   if (!responseSchema) return { request: original };
   const { schema, wrapped } = withObjectRoot(responseSchema);
   const native = { ...original, config: { ...settings, responseSchema: schema } };
-  if (caller.takesOutputSchema(native)) {
+  if (takesSchema(native)) {
     return wrapped
       ? { request: native, finish: (response) => answerOf(response, undefined, true) }
       : { request: native };
@@ -68,8 +68,10 @@ function answerOf(response: LlmResponse, tool: string | undefined, wrapped: bool
   const text = call
     ? (call.malformedArgs ?? JSON.stringify(call.args ?? {}))
     : parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
-  // The reply's signed parts are left out, since they vouch for what has now been rewritten.
-  return withParts([{ text: wrapped ? unwrap(text) : text }]);
+  if (!call && text.trim() === "") return response;
+  // The reply's signatures are left out, since they vouch for what has now been rewritten.
+  const thoughts = parts.flatMap((part) => (part.thought && part.text ? [{ text: part.text, thought: true }] : []));
+  return withParts([...thoughts, { text: wrapped ? unwrap(text) : text }]);
 }
 
 /** Gemini signs only a turn's first call, so the signature passes to the call that is first now. */
@@ -84,7 +86,7 @@ function withoutCall(parts: readonly ModelPart[], dropped: ModelPart, tool: stri
 /** Text that is not the wrapper is left for the agent to validate, and to have corrected. */
 function unwrap(text: string): string {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseExactJson(unfenced(text));
     return isRecord(value) && Object.keys(value).join() === WRAPPER_KEY ? JSON.stringify(value[WRAPPER_KEY]) : text;
   } catch {
     return text;

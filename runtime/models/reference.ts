@@ -2,6 +2,13 @@ export const PROVIDERS = ["openai", "gemini", "anthropic", "ollama"] as const;
 
 export type Provider = (typeof PROVIDERS)[number];
 
+const USUAL_KEY_VARIABLES: Readonly<Record<Provider, readonly string[]>> = {
+  openai: ["OPENAI_API_KEY"],
+  gemini: ["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+  anthropic: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  ollama: ["OLLAMA_API_KEY"],
+};
+
 export interface ModelDeclaration {
   readonly provider: Provider;
   readonly name: string;
@@ -33,4 +40,10 @@ export function apiOf({
 }: Omit<ModelDeclaration, "name">): "responses" | "chat" | "gemini" | "anthropic" {
   if (provider === "gemini" || provider === "anthropic") return provider;
   return api ?? (provider === "openai" && baseUrl === undefined ? "responses" : "chat");
+}
+
+/** The variables that may hold the model's key, the first that is set. A declared address gets none of the usual ones. */
+export function keyVariablesOf({ provider, baseUrl, apiKeyEnv }: ModelDeclaration): readonly string[] {
+  if (apiKeyEnv !== undefined) return [apiKeyEnv];
+  return baseUrl === undefined ? USUAL_KEY_VARIABLES[provider] : [];
 }

@@ -1,63 +1,61 @@
 import { createParser } from "eventsource-parser";
-import { isRecord } from "../values/json.js";
-import { type Failure, RequestFailure } from "./caller.js";
+import { parseJson } from "../values/json.js";
+import { KEPT_CHARACTERS, RequestFailure, wrongBody } from "./failure.js";
+import { reportedFailure } from "./reported-failure.js";
 
 const MAX_EVENT_BYTES = 64 * 2 ** 20;
-/** Well over what an error shows, so that a key is hidden before the text is cut. */
-const KEPT_CHARACTERS = 8192;
+export const END_MARKER = "[DONE]";
 
-/** Judges an error that came with status 200. */
-export type FailureReader = (error: Record<string, unknown>) => Failure;
+/** What one read of a body adds. */
+export interface BodyBatch {
+  /** The data of each event, or all of a body that is not a stream. */
+  readonly texts: readonly string[];
+  readonly isWhole: boolean;
+}
 
 /**
- * The JSON texts of a response's events, a batch for each read. The SDKs' own iterators take several times as long,
- * end quietly on an abort, and hide the pings that show a server to be alive.
+ * Reads a body by what it holds, since servers mislabel their streams and ignore the request for one. The SDKs' own
+ * iterators take several times as long, end quietly on an abort, and hide the pings that show a server to be alive.
  */
-export async function* eventBatches(response: Response, readFailure: FailureReader): AsyncGenerator<string[]> {
+export async function* bodyBatches(response: Response): AsyncGenerator<BodyBatch> {
   const decoder = new TextDecoder();
-  const batch: string[] = [];
+  const texts: string[] = [];
+  /** The lines that belong to no event. Gemini and llama.cpp write an error so. */
+  let stray = "";
+  let hasErrorEvent = false;
   const parser = createParser({
-    onEvent: ({ data }) => void (data !== "" && !data.startsWith("[DONE]") && batch.push(data)),
+    onEvent({ event, data }) {
+      hasErrorEvent ||= event === "error";
+      if (event === "error") stray = data;
+      else if (data !== "") texts.push(data);
+    },
+    onError({ line = "" }) {
+      if (stray.length < KEPT_CHARACTERS) stray += line.replace(/^error:/, "");
+    },
   });
-  // Some servers mislabel their streams, so the label counts only when no event comes.
-  let isStream = isEventStream(response);
+  let isWhole: boolean | undefined;
+  let hasEvents = false;
   let start = "";
   let sinceEvent = 0;
   for await (const bytes of response.body ?? []) {
     const text = decoder.decode(bytes, { stream: true });
-    parser.feed(text);
-    isStream ||= batch.length > 0;
-    if (!isStream && start.length < KEPT_CHARACTERS) start += text;
-    sinceEvent = batch.length > 0 ? 0 : sinceEvent + bytes.length;
+    if (!hasEvents) start += text;
+    if (isWhole === undefined && text.trim()) isWhole = /^\s*[[{"]/.test(text);
+    if (!isWhole) parser.feed(text);
+    hasEvents ||= texts.length > 0;
+    sinceEvent = texts.length > 0 ? 0 : sinceEvent + bytes.length;
     if (sinceEvent > MAX_EVENT_BYTES)
-      throw new RequestFailure({ message: "an event is larger than 64 MiB", transient: false });
-    yield batch.splice(0);
+      throw new RequestFailure({ kind: "final", message: "an event is larger than 64 MiB" });
+    yield { texts: texts.splice(0), isWhole: false };
+    if (hasErrorEvent || (stray && typeof parseJson(stray) === "object")) throw reportedFailure(stray);
   }
-  if (isStream) return;
-  if (/^\s*\{\s*"(error"|type":\s*"error")/.test(start)) parseReply(start, readFailure);
-  throw wrongBody("an event stream", start);
-}
-
-/** Reads an event or a whole answer, and throws for one that reports an error. */
-export function parseReply<Reply>(text: string, readFailure: FailureReader): Reply {
-  let reply: unknown;
-  try {
-    reply = JSON.parse(text);
-  } catch {
-    // Reported below, with the text.
-  }
-  if (!isRecord(reply)) throw wrongBody("a JSON object", text);
-  const { error } = reply;
-  if (error) throw new RequestFailure(readFailure(isRecord(error) ? error : { message: error }));
-  return reply as Reply;
-}
-
-export function isEventStream({ headers }: Response): boolean {
-  return /^text\/event-stream/i.test(headers.get("content-type") ?? "");
-}
-
-/** Most often a wrong address or a proxy's own page, which another attempt would get again. */
-export function wrongBody(expected: string, text: string): RequestFailure {
-  const shown = text.trim().slice(0, KEPT_CHARACTERS) || "(nothing)";
-  return new RequestFailure({ message: `the server sent what is not ${expected}: ${shown}`, transient: false });
+  if (isWhole) return yield { texts: [start], isWhole };
+  // The last event may lack its blank line, or be cut short.
+  parser.feed("\n\n");
+  const last = texts.filter((text) => text.startsWith(END_MARKER) || parseJson(text) !== undefined);
+  const isStream =
+    hasEvents || last.length > 0 || /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+  if (!isStream) throw wrongBody("a model's reply", start);
+  yield { texts: last, isWhole: false };
+  if (hasErrorEvent || /error/i.test(stray)) throw reportedFailure(stray);
 }

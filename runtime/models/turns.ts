@@ -1,5 +1,8 @@
 import type { Content, FunctionResponse, Part } from "../core/content.js";
 
+/** What the user says where an API demands a message and there is none. */
+export const CONTINUE: Part = { text: "Continue." };
+
 /** What the model is given, and what it replied. The last exchange has no reply yet. */
 export interface Exchange {
   /** In the order of the calls that they answer, which is all that pairs them when calls have no ids. */
@@ -31,12 +34,13 @@ export function exchangesOf(contents: readonly Content[]): Exchange[] {
   }
   for (const { results, said } of exchanges) {
     results.sort((a, b) => (callOrder.get(a.id) ?? 0) - (callOrder.get(b.id) ?? 0));
-    if (results.length + said.length === 0) said.push({ text: "Continue." });
+    if (results.length + said.length === 0) said.push(CONTINUE);
   }
   return exchanges;
 }
 
-function hasSubstance({ text, thought, inlineData, fileData, functionCall, functionResponse }: Part): boolean {
+/** Whether the part is neither reasoning nor blank. */
+export function hasSubstance({ text, thought, inlineData, fileData, functionCall, functionResponse }: Part): boolean {
   return !thought && Boolean(text?.trim() || inlineData?.data || fileData || functionCall || functionResponse);
 }
 

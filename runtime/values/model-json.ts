@@ -23,3 +23,14 @@ export function unfenced(reply: string): string {
   const [only, another] = text.matchAll(FENCED);
   return (another ? undefined : (only?.[2] ?? FENCED_IN_LINE.exec(text)?.[1])) ?? text;
 }
+
+/** The output of `JSON.stringify` with U+FFFD for each lone surrogate, which is the only kind that it writes as an escape. */
+export function wellFormed(json: string): string {
+  if (!json.includes("\\ud")) return json;
+  return json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escaped) => (escaped === "\\\\" ? escaped : "\ufffd"));
+}
+
+/** Escapes the line breaks and tabs that a model leaves bare inside a string, as it often does in code. */
+export function withEscapedBreaks(text: string): string {
+  return text.replace(TOKEN, (token) => token.replace(/[\n\r\t]/g, (bare) => JSON.stringify(bare).slice(1, -1)));
+}

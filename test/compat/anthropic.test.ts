@@ -16,7 +16,7 @@ async function replay(file: string) {
   if (!exchanges[0].request) return (await generate(model, {}, true)).whole;
   let last: Awaited<ReturnType<typeof generate>>["whole"];
   for (const [index, { request }] of exchanges.entries()) {
-    // `auto` is the default choice, and our results are JSON.
+    // `auto` is the default choice, and our results are JSON. The recordings ask for no stream and no caching.
     const { tool_choice: _, ...recorded } = Object(request);
     const { messages, system = "", tools = [], thinking, max_tokens, output_config } = recorded;
     const results = (messages[2]?.content ?? []).map((block) => {
@@ -32,10 +32,10 @@ async function replay(file: string) {
       config: {
         maxOutputTokens: max_tokens,
         reasoningEffort: output_config?.effort,
-        providerOptions: thinking && { thinking },
+        providerOptions: { ...(thinking && { thinking }), cache_control: null },
       },
     });
-    last = (await asked.finally(() => expect(requests[index].body).toEqual(recorded))).whole;
+    last = (await asked.finally(() => expect(requests[index].body).toEqual({ ...recorded, stream: true }))).whole;
   }
   return last;
 }

@@ -24,7 +24,8 @@ async function replaying(path: string) {
       ...changes,
     };
     const { whole } = await generate(model, request, stream, signal);
-    if (uri) expect(`https://generativelanguage.googleapis.com${requests.at(-1).url}`).toBe(uri);
+    const streaming = uri?.replace(":generateContent", ":streamGenerateContent?alt=sse");
+    if (uri) expect(`https://generativelanguage.googleapis.com${requests.at(-1).url}`).toBe(streaming);
     return whole;
   };
   return { ask, requests, recorded };

@@ -1,6 +1,7 @@
 import { content, fileData, inlineData, providerModel, textOf } from "adk-gen";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
+import { PDF, PNG } from "../support/histories.js";
 import { generate, json, loopback } from "../support/loopback.js";
 import { compatText, describeCompat, recording, recordingsIn } from "./recordings.js";
 
@@ -106,8 +107,8 @@ describeCompat("OpenAI", () => {
     const { url, requests } = await loopback(json({}, 400));
     const bytes = Uint8Array.of(1);
     const media = [
-      inlineData("image/png", bytes),
-      inlineData("application/pdf", bytes),
+      { inlineData: { mimeType: "image/png", data: PNG } },
+      { inlineData: { mimeType: "application/pdf", data: PDF } },
       fileData("image/png", "https://example.com/a.png"),
     ];
     const tree = { type: "object", properties: { next: { $ref: "#/$defs/Tree" } }, additionalProperties: false };

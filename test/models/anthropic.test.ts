@@ -1,6 +1,8 @@
+import { trace } from "@opentelemetry/api";
+import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { providerModel } from "adk-gen";
-import { afterEach, describe, expect, it, vi } from "vitest";
-import { answered, foreignHistory } from "../support/histories.js";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { answered, foreignHistory, PDF, PNG } from "../support/histories.js";
 import { events, generate, json, loopback, type Reply } from "../support/loopback.js";
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -37,12 +39,13 @@ describe("an Anthropic request", () => {
     expect(requests[0].body).toEqual({
       model: "claude",
       max_tokens: 32_000,
-      system: "Be brief.",
+      system: [{ ...text("Be brief."), cache_control: { type: "ephemeral" } }],
+      cache_control: { type: "ephemeral" },
       messages: [{ role: "user", content: [text("Hi")] }],
       stop_sequences: ["."],
       output_config: { effort: "low" },
       thinking: { type: "adaptive" },
-      stream: false,
+      stream: true,
     });
     await expect(generate(model, { config: { topP: 1, seed: 1 } })).rejects.toThrow("no setting top_p or seed");
   });
@@ -54,19 +57,91 @@ describe("an Anthropic request", () => {
     expect(requests[0].body.messages).toEqual([
       { role: "user", content: [text("Continue.")] },
       { role: "assistant", content: [text("Welcome")] },
-      { role: "user", content: [text("Look"), { type: "document", source: source("application/pdf", "cGRm") }] },
+      { role: "user", content: [text("Look"), { type: "document", source: source("application/pdf", PDF) }] },
       { role: "assistant", content: [call("adk-1", { n: 1 }), call("adk-2", { n: 2 })] },
       {
         role: "user",
         content: [
           { type: "tool_result", tool_use_id: "adk-1", content: '{"error":"denied"}', is_error: true },
           { type: "tool_result", tool_use_id: "adk-2", content: '{"result":"drawn"}', is_error: false },
-          { type: "image", source: source("image/png", "cG5n") },
+          { type: "image", source: source("image/png", PNG) },
         ],
       },
       { role: "assistant", content: [text("Done")] },
       { role: "user", content: [text("Continue.")] },
     ]);
+  });
+
+  it.each([
+    [null, undefined, "Help."],
+    [
+      { ttl: "1h" },
+      { type: "ephemeral", ttl: "1h" },
+      [{ ...text("Help."), cache_control: { type: "ephemeral", ttl: "1h" } }],
+    ],
+  ])("takes %j as its caching", async (cache_control, sent, system) => {
+    const { model, requests } = await served(hello);
+    await generate(model, { systemInstruction: "Help.", config: { providerOptions: { cache_control } } });
+    expect([requests[0].body.cache_control, requests[0].body.system]).toEqual([sent, system]);
+  });
+
+  it("continues a paused turn, and gives it as one reply", async () => {
+    const search = { type: "server_tool_use", id: "srv_1", name: "web_search", input: { query: "tea" } };
+    const found = { type: "web_search_tool_result", tool_use_id: "srv_1", content: [] };
+    const start = { type: "message_start", message: { usage: { input_tokens: 10 }, container: { id: "box" } } };
+    const { model, requests } = await served(
+      events([
+        start,
+        ...hel,
+        ...block(1, { ...search, input: {} }, fragment('{"query":"tea"}')),
+        ...ending("pause_turn", { output_tokens: 1 }),
+      ]),
+      json({ content: [found, text("lo")], stop_reason: "end_turn", usage: { input_tokens: 20, output_tokens: 2 } }),
+      hello,
+    );
+    const { whole } = await generate(model);
+    expect(requests[1].body).toMatchObject({
+      container: "box",
+      messages: [{}, { role: "assistant", content: [text("Hel"), search] }],
+    });
+    expect(whole).toMatchObject({ finishReason: "STOP", usage: { promptTokenCount: 30, totalTokenCount: 33 } });
+    await generate(model, { contents: answered("Hi", whole, []) });
+    expect(requests[2].body.messages[1].content).toEqual([text("Hel"), search, found, text("lo")]);
+  });
+
+  it("gives up a turn that is paused without end", async () => {
+    const { model, requests } = await served(...Array(20).fill(message([text("More")], "pause_turn")));
+    expect((await generate(model)).whole).toMatchObject({ finishReason: "OTHER", finishMessage: "pause_turn" });
+    expect(requests).toHaveLength(9);
+  });
+
+  it("describes a union at the root of a tool's schema", async () => {
+    const { model, requests } = await served(hello);
+    await generate(model, { tools: [{ ...tool, parameters: { anyOf: [{ required: ["a"] }] } }] });
+    expect(requests[0].body.tools[0].input_schema).toEqual({
+      type: "object",
+      description: '(anyOf: [{"required":["a"]}])',
+    });
+  });
+
+  it.each(
+    [
+      ["image/png", `${atob(PNG)}\0\0\0\rIHDR\0\0\x05\xa0\0\0\x21\x7a`, "8000 pixels"],
+      ["image/jpeg", "\xff\xd8\xff\xe0\0\x02\xff\xc0\0\x11\x08\x21\x7a\x05\xa0", "8000 pixels"],
+      ["image/png", atob(PNG).padEnd(8 * 2 ** 20), "10 MiB"],
+    ].map(([type, bytes, limit]) => [type, limit, btoa(bytes)]),
+  )("refuses %s of more than %s", async (mimeType, limit, data) => {
+    const { model } = await served();
+    const contents = [{ role: "user" as const, parts: [{ inlineData: { mimeType, data } }] }];
+    await expect(generate(model, { contents })).rejects.toThrow(`${mimeType} data of more than ${limit}`);
+  });
+
+  it("makes no span of the SDK's own", async () => {
+    const exporter = new InMemorySpanExporter();
+    trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }));
+    onTestFinished(() => trace.disable());
+    await generate((await served(events([...hel, ...ending("end_turn")]))).model);
+    expect(exporter.getFinishedSpans().map(({ name }) => name)).toEqual([]);
   });
 
   it("refuses audio", async () => {
@@ -139,6 +214,7 @@ describe("an Anthropic request", () => {
     expect(whole.usage).toEqual({
       promptTokenCount: 321,
       cachedContentTokenCount: 20,
+      cacheCreationTokenCount: 300,
       candidatesTokenCount: 5,
       thoughtsTokenCount: 4,
       totalTokenCount: 330,
@@ -181,8 +257,8 @@ describe("an Anthropic failure", () => {
     ["max_tokens", "MAX_TOKENS"],
     ["model_context_window_exceeded", "MAX_TOKENS"],
     ["refusal", "SAFETY"],
-    ["pause_turn", "OTHER"],
-    ["schema_enforcement_failed", "OTHER"],
+    ["not_yet_invented", "OTHER"],
+    ["schema_enforcement_failed", "MALFORMED_FUNCTION_CALL"],
   ])("is no finished answer: %s", async (finishMessage, finishReason) => {
     const { model } = await served(events([...block(0, call("toolu_1"), fragment('{"n"')), ...ending(finishMessage)]));
     expect((await generate(model, {}, true)).whole).toMatchObject({ finishReason, finishMessage });
@@ -201,7 +277,7 @@ describe("an Anthropic failure", () => {
   });
 
   it.each([
-    [[ending("end_turn")[0]], "the stream ended before"],
+    [[], "the stream ended before"],
     [[overloaded], "failed: Overloaded"],
   ])("is not retried after output: %j", async (last, words) => {
     const { model, requests } = await served(events([...hel, ...last]));

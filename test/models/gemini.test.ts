@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { providerModel } from "adk-gen";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { clientOptions } from "../../runtime/models/gemini/caller.js";
+import { clientOptions } from "../../runtime/models/gemini/adapter.js";
 import { geminiSchema, responseSchema } from "../../runtime/models/gemini/schemas.js";
-import { answered, foreignHistory } from "../support/histories.js";
+import { answered, foreignHistory, PNG } from "../support/histories.js";
 import { events, generate, json, loopback, type Reply } from "../support/loopback.js";
 
 afterEach(() => void vi.unstubAllEnvs());
@@ -26,7 +26,10 @@ describe("a Gemini request", () => {
     const config = { temperature: 0, topP: 0.5, maxOutputTokens: 9, stop: ["."], seed: 1, reasoningEffort: "low" };
     await generate(model, { systemInstruction: "Be brief.", config: { ...config, providerOptions } });
     const [{ url, headers, body }] = requests;
-    expect([url, headers["x-goog-api-key"]]).toEqual(["/v1beta/models/flash:generateContent", "usual-key"]);
+    expect([url, headers["x-goog-api-key"]]).toEqual([
+      "/v1beta/models/flash:streamGenerateContent?alt=sse",
+      "usual-key",
+    ]);
     expect(body.systemInstruction.parts).toEqual([{ text: "Be brief." }]);
     expect(body.generationConfig).toEqual({
       ...{ temperature: 0, topP: 0.5, maxOutputTokens: 9, stopSequences: ["."], seed: 1 },
@@ -53,7 +56,7 @@ describe("a Gemini request", () => {
         ],
       },
       { role: "user", parts: [result({ error: "denied" }), result({ output: { result: "drawn" } })] },
-      { role: "user", parts: [{ inlineData: { mimeType: "image/png", data: "cG5n" } }] },
+      { role: "user", parts: [{ inlineData: { mimeType: "image/png", data: PNG } }] },
       { role: "model", parts: [{ text: "Done" }] },
       { role: "user", parts: [{ text: "Continue." }] },
     ]);
@@ -91,6 +94,21 @@ describe("a Gemini request", () => {
       { name: "final_answer", parametersJsonSchema: city },
     ]);
     expect(whole.content.parts).toEqual([{ text: '{"city":"Oslo"}' }]);
+  });
+
+  it.each([
+    ["gemini-3.5-flash", "none", { thinkingLevel: "MINIMAL" }],
+    ["gemini-3.5-flash", "max", { thinkingLevel: "HIGH" }],
+    ["gemini-4-argon", "xhigh", { thinkingLevel: "HIGH" }],
+    ["gemini-3.1-pro-preview", "none", { thinkingLevel: "LOW" }],
+    ["gemini-2.5-flash", "none", { thinkingBudget: 0 }],
+    ["gemini-2.5-flash-lite", "minimal", { thinkingBudget: 512 }],
+    ["gemini-2.5-pro", "none", { thinkingBudget: 128 }],
+    ["gemini-2.5-pro", "max", { thinkingBudget: 24_576 }],
+  ])("asks %s for the effort %s as %j", async (name, reasoningEffort, sent) => {
+    const { env, requests } = await served(hello);
+    await generate(providerModel(`gemini/${name}`, { env }), { config: { reasoningEffort } });
+    expect(requests[0].body.generationConfig.thinkingConfig).toEqual(sent);
   });
 
   it("refuses data that Gemini does not take", async () => {
@@ -140,7 +158,7 @@ describe("Gemini's credentials", () => {
       .stubEnv("OWN_KEY", "own-key")
       .stubEnv("GOOGLE_GENAI_USE_VERTEXAI", "true");
     await generate(providerModel({ provider: "gemini", name: "flash", baseUrl: url, apiKeyEnv }));
-    expect(requests[0].url).toBe("/v1beta/models/flash:generateContent");
+    expect(requests[0].url).toBe("/v1beta/models/flash:streamGenerateContent?alt=sse");
     expect(requests[0].headers["x-goog-api-key"]).toBe(sent);
     expect(requests[0].headers.authorization).toBeUndefined();
   });
@@ -162,7 +180,7 @@ describe("Gemini's credentials", () => {
     const { url, requests } = await loopback(hello);
     const env = { GOOGLE_GENAI_USE_ENTERPRISE: "true", GOOGLE_VERTEX_BASE_URL: url, GOOGLE_CLOUD_PROJECT: "" };
     await generate(providerModel("gemini/flash", { env: { ...env, GOOGLE_API_KEY: "usual-key" } }));
-    expect(requests[0].url).toBe("/v1beta1/publishers/google/models/flash:generateContent");
+    expect(requests[0].url).toBe("/v1beta1/publishers/google/models/flash:streamGenerateContent?alt=sse");
   });
 
   it("are left to the SDK only for a Vertex project", () => {
@@ -183,11 +201,12 @@ describe("a Gemini failure", () => {
     json({ error: { message: "Quota of usual-key", details: [{ violations: [{ quotaId }] }, { retryDelay }] } }, 429);
 
   it.each([
-    [chunk([], "MALFORMED_FUNCTION_CALL"), "OTHER"],
+    [chunk([], "MALFORMED_FUNCTION_CALL"), "MALFORMED_FUNCTION_CALL"],
+    [chunk([], "UNEXPECTED_TOOL_CALL"), "MALFORMED_FUNCTION_CALL"],
+    [chunk([], "MALFORMED_RESPONSE"), "MALFORMED_FUNCTION_CALL"],
     [chunk([], "NOT_YET_INVENTED"), "OTHER"],
     [chunk([], "RECITATION"), "SAFETY"],
     [{ candidates: [{ finishReason: "CONTINUATION", continuationToken: "dA==" }] }, "MAX_TOKENS"],
-    [{ promptFeedback: { blockReason: "OTHER" } }, "SAFETY"],
   ])("is no finished answer: %j", async (body, finishReason) => {
     const { model } = await served(json(body), events([body]));
     for (const stream of [false, true])

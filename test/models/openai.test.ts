@@ -79,6 +79,21 @@ test("reasoning goes back only to its own source, and only with the item that fo
   expect(requests[0].body.input).toEqual([{ role: "assistant", content: "One" }]);
 });
 
+test("Responses replays the work of the server's own tool, after the reasoning that led to it", async () => {
+  const reasoning = { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "x" };
+  const search = { type: "web_search_call", id: "ws_1", status: "completed", action: { type: "search", query: "tea" } };
+  const { model, requests } = await openAi(
+    {},
+    json(response([reasoning, search, message("Tea.")])),
+    json(response([])),
+  );
+  const runner = agentOn(model, { settings: { providerOptions: { include: ["web_search_call.results"] } } });
+  await runner.say("Go");
+  await generate(model, { contents: (await runner.events()).map((event) => event.content) });
+  expect(requests[0].body.include).toEqual(["reasoning.encrypted_content", "web_search_call.results"]);
+  expect(requests[1].body.input.slice(1)).toMatchObject([reasoning, search, { id: "msg_1" }]);
+});
+
 test("strict is always sent, and is true only for a schema that strict mode takes as it is", async () => {
   const { model, requests } = await openAi({}, json(response([])));
   const node = closed({ next: { anyOf: [{ $ref: "#/$defs/Node" }, { type: "null" }] } });
@@ -215,7 +230,8 @@ test.each([
     kind: "model",
     message: expect.stringContaining(reason),
   });
-  expect(await runner.events()).toHaveLength(1);
+  expect(await runner.results()).toEqual([]);
+  expect((await runner.events()).filter(({ finishReason }) => finishReason === "STOP")).toEqual([]);
 });
 
 test("another server's Responses API is trusted with neither the output schema nor the cap", async () => {

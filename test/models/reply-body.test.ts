@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { providerModel } from "adk-gen";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { generate, json, loopback } from "../support/loopback.js";
+import { generate, json, loopback, raw } from "../support/loopback.js";
 import { chunk, message, response } from "../support/openai.js";
 
 afterEach(() => void vi.unstubAllGlobals().unstubAllEnvs().restoreAllMocks());
@@ -35,7 +35,6 @@ const APIS = {
 
 const STREAM = { "content-type": "text/event-stream" };
 const framed = (items, end = "\n") => items.map((item) => `data: ${JSON.stringify(item)}${end}${end}`).join("");
-const body = (type, text) => (reply) => reply.writeHead(200, { "content-type": type }).end(text);
 
 async function served(declaration, ...replies) {
   const { url, requests } = await loopback(...replies);
@@ -52,7 +51,8 @@ describe.each(Object.entries(APIS))("on %s", (_, [declaration, eventsOf]) => {
       fc.string({ unit: "binary", minLength: 1 }),
       fc.constantFrom("\n\ndata: [DONE]\n\n", '{"error":{"code":500}}'),
     );
-    const pieces = fc.array(piece, { minLength: 1 });
+    // A start that may yet be a tag is held back, so the reply starts with a letter.
+    const pieces = fc.array(piece).map((texts) => ["A", ...texts]);
     const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
     await fc.assert(
       fc.asyncProperty(pieces, sizes, fc.constantFrom("\n", "\r\n"), async (texts, lengths, end) => {
@@ -69,11 +69,11 @@ describe.each(Object.entries(APIS))("on %s", (_, [declaration, eventsOf]) => {
   });
 
   test.each([
-    ["a page for a stream", true, body("text/html", "<p>Sign in</p>"), "not an event stream: <p>Sign in</p>"],
-    ["a page for an answer", false, body("text/html", "<p>Sign in</p>"), "not a JSON object: <p>Sign in</p>"],
-    ["JSON for a stream", true, json({ id: 7 }), 'not an event stream: {"id":7}'],
+    ["a page for a stream", true, raw("<p>Sign in</p>", "text/html"), "not a model's reply: <p>Sign in</p>"],
+    ["a page for an answer", false, raw("<p>Sign in</p>", "text/html"), "not a model's reply: <p>Sign in</p>"],
+    ["JSON for a stream", true, json({ id: 7 }), `not a model's reply: {"id":7}`],
     ["an error for a stream", true, json({ error: { message: "No credit." } }), "No credit."],
-    ["an event that is not JSON", true, body("text/event-stream", "data: oops\n\n"), /not a JSON object: .*oops/],
+    ["an event that is not JSON", true, raw("data: oops\n\n", "text/event-stream"), /not a JSON object: .*oops/],
   ])("%s is named, and not asked for again", async (_, stream, reply, error) => {
     const { model, requests } = await served(declaration, reply);
     await expect(generate(model, {}, stream)).rejects.toThrow(error);
@@ -83,7 +83,7 @@ describe.each(Object.entries(APIS))("on %s", (_, [declaration, eventsOf]) => {
 
 test("a stream under another content type is still read", async () => {
   const [declaration, eventsOf] = APIS.chat;
-  const { model } = await served(declaration, body("text/plain", framed(eventsOf(["Hi"]))));
+  const { model } = await served(declaration, raw(framed(eventsOf(["Hi"])), "text/plain"));
   expect((await generate(model, {}, true)).pieces).toEqual([{ text: "Hi" }]);
 });
 

@@ -1,11 +1,17 @@
 import type { Content, JsonObject, LlmResponse } from "adk-gen";
 
+/** The start of a file of each type, as base64. */
+export const PNG = btoa("\x89PNG\r\n\x1a\n");
+export const JPEG = btoa("\xff\xd8\xff\xe0");
+export const HEIC = btoa("\0\0\0\x18ftypheic");
+export const PDF = btoa("%PDF-1.7");
+
 const replay = { source: "openai responses", model: "gpt", data: { encrypted_content: "sealed" } };
 
 /** Another provider's history: it starts and ends with the model, and has empty turns and results out of order. */
 export const foreignHistory: Content[] = [
   { role: "model", parts: [{ text: "Welcome" }] },
-  { role: "user", parts: [{ text: "Look" }, { inlineData: { mimeType: "application/pdf", data: "cGRm" } }] },
+  { role: "user", parts: [{ text: "Look" }, { inlineData: { mimeType: "application/pdf", data: PDF } }] },
   { role: "model", parts: [] },
   { role: "model", parts: [{ text: "Hmm", thought: true, replay }, { text: "" }] },
   { role: "user", parts: [{ text: " " }] },
@@ -21,7 +27,7 @@ export const foreignHistory: Content[] = [
     role: "tool",
     parts: [
       { functionResponse: { id: "adk-2", name: "plot", response: { result: "drawn" } } },
-      { inlineData: { mimeType: "image/png", data: "cG5n" } },
+      { inlineData: { mimeType: "image/png", data: PNG } },
     ],
   },
   { role: "tool", parts: [{ functionResponse: { id: "adk-1", name: "plot", response: { error: "denied" } } }] },

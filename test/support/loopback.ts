@@ -38,6 +38,10 @@ export function json(body: unknown, status = 200, headers = {}): Reply {
     response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
+export function raw(text: string, type: string, status = 200): Reply {
+  return (response) => response.writeHead(status, { "content-type": type }).end(text);
+}
+
 /** Server-sent events, named by their `type`. A stream that stalls stays open. */
 export function events(items: object[], ending: "ends" | "stalls" = "ends"): Reply {
   return (response) => {
@@ -66,6 +70,6 @@ export async function generate(
   for await (const response of model.generateContent(full, { stream, signal })) responses.push(response);
   return {
     whole: responses.at(-1),
-    pieces: responses.filter(({ partial }) => partial).map(({ content }) => content.parts[0]),
+    pieces: responses.filter(({ partial }) => partial).flatMap(({ content }) => content?.parts ?? []),
   };
 }

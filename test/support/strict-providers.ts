@@ -8,11 +8,11 @@ import type { Answer, Asked } from "./strict/rules.js";
 
 export type { Answer, Asked };
 
-const APIS = { chat, responses, gemini, anthropic };
+export const STRICT = { chat, responses, gemini, anthropic };
 
-export type Api = keyof typeof APIS;
+export type Api = keyof typeof STRICT;
 
-export const STRICT_APIS = Object.keys(APIS) as Api[];
+export const STRICT_APIS = Object.keys(STRICT) as Api[];
 
 /** An escape of half a surrogate pair, which is how `JSON.stringify` writes one. */
 const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/i;
@@ -30,7 +30,7 @@ export interface StrictOptions {
  * "FORBIDDEN", as a content filter would. `refusals` holds the reason for each refused request.
  */
 export async function strictProvider(name: Api, { contextTokens = Infinity, reply, declaration }: StrictOptions) {
-  const api = APIS[name];
+  const api = STRICT[name];
   const refusals: string[] = [];
   let calls = 0;
   const { url, requests } = await listening((response, request) => {

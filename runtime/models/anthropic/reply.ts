@@ -1,5 +1,6 @@
 import type {
   ContentBlock,
+  ContentBlockParam,
   Message,
   RawContentBlockDelta,
   RawMessageStreamEvent,
@@ -7,40 +8,102 @@ import type {
 import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
-import type { Origin } from "../caller.js";
-import { parsedCall, textPiece } from "../conversion.js";
+import type { Origin } from "../adapter.js";
+import { parsedArguments, parsedCall } from "../calls.js";
+import { textPiece } from "../conversion.js";
+import type { ReplyReader } from "../read-reply.js";
+import { type MessageUsage, usageOf } from "./usage.js";
 
-const FINISH_REASONS: ReadonlyMap<string | null, FinishReason> = new Map([
+const FINISH_REASONS: ReadonlyMap<string, FinishReason> = new Map([
   ["end_turn", "STOP"],
   ["tool_use", "STOP"],
   ["stop_sequence", "STOP"],
   ["max_tokens", "MAX_TOKENS"],
   ["model_context_window_exceeded", "MAX_TOKENS"],
   ["refusal", "SAFETY"],
+  ["schema_enforcement_failed", "MALFORMED_FUNCTION_CALL"],
 ]);
 
-type Ending = Partial<Pick<Message, "stop_reason" | "stop_details">>;
+type Ending = Partial<Pick<Message, "stop_reason" | "stop_details" | "container">>;
 
-/** Gathers one reply, from a whole message or from the events of a stream. */
-export class MessageReply {
-  readonly #blocks = new Map<number, ContentBlock>();
-  /** Each streamed call's arguments, as JSON text. */
-  readonly #inputs = new Map<number, string>();
-  readonly #usage: Partial<Message["usage"]> = {};
+interface Gathered {
+  readonly block: ContentBlock;
+  /** A streamed call's arguments, as JSON text. */
+  input: string;
+}
+
+/** Gathers one reply, which spans several messages when the server pauses its turn. */
+export class MessageReply implements ReplyReader<RawMessageStreamEvent, Message> {
+  readonly pieces: LlmResponse[] = [];
+  readonly #origin: Origin;
+  readonly #prefix: string;
+  readonly #blocks: Gathered[] = [];
+  readonly #earlierUsage: MessageUsage[] = [];
+  readonly #blockAt = new Map<number, Gathered>();
+  #usage: MessageUsage = {};
   #ending: Ending = {};
+  #message: Message | undefined;
+  #hasStopped = false;
 
-  addMessage(message: Message): void {
-    for (const [index, block] of (message.content ?? []).entries()) this.#blocks.set(index, block);
+  constructor(origin: Origin, prefix: string) {
+    this.#origin = origin;
+    this.#prefix = prefix;
+  }
+
+  get isPaused(): boolean {
+    return this.#ending.stop_reason === "pause_turn";
+  }
+
+  /** Gets ready for the turn's next message, and returns what the request for it must carry. */
+  resume(): { content: ContentBlockParam[]; container: string | undefined } {
+    const container = (this.#ending.container ?? this.#message?.container)?.id;
+    this.#earlierUsage.push(this.#usage);
+    this.#usage = {};
+    this.#ending = {};
+    this.#message = undefined;
+    this.#hasStopped = false;
+    const blocks = this.#blocks.map(wholeBlock).filter((block) => block.type !== "text" || block.text.trim());
+    return { content: blocks as ContentBlockParam[], container };
+  }
+
+  addWhole(message: Message): void {
+    if (!Array.isArray(message.content)) return;
+    this.#message = message;
+    for (const [index, block] of message.content.entries()) this.#start(index, block);
     this.#update(message, message.usage);
   }
 
-  /** Returns the text that the event adds, if any. */
-  addEvent(event: RawMessageStreamEvent): LlmResponse | undefined {
-    if (event.type === "content_block_delta") return this.#addDelta(event.index, event.delta);
-    if (event.type === "message_start") this.addMessage(event.message);
-    else if (event.type === "content_block_start") this.#blocks.set(event.index, event.content_block);
+  addEvent(event: RawMessageStreamEvent): void {
+    if (event.type === "content_block_delta") this.#addDelta(event.index, event.delta);
+    else if (event.type === "message_start") this.addWhole({ ...event.message, content: event.message.content ?? [] });
+    else if (event.type === "content_block_start") this.#start(event.index, event.content_block);
     else if (event.type === "message_delta") this.#update(event.delta, event.usage);
-    return undefined;
+    else if (event.type === "message_stop") this.#hasStopped = true;
+  }
+
+  usage(): Usage | undefined {
+    return usageOf([...this.#earlierUsage, this.#usage]);
+  }
+
+  response(hasEnded: boolean): LlmResponse | undefined {
+    const { stop_reason: reason, stop_details: details } = this.#ending;
+    if (!reason && !this.#hasStopped && !(hasEnded && this.#message)) return undefined;
+    const finishReason = reason ? (FINISH_REASONS.get(reason) ?? "OTHER") : "STOP";
+    return compact<LlmResponse>({
+      content: { role: "model", parts: this.#blocks.flatMap((gathered) => this.#partsOf(gathered)) },
+      finishReason,
+      finishMessage: finishReason === "STOP" ? undefined : [reason, details?.explanation].filter(Boolean).join(": "),
+      usage: this.usage(),
+      responseId: this.#message?.id,
+      modelVersion: this.#message?.model,
+      turnComplete: true,
+    });
+  }
+
+  #start(index: number, block: ContentBlock): void {
+    const gathered = { block, input: "" };
+    this.#blocks.push(gathered);
+    this.#blockAt.set(index, gathered);
   }
 
   #update(ending: Ending, usage: object | undefined): void {
@@ -48,61 +111,35 @@ export class MessageReply {
     Object.assign(this.#usage, Object.fromEntries(Object.entries(usage ?? {}).filter(([, count]) => count !== null)));
   }
 
-  #addDelta(index: number, delta: RawContentBlockDelta): LlmResponse | undefined {
-    const block = this.#blocks.get(index);
-    if (delta.type === "text_delta" && block?.type === "text" && delta.text) {
+  #addDelta(index: number, delta: RawContentBlockDelta): void {
+    const gathered = this.#blockAt.get(index);
+    if (!gathered) return;
+    const { block } = gathered;
+    if (delta.type === "text_delta" && block.type === "text" && delta.text) {
       block.text += delta.text;
-      return textPiece(delta.text);
-    }
-    if (delta.type === "thinking_delta" && block?.type === "thinking" && delta.thinking) {
+      this.pieces.push(textPiece(delta.text));
+    } else if (delta.type === "thinking_delta" && block.type === "thinking" && delta.thinking) {
       block.thinking += delta.thinking;
-      return textPiece(delta.thinking, true);
+      this.pieces.push(textPiece(delta.thinking, true));
+    } else if (delta.type === "signature_delta" && block.type === "thinking") block.signature = delta.signature;
+    else if (delta.type === "input_json_delta") gathered.input += delta.partial_json;
+  }
+
+  #partsOf(gathered: Gathered): ModelPart[] {
+    const { block, input } = gathered;
+    if (block.type === "text") return block.text ? [{ text: block.text }] : [];
+    if (block.type === "tool_use") {
+      const functionCall = parsedCall(block.id, block.name, input || JSON.stringify(block.input ?? {}));
+      return [{ functionCall, replay: { ...this.#origin, data: {} } }];
     }
-    if (delta.type === "signature_delta" && block?.type === "thinking") block.signature = delta.signature;
-    if (delta.type === "input_json_delta")
-      this.#inputs.set(index, (this.#inputs.get(index) ?? "") + delta.partial_json);
-    return undefined;
-  }
-
-  /** The whole reply, once the API has said why it ended. */
-  response(origin: Origin, prefix: string): LlmResponse | undefined {
-    const { stop_reason: reason, stop_details: details } = this.#ending;
-    if (!reason) return undefined;
-    const finishReason = FINISH_REASONS.get(reason) ?? "OTHER";
-    const parts = [...this.#blocks].flatMap(([index, block]) => partOf(block, this.#inputs.get(index), origin, prefix));
-    return compact<LlmResponse>({
-      content: { role: "model", parts },
-      finishReason,
-      finishMessage: finishReason === "STOP" ? undefined : [reason, details?.explanation].filter(Boolean).join(": "),
-      usage: usageOf(this.#usage),
-      turnComplete: true,
-    });
+    // Thinking, and the work of the server's own tools, goes back as it came.
+    const data = { block: wholeBlock(gathered) as unknown as JsonObject, prefix: this.#prefix };
+    return [
+      { text: block.type === "thinking" ? block.thinking : "", thought: true, replay: { ...this.#origin, data } },
+    ];
   }
 }
 
-function partOf(block: ContentBlock, input: string | undefined, origin: Origin, prefix: string): ModelPart[] {
-  if (block.type === "text") return block.text ? [{ text: block.text }] : [];
-  if (block.type === "tool_use") {
-    const functionCall = parsedCall(block.id, block.name, input || JSON.stringify(block.input ?? {}));
-    return [{ functionCall, replay: { ...origin, data: {} } }];
-  }
-  // Thinking, and the work of the server's own tools, goes back as it came.
-  const whole = input ? { ...block, input: parsedCall(undefined, "", input).args ?? {} } : block;
-  const data = { block: whole as unknown as JsonObject, prefix };
-  return [{ text: block.type === "thinking" ? block.thinking : "", thought: true, replay: { ...origin, data } }];
-}
-
-/** Anthropic counts cached input apart from `input_tokens`, and thinking within `output_tokens`. */
-function usageOf(usage: Partial<Message["usage"]>): Usage | undefined {
-  const { input_tokens: input, output_tokens: output = 0, cache_read_input_tokens: cached } = usage;
-  if (input === undefined) return undefined;
-  const prompt = input + (cached ?? 0) + (usage.cache_creation_input_tokens ?? 0);
-  const thoughts = usage.output_tokens_details?.thinking_tokens ?? 0;
-  return compact<Usage>({
-    promptTokenCount: prompt,
-    candidatesTokenCount: output - thoughts,
-    thoughtsTokenCount: thoughts || undefined,
-    cachedContentTokenCount: cached || undefined,
-    totalTokenCount: prompt + output,
-  });
+function wholeBlock({ block, input }: Gathered): ContentBlock {
+  return input ? ({ ...block, input: parsedArguments(input) ?? {} } as ContentBlock) : block;
 }

@@ -10,21 +10,16 @@ import type {
 import { type FunctionResponse, mimeTypeOf, type Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
-import type { Origin } from "../caller.js";
-import {
-  providerCallIds,
-  refuseSettings,
-  replayFor,
-  unsupportedMedia,
-  userText,
-  withProviderOptions,
-} from "../conversion.js";
+import type { Origin } from "../adapter.js";
+import { providerCallIds, sendableName } from "../calls.js";
+import type { Concessions } from "../concessions.js";
+import { jsonText, refuseSettings, replayFor, userText, withProviderOptions } from "../conversion.js";
 import { exchangesOf, isFailure } from "../turns.js";
+import { inputSchema } from "./schemas.js";
 
-const API = "Anthropic's API";
+export const API = "Anthropic's API";
 /** The API demands a cap. This one leaves room for thinking. */
 const DEFAULT_MAX_TOKENS = 32_000;
-const IMAGE_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const;
 
 export interface MessagesRequest {
   readonly body: MessageCreateParamsBase;
@@ -32,8 +27,8 @@ export interface MessagesRequest {
   readonly prefix: string;
 }
 
-export function toMessagesRequest(request: LlmRequest, origin: Origin): MessagesRequest {
-  const head = withProviderOptions(headOf(request, origin), request.config.providerOptions);
+export function toMessagesRequest(request: LlmRequest, origin: Origin, conceded: Concessions): MessagesRequest {
+  const head = withProviderOptions(headOf(request, origin, conceded), request.config.providerOptions);
   const ids = providerCallIds(request.contents, origin);
   const hash = createHash("sha256").update(JSON.stringify([head.model, head.system, head.tools]));
   const messages: MessageParam[] = [];
@@ -48,16 +43,26 @@ export function toMessagesRequest(request: LlmRequest, origin: Origin): Messages
     const blocks = reply.flatMap((part) => replyBlock(part, origin, ids, prefix) ?? []);
     if (blocks.length > 0) add("assistant", blocks);
   }
-  return { body: { messages, ...head }, prefix };
+  return { body: { messages, ...withCachedSystem(head), stream: !conceded.has("noStream") }, prefix };
 }
 
 type Head = Omit<MessageCreateParamsBase, "messages">;
 
-function headOf({ tools, systemInstruction, config }: LlmRequest, { model }: Origin): Head {
+/** The request's own mark caches the conversation. A second one lets every session share the tools and the instruction. */
+function withCachedSystem(head: Head): Head {
+  const { system, cache_control } = head;
+  return cache_control && typeof system === "string"
+    ? { ...head, system: [{ type: "text", text: system, cache_control }] }
+    : head;
+}
+
+function headOf({ tools, systemInstruction, config }: LlmRequest, { model }: Origin, conceded: Concessions): Head {
   refuseSettings(API, config, ["temperature", "topP", "seed"]);
   const { responseSchema: schema, reasoningEffort } = config;
   const output = compact<OutputConfig>({
-    effort: reasoningEffort as OutputConfig["effort"],
+    effort: (reasoningEffort === "none" || reasoningEffort === "minimal"
+      ? "low"
+      : reasoningEffort) as OutputConfig["effort"],
     // The SDK moves the keywords that the API refuses into descriptions.
     format: schema && { type: "json_schema", schema: transformJSONSchema(schema) },
   });
@@ -71,9 +76,10 @@ function headOf({ tools, systemInstruction, config }: LlmRequest, { model }: Ori
         : tools.map(({ name, description, parameters }) => ({
             name,
             description,
-            input_schema: { ...parameters, type: "object" } as Tool.InputSchema,
+            input_schema: inputSchema(parameters) as Tool.InputSchema,
           })),
     stop_sequences: config.stop && [...config.stop],
+    cache_control: conceded.has("noCaching") ? undefined : { type: "ephemeral" },
     output_config: Object.keys(output).length > 0 ? output : undefined,
   });
 }
@@ -82,26 +88,18 @@ function resultBlock(result: FunctionResponse, ids: ReadonlyMap<string, string>)
   return {
     type: "tool_result",
     tool_use_id: ids.get(result.id) ?? result.id,
-    content: JSON.stringify(result.response),
+    content: jsonText(result.response),
     is_error: isFailure(result),
   };
 }
 
 function inputBlock(part: Part): ContentBlockParam {
-  const text = userText(part);
-  if (text !== undefined) return { type: "text", text: text.trim() ? text : "(an empty file)" };
   const { inlineData, fileData } = part;
-  const mimeType = mimeTypeOf(part);
-  const image = IMAGE_TYPES.find((known) => known === mimeType);
-  const isPdf = mimeType === "application/pdf";
-  if (inlineData) {
-    const { data } = inlineData;
-    if (image) return { type: "image", source: { type: "base64", media_type: image, data } };
-    if (isPdf) return { type: "document", source: { type: "base64", media_type: mimeType, data } };
-  } else if (fileData && /^https?:/.test(fileData.fileUri) && (image || isPdf)) {
-    return { type: image ? "image" : "document", source: { type: "url", url: fileData.fileUri } };
-  }
-  throw unsupportedMedia(API, part);
+  const source = inlineData
+    ? { type: "base64", media_type: inlineData.mimeType, data: inlineData.data }
+    : fileData && { type: "url", url: fileData.fileUri };
+  if (!source) return { type: "text", text: userText(part) ?? "" };
+  return { type: mimeTypeOf(part) === "application/pdf" ? "document" : "image", source } as ContentBlockParam;
 }
 
 function replyBlock(
@@ -111,7 +109,8 @@ function replyBlock(
   prefix: string,
 ): ContentBlockParam | undefined {
   const { functionCall: call, text, thought } = part;
-  if (call) return { type: "tool_use", id: ids.get(call.id) ?? call.id, name: call.name, input: call.args };
+  if (call)
+    return { type: "tool_use", id: ids.get(call.id) ?? call.id, name: sendableName(call.name), input: call.args };
   if (thought) {
     const own = replayFor(part, origin);
     return own?.prefix === prefix ? (own.block as unknown as ContentBlockParam) : undefined;

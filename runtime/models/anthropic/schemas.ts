@@ -36,3 +36,9 @@ export function fitsOutputFormat(root: JsonSchema): boolean {
     unions <= MAX_UNIONS
   );
 }
+
+/** A tool's schema must be an object with no union at its root, so the model reads such a union in the description. */
+export function inputSchema({ anyOf, ...root }: JsonSchema): JsonSchema {
+  const union = anyOf && { description: `${root.description ?? ""} (anyOf: ${JSON.stringify(anyOf)})`.trimStart() };
+  return { ...root, ...union, type: "object" };
+}

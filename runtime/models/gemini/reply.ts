@@ -2,36 +2,49 @@ import type { Part as GeminiPart, GenerateContentResponse } from "@google/genai"
 import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
-import type { Origin } from "../caller.js";
+import type { Origin } from "../adapter.js";
+import { textPiece } from "../conversion.js";
+import { RequestFailure } from "../failure.js";
+import type { ReplyReader } from "../read-reply.js";
 
 const FILTERED = /SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR/;
+const SLIP = /MALFORMED_|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS/;
 
-/** Gathers one reply, from a whole response or from the chunks of a stream. */
-export class GeminiReply {
+/** Gathers one reply. A whole response has the shape of a stream's chunk. */
+export class GeminiReply implements ReplyReader<GenerateContentResponse, GenerateContentResponse> {
+  readonly pieces: LlmResponse[] = [];
   readonly #origin: Origin;
   readonly #parts: ModelPart[] = [];
+  #hasCandidate = false;
   #finish: Pick<LlmResponse, "finishReason" | "finishMessage"> | undefined;
   #usage: GenerateContentResponse["usageMetadata"];
+  #id: string | undefined;
+  #model: string | undefined;
 
   constructor(origin: Origin) {
     this.#origin = origin;
   }
 
-  /** Returns the chunk's parts. */
-  add({ candidates, promptFeedback, usageMetadata }: GenerateContentResponse): readonly GeminiPart[] {
+  addWhole(response: GenerateContentResponse): void {
+    this.addEvent(response);
+  }
+
+  addEvent({ candidates, promptFeedback, usageMetadata, responseId, modelVersion }: GenerateContentResponse): void {
     const { content, finishReason, finishMessage } = candidates?.[0] ?? {};
-    const parts = content?.parts ?? [];
-    for (const part of parts) this.#addPart(part);
+    this.#hasCandidate ||= Boolean(candidates?.length);
     this.#usage = usageMetadata ?? this.#usage;
+    this.#id ??= responseId;
+    this.#model ??= modelVersion;
+    for (const part of content?.parts ?? []) {
+      this.#addPart(part);
+      if (part.text) this.pieces.push(textPiece(part.text, part.thought));
+    }
     if (promptFeedback?.blockReason)
-      this.#finish = { finishReason: "SAFETY", finishMessage: `the prompt was blocked: ${promptFeedback.blockReason}` };
-    else if (finishReason === "STOP") this.#finish ??= { finishReason: "STOP" };
+      throw refused(`the prompt was blocked: ${promptFeedback.blockReason}`, promptFeedback.blockReasonMessage);
+    if (String(finishReason) === "MISSING_THOUGHT_SIGNATURE") throw refused(String(finishReason), finishMessage);
+    if (finishReason === "STOP") this.#finish ??= { finishReason: "STOP" };
     else if (finishReason)
-      this.#finish = {
-        finishReason: reasonOf(finishReason),
-        finishMessage: finishMessage ? `${finishReason}: ${finishMessage}` : finishReason,
-      };
-    return parts;
+      this.#finish = { finishReason: reasonOf(finishReason), finishMessage: explained(finishReason, finishMessage) };
   }
 
   /** Whatever our parts have no field for, the signature above all, is kept for replay. Such a part is never merged. */
@@ -56,28 +69,44 @@ export class GeminiReply {
     }
   }
 
-  /** The whole reply, once Gemini has said why it ended. */
-  response(): LlmResponse | undefined {
-    if (!this.#finish) return undefined;
+  usage(): Usage | undefined {
     const usage = this.#usage;
+    return (
+      usage &&
+      compact<Usage>({
+        promptTokenCount: usage.promptTokenCount,
+        candidatesTokenCount: usage.candidatesTokenCount,
+        thoughtsTokenCount: usage.thoughtsTokenCount,
+        cachedContentTokenCount: usage.cachedContentTokenCount,
+        totalTokenCount: usage.totalTokenCount,
+      })
+    );
+  }
+
+  response(hasEnded: boolean): LlmResponse | undefined {
+    if (!this.#finish && !(hasEnded && (this.#hasCandidate || this.#usage))) return undefined;
     return compact<LlmResponse>({
       content: { role: "model", parts: this.#parts },
+      finishReason: "STOP",
       ...this.#finish,
-      usage:
-        usage &&
-        compact<Usage>({
-          promptTokenCount: usage.promptTokenCount,
-          candidatesTokenCount: usage.candidatesTokenCount,
-          thoughtsTokenCount: usage.thoughtsTokenCount,
-          cachedContentTokenCount: usage.cachedContentTokenCount,
-          totalTokenCount: usage.totalTokenCount,
-        }),
+      usage: this.usage(),
+      responseId: this.#id,
+      modelVersion: this.#model,
       turnComplete: true,
     });
   }
 }
 
+function explained(reason: string, detail: string | undefined): string {
+  return detail ? `${reason}: ${detail}` : reason;
+}
+
+function refused(reason: string, detail: string | undefined): RequestFailure {
+  return new RequestFailure({ kind: "refused", message: explained(reason, detail) });
+}
+
 function reasonOf(reason: string): FinishReason {
   if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return "MAX_TOKENS";
+  if (SLIP.test(reason)) return "MALFORMED_FUNCTION_CALL";
   return FILTERED.test(reason) ? "SAFETY" : "OTHER";
 }

@@ -4,15 +4,17 @@ import type {
   Part as GeminiPart,
   GenerateContentConfig,
   GenerateContentParameters,
-  ThinkingLevel,
 } from "@google/genai";
 import type { Content, FunctionResponse, Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
-import { compact } from "../../values/json.js";
-import type { Origin } from "../caller.js";
-import { providerCallIds, replayFor, unsupportedMedia, userText } from "../conversion.js";
+import { compact, isRecord } from "../../values/json.js";
+import type { Origin } from "../adapter.js";
+import { providerCallIds, sendableName } from "../calls.js";
+import type { Concessions } from "../concessions.js";
+import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
 import { exchangesOf, isFailure } from "../turns.js";
 import { geminiSchema, responseSchema } from "./schemas.js";
+import { thinkingConfig } from "./thinking.js";
 
 /** Gemini demands a signature on a turn's first call, and takes this one for a call that it did not sign. */
 const UNSIGNED = Buffer.from("skip_thought_signature_validator").toString("base64");
@@ -20,6 +22,7 @@ const UNSIGNED = Buffer.from("skip_thought_signature_validator").toString("base6
 export function toGeminiRequest(
   { contents, tools, systemInstruction, config }: LlmRequest,
   origin: Origin,
+  conceded: Concessions,
 ): GenerateContentParameters {
   const { responseSchema: schema, reasoningEffort, providerOptions } = config;
   const functionDeclarations = tools.map(({ name, description, parameters, response }) =>
@@ -30,12 +33,13 @@ export function toGeminiRequest(
       responseJsonSchema: response && responseSchema(response),
     }),
   );
+  const ownTools = tools.length === 0 ? {} : { tools: [{ functionDeclarations }] };
   return {
     model: origin.model,
     contents: historyOf(contents, origin),
     config: compact<GenerateContentConfig>({
       systemInstruction: systemInstruction || undefined,
-      tools: tools.length === 0 ? undefined : [{ functionDeclarations }],
+      ...ownTools,
       responseMimeType: schema && "application/json",
       responseJsonSchema: schema && geminiSchema(schema),
       temperature: config.temperature,
@@ -43,9 +47,9 @@ export function toGeminiRequest(
       maxOutputTokens: config.maxOutputTokens,
       stopSequences: config.stop && [...config.stop],
       seed: config.seed,
-      thinkingConfig: reasoningEffort ? { thinkingLevel: reasoningEffort.toUpperCase() as ThinkingLevel } : undefined,
-      // Laid over the body: in the SDK's config, an unknown option would be dropped, and one could change the address.
-      httpOptions: providerOptions && { extraBody: providerOptions },
+      thinkingConfig: reasoningEffort ? thinkingConfig(reasoningEffort, origin.model, conceded) : undefined,
+      // The options are laid over the body, since in the SDK's config, an unknown option would be dropped, and one could change the address.
+      httpOptions: providerOptions && { extraBody: withProviderOptions(ownTools, providerOptions) },
       automaticFunctionCalling: { disable: true },
       automaticContinuation: false,
     }),
@@ -69,20 +73,22 @@ function idOf({ id }: { id: string }, ids: ReadonlyMap<string, string>): { id?: 
   return issued ? { id: issued } : {};
 }
 
+/** Gemini reads a `$ref` key as the name of an attachment and refuses it, so such a result is sent as text. */
 function resultPart(result: FunctionResponse, ids: ReadonlyMap<string, string>): GeminiPart {
-  const { name, response } = result;
-  return {
-    functionResponse: { ...idOf(result, ids), name, response: isFailure(result) ? response : { output: response } },
-  };
+  const { name, response: value } = result;
+  const response = holdsRef(value) ? { output: jsonText(value) } : isFailure(result) ? value : { output: value };
+  return { functionResponse: { ...idOf(result, ids), name: sendableName(name), response } };
+}
+
+function holdsRef(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(holdsRef);
+  return isRecord(value) && ("$ref" in value || Object.values(value).some(holdsRef));
 }
 
 function inputPart(part: Part): GeminiPart {
-  const text = userText(part);
-  if (text !== undefined) return { text };
   const { inlineData, fileData } = part;
-  if (fileData) return { fileData };
-  if (inlineData && /^(image|audio|video)\/|^application\/pdf$/.test(inlineData.mimeType)) return { inlineData };
-  throw unsupportedMedia("Gemini", part);
+  if (inlineData) return { inlineData };
+  return fileData ? { fileData } : { text: userText(part) ?? "" };
 }
 
 function replyParts(parts: readonly Part[], origin: Origin, ids: ReadonlyMap<string, string>): GeminiPart[] {
@@ -91,11 +97,11 @@ function replyParts(parts: readonly Part[], origin: Origin, ids: ReadonlyMap<str
     const own: GeminiPart | undefined = replayFor(part, origin);
     const { functionCall: call, text, thought, inlineData, fileData } = part;
     if (call) {
-      const functionCall = { ...idOf(call, ids), name: call.name, args: call.args };
+      const functionCall = { ...idOf(call, ids), name: sendableName(call.name), args: call.args };
       return [{ ...(part === firstCall && { thoughtSignature: UNSIGNED }), ...own, functionCall }];
     }
     if (own)
       return [compact<GeminiPart>({ text, thought: text === undefined ? undefined : thought, inlineData, ...own })];
-    return !thought && (text || inlineData || fileData) ? [inputPart(part)] : [];
+    return !thought && (text?.trim() || inlineData || fileData) ? [inputPart(part)] : [];
   });
 }

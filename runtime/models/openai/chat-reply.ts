@@ -1,118 +1,157 @@
-import type { CompletionUsage } from "openai/resources/completions.js";
-import type { Json, JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
-import type { Origin } from "../caller.js";
-import { parsedCall } from "../conversion.js";
+import type { Origin } from "../adapter.js";
+import { textPiece } from "../conversion.js";
+import { RequestFailure } from "../failure.js";
+import type { ReplyReader } from "../read-reply.js";
+import { reportedFailure } from "../reported-failure.js";
+import { type CallDelta, ChatCalls } from "./chat-calls.js";
+import { ChatReasoning, type ReasoningDelta } from "./chat-reasoning.js";
+import { ThinkTags } from "./think-tags.js";
+import { type ReportedUsage, usageOf } from "./usage.js";
 
-/** A whole message or a piece of one, as the compatible servers really send it. */
-export interface ChatDelta {
-  readonly content?: string | null;
+/** Mistral and Databricks send content as blocks, and a block of reasoning holds further blocks. */
+type Blocks = string | Block | readonly (string | Block)[] | null | undefined;
+
+interface Block {
+  readonly type?: string;
+  readonly text?: string;
+  readonly refusal?: string;
+  readonly thinking?: Blocks;
+  readonly summary?: Blocks;
+}
+
+interface Delta extends ReasoningDelta {
+  readonly content?: Blocks;
   readonly refusal?: string | null;
-  readonly reasoning?: string | null;
-  readonly reasoning_content?: string | null;
-  readonly extra_content?: Json;
   readonly tool_calls?: readonly CallDelta[] | null;
+  readonly function_call?: CallDelta["function"];
 }
 
-interface CallDelta {
-  readonly index?: number;
-  readonly id?: string | null;
-  readonly function?: { readonly name?: string | null; readonly arguments?: string | JsonObject | null };
-  readonly extra_content?: Json;
+/** A completion or a chunk of one, as the compatible servers really send it. */
+interface Chunk {
+  readonly id?: string;
+  readonly model?: string;
+  readonly usage?: ReportedUsage | null;
+  readonly x_groq?: { readonly usage?: ReportedUsage; readonly error?: unknown };
+  readonly choices?: readonly {
+    readonly index?: number;
+    readonly delta?: Delta | null;
+    readonly message?: Delta | null;
+    readonly finish_reason?: string | null;
+    readonly native_finish_reason?: string | null;
+    readonly usage?: ReportedUsage | null;
+    readonly error?: unknown;
+  }[];
 }
 
-interface Call {
-  id: string;
-  name: string;
-  text: string;
-  readonly kept: JsonObject;
-}
-
-const FINISH_REASONS: ReadonlyMap<string, FinishReason> = new Map([
-  ["stop", "STOP"],
-  ["tool_calls", "STOP"],
-  ["function_call", "STOP"],
-  ["length", "MAX_TOKENS"],
-  ["content_filter", "SAFETY"],
-]);
+/** A reason that is not listed is no finished answer. */
+const FINISH_REASONS: readonly (readonly [RegExp, FinishReason])[] = [
+  [/malformed_|unexpected_tool_call/i, "MALFORMED_FUNCTION_CALL"],
+  [/^(stop(_sequence|_token)?|eos(_token)?|end(_turn)?|completed?|(tool|function)_(calls?|use))$/i, "STOP"],
+  [/length|max_(output_)?tokens|context_window/i, "MAX_TOKENS"],
+  [/filter|safety|sensitive|refusal|guardrail|recitation|prohibited|toxic/i, "SAFETY"],
+];
+const SERVER_FAULT = /^(error|network_error|insufficient_system_resource)$/i;
 
 /** Gathers one reply. Its calls are known only at the end, and from what arrived, whatever the finish reason claims. */
-export class ChatReply {
-  finishReason: string | undefined;
-  usage: CompletionUsage | undefined;
-  #text = "";
+export class ChatReply implements ReplyReader<Chunk, Chunk> {
+  readonly pieces: LlmResponse[] = [];
+  readonly #origin: Origin;
+  readonly #text = new ThinkTags(this.pieces);
+  readonly #reasoning = new ChatReasoning();
+  readonly #calls = new ChatCalls();
   #refusal = "";
-  /** What the server needs back with the message: its reasoning, and Gemini's signatures. */
-  readonly #kept: JsonObject = {};
-  readonly #calls: Call[] = [];
-  readonly #latestAt = new Map<number | undefined, Call>();
+  #hasMessage = false;
+  #reason: string | undefined;
+  #usage: ReportedUsage | undefined;
+  #id: string | undefined;
+  #model: string | undefined;
 
-  add(delta: ChatDelta, isWhole: boolean): void {
-    this.#text += delta.content ?? "";
-    this.#refusal += delta.refusal ?? "";
-    const field = delta.reasoning_content ? "reasoning_content" : delta.reasoning ? "reasoning" : undefined;
-    if (field) this.#kept[field] = `${this.#kept[field] ?? ""}${delta[field]}`;
-    if (delta.extra_content) this.#kept.extra_content = delta.extra_content;
-    for (const piece of delta.tool_calls ?? []) this.#addCall(piece, isWhole);
+  constructor(origin: Origin) {
+    this.#origin = origin;
   }
 
-  #addCall({ index, id, function: called, extra_content }: CallDelta, isWhole: boolean): void {
-    const { name, arguments: args } = called ?? {};
-    let call = this.#latestAt.get(index);
-    // Ollama gives every call the index 0, or none, so a new id starts a new call; and with no id, a new name does.
-    const isNew = id && call?.id ? id !== call.id : Boolean(name && call?.name && call.text);
-    if (!call || isWhole || isNew) {
-      call = { id: "", name: "", text: "", kept: {} };
-      this.#calls.push(call);
-      this.#latestAt.set(index, call);
+  addWhole(completion: Chunk): void {
+    this.addEvent(completion);
+  }
+
+  addEvent({ id, model, usage, x_groq: groq, choices }: Chunk): void {
+    const choice = choices?.[0];
+    this.#id ||= id;
+    this.#model ||= model;
+    this.#usage = usage ?? groq?.usage ?? choice?.usage ?? this.#usage;
+    if (choice?.error || groq?.error) throw reportedFailure(choice?.error ?? groq?.error);
+    if (!choice) {
+      // The usage comes alone only after the reply, so it ends one that has no finish reason.
+      if (usage && this.#hasMessage) this.#reason ??= "stop";
+      return;
     }
-    call.id ||= id ?? "";
-    call.name ||= name ?? "";
-    call.text += typeof args === "object" && args !== null ? JSON.stringify(args) : (args ?? "");
-    if (extra_content) call.kept.extra_content = extra_content;
+    // A stream's last chunk may repeat the whole message.
+    if (choice.delta) this.#add(choice.delta, false);
+    else if (choice.message && !this.#hasMessage) this.#add(choice.message, true);
+    const { finish_reason: reason, native_finish_reason: native } = choice;
+    // A later "stop" does not undo a cut.
+    if (reason && finishReasonOf(this.#reason) === "STOP")
+      this.#reason = finishReasonOf(native) === "MALFORMED_FUNCTION_CALL" ? (native ?? reason) : reason;
   }
 
-  response(origin: Origin): LlmResponse {
-    const kept = this.#kept;
+  usage(): Usage | undefined {
+    return this.#usage && usageOf(this.#usage);
+  }
+
+  response(hasEnded: boolean): LlmResponse | undefined {
+    const reason = this.#reason;
+    if (reason === undefined && !(hasEnded && this.#hasMessage)) return undefined;
+    if (SERVER_FAULT.test(reason ?? ""))
+      throw new RequestFailure({ kind: "transient", message: `the server ended the reply for the reason ${reason}` });
+    const { thought, answer } = this.#text.end();
+    const { text: reasoning, kept } = this.#reasoning;
+    const replay = Object.keys(kept).length > 0 && { replay: { ...this.#origin, data: kept } };
     const parts: ModelPart[] = [
-      ...(Object.keys(kept).length > 0
-        ? [
-            {
-              text: String(kept.reasoning_content ?? kept.reasoning ?? ""),
-              thought: true,
-              replay: { ...origin, data: kept },
-            },
-          ]
-        : []),
-      ...(this.#text ? [{ text: this.#text }] : []),
-      ...this.#calls.map(({ id, name, text, kept: data }) => ({
-        functionCall: parsedCall(id, name, text),
-        replay: { ...origin, data },
-      })),
+      ...(replay || reasoning || thought ? [{ text: reasoning || thought, thought: true, ...replay }] : []),
+      ...(answer ? [{ text: answer }] : []),
+      ...this.#calls.parts(this.#origin),
     ];
-    const finishReason = this.#refusal ? "SAFETY" : (FINISH_REASONS.get(this.finishReason ?? "stop") ?? "OTHER");
+    const finishReason = this.#refusal ? "SAFETY" : finishReasonOf(reason);
     return compact<LlmResponse>({
       content: { role: "model", parts },
       finishReason,
-      finishMessage: this.#refusal
-        ? `it refused: ${this.#refusal}`
-        : finishReason === "STOP"
-          ? undefined
-          : this.finishReason,
-      usage: this.usage && usageOf(this.usage),
+      finishMessage: this.#refusal ? `it refused: ${this.#refusal}` : finishReason === "STOP" ? undefined : reason,
+      usage: this.usage(),
+      responseId: this.#id || undefined,
+      modelVersion: this.#model || undefined,
       turnComplete: true,
     });
   }
+
+  #add(delta: Delta, isWhole: boolean): void {
+    this.#hasMessage = true;
+    const thought = this.#reasoning.add(delta, isWhole);
+    if (thought) this.pieces.push(textPiece(thought, true));
+    this.#addContent(delta.content, false);
+    this.#refusal += delta.refusal ?? "";
+    if (delta.tool_calls?.length) for (const call of delta.tool_calls) this.#calls.add(call, isWhole);
+    else if (delta.function_call) this.#calls.add({ function: delta.function_call }, isWhole);
+  }
+
+  #addContent(content: Blocks, isThought: boolean): void {
+    if (!content) return;
+    if (typeof content !== "object") {
+      if (!isThought) this.#text.add(String(content));
+      else {
+        this.#reasoning.text += content;
+        this.pieces.push(textPiece(content, true));
+      }
+    } else if (Array.isArray(content)) for (const block of content) this.#addContent(block, isThought);
+    else {
+      const { type = "", text, thinking, summary, refusal = "" } = content as Block;
+      this.#refusal += refusal ?? "";
+      this.#addContent(thinking ?? summary ?? text, isThought || /thinking|reasoning/.test(type));
+    }
+  }
 }
 
-function usageOf(usage: CompletionUsage): Usage {
-  const thoughts = usage.completion_tokens_details?.reasoning_tokens ?? 0;
-  return compact<Usage>({
-    promptTokenCount: usage.prompt_tokens,
-    candidatesTokenCount: usage.completion_tokens - thoughts,
-    thoughtsTokenCount: thoughts || undefined,
-    cachedContentTokenCount: usage.prompt_tokens_details?.cached_tokens || undefined,
-    totalTokenCount: usage.total_tokens,
-  });
+function finishReasonOf(reason: string | null | undefined): FinishReason {
+  return reason ? (FINISH_REASONS.find(([pattern]) => pattern.test(reason))?.[1] ?? "OTHER") : "STOP";
 }

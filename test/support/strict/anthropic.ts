@@ -1,7 +1,7 @@
 import { json } from "../loopback.js";
 import { isOfType, OUTPUT_TOKENS, type StrictApi, TOOL_NAME, WEB_IMAGES } from "./rules.js";
 
-const MAX_IMAGE_CHARACTERS = 5 * 2 ** 20;
+const MAX_IMAGE_CHARACTERS = 10 * 2 ** 20;
 
 const error = (status: number, message: string) => ({
   type: "error",
@@ -86,5 +86,5 @@ function* blockProblems({ type, text, id, name, source }) {
     yield "image.source.base64.media_type: Input should be 'image/jpeg', 'image/png', 'image/gif' or 'image/webp'";
   if (!isOfType(source.media_type, source.data)) yield `The data does not match the media type ${source.media_type}`;
   if (type === "image" && source.data.length > MAX_IMAGE_CHARACTERS)
-    yield `image exceeds 5 MB maximum: ${source.data.length} bytes > ${MAX_IMAGE_CHARACTERS} bytes`;
+    yield `image exceeds 10 MB maximum: ${source.data.length} bytes > ${MAX_IMAGE_CHARACTERS} bytes`;
 }

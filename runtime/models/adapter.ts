@@ -1,0 +1,35 @@
+import type { LlmRequest, LlmResponse } from "../core/llm.js";
+import type { Concession, Concessions } from "./concessions.js";
+import type { MediaSupport } from "./media.js";
+import type { ModelDeclaration } from "./reference.js";
+
+/** Whose reply a part came from. Only the same `source` is sent its `replay` data. */
+export interface Origin {
+  readonly source: string;
+  readonly model: string;
+}
+
+/** All that an adapter is told. It takes keys from here alone, never from its SDK's own defaults. */
+export interface Endpoint {
+  readonly declaration: ModelDeclaration;
+  readonly origin: Origin;
+  /** The value of a variable, from the `env` option or the process. */
+  variable(name: string): string | undefined;
+  /** The key to send. A declared `baseUrl` gets none but that of `apiKeyEnv`. A missing key throws unless it is `optional`. */
+  key(optional?: boolean): string | undefined;
+}
+
+/** One API, on its official SDK. It makes a single attempt, with the SDK's own retries and timeouts off. */
+export interface Adapter {
+  readonly media: MediaSupport;
+  /** The changes that it can make to a request that a server refuses, in the order in which they are tried. */
+  readonly concessions: readonly Concession[];
+  /** What the name of a tool's parameter must match, if the API has a rule for that. */
+  readonly parameterName?: RegExp;
+  /** Whether the API can hold this request to `config.responseSchema`. If not, the answer is asked for through a tool. */
+  takesOutputSchema(request: LlmRequest, conceded: Concessions): boolean;
+  /** Yields partial responses, then a whole one. `undefined` stands for any other sign of life in a stream. */
+  call(request: LlmRequest, conceded: Concessions, signal: AbortSignal): AsyncIterable<LlmResponse | undefined>;
+}
+
+export type CreateAdapter = (endpoint: Endpoint) => Adapter;

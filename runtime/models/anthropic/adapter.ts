@@ -1,0 +1,70 @@
+import Anthropic from "@anthropic-ai/sdk";
+import { LONGEST_TIMER_MS } from "../../values/units.js";
+import type { CreateAdapter, Endpoint } from "../adapter.js";
+import type { MediaSupport } from "../media.js";
+import { readReply } from "../read-reply.js";
+import { transportTo, withoutHeaders } from "../transport.js";
+import { MessageReply } from "./reply.js";
+import { API, toMessagesRequest } from "./request.js";
+import { fitsOutputFormat } from "./schemas.js";
+
+/** How often a turn that the server pauses, in the middle of its own tools' work, is continued. */
+const MAX_CONTINUATIONS = 8;
+const TYPES = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
+
+const MEDIA: MediaSupport = {
+  api: API,
+  data: TYPES,
+  links: { types: TYPES, addresses: /^https?:/ },
+  maxMiB: { file: 32, image: 10 },
+  maxPixels: 8000,
+};
+
+export const createAdapter: CreateAdapter = (endpoint) => {
+  const { messages } = createClient(endpoint);
+  const { origin } = endpoint;
+  return {
+    media: MEDIA,
+    concessions: ["noStream", "noCaching"],
+    parameterName: /^[\w.-]{1,64}$/,
+    takesOutputSchema: ({ config }) => fitsOutputFormat(config.responseSchema ?? {}),
+    async *call(request, conceded, signal) {
+      const { body, prefix } = toMessagesRequest(request, origin, conceded);
+      const reply = new MessageReply(origin, prefix);
+      for (let sent = body, left = MAX_CONTINUATIONS; ; left--) {
+        let goesOn = false;
+        for await (const response of readReply(messages.create(sent, { signal }).asResponse(), reply)) {
+          goesOn = response?.turnComplete === true && reply.isPaused && left > 0;
+          if (!goesOn) yield response;
+        }
+        if (!goesOn) return;
+        const { content, container } = reply.resume();
+        sent = {
+          ...body,
+          ...(container && { container }),
+          messages: [...body.messages, { role: "assistant", content }],
+        };
+      }
+    },
+  };
+};
+
+function createClient({ declaration: { baseUrl }, key, variable }: Endpoint): Anthropic {
+  // The SDK sends a key and a token alike, as a bearer.
+  const apiKey = key();
+  return new Anthropic({
+    // With no credential the SDK would look for a profile, so one is given and its header then removed.
+    apiKey: apiKey ?? "none",
+    ...transportTo(baseUrl ?? variable("ANTHROPIC_BASE_URL")),
+    defaultHeaders: {
+      ...(baseUrl !== undefined && withoutHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS)),
+      Authorization: apiKey ? `Bearer ${apiKey}` : null,
+    },
+    maxRetries: 0,
+    // Stands for no timeout, which the SDK cannot be given.
+    timeout: LONGEST_TIMER_MS,
+    streamIdleTimeout: null,
+    // The runtime makes the span for a model's call.
+    openTelemetry: false,
+  });
+}
