@@ -3,7 +3,7 @@ export class Watchdog {
   paused = false;
   expired = false;
   readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
   readonly #outer: AbortSignal;
   readonly #timer: NodeJS.Timeout;
   readonly #abort = (): void => this.#controller.abort();
