@@ -1,4 +1,4 @@
-import { Bot, CornerDownRight, Database, FileOutput } from "lucide";
+import { Bot } from "lucide";
 import type { VNode } from "preact";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import type { Part } from "../../runtime/core/content.js";
@@ -7,10 +7,11 @@ import type { WireEvent } from "../data/server.js";
 import type { Entry } from "../data/timeline.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
-import { brief, duration } from "../widgets/format.js";
+import { duration } from "../widgets/format.js";
 import { Markdown } from "../widgets/markdown.js";
 import { Media } from "../widgets/media.js";
 import { CallCard } from "./call-card.js";
+import { Notes } from "./notes.js";
 
 interface EntryProps {
   readonly entry: Entry;
@@ -24,14 +25,14 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
     return (
       <article class="entry user" aria-label="You">
         {said.map((part) => (part.text === undefined ? <Media part={part} /> : <p class="bubble">{part.text}</p>))}
-        <Effects event={event} />
+        <Notes event={event} />
       </article>
     );
   }
   const facts = [
     event.isolationScope && "as a tool",
     event.branch,
-    event.turnComplete === false && "asked to correct this",
+    event.turnComplete === false && whyNoAnswer(event),
     event.finishReason && event.finishReason.toUpperCase() !== "STOP" && event.finishReason,
     seconds !== undefined && duration(seconds),
     event.usageMetadata && tokensOf(event.usageMetadata),
@@ -59,9 +60,13 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
           running={running}
         />
       ))}
-      <Effects event={event} />
+      <Notes event={event} />
     </article>
   );
+}
+
+function whyNoAnswer({ interrupted, finishReason = "STOP" }: WireEvent): string {
+  return interrupted || finishReason !== "STOP" ? "unfinished" : "asked to correct this";
 }
 
 function isAnswer({ text, thought }: Part): boolean {
@@ -96,26 +101,4 @@ function tokensOf(usage: Usage): string {
     [usage.candidatesTokenCount, "out"],
   ] as const;
   return counts.flatMap(([count, kind]) => (count ? `${count.toLocaleString("en")} ${kind}` : [])).join(", ");
-}
-
-function Effects({ event: { actions } }: { event: WireEvent }): VNode {
-  return (
-    <ul class="effects">
-      {Object.entries(actions.stateDelta).map(([key, value]) => (
-        <li key={key}>
-          <Icon of={Database} /> Set <code>{key}</code> to <code>{brief(value)}</code>
-        </li>
-      ))}
-      {Object.entries(actions.artifactDelta).map(([name, version]) => (
-        <li key={`artifact ${name}`}>
-          <Icon of={FileOutput} /> Saved <code>{name}</code> as version {version}
-        </li>
-      ))}
-      {actions.transferToAgent && (
-        <li>
-          <Icon of={CornerDownRight} /> Transferred to <code>{actions.transferToAgent}</code>
-        </li>
-      )}
-    </ul>
-  );
 }

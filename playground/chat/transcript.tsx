@@ -20,7 +20,7 @@ interface TranscriptProps {
 }
 
 export function Transcript({ timeline: { entries }, snapshot, declaration, children }: TranscriptProps): VNode {
-  const { running, partials } = snapshot;
+  const { running, partials, stopped } = snapshot;
   const [first, setFirst] = useState(Math.max(0, entries.length - PAGE));
   const [away, setAway] = useState(false);
   const scroller = useRef<HTMLDivElement>(null);
@@ -64,8 +64,10 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
 
   const settled = useMemo(() => {
     const turnStart = entries.findLastIndex(({ event, said }) => event.author === "user" && said.length > 0);
+    // The chat says in its own words that the user stopped the turn.
+    const end = stopped && entries.at(-1)?.event.errorCode === "cancelled" ? -1 : undefined;
     return entries
-      .slice(first)
+      .slice(first, end)
       .map((entry, index) => (
         <EntryView
           key={first + index}
@@ -74,7 +76,7 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
           running={running && first + index > turnStart}
         />
       ));
-  }, [entries, first, declaration, running]);
+  }, [entries, first, declaration, running, stopped]);
 
   return (
     <div class="transcript">

@@ -34,7 +34,7 @@ export class Conversation {
 
   async load(): Promise<void> {
     try {
-      this.#adopt(await request("GET", sessionsPath(this.app, this.id)), { error: undefined });
+      this.#adopt(await this.#read(false), { error: undefined });
     } catch (error) {
       this.#update({ phase: "unavailable", error: messageOf(error) });
     }
@@ -69,8 +69,9 @@ export class Conversation {
       if (!signal.aborted) error = messageOf(failure);
     }
     // The stored log is the truth: it has the user's own event, and whatever a failed turn left.
-    const stored = await request<WireSession>("GET", sessionsPath(this.app, this.id)).catch(() => undefined);
-    const ending = { running: false, partials: [], stopped: signal.aborted, error };
+    const stored = await this.#read(answered && signal.aborted).catch(() => undefined);
+    const isReasonStored = stored?.events.slice(before.length).at(-1)?.errorMessage !== undefined;
+    const ending = { running: false, partials: [], stopped: signal.aborted, error: isReasonStored ? undefined : error };
     if (stored) this.#adopt(stored, ending);
     else this.#update(answered ? ending : { ...ending, events: before });
     return this.snapshot.events.length > before.length;
@@ -86,6 +87,12 @@ export class Conversation {
 
   stop(): void {
     this.#turn?.abort();
+  }
+
+  /** A run that was stopped is still storing what it had. An empty change of state waits for that, as a `GET` does not. */
+  #read(afterRun: boolean): Promise<WireSession> {
+    const path = sessionsPath(this.app, this.id);
+    return afterRun ? request("PATCH", path, { stateDelta: {} }) : request("GET", path);
   }
 
   #receive(event: WireEvent): void {

@@ -55,14 +55,19 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
     artifactWrites += Object.keys(actions.artifactDelta).length;
 
     const made = parts.flatMap((part) => track(part, event, calls) ?? []);
-    const said = parts.filter((part) => !part.functionCall && !part.functionResponse);
-    const acts = actions.transferToAgent || Object.keys({ ...actions.stateDelta, ...actions.artifactDelta }).length > 0;
-    if (said.length > 0 || made.length > 0 || acts) entries.push({ event, said, calls: made, seconds });
+    const said = parts.filter((part) => !part.functionCall && !part.functionResponse && part.text?.trim() !== "");
+    if (said.length > 0 || made.length > 0 || hasNotes(event)) entries.push({ event, said, calls: made, seconds });
   }
   const unanswered = [...calls.values()].filter(({ response }) => response === undefined);
   const waiting = unanswered.filter(({ approval }) => approval === "waiting");
   activeAgent = waiting[0]?.agent ?? activeAgent;
   return { entries, changes: changesOf(events), waiting, unanswered, activeAgent, tokens, artifactWrites };
+}
+
+/** Whether the event has something to show beside its content. */
+function hasNotes({ actions, customMetadata, errorMessage }: WireEvent): boolean {
+  const writes = Object.keys({ ...actions.stateDelta, ...actions.artifactDelta }).length;
+  return Boolean(writes || actions.transferToAgent || customMetadata?.compaction || errorMessage);
 }
 
 /** Records what a part says about a call, and returns the call if the part makes one. */

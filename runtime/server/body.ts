@@ -1,8 +1,13 @@
 import { isRecord } from "../values/json.js";
 import { HttpError } from "./failure.js";
-import type { ServerLimits } from "./limits.js";
 
 export type Body = Record<string, unknown>;
+
+export interface BodyLimits {
+  readonly bodyBytes: number;
+  readonly depth: number;
+  readonly values: number;
+}
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -10,8 +15,9 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 export async function readBody(
   chunks: AsyncIterable<Uint8Array> | null,
   declaredBytes: number,
-  { bodyBytes, depth }: ServerLimits,
+  limits: BodyLimits,
 ): Promise<Body> {
+  const { bodyBytes } = limits;
   const checkSize = (bytes: number): void => {
     if (bytes > bodyBytes) throw new HttpError(413, `the body is larger than the limit of ${bodyBytes} bytes`);
   };
@@ -25,7 +31,7 @@ export async function readBody(
   }
   if (size === 0) return {};
   const bytes = Buffer.concat(read, size);
-  if (nestsDeeper(bytes, depth)) throw new HttpError(413, `the body nests deeper than the limit of ${depth} levels`);
+  checkShape(bytes, limits);
   const body = parseJson(bytes) ?? {};
   if (!isRecord(body)) throw new HttpError(400, "the body must be a JSON object");
   return body;
@@ -39,16 +45,21 @@ function parseJson(bytes: Uint8Array): unknown {
   }
 }
 
-const [QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
-/** Counted before parsing, so that a deep body is never built. */
-function nestsDeeper(json: Uint8Array, limit: number): boolean {
+/** Depth and values are counted before parsing, so that a body with too much of either is never built. */
+function checkShape(json: Uint8Array, limits: BodyLimits): void {
   let depth = 0;
-  for (let at = 0; at < json.length && depth <= limit; at++) {
+  let values = 1;
+  for (let at = 0; at < json.length && depth <= limits.depth; at++) {
     const byte = json[at];
-    if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
-    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+    if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
+      depth++;
+      values++;
+    } else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+    else if (byte === COMMA) values++;
     else if (byte === QUOTE) for (at++; at < json.length && json[at] !== QUOTE; at++) if (json[at] === BACKSLASH) at++;
   }
-  return depth > limit;
+  if (depth > limits.depth) throw new HttpError(413, `the body nests deeper than the limit of ${limits.depth} levels`);
+  if (values > limits.values) throw new HttpError(413, `the body holds more than the limit of ${limits.values} values`);
 }

@@ -39,7 +39,9 @@ export class Exchange {
 
   body(): Promise<Body> {
     const { env, req } = this.http;
-    return readBody(env.socket?.body ?? req.raw.body, Number(req.header("content-length")), this.service.limits);
+    const { bodyBytes, depth, valuesPerUser } = this.service.limits;
+    const limits = { bodyBytes, depth, values: this.access.caller ? valuesPerUser : Number.POSITIVE_INFINITY };
+    return readBody(env.socket?.body ?? req.raw.body, Number(req.header("content-length")), limits);
   }
 
   /** Closes the client's connection, when `listen` holds it. */

@@ -6,23 +6,26 @@ export interface ServerLimits {
   readonly bodyBytes: number;
   /** How deeply a body's objects and arrays may nest. */
   readonly depth: number;
+  /** How many JSON values a body may hold, from a user that `authenticate` named. Nothing else runs while they are read. */
+  readonly valuesPerUser: number;
   /** Runs at once, with those that wait for their session. */
   readonly runs: number;
   /** Runs at once for one user that `authenticate` named. */
   readonly runsPerUser: number;
-  /** How long, in all, one streamed run waits for its client to read. */
+  /** How long, in all, one streamed run waits for its client to read, and how long any other response waits at a time. */
   readonly readerWaitMs: number;
 }
 
 export const DEFAULT_LIMITS: ServerLimits = {
   bodyBytes: 10 * 2 ** 20,
   depth: 64,
+  valuesPerUser: 100_000,
   runs: 512,
   runsPerUser: 16,
   readerWaitMs: 60_000,
 };
 
-/** One bound serves every limit, and one of them is a timer's delay. */
+/** `readerWaitMs` is a timer's delay, and no other limit needs to be larger than that can be. */
 const LARGEST = LONGEST_TIMER_MS;
 
 export function limitsFrom(given: Partial<ServerLimits> = {}): ServerLimits {

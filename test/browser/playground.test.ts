@@ -141,6 +141,55 @@ test("reports a failed turn, and gives a message back when the server is gone", 
   await expect.poll(() => message.inputValue()).toBe("Three");
 });
 
+test("keeps a failure's reason and a stopped reply after a reload", async () => {
+  const { page, url, log, say, message } = await openPlayground({ desk: [{ text: "Once." }] });
+  await say("One");
+  await page.getByLabel("Delete session").waitFor();
+  await say("Two");
+  await textOf(log.getByRole("alert")).toContain("script");
+  await page.reload();
+  await textOf(log.getByRole("alert")).toContain("script");
+  expect(await log.getByRole("article").count()).toBe(4);
+
+  await page.request.post(`${url}/apps/slow/users/local/sessions/s`, { data: { customer: "Acme", seats: 1 } });
+  await page.goto(`${url}/#app=slow&session=s`);
+  await page.reload();
+  await textOf(log).toContain("Acme");
+  await say("Hi");
+  await textOf(log).toContain("Hello, Acme");
+  await message.press("Escape");
+  await textOf(log).toContain("You stopped this turn.");
+  expect(await log.innerText()).not.toContain("cancelled");
+  await page.reload();
+  await textOf(log).toContain("the run was cancelled");
+});
+
+test("marks an unfinished reply, notes a compaction, and draws no blank entry", async () => {
+  const { page, url, log } = await openPlayground(HELLO);
+  const said = (text) => ({ role: "model", parts: [{ text }] });
+  const events = [
+    { customMetadata: { compaction: { request: 0, steps: [{ kind: "replace", from: 0, before: 1, text: "" }] } } },
+    { content: said("Cut sh"), turnComplete: false, finishReason: "MAX_TOKENS" },
+    { content: said("Los"), turnComplete: false, interrupted: true },
+    { content: said(""), turnComplete: false, interrupted: true },
+    { turnComplete: false, usageMetadata: { totalTokenCount: 3 } },
+  ].map((event, id) => ({
+    id,
+    author: "desk",
+    timestamp: 1,
+    actions: { stateDelta: {}, artifactDelta: {} },
+    ...event,
+  }));
+  await page.route("**/sessions/s", (route) => route.fulfill({ json: { id: "s", state: {}, events } }));
+  await page.goto(`${url}/#app=desk&session=s`);
+  await textOf(log).toContain("Los");
+  expect(await log.getByRole("article").allInnerTexts()).toEqual([
+    expect.stringMatching(/^\s*Condensed earlier messages for desk$/),
+    expect.stringMatching(/unfinished · MAX_TOKENS.*Cut sh$/s),
+    expect.stringMatching(/unfinished.*Los$/s),
+  ]);
+});
+
 test("opens a session of 2,000 events at its end, and draws earlier ones on request", async () => {
   const { page, url, log } = await openPlayground(HELLO);
   const events = Array.from({ length: 2000 }, (_, index) => ({

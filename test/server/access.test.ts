@@ -1,10 +1,9 @@
 import { createHandler, listen } from "adk-gen/server";
 import { describe, expect, test } from "vitest";
 import { calls, scripted, tool } from "../support/agents.js";
-import { answerTo, clientOf, runOf, S, SESSIONS, served } from "../support/served.js";
+import { answerTo, clientOf, OPERATOR, runOf, S, SESSIONS, served } from "../support/served.js";
 
 const DONE = { text: "Done" };
-const OPERATOR = { authorization: "Bearer operator" };
 
 describe("with no credential", () => {
   test.each([

@@ -46,12 +46,6 @@ describe("sessions", () => {
     expect((await post(`${SESSIONS}/t`, body)).body.state).toEqual({ count: 3 });
   });
 
-  test.each(["a/b", "100%", "%2F", "é 😀?#", "__proto__"])("keep the id %s", async (id) => {
-    const { get, post } = await served(scripted("a", []));
-    await post(SESSIONS, { sessionId: id });
-    expect((await get(`${SESSIONS}/${encodeURIComponent(id)}`)).body.id).toBe(id);
-  });
-
   test("are not created from state of the wrong type", async () => {
     const { get, post } = await served(scripted("a", [], COUNT));
     const events = [{ author: "user", actions: { stateDelta: { count: "x" } } }];

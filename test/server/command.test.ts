@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { scratchProject } from "../support/scratch.js";
-import { clientOf, runOf, S } from "../support/served.js";
+import { clientOf, runOf, S, SESSIONS } from "../support/served.js";
 
 const SERVE = ["serve", "--port", "0"];
 
@@ -45,6 +45,44 @@ test("serves every spec behind ADK_GEN_TOKEN, finishes a run after SIGTERM, and 
   const restarted = await start(folder);
   expect((await restarted.get(S)).body.events.slice(1)).toEqual((await running).body);
 });
+
+test.each(["serve", "dev"])(
+  "%s logs what a handler leaves uncaught, and goes on, also with no stdout or stderr",
+  async (command) => {
+    const folder = scratchProject({
+      "spec/app.agent.yaml": `version: 1
+functions: { stray: { description: Strays., returns: string } }
+agents: { a: { instruction: Go., model: openai/m, tools: [stray] } }
+`,
+      "spec/app.handlers.ts": `import { EventEmitter } from "node:events";
+export default {
+  stray() {
+    console.log("called");
+    Promise.reject(new Error("in a promise"));
+    Promise.reject({ message: "in an object" });
+    setTimeout(() => { throw "in a timer"; });
+    setTimeout(() => { throw null; });
+    setTimeout(() => new EventEmitter().emit("error", new Error("in an emitter")));
+    return new Promise((done) => setTimeout(done, 20, "finished"));
+  },
+};
+`,
+      "script.yaml": "a: [{ call: stray }, { echo: true }]\n",
+    }).build();
+    const { child, output } = folder.start([command, "--port", "0", "--store", "memory", "--script", "script.yaml"]);
+    const { post } = clientOf(await vi.waitUntil(() => /(http:\S+)\n/.exec(output.stdout)?.[1], 30_000));
+    const turn = async () => {
+      const sessionId = (await post(SESSIONS)).body.id;
+      return (await post("/run", runOf("Hi", { sessionId }))).body.at(-1).content.parts[0].text;
+    };
+    expect(await turn()).toBe('{"result":"finished"}');
+    const logged = /Error: in a promise\n +at .*app\.handlers.*in an object.*in a timer.*null.*in an emitter/s;
+    await vi.waitFor(() => expect(output.stderr).toMatch(logged));
+    child.stdout.destroy();
+    child.stderr.destroy();
+    expect([await turn(), await turn()]).toEqual(Array(2).fill('{"result":"finished"}'));
+  },
+);
 
 test("refuses a stale module", () => {
   const stale = project();

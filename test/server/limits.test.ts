@@ -4,7 +4,7 @@ import { type Llm, modelAgent } from "adk-gen";
 import { createHandler } from "adk-gen/server";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { calls, gate, scripted, tool } from "../support/agents.js";
-import { framesOf, runOf, SESSIONS, served } from "../support/served.js";
+import { AS_USER, framesOf, OPERATOR, runOf, SESSIONS, served } from "../support/served.js";
 
 const DONE = { text: "Done" };
 
@@ -56,6 +56,14 @@ test("depth is limited, and brackets in strings do not count", async () => {
   const { post } = await served(scripted("a", []), { limits: { depth: 3 } });
   expect((await post(SESSIONS, { state: { a: ['"[[[[\\', "[[[["] } })).status).toBe(200);
   expect((await post(SESSIONS, { state: { a: ["\\", []] } })).status).toBe(413);
+});
+
+test("an end user's body is limited in its number of values, and the operator's is not", async () => {
+  const stateSchema = { a: { schema: {}, client: true } };
+  const { post } = await served(scripted("a", [], { stateSchema }), { ...AS_USER, limits: { valuesPerUser: 5 } });
+  expect((await post(SESSIONS, { state: { a: [",,,", 2] } })).status).toBe(200);
+  expect((await post(SESSIONS, { state: { a: [1, 2, 3] } })).status).toBe(413);
+  expect((await post(SESSIONS, { state: { a: [1, 2, 3] } }, OPERATOR)).status).toBe(200);
 });
 
 test.each([{ runs: 0 }, { runs: Number.NaN }, { run: 1 }])("the limits %j are refused", (limits) => {

@@ -18,6 +18,10 @@ export function answerTo(events, response: object) {
   return runOf([{ functionResponse: { id, name, response } }]);
 }
 
+/** Options under which every request without the operator's token comes from the user `u`. */
+export const AS_USER = { token: "operator", authenticate: () => ({ userId: "u", scopes: [] }) };
+export const OPERATOR = { authorization: "Bearer operator" };
+
 export function framesOf(text: string) {
   return text.split("\n\n").flatMap((frame) => (frame ? [JSON.parse(frame.replace(/^data: /, ""))] : []));
 }

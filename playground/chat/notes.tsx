@@ -1,0 +1,52 @@
+import { CornerDownRight, Database, FileOutput, FoldVertical } from "lucide";
+import type { VNode } from "preact";
+import type { CompactionStep } from "../../runtime/core/event.js";
+import type { WireEvent } from "../data/server.js";
+import { Failure, Icon } from "../widgets/controls.js";
+import { brief } from "../widgets/format.js";
+
+const COMPACTIONS: Record<CompactionStep["kind"], string> = {
+  shorten: "Shortened long messages and results",
+  flatten: "Retold earlier calls and files as text",
+  replace: "Condensed earlier messages",
+};
+
+/** What an event did beside speaking, and why its run ended if it failed. */
+export function Notes({ event }: { event: WireEvent }): VNode {
+  const { errorCode, errorMessage } = event;
+  return (
+    <>
+      <Effects event={event} />
+      {errorMessage &&
+        (errorCode === "cancelled" ? <p class="meta">{errorMessage}</p> : <Failure message={errorMessage} />)}
+    </>
+  );
+}
+
+function Effects({ event: { actions, author, customMetadata } }: { event: WireEvent }): VNode {
+  return (
+    <ul class="effects">
+      {Object.entries(actions.stateDelta).map(([key, value]) => (
+        <li key={key}>
+          <Icon of={Database} /> Set <code>{key}</code> to <code>{brief(value)}</code>
+        </li>
+      ))}
+      {Object.entries(actions.artifactDelta).map(([name, version]) => (
+        <li key={`artifact ${name}`}>
+          <Icon of={FileOutput} /> Saved <code>{name}</code> as version {version}
+        </li>
+      ))}
+      {actions.transferToAgent && (
+        <li>
+          <Icon of={CornerDownRight} /> Transferred to <code>{actions.transferToAgent}</code>
+        </li>
+      )}
+      {customMetadata?.compaction && (
+        <li>
+          <Icon of={FoldVertical} /> {COMPACTIONS[customMetadata.compaction.steps.at(-1)?.kind ?? "shorten"]} for{" "}
+          <code>{author}</code>
+        </li>
+      )}
+    </ul>
+  );
+}
