@@ -8,7 +8,7 @@ export interface HandlerOptions extends Credentials, GuardOptions {
   /** The apps, each under its `appName`. A function is asked at each request. */
   readonly runners: readonly Runner[] | (() => readonly Runner[]);
   readonly limits?: Partial<ServerLimits> | undefined;
-  /** Told the cause of each failure, which no client is. Default: `console.error`. */
+  /** Told the cause of each failure, which a client gets only an id for. Default: `console.error`. */
   readonly onError?: ErrorListener | undefined;
   /** Answers the paths that the API does not have, after the `Host` and `Origin` checks. It needs no credential. */
   readonly fallback?: ((request: Request) => Response | Promise<Response>) | undefined;

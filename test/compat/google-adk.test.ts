@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { startGoogleShop, startOurShop } from "../../bench/servers/shop.js";
+import { orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../../bench/servers/shop.js";
 import { packageFile } from "../../runtime/package-file.js";
 import { scratchDir } from "../support/scratch.js";
 import { converse, ORDERS } from "./google-conversation.js";
@@ -47,10 +47,24 @@ function isEchoedError(...texts: unknown[]) {
   return texts.every((text) => String(text).startsWith('{"error":'));
 }
 
-test.skipIf(!adk)("a conversation differs from one with Google's server only in the known ways", async () => {
-  await using google = await startGoogleShop(packageFile("."), scratchDir(), adk.includes("/") ? resolve(adk) : adk);
-  await using ours = await startOurShop(packageFile("."), scratchDir(), ORDERS);
-  const [expected, actual] = [await converse(google), await converse(ours)];
-  const found = Object.keys(expected).flatMap((step) => [...differences(actual[step], expected[step], step)]);
-  expect(found.filter((difference) => !KNOWN.some((known) => known.test(difference)))).toEqual([]);
-});
+test.skipIf(!adk)(
+  "a conversation differs from one with Google's server only in the known ways, and Google's session goes on here",
+  async () => {
+    await using google = await startGoogleShop(packageFile("."), scratchDir(), adk.includes("/") ? resolve(adk) : adk);
+    await using ours = await startOurShop(packageFile("."), scratchDir(), ORDERS);
+    const [expected, actual] = [await converse(google), await converse(ours)];
+    const found = Object.keys(expected).flatMap((step) => [...differences(actual[step], expected[step], step)]);
+    expect(found.filter((difference) => !KNOWN.some((known) => known.test(difference)))).toEqual([]);
+
+    const { state, events } = JSON.parse((await google.send("GET", `${SESSIONS}/s`)).body);
+    const imported = JSON.parse((await ours.send("POST", SESSIONS, { sessionId: "moved", state, events })).body);
+    const parts = imported.events.flatMap(({ content }) => content?.parts ?? []);
+    expect(parts.flatMap(({ functionResponse }) => functionResponse?.response ?? [])).toEqual([
+      { total: 3 },
+      { total: 7 },
+      { refunded: "A1" },
+      { error: expect.stringContaining("rejected") },
+    ]);
+    expect((await ours.send("POST", "/run", orderRequest("moved", ORDERS[0]))).status).toBe(200);
+  },
+);

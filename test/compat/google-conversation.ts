@@ -51,6 +51,16 @@ export async function converse(server: Server) {
   await step("load a version", "GET", `${receipt}/versions/0`);
   await step("load the latest version", "GET", `${receipt}/versions/latest`);
   await step("read a version's metadata", "GET", `${session}/artifacts/dot.png/versions/0/metadata`);
+  const nested = `${session}/artifacts/out/2027/dot.png`;
+  await step("save an artifact in a folder", "POST", `${session}/artifacts`, {
+    filename: "out/2027/dot.png",
+    artifact,
+  });
+  for (const rest of ["", "/versions", "/versions/0", "/versions/metadata", "/versions/0/metadata"]) {
+    await step(`read out/2027/dot.png${rest}`, "GET", nested + rest);
+  }
+  await step("delete an artifact in a folder", "DELETE", nested);
+  await step("list the artifacts that are left", "GET", `${session}/artifacts`);
   await step("delete an artifact", "DELETE", receipt);
 
   await step("a missing artifact", "GET", receipt);

@@ -21,7 +21,7 @@ describeCompat("Google ADK's OpenAPI description", () => {
       expect(validate(value) ? [] : validate.errors, JSON.stringify(value)).toEqual([]);
     };
     const pay = tool("pay", (_, ctx) => ctx.state.set("paid", true), { approval: "always" });
-    const turn = [calls("pay"), { text: "Paid" }];
+    const turn = [calls("pay"), calls("missing"), { text: "Paid" }];
     const { send } = await served(scripted("a", [...turn, ...turn], { tools: [pay] }));
 
     const untried = new Set(
@@ -45,6 +45,8 @@ describeCompat("Google ADK's OpenAPI description", () => {
       const paused = await call("post", route, runOf("Pay", { streaming: true }));
       await call("post", route, { ...answerTo(paused, { confirmed: true }), streaming: true });
     }
+    // The script has run out, so the session that is read below ends with a failure.
+    expect((await send("POST", "/run", runOf("Again"))).status).toBe(500);
     const artifact = { inlineData: { mimeType: "image/png", data: "AA==" } };
     await call("post", `${SESSION}/artifacts`, { filename: "a.png", artifact });
     await call("patch", `${APP}/users/{user_id}/memory`, { sessionId: "s" });

@@ -75,7 +75,10 @@ describe.each(["/run", "/run_sse"])("%s", (route) => {
 
   test("tells its client when the session is deleted under a handler that hangs", async () => {
     const started = gate();
-    const hang = tool("hang", () => (started.open(), never()));
+    const hang = tool("hang", () => {
+      started.open();
+      return never();
+    });
     const { get, post, send, errors } = await served(scripted("a", [calls("hang")], { tools: [hang] }));
     const running = post(route, runOf("Hi"));
     await started.opened;

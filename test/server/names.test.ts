@@ -84,7 +84,7 @@ test.each(["out/2027/a.txt", "user:out/a.txt", "docs/versions", "docs/versions/3
       { version: 0 },
     ]);
     await send("DELETE", path);
-    expect([(await get(path)).status, (await get(`${S}/artifacts`)).body]).toEqual([404, []]);
+    expect([(await get(`${path}/versions/0`)).status, (await get(`${S}/artifacts`)).body]).toEqual([404, []]);
   },
 );
 

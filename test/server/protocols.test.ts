@@ -16,7 +16,13 @@ const plain: Protocol = {
     { method: "GET", path: "/opted-out", open: true, answer: () => new Response("public") },
     route("POST", "/say/:user", async (exchange) => {
       const { access, service } = exchange;
-      const request = { userId: exchange.param("user"), sessionId: "s", message: "Hi", mustExist: false };
+      const request = {
+        userId: exchange.param("user"),
+        sessionId: "s",
+        message: "Hi",
+        stream: false,
+        mustExist: false,
+      };
       return eventStream(
         exchange,
         (signal) => service.admission.run(access, service.runnerNamed("app"), request, signal),
