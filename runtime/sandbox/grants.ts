@@ -1,4 +1,7 @@
+import type { LockedWheel } from "../../packaging/locked-wheel.js";
 import type { Tool } from "../core/tool.js";
+
+export type { LockedWheel };
 
 export type MountAccess = "read-only" | "read-write";
 
@@ -25,19 +28,6 @@ export interface SandboxLimits {
   readonly sessions: number;
   /** How much one session may add to its read-write mounts. */
   readonly diskBytes: number;
-}
-
-/** One wheel, pinned by its hash. */
-export interface LockedWheel {
-  /** The project's normalised name, such as `python-dateutil`. */
-  readonly name: string;
-  readonly version: string;
-  /** The wheel's file name. */
-  readonly file: string;
-  /** In lower-case hex. */
-  readonly sha256: string;
-  /** Where a local wheel lies on the host. Without it, the wheel comes from the cache or the index. */
-  readonly path?: string | undefined;
 }
 
 /** Everything that Python may reach. What is not granted here does not exist in the sandbox. */

@@ -1,16 +1,15 @@
 // What a sandbox's mounts must keep clear of on this machine, when no spec says where the project is.
 
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
+import { resolveLinks } from "../host-path.js";
 import type { LockedWheel } from "./grants.js";
 import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
 
-/** A path with its links resolved, as far as it exists. */
+/** Where a path leads, from the working directory. */
 export function realPathOf(path: string): string {
-  const absolute = resolve(path);
-  if (existsSync(absolute)) return realpathSync.native(absolute);
-  return absolute === dirname(absolute) ? absolute : join(realPathOf(dirname(absolute)), basename(absolute));
+  return resolveLinks(resolve(path));
 }
 
 /** The project may be a mounted folder, the working directory, or a folder above that. */

@@ -1,6 +1,7 @@
-import { realpathSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { AdkError } from "../core/error.js";
+import { realPath } from "../host-path.js";
 import { getOwn } from "../values/json.js";
 import type { CheckedGrants } from "./checked-grants.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
@@ -84,7 +85,7 @@ function narrowMount({ mounts }: CheckedGrants, path: string, access: MountAcces
   if (!holder) return `the folder ${path}`;
   if (access !== "read-only" && access !== holder.access) return `${access} access to ${path}`;
   const wanted = join(holder.root, path.slice(holder.path.length));
-  const from = statSync(wanted, { throwIfNoEntry: false })?.isDirectory() ? realpathSync.native(wanted) : undefined;
+  const from = statSync(wanted, { throwIfNoEntry: false })?.isDirectory() ? realPath(wanted) : undefined;
   if (from === undefined || !contains(holder.root, from)) return `${path}, which is no folder inside ${holder.path}`;
   return { from, access, shared: true };
 }

@@ -79,7 +79,7 @@ export async function encodeForWriting(checkpoint: Checkpoint, owner: Owner, kep
   return encodeOnDemand(checkpoint, owner, (place) => added[place - keptPieces]);
 }
 
-/** No piece is read until the store asks for its bytes, which a store in memory never does. */
+/** No piece is read until the store looks at its place in `layers`, which a store in memory never does. */
 export function encodeOnDemand(
   checkpoint: Checkpoint,
   owner: Owner,

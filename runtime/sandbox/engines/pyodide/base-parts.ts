@@ -1,6 +1,7 @@
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { realPath } from "../../../host-path.js";
 import { packageFile } from "../../../package-file.js";
 import type { HostFolder } from "../../files/host-volume.js";
 
@@ -44,7 +45,7 @@ let build: SandboxBuild | undefined;
 let stock: BasePart | undefined;
 
 export function sandboxFolder(): string {
-  return realpathSync.native(packageFile("dist/sandbox"));
+  return realPath(packageFile("dist/sandbox"));
 }
 
 export function sandboxBuild(): SandboxBuild {

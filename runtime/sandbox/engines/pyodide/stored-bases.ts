@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
 import { cacheFolder } from "../../../../packaging/install/wheel-cache.js";
 import type { BaseStore } from "../../../core/store.js";
+import { realPath } from "../../../host-path.js";
 import { makeWholeFolder } from "../../whole-folder.js";
 import { type BasePart, hashOfPacked, packFiles, partsOf, unpackFiles, type WorkerBase } from "./base-parts.js";
 import { MAX_PACKAGE_BASE_BYTES } from "./packages/layout.js";
@@ -42,7 +43,7 @@ export async function findBase(
 async function fetchPart(store: BaseStore, hash: string, files: readonly string[]): Promise<BasePart | undefined> {
   const cache = join(cacheFolder(), "stored-bases");
   await mkdir(cache, { recursive: true, mode: 0o700 });
-  const part = { hash, folder: join(await realpath(cache), hash), files };
+  const part = { hash, folder: join(realPath(cache), hash), files };
   if (existsSync(part.folder)) return part;
 
   const stored = await store.load(hash);

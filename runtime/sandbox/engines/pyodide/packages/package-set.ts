@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { unpackWheels } from "../../../../../packaging/install/unpack.js";
 import { cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
+import { realPath } from "../../../../host-path.js";
 import type { LockedWheel } from "../../../grants.js";
 import { makeWholeFolder } from "../../../whole-folder.js";
 import { hashOfPacked, type PackageBase, packFiles, stockBase } from "../base-parts.js";
@@ -43,7 +44,7 @@ async function findOrBuild(wheels: readonly LockedWheel[], signal: AbortSignal):
   const key = sha256Of(Buffer.from([stockBase().hash, ...wheels.map(({ sha256 }) => sha256)].join()));
   const bases = join(cacheFolder(), "bases");
   await mkdir(bases, { recursive: true, mode: 0o700 });
-  const folder = join(await realpath(bases), key);
+  const folder = join(realPath(bases), key);
   if (!existsSync(folder)) await makeWholeFolder(folder, (draft) => build(wheels, draft, signal));
   const files = [PACKAGE_FILES.layer];
   return { folder, imports: { hash: await hashOfPacked(await packFiles(folder, files)), folder, files } };
