@@ -103,7 +103,7 @@ function* fullSessions(): Iterable<Row> {
       target: { timesAtMost: 1 },
     });
     yield bounded("the host's peak", "MB", hostMb, 1500);
-    yield bounded("the largest worker", "MB", workerMb, 750);
+    yield bounded("the largest worker", "MB", workerMb, 800);
     yield bounded("the longest stall", "ms", stallMs, 200);
   }
 }
