@@ -83,6 +83,7 @@ export interface OpenSession {
 
 /** Versions count from 0. A name that starts with `user:` belongs to the user, and not to the session. */
 export interface ArtifactStore {
+  /** Rejects if the artifact would belong to a session that does not exist. */
   save(key: SessionKey, name: string, artifact: Part): Promise<number>;
   /** The latest version by default. */
   load(key: SessionKey, name: string, version?: number): Promise<Part | undefined>;
@@ -100,6 +101,7 @@ export interface MemoryEntry {
 }
 
 export interface Memory {
+  /** Rejects, and adds nothing, if an entry's session does not exist. */
   add(user: UserKey, entries: readonly MemoryEntry[]): Promise<void>;
   /** That user's entries that share a word with the query, best first. */
   search(user: UserKey, query: string, limit: number): Promise<MemoryEntry[]>;

@@ -3,7 +3,7 @@ import { importWithPeer } from "../optional-peer.js";
 
 /** Opens a SQLite file, and creates or migrates it. Any number of processes on one machine may share it. */
 export async function sqliteStore(path: string): Promise<Store> {
-  const [{ sqlStore }, { openSqlite }] = await Promise.all([import("./sql/store.js"), import("./sql/sqlite.js")]);
+  const [{ sqlStore }, { openSqlite }] = await Promise.all([import("./sql/store.js"), import("./sql/sqlite/open.js")]);
   return sqlStore(await openSqlite(path));
 }
 

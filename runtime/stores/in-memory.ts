@@ -17,6 +17,7 @@ import {
   type UserKey,
 } from "../core/store.js";
 import { Claim, ClaimQueues, type OpenOptions, takenOver } from "./claims.js";
+import { missingSession } from "./missing-session.js";
 import { MAX_QUERY_WORDS, wordsOf } from "./words.js";
 
 /** Each write makes a new entry, so a reader can tell by identity whether a key was written. */
@@ -146,7 +147,8 @@ export class InMemoryStore implements Store {
 
   readonly artifacts: ArtifactStore = {
     save: async (key, name, artifact) => {
-      const owner = name.startsWith("user:") ? this.#user(key) : this.#session(key);
+      const owner = name.startsWith("user:") ? this.#user(key) : this.#existing(key);
+      if (!owner) throw missingSession();
       return entryOf(owner.artifacts, name, (): Part[] => []).push(artifact) - 1;
     },
     load: async (key, name, version) => {
@@ -160,7 +162,8 @@ export class InMemoryStore implements Store {
 
   readonly memory: Memory = {
     add: async (user, entries) => {
-      const { memory } = this.#user(user);
+      const { memory, sessions } = this.#user(user);
+      if (!entries.every(({ sessionId }) => sessions.has(sessionId))) throw missingSession();
       for (const entry of entries)
         entryOf(memory, entry.sessionId, () => []).push({ entry, order: this.#remembered++ });
     },

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { StateSchema } from "../core/state.js";
-import { type SessionKey, sessionKeyText } from "../core/store.js";
+import { type ArtifactStore, type SessionKey, sessionKeyText } from "../core/store.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { LiveState } from "../session/live-state.js";
 import { StateView } from "../session/state-view.js";
@@ -15,6 +15,14 @@ export function directContexts(
   stateSchema: StateSchema | undefined,
 ): (session: Omit<SessionKey, "appName">, signal?: AbortSignal) => ToolContext {
   const store = new InMemoryStore();
+  const artifacts: ArtifactStore = {
+    ...store.artifacts,
+    async save(key, name, artifact) {
+      // A store keeps artifacts only for a session that exists, and opening one creates it.
+      const session = await store.openSession(key, new AbortController().signal);
+      return store.artifacts.save(key, name, artifact).finally(session.release);
+    },
+  };
   const states = new Map<string, LiveState>();
   return (session, signal = new AbortController().signal) => {
     const key = { appName, ...session };
@@ -29,7 +37,7 @@ export function directContexts(
       scopes: undefined,
       signal,
       state: new StateView(state),
-      artifacts: new ArtifactView(store.artifacts, key),
+      artifacts: new ArtifactView(artifacts, key),
       searchMemory: (query) => store.memory.search(key, query, 0),
       actions: {},
       attach() {

@@ -1,9 +1,8 @@
 import { content, inlineData } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { calls, gate, outline, runnerOf, SESSION, scripted, tick, tool } from "../support/agents.js";
-import { connections, isMissing } from "../support/stores.js";
+import { connections, isMissing, KEY, openIn } from "../support/stores.js";
 
-const KEY = { appName: "app", ...SESSION };
 const ODD = `nul\0 lone\ud800 'quoted' %_ ${"long".repeat(2000)}`;
 const signal = new AbortController().signal;
 const said = (...texts) =>
@@ -30,6 +29,8 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
           '"__proto__"',
         ),
       );
+      // A runner creates no session with such ids, and goes on with one that an earlier release created.
+      await (await (await connect()).openSession({ appName: "app", ...address }, signal)).release();
       await runnerOf(said(ODD), await connect()).say(message, { ...address, state });
       const { sessions, store } = runnerOf(said(), await connect());
       const session = await sessions.get(address);
@@ -86,7 +87,7 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
         for (const scope of ["user", "app"]) state.set(`${scope}:${sessionId}`, 1);
       });
       const run = async (sessionId) =>
-        runnerOf(scripted("a", [calls("write"), { text: "" }], { tools: [write] }), await connect()).say("Go", {
+        runnerOf(scripted("a", [calls("write"), { text: "Done." }], { tools: [write] }), await connect()).say("Go", {
           sessionId,
         });
       await Promise.all([run("s"), run("t")]);
@@ -114,6 +115,7 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       const connect = await connections(kind);
       const stores = [await connect(), await connect()];
       const { artifacts } = stores[0];
+      await openIn(stores[0], "s");
       const versions = await Promise.all(
         [0, 1, 2, 3].map((n) => stores[n % 2].artifacts.save(KEY, ODD, { text: String(n) })),
       );
@@ -135,7 +137,9 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
     });
 
     test("memory ranks by shared words, in any script, for one user, whatever the query holds", async () => {
-      const { memory } = await (await connections(kind))();
+      const store = await (await connections(kind))();
+      const { memory } = store;
+      await openIn(store, "s");
       const huge = Array.from({ length: 150_000 }, (_, n) => `w${n}`).join(" ");
       await memory.add(
         KEY,
@@ -189,6 +193,29 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       await runner.say("Again");
       expect([outline(agent.requests[1]), await runner.state()]).toEqual([["user: Again"], { "user:k": 2 }]);
       expect(await (await store.openSession(KEY, signal)).images.load("python", undefined)).toBeUndefined();
+    });
+
+    test("a late artifact or memory entry brings nothing of a deleted session back", async () => {
+      const connect = await connections(kind);
+      const runner = runnerOf(said("Hi"), await connect());
+      const { artifacts, memory } = await connect();
+      const late = () => [
+        artifacts.save(KEY, "late", { text: "kettle" }),
+        memory.add(KEY, [{ sessionId: "s", author: "user", text: "kettle", timestamp: 1 }]),
+      ];
+      await runner.say("Go");
+      let isDeleted = false;
+      const deleted = runner.sessions.delete(SESSION).finally(() => {
+        isDeleted = true;
+      });
+      while (!isDeleted) await Promise.allSettled([...late(), tick()]);
+      await deleted;
+      await Promise.all(late().map((write) => expect(write).rejects.toMatchObject({ kind: "session" })));
+      expect([
+        await runner.sessions.has(SESSION),
+        await artifacts.list(KEY),
+        await memory.search(KEY, "kettle", 9),
+      ]).toEqual([false, [], []]);
     });
 
     test("a list gives each session its own state, with the user's and the defaults", async () => {

@@ -1,20 +1,10 @@
 import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pythonTool } from "adk-gen";
-import Sqlite from "libsql";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../runtime/package-file.js";
 import { calls, gate, runnerOf, scripted, tool } from "../support/agents.js";
-import { isMissing, newDatabase, openAt, POSTGRES, sql } from "../support/stores.js";
-
-const KEY = { appName: "app", userId: "u", sessionId: "s" };
-
-async function execute(address, text) {
-  if (address.startsWith("postgres")) return void (await sql(address, text));
-  const connection = new Sqlite(address);
-  connection.exec(text);
-  connection.close();
-}
+import { execute, isMissing, KEY, newDatabase, openAt, POSTGRES, sql } from "../support/stores.js";
 
 for (const kind of ["sqlite", "postgres"]) {
   describe.skipIf(isMissing(kind))(kind, () => {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { type Event, InMemoryStore, postgresStore, type Store, sqliteStore } from "adk-gen";
 import pg from "pg";
 import { onTestFinished } from "vitest";
@@ -12,6 +13,14 @@ export async function sql(url: string, text: string) {
   const client = new pg.Client(url);
   await client.connect();
   return (await client.query(text).finally(() => client.end())).rows;
+}
+
+/** Runs SQL on either database, from outside the store. */
+export async function execute(address: string, text: string) {
+  if (address.startsWith("postgres")) return void (await sql(address, text));
+  const connection = new DatabaseSync(address, { timeout: 5000 });
+  connection.exec(text);
+  connection.close();
 }
 
 /** The address of a new, empty database. */

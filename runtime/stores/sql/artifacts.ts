@@ -1,11 +1,11 @@
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
 import { Locks } from "../locks.js";
-import { BrokenConstraint, type Database, hashKey, type Statement } from "./database.js";
-import { sessionHash, userHash } from "./keys.js";
+import { missingSession } from "../missing-session.js";
+import { BrokenConstraint, type Database, FOR_SHARE, type Statement } from "./database.js";
+import { ARTIFACTS, deleteInSteps } from "./deletion.js";
+import { hashKey, sessionHash, userHash } from "./keys.js";
 
 const NAMED = "FROM adk_gen_artifacts WHERE owner = $1 AND key = $2";
-const SAVE = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part)
-  VALUES ($1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4) RETURNING version`;
 const MAX_VERSION = 2 ** 31 - 1;
 
 export function sqlArtifacts(database: Database): ArtifactStore {
@@ -13,12 +13,15 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     name.startsWith("user:") ? userHash(key) : sessionHash(key),
     hashKey(name),
   ];
+  const saveForUser = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part)
+    SELECT $1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4`;
+  const saveForSession = `${saveForUser} FROM adk_gen_sessions WHERE key = $1 ${FOR_SHARE[database.dialect]}`;
   const locks = new Locks();
-  const insert = async (statement: Statement): Promise<number> => {
+  const insert = async (statement: Statement): Promise<number | undefined> => {
     for (;;) {
       try {
         const [saved] = await database.write<{ version: number }>([statement]);
-        return saved?.version ?? 0;
+        return saved?.version;
       } catch (error) {
         // Another process took that version, so the next one is free to try.
         if (!(error instanceof BrokenConstraint)) throw error;
@@ -28,9 +31,12 @@ export function sqlArtifacts(database: Database): ArtifactStore {
   return {
     async save(key, name, artifact) {
       const where = place(key, name);
+      const save = `${name.startsWith("user:") ? saveForUser : saveForSession} RETURNING version`;
+      const statement: Statement = [save, ...where, JSON.stringify(name), JSON.stringify(artifact)];
       // This process's saves of one name queue, or all but one would clash in each round.
-      const unlock = await locks.acquire(where.join());
-      return insert([SAVE, ...where, JSON.stringify(name), JSON.stringify(artifact)]).finally(unlock);
+      const version = await locks.holding([where.join()], () => insert(statement));
+      if (version === undefined) throw missingSession();
+      return version;
     },
     async load(key, name, version) {
       if (version !== undefined && !(Number.isInteger(version) && Math.abs(version) <= MAX_VERSION)) return undefined;
@@ -58,7 +64,12 @@ export function sqlArtifacts(database: Database): ArtifactStore {
       return rows.map(({ version }) => version);
     },
     async delete(key, name) {
-      await database.write([[`DELETE ${NAMED}`, ...place(key, name)]]);
+      const where = place(key, name);
+      // The newest versions go first, so that a deletion which is cut short leaves the artifact listed.
+      await locks.holding([where.join()], () =>
+        deleteInSteps(database, { ...ARTIFACTS, where: "owner = $1 AND key = $2", columns: ["version"] }, where),
+      );
+      await database.erase?.();
     },
   };
 }

@@ -1,9 +1,13 @@
 import type { BaseStore } from "../../core/store.js";
-import { bytesOf, type Database } from "./database.js";
+import type { Database } from "./database.js";
+import { giveWay } from "./steps.js";
 
 const DAY_SECONDS = 86_400;
 /** A process marks a base as used well within the day that an unused one is kept. */
 const MARK_EVERY_SECONDS = 3600;
+
+/** PostgreSQL sends bytes as hexadecimal text, which for a whole base could be longer than any string. */
+const SLICE_BYTES = 2 ** 23;
 
 const SWEEP = `DELETE FROM adk_gen_bases WHERE used < $1
   AND NOT EXISTS (SELECT 1 FROM adk_gen_images WHERE bases LIKE '%' || adk_gen_bases.hash || '%')`;
@@ -39,11 +43,17 @@ export function sqlBases(database: Database): BaseStore {
       return kept;
     },
     async load(hash) {
-      const [row] = await database.read<{ bytes: Uint8Array }>([
-        "SELECT bytes FROM adk_gen_bases WHERE hash = $1",
-        hash,
-      ]);
-      return row && bytesOf(row.bytes);
+      const slices: Uint8Array[] = [];
+      for (; ; await giveWay()) {
+        const [row] = await database.read<{ slice: Uint8Array | null }>([
+          `SELECT substr(bytes, $2, ${SLICE_BYTES}) AS slice FROM adk_gen_bases WHERE hash = $1`,
+          hash,
+          slices.length * SLICE_BYTES + 1,
+        ]);
+        if (!row) return undefined;
+        if (row.slice) slices.push(row.slice);
+        if (row.slice?.length !== SLICE_BYTES) return Buffer.concat(slices);
+      }
     },
   };
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+export type Dialect = "sqlite" | "postgres";
 
 export type Value = string | number | Uint8Array | null;
 
@@ -7,14 +7,20 @@ export type Statement = readonly [sql: string, ...parameters: Value[]];
 
 /** What SQLite and PostgreSQL each supply. The store's logic is written once, above this. */
 export interface Database {
+  readonly dialect: Dialect;
   /** The path of the database, when it is a file. */
   readonly file?: string;
   read<Row>(statement: Statement): Promise<Row[]>;
   /**
    * One transaction, resolving to the last statement's rows once it is committed. A `lease` need not survive a power
-   * cut, since its holder would not. Throws `BrokenConstraint` for a broken constraint.
+   * cut, since its holder would not. A `bulk` write takes long, so others need not wait for a second one.
+   * Throws `BrokenConstraint` for a broken constraint.
    */
-  write<Row>(statements: readonly Statement[], kind?: "lease"): Promise<Row[]>;
+  write<Row>(statements: readonly Statement[], kind?: "lease" | "bulk"): Promise<Row[]>;
+  /** Removes what is left of deleted rows from the files, and gives back their space. A server does that itself. */
+  erase?(): Promise<void>;
+  /** Does the same within about a second. */
+  eraseSoon?(): void;
   /** Names this process for as long as it lives. */
   presence(): Promise<string>;
   isPresent(presence: string): Promise<boolean>;
@@ -29,11 +35,5 @@ export interface Database {
 
 export class BrokenConstraint extends Error {}
 
-/** Ids may be of any length and hold NUL or lone surrogates, so rows are keyed by a hash and hold them as JSON. */
-export function hashKey(...parts: string[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 40);
-}
-
-export function bytesOf(blob: ArrayBuffer | Uint8Array): Uint8Array {
-  return blob instanceof Uint8Array ? blob : Buffer.from(blob);
-}
+/** Ends a SELECT whose rows must not change before the transaction ends. SQLite has only one writer at a time. */
+export const FOR_SHARE: Readonly<Record<Dialect, string>> = { sqlite: "", postgres: "FOR SHARE" };

@@ -1,6 +1,7 @@
 import type { Memory } from "../../core/store.js";
+import { missingSession } from "../missing-session.js";
 import { MAX_QUERY_WORDS, wordsOf } from "../words.js";
-import type { Database, Statement } from "./database.js";
+import { BrokenConstraint, type Database, FOR_SHARE, type Statement } from "./database.js";
 import { sessionHash, userHash } from "./keys.js";
 
 /** PostgreSQL indexes at most 1 MB of terms in a row, and a character can take three bytes. */
@@ -8,19 +9,22 @@ const MAX_TERM_CHARACTERS = 300_000;
 
 /** Words are split here, so that every store finds the same ones; the database indexes and ranks them. */
 export function sqlMemory(database: Database): Memory {
-  const add = `INSERT INTO adk_gen_memory (user_key, session_key, entry, terms) VALUES ($1, $2, $3, ${database.fullText.termsFrom("$4")})`;
+  const session = `(SELECT key FROM adk_gen_sessions WHERE key = $2 ${FOR_SHARE[database.dialect]})`;
+  const add = `INSERT INTO adk_gen_memory (user_key, session_key, entry, terms)
+    VALUES ($1, ${session}, $3, ${database.fullText.termsFrom("$4")})`;
   return {
     async add(user, entries) {
       if (entries.length === 0) return;
       const userKey = userHash(user);
-      await database.write(
-        entries.map((entry): Statement => {
-          const terms = termsOf(userKey, entry.text).join(" ");
-          const kept =
-            terms.length > MAX_TERM_CHARACTERS ? terms.slice(0, terms.lastIndexOf(" ", MAX_TERM_CHARACTERS)) : terms;
-          return [add, userKey, sessionHash({ ...user, sessionId: entry.sessionId }), JSON.stringify(entry), kept];
-        }),
-      );
+      const statements = entries.map((entry): Statement => {
+        const terms = termsOf(userKey, entry.text).join(" ");
+        const kept =
+          terms.length > MAX_TERM_CHARACTERS ? terms.slice(0, terms.lastIndexOf(" ", MAX_TERM_CHARACTERS)) : terms;
+        return [add, userKey, sessionHash({ ...user, sessionId: entry.sessionId }), JSON.stringify(entry), kept];
+      });
+      await database.write(statements).catch((error: unknown) => {
+        throw error instanceof BrokenConstraint ? missingSession() : error;
+      });
     },
     async search(user, query, limit) {
       const userKey = userHash(user);

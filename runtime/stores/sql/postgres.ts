@@ -1,7 +1,9 @@
+import { constants } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import pg from "pg";
-import { asAdkError } from "../../core/error.js";
-import { BrokenConstraint, type Database, hashKey, type Statement } from "./database.js";
+import { AdkError, asAdkError } from "../../core/error.js";
+import { BrokenConstraint, type Database, type Statement, type Value } from "./database.js";
+import { hashKey } from "./keys.js";
 import { pendingMigrations } from "./migrations.js";
 
 declare module "pg" {
@@ -36,6 +38,7 @@ export async function openPostgres(url: string): Promise<Database> {
 }
 
 class PostgresDatabase implements Database {
+  readonly dialect = "postgres";
   readonly #config: pg.ClientConfig;
   readonly #pool: pg.Pool;
   readonly #names = new Map<string, string>();
@@ -85,6 +88,7 @@ class PostgresDatabase implements Database {
   }
 
   async write<Row>(statements: readonly Statement[]): Promise<Row[]> {
+    for (const statement of statements) statement.forEach(requireReadable);
     const runAll = async (on: pg.Pool | pg.PoolClient): Promise<Row[]> => {
       let rows: Row[] = [];
       for (const [text, ...values] of statements)
@@ -164,6 +168,14 @@ class PostgresDatabase implements Database {
     this.#names.set(text, name);
     return name;
   }
+}
+
+/** The driver makes a string of each value that it reads, where nothing can catch a failure, which ends the process. */
+function requireReadable(value: Value): void {
+  const limit = constants.MAX_STRING_LENGTH;
+  // A UTF-16 unit takes at most three bytes, so a shorter text need not be measured.
+  if (typeof value === "string" && value.length > limit / 3 && Buffer.byteLength(value) > limit)
+    throw new AdkError("io", `the store cannot hold a text of more than ${limit} bytes`);
 }
 
 /** A refused connection to a name with several addresses is an error with no message of its own. */

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { Json, JsonObject } from "../../core/json.js";
 import { scopeOf } from "../../core/state.js";
 import type { SessionKey, UserKey } from "../../core/store.js";
-import { type Database, hashKey, type Statement } from "./database.js";
-import { appHash, sessionHash, userHash } from "./keys.js";
+import type { Database, Statement } from "./database.js";
+import { appHash, hashKey, sessionHash, userHash } from "./keys.js";
 
 /** Each write gives a row a new stamp. This one stands for a key that has no row. */
 const ABSENT = "";

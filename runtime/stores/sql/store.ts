@@ -5,16 +5,23 @@ import { Locks } from "../locks.js";
 import { sqlArtifacts } from "./artifacts.js";
 import { sqlBases } from "./bases.js";
 import type { Database } from "./database.js";
-import { sessionHash, userHash } from "./keys.js";
-import { type Lease, Leases } from "./lease.js";
+import { purgeDeleted } from "./deletion.js";
+import { readEvents } from "./events.js";
+import { pausedCallHash, sessionHash, userHash } from "./keys.js";
+import type { Lease } from "./lease.js";
+import { Leases } from "./leases.js";
 import { sqlMemory } from "./memory.js";
-import { pausedCallHash, readEvents, SqlSession } from "./session.js";
+import { SqlSession } from "./session.js";
 import { readSharedState } from "./state.js";
 
-/** The store on either database. */
-export function sqlStore(database: Database): Store {
+/** The store on either database. It first finishes any deletion that a crash cut short. */
+export async function sqlStore(database: Database): Promise<Store> {
+  await purgeDeleted(database).catch(async (error: unknown) => {
+    await database.close();
+    throw error;
+  });
   const leases = new Leases(database);
-  const stateLocks = new Locks();
+  const locks = new Locks();
   let closing: Promise<void> | undefined;
   const find = async (key: SessionKey): Promise<Lease["id"] | undefined> =>
     (await database.read<Pick<Lease, "id">>(["SELECT id FROM adk_gen_sessions WHERE key = $1", sessionHash(key)]))[0]
@@ -27,13 +34,15 @@ export function sqlStore(database: Database): Store {
     bases: sqlBases(database),
 
     async openSession(key, signal, options = {}) {
-      return new SqlSession(database, key, await leases.acquire(key, signal, options), stateLocks);
+      return new SqlSession(database, key, await leases.acquire(key, signal, options), locks);
     },
     async readSession(key) {
       const id = await find(key);
-      return id === undefined
-        ? undefined
-        : { events: await readEvents(database, id, 0), sharedState: await readSharedState(database, key) };
+      if (id === undefined) return undefined;
+      const events = await readEvents(database, id, 0);
+      const [sharedState, idNow] = await Promise.all([readSharedState(database, key), find(key)]);
+      // A session that was deleted during the read may have lost part of its log.
+      return idNow === id ? { events, sharedState } : undefined;
     },
     hasSession: async (key) => (await find(key)) !== undefined,
     async listSessions(user, sessionId) {

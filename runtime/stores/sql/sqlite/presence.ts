@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "libsql";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { isBusy } from "./connection.js";
 
 /** A file this young may belong to a process that has yet to lock it. */
 const GRACE_MS = 60_000;
@@ -10,16 +11,18 @@ const GRACE_MS = 60_000;
 export class SqlitePresence {
   readonly name: string = randomUUID();
   readonly #folder: string;
-  readonly #lock: Sqlite.Database | undefined;
+  readonly #lock: DatabaseSyncInstance | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const name of readdirSync(folder)) {
-      const madeAt = statSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      if (Date.now() - madeAt > GRACE_MS) this.isPresent(name);
-    }
+    this.#others();
     this.#lock = lock(join(folder, this.name));
+  }
+
+  /** Whether no other process has the store open. */
+  isAlone(): boolean {
+    return this.#others().length === 0;
   }
 
   /** Removes the file of a process that has ended. */
@@ -37,11 +40,19 @@ export class SqlitePresence {
     this.#lock?.close();
     rmSync(join(this.#folder, this.name), { force: true });
   }
+
+  /** Lists the other processes, and removes the files of those that have ended. */
+  #others(): string[] {
+    return readdirSync(this.#folder).filter((name) => {
+      const madeAt = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      return name !== this.name && (Date.now() - madeAt <= GRACE_MS || this.isPresent(name));
+    });
+  }
 }
 
 /** Node has no file locks, and SQLite has them on every system. */
-function lock(file: string): Sqlite.Database | undefined {
-  const connection = new Sqlite(file, { timeout: 0 });
+function lock(file: string): DatabaseSyncInstance | undefined {
+  const connection = new DatabaseSync(file, { timeout: 0 });
   try {
     connection.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
     return connection;
@@ -50,8 +61,4 @@ function lock(file: string): Sqlite.Database | undefined {
     if (isBusy(error)) return undefined;
     throw error;
   }
-}
-
-export function isBusy(error: unknown): boolean {
-  return /^SQLITE_BUSY/.test(Object(error).code);
 }

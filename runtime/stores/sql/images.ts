@@ -1,0 +1,130 @@
+// An image is stored in chunks, so that no step is long. Each save is a generation: it writes its chunks beside the
+// old ones, then switches the image's row to them in one statement, and then deletes the chunks that nothing uses.
+
+import type { ImageStore, StoredImage } from "../../core/store.js";
+import type { Database, Statement } from "./database.js";
+import { hashKey } from "./keys.js";
+import { heldGuard, type Lease, orTakenOver } from "./lease.js";
+import { inSteps, type SizedStatement, writeInSteps } from "./steps.js";
+import { CHUNK_BYTES, HEAD_LAYER, splitWholeImages } from "./whole-images.js";
+
+const OF_IMAGE = "WHERE session = $1 AND key = $2";
+const CHUNKS = `FROM adk_gen_image_chunks ${OF_IMAGE}`;
+const PLACE = "layer, generation, position";
+const FIND = `SELECT version, bases, generation, layer_count FROM adk_gen_images ${OF_IMAGE}`;
+const LIST = `SELECT ${PLACE}, length(bytes) AS size ${CHUNKS} ORDER BY ${PLACE}`;
+const READ = `SELECT ${PLACE}, bytes ${CHUNKS} AND (${PLACE}) >= ($3, $4, $5) AND (${PLACE}) <= ($6, $7, $8)`;
+const ADD = `INSERT INTO adk_gen_image_chunks (session, key, ${PLACE}, bytes) VALUES ($1, $2, $3, $4, $5, $6)`;
+const DELETE = `DELETE ${CHUNKS} AND layer = $3 AND generation = $4 AND position = $5`;
+const SWITCH = `
+  INSERT INTO adk_gen_images (session, key, version, bases, generation, layer_count, head) VALUES ($1, $2, $3, $4, $5, $6, '')
+  ON CONFLICT (session, key) DO UPDATE SET version = $3, bases = $4, generation = $5, layer_count = $6`;
+
+interface ImageRow {
+  readonly version: string;
+  readonly bases: string;
+  /** It is null for an image that format 1 stored whole. */
+  readonly generation: number | null;
+  readonly layer_count: number;
+}
+
+interface Chunk {
+  readonly layer: number;
+  readonly generation: number;
+  readonly position: number;
+  readonly size: number;
+}
+
+type ImageId = readonly [session: Lease["id"], key: string];
+
+export class SqlImages implements ImageStore {
+  readonly #database: Database;
+  readonly #lease: Lease;
+
+  constructor(database: Database, lease: Lease) {
+    this.#database = database;
+    this.#lease = lease;
+  }
+
+  async load(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined> {
+    const id: ImageId = [this.#lease.id, hashKey(name)];
+    const row = await this.#find(id);
+    if (!row || row.version === knownVersion) return row && "known";
+    const chunks = await this.#database.read<Chunk>([LIST, ...id]);
+    const layers = new Map<number, { generation: number; bytes: Uint8Array }>();
+    // A layer's last chunk tells its size. Each layer gets a buffer of its own, which the sandbox takes without a copy.
+    for (const { layer, generation, position, size } of lastChunks(chunks, row).values())
+      layers.set(layer, { generation, bytes: Buffer.from(new ArrayBuffer(position * CHUNK_BYTES + size)) });
+    for await (const step of inSteps(chunks)) {
+      const range = [...step.slice(0, 1), ...step.slice(-1)].flatMap(placeOf);
+      for (const chunk of await this.#database.read<Chunk & { bytes: Uint8Array }>([READ, ...id, ...range])) {
+        const layer = layers.get(chunk.layer);
+        if (layer?.generation === chunk.generation) layer.bytes.set(chunk.bytes, chunk.position * CHUNK_BYTES);
+      }
+    }
+    const [head, ...rest] = [...layers.values()].map(({ bytes }) => bytes);
+    return head && { version: row.version, bases: JSON.parse(row.bases), head, layers: rest };
+  }
+
+  async save(name: string, { version, bases, head, layers }: StoredImage, keptLayers: number): Promise<void> {
+    const id: ImageId = [this.#lease.id, hashKey(name)];
+    const row = await this.#find(id);
+    const chunks = await this.#database.read<Chunk>([LIST, ...id]);
+    const last = lastChunks(chunks, row);
+    const isUsed = (chunk: Chunk): boolean => last.get(chunk.layer)?.generation === chunk.generation;
+    const abandoned = chunks.filter((chunk) => !isUsed(chunk));
+    const replaced = chunks.filter(
+      (chunk) => isUsed(chunk) && (chunk.layer === HEAD_LAYER || chunk.layer >= keptLayers),
+    );
+    const generation = (row?.generation ?? 0) + 1;
+    const deletion = (chunk: Chunk): SizedStatement => ({
+      statement: [DELETE, ...id, ...placeOf(chunk)],
+      size: chunk.size,
+    });
+    function* statements(): Generator<SizedStatement> {
+      // A save that was cut short has left chunks, which must not pass for this generation's.
+      yield* abandoned.map(deletion);
+      yield* additions(id, HEAD_LAYER, generation, head);
+      for (const [layer, bytes] of layers.entries())
+        if (layer >= keptLayers) yield* additions(id, layer, generation, bytes);
+      yield { statement: [SWITCH, ...id, version, JSON.stringify(bases), generation, layers.length], size: 0 };
+      yield* replaced.map(deletion);
+    }
+    await orTakenOver(writeInSteps(this.#database, statements(), this.#guard()));
+    // Most saves replace only the head, and a turn need not wait for that to be erased.
+    if (abandoned.length > 0 || replaced.some(({ layer }) => layer !== HEAD_LAYER)) await this.#database.erase?.();
+    else if (replaced.length > 0) this.#database.eraseSoon?.();
+  }
+
+  async #find(id: ImageId): Promise<ImageRow | undefined> {
+    const [row] = await this.#database.read<ImageRow>([FIND, ...id]);
+    if (row?.generation !== null) return row;
+    const split = splitWholeImages(this.#database.dialect, "$1").map((sql): Statement => [sql, this.#lease.id]);
+    await orTakenOver(this.#database.write([this.#guard(), ...split], "bulk"));
+    return this.#find(id);
+  }
+
+  #guard(): Statement {
+    return heldGuard(this.#database, this.#lease);
+  }
+}
+
+/** The last chunk of each layer in use, in order. A layer is that of its newest generation that the row has reached. */
+function lastChunks(chunks: readonly Chunk[], row: ImageRow | undefined): Map<number, Chunk> {
+  const reached = chunks.filter(
+    ({ layer, generation }) => row && layer < row.layer_count && generation <= (row.generation ?? 0),
+  );
+  return new Map(reached.map((chunk) => [chunk.layer, chunk]));
+}
+
+/** An empty layer has one empty chunk. */
+function* additions(id: ImageId, layer: number, generation: number, bytes: Uint8Array): Generator<SizedStatement> {
+  for (let position = 0; position === 0 || position * CHUNK_BYTES < bytes.length; position++) {
+    const chunk = bytes.subarray(position * CHUNK_BYTES, (position + 1) * CHUNK_BYTES);
+    yield { statement: [ADD, ...id, layer, generation, position, chunk], size: chunk.length };
+  }
+}
+
+function placeOf({ layer, generation, position }: Chunk): number[] {
+  return [layer, generation, position];
+}
