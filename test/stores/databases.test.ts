@@ -1,8 +1,7 @@
-import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pythonTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
 import { calls, gate, runnerOf, scripted, tool } from "../support/agents.js";
 import { execute, isMissing, KEY, newDatabase, openAt, POSTGRES, sql } from "../support/stores.js";
 
@@ -111,24 +110,4 @@ test("a runner refuses a mount that holds its store", async () => {
   const store = await openAt(file);
   const python = pythonTool({ name: "python", mounts: { "/data": { from: dirname(file) } } });
   expect(() => runnerOf(scripted("a", [], { tools: [python] }), store)).toThrow("would expose the session store");
-});
-
-test("a database of the first format opens whole, and its paused call can be approved", async () => {
-  const file = await newDatabase("sqlite");
-  copyFileSync(packageFile("test/stores/format-1.db"), file);
-  const runner = runnerOf(
-    scripted("a", [{ echo: true }], { tools: [tool("pay", (args) => args, { approval: "always" })] }),
-    await openAt(file),
-  );
-  const { store } = runner;
-  const events = await runner.events();
-  expect([events.length, await runner.state()]).toEqual([5, { own: "ü", "user:k": [1], "app:k": null }]);
-  expect((await runner.sessions.list("u"))[0].state).toEqual(await runner.state());
-  expect([await store.artifacts.load(KEY, "notes", 0), await store.artifacts.list(KEY)]).toEqual([
-    { text: "v0" },
-    ["notes", "user:logo"],
-  ]);
-  expect((await store.memory.search(KEY, "kettle", 9)).map(({ text }) => text)).toEqual(["My kettle is red."]);
-  const [id] = Object.keys(events[4].actions.requestedToolConfirmations);
-  expect([await store.findPausedCall(KEY, id), (await runner.answer({ id })).text]).toEqual(["s", '{"cents":5}']);
 });

@@ -21,6 +21,8 @@ export interface Database {
   erase?(): Promise<void>;
   /** Does the same within about a second. */
   eraseSoon?(): void;
+  /** Cuts the images that format 1 stored whole for this session into chunks, in one transaction. */
+  splitWholeImages(session: number | string): Promise<void>;
   /** Names this process for as long as it lives. */
   presence(): Promise<string>;
   isPresent(presence: string): Promise<boolean>;

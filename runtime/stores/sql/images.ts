@@ -2,19 +2,21 @@
 // old ones, then switches the image's row to them in one statement, and then deletes the chunks that nothing uses.
 
 import type { ImageStore, StoredImage } from "../../core/store.js";
-import type { Database, Statement } from "./database.js";
+import type { Database } from "./database.js";
 import { hashKey } from "./keys.js";
 import { heldGuard, type Lease, orTakenOver } from "./lease.js";
 import { inSteps, type SizedStatement, writeInSteps } from "./steps.js";
-import { CHUNK_BYTES, HEAD_LAYER, splitWholeImages } from "./whole-images.js";
+import { CHUNK_BYTES, chunksOf, HEAD_LAYER, INSERT_CHUNK } from "./whole-images.js";
 
 const OF_IMAGE = "WHERE session = $1 AND key = $2";
 const CHUNKS = `FROM adk_gen_image_chunks ${OF_IMAGE}`;
 const PLACE = "layer, generation, position";
 const FIND = `SELECT version, bases, generation, layer_count FROM adk_gen_images ${OF_IMAGE}`;
-const LIST = `SELECT ${PLACE}, length(bytes) AS size ${CHUNKS} ORDER BY ${PLACE}`;
+const SIZES = `SELECT ${PLACE}, length(bytes) AS size ${CHUNKS}`;
+/** Lists the chunks of the head, and of the layers from `$3` on. */
+const LIST = `${SIZES} AND layer = ${HEAD_LAYER} UNION ALL ${SIZES} AND layer >= $3 ORDER BY ${PLACE}`;
 const READ = `SELECT ${PLACE}, bytes ${CHUNKS} AND (${PLACE}) >= ($3, $4, $5) AND (${PLACE}) <= ($6, $7, $8)`;
-const ADD = `INSERT INTO adk_gen_image_chunks (session, key, ${PLACE}, bytes) VALUES ($1, $2, $3, $4, $5, $6)`;
+const ADD = `${INSERT_CHUNK} VALUES ($1, $2, $3, $4, $5, $6)`;
 const DELETE = `DELETE ${CHUNKS} AND layer = $3 AND generation = $4 AND position = $5`;
 const SWITCH = `
   INSERT INTO adk_gen_images (session, key, version, bases, generation, layer_count, head) VALUES ($1, $2, $3, $4, $5, $6, '')
@@ -50,7 +52,7 @@ export class SqlImages implements ImageStore {
     const id: ImageId = [this.#lease.id, hashKey(name)];
     const row = await this.#find(id);
     if (!row || row.version === knownVersion) return row && "known";
-    const chunks = await this.#database.read<Chunk>([LIST, ...id]);
+    const chunks = await this.#list(id, 0);
     const layers = new Map<number, { generation: number; bytes: Uint8Array }>();
     // A layer's last chunk tells its size. Each layer gets a buffer of its own, which the sandbox takes without a copy.
     for (const { layer, generation, position, size } of lastChunks(chunks, row).values())
@@ -69,7 +71,10 @@ export class SqlImages implements ImageStore {
   async save(name: string, { version, bases, head, layers }: StoredImage, keptLayers: number): Promise<void> {
     const id: ImageId = [this.#lease.id, hashKey(name)];
     const row = await this.#find(id);
-    const chunks = await this.#database.read<Chunk>([LIST, ...id]);
+    let chunks = await this.#list(id, keptLayers);
+    // A head is written first and deleted last, so a save that was cut short has left a second one.
+    if (chunks.some(({ layer, generation }) => layer === HEAD_LAYER && generation !== row?.generation))
+      chunks = await this.#list(id, 0);
     const last = lastChunks(chunks, row);
     const isUsed = (chunk: Chunk): boolean => last.get(chunk.layer)?.generation === chunk.generation;
     const abandoned = chunks.filter((chunk) => !isUsed(chunk));
@@ -82,30 +87,29 @@ export class SqlImages implements ImageStore {
       size: chunk.size,
     });
     function* statements(): Generator<SizedStatement> {
-      // A save that was cut short has left chunks, which must not pass for this generation's.
-      yield* abandoned.map(deletion);
+      // What such a save left must not pass for this generation's.
+      yield* abandoned.map(deletion).reverse();
       yield* additions(id, HEAD_LAYER, generation, head);
       for (const [layer, bytes] of layers.entries())
         if (layer >= keptLayers) yield* additions(id, layer, generation, bytes);
       yield { statement: [SWITCH, ...id, version, JSON.stringify(bases), generation, layers.length], size: 0 };
-      yield* replaced.map(deletion);
+      yield* replaced.map(deletion).reverse();
     }
-    await orTakenOver(writeInSteps(this.#database, statements(), this.#guard()));
+    await orTakenOver(writeInSteps(this.#database, statements(), heldGuard(this.#database, this.#lease)));
     // Most saves replace only the head, and a turn need not wait for that to be erased.
     if (abandoned.length > 0 || replaced.some(({ layer }) => layer !== HEAD_LAYER)) await this.#database.erase?.();
     else if (replaced.length > 0) this.#database.eraseSoon?.();
   }
 
+  #list(id: ImageId, firstLayer: number): Promise<Chunk[]> {
+    return this.#database.read([LIST, ...id, firstLayer]);
+  }
+
   async #find(id: ImageId): Promise<ImageRow | undefined> {
     const [row] = await this.#database.read<ImageRow>([FIND, ...id]);
     if (row?.generation !== null) return row;
-    const split = splitWholeImages(this.#database.dialect, "$1").map((sql): Statement => [sql, this.#lease.id]);
-    await orTakenOver(this.#database.write([this.#guard(), ...split], "bulk"));
+    await this.#database.splitWholeImages(this.#lease.id);
     return this.#find(id);
-  }
-
-  #guard(): Statement {
-    return heldGuard(this.#database, this.#lease);
   }
 }
 
@@ -117,12 +121,11 @@ function lastChunks(chunks: readonly Chunk[], row: ImageRow | undefined): Map<nu
   return new Map(reached.map((chunk) => [chunk.layer, chunk]));
 }
 
-/** An empty layer has one empty chunk. */
-function* additions(id: ImageId, layer: number, generation: number, bytes: Uint8Array): Generator<SizedStatement> {
-  for (let position = 0; position === 0 || position * CHUNK_BYTES < bytes.length; position++) {
-    const chunk = bytes.subarray(position * CHUNK_BYTES, (position + 1) * CHUNK_BYTES);
-    yield { statement: [ADD, ...id, layer, generation, position, chunk], size: chunk.length };
-  }
+function additions(id: ImageId, layer: number, generation: number, bytes: Uint8Array): SizedStatement[] {
+  return chunksOf(bytes).map((chunk, position) => ({
+    statement: [ADD, ...id, layer, generation, position, chunk],
+    size: chunk.length,
+  }));
 }
 
 function placeOf({ layer, generation, position }: Chunk): number[] {

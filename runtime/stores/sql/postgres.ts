@@ -5,6 +5,7 @@ import { AdkError, asAdkError } from "../../core/error.js";
 import { BrokenConstraint, type Database, type Statement, type Value } from "./database.js";
 import { hashKey } from "./keys.js";
 import { pendingMigrations } from "./migrations.js";
+import { CHUNK_BYTES, DROP_WHOLE_LAYERS, INSERT_CHUNK, WHOLE_LAYERS } from "./whole-images.js";
 
 declare module "pg" {
   // The driver has these, and its types lack them.
@@ -25,6 +26,11 @@ const READ_COMMITTED = "SET default_transaction_isolation = 'read committed'";
 const WATCH_CONNECTION = `SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
   ('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('idle_session_timeout', '0')
 ) AS settings (name, wanted) USING (name)`;
+
+/** The concatenation decompresses a layer once, where `substr` alone would do so again for each chunk. */
+const SPLIT = `${INSERT_CHUNK} SELECT $1::bigint, key, layer, 0, start / ${CHUNK_BYTES}, substr(bytes, start + 1, ${CHUNK_BYTES})
+  FROM (SELECT key, layer, bytes || '' AS bytes FROM (${WHOLE_LAYERS}) AS stored OFFSET 0) AS whole,
+  generate_series(0, GREATEST(length(bytes) - 1, 0), ${CHUNK_BYTES}) AS start`;
 
 export async function openPostgres(url: string): Promise<Database> {
   const database = new PostgresDatabase(url);
@@ -103,6 +109,10 @@ class PostgresDatabase implements Database {
         ? new BrokenConstraint(String(error))
         : asAdkError("io", "the store failed", firstOf(error));
     }
+  }
+
+  async splitWholeImages(session: number | string): Promise<void> {
+    await this.write([SPLIT, ...DROP_WHOLE_LAYERS].map((sql) => [sql, session]));
   }
 
   /** An advisory lock on a connection of its own. When that is lost, so is every lease in its name. */

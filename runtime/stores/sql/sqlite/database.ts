@@ -4,7 +4,7 @@ import { BrokenConstraint, type Database, type Statement } from "../database.js"
 import { type Connection, isBrokenConstraint, isBusy, patiently } from "./connection.js";
 import { Eraser } from "./eraser.js";
 import { SqlitePresence } from "./presence.js";
-import { hasDeletions, rewrite } from "./rewrite.js";
+import { hasDeletions, rewrite, splitWholeImages } from "./rewrite.js";
 
 interface Write {
   readonly statements: readonly Statement[];
@@ -44,18 +44,17 @@ export class SqliteDatabase implements Database {
     this.#rewriteIfAlone();
   }
 
-  async read<Row>(statement: Statement): Promise<Row[]> {
-    this.#requireOpen();
-    try {
-      return await patiently(() => this.#connection.run<Row>(statement));
-    } catch (error) {
-      throw failure(error);
-    }
+  read<Row>(statement: Statement): Promise<Row[]> {
+    return this.#attempt(() => this.#connection.run<Row>(statement));
   }
 
   write<Row>(statements: readonly Statement[], kind?: "lease" | "bulk"): Promise<Row[]> {
     const enqueue = (): Promise<Row[]> => this.#enqueue(statements, kind !== "lease");
     return kind === "bulk" ? this.#locks.holding([kind], enqueue) : enqueue();
+  }
+
+  splitWholeImages(session: number | string): Promise<void> {
+    return this.#attempt(() => splitWholeImages(this.#connection, session));
   }
 
   erase(): Promise<void> {
@@ -81,6 +80,15 @@ export class SqliteDatabase implements Database {
     this.#rewriteIfAlone();
     this.#presence.close();
     this.#connection.close();
+  }
+
+  async #attempt<T>(work: () => T): Promise<T> {
+    this.#requireOpen();
+    try {
+      return await patiently(work);
+    } catch (error) {
+      throw failure(error);
+    }
   }
 
   /** A rewrite that fails, for want of disk say, leaves the store sound, and is tried again at the next chance. */

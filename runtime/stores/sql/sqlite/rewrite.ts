@@ -1,6 +1,6 @@
 // Rewriting the whole file blocks every writer for a time in proportion to its size, so it is never done while serving.
 
-import { splitWholeImages } from "../whole-images.js";
+import { chunksOf, DROP_WHOLE_LAYERS, INSERT_CHUNK, WHOLE_LAYERS } from "../whole-images.js";
 import type { Connection } from "./connection.js";
 
 const INCREMENTAL_VACUUM = 2;
@@ -12,10 +12,26 @@ export function upgradeFile(connection: Connection): void {
   connection.value(DELETIONS);
   if (connection.value("PRAGMA store.auto_vacuum") === INCREMENTAL_VACUUM) return;
   // A run of the earlier release may still hold a session, and will expect its image whole.
-  const split = splitWholeImages("sqlite", "SELECT id FROM adk_gen_sessions WHERE lease IS NULL");
-  connection.transaction(() => connection.exec(split.join(";")));
+  const sessions = connection.run<{ id: number }>([
+    "SELECT DISTINCT id FROM adk_gen_images JOIN adk_gen_sessions ON id = session WHERE generation IS NULL AND lease IS NULL",
+  ]);
+  for (const { id } of sessions) splitWholeImages(connection, id);
   connection.exec("PRAGMA store.auto_vacuum = INCREMENTAL");
   rewrite(connection);
+}
+
+/** The layers are cut here, since SQLite's `substr` would copy a whole one for each of its chunks. */
+export function splitWholeImages(connection: Connection, session: number | string): void {
+  connection.transaction(() => {
+    for (const { key, layer, bytes } of connection.run<{ key: string; layer: number; bytes: Uint8Array }>([
+      WHOLE_LAYERS,
+      session,
+    ])) {
+      for (const [position, chunk] of chunksOf(bytes).entries())
+        connection.run([`${INSERT_CHUNK} VALUES ($1, $2, $3, 0, $4, $5)`, session, key, layer, position, chunk]);
+    }
+    for (const sql of DROP_WHOLE_LAYERS) connection.run([sql, session]);
+  });
 }
 
 export function hasDeletions(connection: Connection): boolean {
