@@ -28,8 +28,8 @@ export interface Adapter {
   readonly parameterName?: RegExp;
   /** Whether the API can hold this request to `config.responseSchema`. If not, the answer is asked for through a tool. */
   takesOutputSchema(request: LlmRequest, conceded: Concessions): boolean;
-  /** Yields partial responses, then a whole one. `undefined` stands for any other sign of life in a stream. */
-  call(request: LlmRequest, conceded: Concessions, signal: AbortSignal): AsyncIterable<LlmResponse | undefined>;
+  /** Yields the partial responses of each read, and last the whole one. An empty batch shows that the server is alive. */
+  call(request: LlmRequest, conceded: Concessions, signal: AbortSignal): AsyncIterable<readonly LlmResponse[]>;
 }
 
 export type CreateAdapter = (endpoint: Endpoint) => Adapter;

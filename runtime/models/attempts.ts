@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AdkError } from "../core/error.js";
-import type { LlmResponse, ModelPart, Usage } from "../core/llm.js";
+import type { LlmResponse } from "../core/llm.js";
 import { type ApiFailure, failureOf, RequestFailure } from "./failure.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -10,65 +10,56 @@ const FIRST_BACKOFF_MS = 500;
 const MAX_WAIT_MS = 60_000;
 
 export interface AttemptOptions {
-  /** Whether text is yielded as it comes. Otherwise it is yielded only when the reply is given up. */
-  readonly stream: boolean;
+  /** Whether someone is shown the text as it comes. Such a reply cannot be started again. */
+  readonly isShown: boolean;
   readonly signal: AbortSignal;
   /** How long the server may stay silent. */
   readonly silenceMs: number;
 }
 
-/** The one retry layer. It never retries once it has yielded, and throws `RequestFailure` when it gives up. */
+/**
+ * The one retry layer, which throws `RequestFailure` when it gives up. It yields the pieces of only the first attempt
+ * that has any, so they never repeat themselves, and are the text to store if no whole reply comes.
+ */
 export async function* withRetries(
-  call: (signal: AbortSignal) => AsyncIterable<LlmResponse | undefined>,
-  { stream, signal, silenceMs }: AttemptOptions,
+  call: (signal: AbortSignal) => AsyncIterable<readonly LlmResponse[]>,
+  { isShown, signal, silenceMs }: AttemptOptions,
 ): AsyncGenerator<LlmResponse> {
-  /** The text of the latest attempt that had any. */
-  let unseen: ModelPart[] = [];
-  let usage: Usage | undefined;
-  try {
-    for (let attempt = 1; ; attempt++) {
-      signal.throwIfAborted();
-      const watchdog = new Watchdog(signal, silenceMs);
-      const held: ModelPart[] = [];
-      let emitted = false;
-      let failure: ApiFailure;
-      try {
-        for await (const response of call(watchdog.signal)) {
-          if (response?.partial && !(stream && response.content)) {
-            for (const part of response.content?.parts ?? []) unseen = appended(held, part);
-            usage = response.usage ?? usage;
-          } else if (response) {
-            emitted = true;
-            watchdog.paused = true;
-            yield response;
+  let firstWithText: number | undefined;
+  for (let attempt = 1; ; attempt++) {
+    signal.throwIfAborted();
+    const watchdog = new Watchdog(signal, silenceMs);
+    let failure: ApiFailure;
+    let usageAlone: LlmResponse | undefined;
+    try {
+      for await (const batch of call(watchdog.signal)) {
+        watchdog.paused = true;
+        for (const response of batch) {
+          if (!response.content) usageAlone = response;
+          else {
+            firstWithText ??= attempt;
+            if (!response.partial || firstWithText === attempt) yield response;
           }
-          watchdog.heard();
         }
-        return;
-      } catch (error) {
-        signal.throwIfAborted();
-        if (error instanceof AdkError) throw error;
-        failure = watchdog.expired
-          ? { kind: "transient", message: `the server sent nothing for ${silenceMs / 1000} s` }
-          : failureOf(error);
-      } finally {
-        watchdog.stop();
+        watchdog.heard();
       }
-      const waitMs = failure.waitMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
-      if (emitted || failure.kind !== "transient" || attempt === MAX_ATTEMPTS || waitMs > MAX_WAIT_MS)
-        throw new RequestFailure(failure);
-      await sleep(waitMs, undefined, { signal }).catch(() => {});
+      return;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof AdkError) throw error;
+      failure = watchdog.expired
+        ? { kind: "transient", message: `the server sent nothing for ${silenceMs / 1000} s` }
+        : failureOf(error);
+    } finally {
+      watchdog.stop();
     }
-  } catch (error) {
-    if (unseen.length > 0) yield { content: { role: "model", parts: unseen }, partial: true };
-    if (usage) yield { usage, partial: true };
-    throw error;
+    const waitMs = failure.waitMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
+    const wasSeen = isShown && firstWithText !== undefined;
+    if (wasSeen || failure.kind !== "transient" || attempt === MAX_ATTEMPTS || waitMs > MAX_WAIT_MS) {
+      // Any response tells the loop that the request was taken, and it would then try no other history.
+      if (usageAlone && failure.kind !== "overflow" && failure.kind !== "refused") yield usageAlone;
+      throw new RequestFailure(failure);
+    }
+    await sleep(waitMs, undefined, { signal }).catch(() => {});
   }
-}
-
-function appended(parts: ModelPart[], piece: ModelPart): ModelPart[] {
-  const last = parts.at(-1);
-  if (last && last.thought === piece.thought) last.text = `${last.text}${piece.text}`;
-  else parts.push(piece);
-  return parts;
 }

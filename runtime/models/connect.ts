@@ -52,15 +52,20 @@ export async function connect(
     const conceded = new Set(proven);
     for (let hasText = false; ; ) {
       const { request, finish, isRewritten } = plan(readable, adapter, conceded);
-      const options = { stream: stream && !isRewritten, signal, silenceMs };
+      const options = { isShown: stream && !isRewritten, signal, silenceMs };
+      const withheld: LlmResponse[] = [];
       try {
         for await (const response of withRetries((attempt) => adapter.call(request, conceded, attempt), options)) {
           hasText ||= response.content !== undefined;
-          if (!response.partial) for (const concession of conceded) proven.add(concession);
-          yield response.partial ? response : finish(response);
+          if (!response.partial) {
+            for (const concession of conceded) proven.add(concession);
+            yield finish(response);
+          } else if (stream && isRewritten) withheld.push(response);
+          else yield response;
         }
         return;
       } catch (error) {
+        yield* withheld;
         if (!(error instanceof RequestFailure)) throw error;
         const failure = { ...error.failure, message: shown(error.failure.message) };
         if (failure.kind === "slip")

@@ -17,7 +17,7 @@ export interface MediaSupport {
   readonly maxPixels?: number;
 }
 
-/** How `History` opens each part when it retells another agent's turn as user content. */
+/** How `retell` opens each part when it retells another agent's turn as user content. */
 const RETOLD = /^\[[^\]\n]+\] (said:|called|got from|attached)/;
 
 /**

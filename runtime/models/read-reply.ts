@@ -18,11 +18,11 @@ export interface ReplyReader<Event, Whole> {
   response(hasEnded: boolean): LlmResponse | undefined;
 }
 
-/** Yields what `Adapter.call` does. Before a failure, it yields the usage that is known. */
+/** Yields what `Adapter.call` does. The usage that is known comes with the last piece of each batch, and alone before a failure. */
 export async function* readReply<Event, Whole>(
   answer: Promise<Response>,
   reader: ReplyReader<Event, Whole>,
-): AsyncGenerator<LlmResponse | undefined> {
+): AsyncGenerator<readonly LlmResponse[]> {
   const batches = bodyBatches(await answer);
   let hasEnded = false;
   let wholeBody: string | undefined;
@@ -36,10 +36,9 @@ export async function* readReply<Event, Whole>(
             for (const body of [parse(text)].flat()) reader.addWhole(checked(body, text) as Whole);
           } else if (text.startsWith(END_MARKER)) hasEnded = true;
           else reader.addEvent(checked(parse(text), text) as Event);
-          for (let piece = reader.pieces.shift(); piece; piece = reader.pieces.shift()) yield piece;
         }
         if (reader.isOver) break;
-        yield undefined;
+        yield takePieces(reader);
       }
     } catch (error) {
       // A connection that is lost after the reply's end has lost nothing.
@@ -47,19 +46,26 @@ export async function* readReply<Event, Whole>(
     }
     const whole = reader.response(hasEnded || wholeBody !== undefined);
     if (!whole) throw wholeBody === undefined ? cutStream() : wrongBody("a model's reply", wholeBody);
-    yield* reader.pieces.splice(0);
-    yield whole;
+    yield [...reader.pieces, whole];
   } catch (error) {
     const usage = reader.usage();
-    if (usage) yield { partial: true, usage };
+    yield [...takePieces(reader), ...(usage ? [{ partial: true, usage }] : [])];
     throw error;
   }
+}
+
+function takePieces(reader: Pick<ReplyReader<never, never>, "pieces" | "usage">): LlmResponse[] {
+  const pieces = reader.pieces.splice(0);
+  const [last, usage] = [pieces.at(-1), reader.usage()];
+  if (last && usage) last.usage = usage;
+  return pieces;
 }
 
 /** Some gateways encode the JSON twice. */
 function parse(text: string): unknown {
   try {
-    const value = parseExactJson(text);
+    // Only arguments need exact integers, and the search for those would slow every piece of text.
+    const value = text.includes("arg") || text.includes("input") ? parseExactJson(text) : JSON.parse(text);
     return typeof value === "string" ? parseExactJson(value) : value;
   } catch {
     return undefined;

@@ -26,7 +26,7 @@ export function unfenced(reply: string): string {
 
 /** The output of `JSON.stringify` with U+FFFD for each lone surrogate, which is the only kind that it writes as an escape. */
 export function wellFormed(json: string): string {
-  if (!json.includes("\\ud")) return json;
+  if (!/\\ud[89a-f]/.test(json)) return json;
   return json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escaped) => (escaped === "\\\\" ? escaped : "\ufffd"));
 }
 

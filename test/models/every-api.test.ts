@@ -1,4 +1,4 @@
-import { content, fileData, modelAgent, providerModel, textOf } from "adk-gen";
+import { content, fileData, type Llm, modelAgent, providerModel, textOf } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { runnerOf, tool } from "../support/agents.js";
 import { APIS, eventsOf, saying, served } from "../support/apis.js";
@@ -79,6 +79,12 @@ describe.each(APIS)("on %s", (api) => {
     await expect(asking("FORBIDDEN")).rejects.toMatchObject({ code: "request_refused" });
   });
 
+  test("a session goes on past a message that a filter refused", async () => {
+    const runner = runnerOf(modelAgent({ name: "a", model: (await strict()).model, instruction: "" }));
+    await expect(runner.say("FORBIDDEN")).rejects.toMatchObject({ code: "request_refused" });
+    expect((await runner.say("Hello")).text).toBe("Hi");
+  });
+
   test("each step's request is a prefix of the next", async () => {
     const { model, requests } = await strictProvider(api, {
       reply: () =>
@@ -138,33 +144,35 @@ describe.each(APIS)("on %s", (api) => {
     expect(requests[0].url).toMatch(/^\/deployments\/d\/[\w/:]+\?(alt=sse&)?api-version=2025-04-01$/);
   });
 
-  test("a caller that wants no stream is given none, though the provider streams, and a lost one is tried again", async () => {
+  test("the provider streams though the caller does not, so a lost stream is tried again", async () => {
     const { model, requests } = await served(api, events(eventsOf(api, "Lost").body), saying(api, "Hi"));
     const { whole, pieces } = await generate(model);
-    expect([pieces, textOf(whole.content)]).toEqual([[], "Hi"]);
+    expect([pieces, textOf(whole.content)]).toEqual([[{ text: "Lost" }], "Hi"]);
     expect(requests.map(({ url, body }) => body.stream ?? url.includes("stream"))).toEqual([true, true]);
   });
 
-  test.each(["given up", "stopped"])("the unseen text of a reply that is %s is yielded at the last", async (how) => {
+  test.each([
+    ["stopped", false, undefined],
+    ["given up", false, undefined],
+    ["given up", true, { type: "array" } as const],
+  ])("the unseen text of a reply that is %s is stored (stream: %s, output: %j)", async (how, stream, output) => {
     const controller = new AbortController();
-    const failure = { type: "error", error: { message: "Broken." } };
     const { body } = eventsOf(api, "Par");
-    const { model } = await served(api, (response, request) => {
-      events(how === "stopped" ? body : [...body, failure], "stalls")(response, request);
-      if (how === "stopped") setTimeout(() => controller.abort(new Error("Broken.")), 500);
-    });
-    const seen = [];
-    const request = { contents: [content("user", "Hi")], tools: [], systemInstruction: "", config: {} };
-    const reading = async () => {
-      for await (const one of model.generateContent(request, { stream: false, signal: controller.signal }))
-        seen.push(one);
+    const { model } = await served(api, events(how === "stopped" ? body : [...body, { error: "Broken." }], "stalls"));
+    const stopping: Llm = {
+      name: "m",
+      async *generateContent(request, options) {
+        for await (const response of model.generateContent(request, options)) {
+          yield response;
+          if (how === "stopped") controller.abort();
+        }
+      },
     };
-    await expect(reading()).rejects.toThrow("Broken.");
-    const usage = { partial: true, usage: expect.objectContaining({ promptTokenCount: 7 }) };
-    expect(seen).toEqual([
-      { partial: true, content: content("model", "Par") },
-      ...(api === "gemini" || api === "anthropic" ? [usage] : []),
-    ]);
+    const runner = runnerOf(modelAgent({ name: "a", model: stopping, instruction: "", output }));
+    await expect(runner.say("Go", { stream, signal: controller.signal })).rejects.toThrow();
+    const [, stored] = await runner.events();
+    expect(stored).toMatchObject({ content: content("model", "Par"), turnComplete: false });
+    expect(stored.usageMetadata?.promptTokenCount).toBe(api === "gemini" || api === "anthropic" ? 7 : undefined);
   });
 });
 

@@ -33,9 +33,9 @@ export const createAdapter: CreateAdapter = (endpoint) => {
       const reply = new MessageReply(origin, prefix);
       for (let sent = body, left = MAX_CONTINUATIONS; ; left--) {
         let goesOn = false;
-        for await (const response of readReply(messages.create(sent, { signal }).asResponse(), reply)) {
-          goesOn = response?.turnComplete === true && reply.isPaused && left > 0;
-          if (!goesOn) yield response;
+        for await (const batch of readReply(messages.create(sent, { signal }).asResponse(), reply)) {
+          goesOn = batch.at(-1)?.turnComplete === true && reply.isPaused && left > 0;
+          yield goesOn ? batch.slice(0, -1) : batch;
         }
         if (!goesOn) return;
         const { content, container } = reply.resume();

@@ -48,7 +48,7 @@ export function toGeminiRequest(
       stopSequences: config.stop && [...config.stop],
       seed: config.seed,
       thinkingConfig: reasoningEffort ? thinkingConfig(reasoningEffort, origin.model, conceded) : undefined,
-      // The options are laid over the body, since in the SDK's config, an unknown option would be dropped, and one could change the address.
+      // The options are laid over the body, since the SDK's config drops an unknown one and can change the address.
       httpOptions: providerOptions && { extraBody: withProviderOptions(ownTools, providerOptions) },
       automaticFunctionCalling: { disable: true },
       automaticContinuation: false,

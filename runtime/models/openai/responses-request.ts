@@ -24,13 +24,14 @@ export function toResponsesRequest(
 ): ResponseCreateParamsBase {
   refuseSettings(API, config, ["stop", "seed"]);
   const ids = providerCallIds(contents, origin);
+  const input: ResponseInputItem[] = [];
+  for (const content of contents)
+    input.push(...(content.role === "model" ? outputItems(content, origin, ids) : inputItems(content, ids)));
   const { responseSchema: schema, reasoningEffort } = config;
   const request = compact<ResponseCreateParamsBase>({
     model: origin.model,
     instructions: systemInstruction || undefined,
-    input: contents.flatMap((content) =>
-      content.role === "model" ? outputItems(content, origin, ids) : inputItems(content, ids),
-    ),
+    input,
     tools:
       tools.length === 0
         ? undefined

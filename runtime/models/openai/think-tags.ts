@@ -26,6 +26,11 @@ export class ThinkTags {
   }
 
   add(text: string): void {
+    if (this.#place === "answer") {
+      this.#answer += text;
+      this.#pieces.push(textPiece(text));
+      return;
+    }
     this.#pending += text;
     if (this.#place === "start") this.#readStart();
     if (this.#place === "thought") this.#readThought();

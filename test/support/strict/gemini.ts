@@ -8,7 +8,7 @@ export const gemini: StrictApi = {
   declaration: { provider: "gemini", name: "strict" },
   variables: { url: "GOOGLE_GEMINI_BASE_URL", key: "GOOGLE_API_KEY" },
   brokenText: "Invalid JSON payload received. Invalid unicode code point.",
-  filtered: events([{ promptFeedback: { blockReason: "PROHIBITED_CONTENT" } }]),
+  filtered: events([{ promptFeedback: { blockReason: "PROHIBITED_CONTENT" }, usageMetadata: { promptTokenCount: 9 } }]),
   overflow: (sent, limit) => `The input token count (${sent}) exceeds the maximum number of tokens allowed (${limit}).`,
   error: (code, message) => ({ error: { code, message, status: code < 500 ? "INVALID_ARGUMENT" : "INTERNAL" } }),
   *problems({ contents, tools = [] }) {
