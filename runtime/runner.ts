@@ -140,8 +140,8 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
       const state = new LiveState(agent.stateSchema, log.state, sharedState);
       const pending = log.pause?.actions.requestedToolConfirmations ?? {};
       const { invocationId: id, userContent, scopes } = turn;
-      const secrets = (): string[] => [...this.#agents.values()].flatMap((one) => one.secrets?.() ?? []);
-      const setup = { id, key, userContent, scopes, state, log, store, session, pending, secrets, ...reporting };
+      const agents = this.#agents;
+      const setup = { id, key, userContent, scopes, state, log, store, session, pending, agents, ...reporting };
       const invocation = beginInvocation(setup);
       return await runTurn(invocation, turn, request.state ?? {}, cancellation);
     } finally {

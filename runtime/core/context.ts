@@ -52,6 +52,8 @@ export interface HeldSession {
   readonly incarnation: string;
   /** The live log. */
   readonly events: readonly Event[];
+  /** Whether the runner has an agent of this name. */
+  hasAgent(name: string): boolean;
   readonly images: ImageStore;
   readonly bases: BaseStore | undefined;
   /** Runs `work` once the turn has ended, however it ends, while the session is still held. Each key is one piece. */

@@ -6,7 +6,7 @@ import { validate } from "../values/validate.js";
 import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
 import { type FunctionFacts, grantProblems } from "./grant-problems.js";
 import type { Grants, LockedWheel, MountAccess, SandboxLimits } from "./grants.js";
-import { protectedHostPaths, realPathOf } from "./host-paths.js";
+import { protectedHostPaths, realPathOf } from "./host-protection.js";
 import { completeLimits } from "./limits.js";
 import { hostFolderProblem } from "./mount-paths.js";
 

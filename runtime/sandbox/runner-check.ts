@@ -3,7 +3,7 @@ import type { Agent } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Store } from "../core/store.js";
 import type { SandboxOutline } from "../core/tool.js";
-import { realPathOf } from "./host-paths.js";
+import { realPathOf } from "./host-protection.js";
 import { codePaths, mountDanger, type ProtectedPaths } from "./mount-danger.js";
 
 /** The files of the stores that this process's runners use. The list is replaced when it changes. */

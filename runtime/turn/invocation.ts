@@ -1,3 +1,4 @@
+import type { Agent } from "../core/agent.js";
 import type { Content } from "../core/content.js";
 import type { HeldSession } from "../core/context.js";
 import type { Event, PendingCall } from "../core/event.js";
@@ -25,8 +26,8 @@ export interface InvocationSetup {
   readonly sink: EventSink;
   /** Set when the run is traced. */
   readonly spans: Spans | undefined;
-  /** The values that no error in the log may hold. */
-  secrets(): readonly string[];
+  /** Every agent of the runner, by name. */
+  readonly agents: ReadonlyMap<string, Agent>;
 }
 
 /** One run of a session: what all of its agents share. */
@@ -37,6 +38,8 @@ export interface Invocation extends InvocationSetup {
   /** What tools have asked `heldSession.atEnd` to do. */
   readonly atEnd: Map<object, () => Promise<void>>;
   readonly heldSession: HeldSession;
+  /** The values that no error in the log may hold. */
+  secrets(): readonly string[];
   /** Stores the event and adds it to the log. Events are committed in the order of the calls. */
   commit(event: Event): Promise<void>;
   /** Takes in what other sessions have written to the `user:` and `app:` keys. */
@@ -44,7 +47,7 @@ export interface Invocation extends InvocationSetup {
 }
 
 export function beginInvocation(setup: InvocationSetup): Invocation {
-  const { session, state, log, store } = setup;
+  const { session, state, log, store, agents } = setup;
   const { incarnation, images } = session;
   const atEnd: Invocation["atEnd"] = new Map();
   /** The end of the queue in which the run uses its session's store. */
@@ -57,10 +60,12 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     heldSession: {
       incarnation,
       events: log.events,
+      hasAgent: (name) => agents.has(name),
       images,
       bases: store.bases,
       atEnd: (key, work) => void atEnd.set(key, work),
     },
+    secrets: () => [...agents.values()].flatMap((agent) => agent.secrets?.() ?? []),
     commit(event) {
       // A failure stays in the queue: nothing may be stored after an event that was lost.
       last = last.then(() => appendEvent(session, state, event)).then(() => log.add(event));

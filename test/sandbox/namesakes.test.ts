@@ -63,10 +63,17 @@ describe.each([
     expect(await turn(team("b", "a"), store)).toEqual({ a: "aa", b: "bb" });
   });
 
-  test("under two runners keep their variables apart", async () => {
+  test("under two runners with other grants keep their variables apart", async () => {
     const store = await open();
-    for (const name of "aba") await turn(signing(name, repl()), store);
-    expect(await turn(signing("b", repl()), store)).toEqual({ a: "aa", b: "bb" });
+    const own = (name) => signing(name, pythonTool({ name: "python", mode: "repl", env: { OWNER: name } }));
+    for (const name of "aba") await turn(own(name), store);
+    expect(await turn(own("b"), store)).toEqual({ a: "aa", b: "bb" });
+  });
+
+  test("keep their variables when their agent is renamed", async () => {
+    const store = await open();
+    await turn(signing("old", repl()), store);
+    expect(await turn(signing("new", repl()), store)).toEqual({ old: "old", new: "oldnew" });
   });
 
   test("share their variables when they are one tool, with an agent that is added later too", async () => {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { encodeFileName } from "../../values/file-name.js";
 import { PagedBytes } from "../memory/paged-bytes.js";
 import { sharedPager } from "../memory/pager.js";
 import { PAGE_BYTES } from "../memory/swap-file.js";
@@ -29,6 +30,8 @@ export const ROOT = 1;
 export const NO_DATA: PagedBytes = new PagedBytes();
 /** Only the contents of files can move to disk, so their number needs a bound of its own. */
 const MAX_NODES = 10_000;
+/** A larger limit than this allows more files in proportion. */
+const MAX_NODES_BYTES = 256 * 2 ** 20;
 const FOLDER_MODE = FILE_TYPE.folder | 0o755;
 
 function emptyNode(mode: number, modifiedMs: number): MemoryNode {
@@ -136,7 +139,7 @@ export class MemoryVolume implements Volume, VolumeChanges {
 
   #create(path: string, mode: number): number {
     if (this.#lookUp(path) !== undefined) throw errnoError("EEXIST");
-    if (this.#nodeCount > MAX_NODES) throw errnoError("ENOSPC");
+    if (this.#nodeCount > MAX_NODES * Math.max(1, this.#limit / MAX_NODES_BYTES)) throw errnoError("ENOSPC");
     this.#spend(ENTRY_BYTES);
     this.#nodeCount++;
     const inode = this.#nextInode++;
@@ -179,7 +182,7 @@ export class MemoryVolume implements Volume, VolumeChanges {
   #lookUp(path: string): number | undefined {
     if (path === "/") return ROOT;
     const name = posix.basename(path);
-    if (Buffer.byteLength(name) > 255) throw errnoError("ENAMETOOLONG");
+    if (encodeFileName(name).length > 255) throw errnoError("ENAMETOOLONG");
     return this.#folder(this.#find(posix.dirname(path))).entries.get(name);
   }
 

@@ -33,8 +33,10 @@ export interface Owner {
   readonly codec: ImageCodec;
   /** A hash of its grants. */
   readonly grants: string;
-  /** The agents that list it. A checkpoint that none of them made belongs to another sandbox of the same name. */
+  /** The agents that list it. */
   readonly agents: readonly string[];
+  /** Whether its runner has an agent of this name. */
+  hasAgent(name: string): boolean;
 }
 
 /** Beside these it has the keys of the codec's `compatibility`. */
@@ -115,7 +117,7 @@ export async function decodeCheckpoint(stored: StoredImage, owner: Owner): Promi
     if (bytes.readUInt32LE() !== crc32(text)) return "damaged";
     const head = JSON.parse(text.toString());
     // These come before the schema, because another protocol's head may have another shape.
-    if (Array.isArray(head.agents) && !owner.agents.some((agent) => head.agents.includes(agent))) return "foreign";
+    if (isForeign(head, owner)) return "foreign";
     const wanted = Object.entries({ ...owner.codec.compatibility, grants: owner.grants });
     const changed = wanted.find(([key, value]) => head[key] !== value);
     if (changed) return changed[0] as Loss;
@@ -124,6 +126,15 @@ export async function decodeCheckpoint(stored: StoredImage, owner: Owner): Promi
   } catch {
     return "damaged";
   }
+}
+
+/**
+ * A checkpoint that none of the owner's agents made belongs to another sandbox of the same name, unless its agents are
+ * gone and its grants are the same: then they have been renamed.
+ */
+function isForeign({ agents, grants }: Head, owner: Owner): boolean {
+  if (!Array.isArray(agents) || owner.agents.some((agent) => agents.includes(agent))) return false;
+  return grants !== owner.grants || agents.some(owner.hasAgent);
 }
 
 function piecesToKeep(stored: readonly PagedBytes[], used: ReadonlySet<PagedBytes>): readonly PagedBytes[] {

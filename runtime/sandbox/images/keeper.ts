@@ -85,7 +85,7 @@ export class ImageKeeper {
     const taken = claims.get(held) ?? new Map<string, ReadonlySet<string>>();
     claims.set(held, taken);
     for (let number = 1; ; number++) {
-      const found = await this.#slot.load(held.images, this.#owner());
+      const found = await this.#slot.load(held.images, this.#owner(held));
       const claimants = taken.get(this.#slot.name) ?? agents;
       if (found !== "foreign" && [...claimants].some((agent) => agents.has(agent))) {
         taken.set(this.#slot.name, agents);
@@ -95,19 +95,20 @@ export class ImageKeeper {
     }
   }
 
-  async #save({ images, bases, events }: HeldSession): Promise<void> {
+  async #save(held: HeldSession): Promise<void> {
+    const { images, bases, events } = held;
     const { image, loss } = this.#session;
     // The store keeps the dependencies of the image that it has.
     const kept = this.#slot.checkpoint?.image?.dependencies ?? [];
     const added = image?.dependencies.filter((hash) => !kept.includes(hash)) ?? [];
     if (bases && added.length > 0) await this.#setting.engine.codec.keepDependencies(added, bases);
-    await this.#slot.save(images, this.#owner(), { image, loss, logLength: events.length });
+    await this.#slot.save(images, this.#owner(held), { image, loss, logLength: events.length });
   }
 
-  #owner(): Owner {
+  #owner({ hasAgent }: HeldSession): Owner {
     const { engine, grants, agents } = this.#setting;
     this.#grants ??= hashGrants(grants, this.#key);
-    return { codec: engine.codec, grants: this.#grants, agents: [...agents] };
+    return { codec: engine.codec, grants: this.#grants, agents: [...agents], hasAgent };
   }
 
   #warn(error: unknown): void {
