@@ -4,13 +4,18 @@ import type { Exchange } from "./exchange.js";
 /** How much text is written before other requests get their turn. */
 const SLICE_LENGTH = 2 ** 18;
 
-/** A JSON array, with one piece of text for each item. */
-export function* arrayPieces<T>(items: Iterable<T>, toWire: (item: T) => object): Generator<string> {
-  let separator = "";
+/** Items are written this many at once. That is quicker than one by one, and a larger group could hold too much. */
+const GROUP_SIZE = 8;
+
+/** A JSON array in pieces. After a large piece, each holds one item. */
+export function* arrayPieces<T>(items: readonly T[], toWire: (item: T) => object): Generator<string> {
+  let size = GROUP_SIZE;
   yield "[";
-  for (const item of items) {
-    yield separator + JSON.stringify(toWire(item));
-    separator = ",";
+  for (let at = 0; at < items.length; ) {
+    const group = JSON.stringify(items.slice(at, at + size).map(toWire));
+    yield (at > 0 ? "," : "") + group.slice(1, -1);
+    at += size;
+    if (group.length >= SLICE_LENGTH) size = 1;
   }
   yield "]";
 }

@@ -1,6 +1,8 @@
 import { AdkError, type Llm, modelAgent } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { calls, gate, never, scripted, tool } from "../support/agents.js";
+import { json } from "../support/loopback.js";
+import { completion, openAi } from "../support/openai.js";
 import { AS_USER, OPERATOR, runOf, S, SESSIONS, served } from "../support/served.js";
 
 const DONE = { text: "Done" };
@@ -71,6 +73,15 @@ describe.each(["/run", "/run_sse"])("%s", (route) => {
     );
     expect(await post(route, runOf("Hi"))).toMatchObject({ status, body: { detail: expect.stringMatching(detail) } });
     expect(await runner.events()).toMatchObject([{ author: "user" }, { errorCode: "model" }]);
+  });
+
+  test("names the type of a file that the model cannot read, and the session goes on", async () => {
+    const mimeType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+    const { model } = await openAi({ provider: "ollama" }, json(completion({ content: "Done" })));
+    const { post } = await served(modelAgent({ name: "a", model, instruction: "" }), AS_USER);
+    const refused = await post(route, runOf([{ inlineData: { mimeType, data: "UEsDBP8A" } }]));
+    expect(refused).toMatchObject({ status: 400, body: { detail: expect.stringContaining(mimeType) } });
+    expect((await post(route, runOf("Hi"))).body.at(-1).content.parts).toEqual([DONE]);
   });
 
   test("tells its client when the session is deleted under a handler that hangs", async () => {
