@@ -69,6 +69,8 @@ export function sqlArtifacts(database: Database): ArtifactStore {
       await locks.holding([where.join()], () =>
         deleteInSteps(database, { ...ARTIFACTS, where: "owner = $1 AND key = $2", columns: ["version"] }, where),
       );
+      // Another process may have added a version between two steps.
+      await database.write([[`DELETE ${NAMED}`, ...where]]);
       await database.erase?.();
     },
   };
