@@ -21,22 +21,17 @@ export function literalKey(name: string): string {
   return name === "__proto__" ? '["__proto__"]' : memberName(name);
 }
 
-/** The lines of a doc comment. A leading `@` is escaped, since `@ts-ignore` and its kin act even there. */
-function docLines(text: string): string[] {
-  return text.split("\n").map((line) =>
-    printable(line.replaceAll("\t", "  "))
-      .replaceAll("*/", "*\\/")
-      .replace(/^([\s/*]*)@/, "$1\\@")
-      .trimEnd(),
-  );
+/** The `docs` of a ts-morph structure, which ts-morph writes as they are. */
+export function docsOf(text: string | undefined): string[] {
+  return text ? [text.split("\n").map(docLine).join("\n")] : [];
 }
 
-export function docComment(text: string | undefined): string {
-  if (!text) return "";
-  const lines = docLines(text);
-  return lines.length === 1
-    ? `/** ${lines[0]} */\n`
-    : `/**\n${lines.map((line) => ` * ${line}`.trimEnd()).join("\n")}\n */\n`;
+/** A leading `@` is escaped, since `@ts-ignore` and its kin act even in a doc comment. */
+function docLine(line: string): string {
+  return printable(line.replaceAll("\t", "  "))
+    .replaceAll("*/", "*\\/")
+    .replace(/^([\s/*]*)@/, "$1\\@")
+    .trimEnd();
 }
 
 /** Prose on one line of Markdown, in or out of a table. */

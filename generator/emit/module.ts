@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import type * as TsMorph from "ts-morph";
 import { scopeOf } from "../../runtime/core/state.js";
 import { headerFor } from "../header.js";
@@ -6,27 +5,18 @@ import type { Spec } from "../ir.js";
 import { defaultOf, runnableFrom } from "../ir-queries.js";
 import { argsTypeName, type ModuleNames, moduleNames, typeName } from "../names.js";
 import { declarationOf } from "./declaration.js";
-import { docComment, memberName, stringLiteral } from "./escape.js";
+import { docsOf, memberName, stringLiteral } from "./escape.js";
 import { handlerType } from "./handler-types.js";
 import { literal } from "./literal.js";
+import { printModule, StructureKind, VariableDeclarationKind } from "./print.js";
 import { TypeScriptTypes, unionOf } from "./typescript-types.js";
 
-// `require`, since importing a CommonJS file makes Node scan all 9 MB of it for exports first.
-const { IndentationText, NewLineKind, Project, StructureKind }: typeof TsMorph = createRequire(import.meta.url)(
-  "ts-morph",
-);
-
-const project = new Project({
-  useInMemoryFileSystem: true,
-  skipLoadingLibFiles: true,
-  manipulationSettings: { indentationText: IndentationText.TwoSpaces, newLineKind: NewLineKind.LineFeed },
-});
-
-/** Types, the declaration as plain data, and one factory. */
+/** A spec's TypeScript module, which holds its types, its declaration as plain data, and one factory. */
 export function emitModule(spec: Spec): string {
   const names = moduleNames(spec.name);
   const types = new TypeScriptTypes(spec.types);
-  const statements: (TsMorph.StatementStructures | TsMorph.WriterFunction)[] = [
+  const agentNames = unionOf([...spec.agents.keys()].map(stringLiteral));
+  return printModule([
     {
       kind: StructureKind.ImportDeclaration,
       leadingTrivia: `// ${headerFor(spec.file)}\n\n`,
@@ -39,23 +29,22 @@ export function emitModule(spec: Spec): string {
     ),
     alias(names.state, stateType(spec, types), "The keys of `ctx.state`."),
     alias(names.output, outputType(spec, types), "What `ask().output` can hold."),
-    ...(hasCustomAgent(spec)
-      ? [
-          alias(
-            names.agentName,
-            unionOf([...spec.agents.keys()].map(stringLiteral)),
-            "The agents that a custom agent can run.",
-          ),
-        ]
-      : []),
+    ...(hasCustomAgent(spec) ? [alias(names.agentName, agentNames, "The agents that a custom agent can run.")] : []),
     handlersInterface(spec, names, types),
-    block(`export const declaration: adk.AppDeclaration = ${literal(declarationOf(spec), isSpread)};`),
+    declarationConstant(spec),
     factory(spec, names),
-  ];
-  const file = project.createSourceFile("module.ts", { statements });
-  const text = file.getFullText();
-  file.forget();
-  return text;
+  ]);
+}
+
+function declarationConstant(spec: Spec): TsMorph.VariableStatementStructure {
+  return {
+    kind: StructureKind.VariableStatement,
+    isExported: true,
+    declarationKind: VariableDeclarationKind.Const,
+    declarations: [
+      { name: "declaration", type: "adk.AppDeclaration", initializer: literal(declarationOf(spec), isSpread) },
+    ],
+  };
 }
 
 /** Each grant stands on a line of its own, so that a wider one is a one-line diff. */
@@ -65,14 +54,9 @@ function isSpread([section, _entry, key, ...deeper]: readonly string[]): boolean
   return ["mounts", "env", "headers", "functions", "packages", "tools", "transfer", "scopes"].includes(key);
 }
 
-/** An alias and not an interface, since only an alias is assignable to `Json`. */
-function alias(name: string, type: string, docs: string): TsMorph.WriterFunction {
-  return block(`${docComment(docs)}export type ${name} = ${type};`);
-}
-
-/** A statement that is laid out already. As a structure, its lines would get a hanging indent. */
-function block(text: string): TsMorph.WriterFunction {
-  return (writer) => writer.blankLineIfLastNot().write(text);
+/** Object types are aliases and not interfaces, since only an alias is assignable to `Json`. */
+function alias(name: string, type: string, docs: string): TsMorph.TypeAliasDeclarationStructure {
+  return { kind: StructureKind.TypeAlias, docs: docsOf(docs), isExported: true, name, type };
 }
 
 function stateType(spec: Spec, types: TypeScriptTypes): string {
@@ -99,18 +83,19 @@ function hasCustomAgent(spec: Spec): boolean {
   return [...spec.agents.values()].some(({ kind }) => kind === "custom");
 }
 
-function handlersInterface(spec: Spec, names: ModuleNames, types: TypeScriptTypes): TsMorph.WriterFunction {
-  const members = [...spec.handlers].map(([name, uses]) => {
+function handlersInterface(
+  spec: Spec,
+  names: ModuleNames,
+  types: TypeScriptTypes,
+): TsMorph.InterfaceDeclarationStructure {
+  const properties = [...spec.handlers].map(([name, uses]) => {
     const { type, docs } = handlerType(uses[0]?.role ?? "function", uses, spec, names, types);
-    return `${docComment(docs)}readonly ${memberName(name)}: ${type};`;
+    return { docs: docsOf(docs), isReadonly: true, name: memberName(name), type };
   });
   // An empty interface would admit any handler.
-  const body = members.join("\n") || "readonly [name: string]: never;";
-  return (writer) =>
-    writer
-      .blankLineIfLastNot()
-      .write(`export interface ${names.handlers}`)
-      .block(() => writer.write(body));
+  const indexSignatures =
+    properties.length === 0 ? [{ isReadonly: true, keyName: "name", keyType: "string", returnType: "never" }] : [];
+  return { kind: StructureKind.Interface, isExported: true, name: names.handlers, properties, indexSignatures };
 }
 
 function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStructure {
@@ -120,7 +105,7 @@ function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStr
       : { type: `adk.OptionalAppOptions<${names.handlers}>`, initializer: "{}" };
   return {
     kind: StructureKind.Function,
-    leadingTrivia: docComment(spec.agents.get(spec.root)?.description),
+    docs: docsOf(spec.agents.get(spec.root)?.description),
     isExported: true,
     name: names.factory,
     parameters: [{ name: "options", ...options }],

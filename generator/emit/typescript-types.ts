@@ -1,7 +1,8 @@
 import type { Field, Shape, Type } from "../ir.js";
 import { defaultOf, type Types } from "../ir-queries.js";
 import { typeName } from "../names.js";
-import { docComment, memberName, stringLiteral } from "./escape.js";
+import { docsOf, memberName, stringLiteral } from "./escape.js";
+import { printObjectType } from "./print.js";
 
 /** A spec's types in TypeScript. They use no global name, so a type of the spec's can shadow nothing that they need. */
 export class TypeScriptTypes {
@@ -43,11 +44,14 @@ export class TypeScriptTypes {
 
   object(fields: readonly Field[], received: boolean): string {
     if (fields.length === 0) return "{ [key: string]: never }";
-    const members = fields.map((field) => {
-      const optional = field.optional && !(received && defaultOf(field, this.#types) !== undefined);
-      return `${docComment(this.docs(field))}${memberName(field.name)}${optional ? "?" : ""}: ${this.of(field.type, received)};\n`;
-    });
-    return `{\n${members.join("").replace(/^(?=.)/gm, "  ")}}`;
+    return printObjectType(
+      fields.map((field) => ({
+        docs: docsOf(this.docs(field)),
+        name: memberName(field.name),
+        hasQuestionToken: field.optional && !(received && defaultOf(field, this.#types) !== undefined),
+        type: this.of(field.type, received),
+      })),
+    );
   }
 
   /** The description, and the rules that TypeScript cannot state. */
