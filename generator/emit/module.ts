@@ -11,12 +11,18 @@ import { literal } from "./literal.js";
 import { printModule, StructureKind, VariableDeclarationKind } from "./print.js";
 import { TypeScriptTypes, unionOf } from "./typescript-types.js";
 
+/**
+ * Stands for the declaration's data while the module is printed, since ts-morph parses all that it prints and the data
+ * is most of a module. Text from a spec cannot be mistaken for it, because its control characters are escaped.
+ */
+const DATA_SLOT = '"\0"';
+
 /** A spec's TypeScript module, which holds its types, its declaration as plain data, and one factory. */
 export function emitModule(spec: Spec): string {
   const names = moduleNames(spec.name);
   const types = new TypeScriptTypes(spec.types);
   const agentNames = unionOf([...spec.agents.keys()].map(stringLiteral));
-  return printModule([
+  const text = printModule([
     {
       kind: StructureKind.ImportDeclaration,
       leadingTrivia: `// ${headerFor(spec.file)}\n\n`,
@@ -31,20 +37,15 @@ export function emitModule(spec: Spec): string {
     alias(names.output, outputType(spec, types), "What `ask().output` can hold."),
     ...(hasCustomAgent(spec) ? [alias(names.agentName, agentNames, "The agents that a custom agent can run.")] : []),
     handlersInterface(spec, names, types),
-    declarationConstant(spec),
+    {
+      kind: StructureKind.VariableStatement,
+      isExported: true,
+      declarationKind: VariableDeclarationKind.Const,
+      declarations: [{ name: "declaration", type: "adk.AppDeclaration", initializer: DATA_SLOT }],
+    },
     factory(spec, names),
   ]);
-}
-
-function declarationConstant(spec: Spec): TsMorph.VariableStatementStructure {
-  return {
-    kind: StructureKind.VariableStatement,
-    isExported: true,
-    declarationKind: VariableDeclarationKind.Const,
-    declarations: [
-      { name: "declaration", type: "adk.AppDeclaration", initializer: literal(declarationOf(spec), isSpread) },
-    ],
-  };
+  return text.replace(DATA_SLOT, () => literal(declarationOf(spec), isSpread));
 }
 
 /** Each grant stands on a line of its own, so that a wider one is a one-line diff. */

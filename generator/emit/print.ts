@@ -33,21 +33,18 @@ export function printObjectType(properties: TsMorph.OptionalKind<TsMorph.Propert
 }
 
 /**
- * ts-morph indents all but the first line of an alias, a property or a variable by one more level, so that a closing
+ * ts-morph indents all but the first line of an alias or a property by one more level, so that a closing
  * brace does not line up with its opening line. This takes that level away, far more quickly than `formatText` would.
  */
 function withoutHangingIndents(file: TsMorph.ts.SourceFile): string {
   const lines = file.text.split("\n");
   const lineAt = (position: number): number => file.getLineAndCharacterOfPosition(position).line;
-  const outdent = (node: TsMorph.ts.Node): void => {
-    const last = lineAt(node.end);
-    for (let line = lineAt(node.getStart(file)) + 1; line <= last; line++)
-      lines[line] = lines[line]?.replace(/^ {2}/, "") ?? "";
-  };
   const visit = (node: TsMorph.ts.Node): void => {
-    if (ts.isTypeAliasDeclaration(node) || ts.isPropertySignature(node) || ts.isVariableStatement(node)) outdent(node);
-    // A variable holds only data, which can be large and has no declarations inside it.
-    if (!ts.isVariableStatement(node)) ts.forEachChild(node, visit);
+    if (ts.isTypeAliasDeclaration(node) || ts.isPropertySignature(node)) {
+      const [first, last] = [lineAt(node.getStart(file)), lineAt(node.end)];
+      for (let line = first + 1; line <= last; line++) lines[line] = lines[line]?.replace(/^ {2}/, "") ?? "";
+    }
+    ts.forEachChild(node, visit);
   };
   visit(file);
   return lines.join("\n");
