@@ -11,7 +11,7 @@ import { changedWheels, lockChanges } from "./packages/lock-files.js";
 import { findSpecs, shownDiagnostics, shownPath } from "./project-files.js";
 
 export interface BuildResult {
-  /** With paths from the working directory. */
+  /** The paths in these diagnostics are relative to the working directory. */
   readonly diagnostics: readonly Diagnostic[];
   readonly specs: readonly string[];
   readonly changes: readonly Change[];
@@ -67,12 +67,17 @@ export function buildProject(
   const drift = changes.filter(({ kind }) => mode === "check" || kind === "foreign");
   const diagnostics = [
     ...found,
-    ...drift.map(({ kind, path }) => diagnostic(DRIFT[kind][0], wholeFile(path), DRIFT[kind][1])),
+    ...drift.map(({ kind, path }) => {
+      const [code, message] = DRIFT[kind];
+      return diagnostic(code, wholeFile(path), message);
+    }),
   ];
   const result = { diagnostics: shownDiagnostics(project.dir, diagnostics), specs, changes, scaffolded: [], packages };
   if (mode === "check" || hasErrors(diagnostics)) return result;
 
   applyChanges(changes, project.dir);
-  const scaffolded = [...generated.scaffolds].filter(([path, text]) => createFile(resolve(project.dir, path), text));
-  return { ...result, scaffolded: scaffolded.map(([path]) => path) };
+  const scaffolded: string[] = [];
+  for (const [path, text] of generated.scaffolds)
+    if (createFile(resolve(project.dir, path), text)) scaffolded.push(path);
+  return { ...result, scaffolded };
 }

@@ -13,7 +13,7 @@ export interface Change {
 
 const OUTPUT_FILE = /\.(ts|pyi|grants\.md)$/;
 
-/** Line ends and a BOM are no change, since a checkout may add them. */
+/** Compares the generated folder with `files`. Line ends and a BOM are ignored, since a checkout may change them. */
 export function findChanges(files: ReadonlyMap<string, string>, { dir, folders }: Project): Change[] {
   const folder = resolve(dir, folders.generated);
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
@@ -44,20 +44,20 @@ export function applyChanges(changes: readonly Change[], projectDir: string): vo
     .filter(({ kind }) => kind !== "orphaned")
     .map(({ path, after }) => {
       const target = resolve(projectDir, path);
-      return { target, after, draft: join(dirname(target), `.${basename(target)}.${process.pid}.tmp`) };
+      return { target, after, temporary: join(dirname(target), `.${basename(target)}.${process.pid}.tmp`) };
     });
   for (const folder of new Set(writes.map(({ target }) => dirname(target)))) mkdirSync(folder, { recursive: true });
   try {
-    for (const { draft, after } of writes) writeFileSync(draft, after);
+    for (const { temporary, after } of writes) writeFileSync(temporary, after);
     for (const { kind, path } of changes) if (kind === "orphaned") rmSync(resolve(projectDir, path));
-    for (const { draft, target } of writes) renameSync(draft, target);
+    for (const { temporary, target } of writes) renameSync(temporary, target);
   } catch (error) {
-    for (const { draft } of writes) rmSync(draft, { force: true });
+    for (const { temporary } of writes) rmSync(temporary, { force: true });
     throw error;
   }
 }
 
-/** Returns false, and leaves the file alone, when there is one. */
+/** Creates a file and returns true. If the file exists already, it is left alone and the result is false. */
 export function createFile(path: string, text: () => string): boolean {
   if (existsSync(path)) return false;
   mkdirSync(dirname(path), { recursive: true });

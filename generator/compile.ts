@@ -23,7 +23,7 @@ export interface Compiled<T> {
   readonly result?: T;
 }
 
-/** One spec, from its text to its checked IR. */
+/** Reads, lowers and checks one spec. */
 export function compileSpec(
   path: string,
   project: Project,
@@ -43,7 +43,7 @@ export function compileSpec(
   return { ...outcome(diagnostics, { spec, source }), packages: lowering.packages };
 }
 
-/** A script file, for agents of these specs. */
+/** Reads a script file, and checks that each agent that it names is a model agent of one of `specs`. */
 export function compileScript(path: string, read: ReadFile, specs: readonly Spec[]): Compiled<Script> {
   const { diagnostics, valid } = loadDocument("script", path, read);
   if (!valid) return outcome(diagnostics);

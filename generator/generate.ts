@@ -12,15 +12,18 @@ import { wholeFile } from "./source/text-file.js";
 
 export interface Generated {
   readonly diagnostics: readonly Diagnostic[];
-  /** Path to text. Empty when there is an error. */
+  /** The text of each generated file, by its path. It is empty when there is an error. */
   readonly files: ReadonlyMap<string, string>;
   /** The handlers files, each to be written only where there is none. */
   readonly scaffolds: ReadonlyMap<string, () => string>;
-  /** What the specs ask of their locks, even when a lock does not answer it. */
+  /**
+   * The packages that each spec requires. They are given even when a lock is missing or outdated, so that it can be
+   * resolved.
+   */
   readonly packages: readonly PackageRequest[];
 }
 
-/** Every spec's output. It reads through `project` and writes nothing. */
+/** Generates the output of every spec. It reads through `project` and writes nothing. */
 export function generate(specPaths: readonly string[], project: Project): Generated {
   const diagnostics = duplicateStems(specPaths);
   const specs: Spec[] = [];
@@ -48,18 +51,16 @@ export function generate(specPaths: readonly string[], project: Project): Genera
 /** Case is ignored, since the output must survive a checkout on macOS or Windows. */
 function duplicateStems(specPaths: readonly string[]): Diagnostic[] {
   const owners = new Map<string, string>();
-  return specPaths.flatMap((path) => {
+  const duplicates: Diagnostic[] = [];
+  for (const path of specPaths) {
     const stem = stemOf(path).normalize().toLowerCase();
     const owner = owners.get(stem);
-    owners.set(stem, owner ?? path);
-    return owner
-      ? [
-          diagnostic(
-            "duplicate-spec",
-            wholeFile(path),
-            `this spec and ${owner} have the same name, so they would generate the same files; rename one`,
-          ),
-        ]
-      : [];
-  });
+    if (owner === undefined) {
+      owners.set(stem, path);
+      continue;
+    }
+    const message = `this spec and ${owner} have the same name, so they would generate the same files; rename one`;
+    duplicates.push(diagnostic("duplicate-spec", wholeFile(path), message));
+  }
+  return duplicates;
 }

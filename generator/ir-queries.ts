@@ -3,7 +3,7 @@ import type { AgentSpec, Field, Shape, Spec, Type } from "./ir.js";
 
 export type Types = Spec["types"];
 
-/** The types that a value can be, with unions and names opened up. */
+/** Lists the types that a value can be, with each union replaced by its members and each name by its definition. */
 export function alternativesOf(type: Type, types: Types, seen = new Set<string>()): Type[] {
   if (type.kind === "union") return type.members.flatMap((member) => alternativesOf(member, types, seen));
   if (type.kind !== "named") return [type];
@@ -35,7 +35,7 @@ export function hostFunctionsOf(spec: Spec): Set<string> {
   return new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
 }
 
-/** An agent's tools, with its toolsets opened up. */
+/** Lists an agent's tools, with each toolset replaced by its members. */
 export function toolsOf(agent: AgentSpec | undefined, spec: Spec): string[] {
   const listed = agent?.kind === "model" ? (agent.tools ?? []) : [];
   return [...new Set(listed.flatMap((name) => spec.toolsets.get(name)?.tools ?? [name]))];
@@ -66,7 +66,7 @@ export function reachableFrom(start: string, spec: Spec, follows: (edge: Edge) =
   return reached;
 }
 
-/** As `reachableFrom`, but counting what a custom agent's handler could start. */
+/** Returns what `reachableFrom` does, or every agent if a custom agent is reached, since its handler can start any. */
 export function runnableFrom(start: string, spec: Spec, follows?: (edge: Edge) => boolean): Set<string> {
   const reached = reachableFrom(start, spec, follows);
   const anyCustom = [...reached].some((name) => spec.agents.get(name)?.kind === "custom");

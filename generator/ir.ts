@@ -11,7 +11,7 @@ import type { Json, JsonObject } from "../runtime/core/json.js";
 import type { ModelDeclaration } from "../runtime/models/reference.js";
 import type { Script, ScriptedCall } from "../runtime/models/scripted.js";
 
-// A spec with its defaults applied, its units converted and its paths made relative to the project's root.
+// The IR is a spec with its defaults applied, its units converted and its paths made relative to the project's root.
 
 export const PRIMITIVES = ["string", "integer", "number", "boolean", "date", "datetime", "json", "null"] as const;
 
@@ -27,7 +27,7 @@ export type Type =
 /** The keys that lead from the top of the spec to a value. */
 export type SpecPath = readonly (string | number)[];
 
-/** A type, with what the spec says about it in one place. */
+/** A type, with the description, default and bounds that the spec gives it in one place. */
 export interface Shape {
   readonly type: Type;
   readonly at: SpecPath;
@@ -93,7 +93,7 @@ export interface TestSpec {
 }
 
 export interface Spec {
-  /** The file's stem. */
+  /** The file's name, without its folder and `.agent.yaml`. */
   readonly name: string;
   readonly file: string;
   readonly folders: AppDeclaration["folders"];

@@ -21,7 +21,9 @@ export class JsonSchemas {
     return this.#definitions;
   }
 
-  /** With the definitions that it needs. */
+  /**
+   * Returns a shape's schema together with the definitions that it refers to, so that it can validate a value alone.
+   */
   standalone(shape: Shape): JsonSchema {
     return withDefinitions(this.ofShape(shape), this.definitions);
   }
@@ -46,10 +48,12 @@ export class JsonSchemas {
     });
   }
 
-  /** A field's or a state key's schema, which alone carries a default. */
+  /**
+   * Returns the schema of a field or a state key. Only these can be left out, so only their schemas carry a default.
+   */
   ofField(field: Field): JsonSchema {
-    const fallback = defaultOf(field, this.#types);
-    return fallback === undefined ? this.ofShape(field) : { ...this.ofShape(field), default: fallback };
+    const defaultValue = defaultOf(field, this.#types);
+    return defaultValue === undefined ? this.ofShape(field) : { ...this.ofShape(field), default: defaultValue };
   }
 
   /** State is read without validation, so its default is complete: the defaults inside it are filled in. */

@@ -1,12 +1,15 @@
 import type { AppDeclaration } from "../runtime/app/declaration.js";
 import type { ReadFile } from "./source/text-file.js";
 
-/** All that the generator knows of the world. Other paths are relative to `dir`, with forward slashes. */
+/**
+ * The generator's only access to the file system. Paths are relative to `dir`, with forward slashes, unless they say
+ * otherwise.
+ */
 export interface Project {
-  /** Absolute. Only checks use it, so it never reaches the output. */
+  /** The project's absolute path. Only checks use it, so it never reaches the output. */
   readonly dir: string;
   readonly folders: AppDeclaration["folders"];
-  /** The package cache: absolute, and for checks alone, like `dir`. */
+  /** The absolute path of the package cache. Only checks use it. */
   readonly cache?: string;
   readonly read: ReadFile;
 }

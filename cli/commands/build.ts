@@ -61,8 +61,10 @@ function report(
     ...changes.map(({ kind, path }) => `${kind === "orphaned" ? "removed" : "wrote"} ${shownPath(dir, path)}`),
     ...scaffolded.map((path) => `created ${shownPath(dir, path)}`),
   ];
-  const summary = `${counted(specs.length, "spec")}, ${lines.length === 0 ? "up to date" : `${counted(lines.length, "file")} changed`}`;
-  process.stdout.write(inert(`${[...(lines.length > LISTED_FILES ? [] : lines), summary].join("\n")}\n`));
+  const outcome = lines.length === 0 ? "up to date" : `${counted(lines.length, "file")} changed`;
+  const listed = lines.length > LISTED_FILES ? [] : lines;
+  const summary = `${counted(specs.length, "spec")}, ${outcome}`;
+  process.stdout.write(inert(`${[...listed, summary].join("\n")}\n`));
 }
 
 async function printDiffs(changes: readonly Change[], { dir }: Project): Promise<void> {

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import type { Place } from "../../generator/diagnostics/diagnostic.js";
-import { Refusal } from "../../generator/import/field.js";
+import { Refusal } from "../../generator/import/config-field.js";
 import { importProject } from "../../generator/import/import-project.js";
 import { handlersPathOf, stemOf } from "../../generator/names.js";
 import type { Project } from "../../generator/project.js";
@@ -38,7 +38,7 @@ export function importConfig(config: string, options: ImportOptions): ExitCode {
   }
 }
 
-/** ADK names an app after its folder, so its clients keep their URLs. */
+/** The spec is named after the folder, as ADK names an app, so that the app's clients keep their URLs. */
 function appName(folder: string): string {
   const name = basename(resolve(folder)).replace(/[^\p{L}\p{N}_-]+/gu, "_");
   return /[\p{L}\p{Nd}]/u.test(name) ? name : "imported";

@@ -25,7 +25,7 @@ const FILES = {
 
 const SCRIPTS = ["npm start", "npm test", "npm run dev"];
 
-/** The same steps, for a project whose package.json is its own. */
+/** These replace `SCRIPTS` in a project that already had a package.json, which lacks those scripts. */
 const COMMANDS = [
   'npx adk-gen run spec/assistant.agent.yaml "What did the trip cost?" --script scripts/demo.yaml',
   "npx adk-gen test",
@@ -37,19 +37,16 @@ export function init(folder: string): ExitCode {
   const dir = resolve(folder);
   const { dependencies, devDependencies } = ownPackage();
   const data = {
-    name: JSON.stringify(
-      basename(dir)
-        .toLowerCase()
-        .replace(/[^a-z0-9]+/g, "-")
-        .replace(/^-|-$/g, "") || "agents",
-    ),
+    name: JSON.stringify(packageName(dir)),
     adkGen: JSON.stringify(ownSource(dir)),
     nodeTypes: JSON.stringify(dependencies?.["@types/node"]),
     typescript: JSON.stringify(devDependencies?.typescript),
   };
-  const kept = Object.entries(FILES)
-    .filter(([path, template]) => !createFile(join(dir, path), () => renderTemplate(`project/${template}`, data)))
-    .map(([path]) => path);
+  const kept: string[] = [];
+  for (const [path, template] of Object.entries(FILES)) {
+    const isCreated = createFile(join(dir, path), () => renderTemplate(`project/${template}`, data));
+    if (!isCreated) kept.push(path);
+  }
   const { diagnostics } = buildProject(openProject(join(dir, "spec"), join(dir, "generated")), "write");
   printDiagnostics(diagnostics);
 
@@ -67,7 +64,17 @@ export function init(folder: string): ExitCode {
   return hasErrors(diagnostics) ? EXIT.failed : EXIT.done;
 }
 
-/** What a new project depends on to get this very adk-gen: the way that it was installed, or else its folder. */
+function packageName(dir: string): string {
+  const dashed = basename(dir)
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-");
+  return dashed.replace(/^-|-$/g, "") || "agents";
+}
+
+/**
+ * Returns the dependency that gives a new project this same adk-gen: the one that it was installed by, or else its
+ * folder.
+ */
 function ownSource(dir: string): string {
   const root = packageFile(".");
   const fileFromProject = (path: string): string => `file:${relative(dir, path).replaceAll(sep, "/")}`;

@@ -29,7 +29,7 @@ export async function test(specFiles: readonly string[], options: TestOptions): 
     throw new CommandError(`--timeout takes seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}`, EXIT.usage);
   const apps = await (specFiles.length > 0 ? loadApps(specFiles, options.out) : everySpec(options));
 
-  // While the pool has a user, its workers outlive each test's sandboxes.
+  // Joining the pool keeps its workers alive from one test's sandboxes to the next.
   sharedPool.join();
   const { specs, interrupted } = await interruptible(async (signal) => ({
     specs: await runSpecs(apps, name, { live, timeoutSeconds, signal }),
@@ -45,11 +45,9 @@ export async function test(specFiles: readonly string[], options: TestOptions): 
     const reason = name === "" ? 'add one under "tests" in a spec' : `no test's name holds ${JSON.stringify(name)}`;
     throw new CommandError(`no test ran: ${reason}`);
   }
-  const [passed, failed, skipped] = [
-    countOf(results, "passed"),
-    countOf(results, "failed"),
-    countOf(results, "skipped"),
-  ];
+  const passed = countOf(results, "passed");
+  const failed = countOf(results, "failed");
+  const skipped = countOf(results, "skipped");
   process.stdout.write(`\n${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}\n`);
   if (interrupted) throw new CommandError("the tests were interrupted");
   if (passed + failed === 0) throw new CommandError("no test ran: give a test a script, or pass --live");
@@ -62,7 +60,7 @@ function everySpec({ spec, out = "generated" }: TestOptions): Promise<App[]> {
   return loadApps(files, resolve(out));
 }
 
-/** One test at a time, since the handlers' modules are shared. */
+/** Runs one test at a time, since the handlers' modules are shared. */
 async function runSpecs(apps: readonly App[], filter: string, settings: TestSettings): Promise<SpecResults[]> {
   const specs: SpecResults[] = [];
   for (const app of apps) {

@@ -1,6 +1,9 @@
 import { createInterface, type Interface } from "node:readline";
 
-/** Lines from a person or a pipe. Unlike `question`, it loses none that arrive while the program is busy. */
+/**
+ * Reads lines from a person or a pipe. Unlike readline's `question`, it loses none that arrive while the program is
+ * busy.
+ */
 export class Prompt {
   readonly #lines: AsyncIterator<string>;
   readonly #readline: Interface;
@@ -15,12 +18,15 @@ export class Prompt {
       output: process.stdin.isTTY ? process.stderr : undefined,
       crlfDelay: Infinity,
     });
-    this.#readline.on("SIGINT", () => process.emit("SIGINT") || this.close());
+    this.#readline.on("SIGINT", () => {
+      const isHandled = process.emit("SIGINT");
+      if (!isHandled) this.close();
+    });
     this.#readline.on("line", () => this.#unread++);
     this.#lines = this.#readline[Symbol.asyncIterator]();
   }
 
-  /** `undefined` once the input ends. */
+  /** Returns the next line, or `undefined` once the input has ended. */
   async ask(label: string): Promise<string | undefined> {
     return this.#setAside.shift() ?? this.#read(label);
   }

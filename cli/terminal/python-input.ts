@@ -9,7 +9,7 @@ const NOT_CODE = new RegExp(
   "gs",
 );
 
-/** From a terminal, one statement. From a pipe, the whole input, as `python` reads it. */
+/** Reads one statement from a terminal, or the whole input from a pipe, as `python` does. */
 export async function readCode(prompt: Prompt): Promise<string | undefined> {
   const lines: string[] = [];
   for (let line = await prompt.ask(">>> "); line !== undefined; line = await prompt.ask("... ")) {
@@ -29,7 +29,7 @@ export function isComplete(lines: readonly string[]): boolean {
   return !opensBlock || lines.at(-1)?.trim() === "";
 }
 
-/** A string still counts as a value, so that `lambda: "a"` opens no block. */
+/** Replaces a comment with nothing and a string with a number, so that `lambda: "a"` does not seem to open a block. */
 function standIn(text: string): string {
   if (text.startsWith("#")) return "";
   return text === '"""' || text === "'''" ? text : "0";

@@ -6,12 +6,15 @@ export type Style = keyof typeof STYLES;
 const SEQUENCE = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)/g;
 const CONTROL = /(?![\n\t])\p{Cc}|[\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Text that cannot drive a terminal. Every control character goes, so a sequence that is split across chunks is harmless too. */
+/**
+ * Removes all that could drive a terminal. Lone control characters go too, so a sequence that is split across chunks is
+ * also harmless.
+ */
 export function inert(text: string): string {
   return text.replace(SEQUENCE, "").replace(CONTROL, "");
 }
 
-/** Inert text, in a style if the stream is a terminal and `NO_COLOR` is not set. */
+/** Makes text inert, and styles it if the stream is a terminal and `NO_COLOR` is not set. */
 export function styled(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
   const colours = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   return colours ? `\x1b[${STYLES[style]}m${inert(text)}\x1b[0m` : inert(text);

@@ -15,7 +15,7 @@ export interface Failure {
 /** What one turn did. */
 export interface Observed {
   readonly result: RunResult<unknown>;
-  /** The calls that it approved, and then those that its models asked for. */
+  /** The calls that the turn approved, and then those that its models asked for. */
   readonly calls: readonly FunctionCall[];
   stateOf(key: string): unknown;
 }
@@ -77,7 +77,7 @@ function fits({ name, args }: FunctionCall, wanted: ScriptedCall | undefined): b
   );
 }
 
-/** Equal as JSON, in which prototypes and the sign of zero do not exist. */
+/** Compares two values as JSON, which ignores prototypes and the sign of zero. */
 function isSame(expected: Json, actual: unknown): boolean {
   return actual !== undefined && isDeepStrictEqual(JSON.parse(shown(expected)), JSON.parse(shown(actual)));
 }

@@ -1,6 +1,6 @@
 import { countOf, NO_SCRIPT, type SpecResults, type TestResult } from "./report.js";
 
-/** What XML 1.0 cannot hold, even as a reference. */
+/** XML 1.0 cannot hold these characters, even as character references. */
 const FORBIDDEN = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 
 export function renderJunit(specs: readonly SpecResults[]): string {

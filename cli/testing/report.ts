@@ -18,7 +18,7 @@ export interface SpecResults {
   readonly results: readonly TestResult[];
 }
 
-/** The failure at its line of the spec, with the expected and the actual. */
+/** Shows a failure at its line of the spec, with the expected and the actual value. */
 export function renderFailure({ source, options }: App, { at, message, comparison }: Failure): string {
   const place = source.placeOf(at);
   const sides = Object.entries(comparison ?? {}).map(

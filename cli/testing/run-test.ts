@@ -31,7 +31,8 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
   let runner: Runner<unknown, AnyState> | undefined;
   let { at } = test;
   try {
-    // The factory's `mounts` option is keyed by Python's path, which two sandboxes may use for different folders.
+    // The copies go into the declaration, since the `mounts` option is keyed by Python's path, which two sandboxes may
+    // use for different folders.
     const options = { ...app.options, model: script?.model, singleUser: true };
     const agent = createAgent<unknown, AnyState>(copies.make(), options, app.moduleUrl);
     runner = new Runner({ appName: app.spec.name, agent });

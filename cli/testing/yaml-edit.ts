@@ -11,10 +11,13 @@ import {
 } from "yaml";
 import { CommandError } from "../exit.js";
 
-/** Blank edges, which a block scalar would lose or take from the lines around it, and the merge key. */
+/**
+ * A string needs quotes if it is the merge key, or has white space at an edge, which a block scalar would lose or add
+ * to.
+ */
 const NEEDS_QUOTES = /^\s|\s\s$|[ \t]$|^<<$/;
 
-/** YAML that a person would write: no anchors, and no folded lines. */
+/** Writes YAML as a person would, with no anchors and no folded lines. */
 export function yamlText(value: unknown): string {
   const document = new Document(value, { aliasDuplicateObjects: false });
   visit(document, {
@@ -37,14 +40,14 @@ export function withListItem(text: string, key: string, item: object): string {
   const inFlow = (collection: YAMLMap.Parsed | YAMLSeq.Parsed, json: string): string => {
     const last = collection.items.at(-1);
     const end = last && ("range" in last ? last : (last.value ?? last.key)).range[1];
-    const margin = " ".repeat(columnOf(text, root) + 2);
+    const margin = " ".repeat(indentOf(text, root) + 2);
     return insert(end ?? collection.range[0] + 1, `${last ? "," : ""}\n${indented(json, margin)}`);
   };
   const inBlock = (collection: ParsedNode, yaml: string): string => {
     const end = collection.range[1];
     const at = end - 1 + (/\r\n?|\n|$/.exec(text.slice(end - 1))?.index ?? 0);
     const nextLine = text.startsWith("\r\n", at) ? at + 2 : Math.min(at + 1, text.length);
-    const lines = indented(yaml, " ".repeat(columnOf(text, collection)));
+    const lines = indented(yaml, " ".repeat(indentOf(text, collection)));
     return insert(nextLine, at === text.length ? `\n${lines}` : lines);
   };
 
@@ -55,7 +58,7 @@ export function withListItem(text: string, key: string, item: object): string {
 }
 
 /** How far the line on which a node starts is indented. */
-function columnOf(text: string, { range: [start] }: ParsedNode): number {
+function indentOf(text: string, { range: [start] }: ParsedNode): number {
   const line = text.slice(text.lastIndexOf("\n", start) + 1, start);
   return /^\ufeff?( *)/.exec(line)?.[1]?.length ?? 0;
 }

@@ -10,7 +10,7 @@ export function checkAgents(spec: Spec, source: Source): void {
     if (agent.kind === "parallel") checkBranches(name, agent.agents, spec, source);
 }
 
-/** A depth-first walk on a stack of its own, since a chain of agents can be long. */
+/** Reports agents that would run themselves. The walk does not recurse, since a chain of agents can be long. */
 function checkCycles(spec: Spec, source: Source): void {
   const finished = new Set<string>();
   const started = (name: string): string[] =>

@@ -4,7 +4,10 @@ import { type Edge, edgesOf } from "../ir-queries.js";
 /** Stands for what a custom agent or a hook saves, which the spec does not show. */
 const ANY_KEY = "*";
 
-/** The reads that a run must come to before any agent can have saved their key. One walk, in running order. */
+/**
+ * Finds the reads that every run reaches before any agent can have saved their key. It walks each agent once, in the
+ * order in which they run.
+ */
 export function earlyReads<Read extends { agent: string; key: string }>(spec: Spec, reads: readonly Read[]): Read[] {
   const readsOf = new Map<string, Read[]>([...spec.agents.keys()].map((name) => [name, []]));
   for (const read of reads) readsOf.get(read.agent)?.push(read);
@@ -14,7 +17,7 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
   const savedInOrder: string[] = [];
   let handlerHasRun = false;
 
-  // A stack of its own, since a chain of agents can be long.
+  // The walk keeps its own stack and does not recurse, since a chain of agents can be long.
   const pending: (() => void)[] = [];
   const runNext = (steps: (() => void)[]): void => {
     for (const step of steps.toReversed()) pending.push(step);
@@ -42,7 +45,7 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
     const agent = spec.agents.get(name);
     const runsHandler = agent?.kind === "custom" || agent?.hooks?.beforeAgent !== undefined;
     handlerHasRun ||= runsHandler;
-    // An agent is walked once, so on a second visit it may hold any handler met so far.
+    // An agent is not walked again, so a second visit assumes that any handler met so far may run inside it.
     if (runsHandler || (visited.has(name) && handlerHasRun)) save(ANY_KEY);
     if (!agent || visited.has(name)) return;
     visited.add(name);
@@ -53,7 +56,7 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
     else runNext(edgesOf(name, spec).map((edge) => () => follow(edge, isCertain)));
   }
 
-  /** A model chooses its own way, so it need not come to the agents that it can start. */
+  /** Only a step is certain to run, since a model need not call a tool or transfer. */
   function follow({ kind, to }: Edge, isCertain: boolean): void {
     visit(to, isCertain && kind === "step");
   }

@@ -57,7 +57,9 @@ export function checkScriptAgents(names: readonly string[], at: Path, spec: Spec
   }
 }
 
-/** Without an allow-list, only the running server knows its tools. */
+/**
+ * Whether an MCP server may offer a tool. Without an allow-list it may offer any, since only the running server knows.
+ */
 function mayOffer(server: string, tools: readonly string[] | undefined, name: string): boolean {
   if (toolNameProblem(name)) return false;
   return tools?.some((tool) => tool === name || fallbackNames(server, tool).includes(name)) ?? true;

@@ -8,7 +8,9 @@ import type { Source } from "../source/source.js";
 const TEXT: readonly Type["kind"][] = ["string", "date", "datetime"];
 const NUMBERS: readonly Type["kind"][] = ["integer", "number"];
 
-/** Each bound's key in the spec, and the types that it applies to. */
+/**
+ * Each row holds a bound's name in the IR, its key in the spec, the types that it applies to, and those types in words.
+ */
 const BOUNDS = [
   ["minimum", "minimum", NUMBERS, "a number"],
   ["maximum", "maximum", NUMBERS, "a number"],
@@ -24,12 +26,12 @@ export function checkTypes(spec: Spec, source: Source): boolean {
   for (const shape of shapesOf(spec)) {
     const bounded = checkBounds(shape, spec.types, source);
     // A field can narrow the bounds of a type whose default it inherits.
-    const fallback =
+    const defaultValue =
       "name" in shape && BOUNDS.some(([bound]) => shape[bound] !== undefined)
         ? defaultOf(shape, spec.types)
         : shape.default;
-    if (!sound || !bounded || fallback === undefined || source.isDamaged(shape.at)) continue;
-    const checked = validate(schemas.standalone(shape), fallback);
+    if (!sound || !bounded || defaultValue === undefined || source.isDamaged(shape.at)) continue;
+    const checked = validate(schemas.standalone(shape), defaultValue);
     if (!checked.ok)
       source.report(
         "invalid-default",
@@ -73,7 +75,7 @@ function checkBounds(shape: Shape, types: Types, source: Source): boolean {
   return !noNumber && minLength <= maxLength;
 }
 
-/** Finds the types that must hold themselves for ever, and those that are defined as themselves. */
+/** Reports each type that has no finite value or is defined as itself. Returns false if any is defined as itself. */
 function checkFinite(types: Types, source: Source): boolean {
   const endless = unresolved(types, (shape, isInhabited) =>
     hasFiniteValue(shape.type, shape.minLength ?? 0, isInhabited),
@@ -92,7 +94,10 @@ function checkFinite(types: Types, source: Source): boolean {
   return circular.size === 0;
 }
 
-/** The names for which `holds` never becomes true. A name is tried again only when one that it waits for is settled. */
+/**
+ * Returns the types for which `holds` never becomes true. A type is tried again only after `holds` has become true for
+ * one that it asked about.
+ */
 function unresolved(types: Types, holds: (shape: Shape, isSettled: (name: string) => boolean) => boolean): Set<string> {
   const open = new Set(types.keys());
   const waiting = new Map<string, Set<string>>();

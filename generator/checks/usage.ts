@@ -5,7 +5,7 @@ import { defaultOf, hostFunctionsOf, runnableFrom, toolsOf } from "../ir-queries
 import type { Lowering } from "../lower/lowering.js";
 import { earlyReads } from "./early-reads.js";
 
-/** Warnings about what is declared and never used, or used too early. They need a spec with no errors. */
+/** Warns of what is declared and never used, or is used too early. The spec must have no errors. */
 export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
   const reachable = runnableFrom(spec.root, spec);
   const agents = [...spec.agents.values()];

@@ -25,7 +25,9 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === "error");
 }
 
-/** In the order of the files, and each once: an alias would repeat its anchor's. */
+/**
+ * Sorts diagnostics by their place and removes repeats, which arise when a YAML alias copies a mistake from its anchor.
+ */
 export function inReadingOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const distinct = new Map(diagnostics.map((one) => [`${one.file}:${one.line}:${one.column}:${one.message}`, one]));
   return [...distinct.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);

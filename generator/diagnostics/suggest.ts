@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 
-/** Each hint searches the file, so only a file's first errors get one; otherwise time would grow with their square. */
+/** Only this many of a file's errors get a hint. Each hint searches the file, so more would take quadratic time. */
 export const MAX_SEARCHES = 200;
 
 /** The nearest candidate, if it is near enough to be what was meant. */
@@ -10,12 +10,15 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - name.length) >= bestDistance) continue;
     const apart = distance(name.toLowerCase(), candidate.toLowerCase());
-    if (apart < bestDistance && candidate !== name) [best, bestDistance] = [candidate, apart];
+    if (apart < bestDistance && candidate !== name) {
+      best = candidate;
+      bestDistance = apart;
+    }
   }
   return best;
 }
 
-/** The end of a message: a "did you mean" if a candidate is near, and otherwise `fallback`. */
+/** Returns the end of a message: a "did you mean" if a candidate is near, and otherwise `fallback`. */
 export function suggestion(name: string, candidates: Iterable<string>, fallback = ""): string {
   const near = nearest(name, candidates);
   if (near !== undefined) return `; did you mean ${quote(near)}?`;
@@ -26,7 +29,7 @@ export function quote(value: unknown): string {
   return JSON.stringify(value);
 }
 
-/** `a, b or c` */
+/** Joins words as a sentence would, as in "a, b or c". */
 export function listed(words: readonly string[], conjunction: "and" | "or"): string {
   return words.length < 2 ? words.join("") : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }

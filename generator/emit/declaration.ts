@@ -6,7 +6,7 @@ import { isRequired } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
 import { mapValues, unlessEmpty } from "../records.js";
 
-/** The data that a generated module holds. A module whose data differs from this is stale. */
+/** Returns the data that a spec's generated module holds. A module whose data differs from this is stale. */
 export function declarationOf(spec: Spec): AppDeclaration {
   const schemas = new JsonSchemas(spec.types);
   return compact<AppDeclaration>({

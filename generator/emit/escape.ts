@@ -11,7 +11,7 @@ export function stringLiteral(text: string): string {
   return printable(JSON.stringify(text));
 }
 
-/** A property's name in a type. */
+/** Writes a property's name for a type, with quotes unless it is an identifier. */
 export function memberName(name: string): string {
   return /^[A-Za-z_$][\w$]*$/.test(name) ? name : stringLiteral(name);
 }
@@ -34,7 +34,7 @@ function docLine(line: string): string {
     .trimEnd();
 }
 
-/** Prose on one line of Markdown, in or out of a table. */
+/** Escapes prose as one line of Markdown, which is safe both inside and outside a table. */
 export function markdownText(text: string): string {
   const line = printable(text.replace(/\s+/g, " ").trim());
   return line

@@ -17,7 +17,10 @@ const HOOKS = {
   onToolError: ["ToolErrorHook", "Runs on each failed tool call of"],
 } as const;
 
-/** Joins the lines of an object type, unless doc comments need them. No string literal holds a line break. */
+/**
+ * Puts an object type on one line, unless it has doc comments. String literals are unharmed, since their line breaks
+ * are escaped.
+ */
 function onOneLine(type: string): string {
   return /^ *\/\*\*/m.test(type) ? type : type.replace(/;\n *(?=})|\n */g, " ");
 }
@@ -62,7 +65,9 @@ export function handlerType(
         type: `adk.CustomAgentHandler<${names.state}, ${names.agentName}>`,
         docs: spec.agents.get(owner)?.description ?? `Yields the events of ${listed}.`,
       };
-    default:
-      return { type: `adk.${HOOKS[role][0]}<${names.state}>`, docs: `${HOOKS[role][1]} ${listed}.` };
+    default: {
+      const [hookType, when] = HOOKS[role];
+      return { type: `adk.${hookType}<${names.state}>`, docs: `${when} ${listed}.` };
+    }
   }
 }

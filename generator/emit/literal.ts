@@ -5,7 +5,10 @@ const LINE_WIDTH = 120;
 /** Says which values get a line for each of their entries, even when one line would hold them all. */
 export type Spread = (path: readonly string[]) => boolean;
 
-/** JSON data as a TypeScript expression. `used` is how much of its first line is taken. */
+/**
+ * Writes JSON data as a TypeScript expression. `used` is the number of columns that are already taken on its first
+ * line.
+ */
 export function literal(value: unknown, spread: Spread, used = 0, path: readonly string[] = []): string {
   const indent = "  ".repeat(path.length + 1);
   if (typeof value === "string")
@@ -28,7 +31,10 @@ export function literal(value: unknown, spread: Spread, used = 0, path: readonly
   return `${open}\n${entries.map((entry) => `${indent}${entry},\n`).join("")}${indent.slice(2)}${close}`;
 }
 
-/** Under a name such as `constructor`, TypeScript expects `Object`'s member and widens the literals inside the value. */
+/**
+ * Under a key such as `constructor`, TypeScript expects the member of `Object` and widens the literals inside the
+ * value. A computed key prevents that.
+ */
 function keyOf(key: string, value: unknown): string {
   const isShadowed = typeof value === "object" && typeof Reflect.get({}, key) === "function";
   return isShadowed ? `[${stringLiteral(key)} as string]` : literalKey(key);

@@ -62,7 +62,7 @@ function alias(name: string, type: string, docs: string): TsMorph.TypeAliasDecla
 
 function stateType(spec: Spec, types: TypeScriptTypes): string {
   if (spec.state.size === 0) return "{ [key in never]: never }";
-  // `temp:` is empty after a resume, whatever the spec requires.
+  // A `temp:` key is empty after a resume, so it is optional even when the spec requires it.
   const fields = [...spec.state.values()].map((key) => ({
     ...key,
     optional: (key.optional || scopeOf(key.name) === "temp") && defaultOf(key, spec.types) === undefined,
@@ -70,7 +70,9 @@ function stateType(spec: Spec, types: TypeScriptTypes): string {
   return types.object(fields, false);
 }
 
-/** An agent that runs as a tool answers its caller, and not the user. */
+/**
+ * Joins the output types of the agents that can answer the user. An agent that runs as a tool answers only its caller.
+ */
 function outputType(spec: Spec, types: TypeScriptTypes): string {
   const agents = [...runnableFrom(spec.root, spec, ({ kind }) => kind !== "tool")].map((name) => spec.agents.get(name));
   return (

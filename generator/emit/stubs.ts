@@ -7,7 +7,10 @@ import { JsonSchemas } from "../json-schemas.js";
 import { functionDeclaration } from "./declaration.js";
 import { renderTemplate } from "./template.js";
 
-/** The `.pyi` of every sandbox's host functions, from the renderer that describes them to the model. */
+/**
+ * Returns the `.pyi` of all host functions, if there are any. The same renderer describes them to the model, so the two
+ * agree.
+ */
 export function emitStubs(spec: Spec): string | undefined {
   const listed = hostFunctionsOf(spec);
   if (listed.size === 0) return undefined;

@@ -4,7 +4,10 @@ import { typeName } from "../names.js";
 import { docsOf, memberName, stringLiteral } from "./escape.js";
 import { printObjectType } from "./print.js";
 
-/** A spec's types in TypeScript. They use no global name, so a type of the spec's can shadow nothing that they need. */
+/**
+ * Writes a spec's types in TypeScript. They use no global name such as `Record`, since one of the spec's types could
+ * shadow it.
+ */
 export class TypeScriptTypes {
   readonly #types: Types;
 
@@ -12,7 +15,10 @@ export class TypeScriptTypes {
     this.#types = types;
   }
 
-  /** `received` is for values that only ever reach a handler, in which a field with a default is always there. */
+  /**
+   * `received` is true for a value that is only ever passed to a handler, in which a field with a default is always
+   * present.
+   */
   of(type: Type, received = false): string {
     switch (type.kind) {
       case "string":
@@ -54,10 +60,10 @@ export class TypeScriptTypes {
     );
   }
 
-  /** The description, and the rules that TypeScript cannot state. */
+  /** Returns the text of a shape's doc comment: its description, and then the rules that TypeScript cannot state. */
   docs(shape: Shape): string {
     const { type, description, minimum, maximum, minLength, maxLength, pattern } = shape;
-    const fallback = defaultOf(shape, this.#types);
+    const defaultValue = defaultOf(shape, this.#types);
     const rules = [
       type.kind === "integer" && "A whole number.",
       type.kind === "date" && "An ISO date.",
@@ -67,7 +73,7 @@ export class TypeScriptTypes {
       minLength !== undefined && `Length at least ${minLength}.`,
       maxLength !== undefined && `Length at most ${maxLength}.`,
       pattern !== undefined && `Matches \`${pattern}\`.`,
-      fallback !== undefined && `Default: \`${JSON.stringify(fallback)}\`.`,
+      defaultValue !== undefined && `Default: \`${JSON.stringify(defaultValue)}\`.`,
     ];
     return [description, rules.filter(Boolean).join(" ")].filter(Boolean).join("\n");
   }

@@ -1,6 +1,6 @@
 import { quote, suggestion } from "../diagnostics/suggest.js";
+import type { ConfigField } from "./config-field.js";
 import { lastPart } from "./draft.js";
-import type { Field } from "./field.js";
 import { AGENT_HOOKS, MODEL_HOOKS } from "./stubs.js";
 
 export const COMMON_KEYS = [
@@ -36,8 +36,11 @@ const OWN_KEYS = {
 
 export type AgentClass = keyof typeof OWN_KEYS | "Workflow" | "custom";
 
-/** Also checks the name, and the keys of a built-in class. Other classes take any keys. */
-export function agentClassOf(config: Field): AgentClass {
+/**
+ * Returns a config's class, having checked the agent's name and, for a built-in class, its keys. Other classes take any
+ * keys.
+ */
+export function agentClassOf(config: ConfigField): AgentClass {
   const field = config.get("agent_class");
   const written = field.optionalText() ?? "LlmAgent";
   const isAdks = !written.includes(".") || written.startsWith("google.adk.");

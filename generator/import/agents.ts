@@ -5,8 +5,8 @@ import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import type { ReadFile } from "../source/text-file.js";
 import { type AgentClass, agentClassOf, COMMON_KEYS } from "./agent-class.js";
-import { asToolName, type Draft, lastPart, type Remark } from "./draft.js";
-import { type Field, openConfig, Refusal } from "./field.js";
+import { type ConfigField, openConfig, Refusal } from "./config-field.js";
+import { type AddNote, asToolName, type Draft, lastPart } from "./draft.js";
 import { importInstruction } from "./instruction.js";
 import { importModel, importSettings } from "./model.js";
 import { importOutputKey, savingAgents, separateBranches } from "./saved-keys.js";
@@ -19,10 +19,10 @@ const MAX_NESTING = 64;
 const MAX_CHARACTERS = 8 * 2 ** 20;
 const DEFAULT_ROUNDS = 10;
 
-/** Where an agent stands. ADK builds a new agent for each reference, so one file can give several. */
-interface Position {
+/** How an agent is reached from the root. ADK builds a new agent for each reference, so one file can give several. */
+interface Placement {
   readonly role: "step" | "tool" | "transfer";
-  /** The files that lead here. */
+  /** The files that refer to one another from the root down to this agent. */
   readonly chain: readonly string[];
   readonly model?: string | undefined;
   readonly inLoop?: boolean | undefined;
@@ -31,7 +31,7 @@ interface Position {
 
 export class AgentImport {
   /** The config that each agent comes from. */
-  readonly #configs = new Map<string, Field>();
+  readonly #configs = new Map<string, ConfigField>();
   readonly #files = new Map<string, ReturnType<typeof openConfig>>();
   readonly #reusable = new Map<string, string>();
   #characters = 0;
@@ -42,10 +42,10 @@ export class AgentImport {
   ) {}
 
   /** Imports the agent of a file, and all beneath it. `siblings` are the agents that its parent already lists. */
-  file(path: string, reference: Place, position: Position, siblings: readonly string[] = []): string {
+  file(path: string, reference: Place, placement: Placement, siblings: readonly string[] = []): string {
     const { draft } = this;
-    const chain = [...position.chain, path];
-    if (position.chain.includes(path))
+    const chain = [...placement.chain, path];
+    if (placement.chain.includes(path))
       throw new Refusal(
         reference,
         `these files refer to each other in a cycle: ${chain.slice(chain.indexOf(path)).join(" -> ")}`,
@@ -53,9 +53,9 @@ export class AgentImport {
     if (chain.length > MAX_NESTING) throw new Refusal(reference, `agents nest past the limit of ${MAX_NESTING} levels`);
 
     // A copy is needed only where it would differ: in its model, its transfers or the keys that a branch saves.
-    const identity = JSON.stringify([path, position.role, position.model, position.inLoop]);
+    const identity = JSON.stringify([path, placement.role, placement.model, placement.inLoop]);
     const canShare = (name: string): boolean =>
-      position.role !== "transfer" && !(position.inParallel && savingAgents(draft, name).length > 0);
+      placement.role !== "transfer" && !(placement.inParallel && savingAgents(draft, name).length > 0);
     const earlier = this.#reusable.get(identity);
     if (earlier !== undefined && !siblings.includes(earlier) && canShare(earlier)) return earlier;
 
@@ -66,16 +66,16 @@ export class AgentImport {
     if (this.#characters > MAX_CHARACTERS)
       throw new Refusal(reference, "the agents' configs are past the limit of 8 MiB in all");
     const agentClass = agentClassOf(config);
-    const name = this.#claim(config.get("name").text(), config.get("name"), position);
-    const remark = draft.remarkOn("agents", name);
-    for (const place of repeatedKeys) remark({ place }, "this key is repeated; as in ADK, only its last value counts");
+    const name = this.#claim(config.get("name").text(), config.get("name"), placement);
+    const addNote = draft.notesOn("agents", name);
+    for (const place of repeatedKeys) addNote({ place }, "this key is repeated; as in ADK, only its last value counts");
     this.#configs.set(name, config);
     const description = config.get("description");
     draft.agents.set(
       name,
       compact<Written.Agent>({
-        description: description.optionalText() && textWithoutTokens(description, remark).trim(),
-        ...this.#body(agentClass, config, name, { ...position, chain, role: "step" }),
+        description: description.optionalText() && textWithoutTokens(description, addNote).trim(),
+        ...this.#body(agentClass, config, name, { ...placement, chain, role: "step" }),
         hooks: hookStubs(draft, config, name, agentClass === "LlmAgent"),
       }),
     );
@@ -83,56 +83,57 @@ export class AgentImport {
     return name;
   }
 
-  #claim(written: string, at: Field, { role }: Position): string {
+  #claim(written: string, at: ConfigField, { role }: Placement): string {
     if (this.draft.agents.size >= MAX_AGENTS) throw at.refusal(`the project is past the limit of ${MAX_AGENTS} agents`);
     const isAllowed = role !== "tool" && /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u.test(written);
     const name = this.draft.claim("agents", written, isAllowed ? written : asToolName(written), at);
-    // Holds the agent's place, so that a parent is written above its children.
+    // This entry is replaced later. It is added now so that a parent is written above its children.
     this.draft.agents.set(name, { custom: true });
     return name;
   }
 
-  #reference(reference: Field, position: Position, remark: Remark, siblings?: readonly string[]): string {
+  #reference(reference: ConfigField, placement: Placement, addNote: AddNote, siblings?: readonly string[]): string {
     const [target, second] = reference.allowOnly(["config_path", "code"], "a reference to an agent").fields();
     if (!target || second) throw reference.refusal("a reference to an agent needs exactly one of config_path and code");
-    if (target.key === "config_path") return this.#path(target, position, remark, siblings);
+    if (target.key === "config_path") return this.#path(target, placement, addNote, siblings);
     const dotted = target.dottedName();
     const [module = "", last = ""] = dotted.split(".").slice(-2);
-    const name = this.#claim(/^(root_)?agent$/i.test(last) && module ? module : last, target, position);
-    this.draft.remarkOn("agents", name)(
+    const name = this.#claim(/^(root_)?agent$/i.test(last) && module ? module : last, target, placement);
+    this.draft.notesOn("agents", name)(
       target,
       `TODO: ${name} is a stub for the agent ${dotted}, which is defined in code; declare it here, or write its handler`,
     );
     return name;
   }
 
-  #path(target: Field, position: Position, remark: Remark, siblings?: readonly string[]): string {
+  #path(target: ConfigField, placement: Placement, addNote: AddNote, siblings?: readonly string[]): string {
     const relative = posix.normalize(target.text().replaceAll("\\", "/"));
     if (win32.isAbsolute(relative)) throw target.refusal("ADK refuses an absolute config_path; make it relative");
     if (relative.startsWith("../"))
-      remark(target, "this path leaves its file's folder, which only older versions of ADK allow; it was followed");
-    return this.file(posix.join(posix.dirname(target.source.file.path), relative), target.place, position, siblings);
+      addNote(target, "this path leaves its file's folder, which only older versions of ADK allow; it was followed");
+    return this.file(posix.join(posix.dirname(target.source.file.path), relative), target.place, placement, siblings);
   }
 
-  #subAgents(config: Field, position: Position, remark: Remark): string[] {
+  #subAgents(config: ConfigField, placement: Placement, addNote: AddNote): string[] {
     const names: string[] = [];
     for (const reference of config.get("sub_agents").items())
-      names.push(this.#reference(reference, position, remark, names));
+      names.push(this.#reference(reference, placement, addNote, names));
     return names;
   }
 
-  #body(agentClass: AgentClass, config: Field, name: string, position: Position): Written.Agent {
-    const remark = this.draft.remarkOn("agents", name);
-    if (agentClass === "LlmAgent") return this.#modelAgent(config, name, position, remark);
-    if (agentClass === "custom" || agentClass === "Workflow") return this.#customAgent(config, name, position, remark);
+  #body(agentClass: AgentClass, config: ConfigField, name: string, placement: Placement): Written.Agent {
+    const addNote = this.draft.notesOn("agents", name);
+    if (agentClass === "LlmAgent") return this.#modelAgent(config, name, placement, addNote);
+    if (agentClass === "custom" || agentClass === "Workflow")
+      return this.#customAgent(config, name, placement, addNote);
     const inner = {
-      ...position,
-      inLoop: position.inLoop || agentClass === "LoopAgent",
-      inParallel: position.inParallel || agentClass === "ParallelAgent",
+      ...placement,
+      inLoop: placement.inLoop || agentClass === "LoopAgent",
+      inParallel: placement.inParallel || agentClass === "ParallelAgent",
     };
-    const agents = this.#subAgents(config, inner, remark);
+    const agents = this.#subAgents(config, inner, addNote);
     if (agents.length === 0) {
-      remark(
+      addNote(
         config.get("agent_class"),
         `TODO: ${name} is a stub, since a ${agentClass} with no sub_agents does nothing`,
       );
@@ -143,63 +144,64 @@ export class AgentImport {
       separateBranches(this.draft, agents, this.#configs);
       return { parallel: agents };
     }
-    if (position.inLoop)
-      remark(config.get("agent_class"), "exit_loop now ends only this inner loop; in ADK it ends the outer ones too");
+    if (placement.inLoop)
+      addNote(config.get("agent_class"), "exit_loop now ends only this inner loop; in ADK it ends the outer ones too");
     const cap = config.get("max_iterations");
     if (cap.isSet && cap.integer() > 0) return { loop: { agents, max_rounds: cap.integer() } };
-    remark(
+    addNote(
       cap.isSet ? cap : config.get("agent_class"),
       `a loop needs a cap, and this one has no max_iterations above 0, so max_rounds is ${DEFAULT_ROUNDS}`,
     );
     return { loop: { agents, max_rounds: DEFAULT_ROUNDS } };
   }
 
-  #customAgent(config: Field, name: string, position: Position, remark: Remark): Written.Agent {
-    const agents = new Set(this.#subAgents(config, position, remark));
-    const visit = (node: Field): void => {
+  #customAgent(config: ConfigField, name: string, placement: Placement, addNote: AddNote): Written.Agent {
+    const agents = new Set(this.#subAgents(config, placement, addNote));
+    const visit = (node: ConfigField): void => {
       if (node.isMap || Array.isArray(node.value)) (node.isMap ? node.fields() : node.items()).forEach(visit);
-      else if (/^\S+\.ya?ml$/.test(String(node.value))) agents.add(this.#path(node, position, remark));
+      else if (/^\S+\.ya?ml$/.test(String(node.value))) agents.add(this.#path(node, placement, addNote));
       else if (/^[\w.]*\.\w+$/.test(String(node.value)))
-        remark(node, `the node ${node.value} is code, and is left out`);
+        addNote(node, `the node ${node.value} is code, and is left out`);
     };
     const agentClass = config.get("agent_class");
     const isGraph = lastPart(agentClass.text()) === "Workflow";
     if (isGraph) visit(config.get("edges"));
     const why = isGraph ? "a spec has no graphs like a Workflow's" : `its class ${agentClass.text()} is code`;
     const runs = agents.size > 0 ? `, which runs ${[...agents].join(", ")} with ctx.runAgent` : "";
-    remark(agentClass, `TODO: ${name} is a stub, since ${why}; write its handler${runs}`);
-    for (const field of config.fields(COMMON_KEYS)) remark(field, `${field.key} is left out; move it into the handler`);
+    addNote(agentClass, `TODO: ${name} is a stub, since ${why}; write its handler${runs}`);
+    for (const field of config.fields(COMMON_KEYS))
+      addNote(field, `${field.key} is left out; move it into the handler`);
     return { custom: true };
   }
 
-  #modelAgent(config: Field, name: string, position: Position, remark: Remark): Written.Agent {
+  #modelAgent(config: ConfigField, name: string, placement: Placement, addNote: AddNote): Written.Agent {
     const { draft } = this;
-    const model = importModel(config, position.model, remark);
-    const instruction = importInstruction(draft, config, remark);
-    const children = this.#subAgents(config, { ...position, role: "transfer", model }, remark);
+    const model = importModel(config, placement.model, addNote);
+    const instruction = importInstruction(draft, config, addNote);
+    const children = this.#subAgents(config, { ...placement, role: "transfer", model }, addNote);
     this.#linkChildren(name, children);
     // An agent that serves as a tool has no parent, and so inherits no model.
-    const asTool: Position = { role: "tool", chain: position.chain, inParallel: position.inParallel };
+    const asTool: Placement = { role: "tool", chain: placement.chain, inParallel: placement.inParallel };
     const tools = config
       .get("tools")
       .items()
-      .flatMap((tool) => importTool(draft, tool, name, (agent) => this.#reference(agent, asTool, remark)) ?? []);
-    const schema = (key: string): Field | undefined =>
+      .flatMap((tool) => importTool(draft, tool, name, (agent) => this.#reference(agent, asTool, addNote)) ?? []);
+    const schema = (key: string): ConfigField | undefined =>
       [config.get(key), config.get(`${key}_code`)].find((one) => one.isSet);
     const [input, output] = [schema("input_schema"), schema("output_schema")];
-    if (input) remark(input, "input_schema is left out: as a tool, an agent takes one text, request");
+    if (input) addNote(input, "input_schema is left out: as a tool, an agent takes one text, request");
     const contents = config.get("include_contents");
     if (contents.isSet && contents.text() !== "default" && contents.text() !== "none")
       throw contents.refusal("include_contents must be default or none");
     for (const flag of ["parent", "peers"]) config.get(`disallow_transfer_to_${flag}`).flag();
     return compact<Written.Agent>({
       model,
-      settings: importSettings(config.get("generate_content_config"), model, remark),
+      settings: importSettings(config.get("generate_content_config"), model, addNote),
       instruction,
       tools: unlessEmpty([...new Set(tools)]),
       transfer: unlessEmpty(children),
-      output: output && typeStub(draft, output, remark),
-      save_as: importOutputKey(config.get("output_key"), remark),
+      output: output && typeStub(draft, output, addNote),
+      save_as: importOutputKey(config.get("output_key"), addNote),
       history: contents.value === "none" ? "none" : undefined,
     });
   }

@@ -4,21 +4,21 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";
 import { argsTypeName, moduleNames, typeName } from "../names.js";
 import type * as Written from "../source/spec-types.js";
-import type { Field } from "./field.js";
+import type { ConfigField } from "./config-field.js";
 
-export type Section = "types" | "state" | "functions" | "mcp" | "agents";
+export type DraftSection = "types" | "state" | "functions" | "mcp" | "agents";
 
 /** Something that the spec lacks, or does in another way than the config. */
 export interface Note {
   readonly place: Place;
   readonly message: string;
-  /** The entry of the spec that it is written above. */
-  readonly section: Section;
+  /** With `name`, this picks the entry of the spec above which the note is written. */
+  readonly section: DraftSection;
   readonly name: string;
 }
 
 /** Notes something about one entry of the spec. */
-export type Remark = (at: { readonly place: Place }, message: string) => void;
+export type AddNote = (at: { readonly place: Place }, message: string) => void;
 
 /** Hands out names that no earlier one collides with. */
 export class Names {
@@ -29,7 +29,9 @@ export class Names {
     this.#taken = new Set(reserved);
   }
 
-  /** `spellings` gives all that a name would occupy. */
+  /**
+   * Returns `wanted`, with a number added if it is taken. `spellings` lists every name that a candidate would take up.
+   */
   claim(wanted: string, spellings = (name: string): string[] => [name]): string {
     let name = wanted;
     let count = this.#counts.get(wanted) ?? 1;
@@ -51,7 +53,7 @@ export function lastPart(dotted: string): string {
   return dotted.slice(dotted.lastIndexOf(".") + 1);
 }
 
-/** The spec as it grows. */
+/** The spec that an import is building, with its notes. */
 export class Draft {
   readonly types = new Map<string, Written.Type>();
   readonly state = new Map<string, Written.Type>();
@@ -70,18 +72,20 @@ export class Draft {
     this.#names = new Names([...BUILT_IN_TOOLS.keys(), TRANSFER_TOOL, "user", "__proto__", ...ownTypes]);
   }
 
-  remarkOn(section: Section, name: string): Remark {
-    return ({ place }, message) => void this.notes.push({ place, message, section, name });
+  notesOn(section: DraftSection, name: string): AddNote {
+    return ({ place }, message) => {
+      this.notes.push({ place, message, section, name });
+    };
   }
 
-  /** A name for a tool, an agent or a handler. A change from `written` is noted. */
-  claim(section: Section, written: string, allowed: string, at: Field, owner?: string): string {
+  /** Claims a free name for a tool, an agent or a handler, and adds a note if it differs from `written`. */
+  claim(section: DraftSection, written: string, allowed: string, at: ConfigField, owner?: string): string {
     const name = this.#names.claim(allowed, (one) =>
       section === "functions" ? [one, `type ${argsTypeName(one)}`] : [one],
     );
     if (name !== written) {
       const why = allowed === written ? "is taken" : "cannot be used here";
-      this.remarkOn(section, owner ?? name)(
+      this.notesOn(section, owner ?? name)(
         at,
         `the name ${quote(written)} ${why}, so this is ${name}; change any instruction that mentions it`,
       );

@@ -6,8 +6,8 @@ import { stemOf } from "../names.js";
 import type { Project } from "../project.js";
 import { type ReadFile, wholeFile } from "../source/text-file.js";
 import { AgentImport } from "./agents.js";
+import { Refusal } from "./config-field.js";
 import { Draft, type Note } from "./draft.js";
-import { Refusal } from "./field.js";
 import { declareUnsavedKeys } from "./saved-keys.js";
 import { specText } from "./spec-text.js";
 

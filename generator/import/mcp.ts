@@ -2,8 +2,8 @@ import { compact } from "../../runtime/values/json.js";
 import { listed } from "../diagnostics/suggest.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
-import { asToolName, type Draft, type Remark } from "./draft.js";
-import type { Field } from "./field.js";
+import type { ConfigField } from "./config-field.js";
+import { type AddNote, asToolName, type Draft } from "./draft.js";
 import { mayHoldSecret, namesSecret, textWithoutTokens } from "./secrets.js";
 
 const CONNECTIONS = [
@@ -23,12 +23,15 @@ const OPTIONS = [
   "include_output_schema",
 ];
 
-/** A number, a switch, a lower-case word, a path, an address or a media type. Any other value of a variable is hidden. */
+/**
+ * Matches a number, a switch, a lower-case word, a path, an address or a media type. Any other value of a variable may
+ * be a secret, and is hidden.
+ */
 const PLAIN_VALUE =
   /^(\d{0,5}|[a-z]{1,12}|True|False|DEBUG|INFO|WARN(ING)?|ERROR|[.~]{0,2}\/[\w./-]*|https?:\/\/\S+|(application|text)\/[a-z-]+|[\d-]{10})$/;
 const SECRET_FLAG = /^-[pktHu]$/;
 
-export function importMcpServer(draft: Draft, args: Field, agent: string): string {
+export function importMcpServer(draft: Draft, args: ConfigField, agent: string): string {
   args.allowOnly([...CONNECTIONS, ...OPTIONS], "McpToolset");
   const [connection, second] = args.fields(OPTIONS);
   if (!connection || second)
@@ -50,25 +53,25 @@ export function importMcpServer(draft: Draft, args: Field, agent: string): strin
 }
 
 class ServerImport {
-  readonly #remark: Remark;
+  readonly #addNote: AddNote;
 
   constructor(
     readonly draft: Draft,
     readonly name: string,
   ) {
-    this.#remark = draft.remarkOn("mcp", name);
+    this.#addNote = draft.notesOn("mcp", name);
   }
 
-  leaveOut(fields: readonly Field[]): void {
-    for (const field of fields) this.#remark(field, `${field.key} is left out: an MCP server has no such option here`);
+  leaveOut(fields: readonly ConfigField[]): void {
+    for (const field of fields) this.#addNote(field, `${field.key} is left out: an MCP server has no such option here`);
   }
 
-  program(connection: Field): Written.McpServer {
+  program(connection: ConfigField): Written.McpServer {
     const params = connection.key === "stdio_server_params" ? connection : connection.required("server_params");
     if (params !== connection) this.leaveOut(connection.fields(["server_params"]));
     this.leaveOut(params.fields(["command", "args", "env"]));
-    const command = textWithoutTokens(params.required("command"), this.#remark);
-    this.#remark(params.get("command"), "this program is not sandboxed, and now starts in the spec's folder");
+    const command = textWithoutTokens(params.required("command"), this.#addNote);
+    this.#addNote(params.get("command"), "this program is not sandboxed, and now starts in the spec's folder");
     const args = params
       .get("args")
       .items()
@@ -85,9 +88,9 @@ class ServerImport {
     });
   }
 
-  address(connection: Field): Written.McpServer {
+  address(connection: ConfigField): Written.McpServer {
     if (connection.key.startsWith("sse"))
-      this.#remark(connection, "the SSE transport is not supported; set url to the server's Streamable HTTP address");
+      this.#addNote(connection, "the SSE transport is not supported; set url to the server's Streamable HTTP address");
     this.leaveOut(connection.fields(["url", "headers"]));
     const url = connection.required("url");
     const isPlain = /^https?:\/\//.test(url.text()) && URL.canParse(url.text()) && !mayHoldSecret(url.text());
@@ -97,7 +100,7 @@ class ServerImport {
     });
   }
 
-  #variables(map: Field, prefix: string): Record<string, Written.EnvValue> | undefined {
+  #variables(map: ConfigField, prefix: string): Record<string, Written.EnvValue> | undefined {
     const entries = map.fields().map((field) => {
       const isSecret = namesSecret(field.key) || !PLAIN_VALUE.test(field.text()) || mayHoldSecret(field.text());
       return [field.key, this.#value(field, prefix + field.key, isSecret)] as const;
@@ -105,17 +108,17 @@ class ServerImport {
     return unlessEmpty(Object.fromEntries(entries));
   }
 
-  #value(field: Field, label: string, isSecret: boolean): Written.EnvValue {
+  #value(field: ConfigField, label: string, isSecret: boolean): Written.EnvValue {
     const named = /^\$\{([A-Za-z_]\w*)\}$/.exec(field.text())?.[1];
     if (named) {
-      this.#remark(field, `this value is now read from the variable ${named}`);
+      this.#addNote(field, `this value is now read from the variable ${named}`);
       return { from_env: named };
     }
     if (!isSecret) return field.text();
     const variable = this.draft.once(["variable", label, field.text()], () =>
       this.draft.variables.claim(asToolName(label).replaceAll("-", "_").toUpperCase()),
     );
-    this.#remark(field, `this value may be a secret, so it is not copied; set the variable ${variable} to all of it`);
+    this.#addNote(field, `this value may be a secret, so it is not copied; set the variable ${variable} to all of it`);
     return { from_env: variable };
   }
 }

@@ -3,8 +3,8 @@ import { parseModelReference } from "../../runtime/models/reference.js";
 import { quote } from "../diagnostics/suggest.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
-import type { Remark } from "./draft.js";
-import type { Field } from "./field.js";
+import type { ConfigField } from "./config-field.js";
+import type { AddNote } from "./draft.js";
 import { textWithoutTokens } from "./secrets.js";
 
 /** What ADK 2.17 runs when nothing names a model. */
@@ -17,28 +17,28 @@ const SPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/^ollama_chat\//, "ollama/"],
 ];
 
-export function importModel(config: Field, inherited: string | undefined, remark: Remark): string {
+export function importModel(config: ConfigField, inherited: string | undefined, addNote: AddNote): string {
   const [model, code] = [config.get("model"), config.get("model_code")];
   if (model.value && code.isSet) throw code.refusal("an agent takes only one of model and model_code");
-  const named = code.isSet || model.isMap ? modelArgument(code.isSet ? code : model, remark) : model;
+  const named = code.isSet || model.isMap ? modelArgument(code.isSet ? code : model, addNote) : model;
   const fallback = inherited ?? DEFAULT_MODEL;
   if (!named?.optionalText()) {
-    if (!named || !inherited) remark(named ?? config, `no model is named, so this agent uses ${fallback}`);
+    if (!named || !inherited) addNote(named ?? config, `no model is named, so this agent uses ${fallback}`);
     return fallback;
   }
-  const written = textWithoutTokens(named, remark).trim();
+  const written = textWithoutTokens(named, addNote).trim();
   const spelling = SPELLINGS.find(([pattern]) => pattern.test(written));
   const reference = spelling ? written.replace(...spelling) : written;
-  if (written.startsWith("claude-")) remark(named, "this model is now called at Anthropic, and not through Vertex AI");
+  if (written.startsWith("claude-")) addNote(named, "this model is now called at Anthropic, and not through Vertex AI");
   if (parseModelReference(reference)) return reference;
-  remark(named, `no provider here serves ${quote(written)}, so ${fallback} stands in; declare it under models`);
+  addNote(named, `no provider here serves ${quote(written)}, so ${fallback} stands in; declare it under models`);
   return fallback;
 }
 
 /** Older configs pass a model's name to a class such as LiteLlm. */
-function modelArgument(code: Field, remark: Remark): Field | undefined {
+function modelArgument(code: ConfigField, addNote: AddNote): ConfigField | undefined {
   const name = (code.isMap ? code.required("name") : code).dottedName();
-  remark(code, `the model object ${name} and its options are left out; an address or a key goes under models`);
+  addNote(code, `the model object ${name} and its options are left out; an address or a key goes under models`);
   const args = code.isMap ? code.get("args").items() : [];
   return args.find((arg) => arg.get("name").value === "model")?.get("value");
 }
@@ -89,7 +89,7 @@ const OTHER_OPTIONS = [
 
 const camelCase = (key: string): string => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 
-export function importSettings(config: Field, model: string, remark: Remark): Written.Settings | undefined {
+export function importSettings(config: ConfigField, model: string, addNote: AddNote): Written.Settings | undefined {
   const known = [...Object.keys(RANGES), "stop_sequences", ...GEMINI_NUMBERS, ...MISPLACED.keys(), ...OTHER_OPTIONS];
   const settings: Record<string, unknown> = {};
   const generationConfig: JsonObject = {};
@@ -100,15 +100,15 @@ export function importSettings(config: Field, model: string, remark: Remark): Wr
       const [least, most] = RANGES[key as keyof typeof RANGES];
       const value = most === Infinity ? field.integer() : field.number();
       if (value >= least && value <= most) settings[key] = value;
-      else remark(field, `${key} is left out: ${value} is out of range`);
+      else addNote(field, `${key} is left out: ${value} is out of range`);
     } else if (key === "stop_sequences") {
       settings.stop = field.items().map((item) => item.text());
     } else if (GEMINI_NUMBERS.includes(key) && model.startsWith("gemini/")) {
       generationConfig[camelCase(key)] = field.number();
-      remark(field, `${key} is now under provider_options, and suits only Gemini`);
+      addNote(field, `${key} is now under provider_options, and suits only Gemini`);
     } else {
       const instead = key === "thinking_config" ? "reasoning_effort" : "provider_options";
-      remark(field, `${key} is left out: there is no such setting; see settings.${instead}`);
+      addNote(field, `${key} is left out: there is no such setting; see settings.${instead}`);
     }
   }
   if (unlessEmpty(generationConfig)) settings.provider_options = { generationConfig };

@@ -1,14 +1,14 @@
 import { isStateKey } from "../../runtime/agents/instruction.js";
 import { quote } from "../diagnostics/suggest.js";
-import { type Draft, Names, type Remark } from "./draft.js";
-import type { Field } from "./field.js";
+import type { ConfigField } from "./config-field.js";
+import { type AddNote, type Draft, Names } from "./draft.js";
 
-export function importOutputKey(field: Field, remark: Remark): string | undefined {
+export function importOutputKey(field: ConfigField, addNote: AddNote): string | undefined {
   const written = field.optionalText();
   if (written === undefined || isStateKey(written)) return written;
   const [, scope = "", rest = ""] = /^((?:user|app|temp):)?(.*)$/s.exec(written) ?? [];
   const key = scope + rest.replace(/[^\p{L}\p{M}\p{N}_]/gu, "_").replace(/^(?![\p{L}_])/u, "_");
-  remark(field, `${quote(written)} cannot be a state key, so the answer is saved as ${key}`);
+  addNote(field, `${quote(written)} cannot be a state key, so the answer is saved as ${key}`);
   return key;
 }
 
@@ -28,7 +28,11 @@ function savedKeys(draft: Draft): string[] {
 }
 
 /** In ADK, the branch that ends last overwrites the others' answer. A spec forbids that, so later branches get new keys. */
-export function separateBranches(draft: Draft, branches: readonly string[], configs: ReadonlyMap<string, Field>): void {
+export function separateBranches(
+  draft: Draft,
+  branches: readonly string[],
+  configs: ReadonlyMap<string, ConfigField>,
+): void {
   const keys = new Names(savedKeys(draft));
   const saved = new Set<string>();
   for (const branch of branches) {
@@ -41,7 +45,7 @@ export function separateBranches(draft: Draft, branches: readonly string[], conf
       keysOfBranch.set(written, key);
       if (key === written) continue;
       draft.agents.set(name, { ...agent, save_as: key });
-      draft.remarkOn("agents", name)(
+      draft.notesOn("agents", name)(
         config.get("output_key"),
         `a parallel branch also saves to ${written}, so this answer is saved as ${key}`,
       );
@@ -50,13 +54,15 @@ export function separateBranches(draft: Draft, branches: readonly string[], conf
   }
 }
 
-/** The keys are optional, since a handler may set one during the run. */
+/**
+ * Declares the state keys that are read and never saved. They are optional, since a handler may set one during the run.
+ */
 export function declareUnsavedKeys(draft: Draft): void {
   const saved = new Set(savedKeys(draft));
   for (const [key, place] of draft.reads) {
     if (saved.has(key)) continue;
     draft.state.set(`${key}?`, "json");
-    draft.remarkOn("state", `${key}?`)(
+    draft.notesOn("state", `${key}?`)(
       { place },
       `TODO: no agent saves ${key}; give it a type, and set it in a handler or when the run starts`,
     );

@@ -1,5 +1,5 @@
-import type { Remark } from "./draft.js";
-import type { Field } from "./field.js";
+import type { ConfigField } from "./config-field.js";
+import type { AddNote } from "./draft.js";
 
 const KNOWN_TOKEN =
   /\b(?:sk[-_](?=[\w-]{0,40}\d)[\w-]{12,}|(?:gh[pousr]|github_pat|ntn|hf)_\w{16,}|glpat-[\w-]{16,}|AKIA[A-Z0-9]{16}|AIza[\w-]{20,}|xox[abprs]-[\w-]+|eyJ[\w-]{8,512}\.[\w.-]+)|(?<=:\/\/[^\s/:@]{1,64}:)[^\s/@]{1,256}(?=@)|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*/g;
@@ -10,7 +10,7 @@ export function namesSecret(name: string): boolean {
   return SECRET_WORD.test(name);
 }
 
-/** Errs towards yes: a harmless value that is hidden costs one variable. */
+/** When in doubt this says yes, since hiding a harmless value costs only one environment variable. */
 export function mayHoldSecret(text: string): boolean {
   const hasRandomRun = (text.match(/[A-Za-z0-9+_]{16,}|[0-9a-f-]{32,}/g) ?? []).some(
     (run) => /\d/.test(run) || (run.match(/[a-z][A-Z]/g) ?? []).length > 3,
@@ -20,9 +20,11 @@ export function mayHoldSecret(text: string): boolean {
   return hasRandomRun || hasLabel || hasPrivateUrlPart || text.search(KNOWN_TOKEN) >= 0;
 }
 
-/** Prose keeps all but the tokens whose shape gives them away. */
-export function textWithoutTokens(field: Field, remark: Remark): string {
+/**
+ * Returns a field's text with everything that has the shape of a known token redacted. The rest of the prose is kept.
+ */
+export function textWithoutTokens(field: ConfigField, addNote: AddNote): string {
   const text = field.text().replace(KNOWN_TOKEN, "REDACTED");
-  if (text !== field.text()) remark(field, `${field.key} holds what looks like a secret, which is now REDACTED`);
+  if (text !== field.text()) addNote(field, `${field.key} holds what looks like a secret, which is now REDACTED`);
   return text;
 }

@@ -1,10 +1,10 @@
 import { Document, isMap, isScalar, visit } from "yaml";
-import type { Draft, Note, Section } from "./draft.js";
+import type { Draft, DraftSection, Note } from "./draft.js";
 
-const SECTIONS: readonly Section[] = ["types", "state", "functions", "mcp", "agents"];
+const SECTIONS: readonly DraftSection[] = ["types", "state", "functions", "mcp", "agents"];
 const WIDTH = 114;
 
-/** A config's text cannot end the comment that quotes it. */
+/** Wraps text as a YAML comment. Line breaks become spaces, so that a config's text cannot end the comment. */
 function commentOf(text: string): string {
   const lines = text.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, " ").match(new RegExp(`\\S.{0,${WIDTH}}(?= |$)|\\S+`, "g"));
   return ` ${lines?.join("\n   ")}`;
@@ -30,8 +30,9 @@ export function specText(draft: Draft, root: string, notes: readonly Note[], sch
     Map(_, map) {
       map.flow = map.items.length === 1 && map.has("from_env");
     },
-    Pair(_, { key }, { length }) {
-      if (isScalar(key) && length === 2) key.spaceBefore = sections.some((section) => section === key.value);
+    Pair(_, { key }, ancestors) {
+      // A top-level key has only the document and its map above it.
+      if (isScalar(key) && ancestors.length === 2) key.spaceBefore = sections.some((section) => section === key.value);
     },
   });
   for (const section of sections) {

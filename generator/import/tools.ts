@@ -1,6 +1,6 @@
 import { quote, suggestion } from "../diagnostics/suggest.js";
+import { ConfigField } from "./config-field.js";
 import { type Draft, lastPart } from "./draft.js";
-import { Field } from "./field.js";
 import { importMcpServer } from "./mcp.js";
 import { functionStub } from "./stubs.js";
 
@@ -38,30 +38,30 @@ const WRAPPERS = ["AgentTool", "LongRunningFunctionTool", "McpToolset", "MCPTool
 /** The name that an agent lists for this tool, unless it is left out. */
 export function importTool(
   draft: Draft,
-  tool: Field,
+  tool: ConfigField,
   agent: string,
-  importAgent: (reference: Field) => string,
+  importAgent: (reference: ConfigField) => string,
 ): string | undefined {
-  const remark = draft.remarkOn("agents", agent);
+  const addNote = draft.notesOn("agents", agent);
   const reference = tool.allowOnly(["name", "args"], "a tool").required("name");
   const written = reference.text();
   const name = written.startsWith("google.adk.") ? lastPart(written) : written;
   const args = argumentsOf(tool);
   if (name === "McpToolset" || name === "MCPToolset") return importMcpServer(draft, args, agent);
   if (name === "LongRunningFunctionTool") {
-    for (const other of args.fields(["func"])) remark(other, `${other.key} is left out`);
+    for (const other of args.fields(["func"])) addNote(other, `${other.key} is left out`);
     return functionStub(draft, args.required("func"), true);
   }
   if (name === "AgentTool") {
     args.allowOnly(["agent", "skip_summarization", "include_plugins"], name);
     if (args.get("skip_summarization").flag())
-      remark(args.get("skip_summarization"), "skip_summarization is left out: the model sees the result, and replies");
-    if (args.get("include_plugins").isSet) remark(args.get("include_plugins"), "include_plugins is left out");
+      addNote(args.get("skip_summarization"), "skip_summarization is left out: the model sees the result, and replies");
+    if (args.get("include_plugins").isSet) addNote(args.get("include_plugins"), "include_plugins is left out");
     return importAgent(args.required("agent"));
   }
   const builtIn = BUILT_IN.get(name);
   if (!builtIn && (LEFT_OUT.has(name) || name !== written)) {
-    remark(reference, `the tool ${name} is left out: ${LEFT_OUT.get(name) ?? NO_MATCH}`);
+    addNote(reference, `the tool ${name} is left out: ${LEFT_OUT.get(name) ?? NO_MATCH}`);
     return undefined;
   }
   if (!builtIn && !name.includes(".")) {
@@ -69,15 +69,15 @@ export function importTool(
     const hint = suggestion(name, known, "name a tool of your own by its dotted path");
     throw reference.refusal(`ADK has no built-in tool ${quote(name)}${hint}`);
   }
-  if (args.isSet) remark(args, `the args of ${name} are left out`);
-  if (builtIn && builtIn !== name) remark(reference, `${name} is now ${builtIn}, which runs when the model calls it`);
+  if (args.isSet) addNote(args, `the args of ${name} are left out`);
+  if (builtIn && builtIn !== name) addNote(reference, `${name} is now ${builtIn}, which runs when the model calls it`);
   return builtIn ?? functionStub(draft, reference, false);
 }
 
 /** Older configs give a list of names and values. */
-function argumentsOf(tool: Field): Field {
+function argumentsOf(tool: ConfigField): ConfigField {
   const args = tool.get("args");
   if (!Array.isArray(args.value)) return args;
   const entries = args.items().map((arg) => [arg.get("name").optionalText() ?? "", arg.get("value").value ?? null]);
-  return new Field(args.source, args.path, Object.fromEntries(entries));
+  return new ConfigField(args.source, args.path, Object.fromEntries(entries));
 }

@@ -15,7 +15,9 @@ import { lowerShape } from "./types.js";
 const KINDS = ["instruction", "sequence", "parallel", "loop", "custom"] as const;
 const MODEL_KEYS = ["model", "settings", "tools", "transfer", "output", "save_as", "history", "limits"] as const;
 
-/** Each hook's name in generated code, and the signature of its handlers. */
+/**
+ * Each row holds a hook's key in the spec, its name in generated code, and the role that gives its handlers' signature.
+ */
 const HOOKS = [
   ["before_agent", "beforeAgent", "agent"],
   ["after_agent", "afterAgent", "agent"],

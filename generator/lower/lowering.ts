@@ -45,7 +45,7 @@ export class Lowering {
     return names;
   }
 
-  /** Whether a whole section was dropped as invalid, so that nobody knows which names it declares. */
+  /** Whether a whole section was dropped as invalid, so that the names that it declares are unknown. */
   isLost(section: Section | "types" | "models"): boolean {
     return this.declared(section).size === 0 && this.source.isDamaged([section]);
   }
@@ -78,7 +78,7 @@ export class Lowering {
     this.handlers.set(name, uses);
   }
 
-  /** A path of the spec's, as one from the project's root. An absolute one stays as it is. */
+  /** Converts a path that is relative to the spec into one from the project's root. An absolute path stays absolute. */
   projectPath(written: string): string {
     const path = written.replaceAll("\\", "/");
     const joined = win32.isAbsolute(path)

@@ -12,7 +12,7 @@ interface Measure {
   readonly most: string;
 }
 
-/** The most stays well short of the 24 days at which Node's timers overflow. */
+/** The longest duration stays well short of the 24 days at which Node's timers overflow. */
 export const DURATION: Measure = {
   code: "invalid-duration",
   units: DURATION_UNITS,
@@ -32,7 +32,7 @@ export const RESULT_SIZE: Measure = { ...SIZE, example: "100KiB", least: "256B" 
 /** WebAssembly's memory ends at 4 GiB, some of which the interpreter needs. */
 export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4032MiB" };
 
-/** A duration in milliseconds, or a size in bytes. */
+/** Converts a duration to milliseconds, or a size to bytes. An invalid one is reported, and gives `undefined`. */
 export function lowerQuantity(
   source: Source,
   written: string | number | undefined,

@@ -3,7 +3,7 @@ import { PRIMITIVES, type Type } from "../ir.js";
 const MAX_NESTING = 32;
 const TOKEN = /[\p{L}_][\p{L}\p{M}\p{N}_-]*|\S/gu;
 
-/** For the habits of other languages. */
+/** Each of these characters belongs to another language's type syntax, and its hint says what to write in a spec. */
 const HINTS: ReadonlyMap<string, string> = new Map([
   ["[", "; write list<T> for a list"],
   ["?", "; put the ? after the name, or write T | null"],

@@ -28,15 +28,18 @@ const FROM_OTHER_LANGUAGES: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-/** Where a type stands. A default needs a place that can be left out, and `client` a state key. */
-type Position = "named" | "field" | "state" | "value";
+/**
+ * What a shape is the type of. A default is allowed only where a value can be left out, and `client` only on a state
+ * key.
+ */
+type ShapeRole = "named" | "field" | "state" | "value";
 
-export function lowerShape(lowering: Lowering, written: Written.Type, at: Path, position: Position): Shape {
+export function lowerShape(lowering: Lowering, written: Written.Type, at: Path, role: ShapeRole): Shape {
   if (typeof written === "string") return { type: lowerTypeString(lowering, written, at), at };
   const { source } = lowering;
-  if (written.client !== undefined && position !== "state")
+  if (written.client !== undefined && role !== "state")
     source.report("misplaced-key", { keyOf: [...at, "client"] }, "only a state key takes client");
-  if (written.default !== undefined && position === "value") {
+  if (written.default !== undefined && role === "value") {
     source.report(
       "misplaced-key",
       { keyOf: [...at, "default"] },
@@ -60,12 +63,12 @@ export function lowerFields(
   lowering: Lowering,
   written: Written.Fields | undefined,
   at: Path,
-  position: "field" | "state",
+  role: "field" | "state",
 ): Field[] {
   const fields = new Map<string, Field>();
   for (const [key, type] of Object.entries(written ?? {})) {
     const name = key.replace(/\?$/, "");
-    const field = { ...lowerShape(lowering, type, [...at, key], position), name, optional: name !== key };
+    const field = { ...lowerShape(lowering, type, [...at, key], role), name, optional: name !== key };
     if (name === "") lowering.source.report("invalid-name", { keyOf: field.at }, "a field needs a name");
     else if (fields.has(name))
       lowering.source.report(

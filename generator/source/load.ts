@@ -43,7 +43,7 @@ export function loadDocument<Kind extends keyof Documents>(
   for (let round = 0; ; round++) {
     const data = dataOf(root);
     const errors = validate(data) ? [] : (validate.errors ?? []);
-    // Dropping a value can leave its map without a required key; that is the same mistake again.
+    // Only the first round is reported, since later ones find just the required keys that were dropped as invalid.
     if (round === 0) for (const error of errors) reportSchemaError(source, error, pathOf(error));
     if (root.kind !== "map") return { diagnostics };
     const invalid = errors.flatMap(invalidParts).filter((part) => part.length > 0);
@@ -59,7 +59,10 @@ function pathOf({ instancePath }: ErrorObject): Path {
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
-/** A misspelt key takes the key that was meant with it, so that the latter's absence is no second error. */
+/**
+ * Returns the paths to drop for an error. A misspelt key also marks the key that was meant as dropped, so that its
+ * absence is not reported as a second error.
+ */
 function invalidParts(error: ErrorObject): Path[] {
   const { keyword, params, parentSchema, data } = error;
   const path = pathOf(error);

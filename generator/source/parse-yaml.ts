@@ -69,7 +69,10 @@ function* tokensOf(text: string): Generator<CST.Token> {
   yield* parser.end();
 }
 
-/** Where each scalar starts, by where it ends: the parser reports an unclosed quotation mark at the end. */
+/**
+ * Maps the end of each scalar to its start. The parser reports an unclosed quotation mark at the end, but the mistake
+ * is at the start.
+ */
 function quoteOpenings(document: Document.Parsed): Map<number, number> {
   const openings = new Map<number, number>();
   visit(document, {
@@ -103,7 +106,8 @@ class TreeBuilder {
       );
     const errors = [...document.errors, ...document.warnings];
     const tabs = errors.filter(({ code }) => code === "TAB_AS_INDENT");
-    // What follows a tab is misread, so its other errors would only mislead. So would a line's second error.
+    // The parser misreads what follows a tab, so tabs hide all other errors. Only the first error of each line is kept,
+    // since later ones follow from it.
     const firstOfLine = new Map(
       (tabs.length > 0 ? tabs : errors)
         .toReversed()

@@ -83,7 +83,9 @@ export function reportSchemaError(
   }
 }
 
-/** As in `instruction: {topic}`. */
+/**
+ * Whether an instruction is a lone placeholder with no quotes, as in `instruction: {topic}`, which YAML reads as a map.
+ */
 function isUnquotedPlaceholder(source: Source, path: Path): boolean {
   const { node } = nearestEntry(source.root, path);
   if (path.at(-1) !== "instruction" || node.kind !== "map" || node.entries.size !== 1) return false;

@@ -4,10 +4,13 @@ import { listed, MAX_SEARCHES, suggestion } from "../diagnostics/suggest.js";
 import type { TextFile } from "./text-file.js";
 import { type Node, nearestEntry, type Path } from "./tree.js";
 
-/** A value, its key, or a piece of text within the value. */
+/** What a diagnostic points at: a value, its key, a piece of text within the value, or a given place. */
 export type Where = Path | { readonly keyOf: Path } | { readonly within: Path; readonly text: string } | Place;
 
-/** Where a name or a placeholder stands whole, and not inside a longer name or doubled braces. */
+/**
+ * Finds where a name or a placeholder stands whole, and not inside a longer name or doubled braces. Returns -1 if it
+ * never does.
+ */
 function offsetOfWhole(piece: string, text: string): number {
   const joins = piece.startsWith("{") ? /[{$]/ : /[\p{L}\p{N}_-]/u;
   const tail = (offset: number): string => (piece.startsWith("{") ? "" : text.charAt(offset + piece.length));
@@ -33,7 +36,10 @@ export class Source {
     this.diagnostics.push(diagnostic(code, this.placeOf(where), message));
   }
 
-  /** A "did you mean", or else `fallback`. */
+  /**
+   * Returns a "did you mean" for the end of a message, or `fallback` if no candidate is near or the file has many
+   * errors.
+   */
   suggest(name: string, candidates: () => Iterable<string>, fallback = ""): string {
     return suggestion(name, this.diagnostics.length < MAX_SEARCHES ? candidates() : [], fallback);
   }
@@ -55,7 +61,10 @@ export class Source {
     return node.kind === "scalar" ? node.typed : "";
   }
 
-  /** The keys that the file gives a map, invalid ones included: a broken declaration is not also an unknown name. */
+  /**
+   * Lists a map's keys, with those that were dropped, so that a broken declaration is not also reported as an unknown
+   * name.
+   */
   keysAt(path: Path): string[] {
     const { node, exact } = nearestEntry(this.root, path);
     return exact && node.kind === "map" ? [...node.entries.keys(), ...(this.#dropped.get(node) ?? [])] : [];
@@ -91,7 +100,9 @@ export class Source {
     }
   }
 
-  /** The one of `keys` that the map at `path` has. None, or more than one, is reported. */
+  /**
+   * Returns the one of `keys` that the map at `path` has. It is an error for the map to have none, or more than one.
+   */
   oneOf<Key extends string>(
     path: Path,
     map: { readonly [K in Key]?: unknown },

@@ -2,7 +2,7 @@ import { type Diagnostic, diagnostic, type Place } from "../diagnostics/diagnost
 
 export const MAX_FILE_BYTES = 2 * 2 ** 20;
 
-/** Reads at most one byte past `MAX_FILE_BYTES`. A string says why the file cannot be read. */
+/** Returns a file's bytes, up to one past `MAX_FILE_BYTES`, or a string that says why the file cannot be read. */
 export type ReadFile = (path: string) => Uint8Array | string;
 
 export interface Range {
@@ -49,7 +49,7 @@ export function wholeFile(path: string): Place {
   return { file: path, line: 1, column: 1, length: 1, sourceLine: "" };
 }
 
-/** A failure is reported at `place`, where the file is named. */
+/** Reads a file as UTF-8 text. A failure gives a diagnostic at `place`, which is where the file is named. */
 export function readText(path: string, read: ReadFile, place: () => Place): TextFile | Diagnostic {
   const bytes = read(path);
   if (typeof bytes === "string") return diagnostic("unreadable-file", place(), `cannot read ${path}: ${bytes}`);

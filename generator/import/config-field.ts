@@ -19,7 +19,7 @@ export class Refusal extends Error {
 }
 
 /** A value of a config file, read as loosely as ADK's Pydantic models read it. */
-export class Field {
+export class ConfigField {
   constructor(
     readonly source: Source,
     readonly path: Path,
@@ -46,19 +46,19 @@ export class Field {
     return new Refusal(this.place, message);
   }
 
-  get(key: string): Field {
+  get(key: string): ConfigField {
     const map = this.#map();
-    return new Field(this.source, [...this.path, key], Object.hasOwn(map, key) ? map[key] : undefined);
+    return new ConfigField(this.source, [...this.path, key], Object.hasOwn(map, key) ? map[key] : undefined);
   }
 
-  required(key: string): Field {
+  required(key: string): ConfigField {
     const field = this.get(key);
     if (!field.isSet) throw field.refusal(`${this.key} needs ${quote(key)}`);
     return field;
   }
 
   /** The fields that are set, other than those named. */
-  fields(except: readonly string[] = []): Field[] {
+  fields(except: readonly string[] = []): ConfigField[] {
     return Object.keys(this.#map())
       .map((key) => this.get(key))
       .filter(({ isSet, key }) => isSet && !except.includes(key));
@@ -70,10 +70,10 @@ export class Field {
     throw this.get(unknown).refusal(`${owner} has no key ${quote(unknown)}${suggestion(unknown, keys)}`);
   }
 
-  items(): Field[] {
+  items(): ConfigField[] {
     const list = this.value ?? [];
     if (!Array.isArray(list)) throw this.refusal(`${this.key} must be a list`);
-    return list.map((item, index) => new Field(this.source, [...this.path, index], item));
+    return list.map((item, index) => new ConfigField(this.source, [...this.path, index], item));
   }
 
   text(): string {
@@ -104,7 +104,7 @@ export class Field {
     return this.number();
   }
 
-  /** The path of something in the project's code. It is only ever shown. */
+  /** Reads the dotted path of something in the project's code. The path is shown to the user, and is never loaded. */
   dottedName(): string {
     if (/^\.?([^\s.]+\.)+[^\s.]+$|^\.[^\s.]+$/.test(this.text())) return this.text();
     throw this.refusal(`${this.key} must be a dotted path, such as my_package.my_module.my_name`);
@@ -121,7 +121,7 @@ export function openConfig(
   path: string,
   read: ReadFile,
   reference: Place,
-): { config: Field; repeatedKeys: readonly Place[] } {
+): { config: ConfigField; repeatedKeys: readonly Place[] } {
   const file = readText(path, read, () => reference);
   if (!(file instanceof TextFile)) throw new Refusal(file, file.message);
   const { root, diagnostics } = parseYaml(file);
@@ -132,5 +132,5 @@ export function openConfig(
   // ADK keeps the last of a repeated key, and the tree keeps the first. Aliases are known to be within the limit.
   const data: Json =
     diagnostics.length === 0 ? dataOf(root) : parse(file.text, { uniqueKeys: false, merge: true, maxAliasCount: -1 });
-  return { config: new Field(new Source(file, root, []), [], data), repeatedKeys: diagnostics };
+  return { config: new ConfigField(new Source(file, root, []), [], data), repeatedKeys: diagnostics };
 }
