@@ -1,6 +1,9 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
+/** Each of these folders of `test/` is a project of its own, since it needs the network, other software or minutes. */
+const SEPARATE = ["browser", "compat", "cpython", "live", "package", "soak", "wheels"];
+
 export default defineConfig({
   resolve: {
     alias: {
@@ -17,14 +20,10 @@ export default defineConfig({
         test: {
           name: "source",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/compat/**", "test/package/**", "test/wheels/**", "test/live/**", "test/browser/**"],
+          exclude: SEPARATE.map((name) => `test/${name}/**`),
         },
       },
-      { extends: true, test: { name: "browser", include: ["test/browser/*.test.ts"] } },
-      { extends: true, test: { name: "compat", include: ["test/compat/*.test.ts"] } },
-      { extends: true, test: { name: "wheels", include: ["test/wheels/*.test.ts"] } },
-      { extends: true, test: { name: "package", include: ["test/package/*.test.ts"] } },
-      { extends: true, test: { name: "live", include: ["test/live/*.test.ts"] } },
+      ...SEPARATE.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/*.test.ts`] } })),
     ],
   },
 });

@@ -5,10 +5,10 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { findChromium } from "../../scripts/find-chromium.js";
+import { writeProject } from "../../test/support/server-project.js";
 import { CLI, inScratchFolder, interleave, REPOSITORY, timed, timedNode } from "../measure.js";
 import type { Row } from "../report.js";
 import { sampleSpec } from "../sample-spec.js";
-import { writeProject } from "../servers/project.js";
 
 const SPEC = "spec/app.agent.yaml";
 

@@ -15,9 +15,9 @@ import {
   scriptedModel,
   sqliteStore,
 } from "adk-gen";
+import { buildProject } from "../../test/support/server-project.js";
 import { CLI, type Contender, inScratchFolder, interleave, REPOSITORY, timed, timedNode } from "../measure.js";
 import type { Row } from "../report.js";
-import { buildProject } from "../servers/project.js";
 
 // Each job beside itself at a tenth of the size. Ten times the cost is linear; the target leaves room for noise.
 

@@ -2,10 +2,10 @@ import { deepEqual, equal } from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Event, textOf } from "adk-gen";
+import type { Server } from "../../test/support/server-process.js";
+import { type Order, orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../../test/support/shop.js";
 import { inScratchFolder, interleave, REPOSITORY, timed } from "../measure.js";
 import type { Row } from "../report.js";
-import type { Server } from "../servers/process.js";
-import { type Order, orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../servers/shop.js";
 import { installRequirements } from "../virtual-env.js";
 
 /** The message, the call, its result and the answer. */

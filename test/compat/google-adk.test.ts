@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../../bench/servers/shop.js";
 import { packageFile } from "../../runtime/package-file.js";
 import { scratchDir } from "../support/scratch.js";
+import { orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../support/shop.js";
 import { converse, ORDERS } from "./google-conversation.js";
 
 // Opt-in: ADK_GEN_GOOGLE_ADK is the path of Google's `adk` program. Our side runs dist/, so build first.

@@ -1,5 +1,5 @@
-import type { Server } from "../../bench/servers/process.js";
-import { type Order, orderRequest, runRequest, SESSIONS } from "../../bench/servers/shop.js";
+import type { Server } from "../support/server-process.js";
+import { type Order, orderRequest, runRequest, SESSIONS } from "../support/shop.js";
 
 export const ORDERS: Order[] = [
   { call: "add", args: { a: 1, b: 2 } },

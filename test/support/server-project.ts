@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Server, startServer } from "./process.js";
+import { type Server, startServer } from "./server-process.js";
 
-/** Text by path. */
+/** The text of each file, by its path in the project. */
 export type Files = Readonly<Record<string, string>>;
 
 /** Writes a project that depends on the repository's build. */

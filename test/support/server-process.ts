@@ -19,7 +19,7 @@ export interface Server extends AsyncDisposable {
   readonly pid: number | undefined;
   /** A string is sent as it is, and any other body as JSON. */
   send(method: string, path: string, body?: unknown): Promise<Reply>;
-  /** Resident memory. */
+  /** The server's resident memory, without that of its child processes. */
   megabytes(): number;
 }
 
@@ -30,9 +30,9 @@ export async function startServer(program: string, args: readonly string[], cwd:
     cwd,
     stdio: ["ignore", "ignore", "pipe"],
   });
-  let lastWords = "";
+  let stderr = "";
   child.stderr.on("data", (chunk) => {
-    lastWords = (lastWords + chunk).slice(-4000);
+    stderr = (stderr + chunk).slice(-4000);
   });
   await once(child, "spawn");
   const exited = once(child, "exit");
@@ -58,7 +58,7 @@ export async function startServer(program: string, args: readonly string[], cwd:
   while (!(await server.send("GET", "/list-apps").catch(() => undefined))) {
     if (child.exitCode !== null || Date.now() > deadline) {
       await server[Symbol.asyncDispose]();
-      throw new Error(`${program} did not start: ${lastWords}`);
+      throw new Error(`${program} did not start: ${stderr}`);
     }
     await sleep(50);
   }

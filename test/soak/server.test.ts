@@ -1,16 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { inScratchFolder } from "../measure.js";
-import { quantile } from "../report.js";
-import { MIXED_PROJECT, VISITS } from "../servers/mixed-work.js";
-import type { Server } from "../servers/process.js";
-import { serveProject } from "../servers/project.js";
+import { expect, test } from "vitest";
+import { packageFile } from "../../runtime/package-file.js";
+import { scratchDir } from "../support/scratch.js";
+import type { Server } from "../support/server-process.js";
+import { serveProject } from "../support/server-project.js";
+import { MIXED_PROJECT, VISITS } from "./mixed-work.js";
 
-// `npm run soak [-- MINUTES]`: mixed work against `adk-gen serve`, whose use of the machine must stay flat. Linux only.
+// This test reads `/proc`, so it runs only on Linux.
 
-const MINUTES = Number(process.argv[2] ?? 15);
+const MINUTES = Number(process.env.ADK_GEN_SOAK_MINUTES ?? 15);
 const SAMPLES = 180;
 
 /** Each kind of visit has one client, which waits this many milliseconds before each request. */
@@ -76,17 +76,19 @@ async function soak(server: Server): Promise<Usage[]> {
   return samples;
 }
 
-const samples = await inScratchFolder(async (dir) => {
-  await using server = await serveProject(fileURLToPath(new URL("../..", import.meta.url)), dir, MIXED_PROJECT);
-  return await soak(server);
-});
-
-// The caches fill during the first fifth. Workers come and go, so a median would only tell how many were up.
-console.log("| 90th percentile of the process tree | Second fifth | Last fifth | |\n| --- | --- | --- | --- |");
-for (const [name, allowed] of Object.entries(ALLOWED)) {
-  const values = samples.map((usage) => usage[name as keyof Usage]);
-  const fifth = (index: number): number => quantile(values.slice((index * SAMPLES) / 5).slice(0, SAMPLES / 5), 0.9);
-  const isFlat = fifth(4) <= allowed(fifth(1));
-  console.log(`| ${name} | ${Math.round(fifth(1))} | ${Math.round(fifth(4))} | ${isFlat ? "flat" : "**grew**"} |`);
-  if (!isFlat) process.exitCode = 1;
+/** The 90th percentile is used since workers come and go, so that a median would only tell how many were up. */
+function peakOf(samples: readonly Usage[], name: string): number {
+  return samples.map((usage) => usage[name]).sort((a, b) => a - b)[Math.floor(samples.length * 0.9)];
 }
+
+test("the server's use of the machine stays flat under mixed work", { timeout: (MINUTES + 5) * 60_000 }, async () => {
+  await using server = await serveProject(packageFile("."), scratchDir(), MIXED_PROJECT);
+  const samples = await soak(server);
+  // The caches fill during the first fifth of the run, so the second fifth is compared with the last.
+  const fifth = SAMPLES / 5;
+  for (const [name, allowed] of Object.entries(ALLOWED)) {
+    const [early, late] = [peakOf(samples.slice(fifth, 2 * fifth), name), peakOf(samples.slice(-fifth), name)];
+    console.log(`${name}: ${early} in the second fifth, and ${late} in the last`);
+    expect.soft(late, name).toBeLessThanOrEqual(allowed(early));
+  }
+});

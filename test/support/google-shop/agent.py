@@ -1,4 +1,4 @@
-"""The app that Google's server runs. `bench/servers/shop.ts` is the same app for adk-gen."""
+"""The app that Google's server runs. `test/support/shop.ts` is the same app for adk-gen."""
 
 import json
 from collections.abc import AsyncGenerator

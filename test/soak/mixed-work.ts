@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
 import type { Event } from "adk-gen";
-import type { Server } from "./process.js";
-import type { Files } from "./project.js";
+import type { Server } from "../support/server-process.js";
+import type { Files } from "../support/server-project.js";
 
 // Three apps, and the visits that a server's clients pay them. Each visit checks what it is told.
 

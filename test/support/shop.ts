@@ -1,10 +1,10 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "adk-gen";
-import { type Server, startServer } from "./process.js";
-import { serveProject } from "./project.js";
+import { type Server, startServer } from "./server-process.js";
+import { serveProject } from "./server-project.js";
 
-// One app, "shop", on each server's own command, with its sessions in SQLite.
+// The same app, "shop", is served by adk-gen's command and by Google's, each with its sessions in SQLite.
 
 /** The call that the model makes in one turn, before it echoes the result. */
 export interface Order {
@@ -57,7 +57,7 @@ export function startOurShop(repository: string, dir: string, orders: readonly O
 
 /** `adk` is Google's program. It runs on a copy of the app, because it writes beside it. */
 export function startGoogleShop(repository: string, dir: string, adk: string): Promise<Server> {
-  cpSync(join(repository, "bench/google-adk/shop"), join(dir, "agents/shop"), { recursive: true });
+  cpSync(join(repository, "test/support/google-shop"), join(dir, "agents/shop"), { recursive: true });
   const options = ["--session_service_uri", "sqlite:///sessions.db", "--no-reload", "--log_level", "error"];
   return startServer(adk, ["api_server", "agents", ...options], dir);
 }
