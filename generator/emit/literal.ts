@@ -11,11 +11,10 @@ export type Spread = (path: readonly string[]) => boolean;
  */
 export function literal(value: unknown, spread: Spread, used = 0, path: readonly string[] = []): string {
   const indent = "  ".repeat(path.length + 1);
-  if (typeof value === "string")
-    return value
-      .split(/(?<=\n)/)
-      .map(stringLiteral)
-      .join(` +\n${indent}`);
+  if (typeof value === "string") {
+    const lines = value.includes("\n") ? value.split(/(?<=\n)/) : [value];
+    return lines.map(stringLiteral).join(` +\n${indent}`);
+  }
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
 
   const [open, close] = Array.isArray(value) ? "[]" : "{}";
