@@ -49,9 +49,9 @@ export function importerWithSdk(override: string | undefined): Importer {
       const name = override ?? first?.model ?? "";
       const model = models.get(name) ?? parseModelReference(name);
       if (!model) return;
-      const { CALLERS } = await import("../runtime/models/connect.js");
+      const { ADAPTERS } = await import("../runtime/models/connect.js");
       // A missing SDK is reported by the call that needs it.
-      await CALLERS[apiOf(model)]().catch(() => {});
+      await ADAPTERS[apiOf(model)]().catch(() => {});
     },
   };
 }

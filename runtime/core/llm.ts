@@ -65,8 +65,8 @@ export interface LlmResponse {
 export interface LlmCallOptions {
   readonly stream: boolean;
   readonly signal: AbortSignal;
-  /** Who is asking. The runtime always says. */
-  readonly caller?: SessionKey & { readonly agentName: string };
+  /** Who is asking, and the message that it is answering. The runtime always says. */
+  readonly caller?: SessionKey & { readonly agentName: string; readonly userContent?: Content };
 }
 
 export interface Llm {

@@ -16,7 +16,7 @@ const SILENCE_MS = 300_000;
 const SHOWN_CHARACTERS = 2000;
 const CODES: Partial<Record<FailureKind, ErrorCode>> = { overflow: "context_overflow", refused: "request_refused" };
 
-export const CALLERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ createAdapter: CreateAdapter }>>> = {
+export const ADAPTERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ createAdapter: CreateAdapter }>>> = {
   responses: () => import("./openai/responses-adapter.js"),
   chat: () => import("./openai/chat-adapter.js"),
   gemini: () => import("./gemini/adapter.js"),
@@ -33,7 +33,7 @@ export async function connect(
   const api = apiOf(declaration);
   const source = [provider, api === provider ? undefined : api, baseUrl].filter(Boolean).join(" ");
   let sentKey: string | undefined;
-  const adapter = (await CALLERS[api]()).createAdapter({
+  const adapter = (await ADAPTERS[api]()).createAdapter({
     declaration,
     origin: { source, model: declaration.name },
     variable,
@@ -47,8 +47,8 @@ export async function connect(
   /** The concessions that have led to a reply, and are made from the start in every later request. */
   const proven = new Set<Concession>();
 
-  return async function* (original, { stream, signal }) {
-    const readable = withReadableMedia(original, adapter.media);
+  return async function* (original, { stream, signal, caller }) {
+    const readable = withReadableMedia(original, adapter.media, caller?.userContent);
     const conceded = new Set(proven);
     for (let hasText = false; ; ) {
       const { request, finish, isRewritten } = plan(readable, adapter, conceded);

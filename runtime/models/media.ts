@@ -2,6 +2,7 @@ import { type Content, isMedia, mimeTypeOf, type Part } from "../core/content.js
 import { AdkError } from "../core/error.js";
 import type { LlmRequest } from "../core/llm.js";
 import { artifactText } from "../values/media.js";
+import { jsonEquals } from "../values/validate.js";
 import { actualType, longerSide, plainType } from "./file-format.js";
 
 /** The files that an API takes. A text file is sent to every API, as text. */
@@ -17,26 +18,24 @@ export interface MediaSupport {
   readonly maxPixels?: number;
 }
 
-/** How `retell` opens each part when it retells another agent's turn as user content. */
-const RETOLD = /^\[[^\]\n]+\] (said:|called|got from|attached)/;
-
 /**
  * The request with only such media as the API takes, each under its true type. Other media is an error in the message
- * that the user has just sent. Anywhere else it becomes a note, since a stored message cannot be taken back.
+ * that the user has just `sent`. Anywhere else it becomes a note, since a stored message cannot be taken back.
  */
-export function withReadableMedia(request: LlmRequest, support: MediaSupport): LlmRequest {
+export function withReadableMedia(request: LlmRequest, support: MediaSupport, sent: Content | undefined): LlmRequest {
   const { contents } = request;
   const holdsMedia = ({ parts }: Content): boolean => parts.some(isMedia);
   if (!contents.some(holdsMedia)) return request;
   const checked = (content: Content, index: number): Content => {
     if (!holdsMedia(content)) return content;
     const { role, parts } = content;
-    const isCurrent =
-      role === "user" && index === contents.length - 1 && !parts.some(({ text }) => RETOLD.test(text ?? ""));
+    const isLast = role === "user" && index === contents.length - 1;
     const readable = parts.map((part): Part => {
-      const result = readablePart(part, support);
+      // Another agent's turn is retold as user content too, so the role alone does not tell.
+      const isSent = sent?.parts.some((own) => jsonEquals(own, part)) ?? isLast;
+      const result = readablePart(part, support, isSent);
       if (typeof result !== "string") return result;
-      if (isCurrent)
+      if (isSent && isLast)
         throw new AdkError("model", `${support.api} does not take ${result}`, { code: "unsupported_media" });
       const text = `[A file (${mimeTypeOf(part)}) is left out here, since this model cannot take it.]`;
       return part.thought ? { text, thought: true } : { text };
@@ -46,8 +45,9 @@ export function withReadableMedia(request: LlmRequest, support: MediaSupport): L
   return { ...request, contents: contents.map(checked) };
 }
 
-/** The part as it is sent, or the words for what the API does not take. */
-function readablePart(part: Part, { data: types, links, maxMiB, maxPixels }: MediaSupport): Part | string {
+/** The part as it is sent, or the words for what the API does not take. The provider judges an odd file that `isSent` now. */
+function readablePart(part: Part, support: MediaSupport, isSent: boolean): Part | string {
+  const { data: types, links, maxMiB, maxPixels } = support;
   const { inlineData, fileData } = part;
   const declared = plainType(mimeTypeOf(part) ?? "");
   if (!inlineData) {
@@ -58,7 +58,7 @@ function readablePart(part: Part, { data: types, links, maxMiB, maxPixels }: Med
   const text = artifactText({ inlineData: { ...inlineData, mimeType: declared } });
   if (text !== undefined) return { text: text.trim() ? text : "(an empty file)" };
   if (inlineData.data === "") return `an empty file of type ${declared}`;
-  const mimeType = actualType(declared, inlineData.data);
+  const mimeType = actualType(declared, inlineData.data) ?? (isSent ? declared : undefined);
   if (mimeType === undefined) return `${declared} data whose bytes are not of that type`;
   if (!types.test(mimeType)) return `${mimeType} data`;
   const most = mimeType.startsWith("image/") ? maxMiB.image : maxMiB.file;

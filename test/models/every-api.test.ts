@@ -1,4 +1,4 @@
-import { content, fileData, type Llm, modelAgent, providerModel, textOf } from "adk-gen";
+import { content, customAgent, fileData, type Llm, modelAgent, providerModel, sequenceAgent, textOf } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { runnerOf, tool } from "../support/agents.js";
 import { APIS, eventsOf, saying, served } from "../support/apis.js";
@@ -62,7 +62,6 @@ describe.each(APIS)("on %s", (api) => {
   test.each([
     [file(XLSX, "UEs="), `${XLSX} data`],
     [file("image/png", ""), "an empty file of type image/png"],
-    [file("application/pdf", "eA=="), "application/pdf data whose bytes are not of that type"],
   ])("the user's own %j is an error before any request", async (part, words) => {
     const { model, requests } = await strict();
     await expect(generate(model, { contents: [content("user", "Read", part)] })).rejects.toMatchObject({
@@ -70,6 +69,12 @@ describe.each(APIS)("on %s", (api) => {
       message: expect.stringContaining(`does not take ${words}`),
     });
     expect(requests).toEqual([]);
+  });
+
+  test("a later step of a workflow goes on past a file that the step before it made", async () => {
+    const maker = customAgent({ name: "maker", run: () => [{ content: content("model", file(XLSX, "UEs=")) }] });
+    const reader = modelAgent({ name: "reader", model: (await strict()).model, instruction: "" });
+    expect((await runnerOf(sequenceAgent({ name: "both", agents: [maker, reader] })).say("Go")).text).toBe("Hi");
   });
 
   test("a request past the context, and a filtered one, say so", async () => {
