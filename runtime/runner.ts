@@ -1,5 +1,5 @@
 import type { Agent } from "./core/agent.js";
-import { AdkError, refusing } from "./core/error.js";
+import { AdkError, type AdkErrorOptions, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import type { AnyState } from "./core/state.js";
 import { type Store, sessionKeyText } from "./core/store.js";
@@ -102,7 +102,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   ): Promise<RunResult<Output>> {
     if (this.#closed) throw new AdkError("config", "the runner is closed");
     const { signal } = request;
-    const abort = (): void => cancellation.cancel(cancelled("its signal aborted", signal?.reason));
+    const abort = (): void => cancellation.cancel(cancelled("its signal aborted", { cause: signal?.reason }));
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
     const turn = currentSpans().then((spans) => {
@@ -128,7 +128,8 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const { store, agent } = this;
     const key = keyOf(this.appName, request);
     await checkIds(key, store);
-    const onEvicted = (): void => cancellation.cancel(cancelled("its session was deleted"));
+    const onEvicted = (): void =>
+      cancellation.cancel(cancelled("its session was deleted", { code: "session_deleted" }));
     const session = await store.openSession(key, cancellation.signal, { onEvicted });
     const keyText = sessionKeyText(key);
     const cached = this.#logs.take(keyText, session.incarnation);
@@ -151,6 +152,6 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   }
 }
 
-function cancelled(why: string, cause?: unknown): AdkError {
-  return new AdkError("agent", `the run was cancelled: ${why}`, { cause });
+function cancelled(why: string, options?: AdkErrorOptions): AdkError {
+  return new AdkError("agent", `the run was cancelled: ${why}`, options);
 }

@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { TestSpec } from "../../generator/ir.js";
-import { sharedPool } from "../../runtime/sandbox/engines/pyodide/pool/pool.js";
+import { completeGrants } from "../../runtime/sandbox/checked-grants.js";
+import { openEngine } from "../../runtime/sandbox/engines/open-engine.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { type App, loadApps } from "../load-app.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
@@ -29,12 +30,12 @@ export async function test(specFiles: readonly string[], options: TestOptions): 
     throw new CommandError(`--timeout takes seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}`, EXIT.usage);
   const apps = await (specFiles.length > 0 ? loadApps(specFiles, options.out) : everySpec(options));
 
-  // Joining the pool keeps its workers alive from one test's sandboxes to the next.
-  sharedPool.join();
+  // While one engine is open, the processes that engines share outlive each test's sandboxes.
+  const engine = await openEngine(completeGrants({}));
   const { specs, interrupted } = await interruptible(async (signal) => ({
     specs: await runSpecs(apps, name, { live, timeoutSeconds, signal }),
     interrupted: signal.aborted,
-  })).finally(() => sharedPool.leave());
+  })).finally(() => engine.close());
 
   if (junit !== undefined) {
     mkdirSync(dirname(junit), { recursive: true });

@@ -8,6 +8,8 @@ export type ErrorCode =
   | "request_refused"
   /** The user's own message holds a kind of file that the model cannot read. */
   | "unsupported_media"
+  /** The run was cancelled because its session was deleted. */
+  | "session_deleted"
   /** A call's arguments do not fit its tool, which did not run. */
   | "invalid_arguments";
 

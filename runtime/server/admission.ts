@@ -1,7 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import { AdkError } from "../core/error.js";
 import type { Event } from "../core/event.js";
-import type { SessionKey } from "../core/store.js";
 import type { Runner, RunRequest } from "../runner.js";
 import type { SessionAddress } from "../session/sessions.js";
 import type { RunResult } from "../turn/run-turn.js";
@@ -20,15 +18,9 @@ export interface RequestedRun extends Omit<RunRequest, "scopes" | "signal"> {
 /** A run's events, as its client may see them, and then its result. */
 export type RunEvents = AsyncGenerator<Event, RunResult<unknown> | undefined>;
 
-interface RunUnderWay {
-  readonly key: SessionKey;
-  isDeleted: boolean;
-}
-
 /** Decides who may run what, and how much at once. Every protocol starts its runs here. */
 export class Admission {
   readonly #slots: RunSlots;
-  readonly #underWay = new Set<RunUnderWay>();
   readonly #onError: ErrorListener;
 
   constructor(limits: ServerLimits, onError: ErrorListener) {
@@ -39,16 +31,13 @@ export class Admission {
   /** Nothing happens until the first event is asked for, and a refusal is thrown in its place. */
   async *run(access: Access, runner: Runner, { mustExist, ...request }: RequestedRun, signal: AbortSignal): RunEvents {
     const { caller } = access;
-    const { userId, sessionId } = request;
-    access.checkUser(userId);
+    access.checkUser(request.userId);
     access.checkState(request.state ?? {}, runner.agent.stateSchema);
     if (request.approvals?.some(({ approved }) => approved)) access.checkApproves();
 
     // The slot is taken first, so that a server which is full answers without its store.
     const freeSlot = this.#slots.take(caller?.userId);
     const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, signal });
-    const run: RunUnderWay = { key: { appName: runner.appName, userId, sessionId }, isDeleted: false };
-    this.#underWay.add(run);
     try {
       if (mustExist) await requireSession(runner, request);
       for (;;) {
@@ -57,19 +46,9 @@ export class Admission {
         if (caller) this.#reportThrown(value);
         yield access.shown(value);
       }
-    } catch (error) {
-      throw run.isDeleted ? new HttpError(409, "the run was cancelled: its session was deleted") : error;
     } finally {
-      this.#underWay.delete(run);
       await events.return(undefined).finally(freeSlot);
     }
-  }
-
-  /** The library cancels the session's runs. They are marked first, so that their clients are told why. */
-  async deleteSession(runner: Runner, key: SessionKey, signal: AbortSignal): Promise<void> {
-    if (!(await runner.sessions.has(key))) return;
-    for (const run of this.#underWay) run.isDeleted ||= isDeepStrictEqual(run.key, key);
-    await runner.sessions.delete(key, signal);
   }
 
   /** An end user is given the call's id in place of what was thrown, so the listener gets both. */

@@ -28,6 +28,7 @@ export function failureOf(error: unknown, signal: AbortSignal, onError: ErrorLis
   if (error instanceof HttpError) return error;
   const known = isAdkError(error) ? error : undefined;
   if (known && (isRefusal(error) || known.code === "unsupported_media")) return { status: 400, message: known.message };
+  if (known?.code === "session_deleted") return { status: 409, message: known.message };
   if (signal.aborted) return { status: 499, message: "the request was cancelled" };
   const id = failureIdOf(error) ?? randomUUID();
   const [status, what] =

@@ -3,6 +3,7 @@ import { isMedia, type Part } from "../core/content.js";
 import { AdkError, refusing } from "../core/error.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
 import { setOwn } from "../values/json.js";
+import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
 import { checkPart } from "./message.js";
 
 /** One call's or one agent's access to the artifacts. It remembers what it saved, for the event's delta. */
@@ -63,6 +64,7 @@ export class ArtifactView implements Artifacts {
 
 function checkArtifact(name: string, artifact: Part | string): Part {
   if (name === "" || name === "user:") throw new AdkError("artifact", "an artifact needs a name");
+  if (!fitsInUrl(name)) throw new AdkError("artifact", `an artifact's name must be ${URL_NAME_RULE}`);
   const part = checkPart(typeof artifact === "string" ? { text: artifact } : artifact, "artifact");
   if (part.text === undefined && !isMedia(part)) throw new AdkError("artifact", "an artifact is text, data or a file");
   return part;

@@ -6,6 +6,7 @@ import { type Event, USER } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import type { ReadonlyState, StateSchema } from "../core/state.js";
 import type { SessionKey, SessionSummary, Store } from "../core/store.js";
+import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
 import { LiveState } from "./live-state.js";
 import { createEvent, emptyActions } from "./new-event.js";
 import { SessionLog } from "./session-log.js";
@@ -16,7 +17,6 @@ export interface SessionAddress {
   readonly sessionId: string;
 }
 
-const MAX_ID_LENGTH = 512;
 const NEVER: AbortSignal = new AbortController().signal;
 
 export function keyOf(appName: string, { userId, sessionId }: SessionAddress): SessionKey {
@@ -26,12 +26,10 @@ export function keyOf(appName: string, { userId, sessionId }: SessionAddress): S
   return { appName, userId, sessionId };
 }
 
-/** Refuses to create a session that no URL could name, since it could then be neither read nor deleted over HTTP. */
+/** Refuses to create a session that no URL could name. One that exists still opens. */
 export async function checkIds(key: SessionKey, store: Store): Promise<void> {
-  const isUnfit = (id: string): boolean => id === "." || id === ".." || id.length > MAX_ID_LENGTH || /\p{Cs}/u.test(id);
-  if (![key.userId, key.sessionId].some(isUnfit) || (await store.hasSession(key))) return;
-  const rule = `at most ${MAX_ID_LENGTH} characters of well-formed text, and not "." or ".."`;
-  throw refusal(new AdkError("config", `a user's or a session's id must be ${rule}`));
+  if ((fitsInUrl(key.userId) && fitsInUrl(key.sessionId)) || (await store.hasSession(key))) return;
+  throw refusal(new AdkError("config", `a user's or a session's id must be ${URL_NAME_RULE}`));
 }
 
 /** One app's sessions, outside any turn. Each change but a deletion waits for a turn that is under way. */

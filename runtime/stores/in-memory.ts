@@ -16,7 +16,7 @@ import {
   sessionKeyText,
   type UserKey,
 } from "../core/store.js";
-import { Claim, ClaimQueues, type OpenOptions, takenOver } from "./claims.js";
+import { Claim, ClaimQueues, takenOver } from "./claims.js";
 import { missingSession } from "./missing-session.js";
 import { MAX_QUERY_WORDS, wordsOf } from "./words.js";
 
@@ -52,7 +52,11 @@ export class InMemoryStore implements Store {
   readonly #queues = new ClaimQueues();
   #remembered = 0;
 
-  async openSession(key: SessionKey, signal: AbortSignal, options?: OpenOptions): Promise<OpenSession> {
+  async openSession(
+    key: SessionKey,
+    signal: AbortSignal,
+    options?: Parameters<Store["openSession"]>[2],
+  ): Promise<OpenSession> {
     const keyText = sessionKeyText(key);
     const claim = new Claim(options?.onEvicted);
     await this.#queues.wait(keyText, claim, signal, options?.evict);

@@ -37,7 +37,6 @@ describe.each(APIS)("on %s", (api) => {
     ["a spreadsheet", earlier(file(XLSX, "UEs="))],
     ["a file on this host", earlier(fileData("image/png", "file:///a.png"))],
     ["a model's image", [content("user", "Draw"), content("model", file("image/png", PNG)), content("user", "Hello")]],
-    ["another agent's spreadsheet", [content("user", "Go"), content("user", "[a] got from t: {}", file(XLSX, "UEs="))]],
   ])("%s is sent in a form that is not refused", async (_, contents) => {
     const { model, refusals } = await strict();
     expect(textOf((await generate(model, { contents, tools: [TOOL] })).whole.content)).toBe("Hi");

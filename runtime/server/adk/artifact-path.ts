@@ -1,9 +1,5 @@
 import querystring from "node:querystring";
 import type { Artifacts } from "../../core/artifacts.js";
-import type { Fields } from "./fields.js";
-
-/** With a user's and a session's id of the same length, an encoded path still fits in Node's 16 KiB of headers. */
-const LONGEST_NAME = 512;
 
 /** What a `GET` asks about one artifact. */
 export interface ArtifactQuery {
@@ -40,13 +36,4 @@ export async function queryFrom(rest: string, artifacts: Artifacts): Promise<Art
 /** A percent sign that starts no escape stands for itself, as it does for a client that encodes nothing. */
 export function nameFrom(encoded: string): string {
   return querystring.unescape(encoded);
-}
-
-/** The name to save an artifact under. One that no URL can hold is refused, since it could not be read or deleted. */
-export function newNameFrom(body: Fields): string {
-  const name = body.name("filename");
-  if (name === "." || name === ".." || name.length > LONGEST_NAME || /\p{Surrogate}/u.test(name)) {
-    body.refuse("filename", `must be at most ${LONGEST_NAME} characters of well-formed text, and not "." or ".."`);
-  }
-  return name;
 }

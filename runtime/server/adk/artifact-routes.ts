@@ -7,7 +7,7 @@ import { requireSession } from "../admission.js";
 import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
 import { type Route, route } from "../protocol.js";
-import { type ArtifactQuery, nameFrom, newNameFrom, queryFrom } from "./artifact-path.js";
+import { type ArtifactQuery, nameFrom, queryFrom } from "./artifact-path.js";
 import { Fields } from "./fields.js";
 import { partFrom } from "./from-wire.js";
 import { SESSION, sessionOf } from "./paths.js";
@@ -27,7 +27,7 @@ export const artifactRoutes: readonly Route[] = [
   route("POST", ARTIFACTS, async (exchange) => {
     const { runner, key, artifacts } = artifactsOf(exchange);
     const body = new Fields(await exchange.body());
-    const name = newNameFrom(body);
+    const name = body.name("filename");
     const part = partFrom(body.object("artifact") ?? body.refuse("artifact"));
     if (Object.keys(body.data("customMetadata") ?? {}).length > 0) body.refuse("customMetadata", "is not supported");
     await requireSession(runner, key);

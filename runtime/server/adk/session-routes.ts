@@ -60,7 +60,7 @@ export const sessionRoutes: readonly Route[] = [
 
   route("DELETE", SESSION, async (exchange) => {
     const { runner, key } = sessionOf(exchange);
-    await exchange.service.admission.deleteSession(runner, key, exchange.signal);
+    if (await runner.sessions.has(key)) await runner.sessions.delete(key, exchange.signal);
     return exchange.http.json(null);
   }),
 

@@ -90,8 +90,9 @@ export class SqlImages implements ImageStore {
       // What such a save left must not pass for this generation's.
       yield* abandoned.map(deletion).reverse();
       yield* additions(id, HEAD_LAYER, generation, head);
-      for (const [layer, bytes] of layers.entries())
-        if (layer >= keptLayers) yield* additions(id, layer, generation, bytes);
+      // A layer may be read only when it is looked at, so the kept ones are not.
+      for (let layer = keptLayers; layer < layers.length; layer++)
+        yield* additions(id, layer, generation, layers[layer] as Uint8Array);
       yield { statement: [SWITCH, ...id, version, JSON.stringify(bases), generation, layers.length], size: 0 };
       yield* replaced.map(deletion).reverse();
     }
