@@ -3,7 +3,7 @@ import { AdkError, type AdkErrorOptions, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import type { AnyState } from "./core/state.js";
 import { type Store, sessionKeyText } from "./core/store.js";
-import { checkSandboxes } from "./sandbox/runner-check.js";
+import { checkRunnerSandboxes } from "./sandbox/runner-check.js";
 import { LiveState } from "./session/live-state.js";
 import { LogCache } from "./session/log-cache.js";
 import { checkIds, keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
@@ -46,7 +46,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     this.agent = agent;
     this.store = store;
     this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
-    checkSandboxes(this.#agents.values(), store);
+    checkRunnerSandboxes(this.#agents.values(), store);
     this.sessions = new Sessions(appName, store, agent.stateSchema, [...this.#agents.values()]);
   }
 

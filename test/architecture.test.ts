@@ -30,6 +30,7 @@ const WRONG = {
   "packaging/requirements/wrong.ts": importing("../index/client.js"),
   "cli/wrong.ts": importing("../runtime/sandbox/engines/pyodide/pool/pool.js"),
   "generator/fetches.ts": importing("../packaging/index/client.js"),
+  "test/wrong.ts": importing("../bench/measure.js"),
   "generator/command.ts": importing("../cli/exit.js"),
   "generator/writes.ts": importing("node:fs", "writeFileSync"),
   "generator/spawns.ts": importing("node:child_process", "spawn"),

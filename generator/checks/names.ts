@@ -1,8 +1,3 @@
-import {
-  hostFunctionNameProblem,
-  isPythonIdentifier,
-  pythonParameterName,
-} from "../../runtime/sandbox/python/names.js";
 import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { toolNameProblem } from "../../runtime/values/names.js";
 import { quote } from "../diagnostics/suggest.js";
@@ -33,7 +28,6 @@ export function checkNames(spec: Spec, source: Source): void {
   checkNamespace(spec, source);
   checkTypeNames(spec, source);
   checkHandlerNames(spec, source);
-  checkHostFunctions(spec, source);
 }
 
 function checkNamespace(spec: Spec, source: Source): void {
@@ -101,34 +95,6 @@ function checkHandlerNames(spec: Spec, source: Source): void {
         where,
         `the handler ${quote(name)} is already ${ROLES[first.role]}, so it cannot also be ${ROLES[use.role]}`,
       );
-    }
-  }
-}
-
-function checkHostFunctions(spec: Spec, source: Source): void {
-  for (const [sandbox, { functions = [] }] of spec.sandboxes) {
-    for (const [index, name] of functions.entries()) {
-      const declared = spec.functions.get(name);
-      const problem = declared && hostFunctionNameProblem(name);
-      if (problem)
-        source.report(
-          "invalid-python-name",
-          ["sandboxes", sandbox, "functions", index],
-          `${quote(name)} ${problem}, so it cannot name a host function`,
-        );
-      const parameters = new Set<string>();
-      for (const param of declared?.params ?? []) {
-        const inPython = pythonParameterName(param.name);
-        if (!isPythonIdentifier(inPython))
-          source.report(
-            "invalid-python-name",
-            { keyOf: param.at },
-            `${quote(param.name)} is not a Python identifier, so it cannot name a host function's parameter`,
-          );
-        else if (parameters.has(inPython))
-          source.report("name-collision", { keyOf: param.at }, `two parameters would be ${inPython} in Python`);
-        parameters.add(inPython);
-      }
     }
   }
 }

@@ -4,7 +4,7 @@ import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { CustomAgentEvent, CustomAgentHandler } from "../core/hooks.js";
 import type { AnyState } from "../core/state.js";
-import { checkReply } from "../session/message.js";
+import { checkReply } from "../session/check-parts.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Cancellation } from "../turn/cancellation.js";
 import { LastAnswer } from "../turn/last-answer.js";

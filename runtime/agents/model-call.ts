@@ -7,7 +7,7 @@ import type { History } from "../session/history.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { compact } from "../values/json.js";
 import { renderInstruction } from "./instruction.js";
-import { draftOf, isEmpty, isRejection, isWhole, ReplyReader } from "./model-reply.js";
+import { draftOf, isEmpty, isRejection, isWhole, ReplyCollector } from "./model-reply.js";
 import { prepareRequest, type RequestHead, reviewResponse } from "./model-request.js";
 import type { ModelAgentSetup } from "./model-setup.js";
 
@@ -57,21 +57,21 @@ async function askModel(
   if (replacement) return replyOf(replacement, false, model, run);
   // Text that a hook may yet replace must reach neither the caller nor the log.
   const isReviewed = run.hooks?.afterModel !== undefined;
-  const reader = new ReplyReader();
+  const collector = new ReplyCollector();
   let response: LlmResponse;
   let wasEmpty: boolean;
   try {
-    response = await reader.read(model, request, run, { publish: !isReviewed, onAccepted });
+    response = await collector.read(model, request, run, { publish: !isReviewed, onAccepted });
     wasEmpty = isEmpty(response);
     if (isReviewed) response = await reviewResponse(run, response);
   } catch (error) {
-    const parts = isReviewed ? [] : reader.pieces;
-    if (parts.length > 0 || reader.usage) {
-      const cut = { content: { role: "model" as const, parts }, usageMetadata: reader.usage };
+    const parts = isReviewed ? [] : collector.pieces;
+    if (parts.length > 0 || collector.usage) {
+      const cut = { content: { role: "model" as const, parts }, usageMetadata: collector.usage };
       await run.emit(compact<EventDraft>({ ...cut, turnComplete: false, interrupted: true }));
     }
     // Once the model has begun, the request was not at fault, and asking again would repeat what it said.
-    throw reader.accepted && isRejection(error) ? new AdkError("model", error.message, { cause: error }) : error;
+    throw collector.accepted && isRejection(error) ? new AdkError("model", error.message, { cause: error }) : error;
   }
   return replyOf(response, wasEmpty && isEmpty(response), model, run);
 }

@@ -15,7 +15,7 @@ export interface ReadOptions {
 }
 
 /** Reads one reply of a model, and keeps what has come so far, for when the rest does not. */
-export class ReplyReader {
+export class ReplyCollector {
   /** Whether the model has sent anything. */
   accepted = false;
   usage: Usage | undefined;

@@ -5,7 +5,7 @@ import type { CallFailure, PendingCall } from "../core/event.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Position } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
-import { checkPart } from "../session/message.js";
+import { checkPart } from "../session/check-parts.js";
 import { emptyActions } from "../session/new-event.js";
 import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
 import { type CallPlan, CallSteps, type CallValue, type NeedsApproval } from "../tools/call-steps.js";
@@ -55,11 +55,11 @@ export async function runCall(
   const shown = getOwn(pending, asked.id);
   const approved = shown && log.confirmations.get(asked.id);
   if (shown && approved === undefined) return { kind: "waiting", id: asked.id, pending: [shown] };
-  const call = new ModelCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked);
+  const call = new ToolCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked);
   return approved === false ? call.fail(DENIED) : call.run(approved, resume);
 }
 
-class ModelCall {
+class ToolCall {
   readonly #run: AgentRun;
   readonly #offer: Offer;
   readonly #call: FunctionCall;

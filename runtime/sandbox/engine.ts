@@ -14,7 +14,7 @@ export interface Engine<Own extends Image = Image> {
    * Runs one request from an image, or else in a clean interpreter. Whatever the code does, the answer is an outcome.
    * It rejects only when no code ran, because the engine cannot start or the host's signal has aborted.
    */
-  run(request: EngineRequest, image: Own | undefined, host: EngineHost): Promise<Outcome<Own> | UnusableImage>;
+  run(request: EngineRequest, image: Own | undefined, host: EngineHost): Promise<EngineOutcome<Own> | UnusableImage>;
   /** Called once no call is running. */
   close(): Promise<void>;
 }
@@ -58,7 +58,7 @@ export interface CapturedOutput {
   readonly stderrTruncated: boolean;
 }
 
-export interface Outcome<Own extends Image = Image> {
+export interface EngineOutcome<Own extends Image = Image> {
   /** The code ran to its end in the first two, and was stopped in the others. */
   readonly ending: "success" | "exception" | "memory" | "crash" | "timeout" | "deadline" | "cancelled";
   /** Why it crashed. */

@@ -1,5 +1,5 @@
 import { describeDuration, describeSize } from "../values/units.js";
-import type { Outcome } from "./engine.js";
+import type { EngineOutcome } from "./engine.js";
 import type { SandboxLimits, SandboxMode } from "./grants.js";
 import { bareResult, type PythonResult, withNotice } from "./result.js";
 
@@ -14,7 +14,7 @@ export const CLOSING: Error = new Error("The sandbox was closed before the code 
 
 /** What a model is told of a call. `unfinished` names the host functions that were under way when it was stopped. */
 export function resultOf(
-  outcome: Outcome,
+  outcome: EngineOutcome,
   mode: SandboxMode,
   limits: SandboxLimits,
   unfinished: readonly string[],
@@ -29,7 +29,7 @@ export function resultOf(
   return withNotice(result, [reason, AFTERMATH[mode], ...doubts].join(" "));
 }
 
-function whyStopped({ ending, detail }: Outcome, limits: SandboxLimits): string | undefined {
+function whyStopped({ ending, detail }: EngineOutcome, limits: SandboxLimits): string | undefined {
   switch (ending) {
     case "success":
     case "exception":

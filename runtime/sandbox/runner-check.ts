@@ -10,7 +10,7 @@ import { codePaths, mountDanger, type ProtectedPaths } from "./mount-danger.js";
 let runnersStores: readonly string[] = [];
 
 /** Throws for sandboxes that cannot run together on this store, and tells each which agents list it. */
-export function checkSandboxes(agents: Iterable<Agent>, store: Store): void {
+export function checkRunnerSandboxes(agents: Iterable<Agent>, store: Store): void {
   const listed = [...agents].flatMap(({ name: agent, knownTools = [] }) =>
     knownTools.flatMap(({ name, sandbox }) => (sandbox ? [{ agent, name, sandbox }] : [])),
   );

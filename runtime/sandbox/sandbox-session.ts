@@ -3,7 +3,7 @@ import { messageOf } from "../core/error.js";
 import type { Json } from "../core/json.js";
 import type { BaseStore } from "../core/store.js";
 import type { CheckedGrants } from "./checked-grants.js";
-import type { Engine, EngineHost, Outcome, UnusableImage } from "./engine.js";
+import type { Engine, EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
 import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
 import { HostFunctions } from "./host-functions.js";
@@ -95,7 +95,7 @@ export class SandboxSession {
       signal: ctx.signal,
       callFunction: (call, signal) => functions.call(call, signal),
     };
-    let outcome: Outcome | UnusableImage;
+    let outcome: EngineOutcome | UnusableImage;
     try {
       await source?.load();
       if (request.reset) this.image = this.loss = undefined;

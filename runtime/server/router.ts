@@ -9,7 +9,7 @@ import type { HandlerOptions } from "./options.js";
 import type { Protocol } from "./protocol.js";
 import { Service } from "./service.js";
 
-type Answer = (http: Context<HttpEnv>) => Awaitable<Response>;
+type Responder = (http: Context<HttpEnv>) => Awaitable<Response>;
 
 /** Puts the protocols' routes behind the checks. The first protocol words the errors of paths that none of them has. */
 export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options: HandlerOptions): Hono<HttpEnv> {
@@ -18,7 +18,7 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
   const accessOf = accessBy(options);
   const service = new Service(options);
   const guarded =
-    (protocol: Protocol, answer: Answer): Answer =>
+    (protocol: Protocol, answer: Responder): Responder =>
     async (http) => {
       try {
         guard(http.req.raw, http.env.incoming?.socket.remoteAddress);
@@ -35,7 +35,7 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
     for (const { method, path, open, answer } of protocol.routes) {
       if (open) router.on(method, path, () => answer());
       else {
-        const checked: Answer = async (http) => answer(new Exchange(http, await accessOf(http.req.raw), service));
+        const checked: Responder = async (http) => answer(new Exchange(http, await accessOf(http.req.raw), service));
         router.on(method, path, guarded(protocol, checked));
       }
     }

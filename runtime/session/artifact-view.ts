@@ -4,7 +4,7 @@ import { AdkError, refusing } from "../core/error.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
 import { setOwn } from "../values/json.js";
 import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
-import { checkPart } from "./message.js";
+import { checkPart } from "./check-parts.js";
 
 /** One call's or one agent's access to the artifacts. It remembers what it saved, for the event's delta. */
 export class ArtifactView implements Artifacts {

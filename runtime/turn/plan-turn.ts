@@ -4,7 +4,7 @@ import { type Content, functionResponsesOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Position } from "../core/position.js";
-import { checkParts } from "../session/message.js";
+import { checkParts } from "../session/check-parts.js";
 import type { SessionLog } from "../session/session-log.js";
 import { agentsFrom } from "./reachable.js";
 import { changedSincePause, readPosition } from "./resume.js";

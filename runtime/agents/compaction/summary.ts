@@ -3,7 +3,7 @@ import type { Llm, LlmRequest, Usage } from "../../core/llm.js";
 import { flattened, type Message } from "../../session/compaction.js";
 import { shortenText } from "../../session/shorten.js";
 import type { AgentRun } from "../../turn/agent-run.js";
-import { draftOf, isRejection, ReplyReader } from "../model-reply.js";
+import { draftOf, isRejection, ReplyCollector } from "../model-reply.js";
 import { prepareRequest, type RequestHead } from "../model-request.js";
 
 const HEADING = "[A summary of the earlier part of this conversation, which is too long to be shown:]";
@@ -63,15 +63,17 @@ export class Summariser {
     const ask = `${transcript}\n\n---\nSummarise the transcript above in at most ${Math.floor(bytes / BYTES_PER_WORD)} words.`;
     const contents: Content[] = [{ role: "user", parts: [{ text: ask }] }];
     const request = { contents, tools: [], systemInstruction: INSTRUCTION, config };
-    const reader = new ReplyReader();
+    const collector = new ReplyCollector();
     try {
-      const { content, finishReason } = draftOf(await reader.read(this.#model, request, this.#run, { publish: false }));
+      const { content, finishReason } = draftOf(
+        await collector.read(this.#model, request, this.#run, { publish: false }),
+      );
       return finishReason === "SAFETY" ? "" : textOf(content).trim();
     } catch (error) {
       if (isRejection(error)) return "";
       throw error;
     } finally {
-      if (reader.usage) this.#usage = sumOf(this.#usage ?? {}, reader.usage);
+      if (collector.usage) this.#usage = sumOf(this.#usage ?? {}, collector.usage);
     }
   }
 }

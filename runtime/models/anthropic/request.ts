@@ -14,7 +14,7 @@ import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
 import type { Concessions } from "../concessions.js";
 import { jsonText, refuseSettings, replayFor, userText, withProviderOptions } from "../conversion.js";
-import { exchangesOf, isFailure } from "../turns.js";
+import { isFailure, messagePairsOf } from "../message-pairs.js";
 import { inputSchema } from "./schemas.js";
 
 export const API = "Anthropic's API";
@@ -37,7 +37,7 @@ export function toMessagesRequest(request: LlmRequest, origin: Origin, conceded:
     hash.update(JSON.stringify(content));
   };
   let prefix = "";
-  for (const { results, said, reply } of exchangesOf(request.contents)) {
+  for (const { results, said, reply } of messagePairsOf(request.contents)) {
     add("user", [...results.map((result) => resultBlock(result, ids)), ...said.map(inputBlock)]);
     prefix = hash.copy().digest("base64url");
     const blocks = reply.flatMap((part) => replyBlock(part, origin, ids, prefix) ?? []);

@@ -12,7 +12,7 @@ import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
 import type { Concessions } from "../concessions.js";
 import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
-import { exchangesOf, isFailure } from "../turns.js";
+import { isFailure, messagePairsOf } from "../message-pairs.js";
 import { geminiSchema, responseSchema } from "./schemas.js";
 import { thinkingConfig } from "./thinking.js";
 
@@ -58,7 +58,7 @@ export function toGeminiRequest(
 
 function historyOf(contents: readonly Content[], origin: Origin): GeminiContent[] {
   const ids = providerCallIds(contents, origin);
-  return exchangesOf(contents)
+  return messagePairsOf(contents)
     .flatMap(({ results, said, reply }) => [
       // The results stand alone, since their turn must have as many parts as there were calls.
       { role: "user", parts: results.map((result) => resultPart(result, ids)) },

@@ -10,7 +10,7 @@ import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
 import type { Concessions } from "../concessions.js";
 import { jsonText, replayFor, userText } from "../conversion.js";
-import { exchangesOf } from "../turns.js";
+import { messagePairsOf } from "../message-pairs.js";
 import { dataUrl } from "./schemas.js";
 
 /** Mistral's models refuse a user's message straight after a tool's, so the assistant says this between them. */
@@ -27,7 +27,7 @@ export function chatMessages(
 ): ChatCompletionMessageParam[] {
   const ids = providerCallIds(contents, origin, inventId);
   const messages: ChatCompletionMessageParam[] = [];
-  const exchanges = exchangesOf(contents);
+  const exchanges = messagePairsOf(contents);
   if (systemInstruction.trim()) {
     if (conceded.has("noSystemRole")) exchanges[0]?.said.unshift({ text: systemInstruction });
     else messages.push({ role: "system", content: systemInstruction });

@@ -12,7 +12,7 @@ import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
 import type { Concessions } from "../concessions.js";
 import { jsonText, refuseSettings, replayFor, userText, withProviderOptions } from "../conversion.js";
-import { CONTINUE, hasSubstance } from "../turns.js";
+import { CONTINUE, hasSubstance } from "../message-pairs.js";
 import { dataUrl, isStrict } from "./schemas.js";
 
 export const API = "OpenAI's Responses API";

@@ -2,7 +2,7 @@ import { AdkError } from "../../../core/error.js";
 import { isRecord, parseJson } from "../../../values/json.js";
 import { validate } from "../../../values/validate.js";
 import { CallClock, type TimeLimits } from "../../call-clock.js";
-import type { CapturedOutput, EngineHost, Outcome } from "../../engine.js";
+import type { CapturedOutput, EngineHost, EngineOutcome } from "../../engine.js";
 import type { FileOperations } from "../../files/requests.js";
 import { serveFile } from "../../files/serve.js";
 import { MAX_ARGUMENT_BYTES } from "../../limits.js";
@@ -16,7 +16,7 @@ import type { CallMessage, Ending } from "./protocol.js";
 const IMAGE_TIMEOUT_MS = 60_000;
 const ENDINGS: readonly Ending[] = ["success", "exception", "memory", "crash"];
 
-export interface CallPlan {
+export interface WorkerCallPlan {
   readonly message: CallMessage;
   readonly layers: readonly PagedBytes[];
   readonly time: TimeLimits;
@@ -24,9 +24,9 @@ export interface CallPlan {
   readonly host: Pick<EngineHost, "signal" | "callFunction">;
 }
 
-export interface CallReport extends Pick<Outcome, "detail" | "captured" | "output"> {
+export interface CallReport extends Pick<EngineOutcome, "detail" | "captured" | "output"> {
   /** `unloadable` means that the worker refused the image, and no code ran. */
-  readonly ending: Outcome["ending"] | "unloadable";
+  readonly ending: EngineOutcome["ending"] | "unloadable";
   /** Present when the session's memory was saved. */
   readonly saved?: { readonly layers: readonly PagedBytes[]; readonly whole: boolean; readonly memoryBytes: number };
 }
@@ -34,14 +34,14 @@ export interface CallReport extends Pick<Outcome, "detail" | "captured" | "outpu
 type StopReason = "timeout" | "deadline" | "cancelled";
 
 /** Runs one call on a worker: serves what it asks for, and keeps its time. It never rejects. */
-export function runOnWorker(worker: WorkerProcess, plan: CallPlan): Promise<CallReport> {
+export function runOnWorker(worker: WorkerProcess, plan: WorkerCallPlan): Promise<CallReport> {
   return new Promise((resolve) => new RunningCall(worker, plan, resolve).start());
 }
 
 class RunningCall implements WorkerListener {
   readonly limits: FrameLimits;
   readonly #worker: WorkerProcess;
-  readonly #plan: CallPlan;
+  readonly #plan: WorkerCallPlan;
   readonly #resolve: (report: CallReport) => void;
   readonly #cancel = (): void => this.#stop("cancelled");
   readonly #clock: CallClock;
@@ -54,7 +54,7 @@ class RunningCall implements WorkerListener {
   #stoppedAs: StopReason | undefined;
   #answer: CallReport | undefined;
 
-  constructor(worker: WorkerProcess, plan: CallPlan, resolve: (report: CallReport) => void) {
+  constructor(worker: WorkerProcess, plan: WorkerCallPlan, resolve: (report: CallReport) => void) {
     this.#worker = worker;
     this.#plan = plan;
     this.#resolve = resolve;

@@ -1,5 +1,5 @@
 import type { CheckedGrants } from "../../checked-grants.js";
-import type { Engine, EngineHost, EngineRequest, Outcome, UnusableImage } from "../../engine.js";
+import type { Engine, EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
 import type { ImageCodec } from "../../images/image.js";
 import { unlessAborted } from "../../unless-aborted.js";
 import { stockBase, type WorkerBase } from "./base-parts.js";
@@ -40,7 +40,7 @@ class PyodideEngine implements Engine<HeapImage> {
     request: EngineRequest,
     image: HeapImage | undefined,
     host: EngineHost,
-  ): Promise<Outcome<HeapImage> | UnusableImage> {
+  ): Promise<EngineOutcome<HeapImage> | UnusableImage> {
     // A call that is cancelled stops waiting. A package set's base is still built, for the next.
     const own = this.#packages ? await unlessAborted(this.#ownBase(), host.signal) : { stock: stockBase() };
     const base = image ? await findBase(image.dependencies, own, host.dependencies) : own;

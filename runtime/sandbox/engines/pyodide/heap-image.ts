@@ -20,7 +20,7 @@ export interface HeapImage extends Image {
   readonly memoryBytes: number;
 }
 
-interface Description {
+interface HeapDescription {
   readonly bases: readonly string[];
   readonly startedAtMs: number;
   readonly layers: readonly number[];
@@ -44,7 +44,7 @@ export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBa
     get compatibility() {
       return { protocol: GUEST_PROTOCOL, pyodide: sandboxBuild().pyodide };
     },
-    describe: ({ dependencies, startedAtMs, layers, files }, placeOf): Description => ({
+    describe: ({ dependencies, startedAtMs, layers, files }, placeOf): HeapDescription => ({
       bases: dependencies,
       startedAtMs,
       layers: layers.map(placeOf),
@@ -53,7 +53,7 @@ export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBa
     restore(description, pieceAt) {
       const checked = validate(DESCRIPTION, description);
       if (!checked.ok) throw new Error(checked.problem);
-      const { bases, startedAtMs, layers, files } = checked.value as unknown as Description;
+      const { bases, startedAtMs, layers, files } = checked.value as unknown as HeapDescription;
       return heapImage({
         dependencies: bases,
         startedAtMs,

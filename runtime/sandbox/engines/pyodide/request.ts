@@ -1,5 +1,5 @@
 import type { CheckedGrants } from "../../checked-grants.js";
-import type { EngineHost, EngineRequest, Outcome, UnusableImage } from "../../engine.js";
+import type { EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
 import { FileSystem, INITIAL_FILES } from "../../files/file-system.js";
 import { MAX_ARGUMENT_BYTES } from "../../limits.js";
 import { libraryFolder, partsOf, type WorkerBase } from "./base-parts.js";
@@ -22,7 +22,7 @@ interface Job {
 }
 
 /** Runs a request on a worker of the pool, when its user's turn comes. */
-export async function runRequest(job: Job): Promise<Outcome<HeapImage> | UnusableImage> {
+export async function runRequest(job: Job): Promise<EngineOutcome<HeapImage> | UnusableImage> {
   const need = { memoryBytes: job.grants.limits.memoryBytes, base: job.base, image: job.image };
   const worker = await sharedPool.acquire(need, job.host.user, job.host.signal);
   const outcome = await runJob(worker, job).finally(() => sharedPool.release(worker));
@@ -31,7 +31,7 @@ export async function runRequest(job: Job): Promise<Outcome<HeapImage> | Unusabl
   return outcome;
 }
 
-async function runJob(worker: WorkerProcess, job: Job): Promise<Outcome<HeapImage> | UnusableImage> {
+async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<HeapImage> | UnusableImage> {
   const { request, image, host, base } = job;
   const { clock, limits } = job.grants;
   const nowMs = performance.timeOrigin + performance.now();

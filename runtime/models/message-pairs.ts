@@ -3,8 +3,8 @@ import type { Content, FunctionResponse, Part } from "../core/content.js";
 /** What the user says where an API demands a message and there is none. */
 export const CONTINUE: Part = { text: "Continue." };
 
-/** What the model is given, and what it replied. The last exchange has no reply yet. */
-export interface Exchange {
+/** What the model is given, and what it replied. The last pair has no reply yet. */
+export interface MessagePair {
   /** In the order of the calls that they answer, which is all that pairs them when calls have no ids. */
   readonly results: FunctionResponse[];
   readonly said: Part[];
@@ -15,9 +15,9 @@ export interface Exchange {
  * The history for an API whose turns alternate, begin and end with the user's, and are never empty.
  * Where the model would speak first or twice, the user says to continue.
  */
-export function exchangesOf(contents: readonly Content[]): Exchange[] {
-  let open: Exchange = { results: [], said: [], reply: [] };
-  const exchanges = [open];
+export function messagePairsOf(contents: readonly Content[]): MessagePair[] {
+  let open: MessagePair = { results: [], said: [], reply: [] };
+  const pairs = [open];
   const callOrder = new Map<string, number>();
   for (const { role, parts } of contents) {
     if (role !== "model") {
@@ -29,14 +29,14 @@ export function exchangesOf(contents: readonly Content[]): Exchange[] {
       for (const { functionCall } of parts) if (functionCall) callOrder.set(functionCall.id, callOrder.size);
       open.reply = parts;
       open = { results: [], said: [], reply: [] };
-      exchanges.push(open);
+      pairs.push(open);
     }
   }
-  for (const { results, said } of exchanges) {
+  for (const { results, said } of pairs) {
     results.sort((a, b) => (callOrder.get(a.id) ?? 0) - (callOrder.get(b.id) ?? 0));
     if (results.length + said.length === 0) said.push(CONTINUE);
   }
-  return exchanges;
+  return pairs;
 }
 
 /** Whether the part is neither reasoning nor blank. */
