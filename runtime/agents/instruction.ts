@@ -1,5 +1,6 @@
 import type { CallbackContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
+import { shortenText } from "../session/shorten.js";
 import { artifactText } from "../values/media.js";
 
 export interface Placeholder {
@@ -45,11 +46,30 @@ function placeholder(body: string, offset: number): Placeholder {
   };
 }
 
-/** Inserted values are never read for placeholders again. */
-export async function renderInstruction(instruction: Instruction, ctx: CallbackContext): Promise<string> {
-  let text = "";
-  for (const piece of instruction) text += typeof piece === "string" ? piece : await insertionFor(piece, ctx);
-  return text;
+export interface RenderedInstruction {
+  readonly text: string;
+  /** The length of the longest value that was inserted. */
+  readonly longestValue: number;
+}
+
+/** Inserted values are never read for placeholders again. With `valueBytes`, each is cut to that size. */
+export async function renderInstruction(
+  instruction: Instruction,
+  ctx: CallbackContext,
+  valueBytes?: number,
+): Promise<RenderedInstruction> {
+  let [text, longestValue] = ["", 0];
+  for (const piece of instruction) {
+    if (typeof piece === "string") {
+      text += piece;
+      continue;
+    }
+    const whole = await insertionFor(piece, ctx);
+    const value = valueBytes === undefined ? whole : shortenText(whole, valueBytes);
+    longestValue = Math.max(longestValue, value.length);
+    text += value;
+  }
+  return { text, longestValue };
 }
 
 async function insertionFor({ source, name, optional, text }: Placeholder, ctx: CallbackContext): Promise<string> {

@@ -1,9 +1,10 @@
 import type { Content } from "../core/content.js";
-import { AdkError } from "../core/error.js";
+import { AdkError, isAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { Llm, LlmResponse } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
 import type { History } from "../session/history.js";
+import { jsonBytes } from "../session/shorten.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { compact } from "../values/json.js";
 import { renderInstruction } from "./instruction.js";
@@ -19,6 +20,12 @@ export interface Reply {
   readonly finishMessage: string | undefined;
 }
 
+/** No value in an instruction is cut below this. */
+const LEAST_VALUE_BYTES = 1024;
+
+/** The size to which the values in an agent's instruction had to be cut, so that later calls start from there. */
+const valueLimits = new WeakMap<History, number>();
+
 /** One model call with its hooks, on a history that is compacted if the model cannot take it. */
 export async function callModel(
   agent: ModelAgentSetup,
@@ -26,11 +33,30 @@ export async function callModel(
   history: History,
   tools: ToolDeclaration[],
 ): Promise<Reply> {
-  const { model, settings, output, limits } = agent;
-  run.context.state.forgetReads();
-  const systemInstruction = await renderInstruction(agent.instruction, run.context);
-  run.context.state.forgetReads();
-  const head = { tools, systemInstruction, config: output ? { ...settings, responseSchema: output } : { ...settings } };
+  const { settings, output } = agent;
+  const config = output ? { ...settings, responseSchema: output } : { ...settings };
+  for (;;) {
+    run.context.state.forgetReads();
+    const { text, longestValue } = await renderInstruction(agent.instruction, run.context, valueLimits.get(history));
+    run.context.state.forgetReads();
+    try {
+      return await askOnHistory(agent, run, history, { tools, systemInstruction: text, config });
+    } catch (error) {
+      // Only the model could change a value that is too large for it, so the session would fail for ever.
+      const overflowed = isAdkError(error) && error.code === "context_overflow";
+      if (!overflowed || longestValue < Math.max(4 * LEAST_VALUE_BYTES, jsonBytes(run.context.userContent)))
+        throw error;
+      valueLimits.set(history, Math.floor(longestValue / 4));
+    }
+  }
+}
+
+async function askOnHistory(
+  { model, limits }: ModelAgentSetup,
+  run: AgentRun,
+  history: History,
+  head: RequestHead,
+): Promise<Reply> {
   let rejection: AdkError | undefined;
   if (model.contextTokens === undefined) {
     try {

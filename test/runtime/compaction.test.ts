@@ -181,3 +181,13 @@ test("a turn goes on when the provider refuses its latest result, and the model 
     'user: [you] got from fetch: {"result":"[25 characters are left out]"}',
   ]);
 });
+
+test("a value that makes the instruction too large is cut, and is not refused again", async () => {
+  const agent = limited(4000, { instruction: "Notes: {notes}" });
+  const runner = runnerOf(agent);
+  await runner.say("hello", { state: { notes: words(1_000_000) } });
+  const { rejected } = agent.log;
+  expect((await runner.say("hello")).text).toBe("Fine.");
+  expect(agent.log.rejected).toBe(rejected);
+  expect(agent.log.accepted.at(-1).systemInstruction).toMatch(/^Notes: word.*characters are cut here.*word $/s);
+});
