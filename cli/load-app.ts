@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { compileScript, compileSpec } from "../generator/compile.js";
+import { compileSpec } from "../generator/compile.js";
 import { declarationOf } from "../generator/emit/declaration.js";
 import type { Spec } from "../generator/ir.js";
 import { handlersPathOf, moduleNames, SPEC_FILE, stemOf } from "../generator/names.js";
@@ -12,12 +12,13 @@ import { findProjectDir } from "../runtime/app/project-dir.js";
 import type { Agent } from "../runtime/core/agent.js";
 import { messageOf } from "../runtime/core/error.js";
 import { apiOf, parseModelReference } from "../runtime/models/reference.js";
-import type { Script } from "../runtime/models/scripted.js";
 import { isRecord } from "../runtime/values/json.js";
 import { CommandError, EXIT } from "./exit.js";
 import { type ImportModule, importModule } from "./import-module.js";
-import { openProject, readerAt, shownDiagnostics, shownPath } from "./project-files.js";
+import { openProject, shownDiagnostics, shownPath } from "./project-files.js";
 import { printDiagnostics } from "./terminal/diagnostics.js";
+
+export { loadScript } from "./load-script.js";
 
 /** A spec's generated module, known to be up to date, and its handlers. */
 export interface App {
@@ -113,13 +114,6 @@ export async function loadApps(specFiles: readonly string[], out: string | undef
     apps.set(stemOf(file), await loadApp(file, out));
   }
   return [...apps.values()];
-}
-
-export function loadScript(file: string, specs: readonly Spec[]): Script {
-  const { diagnostics, result } = compileScript(file, readerAt("."), specs);
-  printDiagnostics(diagnostics);
-  if (!result) throw new CommandError(`the script ${file} has errors`);
-  return result;
 }
 
 /** The `generated` folder of the working directory, or else that of the spec's own project. */

@@ -1,27 +1,20 @@
 #!/usr/bin/env node
 import { Console } from "node:console";
-import { Command, CommanderError } from "commander";
-import { isAdkError, messageOf } from "../runtime/core/error.js";
-import { CommandError, EXIT, type ExitCode } from "./exit.js";
-import { ownPackage } from "./own-package.js";
-import { notice } from "./terminal/text.js";
+import { Command, Option } from "commander";
+import { ownVersion } from "../runtime/package-file.js";
+import { EXIT, type ExitCode } from "./exit.js";
+import { repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
 
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
 const OUT = ["--out <folder>", "where the generated modules are (default: generated)"] as const;
-const STORE = [
-  "--store <store>",
-  "memory, a SQLite path or a postgres:// URL (default: .adk-gen/sessions.db)",
-] as const;
 const SPEC_FOLDER = ["--spec <folder>", "where the specs are", "spec"] as const;
-const SCRIPT = ["--script <file>", "replies that stand in for the model"] as const;
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 let exitCode: ExitCode = EXIT.done;
 
 const program = new Command("adk-gen")
   .description("Declare AI agents in YAML, get typed TypeScript, and run the model's Python confined.")
-  .version(ownPackage().version)
+  .version(ownVersion())
   .showSuggestionAfterError()
   .exitOverride()
   .hook("preAction", (_, command) => {
@@ -95,18 +88,23 @@ program
     exitCode = await (await import("./commands/python.js")).python(spec, sandbox, options);
   });
 
-program
-  .command("serve")
+withServingOptions(program.command("serve"))
   .description("serve every spec over Google ADK's REST API")
-  .option("--port <port>", "the port; 0 takes a free one", "8000")
-  .option("--host <host>", "the address; any but loopback needs ADK_GEN_TOKEN", "127.0.0.1")
-  .option(...STORE)
-  .option(...SCRIPT)
-  .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated)
   .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the generated modules are", "generated")
   .action(async (options) => {
     exitCode = await (await import("./commands/serve.js")).serve(options);
+  });
+
+program
+  .command("bundle")
+  .description("write a folder that serves every spec with Node alone")
+  .option("--to <folder>", "the folder to write", "deploy")
+  .addOption(new Option("--beside <output>", "only put what a bundler cannot carry beside its output").conflicts("to"))
+  .option(...SPEC_FOLDER)
+  .option("--out <folder>", "where the generated modules are", "generated")
+  .action(async (options) => {
+    exitCode = await (await import("./commands/bundle.js")).bundle(options);
   });
 
 program
@@ -131,24 +129,7 @@ program
     exitCode = (await import("./commands/import.js")).importConfig(config, options);
   });
 
-// A reader that has seen enough, such as `head`, closes the pipe.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
-// There is nowhere to report that stderr cannot be written.
-process.stderr.on("error", () => {});
-
-try {
+await runProgram(async () => {
   await program.parseAsync();
-} catch (error) {
-  exitCode = exitCodeOf(error);
-}
-// A handler may hold a connection or a timer, which must not keep a finished command alive.
-process.stdout.write("", () => process.stderr.write("", () => process.exit(exitCode)));
-
-function exitCodeOf(error: unknown): ExitCode {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  const isBug = error instanceof Error && !(error instanceof CommandError || isAdkError(error) || "syscall" in error);
-  notice(`error: ${isBug ? error.stack : messageOf(error)}`);
-  return error instanceof CommandError ? error.exitCode : EXIT.failed;
-}
+  return exitCode;
+});

@@ -85,5 +85,5 @@ export const declaration: adk.AppDeclaration = {
 
 /** Answers questions about a year of sales. */
 export function createAnalyst(options: adk.AppOptions<AnalystHandlers>): adk.Agent<AnalystOutput, AnalystState> {
-  return adk.createAgent(declaration, options, import.meta.url);
+  return adk.createAgent(declaration, options);
 }

@@ -44,5 +44,5 @@ export const declaration: adk.AppDeclaration = {
 
 /** Answers questions from the staff handbook. */
 export function createLibrarian(options: adk.OptionalAppOptions<LibrarianHandlers> = {}): adk.Agent<LibrarianOutput, LibrarianState> {
-  return adk.createAgent(declaration, options, import.meta.url);
+  return adk.createAgent(declaration, options);
 }

@@ -158,5 +158,5 @@ export const declaration: adk.AppDeclaration = {
 
 /** Weighs a product idea against what customers and operations have reported. */
 export function createResearch(options: adk.AppOptions<ResearchHandlers>): adk.Agent<ResearchOutput, ResearchState> {
-  return adk.createAgent(declaration, options, import.meta.url);
+  return adk.createAgent(declaration, options);
 }

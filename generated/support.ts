@@ -136,5 +136,5 @@ export const declaration: adk.AppDeclaration = {
 
 /** Answers questions about orders. */
 export function createSupport(options: adk.AppOptions<SupportHandlers>): adk.Agent<SupportOutput, SupportState> {
-  return adk.createAgent(declaration, options, import.meta.url);
+  return adk.createAgent(declaration, options);
 }

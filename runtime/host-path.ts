@@ -40,3 +40,8 @@ export function readFolder(folder: string): [name: string, kind: EntryKind][] {
   const exact = readdirSync(hostPath(folder), { withFileTypes: true, encoding: "buffer" });
   return exact.map((entry) => [decodeFileName(entry.name), entry]);
 }
+
+/** A folder and each one above it, the nearest first. */
+export function foldersUpFrom(folder: string): string[] {
+  return folder === dirname(folder) ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
+}

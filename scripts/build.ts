@@ -1,22 +1,38 @@
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { type OwnBuild, STAMP_FILE } from "../runtime/own-build.js";
 import { buildPlayground } from "./build-playground.js";
 import { buildSandbox } from "./build-sandbox.js";
 import { buildSchemaValidators } from "./build-schema.js";
 
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+
+/** Ties the code to the sandbox's files. `build.json` holds the hashes of the large ones. */
+function stampBuild(): OwnBuild {
+  const { version } = manifest;
+  const stamp = ["build.json", "main.cjs", "thread.cjs", "realm.js"]
+    .reduce((hash, file) => hash.update(readFileSync(`dist/sandbox/${file}`)), createHash("sha256").update(version))
+    .digest("hex");
+  writeFileSync(STAMP_FILE, stamp);
+  return { version, stamp };
+}
+
 /** One bundle loads several times faster than a file for each module. Lazy imports stay lazy, as chunks. */
-async function bundle(): Promise<void> {
+async function bundle(own: OwnBuild): Promise<void> {
   rmSync("dist/chunks", { recursive: true, force: true });
   await build({
     entryPoints: {
       index: "runtime/index.ts",
       server: "runtime/server/index.ts",
       cli: "cli/main.ts",
+      "bundle-server": "cli/bundle/server.ts",
       "reload-hook": "cli/dev/reload-hook.ts",
     },
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
+    define: { ADK_GEN_BUILD: JSON.stringify(own) },
     bundle: true,
     splitting: true,
     packages: "external",
@@ -24,6 +40,18 @@ async function bundle(): Promise<void> {
     format: "esm",
     target: "node20.19",
   });
+  describeChunks();
+  copyFileSync("runtime/traced.cjs", "dist/traced.cjs");
+}
+
+/**
+ * The webpack build of Next.js warns of an absent import unless the nearest `package.json` calls that exact specifier
+ * optional. A path within a peer cannot stand in the package's own file, where package managers would read it.
+ */
+function describeChunks(): void {
+  const { type, sideEffects, peerDependenciesMeta: peers } = manifest;
+  const peerDependenciesMeta = { ...peers, "@anthropic-ai/sdk/lib/transform-json-schema": { optional: true } };
+  writeFileSync("dist/chunks/package.json", JSON.stringify({ type, sideEffects, peerDependenciesMeta }));
 }
 
 function declareTypes(): void {
@@ -35,6 +63,6 @@ function declareTypes(): void {
 
 await buildSandbox();
 buildSchemaValidators();
-await bundle();
+await bundle(stampBuild());
 await buildPlayground();
 declareTypes();

@@ -113,6 +113,6 @@ function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStr
     name: names.factory,
     parameters: [{ name: "options", ...options }],
     returnType: `adk.Agent<${names.output}, ${names.state}>`,
-    statements: ["return adk.createAgent(declaration, options, import.meta.url);"],
+    statements: ["return adk.createAgent(declaration, options);"],
   };
 }

@@ -1,8 +1,7 @@
-import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
 import { customAgent } from "../agents/custom-agent.js";
 import { modelAgent } from "../agents/model-agent.js";
 import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
+import { callerModule, filePath } from "../caller-module.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";
@@ -30,7 +29,7 @@ import type {
   ToolsetDeclaration,
 } from "./declaration.js";
 import { mcpServer } from "./mcp-server.js";
-import { findProjectDir } from "./project-dir.js";
+import { projectOfModule } from "./project-dir.js";
 import { checkMountOverrides, type HostOptions, sandboxGrants } from "./sandbox-grants.js";
 
 export interface AppOptions<Handlers> extends HostOptions {
@@ -44,14 +43,15 @@ export interface AppOptions<Handlers> extends HostOptions {
 /** The options of a spec that names no handler. */
 export type OptionalAppOptions<Handlers> = Partial<AppOptions<Handlers>>;
 
-/** The body of every generated factory. */
+/** The body of every generated factory. Only the modules that release 0.1.0 generated pass their own URL. */
 export function createAgent<Output, S>(
   declaration: AppDeclaration,
   options: Partial<AppOptions<object>>,
-  moduleUrl: string,
+  moduleUrl?: string,
 ): Agent<Output, S> {
+  const module = moduleUrl ?? callerModule(createAgent);
   // The types and the declaration are generated together, from one spec.
-  return new Assembly(declaration, options, moduleUrl).agent(declaration.root) as Agent<Output, S>;
+  return new Assembly(declaration, options, module).agent(declaration.root) as Agent<Output, S>;
 }
 
 /** A factory may be called for each test or request, and a schema can reach every type of its spec. */
@@ -61,14 +61,15 @@ const standalone = new WeakMap<JsonSchema, { types: AppDeclaration["types"]; who
 export class Assembly {
   readonly #app: AppDeclaration;
   readonly #options: Partial<AppOptions<object>>;
-  readonly #moduleUrl: string;
+  /** The path or the URL of the generated module. */
+  readonly #module: string;
   readonly #stateSchema: StateSchema;
   readonly #parts = new Map<string, ToolSource>();
 
-  constructor(declaration: AppDeclaration, options: Partial<AppOptions<object>>, moduleUrl: string) {
+  constructor(declaration: AppDeclaration, options: Partial<AppOptions<object>>, module: string) {
     this.#app = declaration;
     this.#options = options;
-    this.#moduleUrl = moduleUrl;
+    this.#module = module;
     const keys = Object.entries(declaration.state ?? {});
     this.#stateSchema = Object.fromEntries(
       keys.map(([key, declared]) => [key, { ...declared, schema: this.#schema(declared.schema) }]),
@@ -227,9 +228,6 @@ export class Assembly {
   }
 
   #projectDir(): string {
-    const found = this.#options.projectDir ?? findProjectDir(dirname(fileURLToPath(this.#moduleUrl)));
-    if (found === undefined)
-      throw new AdkError("config", "no package.json lies above the generated module; pass projectDir");
-    return found;
+    return this.#options.projectDir ?? projectOfModule(filePath(this.#module));
   }
 }

@@ -1,6 +1,6 @@
 import { AdkError, type ErrorCode } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
-import { importWithPeer } from "../optional-peer.js";
+import { importAnthropic } from "../optional-peer.js";
 import type { Adapter, CreateAdapter, Endpoint } from "./adapter.js";
 import { withRetries } from "./attempts.js";
 import { withOfferedNames } from "./calls.js";
@@ -20,7 +20,10 @@ export const ADAPTERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{
   responses: () => import("./openai/responses-adapter.js"),
   chat: () => import("./openai/chat-adapter.js"),
   gemini: () => import("./gemini/adapter.js"),
-  anthropic: () => importWithPeer("@anthropic-ai/sdk", "an Anthropic model", import("./anthropic/adapter.js")),
+  anthropic: async () => {
+    const [sdk, { createAdapter }] = await Promise.all([importAnthropic(), import("./anthropic/adapter.js")]);
+    return { createAdapter: (endpoint) => createAdapter(endpoint, sdk) };
+  },
 };
 
 /** Joins a provider's adapter to what all providers share: keys, media, output schemas, retries and errors. */

@@ -1,9 +1,10 @@
 // What a sandbox's mounts must keep clear of on this machine, when no spec says where the project is.
 
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
-import { resolveLinks } from "../host-path.js";
+import { foldersUpFrom, resolveLinks } from "../host-path.js";
+import { packageFile } from "../package-file.js";
 import type { LockedWheel } from "./grants.js";
 import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
 
@@ -26,10 +27,7 @@ export function protectedHostPaths(mounted: readonly string[], packages: readonl
     code: [
       ...found("node_modules").map((path) => ({ label: "node_modules", path })),
       ...codePaths(cacheFolder(), packages, realPathOf),
+      { label: "adk-gen's own files", path: packageFile("dist") },
     ],
   };
-}
-
-function foldersUpFrom(folder: string): string[] {
-  return folder === dirname(folder) ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 }

@@ -3,6 +3,7 @@ import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { SandboxOutline, Tool } from "../core/tool.js";
+import { checkPackageFile } from "../package-file.js";
 import { validate } from "../values/validate.js";
 import { type CheckedGrants, checkGrants } from "./checked-grants.js";
 import { describeSandbox } from "./description.js";
@@ -45,6 +46,7 @@ export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOpt
 }
 
 export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGrants): PythonTool {
+  checkPackageFile("dist/sandbox/build.json", `The sandbox ${name}`);
   const { mounts, packages } = grants;
   const { language } = CAPABILITIES[grants.engine];
   const outline: SandboxOutline = { language, mode, mounts, packages, agents: new Set() };

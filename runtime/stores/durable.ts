@@ -1,5 +1,4 @@
 import type { Store } from "../core/store.js";
-import { importWithPeer } from "../optional-peer.js";
 
 /** Opens a SQLite file, and creates or migrates it. Any number of processes on one machine may share it. */
 export async function sqliteStore(path: string): Promise<Store> {
@@ -9,9 +8,6 @@ export async function sqliteStore(path: string): Promise<Store> {
 
 /** Opens a `postgres://` URL, and creates or migrates its tables. It needs the package `pg`. */
 export async function postgresStore(url: string): Promise<Store> {
-  const [{ sqlStore }, { openPostgres }] = await Promise.all([
-    import("./sql/store.js"),
-    importWithPeer("pg", "A PostgreSQL store", import("./sql/postgres.js")),
-  ]);
+  const [{ sqlStore }, { openPostgres }] = await Promise.all([import("./sql/store.js"), import("./sql/postgres.js")]);
   return sqlStore(await openPostgres(url));
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "../core/error.js";
+import { importOpenTelemetry } from "../optional-peer.js";
 import type { Spans } from "./spans.js";
 
 /** Where every 1.x copy of `@opentelemetry/api` keeps what the process has registered. */
@@ -16,10 +17,10 @@ export async function currentSpans(): Promise<Spans | undefined> {
 /** Some other library may have registered the provider, so a missing peer must not fail the run. */
 async function load(): Promise<Spans | undefined> {
   try {
-    const [api, { Spans }] = await Promise.all([import("@opentelemetry/api"), import("./spans.js")]);
+    const [api, { Spans }] = await Promise.all([importOpenTelemetry(), import("./spans.js")]);
     return new Spans(api);
   } catch (error) {
-    process.emitWarning(`adk-gen records no spans; run "npm install @opentelemetry/api" (${messageOf(error)})`);
+    process.emitWarning(`adk-gen records no spans: ${messageOf(error)}`);
     return undefined;
   }
 }

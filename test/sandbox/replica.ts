@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { functionResponsesOf, type Llm, modelAgent, pythonTool, type Store, textOf } from "adk-gen";
+import { STAMP_FILE } from "../../runtime/own-build.js";
 import { runnerOf, SESSION } from "../support/agents.js";
 import { folderWith } from "./harness.js";
 
@@ -62,5 +63,7 @@ export function secondBuild(): string {
   writeFileSync(builder, readFileSync(builder, "utf8").replaceAll("ZIP_DEFLATED", "ZIP_STORED"));
   const script = 'import { buildSandbox } from "./scripts/build-sandbox.ts"; await buildSandbox();';
   execFileSync(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], { cwd: root });
+  // The copied code stands for the second build's, so the new files get its stamp.
+  cpSync(STAMP_FILE, join(root, STAMP_FILE));
   return root;
 }

@@ -1,6 +1,7 @@
-import Anthropic from "@anthropic-ai/sdk";
+import type { Anthropic } from "@anthropic-ai/sdk";
+import type { AnthropicSdk } from "../../optional-peer.js";
 import { LONGEST_TIMER_MS } from "../../values/units.js";
-import type { CreateAdapter, Endpoint } from "../adapter.js";
+import type { Adapter, Endpoint } from "../adapter.js";
 import type { MediaSupport } from "../media.js";
 import { readReply } from "../read-reply.js";
 import { transportTo, withoutHeaders } from "../transport.js";
@@ -20,8 +21,8 @@ const MEDIA: MediaSupport = {
   maxPixels: 8000,
 };
 
-export const createAdapter: CreateAdapter = (endpoint) => {
-  const { messages } = createClient(endpoint);
+export function createAdapter(endpoint: Endpoint, sdk: AnthropicSdk): Adapter {
+  const { messages } = createClient(endpoint, sdk);
   const { origin } = endpoint;
   return {
     media: MEDIA,
@@ -29,7 +30,7 @@ export const createAdapter: CreateAdapter = (endpoint) => {
     parameterName: /^[\w.-]{1,64}$/,
     takesOutputSchema: ({ config }) => fitsOutputFormat(config.responseSchema ?? {}),
     async *call(request, conceded, signal) {
-      const { body, prefix } = toMessagesRequest(request, origin, conceded);
+      const { body, prefix } = toMessagesRequest(request, origin, conceded, sdk);
       const reply = new MessageReply(origin, prefix);
       for (let sent = body, left = MAX_CONTINUATIONS; ; left--) {
         let goesOn = false;
@@ -47,12 +48,12 @@ export const createAdapter: CreateAdapter = (endpoint) => {
       }
     },
   };
-};
+}
 
-function createClient({ declaration: { baseUrl }, key, variable }: Endpoint): Anthropic {
+function createClient({ declaration: { baseUrl }, key, variable }: Endpoint, sdk: AnthropicSdk): Anthropic {
   // The SDK sends a key and a token alike, as a bearer.
   const apiKey = key();
-  return new Anthropic({
+  return new sdk.Anthropic({
     // With no credential the SDK would look for a profile, so one is given and its header then removed.
     apiKey: apiKey ?? "none",
     ...transportTo(baseUrl ?? variable("ANTHROPIC_BASE_URL")),

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
 import type {
   ContentBlockParam,
   MessageCreateParamsBase,
@@ -9,6 +8,7 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type FunctionResponse, mimeTypeOf, type Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
+import type { AnthropicSdk } from "../../optional-peer.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
@@ -27,8 +27,13 @@ export interface MessagesRequest {
   readonly prefix: string;
 }
 
-export function toMessagesRequest(request: LlmRequest, origin: Origin, conceded: Concessions): MessagesRequest {
-  const head = withProviderOptions(headOf(request, origin, conceded), request.config.providerOptions);
+export function toMessagesRequest(
+  request: LlmRequest,
+  origin: Origin,
+  conceded: Concessions,
+  sdk: AnthropicSdk,
+): MessagesRequest {
+  const head = withProviderOptions(headOf(request, origin, conceded, sdk), request.config.providerOptions);
   const ids = providerCallIds(request.contents, origin);
   const hash = createHash("sha256").update(JSON.stringify([head.model, head.system, head.tools]));
   const messages: MessageParam[] = [];
@@ -56,7 +61,12 @@ function withCachedSystem(head: Head): Head {
     : head;
 }
 
-function headOf({ tools, systemInstruction, config }: LlmRequest, { model }: Origin, conceded: Concessions): Head {
+function headOf(
+  { tools, systemInstruction, config }: LlmRequest,
+  { model }: Origin,
+  conceded: Concessions,
+  sdk: AnthropicSdk,
+): Head {
   refuseSettings(API, config, ["temperature", "topP", "seed"]);
   const { responseSchema: schema, reasoningEffort } = config;
   const output = compact<OutputConfig>({
@@ -64,7 +74,7 @@ function headOf({ tools, systemInstruction, config }: LlmRequest, { model }: Ori
       ? "low"
       : reasoningEffort) as OutputConfig["effort"],
     // The SDK moves the keywords that the API refuses into descriptions.
-    format: schema && { type: "json_schema", schema: transformJSONSchema(schema) },
+    format: schema && { type: "json_schema", schema: sdk.transformJSONSchema(schema) },
   });
   return compact<Head>({
     model,

@@ -1,18 +1,12 @@
-import { readFileSync } from "node:fs";
-import { packageFile } from "../../package-file.js";
+import { ownVersion } from "../../package-file.js";
 import type { Runner } from "../../runner.js";
 import { type Route, route } from "../protocol.js";
-
-let version: string | undefined;
 
 export const appRoutes: readonly Route[] = [
   // A load balancer's probe has no credential, and names the replica by its address.
   { method: "GET", path: "/health", open: true, answer: () => Response.json({ status: "ok" }) },
 
-  route("GET", "/version", ({ http }) => {
-    version ??= JSON.parse(readFileSync(packageFile("package.json"), "utf8")).version;
-    return http.json({ version, language: "typescript" });
-  }),
+  route("GET", "/version", ({ http }) => http.json({ version: ownVersion(), language: "typescript" })),
 
   route("GET", "/list-apps", ({ http, service }) => {
     const runners = service.runners();

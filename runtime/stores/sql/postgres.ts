@@ -1,7 +1,8 @@
 import { constants } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import pg from "pg";
+import type pg from "pg";
 import { AdkError, asAdkError } from "../../core/error.js";
+import { importPg } from "../../optional-peer.js";
 import { BrokenConstraint, type Database, type Statement, type Value } from "./database.js";
 import { hashKey } from "./keys.js";
 import { pendingMigrations } from "./migrations.js";
@@ -33,7 +34,7 @@ const SPLIT = `${INSERT_CHUNK} SELECT $1::bigint, key, layer, 0, start / ${CHUNK
   generate_series(0, GREATEST(length(bytes) - 1, 0), ${CHUNK_BYTES}) AS start`;
 
 export async function openPostgres(url: string): Promise<Database> {
-  const database = new PostgresDatabase(url);
+  const database = new PostgresDatabase(await importPg(), url);
   try {
     await database.migrate();
     return database;
@@ -45,6 +46,7 @@ export async function openPostgres(url: string): Promise<Database> {
 
 class PostgresDatabase implements Database {
   readonly dialect = "postgres";
+  readonly #driver: typeof pg;
   readonly #config: pg.ClientConfig;
   readonly #pool: pg.Pool;
   readonly #names = new Map<string, string>();
@@ -60,14 +62,15 @@ class PostgresDatabase implements Database {
     ],
   };
 
-  constructor(url: string) {
+  constructor(driver: typeof pg, url: string) {
+    this.#driver = driver;
     this.#config = {
       connectionString: url,
       keepAlive: true,
       connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
       fallback_application_name: "adk-gen",
     };
-    this.#pool = new pg.Pool({
+    this.#pool = new driver.Pool({
       ...this.#config,
       allowExitOnIdle: true,
       verify: (client, done) => client.query(READ_COMMITTED, done),
@@ -134,7 +137,7 @@ class PostgresDatabase implements Database {
 
   async #appear(): Promise<{ name: string; client: pg.Client }> {
     const name = String(randomBytes(8).readBigInt64BE());
-    const client = new pg.Client(this.#config);
+    const client = new this.#driver.Client(this.#config);
     let lost = false;
     const forget = (): void => {
       if (!lost) this.#presence = undefined;

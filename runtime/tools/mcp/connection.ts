@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import {
   Client,
   type ClientOptions,
@@ -7,7 +6,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { AdkError } from "../../core/error.js";
 import type { JsonObject } from "../../core/json.js";
-import { packageFile } from "../../package-file.js";
+import { ownVersion } from "../../package-file.js";
 import { callTool } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { fateOf, mayBeLostSession, mayBeNewerProtocol, reasonOf, statusOf, toolError } from "./failure.js";
@@ -124,8 +123,7 @@ export class McpConnection {
 
   async #handshake(options: ClientOptions): Promise<Client> {
     const { server } = this.#options;
-    const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
-    const client = new Client({ name: "adk-gen", version }, options);
+    const client = new Client({ name: "adk-gen", version: ownVersion() }, options);
     client.setNotificationHandler("notifications/tools/list_changed", () => {
       this.#listing = undefined;
     });

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 import { messageOf } from "../../../core/error.js";
 import type { Statement } from "../database.js";
+import { connectDriver } from "./driver.js";
 
 /** The driver waits for a lock by blocking, so it waits only briefly, and we wait between its attempts. */
 export const BLOCKING_WAIT_MS = 10;
@@ -12,7 +13,7 @@ const PATIENCE_MS = 30_000;
  * it keeps a connection's main file open until every statement has been collected. Detaching closes a file at once.
  */
 export class Connection {
-  readonly #driver: DatabaseSyncInstance = new DatabaseSync(":memory:", { timeout: BLOCKING_WAIT_MS });
+  readonly #driver: DatabaseSyncInstance = connectDriver(":memory:", BLOCKING_WAIT_MS);
   readonly #prepared = new Map<string, StatementSyncInstance>();
 
   constructor(file: string) {

@@ -1,11 +1,11 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { AdkError, asAdkError } from "../../../core/error.js";
 import type { Database } from "../database.js";
 import { pendingMigrations } from "../migrations.js";
 import { BLOCKING_WAIT_MS, Connection, isNotDatabase, patiently } from "./connection.js";
 import { SqliteDatabase } from "./database.js";
+import { connectDriver } from "./driver.js";
 import { upgradeFile } from "./rewrite.js";
 
 const OWNER_ONLY = 0o600;
@@ -47,7 +47,7 @@ function prepare(connection: Connection, file: string): void {
 
 /** A migration names no schema, so it runs on a connection whose main file is the store's. */
 function migrate(file: string, pending: () => string): void {
-  const driver = new DatabaseSync(file, { timeout: BLOCKING_WAIT_MS });
+  const driver = connectDriver(file, BLOCKING_WAIT_MS);
   try {
     driver.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
     // It is asked again under the lock, since another process may be opening the file too.

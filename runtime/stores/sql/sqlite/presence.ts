@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { isBusy } from "./connection.js";
+import { connectDriver } from "./driver.js";
 
 /** A file this young may belong to a process that has yet to lock it. */
 const GRACE_MS = 60_000;
@@ -52,7 +53,7 @@ export class SqlitePresence {
 
 /** Node has no file locks, and SQLite has them on every system. */
 function lock(file: string): DatabaseSyncInstance | undefined {
-  const connection = new DatabaseSync(file, { timeout: 0 });
+  const connection = connectDriver(file, 0);
   try {
     connection.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
     return connection;

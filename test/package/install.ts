@@ -1,24 +1,15 @@
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { packageFile } from "../../runtime/package-file.js";
+import { bytesIn, moveAway, startBundle } from "../support/bundles.js";
 import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
 import { Folder, STRICT_TSCONFIG, scratchDir } from "../support/scratch.js";
+import { installedProject, ok, repository, tarball } from "./tarball.js";
 
-const home = mkdtempSync(join(tmpdir(), "adk-gen-package-"));
-const project = new Folder(join(home, "project"), join(home, "project/node_modules/adk-gen/dist/cli.js"));
-const repository = new Folder(packageFile("."));
-const ok = { status: 0 };
-
-beforeAll(() => {
-  expect(repository.exec("npm", ["pack", "--pack-destination", home])).toMatchObject(ok);
-  const [tarball] = readdirSync(home);
-  project.write({ ...analystFiles(), "package.json": '{ "type": "module" }', "tsconfig.json": STRICT_TSCONFIG });
-  expect(project.exec("npm", ["install", "--prefer-offline", join(home, tarball)])).toMatchObject(ok);
+const project = installedProject("project", {
+  ...analystFiles(),
+  "package.json": '{ "type": "module" }',
+  "tsconfig.json": STRICT_TSCONFIG,
 });
-
-afterAll(() => rmSync(home, { recursive: true, force: true }));
 
 test("the packed package builds, type-checks and runs the example", () => {
   expect(project.exec("npx", ["adk-gen", "build"])).toMatchObject(ok);
@@ -28,8 +19,12 @@ test("the packed package builds, type-checks and runs the example", () => {
   );
 });
 
-test("a program that uses the library, compiled to dist/, ends by itself with no close", () => {
-  project.build().write({
+test.each([
+  ["as it is generated", "options);"],
+  ["that passes its own URL, as those of 0.1.0 do", "options, import.meta.url);"],
+])("a program compiled to dist/ ends by itself with no close, with a module %s", (_, ending) => {
+  project.build().edit("generated/analyst.ts", "options);", ending);
+  project.write({
     "main.ts": `
       import { Runner, scriptedModel } from "adk-gen";
       import { createAnalyst } from "./generated/analyst.js";
@@ -55,6 +50,15 @@ test("a program that uses the library, compiled to dist/, ends by itself with no
   });
 });
 
+test("the example's bundle runs Python once it is moved and the project is gone", async () => {
+  expect(project.build().adk(["bundle"])).toMatchObject({ status: 0, stderr: "" });
+  const deploy = moveAway(project, "deploy");
+  expect(bytesIn(deploy)).toBeLessThan(40e6);
+  expect(deploy.exec("grep", ["-rl", project.dir, "."]).stdout).toBe("");
+  const server = await startBundle(deploy, ["--script", packageFile(ANALYST_SCRIPT)]);
+  expect(await server.ask("analyst")).toContain('"region":"south","revenue":49262.5');
+});
+
 test("importing the library loads no dependency", () => {
   const { stderr } = project.exec(process.execPath, ["--input-type=module", "-e", 'import "adk-gen"'], {
     env: { NODE_DEBUG: "esm" },
@@ -73,14 +77,5 @@ test("init gives a project whose own scripts work", () => {
 }, 300_000);
 
 test("publint finds nothing to mend", () => {
-  expect(
-    repository.exec("npx", [
-      "publint",
-      "--strict",
-      join(
-        home,
-        readdirSync(home).find((name) => name.endsWith(".tgz")),
-      ),
-    ]),
-  ).toMatchObject(ok);
+  expect(repository.exec("npx", ["publint", "--strict", tarball()])).toMatchObject(ok);
 });

@@ -1,0 +1,22 @@
+import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import { CARRIED_FOLDER } from "../../runtime/package-file.js";
+
+export const DESCRIPTION_FILE = `${CARRIED_FOLDER}/apps.json`;
+
+/** What a bundle's server reads as it starts. */
+export interface BundleDescription {
+  /** With paths from the bundle's root. */
+  readonly apps: readonly AppDeclaration[];
+  /** The packages that run only on the platform that they were installed on. */
+  readonly native?: { readonly packages: readonly string[]; readonly platform: string } | undefined;
+}
+
+/** The system, the processor and, on Linux, the C library. */
+export function currentPlatform(): string {
+  const { platform, arch, report } = process;
+  if (platform !== "linux") return `${platform}-${arch}`;
+  // The report would otherwise look up the name of each open socket's peer.
+  Object.assign(report, { excludeNetwork: true });
+  const { header } = report.getReport() as { header: { glibcVersionRuntime?: string } };
+  return `linux-${arch}-${header.glibcVersionRuntime ? "glibc" : "musl"}`;
+}

@@ -1,0 +1,33 @@
+import { buildSync } from "esbuild";
+import { STAMP_FILE } from "../../runtime/own-build.js";
+import { packageFile } from "../../runtime/package-file.js";
+import { SQLITE_DRIVER } from "../../runtime/stores/sql/sqlite/driver.js";
+import { CommandError } from "../exit.js";
+import type { Contents } from "./contents.js";
+import { filesOf, findPackage } from "./npm-packages.js";
+
+/** The files of this package that bundled code finds by their paths. */
+export function ownFiles({ sandbox }: { sandbox: boolean }): Contents {
+  const files = ["LICENSE", "NOTICE", ...(sandbox ? filesOf(packageFile("."), "dist/sandbox/") : [STAMP_FILE])];
+  return new Map(files.map((file) => [file, { kind: "copy", from: packageFile(file) }]));
+}
+
+/** The validators that check a `--script` file, with the parts of ajv that they need. */
+export function scriptValidators(): Contents {
+  const file = "dist/schema-validators.cjs";
+  const { outputFiles } = buildSync({
+    entryPoints: [packageFile(file)],
+    bundle: true,
+    minify: true,
+    platform: "node",
+    write: false,
+  });
+  return new Map(outputFiles.map(({ text }) => [file, { kind: "text", text }]));
+}
+
+/** The packages that this one loads from the disk, by name and real folder. */
+export function ownPackages(): Map<string, string> {
+  const folder = findPackage(SQLITE_DRIVER, packageFile("."));
+  if (folder === undefined) throw new CommandError(`${SQLITE_DRIVER} is not installed; run "npm install"`);
+  return new Map([[SQLITE_DRIVER, folder]]);
+}

@@ -1,0 +1,44 @@
+// The program in a bundle's folder. It imports nothing that compiles a spec or TypeScript.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Command } from "commander";
+import { createAgent } from "../../runtime/app/assembly.js";
+import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import { CommandError } from "../exit.js";
+import { runProgram, withServingOptions } from "../program.js";
+import { type ServedApp, type ServingOptions, serveApps } from "../serve-apps.js";
+import { ROOT_FROM_CODE } from "./contents.js";
+import { type BundleDescription, currentPlatform, DESCRIPTION_FILE } from "./description.js";
+
+type HandlerImports = ReadonlyMap<string, () => Promise<{ default: object }>>;
+
+export function serveBundle(entryUrl: string, imports: HandlerImports): Promise<void> {
+  const projectDir = fileURLToPath(new URL(ROOT_FROM_CODE, entryUrl));
+  return runProgram(async () => {
+    const { apps, native }: BundleDescription = JSON.parse(readFileSync(join(projectDir, DESCRIPTION_FILE), "utf8"));
+    if (native && native.platform !== currentPlatform()) {
+      throw new CommandError(
+        `this bundle holds ${native.packages.join(", ")} for ${native.platform}, and cannot run on ` +
+          `${currentPlatform()}; run "npm ci" and "adk-gen bundle" on that platform`,
+      );
+    }
+    const load = async (app: AppDeclaration): Promise<ServedApp> => {
+      const handlers = (await imports.get(app.name)?.())?.default ?? {};
+      const declaration = withOwnNode(app);
+      return { declaration, create: (model) => createAgent(declaration, { handlers, projectDir, model }) };
+    };
+    const options = withServingOptions(new Command("node server.js").exitOverride()).parse().opts<ServingOptions>();
+    return serveApps(options, async () => ({ projectDir, apps: await Promise.all(apps.map(load)) }));
+  });
+}
+
+/** A bundled MCP server runs on this Node, which need not be on the `PATH`. */
+function withOwnNode(app: AppDeclaration): AppDeclaration {
+  const servers = Object.entries(app.mcp ?? {}).map(([name, server]) => [
+    name,
+    "command" in server && server.command === "node" ? { ...server, command: process.execPath } : server,
+  ]);
+  return { ...app, mcp: Object.fromEntries(servers) };
+}

@@ -1,0 +1,34 @@
+import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect } from "vitest";
+import { packageFile } from "../../runtime/package-file.js";
+import { Folder } from "../support/scratch.js";
+
+export const ok = { status: 0 };
+export const repository = new Folder(packageFile("."));
+const home = realpathSync(mkdtempSync(join(tmpdir(), "adk-gen-package-")));
+
+beforeAll(() => expect(repository.exec("npm", ["pack", "--pack-destination", home])).toMatchObject(ok));
+afterAll(() => rmSync(home, { recursive: true, force: true }));
+
+export function tarball() {
+  return join(
+    home,
+    readdirSync(home).find((name) => name.endsWith(".tgz")),
+  );
+}
+
+export function install(project: Folder, ...packages: string[]) {
+  expect(project.exec("npm", ["install", "--prefer-offline", "--no-audit", ...packages])).toMatchObject(ok);
+}
+
+/** A project in which the packed package and these others are installed before the suite's tests. */
+export function installedProject(name: string, files: Record<string, string>, ...packages: string[]) {
+  const project = new Folder(join(home, name), join(home, name, "node_modules/adk-gen/dist/cli.js"));
+  beforeAll(() => {
+    project.write(files);
+    install(project, tarball(), ...packages);
+  });
+  return project;
+}
