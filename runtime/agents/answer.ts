@@ -7,7 +7,7 @@ import type { AgentRun } from "../turn/agent-run.js";
 import { parseExactJson, unfenced } from "../values/model-json.js";
 import { repair } from "../values/repair.js";
 import { type Validated, validate } from "../values/validate.js";
-import type { Reply } from "./model-call.js";
+import type { Reply } from "./ask-model.js";
 import type { ModelAgentSetup } from "./model-setup.js";
 
 const MAX_CORRECTIONS = 2;

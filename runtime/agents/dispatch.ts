@@ -67,7 +67,8 @@ function resultsEvent(finished: readonly FinishedCall[], steering: Steering): Ev
   const actions = Object.assign(emptyActions(), steering);
   const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
   const draft: EventDraft = { content: { role: "tool", parts }, actions };
-  for (const { context, attachments, result, failure, stillRunning } of finished) {
+  for (const { context, attachments, result, failure, threwWithin, stillRunning } of finished) {
+    if (threwWithin) actions.threwWithin = [...(actions.threwWithin ?? []), result.id];
     if (failure) {
       actions.failedCalls ??= {};
       setOwn(actions.failedCalls, result.id, failure);

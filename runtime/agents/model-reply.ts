@@ -16,7 +16,7 @@ export interface ReadOptions {
 
 /** Reads one reply of a model, and keeps what has come so far, for when the rest does not. */
 export class ReplyCollector {
-  /** Whether the model has sent anything. */
+  /** Whether the model has begun to answer. */
   accepted = false;
   usage: Usage | undefined;
   #text = "";
@@ -47,8 +47,8 @@ export class ReplyCollector {
         caller: context,
       });
       for await (const response of responses) {
-        const isFirst = !this.accepted;
-        this.accepted = true;
+        const isFirst = !this.accepted && showsAcceptance(response);
+        this.accepted ||= isFirst;
         this.usage = response.usage ?? this.usage;
         const pieces = response.partial ? this.#takePieces(response) : [];
         if (isFirst && options.onAccepted && !surroundings.cancellation.cancelled) await options.onAccepted();
@@ -76,6 +76,12 @@ export class ReplyCollector {
     }
     return pieces;
   }
+}
+
+/** A filter may answer a request with an empty reply in place of an error. */
+function showsAcceptance(response: LlmResponse): boolean {
+  if (response.partial) return response.content !== undefined;
+  return response.finishReason !== "SAFETY" || !isEmpty(response);
 }
 
 function joined(first: LlmResponse, second: LlmResponse): LlmResponse {

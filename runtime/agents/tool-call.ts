@@ -28,6 +28,8 @@ export interface FinishedCall {
   readonly kind: "finished";
   readonly result: FunctionResponse;
   readonly failure?: CallFailure;
+  /** Whether one of its inner calls threw. */
+  readonly threwWithin: boolean;
   readonly context: CallContext;
   readonly attachments: readonly Part[];
   /** A long-running tool started its work. */
@@ -68,6 +70,7 @@ class ToolCall {
   /** The run of an agent that is called as a tool. */
   #child: Promise<unknown> | undefined;
   #stillRunning = false;
+  #threwWithin = false;
 
   constructor(run: AgentRun, offer: Offer, call: FunctionCall) {
     this.#run = run;
@@ -136,7 +139,9 @@ class ToolCall {
 
   async #callInner(inner: InnerCall): Promise<Json> {
     await this.#run.invocation.refreshSharedState();
-    return runInnerCall(inner, this.#context, this.#run);
+    return runInnerCall(inner, this.#context, this.#run, () => {
+      this.#threwWithin = true;
+    });
   }
 
   /** A handler can transfer only where the agent's model could. */
@@ -151,7 +156,14 @@ class ToolCall {
     const context = this.#context;
     closeWrites(context);
     const result = { id: this.#call.id, name: this.#call.name, response };
-    return { kind: "finished", result, context, attachments: this.#attachments, stillRunning: this.#stillRunning };
+    return {
+      kind: "finished",
+      result,
+      context,
+      attachments: this.#attachments,
+      stillRunning: this.#stillRunning,
+      threwWithin: this.#threwWithin,
+    };
   }
 
   /** What a hook wrote before the pause is kept, though the call has no result to carry it. */

@@ -35,6 +35,8 @@ export type CompactionStep = { readonly from: number; readonly before: number } 
   { readonly kind: "shorten"; readonly bytes: number }
   /** Calls and results are retold as plain text, and files become notes. */
   | { readonly kind: "flatten" }
+  /** Each result, text or file becomes a note that the provider refused it. Calls stay. */
+  | { readonly kind: "withhold" }
   /** `text` stands for them all: a summary, or a note that they are left out. */
   | { readonly kind: "replace"; readonly text: string }
 );
@@ -54,6 +56,8 @@ export interface EventActions extends Steering {
   stateConflicts?: string[];
   /** The calls among this event's results that failed, by id. */
   failedCalls?: Record<string, CallFailure>;
+  /** The calls within which an inner call threw, so that their results may quote what it threw. */
+  threwWithin?: string[];
   compaction?: Compaction;
   /** Set on a pause, and keyed by the ids of the calls that wait. */
   requestedToolConfirmations?: Record<string, PendingCall>;

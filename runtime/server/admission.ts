@@ -18,6 +18,9 @@ export interface RequestedRun extends Omit<RunRequest, "scopes" | "signal"> {
 /** A run's events, as its client may see them, and then its result. */
 export type RunEvents = AsyncGenerator<Event, RunResult<unknown> | undefined>;
 
+/** The whole result is in the session, so the log needs only its start. */
+const LOGGED_CHARACTERS = 4000;
+
 /** Decides who may run what, and how much at once. Every protocol starts its runs here. */
 export class Admission {
   readonly #slots: RunSlots;
@@ -54,7 +57,13 @@ export class Admission {
   /** An end user is given the call's id in place of what was thrown, so the listener gets both. */
   #reportThrown(event: Event): void {
     for (const { id, name, response } of thrownResults(event)) {
-      this.#onError(new AdkError("tool", `the call of ${name} failed: ${response.error}`), id);
+      this.#onError(
+        new AdkError(
+          "tool",
+          `the call of ${name} failed: ${response.error ?? JSON.stringify(response).slice(0, LOGGED_CHARACTERS)}`,
+        ),
+        id,
+      );
     }
   }
 }

@@ -2,9 +2,12 @@ import { type FunctionResponse, functionResponsesOf, type Part } from "../core/c
 import type { Compaction, Event } from "../core/event.js";
 import { getOwn } from "../values/json.js";
 
-/** The event's results whose message a handler or a hook threw. */
-export function thrownResults({ actions: { failedCalls }, content }: Event): FunctionResponse[] {
-  return failedCalls ? functionResponsesOf(content).filter(({ id }) => getOwn(failedCalls, id) === "threw") : [];
+/** The event's results that hold, or may quote, what a handler or a hook threw. */
+export function thrownResults({ actions: { failedCalls, threwWithin }, content }: Event): FunctionResponse[] {
+  if (!failedCalls && !threwWithin) return [];
+  return functionResponsesOf(content).filter(
+    ({ id }) => getOwn(failedCalls, id) === "threw" || threwWithin?.includes(id),
+  );
 }
 
 /** The event as an end user sees it: a kind and an id stand for each message that the runtime did not write. */
@@ -16,9 +19,8 @@ export function withoutCauses(event: Event): Event {
     const hide = (part: Part): Part => {
       const result = part.functionResponse;
       if (!result || !thrown.includes(result)) return part;
-      return {
-        functionResponse: { ...result, response: { error: inPlace("the call failed (tool error)", result.id) } },
-      };
+      const what = actions.threwWithin?.includes(result.id) ? "a call within this one failed" : "the call failed";
+      return { functionResponse: { ...result, response: { error: inPlace(`${what} (tool error)`, result.id) } } };
     };
     shown = { ...shown, content: { ...content, parts: content.parts.map(hide) } };
   }

@@ -1,3 +1,4 @@
+import type { Part } from "../core/content.js";
 import type { Event } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import { isShared } from "../core/state.js";
@@ -7,7 +8,7 @@ import type { LiveState } from "./live-state.js";
 
 /**
  * Stores a run's event. Its `user:` and `app:` keys are first settled with what other sessions have stored meanwhile,
- * so the event's delta and conflicts may change.
+ * so the event may change.
  */
 export function appendEvent(session: OpenSession, state: LiveState, event: Event): Promise<void> {
   const shared = Object.keys(event.actions.stateDelta).filter(isShared);
@@ -15,7 +16,8 @@ export function appendEvent(session: OpenSession, state: LiveState, event: Event
 }
 
 async function appendSettled(session: OpenSession, state: LiveState, event: Event, keys: string[]): Promise<void> {
-  const { actions } = event;
+  const { actions, content } = event;
+  const results = content?.parts ?? [];
   const settle = state.takeWrites(keys);
   const ownConflicts = actions.stateConflicts ?? [];
   let values: JsonObject = {};
@@ -25,7 +27,14 @@ async function appendSettled(session: OpenSession, state: LiveState, event: Even
     for (const [key, value] of Object.entries(values)) setOwn(actions.stateDelta, key, value);
     actions.stateConflicts = [...new Set([...ownConflicts, ...settled.conflicts])];
     if (actions.stateConflicts.length === 0) delete actions.stateConflicts;
+    // The results tell of writes that seemed to succeed, so the model must hear of those that clashed.
+    if (content?.role === "tool") content.parts = [...results, ...settled.conflicts.map(conflictNote)];
     return event;
   });
   state.refresh(values);
+}
+
+function conflictNote(key: string): Part {
+  const what = `Another session changed ${key} at the same moment, and only one of the two changes stands.`;
+  return { text: `[${what} Check before relying on these results.]` };
 }

@@ -4,6 +4,10 @@ import { artifactText } from "../values/media.js";
 import { retell } from "./retelling.js";
 import { noteForFile, shortenPart } from "./shorten.js";
 
+const WITHHELD_RESULT =
+  "The model's provider refused this result, so it cannot be shown. The call may have succeeded or failed: " +
+  "do not repeat it or guess its outcome, and tell the user so.";
+
 /** One message of a history. */
 export interface Message {
   readonly content: Content;
@@ -23,13 +27,21 @@ export function applyStep(messages: readonly Message[], step: CompactionStep, re
   }
   return messages.flatMap((message) => {
     if (!isCovered(message)) return message;
-    const content =
-      step.kind === "flatten"
-        ? flattened(message.content)
-        : mapParts(message.content, (part) => shortenPart(part, step.bytes));
+    const content = changed(message.content, step);
     if (content === message.content) return message;
     return content.parts.length > 0 ? { content, source: message.source } : [];
   });
+}
+
+function changed(content: Content, step: Exclude<CompactionStep, { kind: "replace" }>): Content {
+  if (step.kind === "flatten") return flattened(content);
+  return mapParts(content, step.kind === "withhold" ? withheld : (part) => shortenPart(part, step.bytes));
+}
+
+function withheld(part: Part): Part {
+  const { functionCall, functionResponse, thought } = part;
+  if (functionResponse) return { functionResponse: { ...functionResponse, response: { withheld: WITHHELD_RESULT } } };
+  return functionCall || thought ? part : { text: "[This is left out, since the model's provider refused it.]" };
 }
 
 /** The message itself when no part changes. */

@@ -47,6 +47,8 @@ export class History {
   request: number = OPENING;
   /** The provider's count of the prompt before the agent's latest reply, and the index of that reply's event. */
   measured: { readonly tokens: number; readonly source: number } | undefined;
+  /** Whether a content filter stopped the agent's latest reply. */
+  wasFiltered = false;
   readonly #events: readonly Event[];
   readonly #viewpoint: Viewpoint;
   readonly #resultBytes: number;
@@ -70,7 +72,7 @@ export class History {
 
   /**
    * The messages, up to date and ready for the agent to speak. With no `limit` it is the live list. With one it is the
-   * latest messages: a call stays with its results, and the user's message before them stays too.
+   * latest messages: a call stays with its results, and the request and the user's message before them stay too.
    */
   contents(limit?: number): Content[] {
     this.#catchUp();
@@ -101,7 +103,15 @@ export class History {
     let start = contents.length - limit;
     if (contents[start]?.role === "tool") start--;
     const opening = openings[start] ?? 0;
-    return [...items.slice(opening, Math.min(opening + 1, start)), ...items.slice(start)];
+    const pinned = [...new Set([this.#requestIndex(), opening])].filter((index) => index >= 0 && index < start);
+    return [...pinned.sort((a, b) => a - b).map((index) => items[index] as T), ...items.slice(start)];
+  }
+
+  /** The request is a user's message, so the search steps from one of those to the one before. */
+  #requestIndex(): number {
+    let index = this.#openings.at(-1) ?? -1;
+    while (index >= 0 && (this.#sources[index] as number) > this.request) index = this.#openings[index - 1] ?? -1;
+    return this.#sources[index] === this.request ? index : -1;
   }
 
   #read(event: Event): void {
@@ -110,7 +120,9 @@ export class History {
     if (isolationScope !== viewpoint.isolationScope) return;
     const isOwn = author === viewpoint.agentName && branch === viewpoint.branch;
     if (isOwn && actions.compaction) this.#compact(actions.compaction);
-    if (!content || content.parts.length === 0) return;
+    if (isOwn && event.finishReason) this.wasFiltered = event.finishReason === "SAFETY";
+    // What a filter stopped would trip it again.
+    if (!content || content.parts.length === 0 || event.finishReason === "SAFETY") return;
     if (isOwn) {
       if (usageMetadata?.promptTokenCount)
         this.measured = { tokens: usageMetadata.promptTokenCount, source: this.#next };

@@ -41,12 +41,12 @@ export class SharedWrites {
     }
     const redone = (start: Value): Value =>
       attempt(() => changes.reduce<Value>((value, change) => check(change(structuredClone(value))), start));
-    // An update that draws a new id or time would store another than its handler saw, so its own result is merged in.
+    const again = redone(stored);
+    // An update that now throws, or declines to change anything, has lost a write that its handler saw succeed.
+    if (again === undefined || jsonEquals(again, stored)) return { value: stored, conflict: !jsonEquals(mine, base) };
+    // One that draws a new id or time would store another than its handler saw, so its own result is merged in.
     const exact = jsonEquals(redone(base), mine) ? undefined : merged();
-    const value = exact === undefined ? redone(stored) : exact;
-    if (value === undefined) return { value: stored, conflict: true };
-    // An update that now declines to change anything has lost a write that its handler saw succeed.
-    return { value, conflict: jsonEquals(value, stored) && !jsonEquals(mine, base) && !jsonEquals(mine, stored) };
+    return { value: exact === undefined ? again : exact, conflict: false };
   }
 }
 

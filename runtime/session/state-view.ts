@@ -12,6 +12,8 @@ export class StateView implements State {
   #read: Map<string, { value: Json | undefined; version: object | undefined }> | undefined;
   #written: Set<string> | undefined;
   #conflicts: Set<string> | undefined;
+  /** Set once `all` has been read, which also showed which keys had no value. */
+  #readAll = false;
   #closed = false;
 
   constructor(live: LiveState) {
@@ -33,11 +35,16 @@ export class StateView implements State {
   }
 
   all(): AnyState {
+    this.#readAll = true;
     const entries = [...this.#live.keys()].map((key) => [key, this.get(key)] as const);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
 
   set(key: string, value: Json): void {
+    if (this.#readAll && !this.#read?.has(key)) {
+      this.#read ??= new Map();
+      this.#read.set(key, { value: undefined, version: undefined });
+    }
     this.#write(key, value, this.#read?.has(key) ? "read" : "blind");
   }
 
@@ -61,6 +68,7 @@ export class StateView implements State {
   /** Forgets what was read, so that later writes are not taken for changes to old values. */
   forgetReads(): void {
     this.#read = undefined;
+    this.#readAll = false;
   }
 
   /** Refuses later writes, which no event would carry. */

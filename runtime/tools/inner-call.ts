@@ -18,6 +18,7 @@ export async function runInnerCall(
   { tool, args, signal, defaultTimeoutMs }: InnerCall,
   outer: ToolContext,
   setting: CallSetting,
+  onThrown?: () => void,
 ): Promise<Json> {
   const call = { id: newCallId(), name: tool.name, args };
   const ctx = { ...outer, functionCallId: call.id, signal };
@@ -29,7 +30,9 @@ export async function runInnerCall(
   const steps = new CallSteps(plan, ctx, setting);
   const outcome = await steps.run().catch((error: unknown) => {
     const code = !steps.started && isAdkError(error) ? error.code : undefined;
-    throw new AdkError("tool", steps.explain(error).message, { code });
+    const { message, failure } = steps.explain(error);
+    if (failure === "threw") onThrown?.();
+    throw new AdkError("tool", message, { code });
   });
   if (outcome.kind === "value") return outcome.value;
   throw new AdkError("tool", `${tool.name} needs a person's approval, which code cannot wait for, so it did not run`);

@@ -10,7 +10,10 @@ const says = (...parts) => ({ content: { role: "model", parts } });
  * An agent on a model that takes `limit` tokens. "fetch N" has it call a tool that gives N bytes, "repeat N" call
  * that tool N times, and it answers anything else with "Fine.".
  */
-function limited(limit: number, { tellsLimit = true, refuses = (_) => false, known = undefined, ...options } = {}) {
+function limited(
+  limit: number,
+  { tellsLimit = true, refuses = (_) => false, fails = (_) => undefined, known = undefined, ...options } = {},
+) {
   const log = { accepted: [], summarised: [], rejected: 0, fetched: 0 };
   const model = {
     name: "limited",
@@ -27,6 +30,9 @@ function limited(limit: number, { tellsLimit = true, refuses = (_) => false, kno
         });
       }
       const usage = { promptTokenCount: sent };
+      const failure = tools.length > 0 && fails(JSON.stringify(request));
+      if (failure instanceof Error) throw failure;
+      if (failure) return yield failure;
       if (tools.length === 0) {
         yield { ...says({ text: `Summary ${log.summarised.push(textOf(contents[0]))}.` }), usage };
         return;
@@ -167,7 +173,7 @@ test("what a provider refuses is left out from then on, and the rest stays", asy
     "user: fetch 10",
     "model: <fetch>",
     "tool: <fetch>",
-    "user: [10 characters are left out]",
+    "user: [This is left out, since the model's provider refused it.]",
     "user: say what this is[A file (image/png) is left out here.]",
   ]);
 });
@@ -175,11 +181,11 @@ test("what a provider refuses is left out from then on, and the rest stays", asy
 test("a turn goes on when the provider refuses its latest result, and the model still knows of the call", async () => {
   const agent = limited(1e6, { refuses: (text) => text.includes("1 word") });
   expect((await runnerOf(agent).say("fetch 10")).text).toBe("Fine.");
-  expect(outline(agent.log.accepted.at(-1))).toEqual([
-    "user: fetch 10",
-    'user: [you] called fetch with {"bytes":10}',
-    'user: [you] got from fetch: {"result":"[25 characters are left out]"}',
-  ]);
+  const { contents } = agent.log.accepted.at(-1);
+  expect(outline({ contents })).toEqual(["user: fetch 10", "model: <fetch>", "tool: <fetch>"]);
+  expect(functionResponsesOf(contents[2])[0].response).toEqual({
+    withheld: expect.stringContaining("do not repeat it"),
+  });
 });
 
 test("a value that makes the instruction too large is cut, and is not refused again", async () => {
@@ -190,4 +196,76 @@ test("a value that makes the instruction too large is cut, and is not refused ag
   expect((await runner.say("hello")).text).toBe("Fine.");
   expect(agent.log.rejected).toBe(rejected);
   expect(agent.log.accepted.at(-1).systemInstruction).toMatch(/^Notes: word.*characters are cut here.*word $/s);
+});
+
+test.each([1, 2, 3])("a refusal that passes after %i requests takes nothing from the history", async (count) => {
+  let left = 0;
+  const agent = limited(1e6, { refuses: () => left-- > 0 });
+  const runner = runnerOf(agent);
+  await runner.say("say my name is Ann");
+  left = count;
+  await runner.say("hello").catch(() => {});
+  await runner.say("hello");
+  expect(await compactionsOf(runner)).toEqual([]);
+  expect(outline(agent.log.accepted.at(-1))[0]).toBe("user: say my name is Ann");
+});
+
+test("an overflow that is reported as a bare refusal shortens the latest result, and does not withhold it", async () => {
+  const agent = limited(1e6, { refuses: (text) => text.length > 40_000 });
+  await runnerOf(agent).say("fetch 90000");
+  expect([agent.log.fetched, JSON.stringify(agent.log.accepted.at(-1))]).toEqual([
+    1,
+    expect.stringContaining("1 word"),
+  ]);
+});
+
+test("a message that a filter answers with an empty reply is left out of later turns", async () => {
+  const agent = limited(1e6, { fails: (text) => text.includes("POISON") && { finishReason: "SAFETY" } });
+  const runner = runnerOf(agent);
+  await runner.say("say my name is Ann");
+  await expect(runner.say("say POISON")).rejects.toThrow("SAFETY");
+  expect((await runner.say("hello")).text).toBe("Fine.");
+  expect(outline(agent.log.accepted.at(-1))[0]).toBe("user: say my name is Ann");
+});
+
+test("a summary is kept when the request after it fails for another reason", async () => {
+  let isDown = false;
+  const agent = limited(4000, { fails: () => isDown && new Error("503") });
+  const runner = runnerOf(agent);
+  for (let turn = 0; turn < 9; turn++) await runner.say(`say ${words(1500)}`);
+  isDown = true;
+  await expect(runner.say(`say ${words(3000)}`)).rejects.toThrow("503");
+  const paid = agent.log.summarised.length;
+  isDown = false;
+  await runner.say("hello");
+  expect([paid > 0, agent.log.summarised.length]).toEqual([true, paid]);
+});
+
+test("a summary in the middle of a turn lists the calls that it stands for", async () => {
+  const agent = limited(3000);
+  await runnerOf(agent).say("repeat 10");
+  expect(outline(agent.log.accepted.at(-1))[1]).toMatch(
+    /need not be made again:\]\nfetch, \d times: \{"bytes":1500\}$/,
+  );
+});
+
+test("limits.history keeps the request through a compaction", async () => {
+  const agent = limited(3000, { limits: { history: 20 } });
+  await runnerOf(agent).say("repeat 30");
+  expect(new Set(agent.log.accepted.map((sent) => outline(sent)[0]))).toEqual(new Set(["user: repeat 30"]));
+});
+
+test("with contextTokens, a server that would cut a prompt in silence is never sent one", async () => {
+  const agent = limited(1e9, { known: 2048 });
+  const runner = runnerOf(agent);
+  for (let turn = 0; turn < 4; turn++) await runner.say(`say ${words(1000)}`);
+  await runner.say(`say ${words(6500)}`);
+  await expect(runner.say(`say ${words(100_000)}`)).rejects.toMatchObject({ code: "context_overflow" });
+  await runner.say("hello");
+  expect(Math.max(...agent.log.accepted.map(tokensOf))).toBeLessThan(2048);
+});
+
+test("a reply to a prompt that filled the context is not taken for an answer", async () => {
+  const reply = { ...says({ text: "Fine." }), usage: { promptTokenCount: 2048 } };
+  await expect(runnerOf(limited(1e9, { known: 2048, fails: () => reply })).say("hello")).rejects.toThrow("has cut it");
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { assert, describe, expect, test } from "vitest";
 import { calls, gate, runnerOf, scripted, tool } from "../support/agents.js";
 import { connections, isMissing } from "../support/stores.js";
 
@@ -25,12 +25,18 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
           const address = { userId: String(user), sessionId: "s" };
           await runner.say("Go", address);
           const { actions, content } = (await runner.sessions.get(address)).events[2];
-          return { runner, conflicts: actions.stateConflicts ?? [], ...content.parts[0].functionResponse.response };
+          return {
+            runner,
+            note: content.parts[1]?.text,
+            conflicts: actions.stateConflicts ?? [],
+            ...content.parts[0].functionResponse.response,
+          };
         }),
       );
       return {
         value: (await outcomes[0].runner.state({ userId: "0", sessionId: "s" }))[KEY],
         conflicts: outcomes.flatMap(({ conflicts }) => conflicts).length,
+        notes: outcomes.flatMap(({ note }) => note ?? []),
         results: outcomes.map(({ result }) => result),
       };
     }
@@ -62,6 +68,19 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       const book = (state, user) => state.update(KEY, (seats = []) => (seats.length < 2 ? [...seats, user] : seats));
       const { value, conflicts } = await overlap(5, book);
       expect([value.length, conflicts]).toEqual([2, 3]);
+    });
+
+    test.each([
+      ["takes the last one", (stock = 1) => (stock > 0 ? stock - 1 : stock)],
+      ["draws an id for the last seat", (seats = []) => (seats.length < 1 ? [randomUUID()] : assert.fail("full"))],
+    ])("of two updates that each %s, one is reported, and its model told", async (_, change) => {
+      const { conflicts, notes } = await overlap(2, (state) => state.update(KEY, change));
+      expect([conflicts, notes]).toEqual([1, [expect.stringContaining("Another session changed app:shared")]]);
+    });
+
+    test("a set from all the state is merged, though the key had no value", async () => {
+      const { value } = await overlap(2, (state, user) => state.set(KEY, [...(state.all()[KEY] ?? []), user]));
+      expect(value.sort()).toEqual([0, 1]);
     });
 
     test("a set that lost a race is merged where it can be, and otherwise reported", async () => {

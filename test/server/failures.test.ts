@@ -1,4 +1,4 @@
-import { AdkError, type Llm, modelAgent } from "adk-gen";
+import { AdkError, type Llm, modelAgent, pythonTool } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { calls, gate, never, scripted, tool } from "../support/agents.js";
 import { json } from "../support/loopback.js";
@@ -129,4 +129,16 @@ test("the library leaves the process's error handlers alone", async () => {
   const before = count();
   await (await served(scripted("a", [DONE]))).post("/run", runOf("Hi"));
   expect(count()).toEqual(before);
+});
+
+test("an end user cannot read what a host function threw, in Python's result", async () => {
+  const look = tool("look", () => Promise.reject(new Error("table ledger is locked")));
+  const tools = [pythonTool({ name: "python", functions: [look] })];
+  const authenticate = () => ({ userId: "u", scopes: ["code:execute"] });
+  const agent = scripted("a", [{ call: "python", args: { code: "look()" } }, DONE], { tools });
+  const { get, post, errors } = await served(agent, { ...AS_USER, authenticate });
+  const { body: events } = await post("/run", runOf("Hi"));
+  expect(resultsIn(events)[0].response.error).toMatch(/^a call within this one failed \(tool error\)/);
+  expect(JSON.stringify((await get(S)).body)).not.toContain("ledger");
+  expect(errors[0].error.message).toContain("HostFunctionError: table ledger is locked");
 });

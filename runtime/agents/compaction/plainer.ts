@@ -1,28 +1,39 @@
+import type { Asides } from "./asides.js";
+import { shrink } from "./shrink.js";
 import type { Trial } from "./trial.js";
 
-const LEFT_OUT = "[The earlier conversation is left out here, since the model's provider refused it.]";
+const LEFT_OUT = "[Earlier messages are left out here, since the model's provider refused them.]";
+/** A lighter history fits any model, so its size is not why it was refused. */
+const LEAST_SUSPECT_WEIGHT = 16_384;
 
 /**
- * The histories to try when a provider refuses a request and does not say which part is at fault, with the least
- * lost first. The likeliest cause is what has come since the model last replied. Each of them still names every call
- * of the current turn, so that the model does not make one again unawares.
+ * The histories to try when a provider refuses one and does not say why, with the least lost first. Each of them still
+ * names every call of the current turn, so that the model does not make one again unawares.
  */
-export function plainerTrials(start: Trial): Trial[] {
-  const { messages, request } = start;
-  const lastReply = start.partingBefore(messages.findLastIndex(({ content }) => content.role === "model"));
-  const hasReplied = messages.some(({ content }) => content.role === "model");
-  const [all, latest, unseen] = [start.range(0), start.range(lastReply), start.range(hasReplied ? lastReply + 1 : 0)];
-  const blank = { kind: "shorten", bytes: 0 } as const;
-  const trials = [
-    start.with({ kind: "flatten", ...latest }),
-    start.with({ ...blank, ...unseen }).with({ kind: "flatten", ...latest }),
-    start.with({ kind: "flatten", ...all }),
-    start
-      .with({ kind: "replace", from: all.from, before: request, text: LEFT_OUT })
-      .with({ ...blank, ...all, from: request })
-      .with({ kind: "flatten", ...all }),
-  ];
+export async function* plainerTrials(start: Trial, asides: Asides): AsyncGenerator<Trial, undefined> {
   const tried = [start];
-  for (const trial of trials) if (!tried.some((earlier) => earlier.readsAs(trial))) tried.push(trial);
-  return tried.slice(1);
+  for await (const trial of candidates(start, asides)) {
+    if (tried.some((earlier) => earlier.readsAs(trial))) continue;
+    tried.push(trial);
+    yield trial;
+  }
+}
+
+async function* candidates(start: Trial, asides: Asides): AsyncGenerator<Trial> {
+  const { messages, request } = start;
+  const reply = messages.findLastIndex(({ content }) => content.role === "model");
+  // The likeliest cause is what has come since the model last took the history.
+  const [all, latest, unseen] = [start.range(0), start.range(start.partingBefore(reply)), start.range(reply + 1)];
+  yield start.with({ kind: "flatten", ...latest });
+  yield start.with({ kind: "flatten", ...all });
+  if (start.weight > LEAST_SUSPECT_WEIGHT) yield await shrink(start, start.weight / 4, asides);
+  yield start.with({ kind: "withhold", ...unseen });
+
+  const asked = messages.findLastIndex(({ content }, index) => index < reply && content.role === "user");
+  for (const { from } of [start.range(start.partingBefore(asked)), all]) {
+    yield start
+      .with({ kind: "replace", from, before: request, text: LEFT_OUT })
+      .with({ kind: "withhold", ...all, from: request })
+      .with({ kind: "flatten", ...all, from });
+  }
 }

@@ -1,4 +1,7 @@
-import type { Summariser } from "./summary.js";
+import type { Content } from "../../core/content.js";
+import type { Message } from "../../session/compaction.js";
+import type { Asides } from "./asides.js";
+import { listCalls, summarise } from "./summary.js";
 import type { Trial } from "./trial.js";
 import { weightOf } from "./weight.js";
 
@@ -15,7 +18,7 @@ const LARGEST_SUMMARY_BYTES = 16_384;
  * Brings all but the request within `room`, as far as it can be, and loses as little as it can: large old results are
  * shortened first, then old turns are summarised, and only then is the latest step shortened.
  */
-export async function shrink(start: Trial, room: number, summariser: Summariser): Promise<Trial> {
+export async function shrink(start: Trial, room: number, asides: Asides): Promise<Trial> {
   let trial = start;
   const old = start.range(0, start.partingBefore(start.messages.length));
   for (const bytes of OLD_RESULT_BYTES) {
@@ -28,7 +31,10 @@ export async function shrink(start: Trial, room: number, summariser: Summariser)
   const isOld = ({ source }: { source: number }): boolean => source < range.before && source !== start.request;
   if (weightOf(trial.messages.filter(isOld)) > 2 * summaryBytes) {
     // The summary is made from the messages as they were before they were shortened.
-    const text = await summariser.summarise(start.messages.filter(isOld), summaryBytes, room);
+    const messages = start.messages.filter(isOld);
+    const ofThisTurn = messages.filter(({ source }) => source > start.request);
+    const summary = await summarise(contentsOf(messages), summaryBytes, room, asides);
+    const text = summary + listCalls(contentsOf(ofThisTurn), summaryBytes / 2);
     trial = trial.with({ kind: "replace", ...range, text });
   }
 
@@ -37,6 +43,10 @@ export async function shrink(start: Trial, room: number, summariser: Summariser)
     trial = summarised.with({ kind: "shorten", ...summarised.range(0), bytes: Math.floor(bytes) });
   }
   return trial;
+}
+
+function contentsOf(messages: readonly Message[]): Content[] {
+  return messages.map(({ content }) => content);
 }
 
 /** The index from which messages stay: as many as fit, beginning with a turn where they can, and always the latest step. */

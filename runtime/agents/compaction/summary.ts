@@ -1,12 +1,13 @@
-import { type Content, textOf } from "../../core/content.js";
-import type { Llm, LlmRequest, Usage } from "../../core/llm.js";
-import { flattened, type Message } from "../../session/compaction.js";
+import { type Content, functionCallsOf, textOf } from "../../core/content.js";
+import type { LlmRequest } from "../../core/llm.js";
+import { flattened } from "../../session/compaction.js";
 import { shortenText } from "../../session/shorten.js";
-import type { AgentRun } from "../../turn/agent-run.js";
-import { draftOf, isRejection, ReplyCollector } from "../model-reply.js";
-import { prepareRequest, type RequestHead } from "../model-request.js";
+import { draftOf, isWhole } from "../model-reply.js";
+import type { Asides } from "./asides.js";
+import { weightOfText } from "./weight.js";
 
 const HEADING = "[A summary of the earlier part of this conversation, which is too long to be shown:]";
+const CALLS_HEADING = "[These calls have been made for the current request, and need not be made again:]";
 const INSTRUCTION =
   "You are given a transcript of a conversation between a user and an assistant, who is called `you` in it. " +
   "Write the summary from which the assistant will go on, in place of the transcript. Keep what the user asked for " +
@@ -15,91 +16,75 @@ const INSTRUCTION =
 
 /** A longer transcript has the middle of each of its pieces cut. */
 const MAX_PIECES = 8;
-const LEAST_PIECE_BYTES = 1024;
+const LEAST_PIECE_WEIGHT = 1024;
 const BYTES_PER_WORD = 8;
+/** The provider's options that concern tools, the answer's form or its length. The others, such as routing, still hold. */
+const ABOUT_THE_ANSWER = /tool|function|format|max_.*tokens|^stop|^text$/i;
 
-/** Has an agent's own model summarise its old messages, and counts what that costs. */
-export class Summariser {
-  readonly #model: Llm;
-  readonly #run: AgentRun;
-  readonly #head: RequestHead;
-  #usage: Usage | undefined;
-
-  constructor(model: Llm, run: AgentRun, head: RequestHead) {
-    this.#model = model;
-    this.#run = run;
-    this.#head = head;
+/** The text that stands for old messages, within about `bytes`. `room` is the weight that the model is thought to take. */
+export async function summarise(contents: Content[], bytes: number, room: number, asides: Asides): Promise<string> {
+  // A hook that keeps something from the provider must also keep it out of the transcript.
+  const request = await asides.prepare(contents);
+  let summary = "";
+  for (const piece of piecesOf((request?.contents ?? contents).map(lineOf), Math.max(room, LEAST_PIECE_WEIGHT))) {
+    const transcript = summary === "" ? piece : `${HEADING}\n${summary}\n\n${piece}`;
+    const reply = request && (await asides.ask(requestFor(transcript, bytes, request.config)));
+    const written = reply && !(reply instanceof Error) && isWhole(reply) ? textOf(draftOf(reply).content).trim() : "";
+    // Where the model gives no whole summary, the start and the end of the transcript are the best that there is.
+    summary = shortenText(written || transcript, bytes);
   }
+  return `${HEADING}\n${summary}`;
+}
 
-  /** What has been spent since this was last asked. */
-  takeUsage(): Usage | undefined {
-    const usage = this.#usage;
-    this.#usage = undefined;
-    return usage;
+/** A list of the calls among these messages, to follow a summary, which may have left one out. */
+export function listCalls(contents: readonly Content[], bytes: number): string {
+  const argsByName = new Map<string, string[]>();
+  for (const { name, args } of contents.flatMap(functionCallsOf)) {
+    const all = argsByName.get(name) ?? [];
+    all.push(JSON.stringify(args));
+    argsByName.set(name, all);
   }
+  const lines = Array.from(argsByName, ([name, all]) => {
+    const shown = shortenText([...new Set(all)].join(" "), bytes / argsByName.size);
+    return `${name}, ${all.length === 1 ? "once" : `${all.length} times`}: ${shown}`;
+  });
+  return lines.length === 0 ? "" : `\n${CALLS_HEADING}\n${lines.join("\n")}`;
+}
 
-  /** The text that stands for the messages, within about `bytes`. `room` is what the model is thought to take. */
-  async summarise(messages: readonly Message[], bytes: number, room: number): Promise<string> {
-    const contents = messages.map(({ content }) => content);
-    // A hook that keeps something from the provider must also keep it out of the transcript.
-    const { request, replacement } = await prepareRequest(this.#run, this.#head, contents);
-    const pieceBytes = Math.max(room, LEAST_PIECE_BYTES);
-    const lines = (replacement ? contents : request.contents).map((content) =>
-      shortenText(lineOf(content), pieceBytes / 2),
-    );
-    let summary = "";
-    for (const piece of piecesOf(lines, pieceBytes)) {
-      const transcript = summary === "" ? piece : `${HEADING}\n${summary}\n\n${piece}`;
-      const written = replacement ? "" : await this.#ask(transcript, bytes, request.config);
-      // Where the model gives no summary, the start and the end of the transcript are the best that there is.
-      summary = shortenText(written || transcript, bytes);
-    }
-    return `${HEADING}\n${summary}`;
+function requestFor(transcript: string, bytes: number, settings: LlmRequest["config"]): LlmRequest {
+  const { responseSchema: _schema, stop: _stop, maxOutputTokens: _cap, ...config } = settings;
+  if (config.providerOptions) {
+    const kept = Object.entries(config.providerOptions).filter(([key]) => !ABOUT_THE_ANSWER.test(key));
+    config.providerOptions = Object.fromEntries(kept);
   }
-
-  /** Gives "" when the model will not summarise this. Any other failure fails the run, and loses nothing. */
-  async #ask(transcript: string, bytes: number, settings: LlmRequest["config"]): Promise<string> {
-    const { responseSchema: _, stop: __, ...config } = settings;
-    const ask = `${transcript}\n\n---\nSummarise the transcript above in at most ${Math.floor(bytes / BYTES_PER_WORD)} words.`;
-    const contents: Content[] = [{ role: "user", parts: [{ text: ask }] }];
-    const request = { contents, tools: [], systemInstruction: INSTRUCTION, config };
-    const collector = new ReplyCollector();
-    try {
-      const { content, finishReason } = draftOf(
-        await collector.read(this.#model, request, this.#run, { publish: false }),
-      );
-      return finishReason === "SAFETY" ? "" : textOf(content).trim();
-    } catch (error) {
-      if (isRejection(error)) return "";
-      throw error;
-    } finally {
-      if (collector.usage) this.#usage = sumOf(this.#usage ?? {}, collector.usage);
-    }
-  }
+  const text = `${transcript}\n\n---\nSummarise the transcript above in at most ${Math.floor(bytes / BYTES_PER_WORD)} words.`;
+  return { contents: [{ role: "user", parts: [{ text }] }], tools: [], systemInstruction: INSTRUCTION, config };
 }
 
 function lineOf(content: Content): string {
-  const plain = flattened(content);
-  const text = plain.parts.map((part) => part.text).join("\n");
+  const text = flattened(content)
+    .parts.map((part) => part.text)
+    .join("\n");
   const isRetold = content.parts.some((part) => part.functionCall ?? part.functionResponse);
   return isRetold ? text : `[${content.role === "model" ? "you" : "user"}] ${text}`;
 }
 
-function piecesOf(lines: readonly string[], bytes: number): string[] {
-  const total = lines.reduce((sum, line) => sum + Buffer.byteLength(line), 0);
-  const size = total / Math.min(Math.ceil(total / bytes), MAX_PIECES);
+function piecesOf(whole: readonly string[], room: number): string[] {
+  const lines = whole.map((line) => withinWeight(line, room / 2));
+  const total = lines.reduce((sum, line) => sum + weightOfText(line), 0);
+  const size = total / Math.min(Math.ceil(total / room), MAX_PIECES);
   const pieces: string[][] = [];
   let before = 0;
   for (const line of lines) {
     if (before >= pieces.length * size) pieces.push([]);
     pieces.at(-1)?.push(line);
-    before += Buffer.byteLength(line);
+    before += weightOfText(line);
   }
   // A piece may run over by its last line, which is at most half as long again.
-  return pieces.map((piece) => shortenText(piece.join("\n\n"), 1.6 * bytes));
+  return pieces.map((piece) => withinWeight(piece.join("\n\n"), 1.6 * room));
 }
 
-function sumOf(left: Usage, right: Usage): Usage {
-  const keys = Object.keys({ ...left, ...right }) as (keyof Usage)[];
-  return Object.fromEntries(keys.map((key) => [key, (left[key] ?? 0) + (right[key] ?? 0)]));
+function withinWeight(text: string, most: number): string {
+  const weight = weightOfText(text);
+  return weight <= most ? text : shortenText(text, (Buffer.byteLength(text) * most) / weight);
 }

@@ -1,13 +1,14 @@
 import type { Content, Part } from "../../core/content.js";
 import type { Message } from "../../session/compaction.js";
-import { jsonBytes } from "../../session/shorten.js";
-import { isTextType } from "../../values/media.js";
+import { artifactText } from "../../values/media.js";
 
-// A weight is an estimate of the room that something takes in a model's context, in bytes of text.
+// A weight is an estimate of the room that something takes in a model's context, in bytes of prose.
 
-/** About right for English prose and for code. A provider's own count replaces it wherever there is one. */
+/** About right for English prose. A provider's own count corrects it wherever there is one. */
 export const BYTES_PER_TOKEN = 4;
 
+/** What a chat template puts around a message or a call. */
+const FRAME_WEIGHT = 12 * BYTES_PER_TOKEN;
 /** Providers scale an image down, so that it takes some 1,500 tokens at most, whatever its size. */
 const IMAGE_WEIGHT = 1500 * BYTES_PER_TOKEN;
 /** A document or a recording takes far fewer tokens than its bytes would as text. */
@@ -26,11 +27,24 @@ export function weightOf(messages: readonly Message[]): number {
   return total;
 }
 
-function weightOfPart({ inlineData, fileData, replay: _, ...rest }: Part): number {
-  if (!inlineData) return fileData ? IMAGE_WEIGHT : jsonBytes(rest);
-  const bytes = Buffer.byteLength(inlineData.data, "base64");
-  if (isTextType(inlineData.mimeType)) return bytes;
-  return inlineData.mimeType.startsWith("image/")
-    ? IMAGE_WEIGHT
-    : Math.max(IMAGE_WEIGHT, bytes / FILE_BYTES_PER_WEIGHT);
+/** Many models take a token for each digit or ideograph, and one for about every two other signs. */
+export function weightOfText(text: string): number {
+  let weight = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const isProse = code === 32 || (code >= 97 && code <= 122) || (code >= 65 && code <= 90);
+    if (isProse) weight += 1;
+    else weight += (code >= 48 && code <= 57) || code >= 0x2e80 ? BYTES_PER_TOKEN : BYTES_PER_TOKEN / 2;
+  }
+  return weight;
+}
+
+function weightOfPart(part: Part): number {
+  const { inlineData, fileData, functionCall: call, functionResponse: result } = part;
+  if (call) return weightOfText(call.name + JSON.stringify(call.args)) + FRAME_WEIGHT;
+  if (result) return weightOfText(JSON.stringify(result.response)) + FRAME_WEIGHT;
+  if (fileData || inlineData?.mimeType.startsWith("image/")) return IMAGE_WEIGHT;
+  const text = artifactText(part);
+  if (text !== undefined || !inlineData) return weightOfText(text ?? "") + FRAME_WEIGHT;
+  return Math.max(IMAGE_WEIGHT, Buffer.byteLength(inlineData.data, "base64") / FILE_BYTES_PER_WEIGHT);
 }
