@@ -4,7 +4,7 @@ import type { JsonObject } from "../core/json.js";
 import { isShared } from "../core/state.js";
 import type { OpenSession } from "../core/store.js";
 import { setOwn } from "../values/json.js";
-import type { LiveState } from "./live-state.js";
+import type { LiveState, Settlement } from "./live-state.js";
 
 /**
  * Stores a run's event. Its `user:` and `app:` keys are first settled with what other sessions have stored meanwhile,
@@ -27,14 +27,23 @@ async function appendSettled(session: OpenSession, state: LiveState, event: Even
     for (const [key, value] of Object.entries(values)) setOwn(actions.stateDelta, key, value);
     actions.stateConflicts = [...new Set([...ownConflicts, ...settled.conflicts])];
     if (actions.stateConflicts.length === 0) delete actions.stateConflicts;
-    // The results tell of writes that seemed to succeed, so the model must hear of those that clashed.
-    if (content?.role === "tool") content.parts = [...results, ...settled.conflicts.map(conflictNote)];
+    // The results tell of writes that seemed to succeed, so the model must hear of those that did not go as told.
+    if (content?.role === "tool") content.parts = [...results, ...notesOn(settled)];
     return event;
   });
   state.refresh(values);
 }
 
-function conflictNote(key: string): Part {
-  const what = `Another session changed ${key} at the same moment, and only one of the two changes stands.`;
-  return { text: `[${what} Check before relying on these results.]` };
+function notesOn({ conflicts, misread }: Settlement): Part[] {
+  const note = (key: string, outcome: string): Part => ({
+    text: `[Another session changed ${key} at the same moment. ${outcome}]`,
+  });
+  return [
+    ...conflicts.map((key) =>
+      note(key, "Only one of the two changes stands, so check before relying on these results."),
+    ),
+    ...misread.map((key) =>
+      note(key, "Both changes stand, but a value that these results give for it is out of date."),
+    ),
+  ];
 }

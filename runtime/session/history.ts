@@ -1,4 +1,4 @@
-import type { Content, FunctionCall, Part } from "../core/content.js";
+import { type Content, type FunctionCall, functionCallsOf, type Part } from "../core/content.js";
 import { type Compaction, type Event, USER } from "../core/event.js";
 import { applyStep, type Message, mapParts } from "./compaction.js";
 import { retell } from "./retelling.js";
@@ -52,6 +52,7 @@ export class History {
   readonly #events: readonly Event[];
   readonly #viewpoint: Viewpoint;
   readonly #resultBytes: number;
+  readonly #since: number;
   readonly #ownOnly: boolean;
   #contents: Content[] = [];
   #sources: number[] = [];
@@ -66,7 +67,7 @@ export class History {
     this.#viewpoint = { agentName, branch, isolationScope };
     this.#resultBytes = resultBytes;
     this.#ownOnly = start?.ownOnly ?? false;
-    this.#next = start?.since ?? 0;
+    this.#next = this.#since = start?.since ?? 0;
     if (start) this.#push(this.#shown(start.opening), OPENING);
   }
 
@@ -83,6 +84,17 @@ export class History {
   messages(limit?: number): Message[] {
     this.#catchUp();
     return this.#window(this.#all(), limit);
+  }
+
+  /** The calls that the agent has made for the request, in the events before this index, whatever has been compacted. */
+  callsOfTurn(before: number): FunctionCall[] {
+    const events = this.#events.slice(Math.max(this.request, this.#since), before);
+    return events.filter((event) => this.#isOwn(event)).flatMap(({ content }) => functionCallsOf(content));
+  }
+
+  #isOwn({ author, branch, isolationScope }: Event): boolean {
+    const own = this.#viewpoint;
+    return author === own.agentName && branch === own.branch && isolationScope === own.isolationScope;
   }
 
   #catchUp(): void {
@@ -118,7 +130,7 @@ export class History {
     const { content, author, branch, isolationScope, actions, usageMetadata } = event;
     const viewpoint = this.#viewpoint;
     if (isolationScope !== viewpoint.isolationScope) return;
-    const isOwn = author === viewpoint.agentName && branch === viewpoint.branch;
+    const isOwn = this.#isOwn(event);
     if (isOwn && actions.compaction) this.#compact(actions.compaction);
     if (isOwn && event.finishReason) this.wasFiltered = event.finishReason === "SAFETY";
     // What a filter stopped would trip it again.

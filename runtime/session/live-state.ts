@@ -5,6 +5,14 @@ import { getOwn, setOwn } from "../values/json.js";
 import { jsonEquals, validate } from "../values/validate.js";
 import { type Derivation, SharedWrites } from "./shared-writes.js";
 
+/** What becomes of a run's writes to shared keys, given the values in the store. */
+export interface Settlement {
+  readonly values: JsonObject;
+  readonly conflicts: readonly string[];
+  /** The keys whose writes stand, but in another value than a handler read back. */
+  readonly misread: readonly string[];
+}
+
 /** The state of one invocation, which all of its agents and calls share. Values in it are never mutated. */
 export class LiveState {
   readonly #schema: StateSchema | undefined;
@@ -50,6 +58,12 @@ export class LiveState {
     this.#written.set(key, { value });
   }
 
+  /** Notes that a handler has read a key after writing it. */
+  noteReadBack(key: string): void {
+    const writes = this.#unstored.get(key);
+    if (writes) writes.wasReadBack = true;
+  }
+
   /** Takes in stored values of shared keys. A key with writes of this run's is left, to be settled when they are stored. */
   refresh(stored: JsonObject): void {
     for (const [key, value] of Object.entries(stored)) {
@@ -58,12 +72,13 @@ export class LiveState {
   }
 
   /** Takes the writes so far to these shared keys, and returns what settles them with the values in a store. */
-  takeWrites(keys: readonly string[]): (stored: JsonObject) => { values: JsonObject; conflicts: string[] } {
+  takeWrites(keys: readonly string[]): (stored: JsonObject) => Settlement {
     const taken = keys.map((key) => ({ key, writes: this.#unstored.get(key), own: this.get(key) ?? null }));
     for (const key of keys) this.#unstored.delete(key);
     return (stored) => {
       const values: JsonObject = {};
       const conflicts: string[] = [];
+      const misread: string[] = [];
       for (const { key, writes, own } of taken) {
         const theirs = Object.hasOwn(stored, key) ? stored[key] : this.#defaultOf(key);
         // A key with no writes left was stored with the event of a concurrent call.
@@ -73,8 +88,9 @@ export class LiveState {
         };
         setOwn(values, key, value);
         if (conflict) conflicts.push(key);
+        else if (writes?.wasReadBack && !jsonEquals(value, own)) misread.push(key);
       }
-      return { values, conflicts };
+      return { values, conflicts, misread };
     };
   }
 

@@ -12,6 +12,8 @@ export type Derivation = Change | "read" | "blind";
 
 /** A run's writes to one `user:` or `app:` key that are not stored yet. Another session may store its own first. */
 export class SharedWrites {
+  /** Whether a handler has read what it wrote, and so may have reported it. */
+  wasReadBack = false;
   readonly #base: Value;
   #value: Value;
   /** Kept while every write is an update, so that they can be made again on another value. */

@@ -28,6 +28,11 @@ export class StateView implements State {
   }
 
   get(key: string): Json | undefined {
+    if (this.#written?.has(key)) this.#live.noteReadBack(key);
+    return this.#take(key);
+  }
+
+  #take(key: string): Json | undefined {
     const value = this.#live.get(key);
     this.#read ??= new Map();
     this.#read.set(key, { value, version: this.#live.versionOf(key) });
@@ -49,7 +54,7 @@ export class StateView implements State {
   }
 
   update(key: string, change: Change): void {
-    this.#write(key, change(this.get(key)), change);
+    this.#write(key, change(this.#take(key)), change);
   }
 
   get isDirty(): boolean {

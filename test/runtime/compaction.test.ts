@@ -243,10 +243,9 @@ test("a summary is kept when the request after it fails for another reason", asy
 
 test("a summary in the middle of a turn lists the calls that it stands for", async () => {
   const agent = limited(3000);
-  await runnerOf(agent).say("repeat 10");
-  expect(outline(agent.log.accepted.at(-1))[1]).toMatch(
-    /need not be made again:\]\nfetch, \d times: \{"bytes":1500\}$/,
-  );
+  await runnerOf(agent).say("repeat 30");
+  const [, summary, ...kept] = outline(agent.log.accepted.at(-1));
+  expect(summary).toContain(`made again:]\nfetch, ${30 - kept.length / 2} times: {"bytes":1500}`);
 });
 
 test("limits.history keeps the request through a compaction", async () => {

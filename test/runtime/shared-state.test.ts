@@ -78,6 +78,14 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       expect([conflicts, notes]).toEqual([1, [expect.stringContaining("Another session changed app:shared")]]);
     });
 
+    test("a model is told when the count that a call read back is out of date", async () => {
+      const { value, conflicts, notes } = await overlap(2, (state) => {
+        state.update(KEY, (count = 0) => count + 1);
+        return state.get(KEY);
+      });
+      expect([value, conflicts, notes]).toEqual([2, 0, [expect.stringContaining("Both changes stand")]]);
+    });
+
     test("a set from all the state is merged, though the key had no value", async () => {
       const { value } = await overlap(2, (state, user) => state.set(KEY, [...(state.all()[KEY] ?? []), user]));
       expect(value.sort()).toEqual([0, 1]);

@@ -76,7 +76,7 @@ class Fitting<Reply> {
     const { history, limit, model, run, head } = call;
     this.#call = call;
     this.#asides = new Asides(model, run, head);
-    this.#trial = new Trial(history.messages(limit), history.request);
+    this.#trial = new Trial(history.messages(limit), history);
   }
 
   ask(): Promise<Reply> {

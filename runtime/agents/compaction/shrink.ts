@@ -1,5 +1,3 @@
-import type { Content } from "../../core/content.js";
-import type { Message } from "../../session/compaction.js";
 import type { Asides } from "./asides.js";
 import { listCalls, summarise } from "./summary.js";
 import type { Trial } from "./trial.js";
@@ -31,10 +29,9 @@ export async function shrink(start: Trial, room: number, asides: Asides): Promis
   const isOld = ({ source }: { source: number }): boolean => source < range.before && source !== start.request;
   if (weightOf(trial.messages.filter(isOld)) > 2 * summaryBytes) {
     // The summary is made from the messages as they were before they were shortened.
-    const messages = start.messages.filter(isOld);
-    const ofThisTurn = messages.filter(({ source }) => source > start.request);
-    const summary = await summarise(contentsOf(messages), summaryBytes, room, asides);
-    const text = summary + listCalls(contentsOf(ofThisTurn), summaryBytes / 2);
+    const contents = start.messages.filter(isOld).map(({ content }) => content);
+    const summary = await summarise(contents, summaryBytes, room, asides);
+    const text = summary + listCalls(start.history.callsOfTurn(range.before), summaryBytes / 2);
     trial = trial.with({ kind: "replace", ...range, text });
   }
 
@@ -43,10 +40,6 @@ export async function shrink(start: Trial, room: number, asides: Asides): Promis
     trial = summarised.with({ kind: "shorten", ...summarised.range(0), bytes: Math.floor(bytes) });
   }
   return trial;
-}
-
-function contentsOf(messages: readonly Message[]): Content[] {
-  return messages.map(({ content }) => content);
 }
 
 /** The index from which messages stay: as many as fit, beginning with a turn where they can, and always the latest step. */

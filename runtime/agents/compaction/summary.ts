@@ -1,4 +1,4 @@
-import { type Content, functionCallsOf, textOf } from "../../core/content.js";
+import { type Content, type FunctionCall, textOf } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
 import { flattened } from "../../session/compaction.js";
 import { shortenText } from "../../session/shorten.js";
@@ -27,7 +27,7 @@ export async function summarise(contents: Content[], bytes: number, room: number
   const request = await asides.prepare(contents);
   let summary = "";
   for (const piece of piecesOf((request?.contents ?? contents).map(lineOf), Math.max(room, LEAST_PIECE_WEIGHT))) {
-    const transcript = summary === "" ? piece : `${HEADING}\n${summary}\n\n${piece}`;
+    const transcript = summary === "" ? piece : `${summary}\n\n${piece}`;
     const reply = request && (await asides.ask(requestFor(transcript, bytes, request.config)));
     const written = reply && !(reply instanceof Error) && isWhole(reply) ? textOf(draftOf(reply).content).trim() : "";
     // Where the model gives no whole summary, the start and the end of the transcript are the best that there is.
@@ -36,10 +36,10 @@ export async function summarise(contents: Content[], bytes: number, room: number
   return `${HEADING}\n${summary}`;
 }
 
-/** A list of the calls among these messages, to follow a summary, which may have left one out. */
-export function listCalls(contents: readonly Content[], bytes: number): string {
+/** A list of calls, to follow a summary, which may have left one out. */
+export function listCalls(calls: readonly FunctionCall[], bytes: number): string {
   const argsByName = new Map<string, string[]>();
-  for (const { name, args } of contents.flatMap(functionCallsOf)) {
+  for (const { name, args } of calls) {
     const all = argsByName.get(name) ?? [];
     all.push(JSON.stringify(args));
     argsByName.set(name, all);

@@ -1,5 +1,6 @@
 import type { CompactionStep } from "../../core/event.js";
 import { applyStep, type Message } from "../../session/compaction.js";
+import type { History } from "../../session/history.js";
 import { jsonEquals } from "../../values/validate.js";
 import { weightOf } from "./weight.js";
 
@@ -7,10 +8,14 @@ import { weightOf } from "./weight.js";
 export class Trial {
   constructor(
     readonly messages: readonly Message[],
-    /** The source of the message that is being answered, which no step changes. */
-    readonly request: number,
+    readonly history: History,
     readonly steps: readonly CompactionStep[] = [],
   ) {}
+
+  /** The source of the message that is being answered, which no step changes. */
+  get request(): number {
+    return this.history.request;
+  }
 
   /** The weight of all but the request. */
   get weight(): number {
@@ -42,7 +47,7 @@ export class Trial {
 
   /** This same trial, when the step would change nothing. */
   with(step: CompactionStep): Trial {
-    const next = new Trial(applyStep(this.messages, step, this.request), this.request, [...this.steps, step]);
+    const next = new Trial(applyStep(this.messages, step, this.request), this.history, [...this.steps, step]);
     return next.readsAs(this) ? this : next;
   }
 
