@@ -1,7 +1,9 @@
+import { setMaxListeners } from "node:events";
 import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Steering } from "../core/event.js";
 import type { Position, PositionOf } from "../core/position.js";
 import { emptyActions } from "../session/new-event.js";
+import { jsonBytesUpTo } from "../session/shorten.js";
 import { closingDraft, NOT_RUN } from "../session/unanswered.js";
 import { TRANSFER_TOOL } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";
@@ -10,6 +12,8 @@ import { flushWrites } from "../turn/writing-context.js";
 import { getOwn, setOwn } from "../values/json.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
+
+const EVENT_BYTES = 2 ** 20;
 
 /** Runs one turn's calls at once, and publishes their results in order. No outcome means that the model speaks next. */
 export async function dispatchCalls(
@@ -20,6 +24,8 @@ export async function dispatchCalls(
 ): Promise<Outcome | undefined> {
   await run.invocation.refreshSharedState();
   run.surroundings.cancellation.throwIfCancelled();
+  // Each call may listen to the run's signal, which Node would take for a leak.
+  if (calls.length > 1) setMaxListeners(0, run.context.signal);
   const results = await Promise.all(calls.map((call) => runCall(run, offer, call, getOwn(resume?.inner, call.id))));
   const steering: Steering = { ...resume?.steering };
   const finished = results.filter((result) => result.kind === "finished");
@@ -27,8 +33,11 @@ export async function dispatchCalls(
   // An escalation wins, so the log must not show a transfer for the next turn to follow.
   if (steering.escalate) delete steering.transferToAgent;
   const waits = finished.length < results.length;
-  // Steering takes effect only with the turn's last result, so only that event shows it.
-  if (finished.length > 0) await run.emit(resultsEvent(finished, waits ? {} : steering));
+  const groups = groupsOf(finished);
+  for (const group of groups) {
+    // Steering takes effect only with the turn's last result, so only that event shows it.
+    await run.emit(resultsEvent(group, waits || group !== groups.at(-1) ? {} : steering));
+  }
   return waits ? pause(run, results, steering) : run.follow(steering);
 }
 
@@ -61,6 +70,24 @@ function steer(steering: Steering, call: FinishedCall): void {
   if (steering.transferToAgent !== transferToAgent && call.result.name === TRANSFER_TOOL) {
     call.result.response = { error: `this turn already transfers to ${steering.transferToAgent}` };
   }
+}
+
+/** The results of each event. An event is written out in one step, so large results are spread over several. */
+function groupsOf(finished: readonly FinishedCall[]): (readonly FinishedCall[])[] {
+  if (finished.length === 1) return [finished];
+  const groups: FinishedCall[][] = [];
+  let room = 0;
+  for (const call of finished) {
+    const media = call.attachments.reduce((sum, { inlineData }) => sum + (inlineData?.data.length ?? 0), 0);
+    const bytes = media + jsonBytesUpTo(call.result.response, EVENT_BYTES);
+    if (bytes > room) {
+      groups.push([]);
+      room = EVENT_BYTES;
+    }
+    groups.at(-1)?.push(call);
+    room -= bytes;
+  }
+  return groups;
 }
 
 function resultsEvent(finished: readonly FinishedCall[], steering: Steering): EventDraft {

@@ -13,7 +13,7 @@ import { executeTool } from "../tools/execute.js";
 import { runInnerCall } from "../tools/inner-call.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Paused } from "../turn/outcome.js";
-import { closeWrites, flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
+import { flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
 import { getOwn, isRecord } from "../values/json.js";
 import { repair } from "../values/repair.js";
 import { callAgent } from "./agent-tool.js";
@@ -154,7 +154,7 @@ class ToolCall {
 
   #finish(response: JsonObject): FinishedCall {
     const context = this.#context;
-    closeWrites(context);
+    context.state.close();
     const result = { id: this.#call.id, name: this.#call.name, response };
     return {
       kind: "finished",
@@ -168,7 +168,7 @@ class ToolCall {
 
   /** What a hook wrote before the pause is kept, though the call has no result to carry it. */
   async #wait(outcome: NeedsApproval | Paused): Promise<WaitingCall> {
-    closeWrites(this.#context);
+    this.#context.state.close();
     if (hasWrites(this.#context)) {
       const actions = emptyActions();
       flushWrites(this.#context, actions);

@@ -1,6 +1,6 @@
 import type { Artifacts } from "../core/artifacts.js";
 import { isMedia, type Part } from "../core/content.js";
-import { AdkError, refusing } from "../core/error.js";
+import { AdkError, refusal, refusing } from "../core/error.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
 import { setOwn } from "../values/json.js";
 import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
@@ -11,7 +11,6 @@ export class ArtifactView implements Artifacts {
   readonly #store: ArtifactStore;
   readonly #key: SessionKey;
   #saved: Map<string, number> | undefined;
-  #closed = false;
 
   constructor(store: ArtifactStore, key: SessionKey) {
     this.#store = store;
@@ -19,8 +18,9 @@ export class ArtifactView implements Artifacts {
   }
 
   async save(name: string, artifact: Part | string): Promise<number> {
-    this.#requireOpen(name);
     const part = refusing(() => checkArtifact(name, artifact));
+    if (!fitsInUrl(name) && (await this.versions(name)).length === 0)
+      throw refusal(new AdkError("artifact", `a new artifact's name must be ${URL_NAME_RULE}`));
     const version = await this.#store.save(this.#key, name, part);
     this.#saved ??= new Map();
     this.#saved.set(name, version);
@@ -39,8 +39,7 @@ export class ArtifactView implements Artifacts {
     return this.#store.versions(this.#key, name);
   }
 
-  async delete(name: string): Promise<void> {
-    this.#requireOpen(name);
+  delete(name: string): Promise<void> {
     return this.#store.delete(this.#key, name);
   }
 
@@ -52,19 +51,10 @@ export class ArtifactView implements Artifacts {
     for (const [name, version] of this.#saved ?? []) setOwn(artifactDelta, name, version);
     this.#saved = undefined;
   }
-
-  close(): void {
-    this.#closed = true;
-  }
-
-  #requireOpen(name: string): void {
-    if (this.#closed) throw new AdkError("artifact", `the artifact "${name}" was changed after its call had ended`);
-  }
 }
 
 function checkArtifact(name: string, artifact: Part | string): Part {
   if (name === "" || name === "user:") throw new AdkError("artifact", "an artifact needs a name");
-  if (!fitsInUrl(name)) throw new AdkError("artifact", `an artifact's name must be ${URL_NAME_RULE}`);
   const part = checkPart(typeof artifact === "string" ? { text: artifact } : artifact, "artifact");
   if (part.text === undefined && !isMedia(part)) throw new AdkError("artifact", "an artifact is text, data or a file");
   return part;

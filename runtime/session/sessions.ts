@@ -26,9 +26,10 @@ export function keyOf(appName: string, { userId, sessionId }: SessionAddress): S
   return { appName, userId, sessionId };
 }
 
-/** Refuses to create a session that no URL could name. One that exists still opens. */
+/** Refuses to create a user or a session that no URL could name. One that exists still works. */
 export async function checkIds(key: SessionKey, store: Store): Promise<void> {
-  if ((fitsInUrl(key.userId) && fitsInUrl(key.sessionId)) || (await store.hasSession(key))) return;
+  const isUserFit = fitsInUrl(key.userId) || (await store.listSessions(key)).length > 0;
+  if (isUserFit && (fitsInUrl(key.sessionId) || (await store.hasSession(key)))) return;
   throw refusal(new AdkError("config", `a user's or a session's id must be ${URL_NAME_RULE}`));
 }
 

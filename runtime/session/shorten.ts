@@ -13,6 +13,24 @@ export function jsonBytes(value: unknown): number {
   return Buffer.byteLength(JSON.stringify(value));
 }
 
+/** The same, but any count above `most` may stand for a larger one, so that a huge value is not written out. */
+export function jsonBytesUpTo(value: Json, most: number): number {
+  const least = leastBytes(value, most);
+  return least > most ? least : jsonBytes(value);
+}
+
+/** A lower bound on a value's size as JSON. Counting stops once it is above `most`. */
+function leastBytes(value: Json, most: number): number {
+  if (typeof value === "string") return value.length;
+  if (typeof value !== "object" || value === null) return 1;
+  let bytes = 0;
+  for (const item of Array.isArray(value) ? value : Object.values(value)) {
+    bytes += 1 + leastBytes(item, most - bytes);
+    if (bytes > most) break;
+  }
+  return bytes;
+}
+
 /** The part within about `bytes`. A file that is too large and is not text becomes a note. */
 export function shortenPart(part: Part, bytes: number): Part {
   const { text, functionCall: call, functionResponse: result } = part;
@@ -24,7 +42,7 @@ export function shortenPart(part: Part, bytes: number): Part {
     const args = shortenObject(call.args, bytes);
     return args === call.args ? part : { ...part, functionCall: { ...call, args } };
   }
-  if (jsonBytes(text ?? part.inlineData?.data ?? part.fileData?.fileUri ?? "") <= bytes) return part;
+  if (jsonBytesUpTo(text ?? part.inlineData?.data ?? part.fileData?.fileUri ?? "", bytes) <= bytes) return part;
   // A provider's signature vouches for the whole text, so it is left behind.
   if (text !== undefined) return { text: shortenText(text, bytes), ...(part.thought && { thought: true }) };
   const fileText = artifactText(part);
@@ -37,28 +55,28 @@ export function noteForFile(part: Part): Part {
 
 /** The object itself if it fits. Otherwise its small fields stay whole, and its large ones share what is left. */
 export function shortenObject(object: JsonObject, bytes: number): JsonObject {
-  if (jsonBytes(object) <= bytes) return object;
+  if (jsonBytesUpTo(object, bytes) <= bytes) return object;
   return shortenFields(object, bytes) ?? { result: shortenText(JSON.stringify(object), bytes - '{"result":}'.length) };
 }
 
 /** The start and the end of a text, around a note of what was cut. As JSON it takes at most `bytes`, or only the note's. */
 export function shortenText(text: string, bytes: number): string {
-  if (text.length <= bytes && jsonBytes(text) <= bytes) return text;
+  if (jsonBytesUpTo(text, bytes) <= bytes) return text;
   if (bytes < LEAST_SHOWN_BYTES) return `[${text.length} characters are left out]`;
   const sideBytes = (bytes - NOTE_BYTES) / 2;
-  const start = longestFitting((length) => text.slice(0, length), sideBytes).replace(/\p{Cs}$/u, "");
-  const end = longestFitting((length) => text.slice(text.length - length), sideBytes).replace(/^\p{Cs}/u, "");
+  const start = sliceWithin((length) => text.slice(0, length), sideBytes).replace(/\p{Cs}$/u, "");
+  const end = sliceWithin((length) => text.slice(Math.max(text.length - length, 0)), sideBytes).replace(/^\p{Cs}/u, "");
   return `${start}\n[… ${text.length - start.length - end.length} characters are cut here …]\n${end}`;
 }
 
-function longestFitting(slice: (length: number) => string, bytes: number): string {
-  let [fits, tooLong] = [0, Math.floor(bytes) + 1];
-  while (tooLong - fits > 1) {
-    const middle = (fits + tooLong) >>> 1;
-    if (jsonBytes(slice(middle)) <= bytes) fits = middle;
-    else tooLong = middle;
+/** A slice that nearly fills `bytes`. Each try is shorter by the share that the last was too long. */
+function sliceWithin(slice: (length: number) => string, bytes: number): string {
+  for (let length = Math.floor(bytes); ; ) {
+    const piece = slice(length);
+    const size = jsonBytes(piece);
+    if (size <= bytes) return piece;
+    length = Math.floor((piece.length * bytes) / size);
   }
-  return slice(fits);
 }
 
 function shortenValue(value: Json, bytes: number): Json {
@@ -72,7 +90,7 @@ function shortenFields(object: JsonObject, bytes: number): JsonObject | undefine
   const keys = Object.keys(object);
   let left = bytes - jsonBytes(keys) - keys.length;
   if (left < 0) return undefined;
-  const fields = Object.entries(object).map(([key, value]) => ({ key, value, size: jsonBytes(value) }));
+  const fields = Object.entries(object).map(([key, value]) => ({ key, value, size: jsonBytesUpTo(value, bytes) }));
   for (const [done, field] of fields.toSorted((a, b) => a.size - b.size).entries()) {
     const share = Math.floor(left / (fields.length - done));
     if (field.size > share) {
@@ -90,7 +108,7 @@ function shortenList(list: readonly Json[], bytes: number): Json[] | undefined {
   const countFitting = (itemAt: (count: number) => Json | undefined): number => {
     let left = (bytes - NOTE_BYTES) / 2;
     for (let count = 0; ; count++) {
-      left -= jsonBytes(itemAt(count) ?? null) + 1;
+      left -= jsonBytesUpTo(itemAt(count) ?? null, bytes) + 1;
       if (left < 0) return count;
     }
   };

@@ -17,7 +17,7 @@ import type { LastAnswer } from "./last-answer.js";
 import { DONE, type Outcome, type Settled } from "./outcome.js";
 import { changedSincePause } from "./resume.js";
 import { firstValue } from "./run-hooks.js";
-import { closeWrites, flushWrites, hasWrites, type WritingContext } from "./writing-context.js";
+import { flushWrites, hasWrites, type WritingContext } from "./writing-context.js";
 
 const MAX_AGENT_DEPTH = 500;
 const MEMORY_RESULTS = 10;
@@ -181,7 +181,7 @@ export class AgentRun implements Viewpoint {
       }
       return outcome;
     } finally {
-      closeWrites(this.context);
+      this.context.state.close();
       await this.#flush();
     }
   }

@@ -18,9 +18,3 @@ export function flushWrites({ state, artifacts }: WritingContext, actions: Event
   state.flushInto(actions);
   artifacts.flushInto(actions);
 }
-
-/** Refuses later writes, which no event would carry. */
-export function closeWrites({ state, artifacts }: WritingContext): void {
-  state.close();
-  artifacts.close();
-}

@@ -58,3 +58,13 @@ test("no result is shown past the limit, or with half a character", () => {
     { seed: 12, numRuns: 150 },
   );
 });
+
+test("large results of one reply are stored in events of their own, and reach the model together", async () => {
+  const tools = [tool("big", () => "x".repeat(700_000)), tool("small", () => 1)];
+  const agent = scripted("a", [calls("big", "small", "big", "big"), DONE], { tools });
+  const runner = runnerOf(agent);
+  await runner.say("Go");
+  const namesIn = ({ content }) => functionResponsesOf(content).map(({ name }) => name);
+  expect((await runner.events()).slice(2, -1).map(namesIn)).toEqual([["big", "small"], ["big"], ["big"]]);
+  expect(namesIn({ content: agent.requests[1].contents.at(-1) })).toEqual(["big", "small", "big", "big"]);
+});

@@ -151,3 +151,10 @@ test.each(["admin:read", null])("scopes given as %j are refused, and grant nothi
   const runner = runnerOf(scripted("a", [calls("scoped"), { echo: true }], { tools }));
   await expect(runner.say("Go", { scopes })).rejects.toThrow('"scopes" must be a list of names');
 });
+
+test("work that a call left running can still save an artifact", async () => {
+  const started = gate();
+  const job = tool("job", (_, { artifacts }) => started.open(artifacts) ?? "started", { longRunning: true });
+  await runnerOf(scripted("a", [calls("job"), { text: "Started." }], { tools: [job] })).say("Go");
+  expect(await (await started.opened).save("report.txt", "text")).toBe(0);
+});
