@@ -48,9 +48,9 @@ function findPackageRoot(): string | undefined {
 }
 
 export function missingFiles(user: string): AdkError {
-  const line = `npx adk-gen bundle --beside ${process.argv[1] ?? runningFile}`;
+  const mend = 'in the project, run "npx adk-gen bundle --beside OUTPUT" on what the bundler wrote';
   const problem = `${user} needs files that a bundler cannot carry, and those of this build of adk-gen are not here`;
-  return new AdkError("config", `${problem}; after bundling, run "${line}" in the project`, {
+  return new AdkError("config", `${problem}; ${mend}`, {
     cause: { tracedPaths: tracedPaths() },
   });
 }
