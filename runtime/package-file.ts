@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { callerModule, filePath } from "./caller-module.js";
+import { callerModules, filePath } from "./caller-modules.js";
 import { AdkError } from "./core/error.js";
 import { foldersUpFrom, realPath } from "./host-path.js";
 import { OWN_BUILD, STAMP_FILE } from "./own-build.js";
@@ -11,11 +11,12 @@ import { tracedPaths } from "./traced-paths.js";
 /** The folder in which `adk-gen bundle` puts the package's files. */
 export const CARRIED_FOLDER = "adk-gen-files";
 
+/** A development server may evaluate this module from a string, and the file that does so then stands for it. */
 const runningModule = (function here(): string {
-  return callerModule(here);
+  return callerModules(here, 4).find(filePath) ?? process.execPath;
 })();
-/** A development server may evaluate its modules from strings, and then runs in the project's folder. */
-const runningFile = filePath(runningModule) ?? join(process.cwd(), "package.json");
+/** The file that holds this code: one of the package's own, or a bundle. */
+export const runningFile = filePath(runningModule) ?? runningModule;
 
 // In an ES module that esbuild has made, CommonJS dependencies reach Node's own modules through a global `require`,
 // and fail with "Dynamic require" when there is none. The package's own code lies beside its sandbox, and needs none.

@@ -1,7 +1,7 @@
 import { customAgent } from "../agents/custom-agent.js";
 import { modelAgent } from "../agents/model-agent.js";
 import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
-import { callerModule, filePath } from "../caller-module.js";
+import { callerModules, filePath } from "../caller-modules.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";
@@ -12,6 +12,7 @@ import type { Tool, ToolSource, Toolset } from "../core/tool.js";
 import { isAgent, isTool } from "../core/tool.js";
 import { providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
+import { runningFile } from "../package-file.js";
 import { pythonTool } from "../sandbox/tool.js";
 import { BUILT_IN_TOOLS } from "../tools/built-in.js";
 import { functionTool, toolset } from "../tools/function-tool.js";
@@ -49,7 +50,7 @@ export function createAgent<Output, S>(
   options: Partial<AppOptions<object>>,
   moduleUrl?: string,
 ): Agent<Output, S> {
-  const module = moduleUrl ?? callerModule(createAgent);
+  const module = moduleUrl ?? callerModules(createAgent, 1)[0] ?? "";
   // The types and the declaration are generated together, from one spec.
   return new Assembly(declaration, options, module).agent(declaration.root) as Agent<Output, S>;
 }
@@ -228,6 +229,8 @@ export class Assembly {
   }
 
   #projectDir(): string {
-    return this.#options.projectDir ?? projectOfModule(filePath(this.#module));
+    // A module that is no file was evaluated by a bundle, which then holds this code too.
+    const file = filePath(this.#module) ?? runningFile;
+    return this.#options.projectDir ?? projectOfModule(file, this.#app.folders.generated);
   }
 }

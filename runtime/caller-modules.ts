@@ -2,17 +2,17 @@ import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /**
- * The module that is calling `callee`: a URL for an ES module, and a path for CommonJS.
+ * The modules that are calling `callee`, the nearest first: a URL for an ES module, and a path for CommonJS.
  * It stands in for `import.meta.url`, which CommonJS lacks and webpack replaces with a path of the build machine.
  */
-export function callerModule(callee: (...args: never[]) => unknown): string {
+export function callerModules(callee: (...args: never[]) => unknown, depth: number): string[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
-  const trace: { stack?: string | null } = {};
+  const trace: { stack?: string[] } = {};
   try {
-    Error.stackTraceLimit = 1;
-    Error.prepareStackTrace = (_, [caller]) => caller?.getFileName();
+    Error.stackTraceLimit = depth;
+    Error.prepareStackTrace = (_, callers) => callers.map((caller) => caller.getFileName() ?? "");
     Error.captureStackTrace(trace, callee);
-    return trace.stack ?? "";
+    return trace.stack ?? [];
   } finally {
     Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   }
