@@ -26,6 +26,8 @@ export interface Adapter {
   readonly concessions: readonly Concession[];
   /** What the name of a tool's parameter must match, if the API has a rule for that. */
   readonly parameterName?: RegExp;
+  /** Whether open models are served on this API, whose calls a server may pass on as text. */
+  readonly hasWrittenCalls?: boolean;
   /** Whether the API can hold this request to `config.responseSchema`. If not, the answer is asked for through a tool. */
   takesOutputSchema(request: LlmRequest, conceded: Concessions): boolean;
   /** Yields the partial responses of each read, and last the whole one. An empty batch shows that the server is alive. */

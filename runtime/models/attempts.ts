@@ -56,8 +56,10 @@ export async function* withRetries(
     const waitMs = failure.waitMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
     const wasSeen = isShown && firstWithText !== undefined;
     if (wasSeen || failure.kind !== "transient" || attempt === MAX_ATTEMPTS || waitMs > MAX_WAIT_MS) {
+      if (failure.mayBeRefusal && attempt === MAX_ATTEMPTS) failure = { ...failure, kind: "refused" };
+      const isRejected = firstWithText === undefined && (failure.kind === "overflow" || failure.kind === "refused");
       // Any response tells the loop that the request was taken, and it would then try no other history.
-      if (usageAlone && failure.kind !== "overflow" && failure.kind !== "refused") yield usageAlone;
+      if (usageAlone && !isRejected) yield usageAlone;
       throw new RequestFailure(failure);
     }
     await sleep(waitMs, undefined, { signal }).catch(() => {});

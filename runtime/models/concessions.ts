@@ -37,6 +37,6 @@ export function concessionFor(
   possible: readonly Concession[],
   conceded: Concessions,
 ): Concession | undefined {
-  if (kind !== "refused" && kind !== "setting") return undefined;
+  if (kind !== "refused") return undefined;
   return possible.find((concession) => !conceded.has(concession) && ASKED_FOR_BY[concession](message));
 }

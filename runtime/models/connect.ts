@@ -7,9 +7,11 @@ import { withOfferedNames } from "./calls.js";
 import { type Concession, type Concessions, concessionFor } from "./concessions.js";
 import { type ApiFailure, type FailureKind, RequestFailure } from "./failure.js";
 import { withReadableMedia } from "./media.js";
+import { checkRoom } from "./no-room.js";
 import { planOutput } from "./output-schema.js";
 import { renameParameters } from "./parameter-names.js";
 import { apiOf, keyVariablesOf, type ModelDeclaration } from "./reference.js";
+import { withWrittenCalls } from "./written-calls.js";
 
 /** Node's `fetch` gives up after this long, whatever we do. */
 const SILENCE_MS = 300_000;
@@ -62,6 +64,7 @@ export async function connect(
           hasText ||= response.content !== undefined;
           if (!response.partial) {
             for (const concession of conceded) proven.add(concession);
+            checkRoom(response, request);
             yield finish(response);
           } else if (stream && isRewritten) withheld.push(response);
           else yield response;
@@ -90,7 +93,8 @@ function plan(
   const output = planOutput(original, (native) => adapter.takesOutputSchema(native, conceded));
   const { request, restore } = renameParameters(output.request, adapter.parameterName);
   const finish = (response: LlmResponse): LlmResponse => {
-    const named = restore(withOfferedNames(response, request.tools));
+    const called = adapter.hasWrittenCalls ? withWrittenCalls(response, request.tools) : response;
+    const named = restore(withOfferedNames(called, request.tools));
     return output.finish?.(named) ?? named;
   };
   return { request, finish, isRewritten: output.finish !== undefined };

@@ -8,10 +8,8 @@ export type FailureKind =
   | "transient"
   /** The request is larger than the model takes. */
   | "overflow"
-  /** The request was refused for what may be its content. */
+  /** The request was refused for what may be its content. A wrong guess costs the agent one more request. */
   | "refused"
-  /** The request was refused for one of its settings. */
-  | "setting"
   /** The server could not read what the model wrote, and the model may do better when it is asked again. */
   | "slip"
   /** No change to the request would help, as with a wrong key or an exhausted quota. */
@@ -24,6 +22,8 @@ export interface ApiFailure {
   readonly status?: number | undefined;
   /** How long the server asked us to wait. */
   readonly waitMs?: number | undefined;
+  /** Whether a transient failure counts as a refusal once every attempt has met it. */
+  readonly mayBeRefusal?: boolean;
   readonly tokens?: AdkErrorOptions["tokens"];
 }
 

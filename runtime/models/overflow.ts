@@ -7,6 +7,8 @@ const TOO_MANY_TOKENS = [
   /maximum (context|prompt) length is/i,
   /(input|prompt) tokens?.{0,40}exceed|input token count is \d+ but/i,
   /reduce the length of the (messages|prompt)|range of input length/i,
+  // With no cap in the request, vLLM takes for one whatever the prompt leaves of the context.
+  /max_tokens must be at least 1, got (-\d|0)/,
   /`inputs`.{0,40}(must be <=|must have less than)/,
 ];
 
@@ -19,7 +21,7 @@ const TOO_MANY_BYTES = [
 
 const LIMIT = [
   /"n_ctx":\s*(\d+)/,
-  /(?:tokens|\+ \d+) > (\d+)/,
+  /(?:tokens|(?:\+|exceeded:) \d+) > (\d+)/,
   /with (\d+) maximum context/,
   /(?:context|prompt|input|model) (?:length|size|window)(?: is| of)?(?: only)? \(?(\d+)(?: tokens|\)?[.,]| but|\)?$)/,
   /(?:must be <=|less than|\[1,|[Ll]imit(?: of| is|:)?|allowed|supports up to) \(?(\d+)/,
@@ -30,13 +32,21 @@ const PROMPT = [
 ];
 /** These counts include the room for the answer, where the server sets that aside. */
 const TOTAL = [
-  /(?:too long:|resulted in|[Rr]equested:?(?: about)?|contains|token count(?: of| is)?|Current length is|Given:) \(?(\d+)/,
+  /(?:too long:|limit exceeded:|resulted in|[Rr]equested:?(?: about)?|contains|token count(?: of| is)?|Current length is|Given:) \(?(\d+)/,
   /(?:[Ii]nput|request|prompt)(?: length)? \((\d+)/,
 ];
 const RESERVED = [
   /(\d+) (?:in the (?:completion|output)|(?:tokens )?for the completion|output tokens|`max_new_tokens`)/,
   /(?:is too large:|\d \+) (\d+)/,
 ];
+
+/** A limit on the rate or the cost of tokens counts as an overflow only if it says that one request alone is over it. */
+export function allowanceOverflowIn(words: string): Pick<ApiFailure, "kind" | "tokens"> | undefined {
+  const [, limit, sent] = /\(TPM\): Limit (\d+), (?:Used \d+, )?Requested ~?(\d+)/.exec(words) ?? [];
+  if (Number(sent) > Number(limit) && Number(limit) > 0)
+    return { kind: "overflow", tokens: { sent: Number(sent), limit: Number(limit) } };
+  return /request too large|prompt tokens limit exceeded/i.test(words) ? overflowIn(words, undefined) : undefined;
+}
 
 /**
  * The failure, if the server's words say that the request is too large. `limit` is what the prompt may take, after the
@@ -50,7 +60,7 @@ export function overflowIn(words: string, status: number | undefined): Pick<ApiF
     const found = patterns.map((pattern) => pattern.exec(plain)?.[1]).find(Boolean);
     return found ? Number(found) : undefined;
   });
-  if (whole !== undefined && reserved >= whole) return { kind: "setting" };
+  if (whole !== undefined && reserved >= whole) return { kind: "final" };
   const sent = prompt ?? (total && total - reserved);
   const tokens = { ...(sent && { sent }), ...(whole && { limit: whole - reserved }) };
   return sent || whole ? { kind: "overflow", tokens } : { kind: "overflow" };

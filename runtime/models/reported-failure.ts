@@ -1,19 +1,15 @@
 import { readErrorBody } from "./error-body.js";
 import { type ApiFailure, type FailureKind, RequestFailure } from "./failure.js";
-import { overflowIn } from "./overflow.js";
+import { allowanceOverflowIn, overflowIn } from "./overflow.js";
 
 /** A day's quota at Google comes with a wait of seconds too, though it will not be back by then. */
 const EXHAUSTED = /insufficient_quota|billing_error|spend_limit_reached|"quotaId":\s*"[^"]*PerDay|"quotaValue":\s*"0"/;
-/** Some servers give status 400 for a fault of the account, or for a model that they do not have. */
-const ACCOUNT =
-  /api[_ ]key|authenticat|billing|credit|balance|quota|usage limits|location is not supported|organization has been disabled/i;
-const UNKNOWN_MODEL =
-  /(invalid|unknown|not a valid|no such)[_ ]model|model[_ ](not[_ ](found|exist)|decommissioned)|model \S+ (does not exist|(is |was )?not found)/i;
+/** These codes blame the key or the model's name. Words are no guide to that, since an error may quote the user's own. */
+const NOT_ABOUT_CONTENT =
+  /"(code|type|reason)":\s*"(API_KEY_\w+|invalid_api_key|authentication_error|model_not_found|invalid_model)"/;
 const SLIP =
   /tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call|failed to parse (tool call|input at pos)|MALFORMED_FUNCTION_CALL/i;
-const SETTING =
-  /max_?(completion_|output_?)?tokens|temperature|top_p|reasoning[._]effort|effort level|thinking[_ ](level|budget)/i;
-/** These are about the content under any status: a chat template's 500, a moderator's 403, or a router's 404. */
+/** These are about the content even under a status that blames the server, such as a chat template's 500. */
 const CONTENT = [
   /roles must alternate|unexpected role|jinja|chat template|template ?error|role not supported|cannot use \w+ with stream/i,
   /unsupported param|(image|audio) input|(load|process|decode) image|image: unknown format|invalid_image/i,
@@ -33,6 +29,8 @@ export function reportedFailure(body: unknown, response?: Pick<Response, "status
   return new RequestFailure({
     ...verdict,
     ...(isForbidden && { kind: "final" }),
+    // Google gives this for too long an input, as well as for faults of its own.
+    ...(status === 500 && labels.includes("INTERNAL") && { mayBeRefusal: true }),
     message: reason,
     status,
     waitMs: requestedWaitMs(response?.headers, text),
@@ -40,25 +38,21 @@ export function reportedFailure(body: unknown, response?: Pick<Response, "status
 }
 
 function judge(reason: string, labels: string, text: string, status?: number): Pick<ApiFailure, "kind" | "tokens"> {
-  if (status === 401 || status === 402 || EXHAUSTED.test(text)) return { kind: "final" };
+  if (status === 401 || EXHAUSTED.test(text) || NOT_ABOUT_CONTENT.test(text)) return { kind: "final" };
   const words = `${labels} ${reason}`;
   if (SLIP.test(words)) return { kind: "slip" };
-  // A rate limit speaks of tokens too, but it passes unless one request alone is over it.
-  if (status === 429 && !/request too large/i.test(reason)) return { kind: "transient" };
+  if (status === 402) return allowanceOverflowIn(reason) ?? { kind: "final" };
+  if (status === 429) return allowanceOverflowIn(reason) ?? { kind: "transient" };
   const counts = text.match(/"n_(ctx|prompt_tokens)":\s*\d+/g) ?? [];
   return overflowIn([...counts, words].join(" "), status) ?? { kind: kindOf(words, labels, status) };
 }
 
 function kindOf(words: string, labels: string, status: number | undefined): FailureKind {
-  const isAboutContent = CONTENT.some((pattern) => pattern.test(words));
-  const isBadRequest = status === undefined ? REFUSED_LABEL.test(labels) : [400, 415, 422, 501].includes(status);
-  if (isBadRequest || isAboutContent) {
-    if (!isAboutContent && (ACCOUNT.test(words) || UNKNOWN_MODEL.test(words))) return "final";
-    return SETTING.test(words) ? "setting" : "refused";
-  }
-  const passes =
-    status === undefined ? TRANSIENT_LABEL.test(labels) : status === 408 || status === 409 || status >= 500;
-  return passes ? "transient" : "final";
+  if (CONTENT.some((pattern) => pattern.test(words))) return "refused";
+  if (status === undefined)
+    return TRANSIENT_LABEL.test(labels) && !REFUSED_LABEL.test(labels) ? "transient" : "refused";
+  if (status === 408 || status === 409 || (status >= 500 && status !== 501)) return "transient";
+  return status >= 400 ? "refused" : "final";
 }
 
 /** The wait is in `retry-after-ms`, in `retry-after` as seconds or a date, or in the body of Google's errors. */

@@ -1,6 +1,8 @@
 import { textOf } from "adk-gen";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { ArgumentText } from "../../runtime/models/openai/argument-text.js";
+import { ChatCalls } from "../../runtime/models/openai/chat-calls.js";
 import { ThinkTags } from "../../runtime/models/openai/think-tags.js";
 import { saying, served } from "../support/apis.js";
 import { answered } from "../support/histories.js";
@@ -74,6 +76,31 @@ test.each([
   expect(callsOf(await read(stream(pieces.map((one) => ({ tool_calls: [one] })))))).toEqual(calls);
 });
 
+test("a call that repeats its name on every fragment is not parsed for each", () => {
+  const calls = new ChatCalls();
+  const parse = vi.spyOn(JSON, "parse");
+  for (const text of ['{"a":"', ...Array(1000).fill("f(){x}"), '"}']) calls.add(piece(0, "a", "t", text), false);
+  const parsed = parse.mock.calls.length;
+  parse.mockRestore();
+  expect(parsed).toBe(0);
+  expect(calls.parts({ source: "s", model: "m" })[0].functionCall.args).toEqual({ a: "f(){x}".repeat(1000) });
+});
+
+test("arguments are complete at their last character, and no sooner", () => {
+  const text = fc.string({ unit: fc.constantFrom("{", "}", '"', "\\", "a") });
+  fc.assert(
+    fc.property(fc.dictionary(text, fc.oneof(text, fc.dictionary(text, text))), (value) => {
+      const args = new ArgumentText();
+      const states = [...JSON.stringify(value)].map((character) => {
+        args.add(character);
+        return args.isComplete();
+      });
+      expect(states.indexOf(true)).toBe(states.length - 1);
+    }),
+    { seed: 1 },
+  );
+});
+
 test("a call is read from the older function_call field", async () => {
   const deltas = [{ name: "t", arguments: '{"n"' }, { arguments: ":1}" }].map((function_call) => ({ function_call }));
   expect(callsOf(await read(stream(deltas, "function_call")))).toEqual(ONE);
@@ -119,6 +146,21 @@ test.each([
   ["Hm\n</think>\n\nSeven.", "Seven."],
   ["Write <think>so</think>.", "Write <think>so</think>."],
   ["It ends with </think>\nalways.", "It ends with </think>\nalways."],
+  ["Let me think.</think>4", "4"],
+  ["Let me think.</think>\n4", "4"],
+  ["Hm\n</think>4", "4"],
+  ["Try\n```\n2+2\n```\n</think>\n4", "4"],
+  ...[
+    "It looks so\n```\n...\n</think>\n```\nStrip it.",
+    "It looks so\n````\n```\n</think>\n````\nStrip it.",
+    "It looks so\n~~~\nHm.</think>4\n~~~",
+    "The tag is:\n</think>\nStrip it.",
+    "It prints `Hm.</think>4` at times.",
+    'It prints "Hm.</think>4" at times.',
+    "</think> ends a thought.",
+    "Split on</think>and trim.",
+    "The answer is 4.</think>",
+  ].map((text) => [text, text]),
   ["<thin", "<thin"],
   ["<think>Hm", ""],
 ])("the answer in %j is %j", async (content, answer) => {

@@ -8,6 +8,7 @@ import { RequestFailure } from "../failure.js";
 import type { ReplyReader } from "../read-reply.js";
 
 const FILTERED = /SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR/;
+const NO_REASON = /^(FINISH_REASON_UNSPECIFIED|null)$/;
 const SLIP = /MALFORMED_|UNEXPECTED_TOOL_CALL|TOO_MANY_TOOL_CALLS/;
 
 /** Gathers one reply. A whole response has the shape of a stream's chunk. */
@@ -43,7 +44,7 @@ export class GeminiReply implements ReplyReader<GenerateContentResponse, Generat
       throw refused(`the prompt was blocked: ${promptFeedback.blockReason}`, promptFeedback.blockReasonMessage);
     if (String(finishReason) === "MISSING_THOUGHT_SIGNATURE") throw refused(String(finishReason), finishMessage);
     if (finishReason === "STOP") this.#finish ??= { finishReason: "STOP" };
-    else if (finishReason)
+    else if (finishReason && !NO_REASON.test(finishReason))
       this.#finish = { finishReason: reasonOf(finishReason), finishMessage: explained(finishReason, finishMessage) };
   }
 

@@ -17,8 +17,10 @@ const OLLAMA_MEDIA: MediaSupport = { api: "Ollama", data: /^image\/(png|jpeg|web
 export const createAdapter: CreateAdapter = (endpoint) => {
   const { completions } = createClient(endpoint).chat;
   const { origin, declaration } = endpoint;
+  const isOpenAiItself = isOpenAi(declaration) && endpoint.variable("OPENAI_BASE_URL") === undefined;
   return {
     media: declaration.provider === "ollama" ? OLLAMA_MEDIA : MEDIA,
+    hasWrittenCalls: true,
     concessions: [
       "noStreamOptions",
       "noStream",
@@ -34,7 +36,7 @@ export const createAdapter: CreateAdapter = (endpoint) => {
       !conceded.has("noResponseFormat") && (tools.length === 0 || isOpenAi(declaration)),
     call(request, conceded, signal) {
       const body = toChatRequest(request, origin, declaration, conceded);
-      return readReply(completions.create(body, { signal }).asResponse(), new ChatReply(origin));
+      return readReply(completions.create(body, { signal }).asResponse(), new ChatReply(origin, isOpenAiItself));
     },
   };
 };

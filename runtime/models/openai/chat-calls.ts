@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../../core/json.js";
 import type { ModelPart } from "../../core/llm.js";
-import { parseJson } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
 import { parsedCall } from "../calls.js";
+import { ArgumentText } from "./argument-text.js";
 
 /** A whole call or a fragment of one, as the compatible servers really send it. */
 export interface CallDelta {
@@ -19,7 +19,10 @@ interface Fragment {
   text: string;
 }
 
-interface Call extends Fragment {
+interface Call {
+  id: string;
+  name: string;
+  args: ArgumentText;
   /** What the server needs back with the call, such as Gemini's signature. */
   readonly kept: JsonObject;
 }
@@ -41,21 +44,21 @@ export class ChatCalls {
     };
     let call = isWhole ? undefined : this.#continuedBy(fragment, index ?? undefined);
     if (!call) {
-      call = { id: "", name: "", text: "", kept: {} };
+      call = { id: "", name: "", args: new ArgumentText(), kept: {} };
       this.#calls.push(call);
     }
     if (typeof index === "number") this.#latestAt.set(index, call);
     call.id ||= fragment.id;
     if (fragment.name !== call.name) call.name += fragment.name;
-    call.text = joined(call.text, fragment.text);
+    addArguments(call, fragment.text);
     if (extra_content) call.kept.extra_content = extra_content;
   }
 
   parts(origin: Origin): ModelPart[] {
     return this.#calls
-      .filter(({ name, text }) => name || text)
-      .map(({ id, name, text, kept }) => ({
-        functionCall: parsedCall(id, name, text),
+      .filter(({ name, args }) => name || args.text)
+      .map(({ id, name, args, kept }) => ({
+        functionCall: parsedCall(id, name, args.text),
         replay: { ...origin, data: kept },
       }));
   }
@@ -63,7 +66,7 @@ export class ChatCalls {
   #continuedBy(fragment: Fragment, index: number | undefined): Call | undefined {
     const last = this.#calls.at(-1);
     const latest = index === undefined ? last : this.#latestAt.get(index);
-    if (!latest) return !fragment.name && fragment.text && last && !isComplete(last.text) ? last : undefined;
+    if (!latest) return !fragment.name && fragment.text && last && !last.args.isComplete() ? last : undefined;
     const isAnothers = fragment.id !== "" && fragment.id !== latest.id;
     const call = (isAnothers && this.#calls.findLast(({ id }) => id === fragment.id)) || latest;
     return startsAnother(fragment, call, index !== undefined) ? undefined : call;
@@ -76,20 +79,21 @@ function startsAnother({ id, name, text }: Fragment, call: Call, hasIndex: boole
   const hasNewId = id !== "" && call.id !== "" && id !== call.id;
   const hasSameId = id !== "" && id === call.id;
   // A name may itself come in fragments, before any arguments.
-  if (name !== call.name) return call.text !== "" || hasNewId || (!hasSameId && text !== "");
-  if (call.text === "") return hasNewId && (text === "" || isComplete(text));
+  if (name !== call.name) return call.args.text !== "" || hasNewId || (!hasSameId && text !== "");
+  if (call.args.text === "") return hasNewId && (text === "" || isComplete(text));
   // An object that is whole in itself, under a new id, is no fragment of a broken call.
-  if (!isComplete(call.text)) return hasNewId && text !== "{}" && isComplete(text);
-  if (hasSameId) return text !== "" && text !== call.text && call.text !== "{}";
+  if (!call.args.isComplete()) return hasNewId && text !== "{}" && isComplete(text);
+  if (hasSameId) return text !== "" && text !== call.args.text && call.args.text !== "{}";
   return hasNewId || text !== "" || !hasIndex;
 }
 
 /** Some servers send `{}` before or after the real arguments, or all of them once more at the end. */
-function joined(text: string, more: string): string {
-  if (text === "{}" && more.trim()) return more;
-  return (more === "{}" || more === text) && isComplete(text) ? text : text + more;
+function addArguments(call: Call, more: string): void {
+  const { args } = call;
+  if (args.text === "{}" && more.trim()) call.args = new ArgumentText(more);
+  else if ((more !== "{}" && more !== args.text) || !args.isComplete()) args.add(more);
 }
 
 function isComplete(text: string): boolean {
-  return text.trimEnd().endsWith("}") && parseJson(text) !== undefined;
+  return new ArgumentText(text).isComplete();
 }

@@ -52,12 +52,16 @@ const FINISH_REASONS: readonly (readonly [RegExp, FinishReason])[] = [
   [/length|max_(output_)?tokens|context_window/i, "MAX_TOKENS"],
   [/filter|safety|sensitive|refusal|guardrail|recitation|prohibited|toxic/i, "SAFETY"],
 ];
+/** Some gateways write these where they mean that the reply goes on. */
+const NO_REASON = /^(null|none|(finish_reason_)?unspecified)$/i;
+const PROMISES_CALLS = /^(tool|function)_/i;
 const SERVER_FAULT = /^(error|network_error|insufficient_system_resource)$/i;
 
 /** Gathers one reply. Its calls are known only at the end, and from what arrived, whatever the finish reason claims. */
 export class ChatReply implements ReplyReader<Chunk, Chunk> {
   readonly pieces: LlmResponse[] = [];
   readonly #origin: Origin;
+  readonly #meansItsReason: boolean;
   readonly #text = new ThinkTags(this.pieces);
   readonly #reasoning = new ChatReasoning();
   readonly #calls = new ChatCalls();
@@ -68,7 +72,9 @@ export class ChatReply implements ReplyReader<Chunk, Chunk> {
   #id: string | undefined;
   #model: string | undefined;
 
-  constructor(origin: Origin) {
+  /** Without `meansItsReason`, text is used as the answer even if the finish reason promises calls, as vLLM's may. */
+  constructor(origin: Origin, meansItsReason = false) {
+    this.#meansItsReason = meansItsReason;
     this.#origin = origin;
   }
 
@@ -92,7 +98,7 @@ export class ChatReply implements ReplyReader<Chunk, Chunk> {
     else if (choice.message && !this.#hasMessage) this.#add(choice.message, true);
     const { finish_reason: reason, native_finish_reason: native } = choice;
     // A later "stop" does not undo a cut.
-    if (reason && finishReasonOf(this.#reason) === "STOP")
+    if (reason && !NO_REASON.test(reason) && finishReasonOf(this.#reason) === "STOP")
       this.#reason = finishReasonOf(native) === "MALFORMED_FUNCTION_CALL" ? (native ?? reason) : reason;
   }
 
@@ -108,12 +114,15 @@ export class ChatReply implements ReplyReader<Chunk, Chunk> {
     const { thought, answer } = this.#text.end();
     const { text: reasoning, kept } = this.#reasoning;
     const replay = Object.keys(kept).length > 0 && { replay: { ...this.#origin, data: kept } };
+    const calls = this.#calls.parts(this.#origin);
     const parts: ModelPart[] = [
       ...(replay || reasoning || thought ? [{ text: reasoning || thought, thought: true, ...replay }] : []),
       ...(answer ? [{ text: answer }] : []),
-      ...this.#calls.parts(this.#origin),
+      ...calls,
     ];
-    const finishReason = this.#refusal ? "SAFETY" : finishReasonOf(reason);
+    const lacksCalls =
+      calls.length === 0 && PROMISES_CALLS.test(reason ?? "") && (this.#meansItsReason || !answer.trim());
+    const finishReason = this.#refusal ? "SAFETY" : lacksCalls ? "MALFORMED_FUNCTION_CALL" : finishReasonOf(reason);
     return compact<LlmResponse>({
       content: { role: "model", parts },
       finishReason,

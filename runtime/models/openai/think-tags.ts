@@ -1,11 +1,11 @@
 import type { LlmResponse } from "../../core/llm.js";
 import { textPiece } from "../conversion.js";
+import { unopenedThought } from "./unopened-thought.js";
 
 const TAGS = [
   { open: "<think>", close: "</think>" },
   { open: "[THINK]", close: "[/THINK]" },
 ];
-const LONE_CLOSE = /^<\/think>[ \t]*\n\s*/m;
 
 /**
  * Parts an open model's text into reasoning and answer, as it arrives. Only a tag that opens the reply counts, so an
@@ -44,13 +44,8 @@ export class ThinkTags {
   /** All the text, once no more will come. */
   end(): { thought: string; answer: string } {
     this.#release(this.#pending.length);
-    // Some chat templates write the opening tag themselves, so the reply holds only the closing one.
-    const lone = this.#close === "" && !this.#answer.includes("<think>") && LONE_CLOSE.exec(this.#answer);
-    if (!lone) return { thought: this.#thought.trim(), answer: this.#answer };
-    return {
-      thought: this.#answer.slice(0, lone.index).trim(),
-      answer: this.#answer.slice(lone.index + lone[0].length),
-    };
+    const unopened = this.#close === "" ? unopenedThought(this.#answer) : undefined;
+    return unopened ?? { thought: this.#thought.trim(), answer: this.#answer };
   }
 
   #readStart(): void {
