@@ -2,8 +2,8 @@ import type { LlmRequest, LlmResponse } from "../core/llm.js";
 import { RequestFailure } from "./failure.js";
 
 const CAP_FIELD = /^max_?(completion_|output_?)?tokens$/i;
-/** A server may stop a few tokens short of the cap. */
-const NEARLY = 0.9;
+/** A server may stop short of the cap. Gemini counts no output at all under a cap of 5. */
+const SLACK_TOKENS = 32;
 
 /** Throws an overflow for a reply that ran out of tokens before it began, unless the agent's own cap explains that. */
 export function checkRoom(
@@ -14,7 +14,7 @@ export function checkRoom(
   if (content?.parts.some((part) => part.text || part.thought || part.functionCall || part.inlineData)) return;
   const cap = capOf(request);
   const spent = (usage?.candidatesTokenCount ?? 0) + (usage?.thoughtsTokenCount ?? 0);
-  const isCapped = cap !== undefined && (!usage || spent >= Math.floor(cap * NEARLY));
+  const isCapped = cap !== undefined && (!usage || spent + SLACK_TOKENS >= cap);
   if (isCapped && !/context_window|model_length/i.test(finishMessage)) return;
   throw new RequestFailure({ kind: "overflow", message: `the request left no room for a reply (${finishMessage})` });
 }

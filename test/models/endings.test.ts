@@ -36,6 +36,7 @@ test.each([
   ["a thought", cut({ reasoning_content: "Hm" }), {}],
   ["its cap spent unseen", cut({ content: "" }, 99), CAP],
   ["a cap and no usage", cut({ content: "" }), CAP],
+  ["a cap too small for any output", cut({ content: "" }, 0), { maxOutputTokens: 5 }],
   ["a cap among the provider's options", cut({ content: "" }, 100), { providerOptions: { max_tokens: 100 } }],
 ])("a reply that ran out of tokens, with %s, is only cut", async (_, reply, config) => {
   expect((await read("chat", reply, { config })).finishReason).toBe("MAX_TOKENS");
