@@ -3,6 +3,7 @@ import { checkAgents } from "./checks/agents.js";
 import { checkNames } from "./checks/names.js";
 import { checkSandboxes } from "./checks/sandboxes.js";
 import { checkState } from "./checks/state.js";
+import type { WithAgents } from "./checks/tests.js";
 import { checkScriptAgents, checkTests } from "./checks/tests.js";
 import { checkTypes } from "./checks/types.js";
 import { checkUsage } from "./checks/usage.js";
@@ -44,7 +45,7 @@ export function compileSpec(
 }
 
 /** Reads a script file, and checks that each agent that it names is a model agent of one of `specs`. */
-export function compileScript(path: string, read: ReadFile, specs: readonly Spec[]): Compiled<Script> {
+export function compileScript(path: string, read: ReadFile, specs: readonly WithAgents[]): Compiled<Script> {
   const { diagnostics, valid } = loadDocument("script", path, read);
   if (!valid) return outcome(diagnostics);
   const script = lowerScript(valid.source, valid.data, []);

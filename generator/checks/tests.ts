@@ -47,7 +47,12 @@ export function checkTests(spec: Spec, lowering: Lowering, typesAreSound: boolea
   }
 }
 
-export function checkScriptAgents(names: readonly string[], at: Path, spec: Spec, source: Source): void {
+/** A script is checked only against the names and kinds of the agents, which a bundle knows without its specs. */
+export interface WithAgents {
+  readonly agents: ReadonlyMap<string, { readonly kind: string }>;
+}
+
+export function checkScriptAgents(names: readonly string[], at: Path, spec: WithAgents, source: Source): void {
   for (const name of names.filter((agent) => spec.agents.get(agent)?.kind !== "model")) {
     if (!spec.agents.has(name) && source.isDamaged(["agents", name])) continue;
     const hint = spec.agents.has(name)

@@ -2,8 +2,6 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { foldersUpFrom } from "../host-path.js";
 
-export { resolveLinks } from "../host-path.js";
-
 /** The nearest folder, from `start` upwards, that holds a `package.json`. */
 export function findProjectDir(start: string): string | undefined {
   return foldersUpFrom(resolve(start)).find(hasManifest);

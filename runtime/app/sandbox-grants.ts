@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { AdkError } from "../core/error.js";
+import { resolveLinks } from "../host-path.js";
 import type { Grants, Mount } from "../sandbox/grants.js";
 import { mountDanger } from "../sandbox/mount-danger.js";
 import { hostFolderProblem } from "../sandbox/mount-paths.js";
 import { getOwn } from "../values/json.js";
 import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
-import { resolveLinks } from "./project-dir.js";
 import { protectedPaths } from "./protected-paths.js";
 
 /** How one deployment fills in a spec's grants. Nothing here can widen them. */
