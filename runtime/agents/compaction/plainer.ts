@@ -4,7 +4,7 @@ import type { Trial } from "./trial.js";
 
 const LEFT_OUT = "[Earlier messages are left out here, since the model's provider refused them.]";
 /** A lighter history fits any model, so its size is not why it was refused. */
-const LEAST_SUSPECT_WEIGHT = 16_384;
+const LEAST_SUSPECT_WEIGHT = 4096;
 
 /**
  * The histories to try when a provider refuses one and does not say why, with the least lost first. Each of them still
