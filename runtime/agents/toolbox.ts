@@ -7,6 +7,7 @@ import { transferTool } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { toolNameProblem } from "../values/names.js";
 import { type AgentTool, agentTool } from "./agent-tool.js";
+import { OfferedSandboxes } from "./offered-sandboxes.js";
 import { chooseNames } from "./tool-names.js";
 
 /** The tools of one model call: the only ones that its reply may use. */
@@ -27,6 +28,7 @@ export class Toolbox {
   readonly #sources: readonly ToolSource[];
   readonly #transfer: readonly Agent[] | (() => readonly Agent[]);
   readonly #toolsets: readonly Toolset[];
+  readonly #sandboxes = new OfferedSandboxes();
   #unchanging: Offer | undefined;
 
   constructor(
@@ -40,6 +42,7 @@ export class Toolbox {
     this.#toolsets = sources.filter((source): source is Toolset => !isTool(source) && !isAgent(source));
     this.agentTools = [...sources.filter(isAgent), ...this.#toolsets.flatMap(({ agents = [] }) => agents)];
     this.knownTools = [...sources.filter(isTool), ...this.#toolsets.flatMap(({ members = [] }) => members)];
+    for (const { members = [] } of this.#toolsets) for (const tool of members) this.#sandboxes.add(tool);
   }
 
   secrets(): string[] {
@@ -59,15 +62,21 @@ export class Toolbox {
     const chosen = this.#toolsets.map((toolset) =>
       run.guard(`the toolset "${toolset.name}"`, () => toolset.tools(run.context)),
     );
-    return Promise.all(chosen).then((tools) => this.#offerOf([...fixed, ...tools.flat()]));
+    return Promise.all(chosen).then((lists) => {
+      const offered = lists.flat();
+      for (const tool of offered) if (isTool(tool)) this.#sandboxes.add(tool);
+      return this.#offerOf([...fixed, ...offered]);
+    });
   }
 
   async close(): Promise<void> {
     await Promise.all(this.#sources.filter((source) => !isAgent(source)).map((source) => source.close?.()));
+    await this.#sandboxes.close();
   }
 
   async forgetSession(key: SessionKey): Promise<void> {
     for (const source of this.#sources) if (!isAgent(source)) await source.forgetSession?.(key);
+    await this.#sandboxes.forgetSession(key);
   }
 
   #fixedTools(): (Tool | Agent)[] {

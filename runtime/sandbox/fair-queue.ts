@@ -22,10 +22,14 @@ export class FairQueue<Waiter extends { readonly user: string }> {
   }
 
   delete(waiter: Waiter): void {
-    const line = this.#lines.get(waiter.user);
-    if (!line?.delete(waiter)) return;
-    this.#lines.delete(waiter.user);
-    if (line.size > 0) this.#lines.set(waiter.user, line);
+    if (this.#lines.get(waiter.user)?.delete(waiter)) this.sendToBack(waiter.user);
+  }
+
+  /** Puts the user behind all the others who wait. */
+  sendToBack(user: string): void {
+    const line = this.#lines.get(user);
+    this.#lines.delete(user);
+    if (line?.size) this.#lines.set(user, line);
   }
 
   isRunning(user: string): boolean {

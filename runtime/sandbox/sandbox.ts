@@ -2,10 +2,11 @@ import type { HeldSession, ToolContext } from "../core/context.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
 import { openEngine } from "./engines/open-engine.js";
 import { ImageKeeper } from "./images/keeper.js";
+import { onAbort } from "./on-abort.js";
 import { CLOSING } from "./outcome-result.js";
 import { bareResult, type PythonResult } from "./result.js";
 import { type CodeRequest, SandboxSession, type SandboxSetting } from "./sandbox-session.js";
-import { foldersOf } from "./session-folders.js";
+import { claimOwnFolders, foldersOf } from "./session-folders.js";
 
 /** How many sessions without variables are remembered, for their disk quota and to tell them what they lost. */
 const REMEMBERED_SESSIONS = 10_000;
@@ -54,12 +55,18 @@ export class Sandbox {
     ctx.signal.throwIfAborted();
     const held = ctx.heldSession;
     if (held) this.#setting.agents.add(ctx.agentName);
-    const entry = this.#entryOf(ctx, held);
+    let entry: Entry;
+    try {
+      entry = this.#entryOf(ctx, held);
+    } catch (error) {
+      // The message would name a host path.
+      const { code } = error as NodeJS.ErrnoException;
+      return bareResult("failed", `The Python sandbox could not open the session's folder: ${code}\n`);
+    }
     const source = held && entry.keeper?.join(held, () => this.#hold(entry));
     // `AbortSignal.any` would leave a trace of every call on a signal that lives long.
     const call = new AbortController();
-    const cancel = (): void => call.abort(ctx.signal.reason);
-    ctx.signal.addEventListener("abort", cancel);
+    const stopWatching = onAbort(ctx.signal, () => call.abort(ctx.signal.reason));
     if (this.#closed) call.abort(CLOSING);
     const running = entry.session.execute(request, { ...ctx, signal: call.signal }, source);
     this.#running.set(call, running);
@@ -69,7 +76,7 @@ export class Sandbox {
       if (!this.#closed || ctx.signal.aborted) throw error;
       return bareResult("failed", `${CLOSING.message}\n`);
     } finally {
-      ctx.signal.removeEventListener("abort", cancel);
+      stopWatching();
       this.#running.delete(call);
       this.#hold(entry);
     }
@@ -102,7 +109,8 @@ export class Sandbox {
 
   #newEntry(identity: SessionKey, held: HeldSession | undefined): Entry {
     const setting = this.#setting;
-    const session = new SandboxSession(setting, foldersOf(setting.grants, identity));
+    if (held) claimOwnFolders(setting, identity, held);
+    const session = new SandboxSession(setting, foldersOf(setting.grants, identity, held));
     const keeper = held && setting.mode === "repl" ? new ImageKeeper(setting, session, identity, held) : undefined;
     return { session, incarnation: held?.incarnation, keeper };
   }

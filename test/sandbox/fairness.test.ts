@@ -1,7 +1,9 @@
+import { getEventListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
-import { tool } from "../support/agents.js";
+import { inLane } from "../../runtime/sandbox/images/lanes.js";
+import { gate, tick, tool } from "../support/agents.js";
 import { sandboxWith } from "./harness.js";
 
 describe("the queue", () => {
@@ -34,6 +36,38 @@ describe("the queue", () => {
     };
     expect([next(), next(), next()]).toEqual(["", "b", "a"]);
   });
+});
+
+test("users take turns at moving large images, two at a time", async () => {
+  const moving = new Map<string, () => void>();
+  const moves = ["a1", "a2", "a3", "b1", "b2", "c1"].map((name) =>
+    inLane("large", { appName: "app", userId: name[0] }, () => {
+      const { open, opened } = gate();
+      moving.set(name, open);
+      return opened;
+    }),
+  );
+  const seen: string[] = [];
+  for (await tick(); moving.size > 0; await tick()) {
+    seen.push([...moving.keys()].join());
+    const [[name, finish]] = moving;
+    moving.delete(name);
+    finish();
+  }
+  await Promise.all(moves);
+  expect(seen).toEqual(["a1,b1", "b1,c1", "c1,a2", "a2,b2", "b2,a3", "a3"]);
+});
+
+test("many calls on one signal share one listener, and all stop when it aborts", async () => {
+  const python = sandboxWith({ mode: "repl" });
+  const controller = new AbortController();
+  const { signal } = controller;
+  const calls = Array.from({ length: 48 }, () => python.run("while True: pass", {}, { signal }).catch(String));
+  const listeners = () => getEventListeners(signal, "abort").length;
+  await vi.waitUntil(listeners, 30_000);
+  expect(listeners()).toBe(1);
+  controller.abort("stop");
+  expect([await Promise.all(calls), listeners()]).toEqual([Array(48).fill("stop"), 0]);
 });
 
 test("one user's many waiting calls do not hold up another's", { timeout: 120_000 }, async () => {

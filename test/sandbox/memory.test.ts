@@ -90,7 +90,7 @@ os.rmdir('0'); os.mkdir('again')
   expect(await sandboxWith().value(code)).toEqual([10_000, "No space left on device"]);
 });
 
-test("a durable store moves one large image at a time, and a small one does not wait for it", async () => {
+test("a durable store moves one large image of a user at a time, and a small one does not wait for it", async () => {
   const store = await sqliteStore(join(folderWith(), "sessions.db"));
   onTestFinished(() => store.close());
   const [a, b, small] = ["a", "b", "small"].map((sessionId) => ({ sessionId }));

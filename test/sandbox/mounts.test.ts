@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -198,12 +198,21 @@ describe("the disk limit", () => {
 
   test("counts a folder of many files to the byte", async () => {
     const from = folderWith();
-    const { value, failure } = limited(from, false, 3002 * 256 + 6000);
-    await value("import os\nos.mkdir('/out/many')");
+    await limited(from).value("import os\nos.mkdir('/out/many')");
     const many = join(from, readdirSync(from)[0], "many");
     for (let index = 0; index < 3000; index++) writeFileSync(join(many, String(index)), "");
-    expect(await value(write("a"))).toBe(6000);
+    const manyBytes = Math.max(1, Math.ceil(statSync(many).size / 4096)) * 4096;
+    const { value, failure } = limited(from, false, 3002 * 256 + manyBytes + 8192);
+    expect(await value("open('/out/a', 'wb', 0).write(bytes(8192))")).toBe(8192);
     expect(await failure("open('/out/a', 'ab', 0).write(b'!')")).toContain("No space left");
+  });
+
+  test.each([
+    ["an empty folder", "os.mkdir(f'/out/{n}')"],
+    ["a file of one byte", "open(f'/out/{n}', 'wb', 0).write(b'x')"],
+  ])("counts %s as a whole block", async (_, make) => {
+    const code = `import os\ntry:\n  for n in range(3000): ${make}\nexcept OSError as error: reason = error.strerror\n[n, reason]`;
+    expect(await limited(folderWith(), false, 20 * (4096 + 256)).value(code)).toEqual([20, "No space left on device"]);
   });
 
   test("measures a little for each request, and only for one that needs room", () => {

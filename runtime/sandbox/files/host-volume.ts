@@ -3,24 +3,20 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { hostPath, readFolder, realPath } from "../../host-path.js";
 import type { DiskQuota } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
-import { costOf, ENTRY_BYTES } from "./folder-size.js";
+import { BLOCK_BYTES, costOf, ENTRY_BYTES, inWholeBlocks } from "./folder-size.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
+import { isSessionFolder } from "./session-name.js";
 import { type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
+
+export { SESSION_FOLDER_PREFIX } from "./session-name.js";
 
 export interface HostFolder {
   /** A real path, with no link in it. */
   readonly root: string;
   /** Given for a read-write folder only. */
   readonly quota?: DiskQuota | undefined;
-  /** Whether the folder is made on first use, as a session's own subfolder is. */
-  readonly madeOnUse?: boolean | undefined;
-}
-
-/** How a session's own subfolder is named. No mount of a folder above it shows it, in this sandbox or any other. */
-export const SESSION_FOLDER_PREFIX = "adk-session-";
-
-function isSessionFolder(name: string): boolean {
-  return name.toLowerCase().startsWith(SESSION_FOLDER_PREFIX);
+  /** A folder that is made on first use, with its parents: a session's own subfolder, or the mark in it. */
+  readonly madeOnUse?: string | undefined;
 }
 
 /**
@@ -33,12 +29,12 @@ export class HostVolume implements Volume {
   readonly #clock: boolean;
   /** The inode of each open descriptor. A deleted file takes up room until it is closed. */
   readonly #openInodes = new Map<number, number>();
-  #exists: boolean;
+  #toMake: string | undefined;
 
   constructor(folder: HostFolder, clock: boolean) {
     this.#folder = folder;
     this.#clock = clock;
-    this.#exists = !folder.madeOnUse;
+    this.#toMake = folder.madeOnUse;
     this.changes = folder.quota && this.#allowedChanges();
   }
 
@@ -90,7 +86,7 @@ export class HostVolume implements Volume {
     quota?.openFiles.set(fd, root);
     const resize = <Result>(size: (before: number) => number, change: () => Result): Result => {
       const before = fs.fstatSync(fd).size;
-      return this.#spend(size(before) - before, change);
+      return this.#spend(inWholeBlocks(size(before)) - inWholeBlocks(before), change);
     };
     return {
       status: () => this.#describe(fs.fstatSync(fd)),
@@ -126,7 +122,7 @@ export class HostVolume implements Volume {
       return named(path);
     };
     return {
-      makeFolder: (path) => this.#spend(ENTRY_BYTES, () => fs.mkdirSync(named(path))),
+      makeFolder: (path) => this.#spend(ENTRY_BYTES + BLOCK_BYTES, () => fs.mkdirSync(named(path))),
       remove: (path, folder) => {
         const name = existing(path);
         this.#spend(-this.#freedBy(fs.lstatSync(name)), () => (folder ? fs.rmdirSync(name) : fs.unlinkSync(name)));
@@ -166,8 +162,8 @@ export class HostVolume implements Volume {
   /** The real path of something that exists. */
   #resolve(path: string): string {
     const { root } = this.#folder;
-    if (!this.#exists) fs.mkdirSync(hostPath(root), { recursive: true });
-    this.#exists = true;
+    if (this.#toMake) fs.mkdirSync(hostPath(this.#toMake), { recursive: true });
+    this.#toMake = undefined;
     const real = realPath(join(root, path));
     if (real !== root && !real.startsWith(root.endsWith(sep) ? root : root + sep)) throw errnoError("ENOENT");
     if (real.slice(root.length).split(sep).some(isSessionFolder)) throw errnoError("ENOENT");

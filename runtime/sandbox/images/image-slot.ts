@@ -1,4 +1,4 @@
-import type { ImageStore } from "../../core/store.js";
+import type { ImageStore, UserKey } from "../../core/store.js";
 import {
   type Checkpoint,
   decodeCheckpoint,
@@ -8,27 +8,8 @@ import {
   type Owner,
 } from "./checkpoint.js";
 import type { Loss } from "./image.js";
+import { classify, inLane, type Size } from "./lanes.js";
 import { sizeOf } from "./pieces.js";
-
-type Size = "small" | "medium" | "large";
-
-/**
- * A durable store takes and gives an image whole, in plain memory. So the process moves one medium and one large image
- * at a time, and small ones wait for neither.
- */
-const lanes: Record<Exclude<Size, "small">, Promise<unknown>> = { medium: Promise.resolve(), large: Promise.resolve() };
-
-function classify(bytes: number): Size {
-  if (bytes < 4 * 2 ** 20) return "small";
-  return bytes < 32 * 2 ** 20 ? "medium" : "large";
-}
-
-function inLane<Result>(size: Size, work: () => Promise<Result>): Promise<Result> {
-  if (size === "small") return work();
-  const result = lanes[size].then(work);
-  lanes[size] = Promise.allSettled([result]).then(() => {});
-  return result;
-}
 
 /** One name in a session's image store. */
 export class ImageSlot {
@@ -37,9 +18,11 @@ export class ImageSlot {
   checkpoint: Checkpoint | undefined;
   /** A load must know the image's size beforehand, so an entry beside it has that as its version, unless it is small. */
   readonly #sizeName: string;
+  readonly #user: UserKey;
   #size: Size = "small";
 
-  constructor(name: string) {
+  constructor(name: string, user: UserKey) {
+    this.#user = user;
     this.name = name;
     this.#sizeName = `${name} size`;
   }
@@ -50,7 +33,7 @@ export class ImageSlot {
       if (noted !== "known")
         this.#size = (["medium", "large"] as const).find((size) => size === noted?.version) ?? "small";
     }
-    const found = await inLane(this.#size, async () => {
+    const found = await inLane(this.#size, this.#user, async () => {
       const stored = await images.load(this.name, this.checkpoint?.version);
       return stored === "known" ? this.checkpoint : stored && decodeCheckpoint(stored, owner);
     });
@@ -66,7 +49,7 @@ export class ImageSlot {
       await images.save(this.name, encodeOnDemand(checkpoint, owner), keptPieces);
     } else {
       await this.#noteSize(images, classify(sizeOf(checkpoint.pieces)));
-      await inLane(classify(sizeOf(checkpoint.pieces.slice(keptPieces))), async () => {
+      await inLane(classify(sizeOf(checkpoint.pieces.slice(keptPieces))), this.#user, async () => {
         await images.save(this.name, await encodeForWriting(checkpoint, owner, keptPieces), keptPieces);
       });
     }

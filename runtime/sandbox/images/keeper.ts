@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import type { HeldSession } from "../../core/context.js";
 import { messageOf } from "../../core/error.js";
-import type { CallFailure, Event } from "../../core/event.js";
-import type { JsonObject } from "../../core/json.js";
 import { type ImageStore, type SessionKey, sessionKeyText } from "../../core/store.js";
 import type { CheckedGrants } from "../checked-grants.js";
+import { hasRunSince } from "../has-run.js";
 import type { SandboxSession, SandboxSetting, SessionSource } from "../sandbox-session.js";
 import type { Checkpoint, Owner } from "./checkpoint.js";
 import type { Loss } from "./image.js";
@@ -29,7 +28,7 @@ export class ImageKeeper {
     this.#session = session;
     this.#key = key;
     this.#images = images;
-    this.#slot = new ImageSlot(setting.name);
+    this.#slot = new ImageSlot(setting.name, key);
   }
 
   /** Whether the session may hold something that is not saved yet. */
@@ -91,7 +90,7 @@ export class ImageKeeper {
         taken.set(this.#slot.name, agents);
         return found;
       }
-      this.#slot = new ImageSlot(`${name} ${number + 1}`);
+      this.#slot = new ImageSlot(`${name} ${number + 1}`, this.#key);
     }
   }
 
@@ -127,21 +126,4 @@ function hashGrants({ mounts, env, clock, functions, packages }: CheckedGrants, 
   return createHash("sha256")
     .update(JSON.stringify([sessionKeyText(key), clock, lists]))
     .digest("hex");
-}
-
-/** Only results count: a call that has none is a sibling of the one that asks, or waits for approval. */
-function hasRunSince(events: readonly Event[], start: number, { name, agents }: SandboxSetting): boolean {
-  for (let index = events.length - 1; index >= start; index--) {
-    const { author, content, actions } = events[index] as Event;
-    if (!agents.has(author)) continue;
-    for (const { functionResponse: result } of content?.parts ?? []) {
-      if (result?.name === name && mayHaveSetVariables(result.response, actions.failedCalls?.[result.id])) return true;
-    }
-  }
-  return false;
-}
-
-/** A call that timed out or was cancelled was rolled back, and one that was rejected, denied or blocked never ran. */
-function mayHaveSetVariables({ status }: JsonObject, failure: CallFailure | undefined): boolean {
-  return status === "success" || status === "failed" || failure === "lost";
 }
