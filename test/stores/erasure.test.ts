@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readlinkSync, statSync } from "node:fs";
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { runnerOf, SESSION, scripted } from "../support/agents.js";
 import { eventWith, execute, KEY, newDatabase, openAt, openIn, storedText } from "../support/stores.js";
 
@@ -45,20 +45,60 @@ test("deleting an artifact and replacing an image erase them", async () => {
   await vi.waitFor(() => expect(secretsIn(file)).toEqual([]), 10_000);
 });
 
-test("closing erases the copies that SQLite left behind when it moved rows between pages", async () => {
-  const file = await newDatabase("sqlite");
-  const store = await openAt(file);
+/** Has 300 sessions write in turn, and deletes 200. Gives a function that lists those that are wrongly stored or lost. */
+async function churn(store, write) {
   const sessions = await Promise.all([...Array(300).keys()].map((n) => openIn(store, `s${n}`)));
   const lengths = fc.sample(fc.noBias(fc.integer({ min: 1, max: 120 })), { seed: 1, numRuns: 3000 });
   for (let round = 0; round < 10; round++)
-    await Promise.all(sessions.map((session, n) => session.append([eventWith({ k: `<${n}>`.repeat(lengths.pop()) })])));
+    await Promise.all(sessions.map((session, n) => write(session, `<${n}>`.repeat(lengths.pop()), n, round)));
   const deleted = fc.sample(fc.shuffledSubarray([...sessions.keys()], { minLength: 200, maxLength: 200 }), {
     seed: 1,
   })[0];
   await Promise.all(deleted.map((n) => sessions[n].delete()));
+  return (text) => [...sessions.keys()].filter((n) => text.includes(`<${n}><${n}>`) === deleted.includes(n));
+}
+
+test("closing erases the copies that SQLite left behind when it moved rows between pages", async () => {
+  const file = await newDatabase("sqlite");
+  const store = await openAt(file);
+  const wrongIn = await churn(store, (session, k) => session.append([eventWith({ k })]));
   await store.close();
-  const text = storedText(file);
-  expect([...sessions.keys()].filter((n) => text.includes(`<${n}><${n}>`) === deleted.includes(n))).toEqual([]);
+  expect(wrongIn(storedText(file))).toEqual([]);
+});
+
+test("artifacts and images leave no such copies, even in an open store", async () => {
+  const file = await newDatabase("sqlite");
+  const store = await openAt(file);
+  const wrongIn = await churn(store, async (session, text, n, round) => {
+    await store.artifacts.save({ ...KEY, sessionId: `s${n}` }, "notes", { text });
+    if (round < 4) await session.images.save(`python${round}`, { ...image("v"), head: Buffer.from(text) }, 0);
+  });
+  expect(wrongIn(storedText(file))).toEqual([]);
+});
+
+test("closing after a deletion rewrites no large table, and keeps the rows and rules of the small ones", async () => {
+  const file = await newDatabase("sqlite");
+  const store = await openAt(file);
+  const runner = runnerOf(scripted("a", [{ text: "Kept." }]), store);
+  await runner.say("Stay", { state: { own: 1 } });
+  await (await openIn(store, "gone")).delete();
+  const large = await openIn(store, "large");
+  await large.append([{ ...eventWith({}), invocationId: "i".repeat(17 * 2 ** 20) }]);
+  const observer = new DatabaseSync(file);
+  onTestFinished(() => observer.close());
+  const schema = () => observer.prepare("SELECT sql FROM sqlite_schema ORDER BY name").all();
+  const before = schema();
+  // While this read lasts, the log keeps every page that is written.
+  observer.exec("PRAGMA wal_checkpoint(TRUNCATE); BEGIN; SELECT * FROM adk_gen_format");
+  await store.close();
+  expect(statSync(`${file}-wal`).size).toBeLessThan(2 ** 20);
+  observer.exec("COMMIT");
+  expect([schema(), observer.prepare("SELECT deletions FROM adk_gen_format").get().deletions]).toEqual([before, 0]);
+
+  const reopened = await openAt(file);
+  expect((await reopened.readSession(KEY)).events).toHaveLength(2);
+  expect(await reopened.listSessions(KEY, "s")).toMatchObject([{ state: { own: 1 } }]);
+  expect((await reopened.memory.search(KEY, "kept", 9)).map(({ text }) => text)).toEqual(["Kept."]);
 });
 
 test("a long reader delays the erasure, and does not fail the deletion", async () => {

@@ -1,6 +1,9 @@
 import { constants } from "node:buffer";
 import { randomBytes } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { openPostgres } from "../../runtime/stores/sql/postgres.js";
+import { openSqlite } from "../../runtime/stores/sql/sqlite/open.js";
+import { sqlStore } from "../../runtime/stores/sql/store.js";
 import { eventWith, execute, isMissing, KEY, newDatabase, openAt, openIn, POSTGRES } from "../support/stores.js";
 
 const MIB = 2 ** 20;
@@ -61,6 +64,19 @@ for (const kind of ["sqlite", "postgres"]) {
       expect((await session.read(5)).events).toEqual(events.slice(5));
       await session.delete();
       expect((await session.read(0)).events).toEqual([]);
+    });
+
+    test("no read of a log brings more than 4 MiB, whatever the size of its events", async () => {
+      const database = await (kind === "sqlite" ? openSqlite : openPostgres)(await newDatabase(kind));
+      const store = await sqlStore(database);
+      onTestFinished(() => store.close());
+      const sizes = [...Array(700).fill(8000), ...Array(700).fill(9000), ...Array(3).fill(3 * MIB)];
+      const events = sizes.map((size) => ({ ...eventWith({}), author: "a".repeat(size) }));
+      await (await openIn(store, "s")).append(events);
+      const read = vi.spyOn(database, "read");
+      expect((await store.readSession(KEY)).events.map(({ author }) => author.length)).toEqual(sizes);
+      const batches = read.mock.settledResults.map(({ value }) => JSON.stringify(value).length);
+      expect(Math.max(...batches)).toBeLessThan(4 * MIB);
     });
 
     test("a base is read whole, in slices", async () => {

@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { brotliDecompressSync, gunzipSync, gzipSync } from "node:zlib";
 import * as adk from "adk-gen";
@@ -74,6 +76,40 @@ for (const kind of ["sqlite", "postgres"]) {
       await expect(execute(address, acquire)).rejects.toThrow("a newer adk-gen has upgraded this store");
     });
 
+    test("a running turn of the first format adds nothing to a deleted session, or to a new one of its id", async () => {
+      const address = await firstFormat(kind);
+      const store = await openAt(address);
+      const [user, session] = [hashKey("app", "u"), hashKey("app", "u", "s")];
+      // These are the statements of release 0.1.0.
+      const save = (owner, name) =>
+        execute(
+          address,
+          `INSERT INTO adk_gen_artifacts (owner, key, version, name, part)
+           VALUES ('${owner}', '${hashKey(name)}', 0, '"${name}"', '{"text":""}')`,
+        );
+      const remember = () =>
+        execute(
+          address,
+          `INSERT INTO adk_gen_memory (user_key, session_key, entry, terms) VALUES ('${user}', '${session}', '{}', 'late')`,
+        );
+      await save(session, "early");
+      await remember();
+      expect(await store.artifacts.list(KEY)).toEqual(["early", "notes", "user:logo"]);
+
+      const { sessions } = runnerOf(shop(adk, {}), store);
+      for (const change of [() => sessions.delete(SESSION), () => openIn(store, "s")]) {
+        await change();
+        // These codes are not those of a broken constraint, after which release 0.1.0 would try again for ever.
+        await expect(save(session, "late")).rejects.toMatchObject({
+          message: expect.stringContaining("the session has been deleted"),
+          ...(kind === "sqlite" ? { errcode: 1 } : { code: "P0001" }),
+        });
+        await expect(remember()).rejects.toThrow("the session has been deleted");
+      }
+      await save(user, "user:late");
+      expect(await store.artifacts.list(KEY)).toEqual(["user:late", "user:logo"]);
+    });
+
     test("a whole image of the first format loads at any size, even if its session was held at the upgrade", async () => {
       const address = await firstFormat(kind);
       // PostgreSQL sends two characters for a byte, so 280 MiB there is longer than the longest string.
@@ -105,4 +141,22 @@ test("upgrading a SQLite file erases what was deleted from it, and later deletio
   const { size } = statSync(file);
   await sessions.delete(SESSION);
   expect([storedText(file).includes("kettle"), statSync(file).size < size]).toEqual([false, true]);
+});
+
+test("a large SQLite file's upgrade is announced before it starts, and is finished after a kill", async () => {
+  const file = await firstFormat("sqlite");
+  await execute(file, "INSERT INTO adk_gen_bases VALUES ('large', 0, zeroblob(40e6))");
+  const open = `require("adk-gen").sqliteStore(${JSON.stringify(file)})`;
+  const child = spawn(process.execPath, ["-e", open], { stdio: ["ignore", "ignore", "pipe"] });
+  const exited = once(child, "exit");
+  expect(String(await once(child.stderr, "data"))).toMatch(/upgrading the store .* \(4\d MB\)/);
+  // The log grows this large only during the rewrite, which ends at 40 MB.
+  await vi.waitFor(() => expect(statSync(`${file}-wal`).size).toBeGreaterThan(8e6), { interval: 1, timeout: 10_000 });
+  child.kill("SIGKILL");
+  await exited;
+
+  const store = await openAt(file);
+  expect(storedText(file).includes("deletedearlier")).toBe(false);
+  expect(await store.artifacts.load(KEY, "notes", 0)).toEqual({ text: "v0" });
+  expect(await store.bases.load("large")).toHaveLength(40e6);
 });

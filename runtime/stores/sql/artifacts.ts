@@ -4,6 +4,7 @@ import { missingSession } from "../missing-session.js";
 import { BrokenConstraint, type Database, FOR_SHARE, type Statement } from "./database.js";
 import { ARTIFACTS, deleteInSteps } from "./deletion.js";
 import { hashKey, sessionHash, userHash } from "./keys.js";
+import { FORMAT_VERSION } from "./migrations.js";
 
 const NAMED = "FROM adk_gen_artifacts WHERE owner = $1 AND key = $2";
 const MAX_VERSION = 2 ** 31 - 1;
@@ -13,8 +14,8 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     name.startsWith("user:") ? userHash(key) : sessionHash(key),
     hashKey(name),
   ];
-  const saveForUser = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part)
-    SELECT $1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4`;
+  const saveForUser = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part, format)
+    SELECT $1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4, ${FORMAT_VERSION}`;
   const saveForSession = `${saveForUser} FROM adk_gen_sessions WHERE key = $1 ${FOR_SHARE[database.dialect]}`;
   const locks = new Locks();
   const insert = async (statement: Statement): Promise<number | undefined> => {

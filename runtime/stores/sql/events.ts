@@ -3,8 +3,8 @@ import type { Database } from "./database.js";
 import type { Lease } from "./lease.js";
 import { inSteps } from "./steps.js";
 
-const EVENTS_PER_PAGE = 2000;
-/** A page gives only the size of a larger event, so that no read of a log is long. */
+const EVENTS_PER_PAGE = 500;
+/** A page gives only the size of a larger event, so a page holds at most 4 MB. Larger events are read in steps. */
 const SMALL_EVENT_BYTES = 8192;
 
 const FROM = "FROM adk_gen_events WHERE session = $1 AND position >= $2";

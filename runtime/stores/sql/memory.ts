@@ -3,6 +3,7 @@ import { missingSession } from "../missing-session.js";
 import { MAX_QUERY_WORDS, wordsOf } from "../words.js";
 import { BrokenConstraint, type Database, FOR_SHARE, type Statement } from "./database.js";
 import { sessionHash, userHash } from "./keys.js";
+import { FORMAT_VERSION } from "./migrations.js";
 
 /** PostgreSQL indexes at most 1 MB of terms in a row, and a character can take three bytes. */
 const MAX_TERM_CHARACTERS = 300_000;
@@ -10,8 +11,8 @@ const MAX_TERM_CHARACTERS = 300_000;
 /** Words are split here, so that every store finds the same ones; the database indexes and ranks them. */
 export function sqlMemory(database: Database): Memory {
   const session = `(SELECT key FROM adk_gen_sessions WHERE key = $2 ${FOR_SHARE[database.dialect]})`;
-  const add = `INSERT INTO adk_gen_memory (user_key, session_key, entry, terms)
-    VALUES ($1, ${session}, $3, ${database.fullText.termsFrom("$4")})`;
+  const add = `INSERT INTO adk_gen_memory (user_key, session_key, entry, terms, format)
+    VALUES ($1, ${session}, $3, ${database.fullText.termsFrom("$4")}, ${FORMAT_VERSION})`;
   return {
     async add(user, entries) {
       if (entries.length === 0) return;

@@ -1,4 +1,5 @@
 import { AdkError } from "../../core/error.js";
+import { besideFormat1 } from "./beside-format-1.js";
 import type { Dialect } from "./database.js";
 
 const TYPES = {
@@ -21,28 +22,24 @@ const FULL_TEXT: Readonly<Record<Dialect, string>> = {
   postgres: "CREATE INDEX adk_gen_memory_index ON adk_gen_memory USING gin (terms);",
 };
 
-const UPGRADED = "a newer adk-gen has upgraded this store, so this process can start no more turns; upgrade it too";
+const FORMAT = "format INTEGER NOT NULL DEFAULT 1";
 
 /**
- * A process of format 1 may still be running. It takes a lease by an INSERT that names no format, which is refused. The
- * runs that it has begun go on, and a state key that they write gets a new stamp.
+ * SQLite keeps less than a page of a row in its b-tree, and leaves stray copies only of that part. The columns that
+ * follow this one lie in overflow pages, which a deletion overwrites whole.
  */
-const BESIDE_FORMAT_1: Readonly<Record<Dialect, string>> = {
+const PADDING = "padding BLOB NOT NULL DEFAULT (zeroblob(4096))";
+
+const ARTIFACTS: Readonly<Record<Dialect, string>> = {
   sqlite: `
-    CREATE TRIGGER adk_gen_outdated BEFORE INSERT ON adk_gen_sessions WHEN new.format < 2 BEGIN
-      SELECT RAISE(ABORT, '${UPGRADED}');
-    END;
-    CREATE TRIGGER adk_gen_unstamped AFTER UPDATE OF entry ON adk_gen_state WHEN new.stamp = old.stamp BEGIN
-      UPDATE adk_gen_state SET stamp = hex(randomblob(16)) WHERE owner = new.owner AND key = new.key;
-    END;`,
-  postgres: `
-    CREATE OR REPLACE FUNCTION adk_gen_outdated() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE '${UPGRADED}'; END $$;
-    CREATE TRIGGER adk_gen_outdated BEFORE INSERT ON adk_gen_sessions
-      FOR EACH ROW WHEN (new.format < 2) EXECUTE FUNCTION adk_gen_outdated();
-    CREATE OR REPLACE FUNCTION adk_gen_unstamped() RETURNS trigger LANGUAGE plpgsql
-      AS $$ BEGIN new.stamp = gen_random_uuid(); RETURN new; END $$;
-    CREATE TRIGGER adk_gen_unstamped BEFORE UPDATE OF entry ON adk_gen_state
-      FOR EACH ROW WHEN (new.stamp = old.stamp) EXECUTE FUNCTION adk_gen_unstamped();`,
+    ALTER TABLE adk_gen_artifacts RENAME TO adk_gen_artifacts_1;
+    CREATE TABLE adk_gen_artifacts (
+      owner TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, ${FORMAT}, ${PADDING},
+      name TEXT NOT NULL, part TEXT NOT NULL, PRIMARY KEY (owner, key, version)
+    );
+    INSERT INTO adk_gen_artifacts (owner, key, version, name, part) SELECT * FROM adk_gen_artifacts_1;
+    DROP TABLE adk_gen_artifacts_1;`,
+  postgres: `ALTER TABLE adk_gen_artifacts ADD COLUMN ${FORMAT};`,
 };
 
 const STAMP = "stamp TEXT NOT NULL DEFAULT 'first'";
@@ -57,14 +54,11 @@ const STAMPS: Readonly<Record<Dialect, string>> = {
   postgres: `ALTER TABLE adk_gen_state ADD COLUMN ${STAMP};`,
 };
 
-/** The index forgets a deleted entry's words, and the file counts the deletions since it was last rewritten. */
+/** The index forgets a deleted entry's words, and the file counts the sessions deleted since its tables were rebuilt. */
 const SQLITE_ERASURE = `
   INSERT INTO adk_gen_memory_index (adk_gen_memory_index, rank) VALUES ('secure-delete', 1);
   ALTER TABLE adk_gen_format ADD COLUMN deletions INTEGER NOT NULL DEFAULT 0;
   CREATE TRIGGER adk_gen_session_deleted AFTER DELETE ON adk_gen_sessions BEGIN
-    UPDATE adk_gen_format SET deletions = deletions + 1;
-  END;
-  CREATE TRIGGER adk_gen_artifact_deleted AFTER DELETE ON adk_gen_artifacts BEGIN
     UPDATE adk_gen_format SET deletions = deletions + 1;
   END;`;
 
@@ -101,15 +95,18 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
   },
   (dialect) => `
     ALTER TABLE adk_gen_sessions ADD COLUMN epoch TEXT NOT NULL DEFAULT '';
-    ALTER TABLE adk_gen_sessions ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE adk_gen_sessions ADD COLUMN ${FORMAT};
+    ALTER TABLE adk_gen_memory ADD COLUMN ${FORMAT};
     ALTER TABLE adk_gen_images ADD COLUMN generation INTEGER;
     ALTER TABLE adk_gen_images ADD COLUMN layer_count INTEGER;
     CREATE TABLE adk_gen_image_chunks (
       ${SESSION}, key TEXT NOT NULL, layer INTEGER NOT NULL, generation INTEGER NOT NULL, position INTEGER NOT NULL,
-      bytes ${TYPES[dialect].blob} NOT NULL, PRIMARY KEY (session, key, layer, generation, position)
+      ${dialect === "sqlite" ? `${PADDING},` : ""} bytes ${TYPES[dialect].blob} NOT NULL,
+      PRIMARY KEY (session, key, layer, generation, position)
     );
     ${STAMPS[dialect]}
-    ${BESIDE_FORMAT_1[dialect]}
+    ${ARTIFACTS[dialect]}
+    ${besideFormat1(dialect)}
     ${dialect === "sqlite" ? SQLITE_ERASURE : ""}`,
 ];
 

@@ -4,7 +4,8 @@ import { BrokenConstraint, type Database, type Statement } from "../database.js"
 import { type Connection, isBrokenConstraint, isBusy, patiently } from "./connection.js";
 import { Eraser } from "./eraser.js";
 import { SqlitePresence } from "./presence.js";
-import { hasDeletions, rewrite, splitWholeImages } from "./rewrite.js";
+import { eraseStrayCopies, hasDeletions } from "./stray-copies.js";
+import { splitWholeImages } from "./upgrade.js";
 
 interface Write {
   readonly statements: readonly Statement[];
@@ -41,7 +42,7 @@ export class SqliteDatabase implements Database {
     this.#connection = connection;
     this.#presence = new SqlitePresence(`${file}-processes`);
     this.#eraser = new Eraser(connection);
-    this.#rewriteIfAlone();
+    this.#eraseStrayCopiesIfAlone();
   }
 
   read<Row>(statement: Statement): Promise<Row[]> {
@@ -77,7 +78,7 @@ export class SqliteDatabase implements Database {
     this.#closed = true;
     await this.#flushing;
     await this.#eraser.close();
-    this.#rewriteIfAlone();
+    this.#eraseStrayCopiesIfAlone();
     this.#presence.close();
     this.#connection.close();
   }
@@ -91,12 +92,14 @@ export class SqliteDatabase implements Database {
     }
   }
 
-  /** A rewrite that fails, for want of disk say, leaves the store sound, and is tried again at the next chance. */
-  #rewriteIfAlone(): void {
+  /** A failure, for want of disk say, leaves the store sound, and is tried again at the next chance. */
+  #eraseStrayCopiesIfAlone(): void {
     try {
-      if (hasDeletions(this.#connection) && this.#presence.isAlone()) rewrite(this.#connection);
+      if (hasDeletions(this.#connection) && this.#presence.isAlone()) eraseStrayCopies(this.#connection);
     } catch (error) {
-      process.emitWarning(`the store ${this.file} could not be rewritten after a deletion: ${messageOf(error)}`);
+      process.emitWarning(
+        `the tables of the store ${this.file} could not be rebuilt after a deletion: ${messageOf(error)}`,
+      );
     }
   }
 
