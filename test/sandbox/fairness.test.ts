@@ -1,6 +1,8 @@
 import { getEventListeners } from "node:events";
+import { PassThrough } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
+import { readInTurns } from "../../runtime/sandbox/engines/pyodide/pool/read-in-turns.js";
 import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
 import { inLane } from "../../runtime/sandbox/images/lanes.js";
 import { gate, tick, tool } from "../support/agents.js";
@@ -56,6 +58,23 @@ test("users take turns at moving large images, two at a time", async () => {
   }
   await Promise.all(moves);
   expect(seen).toEqual(["a1,b1", "b1,c1", "c1,a2", "a2,b2", "b2,a3", "a3"]);
+});
+
+test("results that are slow to parse get a turn of the event loop each, and lose no data", async () => {
+  const seen: string[] = [];
+  const pipes = ["a", "b", "c"].map((name) => {
+    const pipe = new PassThrough();
+    readInTurns(pipe, (data) => {
+      seen.push(name + data);
+      setImmediate(() => seen.push("turn"));
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    });
+    return pipe;
+  });
+  await tick();
+  for (const pipe of pipes) pipe.write("1");
+  await vi.waitUntil(() => seen.length === 6);
+  expect(seen).toEqual(["a1", "turn", "b1", "turn", "c1", "turn"]);
 });
 
 test("many calls on one signal share one listener, and all stop when it aborts", async () => {

@@ -1,6 +1,7 @@
 import { AdkError } from "../../../core/error.js";
+import type { Json } from "../../../core/json.js";
 import { isRecord, parseJson } from "../../../values/json.js";
-import { validate } from "../../../values/validate.js";
+import { MAX_VALUE_DEPTH } from "../../../values/validate.js";
 import { CallClock, type TimeLimits } from "../../call-clock.js";
 import type { CapturedOutput, EngineHost, EngineOutcome } from "../../engine.js";
 import type { FileOperations } from "../../files/requests.js";
@@ -150,12 +151,12 @@ class RunningCall implements WorkerListener {
   #takeResult(message: Record<string, unknown>, value: Uint8Array): void {
     const ending = ENDINGS.find((known) => known === message.ending) ?? "crash";
     const fits = value.length > 0 && value.length <= this.#plan.message.outputBytes;
-    const checked = validate({}, fits ? (parseJson(textOf(value)) ?? null) : null);
+    const output = fits ? parseJson(textOf(value)) : null;
     this.#answer = {
       ending,
       detail: String(message.detail).slice(0, 200),
       captured: this.#capturedFrom(message.captured),
-      output: checked.ok ? checked.value : null,
+      output: isSound(output, 0) ? output : null,
     };
     if (this.#plan.message.save && (ending === "success" || ending === "exception")) this.#awaitImage("saving");
     else this.#finish(this.#answer);
@@ -210,6 +211,13 @@ class RunningCall implements WorkerListener {
     this.#worker.listener = undefined;
     this.#resolve(report);
   }
+}
+
+/** Parsed JSON may still be too deep, or hold an infinite number. Unlike `validate`, this makes no copy of a large value. */
+function isSound(value: unknown, depth: number): value is Json {
+  if (value === undefined || depth > MAX_VALUE_DEPTH) return false;
+  if (typeof value !== "object" || value === null) return typeof value !== "number" || Number.isFinite(value);
+  return (Array.isArray(value) ? value : Object.values(value)).every((item) => isSound(item, depth + 1));
 }
 
 function textOf(bytes: Uint8Array): string {

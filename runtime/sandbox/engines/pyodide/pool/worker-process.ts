@@ -8,6 +8,7 @@ import type { PagedBytes } from "../../../memory/paged-bytes.js";
 import { sandboxFolder, type WorkerBase } from "../base-parts.js";
 import { type CallMessage, frameHead, PIPE_FD, type ReplyMessage } from "../protocol.js";
 import { type FrameLimits, FrameReader, type UntrustedFrame } from "./frame-reader.js";
+import { readInTurns } from "./read-in-turns.js";
 
 const START_TIMEOUT_MS = 60_000;
 /** How long a worker gets to report its output before it is killed. */
@@ -150,7 +151,7 @@ export class WorkerProcess {
   #readFrames(): void {
     const reader = new FrameReader();
     const limits = (): FrameLimits => this.listener?.limits ?? IDLE_LIMITS;
-    this.#pipe.on("data", (data: Buffer) => {
+    readInTurns(this.#pipe, (data) => {
       if (!this.#alive) return;
       try {
         for (const frame of reader.read(data, limits)) {
