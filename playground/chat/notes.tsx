@@ -8,6 +8,7 @@ import { brief } from "../widgets/format.js";
 const COMPACTIONS: Record<CompactionStep["kind"], string> = {
   shorten: "Shortened long messages and results",
   flatten: "Retold earlier calls and files as text",
+  withhold: "Withheld what the provider refused",
   replace: "Condensed earlier messages",
 };
 
