@@ -5,7 +5,7 @@ import type { Llm, LlmResponse } from "../core/llm.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { compact } from "../values/json.js";
 import { draftOf, isEmpty, isRejection, isWhole, ReplyCollector } from "./model-reply.js";
-import { prepareRequest, type RequestHead, reviewResponse } from "./model-request.js";
+import { type RequestHead, requestOn, reviewRequest, reviewResponse } from "./model-request.js";
 
 /** A reply that is ready to be published. */
 export interface Reply {
@@ -29,7 +29,9 @@ const CUT_SLACK_TOKENS = 4;
 /** Asks once, with the agent's hooks. A reply that does not come whole is recorded as far as it got, and fails the call. */
 export async function askModel(asking: Asking, contents: Content[], onAccepted?: () => Promise<void>): Promise<Reply> {
   const { model, run, head } = asking;
-  const { request, replacement } = await prepareRequest(run, head, contents);
+  const { request, replacement } = run.hooks?.beforeModel
+    ? await reviewRequest(run, head, contents)
+    : { request: requestOn(contents, head), replacement: undefined };
   if (replacement) return replyOf(replacement, false, false, asking);
   // Text that a hook may yet replace must reach neither the caller nor the log.
   const isReviewed = run.hooks?.afterModel !== undefined;
@@ -60,16 +62,20 @@ function checkPromptWasWhole({ name, contextTokens = 0 }: Llm, { usage }: LlmRes
   }
 }
 
-async function replyOf(
-  response: LlmResponse,
-  isSilent: boolean,
-  isRefused: boolean,
-  { model, run }: Asking,
-): Promise<Reply> {
+function replyOf(response: LlmResponse, isSilent: boolean, isRefused: boolean, asking: Asking): Reply | Promise<never> {
   const { finishReason, finishMessage } = response;
   const draft = draftOf(response);
   if (isWhole(response)) return { draft, slip: isSilent ? "empty" : undefined, finishMessage };
   if (finishReason === "MALFORMED_FUNCTION_CALL") return { draft, slip: "malformed", finishMessage };
+  return failUnfinished(draft, response, isRefused, asking);
+}
+
+async function failUnfinished(
+  draft: EventDraft,
+  { finishReason, finishMessage }: LlmResponse,
+  isRefused: boolean,
+  { model, run }: Asking,
+): Promise<never> {
   await run.emit({ ...draft, turnComplete: false });
   const reason = `it stopped for the reason ${finishReason}${finishMessage ? ` (${finishMessage})` : ""}`;
   const code = isRefused ? "request_refused" : undefined;

@@ -22,7 +22,8 @@ export async function dispatchCalls(
   calls: readonly FunctionCall[],
   resume?: PositionOf<"calls">,
 ): Promise<Outcome | undefined> {
-  await run.invocation.refreshSharedState();
+  const refreshed = run.invocation.refreshSharedState();
+  if (refreshed) await refreshed;
   run.surroundings.cancellation.throwIfCancelled();
   // Each call may listen to the run's signal, which Node would take for a leak.
   if (calls.length > 1) setMaxListeners(0, run.context.signal);

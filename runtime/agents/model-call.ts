@@ -3,7 +3,7 @@ import type { ToolDeclaration } from "../core/tool.js";
 import type { History } from "../session/history.js";
 import { jsonBytes } from "../session/shorten.js";
 import type { AgentRun } from "../turn/agent-run.js";
-import { askModel, type Reply } from "./ask-model.js";
+import { type Asking, askModel, type Reply } from "./ask-model.js";
 import { renderInstruction } from "./instruction.js";
 import { isRejection } from "./model-reply.js";
 import type { RequestHead } from "./model-request.js";
@@ -40,7 +40,7 @@ export async function callModel(
   }
 }
 
-async function askOnHistory(
+function askOnHistory(
   { model, limits }: ModelAgentSetup,
   run: AgentRun,
   history: History,
@@ -48,15 +48,14 @@ async function askOnHistory(
 ): Promise<Reply> {
   const contents = history.contents(limits?.history);
   const call = { model, run, head, wasFiltered: history.wasFiltered };
-  let rejection: AdkError | undefined;
-  if (model.contextTokens === undefined) {
-    try {
-      return await askModel(call, contents);
-    } catch (error) {
-      if (!isRejection(error)) throw error;
-      rejection = error;
-    }
-  }
+  if (model.contextTokens !== undefined) return askCompacting(call, history, limits?.history);
+  return askModel(call, contents).catch((error: unknown) => {
+    if (!isRejection(error)) throw error;
+    return askCompacting(call, history, limits?.history, error);
+  });
+}
+
+async function askCompacting(call: Asking, history: History, limit?: number, rejection?: AdkError): Promise<Reply> {
   const { askFitting } = await import("./compaction/fitting.js");
-  return askFitting({ ...call, history, limit: limits?.history, ask: askModel.bind(undefined, call) }, rejection);
+  return askFitting({ ...call, history, limit, ask: askModel.bind(undefined, call) }, rejection);
 }

@@ -7,6 +7,8 @@ import { newCallId } from "../session/new-event.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { validate } from "../values/validate.js";
 
+const STOPPED = { finishReason: "STOP" } as const;
+
 export interface ReadOptions {
   /** Whether streamed text is handed to the caller as it comes. */
   readonly publish: boolean;
@@ -61,7 +63,7 @@ export class ReplyCollector {
       throw asAdkError("model", `the model ${model.name} failed`, error);
     }
     if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
-    if (whole.finishReason === undefined) whole = { ...whole, finishReason: "STOP" };
+    if (whole.finishReason === undefined) whole = Object.assign({}, whole, STOPPED);
     if (whole.content || this.#text === "") return whole;
     return { ...whole, content: { role: "model", parts: [{ text: this.#text }] } };
   }
@@ -94,8 +96,8 @@ export function isWhole({ finishReason }: LlmResponse): boolean {
 }
 
 export function isEmpty({ content }: LlmResponse): boolean {
-  const hasSubstance = ({ functionCall, ...part }: ModelPart): boolean =>
-    functionCall !== undefined || (!part.thought && (Boolean(part.text?.trim()) || isMedia(part)));
+  const hasSubstance = (part: ModelPart): boolean =>
+    part.functionCall !== undefined || (!part.thought && (Boolean(part.text?.trim()) || isMedia(part as Part)));
   return !content?.parts.some(hasSubstance);
 }
 

@@ -9,13 +9,12 @@ import { isRecord } from "../values/json.js";
 export type RequestHead = Omit<LlmRequest, "contents">;
 
 /** The request as the `before_model` hooks leave it, and the reply that one of them gives in the model's place. */
-export async function prepareRequest(
+export async function reviewRequest(
   run: AgentRun,
   head: RequestHead,
   contents: Content[],
-): Promise<{ request: LlmRequest; replacement?: LlmResponse | undefined }> {
-  const { beforeModel } = run.hooks ?? {};
-  if (!beforeModel) return { request: requestOn(contents, head, undefined) };
+): Promise<{ request: LlmRequest; replacement: LlmResponse | undefined }> {
+  const { beforeModel = [] } = run.hooks ?? {};
   let editing = true;
   const request = requestOn(contents, structuredClone(head), () => editing);
   const replacement = await run.guard("a before_model hook", () =>
@@ -52,7 +51,7 @@ function checkResponse(value: OrNothing<LlmResponse>): LlmResponse | undefined {
  * A request that shares the live history until that grows, so that a step copies nothing and a kept request
  * still shows what was sent. While hooks are `editing`, the first read makes a copy that they may change.
  */
-function requestOn(live: Content[], head: RequestHead, editing: (() => boolean) | undefined): LlmRequest {
+export function requestOn(live: Content[], head: RequestHead, editing?: () => boolean): LlmRequest {
   const { length } = live;
   let own: Content[] | undefined;
   return {

@@ -47,12 +47,12 @@ export interface WaitingCall {
 export type CallResult = FinishedCall | WaitingCall;
 
 /** Runs one of a model's calls. Whatever fails becomes an error result for the model. */
-export async function runCall(
+export function runCall(
   run: AgentRun,
   offer: Offer,
   asked: FunctionCall,
   resume: Position | undefined,
-): Promise<CallResult> {
+): CallResult | Promise<CallResult> {
   const { log, pending } = run.invocation;
   const shown = getOwn(pending, asked.id);
   const approved = shown && log.confirmations.get(asked.id);
@@ -113,7 +113,8 @@ class ToolCall {
   #plan(approved: boolean | undefined, resume: Position | undefined): CallPlan<Paused> {
     const asked = this.#call;
     const tool = this.#offer.tools.get(asked.name);
-    const call = tool ? { ...asked, args: repair(tool.parameters, asked.args) as JsonObject } : asked;
+    const repaired = tool ? (repair(tool.parameters, asked.args) as JsonObject) : asked.args;
+    const call = repaired === asked.args ? asked : { ...asked, args: repaired };
     return {
       call,
       tool,

@@ -173,7 +173,8 @@ export class History {
 
   #close({ calls, results, attachments, held }: OpenReply): void {
     const parts = calls.map((call) => results.get(call.id) ?? errorResult(call, LOST));
-    this.#push({ role: "tool", parts: parts.concat(attachments) });
+    for (const attachment of attachments) parts.push(attachment);
+    this.#push({ role: "tool", parts });
     for (const content of held) this.#push(content);
     this.#open = undefined;
   }

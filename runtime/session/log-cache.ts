@@ -45,14 +45,17 @@ export class LogCache {
   }
 }
 
-/** Empties `pending`. */
-function weigh(pending: unknown[]): number {
+/** Empties `pending`. It runs on every event, so it makes no list of an object's values. */
+function weigh(pending: object[]): number {
   let bytes = 0;
-  while (pending.length > 0) {
-    const value = pending.pop();
+  const add = (value: unknown): void => {
     bytes += BYTES_PER_VALUE;
     if (typeof value === "string") bytes += value.length;
-    else if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) pending.push(inner);
+    else if (typeof value === "object" && value !== null) pending.push(value);
+  };
+  for (let value = pending.pop(); value; value = pending.pop()) {
+    if (Array.isArray(value)) for (const item of value) add(item);
+    else for (const key in value) add((value as Record<string, unknown>)[key]);
   }
   return bytes;
 }

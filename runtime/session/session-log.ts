@@ -35,7 +35,7 @@ export class SessionLog {
     const { actions, content } = event;
     if (event.author === USER && content) this.turnStart = this.events.length;
     this.events.push(event);
-    for (const key of Object.keys(actions.stateDelta)) {
+    for (const key in actions.stateDelta) {
       if (scopeOf(key) === "session") this.state.set(key, actions.stateDelta[key] ?? null);
     }
     for (const { functionCall: call, functionResponse: result } of content?.parts ?? []) {

@@ -7,6 +7,8 @@ import { artifactText } from "../values/media.js";
 const LEAST_SHOWN_BYTES = 100;
 /** Room for a note and the punctuation around it. */
 const NOTE_BYTES = 64;
+/** The most bytes that JSON writes for one that `leastBytes` counts, which it does for the longest number. */
+const MOST_GROWTH = 25;
 
 /** What a value takes in a request: its size as JSON, in UTF-8. */
 export function jsonBytes(value: unknown): number {
@@ -19,13 +21,26 @@ export function jsonBytesUpTo(value: Json, most: number): number {
   return least > most ? least : jsonBytes(value);
 }
 
+/** Whether a value takes at most `bytes` as JSON. One that is far smaller is not written out. */
+function fits(value: Json, bytes: number): boolean {
+  const least = leastBytes(value, bytes);
+  return least <= bytes && ((least + 1) * MOST_GROWTH <= bytes || jsonBytes(value) <= bytes);
+}
+
 /** A lower bound on a value's size as JSON. Counting stops once it is above `most`. */
 function leastBytes(value: Json, most: number): number {
   if (typeof value === "string") return value.length;
   if (typeof value !== "object" || value === null) return 1;
   let bytes = 0;
-  for (const item of Array.isArray(value) ? value : Object.values(value)) {
-    bytes += 1 + leastBytes(item, most - bytes);
+  if (Array.isArray(value)) {
+    for (const item of value) {
+      bytes += 1 + leastBytes(item, most - bytes);
+      if (bytes > most) break;
+    }
+    return bytes;
+  }
+  for (const key in value) {
+    bytes += 1 + key.length + leastBytes(value[key] as Json, most - bytes);
     if (bytes > most) break;
   }
   return bytes;
@@ -42,7 +57,7 @@ export function shortenPart(part: Part, bytes: number): Part {
     const args = shortenObject(call.args, bytes);
     return args === call.args ? part : { ...part, functionCall: { ...call, args } };
   }
-  if (jsonBytesUpTo(text ?? part.inlineData?.data ?? part.fileData?.fileUri ?? "", bytes) <= bytes) return part;
+  if (fits(text ?? part.inlineData?.data ?? part.fileData?.fileUri ?? "", bytes)) return part;
   // A provider's signature vouches for the whole text, so it is left behind.
   if (text !== undefined) return { text: shortenText(text, bytes), ...(part.thought && { thought: true }) };
   const fileText = artifactText(part);
@@ -55,13 +70,13 @@ export function noteForFile(part: Part): Part {
 
 /** The object itself if it fits. Otherwise its small fields stay whole, and its large ones share what is left. */
 export function shortenObject(object: JsonObject, bytes: number): JsonObject {
-  if (jsonBytesUpTo(object, bytes) <= bytes) return object;
+  if (fits(object, bytes)) return object;
   return shortenFields(object, bytes) ?? { result: shortenText(JSON.stringify(object), bytes - '{"result":}'.length) };
 }
 
 /** The start and the end of a text, around a note of what was cut. As JSON it takes at most `bytes`, or only the note's. */
 export function shortenText(text: string, bytes: number): string {
-  if (jsonBytesUpTo(text, bytes) <= bytes) return text;
+  if (fits(text, bytes)) return text;
   if (bytes < LEAST_SHOWN_BYTES) return `[${text.length} characters are left out]`;
   const sideBytes = (bytes - NOTE_BYTES) / 2;
   const start = sliceWithin((length) => text.slice(0, length), sideBytes).replace(/\p{Cs}$/u, "");

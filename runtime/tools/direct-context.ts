@@ -5,6 +5,7 @@ import type { StateSchema } from "../core/state.js";
 import { type ArtifactStore, type SessionKey, sessionKeyText } from "../core/store.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { LiveState } from "../session/live-state.js";
+import { newCallId } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
 import { InMemoryStore } from "../stores/in-memory.js";
 
@@ -31,7 +32,7 @@ export function directContexts(
     return {
       ...key,
       invocationId: randomUUID(),
-      functionCallId: `adk-${randomUUID()}`,
+      functionCallId: newCallId(),
       agentName,
       userContent: { role: "user", parts: [] },
       scopes: undefined,

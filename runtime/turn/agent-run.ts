@@ -122,7 +122,8 @@ export class AgentRun implements Viewpoint {
       await this.invocation.commit(event);
       this.surroundings.answer.note(event);
     }
-    await this.invocation.sink(event);
+    const taken = this.invocation.sink(event);
+    if (taken) await taken;
   }
 
   /** Awaits a user's code, which a cancellation does not wait for. */

@@ -34,7 +34,7 @@ export class Cancellation {
       };
       const forget = (): void => {
         this.#listeners.delete(giveUp);
-        clearTimeout(timer);
+        if (timer) clearTimeout(timer);
       };
       if (this.#cancelled) giveUp(this.signal.reason);
       else this.#listeners.add(giveUp);

@@ -16,6 +16,7 @@ export function repair(schema: JsonSchema, value: Json): Json {
 
 /** The value may fit any of `schemas`, so it is changed only if that is wrong for them all. */
 function repairAt(schemas: readonly JsonSchema[], given: Json, root: JsonSchema, depth: number): Json {
+  if (typeof given === "number" || typeof given === "boolean") return given;
   const choices = choicesOf(schemas, root);
   if (depth > MAX_VALUE_DEPTH || choices.length === 0) return given;
   const value = choices.some((choice) => admitsKindOf(choice, given)) ? given : reread(given, choices);
@@ -32,8 +33,9 @@ function repairAt(schemas: readonly JsonSchema[], given: Json, root: JsonSchema,
 function repairFields(objects: readonly JsonSchema[], value: JsonObject, root: JsonSchema, depth: number): JsonObject {
   let changed = false;
   const fields: [string, Json][] = [];
-  for (const [key, given] of Object.entries(value)) {
-    const schemas = objects.flatMap((object) => schemaOfField(object, key) ?? []);
+  for (const key of Object.keys(value)) {
+    const given = value[key] as Json;
+    const schemas = objects.map((object) => schemaOfField(object, key)).filter((schema) => schema !== undefined);
     const isAbsent =
       given === null &&
       schemas.length > 0 &&

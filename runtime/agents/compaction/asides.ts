@@ -3,7 +3,7 @@ import type { AdkError } from "../../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../../core/llm.js";
 import type { AgentRun } from "../../turn/agent-run.js";
 import { isRejection, ReplyCollector } from "../model-reply.js";
-import { prepareRequest, type RequestHead } from "../model-request.js";
+import { type RequestHead, reviewRequest } from "../model-request.js";
 
 /** The model calls that a compaction makes for itself. Their replies are not published, and their usage is counted. */
 export class Asides {
@@ -20,7 +20,7 @@ export class Asides {
 
   /** The agent's request on these messages, after its hooks. `undefined` when a hook keeps it from the model. */
   async prepare(contents: Content[]): Promise<LlmRequest | undefined> {
-    const { request, replacement } = await prepareRequest(this.#run, this.#head, contents);
+    const { request, replacement } = await reviewRequest(this.#run, this.#head, contents);
     return replacement ? undefined : request;
   }
 

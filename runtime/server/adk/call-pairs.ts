@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
 import type { FunctionResponse, Part } from "../../core/content.js";
 import { type CallFailure, type Event, USER } from "../../core/event.js";
+import { newCallId } from "../../session/new-event.js";
 import { getOwn } from "../../values/json.js";
 
 /** An imported call under its new id, and the result that was found for it. */
@@ -22,7 +22,7 @@ export function pairsIn(events: readonly Event[]): Map<Part, Pair> {
       const { functionCall: call, functionResponse: result } = part;
       if (call && event.author !== USER) {
         const pair: Pair = {
-          id: `adk-${randomUUID()}`,
+          id: newCallId(),
           name: call.name,
           givenId: call.id,
           caller: event,
