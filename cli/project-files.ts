@@ -5,7 +5,7 @@ import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
 import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { cacheFolder } from "../packaging/install/wheel-cache.js";
-import { findProjectDir } from "../runtime/app/project-dir.js";
+import { findProjectDir, packageNameAt } from "../runtime/app/project-dir.js";
 import { realPath, resolveLinks } from "../runtime/host-path.js";
 import { CommandError } from "./exit.js";
 
@@ -16,6 +16,7 @@ export function openProject(specDir: string, outDir: string): Project {
   return {
     dir,
     folders: { spec: projectPath(dir, specDir), generated: projectPath(dir, out) },
+    packageName: packageNameAt(dir),
     cache: cacheFolder(),
     read: readerAt(dir),
   };

@@ -31,6 +31,7 @@ export const declaration: adk.AppDeclaration = {
   name: "analyst",
   root: "analyst",
   folders: { spec: "spec", generated: "generated" },
+  packageName: "adk-gen",
   types: {
     Target: {
       description: "What a region is expected to sell in a year.",

@@ -16,6 +16,7 @@ export const declaration: adk.AppDeclaration = {
   name: "librarian",
   root: "librarian",
   folders: { spec: "spec", generated: "generated" },
+  packageName: "adk-gen",
   mcp: {
     handbook: {
       command: "npx",

@@ -97,6 +97,7 @@ export interface Spec {
   readonly name: string;
   readonly file: string;
   readonly folders: AppDeclaration["folders"];
+  readonly packageName: string | undefined;
   readonly root: string;
   readonly models: ReadonlyMap<string, ModelDeclaration>;
   readonly types: ReadonlyMap<string, Shape>;

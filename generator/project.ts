@@ -9,6 +9,8 @@ export interface Project {
   /** The project's absolute path. Only checks use it, so it never reaches the output. */
   readonly dir: string;
   readonly folders: AppDeclaration["folders"];
+  /** The name in the project's `package.json`. */
+  readonly packageName?: string | undefined;
   /** The absolute path of the package cache. Only checks use it. */
   readonly cache?: string;
   readonly read: ReadFile;

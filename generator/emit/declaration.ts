@@ -13,6 +13,7 @@ export function declarationOf(spec: Spec): AppDeclaration {
     name: spec.name,
     root: spec.root,
     folders: spec.folders,
+    packageName: hasPaths(spec) ? spec.packageName : undefined,
     models: unlessEmpty(Object.fromEntries(spec.models)),
     types: unlessEmpty(schemas.definitions),
     state: unlessEmpty(
@@ -30,6 +31,15 @@ export function declarationOf(spec: Spec): AppDeclaration {
     sandboxes: unlessEmpty(Object.fromEntries(spec.sandboxes)),
     agents: mapValues(spec.agents, (agent) => agentDeclaration(agent, schemas)),
   });
+}
+
+function hasPaths({ sandboxes, mcp }: Spec): boolean {
+  return (
+    [...mcp.values()].some((server) => "command" in server) ||
+    [...sandboxes.values()].some(
+      ({ mounts = {}, packages = [] }) => Object.keys(mounts).length > 0 || packages.some(({ path }) => path),
+    )
+  );
 }
 
 export function functionDeclaration(

@@ -33,6 +33,7 @@ export function lowerSpec(lowering: Lowering, written: Partial<Written.Spec>): S
     name: stemOf(source.file.path),
     file: source.file.path,
     folders: project.folders,
+    packageName: project.packageName,
     root: lowerRoot(lowering, written.root),
     models: each(written.models, lowerModel),
     types: lowerNamedTypes(lowering, written.types),

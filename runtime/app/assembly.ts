@@ -44,13 +44,16 @@ export interface AppOptions<Handlers> extends HostOptions {
 /** The options of a spec that names no handler. */
 export type OptionalAppOptions<Handlers> = Partial<AppOptions<Handlers>>;
 
-/** The body of every generated factory. Only the modules that release 0.1.0 generated pass their own URL. */
+/**
+ * The body of every generated factory. The modules that release 0.1.0 generated also pass their own URL, which is not
+ * used, since webpack replaces it with a path of the build machine.
+ */
 export function createAgent<Output, S>(
   declaration: AppDeclaration,
   options: Partial<AppOptions<object>>,
-  moduleUrl?: string,
+  _moduleUrl?: string,
 ): Agent<Output, S> {
-  const module = moduleUrl ?? callerModules(createAgent, 1)[0] ?? "";
+  const module = callerModules(createAgent, 1)[0] ?? "";
   // The types and the declaration are generated together, from one spec.
   return new Assembly(declaration, options, module).agent(declaration.root) as Agent<Output, S>;
 }
@@ -231,6 +234,6 @@ export class Assembly {
   #projectDir(): string {
     // A module that is no file was evaluated by a bundle, which then holds this code too.
     const file = filePath(this.#module) ?? runningFile;
-    return this.#options.projectDir ?? projectOfModule(file, this.#app.folders.generated);
+    return this.#options.projectDir ?? projectOfModule(file, this.#app);
   }
 }

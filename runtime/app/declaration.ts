@@ -13,6 +13,8 @@ export interface AppDeclaration {
   readonly root: string;
   /** The folders that no sandbox may write to. */
   readonly folders: { readonly spec: string; readonly generated: string };
+  /** The name of the package that the spec's paths start from. A spec with no paths has none. */
+  readonly packageName?: string;
   readonly models?: Table<ModelDeclaration>;
   /** The targets of every `$ref` below. */
   readonly types?: Table<JsonSchema>;

@@ -61,7 +61,7 @@ export class Descriptors {
     const description = this.get(fd);
     if (exact && fd === lowest) return fd;
     if (exact && (lowest < 0 || lowest >= MAX_DESCRIPTORS)) throw errnoError("EBADF");
-    // The worker captures the standard streams by their numbers. On EBUSY, C would try again for ever.
+    // The engine captures the standard streams by their numbers. On EBUSY, C would try again for ever.
     if (exact && lowest < STANDARD_STREAMS.length) throw errnoError("EACCES");
     if (exact && this.table.has(lowest)) this.close(lowest);
     const copy = this.lowestFree(lowest);

@@ -8,8 +8,6 @@ import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } fr
 import { isSessionFolder } from "./session-name.js";
 import { type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
 
-export { SESSION_FOLDER_PREFIX } from "./session-name.js";
-
 export interface HostFolder {
   /** A real path, with no link in it. */
   readonly root: string;

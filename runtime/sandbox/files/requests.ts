@@ -1,4 +1,4 @@
-// What a worker may ask of the parent's file system. Flags and modes have Emscripten's values on every host.
+// What an engine may ask of the host's file system. Flags and modes have Emscripten's values on every host.
 
 export const OPEN = {
   accessMask: 3,
@@ -48,7 +48,7 @@ export interface FileOperations {
   duplicate(fd: number, lowest: number, exact: boolean): number;
   flags(fd: number): number;
   read(fd: number, length: number, position: number): Uint8Array;
-  /** Answers with a stream's number when the bytes belong in stdout or stderr, which the worker holds. */
+  /** Answers with a stream's number when the bytes belong in stdout or stderr, which the engine holds. */
   write(fd: number, position: number, bytes: Uint8Array): number | { readonly stream: 1 | 2 };
   seek(fd: number, offset: number, whence: number): number;
   truncate(fd: number, size: number): number;

@@ -1,0 +1,45 @@
+import { describe, expect, test } from "vitest";
+import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import { projectOfModule } from "../../runtime/app/project-dir.js";
+import { pythonTool } from "../../runtime/index.js";
+import { Folder, scratchDir } from "../support/scratch.js";
+
+const app: AppDeclaration = {
+  name: "app",
+  root: "main",
+  folders: { spec: "spec", generated: "generated" },
+  packageName: "agents",
+  agents: {},
+};
+
+function folderOf(files: Record<string, string>) {
+  const folder = new Folder(scratchDir());
+  folder.write(files);
+  return folder;
+}
+
+describe("the folder that a bundle's paths start from", () => {
+  test.each([
+    ["its package, by name", { "p/package.json": '\ufeff{"name":"agents"}', "p/out/adk-gen-files/a": "" }, "p"],
+    ["its package, renamed", { "p/package.json": '{"name":"new"}', "p/generated/app.ts": "" }, "p"],
+    ["a package with no name", { "p/package.json": "{}" }, "p"],
+    ["its own, under another package", { "p/package.json": '{"name":"other"}', "p/out/adk-gen-files/a": "" }, "p/out"],
+    ["its own, under a stray manifest", { "package.json": "{}", "p/adk-gen-files/a": "" }, "p"],
+  ])("is %s", (_, files, expected) => {
+    const folder = folderOf(files);
+    expect(projectOfModule(folder.path("p/out/main.mjs"), app)).toBe(folder.path(expected));
+  });
+
+  test("is never another package of the workspace", () => {
+    const folder = folderOf({ "api/package.json": '{"name":"api"}', "api/generated/other.ts": "" });
+    expect(() => projectOfModule(folder.path("api/out/main.mjs"), app)).toThrow(
+      /start from the package "agents", but its code runs in "api".*pass the factory a projectDir/,
+    );
+  });
+});
+
+test("a local wheel that was not shipped fails as the sandbox is made", () => {
+  const file = "a-1-py3-none-any.whl";
+  const packages = [{ name: "a", version: "1", file, sha256: "0".repeat(64), path: folderOf({}).path(file) }];
+  expect(() => pythonTool({ name: "python", mode: "repl", packages })).toThrow(/the wheel .*a-1-py3.* does not exist/);
+});
