@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { AdkError } from "../core/error.js";
@@ -56,13 +57,17 @@ export function sandboxGrants(
     key,
     resolveEnvValue(value, options, `the sandbox "${name}"`),
   ]);
+  const packages = sandbox.packages?.map((wheel) =>
+    wheel.path === undefined ? wheel : { ...wheel, path: resolve(projectDir, wheel.path) },
+  );
+  // A warm cache would hide a wheel that was not shipped, until the first call on another machine.
+  const absent = packages?.find(({ path }) => path !== undefined && !existsSync(path));
+  if (absent) throw new AdkError("config", `the wheel ${absent.path} of "${name}" does not exist`);
   return {
     mounts: Object.fromEntries(mounts),
     env: Object.fromEntries(env),
     clock: sandbox.clock,
-    packages: sandbox.packages?.map((wheel) =>
-      wheel.path === undefined ? wheel : { ...wheel, path: resolve(projectDir, wheel.path) },
-    ),
+    packages,
     limits: sandbox.limits,
   };
 }

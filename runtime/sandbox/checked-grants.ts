@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { Tool } from "../core/tool.js";
@@ -70,8 +70,6 @@ export function checkGrants(name: string, grants: Grants): CheckedGrants {
     const facts = { mounts, env, functions: functions.map(factsOf), packages, limits };
     const [problem] = grantProblems(facts, CAPABILITIES[DEFAULT_ENGINE], guarded);
     if (problem) throw new Error(problem.message);
-    const absent = packages.find(({ path }) => path !== undefined && !existsSync(path));
-    if (absent) throw new Error(`the wheel ${absent.path} does not exist`);
     const checked = completeGrants({ ...grants, mounts });
     checked.mounts.forEach(ensureFolder);
     return checked;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { projectOfModule } from "../../runtime/app/project-dir.js";
-import { pythonTool } from "../../runtime/index.js";
+import { sandboxGrants } from "../../runtime/app/sandbox-grants.js";
 import { Folder, scratchDir } from "../support/scratch.js";
 
 const app: AppDeclaration = {
@@ -38,8 +38,10 @@ describe("the folder that a bundle's paths start from", () => {
   });
 });
 
-test("a local wheel that was not shipped fails as the sandbox is made", () => {
+test("a spec's local wheel that was not shipped fails as the sandbox is made", () => {
   const file = "a-1-py3-none-any.whl";
-  const packages = [{ name: "a", version: "1", file, sha256: "0".repeat(64), path: folderOf({}).path(file) }];
-  expect(() => pythonTool({ name: "python", mode: "repl", packages })).toThrow(/the wheel .*a-1-py3.* does not exist/);
+  const packages = [{ name: "a", version: "1", file, sha256: "0".repeat(64), path: `wheels/${file}` }];
+  expect(() => sandboxGrants("python", { mode: "repl", packages }, app, scratchDir(), {})).toThrow(
+    /the wheel .*a-1-py3-none-any.whl of "python" does not exist/,
+  );
 });
