@@ -29,7 +29,8 @@ describe("a CommonJS project", () => {
   test("compiles with tsc, and runs from another folder", () => {
     expect(project.build().tsc()).toMatchObject({ status: 0, stdout: "" });
     expect(project.read("dist/generated/analyst.js")).toContain('require("adk-gen")');
-    expect(project.read("generated/analyst.ts")).toBe(readFileSync(packageFile("generated/analyst.ts"), "utf8"));
+    const asModule = readFileSync(packageFile("generated/analyst.ts"), "utf8");
+    expect(project.read("generated/analyst.ts")).toBe(asModule.replace('packageName: "adk-gen"', 'packageName: "app"'));
     const ran = project.exec(process.execPath, [project.path("dist/main.js")], { cwd: "/" });
     expect(ran).toMatchObject({ status: 0, stdout: "13 function\n" });
   });
