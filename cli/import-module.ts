@@ -2,8 +2,8 @@ import { register } from "node:module";
 import { pathToFileURL } from "node:url";
 import { register as registerCommonJs } from "tsx/cjs/api";
 import { register as registerModules } from "tsx/esm/api";
-import { realPath } from "../runtime/host-path.js";
-import { packageFile } from "../runtime/package-file.js";
+import { realPath } from "../runtime/machine/host-path.js";
+import { packageFile } from "../runtime/machine/package-file.js";
 import type { HookData } from "./dev/reload-hook.js";
 
 export type ImportModule = (file: string) => Promise<Record<string, unknown>>;

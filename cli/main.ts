@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Console } from "node:console";
 import { Command, Option } from "commander";
-import { ownVersion } from "../runtime/package-file.js";
+import { ownVersion } from "../runtime/machine/package-file.js";
 import { EXIT, type ExitCode } from "./exit.js";
 import { repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
 

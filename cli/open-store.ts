@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { STORE_FOLDER } from "../runtime/app/protected-paths.js";
 import type { Store } from "../runtime/core/store.js";
-import { postgresStore, sqliteStore } from "../runtime/stores/durable.js";
 import { InMemoryStore } from "../runtime/stores/in-memory.js";
+import { postgresStore, sqliteStore } from "../runtime/stores/sql-stores.js";
 import { CommandError, EXIT } from "./exit.js";
 import { createFile } from "./output-files.js";
 

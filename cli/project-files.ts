@@ -6,7 +6,7 @@ import type { Project } from "../generator/project.js";
 import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { cacheFolder } from "../packaging/install/wheel-cache.js";
 import { findProjectDir, packageNameAt } from "../runtime/app/project-dir.js";
-import { realPath, resolveLinks } from "../runtime/host-path.js";
+import { realPath, resolveLinks } from "../runtime/machine/host-path.js";
 import { CommandError } from "./exit.js";
 
 /** The project that a generated folder belongs to. Its root is the one that the generated modules find at run time. */

@@ -3,7 +3,7 @@ import { type Diagnostic, diagnostic, hasErrors } from "./diagnostics/diagnostic
 import { emitGrantsPage } from "./emit/grants-page.js";
 import { emitModule } from "./emit/module.js";
 import { emitScaffold } from "./emit/scaffold.js";
-import { emitStubs } from "./emit/stubs.js";
+import { emitStubs } from "./emit/stub-file.js";
 import type { Spec } from "./ir.js";
 import type { PackageRequest } from "./lower/packages.js";
 import { handlersPathOf, stemOf } from "./names.js";

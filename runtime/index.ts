@@ -107,8 +107,8 @@ export type { Grants, LockedWheel, Mount, MountAccess, SandboxLimits, SandboxMod
 export type { RequestPolicy, SandboxPolicy } from "./sandbox/narrowing.js";
 export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./sandbox/tool.js";
 export type { SessionAddress, Sessions } from "./session/sessions.js";
-export { postgresStore, sqliteStore } from "./stores/durable.js";
 export { InMemoryStore } from "./stores/in-memory.js";
+export { postgresStore, sqliteStore } from "./stores/sql-stores.js";
 export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
 export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";
 export type { McpCommand, McpEndpoint, McpServer } from "./tools/mcp/server.js";

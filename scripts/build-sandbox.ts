@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
-import { realPath } from "../runtime/host-path.js";
+import { realPath } from "../runtime/machine/host-path.js";
 import {
   hashOfPacked,
   packFiles,

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
-import { type OwnBuild, STAMP_FILE } from "../runtime/own-build.js";
+import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
 import { buildPlayground } from "./build-playground.js";
 import { buildSandbox } from "./build-sandbox.js";
 import { buildSchemaValidators } from "./build-schema.js";
@@ -41,7 +41,7 @@ async function bundle(own: OwnBuild): Promise<void> {
     target: "node20.19",
   });
   describeChunks();
-  copyFileSync("runtime/traced.cjs", "dist/traced.cjs");
+  copyFileSync("runtime/machine/traced.cjs", "dist/traced.cjs");
 }
 
 /**

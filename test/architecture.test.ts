@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { Project } from "ts-morph";
 import { expect, test } from "vitest";
-import { packageFile } from "../runtime/package-file.js";
+import { packageFile } from "../runtime/machine/package-file.js";
 import { Folder, scratchDir } from "./support/scratch.js";
 
 const importing = (specifier, name = "thing") => `export { ${name} } from "${specifier}";\n`;

@@ -2,7 +2,7 @@ import * as library from "adk-gen";
 import * as server from "adk-gen/server";
 import { Node, Project } from "ts-morph";
 import { expect, test } from "vitest";
-import { packageFile } from "../runtime/package-file.js";
+import { packageFile } from "../runtime/machine/package-file.js";
 
 // A name that leaves these lists breaks users, and one that joins them is a promise.
 

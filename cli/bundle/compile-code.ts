@@ -1,6 +1,6 @@
 import { basename, join, resolve } from "node:path";
 import { type BuildFailure, build, type Message, type Plugin } from "esbuild";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
 import { CODE_FOLDER, type Contents } from "./contents.js";

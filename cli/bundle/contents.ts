@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import { CARRIED_FOLDER } from "../../runtime/package-file.js";
+import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 
 export type Entry =
   | { readonly kind: "text"; readonly text: string }

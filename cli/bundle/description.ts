@@ -1,5 +1,5 @@
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
-import { CARRIED_FOLDER } from "../../runtime/package-file.js";
+import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 
 export const DESCRIPTION_FILE = `${CARRIED_FOLDER}/apps.json`;
 

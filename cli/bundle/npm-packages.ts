@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { foldersUpFrom, readFolder, realPath } from "../../runtime/host-path.js";
+import { foldersUpFrom, readFolder, realPath } from "../../runtime/machine/host-path.js";
 import { SQLITE_DRIVER } from "../../runtime/stores/sql/sqlite/driver.js";
 import { type Manifest, readManifest } from "../own-package.js";
 import type { Contents } from "./contents.js";

@@ -1,6 +1,6 @@
 import { buildSync } from "esbuild";
-import { STAMP_FILE } from "../../runtime/own-build.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { STAMP_FILE } from "../../runtime/machine/own-build.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { SQLITE_DRIVER } from "../../runtime/stores/sql/sqlite/driver.js";
 import { CommandError } from "../exit.js";
 import type { Contents } from "./contents.js";

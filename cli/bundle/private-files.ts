@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename } from "node:path";
-import { hostPath } from "../../runtime/host-path.js";
+import { hostPath } from "../../runtime/machine/host-path.js";
 import { SESSION_FOLDER_PREFIX } from "../../runtime/sandbox/files/session-name.js";
 import { STORE_FOLDER } from "../../runtime/sandbox/mount-danger.js";
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import type { Loader, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin } from "esbuild";
 import { findProjectDir } from "../../runtime/app/project-dir.js";
-import { packageFile, requireFrom } from "../../runtime/package-file.js";
+import { packageFile, requireFrom } from "../../runtime/machine/package-file.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hostPath, readFolder, realPath } from "../../runtime/host-path.js";
+import { hostPath, readFolder, realPath } from "../../runtime/machine/host-path.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";

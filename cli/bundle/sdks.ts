@@ -1,7 +1,7 @@
 import type { Plugin } from "esbuild";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { apiOf, parseModelReference } from "../../runtime/models/reference.js";
-import { packageFile } from "../../runtime/package-file.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";

@@ -5,7 +5,7 @@ import { renderTemplate } from "../../generator/emit/template.js";
 import type { Spec } from "../../generator/ir.js";
 import { handlersPathOf } from "../../generator/names.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
-import { CARRIED_FOLDER } from "../../runtime/package-file.js";
+import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
 import { compileCode } from "./compile-code.js";

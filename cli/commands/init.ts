@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
 import { renderTemplate } from "../../generator/emit/template.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { buildProject } from "../build-project.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { createFile } from "../output-files.js";

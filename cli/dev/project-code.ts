@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { importModule, registerOwnHooks, registerTypeScript } from "../import-module.js";
 import { REVISION } from "./reload-hook.js";
 

@@ -8,7 +8,7 @@ import type { Session } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { scopeOf } from "../../runtime/core/state.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { validate } from "../../runtime/values/validate.js";
 import { CommandError } from "../exit.js";
 import { applyChanges } from "../output-files.js";

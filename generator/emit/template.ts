@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import Handlebars from "handlebars";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 
 const compiled = new Map<string, HandlebarsTemplateDelegate>();
 

@@ -1,7 +1,7 @@
 import { quote, suggestion } from "../diagnostics/suggest.js";
 import type { ConfigField } from "./config-field.js";
 import { lastPart } from "./draft.js";
-import { AGENT_HOOKS, MODEL_HOOKS } from "./stubs.js";
+import { AGENT_HOOKS, MODEL_HOOKS } from "./placeholders.js";
 
 export const COMMON_KEYS = [
   "agent_class",

@@ -9,9 +9,9 @@ import { type ConfigField, openConfig, Refusal } from "./config-field.js";
 import { type AddNote, asToolName, type Draft, lastPart } from "./draft.js";
 import { importInstruction } from "./instruction.js";
 import { importModel, importSettings } from "./model.js";
+import { hookStubs, typeStub } from "./placeholders.js";
 import { importOutputKey, savingAgents, separateBranches } from "./saved-keys.js";
 import { textWithoutTokens } from "./secrets.js";
-import { hookStubs, typeStub } from "./stubs.js";
 import { importTool } from "./tools.js";
 
 const MAX_AGENTS = 1000;

@@ -2,7 +2,7 @@ import { quote, suggestion } from "../diagnostics/suggest.js";
 import { ConfigField } from "./config-field.js";
 import { type Draft, lastPart } from "./draft.js";
 import { importMcpServer } from "./mcp.js";
-import { functionStub } from "./stubs.js";
+import { functionStub } from "./placeholders.js";
 
 const BUILT_IN = new Map([
   ["exit_loop", "exit_loop"],

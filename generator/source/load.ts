@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { ErrorObject, ValidateFunction } from "ajv";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
 import { parseYaml } from "./parse-yaml.js";

@@ -1,7 +1,6 @@
 import { customAgent } from "../agents/custom-agent.js";
 import { modelAgent } from "../agents/model-agent.js";
 import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
-import { callerModules, filePath } from "../caller-modules.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";
@@ -10,15 +9,16 @@ import type { Llm } from "../core/llm.js";
 import type { AnyState, StateSchema } from "../core/state.js";
 import type { Tool, ToolSource, Toolset } from "../core/tool.js";
 import { isAgent, isTool } from "../core/tool.js";
+import { callerModules, filePath } from "../machine/caller-modules.js";
+import { runningFile } from "../machine/package-file.js";
 import { providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
-import { runningFile } from "../package-file.js";
 import { pythonTool } from "../sandbox/tool.js";
 import { BUILT_IN_TOOLS } from "../tools/built-in.js";
 import { functionTool, toolset } from "../tools/function-tool.js";
 import { mcpToolset } from "../tools/mcp/toolset.js";
 import { getOwn } from "../values/json.js";
-import { withDefinitions } from "../values/json-schema.js";
+import { withDefinitions } from "../values/schema-refs.js";
 import type {
   AgentDeclaration,
   AppDeclaration,
@@ -29,7 +29,7 @@ import type {
   SandboxDeclaration,
   ToolsetDeclaration,
 } from "./declaration.js";
-import { mcpServer } from "./mcp-server.js";
+import { mcpServer } from "./declared-mcp.js";
 import { projectOfModule } from "./project-dir.js";
 import { checkMountOverrides, type HostOptions, sandboxGrants } from "./sandbox-grants.js";
 

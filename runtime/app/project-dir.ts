@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { AdkError } from "../core/error.js";
-import { foldersUpFrom } from "../host-path.js";
-import { CARRIED_FOLDER } from "../package-file.js";
+import { foldersUpFrom } from "../machine/host-path.js";
+import { CARRIED_FOLDER } from "../machine/package-file.js";
 import type { AppDeclaration } from "./declaration.js";
 
 /** The nearest folder, from `start` upwards, that holds a `package.json`. */

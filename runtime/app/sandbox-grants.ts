@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { AdkError } from "../core/error.js";
-import { resolveLinks } from "../host-path.js";
+import { resolveLinks } from "../machine/host-path.js";
 import type { Grants, Mount } from "../sandbox/grants.js";
 import { mountDanger } from "../sandbox/mount-danger.js";
 import { hostFolderProblem } from "../sandbox/mount-paths.js";

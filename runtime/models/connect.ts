@@ -1,6 +1,6 @@
 import { AdkError, type ErrorCode } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
-import { importAnthropic } from "../optional-peer.js";
+import { importAnthropic } from "../machine/optional-peer.js";
 import type { Adapter, CreateAdapter, Endpoint } from "./adapter.js";
 import { withRetries } from "./attempts.js";
 import { withOfferedNames } from "./calls.js";

@@ -1,8 +1,8 @@
 import type { JsonSchema } from "../core/json-schema.js";
 import type { LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import { getOwn, isRecord } from "../values/json.js";
-import { refName } from "../values/json-schema.js";
 import { parseExactJson, unfenced } from "../values/model-json.js";
+import { refName } from "../values/schema-refs.js";
 
 const ANSWER_TOOL = "final_answer";
 const WRAPPER_KEY = "value";

@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
-import { foldersUpFrom, resolveLinks } from "../host-path.js";
-import { packageFile } from "../package-file.js";
+import { foldersUpFrom, resolveLinks } from "../machine/host-path.js";
+import { packageFile } from "../machine/package-file.js";
 import type { LockedWheel } from "./grants.js";
 import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
 

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { AdkError } from "../core/error.js";
-import { realPath } from "../host-path.js";
+import { realPath } from "../machine/host-path.js";
 import { getOwn } from "../values/json.js";
 import type { CheckedGrants } from "./checked-grants.js";
 import { CAPABILITIES } from "./engines/capabilities.js";

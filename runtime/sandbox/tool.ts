@@ -3,7 +3,7 @@ import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { SandboxOutline, Tool } from "../core/tool.js";
-import { checkPackageFile } from "../package-file.js";
+import { checkPackageFile } from "../machine/package-file.js";
 import { validate } from "../values/validate.js";
 import { type CheckedGrants, checkGrants } from "./checked-grants.js";
 import { describeSandbox } from "./description.js";

@@ -1,5 +1,5 @@
 import { messageOf } from "../core/error.js";
-import { importOpenTelemetry } from "../optional-peer.js";
+import { importOpenTelemetry } from "../machine/optional-peer.js";
 import type { Spans } from "./spans.js";
 
 /** Where every 1.x copy of `@opentelemetry/api` keeps what the process has registered. */

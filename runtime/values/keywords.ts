@@ -1,6 +1,6 @@
 import { AdkError } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import { childSchemas } from "./json-schema.js";
+import { childSchemas } from "./schema-refs.js";
 
 const KNOWN: ReadonlySet<string> = new Set([
   ...["$schema", "title", "description", "examples", "default", "type", "enum", "anyOf", "$ref", "$defs"],

@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema, JsonType } from "../core/json-schema.js";
 import { getOwn, isRecord } from "./json.js";
-import { refName } from "./json-schema.js";
 import { parseExactJson } from "./model-json.js";
+import { refName } from "./schema-refs.js";
 import { MAX_VALUE_DEPTH } from "./validate.js";
 
 /**

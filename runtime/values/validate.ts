@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema, JsonType } from "../core/json-schema.js";
 import { isDate, isDateTime } from "./dates.js";
 import { getOwn, isRecord, setOwn } from "./json.js";
-import { refName } from "./json-schema.js";
+import { refName } from "./schema-refs.js";
 
 /** Deeper values are refused, which also stops at a cycle. */
 export const MAX_VALUE_DEPTH = 200;

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { sqliteStore } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { bytesIn, moveAway, pathsIn, startBundle } from "../support/bundles.js";
 import { greetingProvider } from "../support/greeting-provider.js";
 import { serveIndex, wheel } from "../support/package-index.js";

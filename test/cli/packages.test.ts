@@ -7,7 +7,7 @@ import { cacheFolder, fetchWheel } from "../../packaging/install/wheel-cache.js"
 import { markerHolds } from "../../packaging/requirements/markers.js";
 import { MARKER_VALUES, PLATFORM, PYTHON_VERSION } from "../../packaging/requirements/target.js";
 import { allows } from "../../packaging/requirements/versions.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { serveIndex, serveProxy, wheel } from "../support/package-index.js";
 import { scratchProject } from "../support/scratch.js";
 

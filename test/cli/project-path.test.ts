@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { Folder, scratchDir } from "../support/scratch.js";
 
 const SPEC = "spec/assistant.agent.yaml";

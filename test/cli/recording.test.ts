@@ -15,7 +15,7 @@ import {
   type Script,
   scriptedModel,
 } from "../../runtime/index.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import research from "../../spec/research.handlers.js";
 import support from "../../spec/support.handlers.js";
 import { scratchProject } from "../support/scratch.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { stringify } from "yaml";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";
 
 const DESK = `version: 1

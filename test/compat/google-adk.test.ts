@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { scratchDir } from "../support/scratch.js";
 import { orderRequest, SESSIONS, startGoogleShop, startOurShop } from "../support/shop.js";
 import { converse, ORDERS } from "./google-conversation.js";

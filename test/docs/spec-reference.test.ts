@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CATALOGUE } from "../../generator/diagnostics/catalogue.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 
 // These pages are rendered from their sources. After a change there, `npx vitest run -u test/docs` rewrites them.
 

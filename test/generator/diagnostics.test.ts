@@ -9,7 +9,7 @@ import { compileSpec } from "../../generator/compile.js";
 import { CATALOGUE } from "../../generator/diagnostics/catalogue.js";
 import { renderDiagnostic } from "../../generator/diagnostics/render.js";
 import { generate } from "../../generator/generate.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { scratchDir } from "../support/scratch.js";
 
 const CASES = packageFile("test/generator/cases");

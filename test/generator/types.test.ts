@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withDefinitions } from "../../runtime/values/json-schema.js";
+import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { validate } from "../../runtime/values/validate.js";
 import { pyrightErrors } from "../support/pyright.js";
 import { scratchProject } from "../support/scratch.js";

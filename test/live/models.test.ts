@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, onTestFailed, test } from "vitest";
 import { stringify } from "yaml";
 import { textOf } from "../../runtime/core/content.js";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { jsonLines, scratchProject } from "../support/scratch.js";
 import { TARGETS } from "./targets.js";
 

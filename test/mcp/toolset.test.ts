@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { inspect } from "node:util";
 import { mcpToolset } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 import { json, loopback } from "../support/loopback.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";

@@ -1,6 +1,6 @@
 import { type McpToolsetOptions, mcpToolset } from "adk-gen";
 import { onTestFinished } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 
 /** A toolset whose tools are called directly, as concurrent runs call them. */
 export function opened(server: object) {

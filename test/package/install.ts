@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { bytesIn, moveAway, startBundle } from "../support/bundles.js";
 import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
 import { Folder, STRICT_TSCONFIG, scratchDir } from "../support/scratch.js";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { ownVersion, packageFile } from "../../runtime/package-file.js";
+import { ownVersion, packageFile } from "../../runtime/machine/package-file.js";
 import { analystFiles } from "../support/example.js";
 import { greetingProvider } from "../support/greeting-provider.js";
 import { newDatabase, POSTGRES } from "../support/stores.js";

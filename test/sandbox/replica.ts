@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { functionResponsesOf, type Llm, modelAgent, pythonTool, type Store, textOf } from "adk-gen";
-import { STAMP_FILE } from "../../runtime/own-build.js";
+import { STAMP_FILE } from "../../runtime/machine/own-build.js";
 import { runnerOf, SESSION } from "../support/agents.js";
 import { folderWith } from "./harness.js";
 

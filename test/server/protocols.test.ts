@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { textOf } from "adk-gen";
 import { expect, test } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { adkProtocol } from "../../runtime/server/adk/protocol.js";
 import { eventStream } from "../../runtime/server/event-stream.js";
 import { type Protocol, route } from "../../runtime/server/protocol.js";

@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { functionCallsOf, functionResponsesOf, functionTool, modelAgent } from "adk-gen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import { runnerOf } from "../support/agents.js";
 import { scratchDir } from "../support/scratch.js";
 import { isMissing, newDatabase, openAt } from "../support/stores.js";

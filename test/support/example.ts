@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 
 export const ANALYST = "spec/analyst.agent.yaml";
 export const ANALYST_SCRIPT = "spec/scripts/best-region.yaml";

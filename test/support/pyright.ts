@@ -1,4 +1,4 @@
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 import type { Folder } from "./scratch.js";
 
 /** Pyright's errors in some of a project's files. Lines count from 1. */

@@ -12,7 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { packageFile } from "../../runtime/package-file.js";
+import { packageFile } from "../../runtime/machine/package-file.js";
 
 export const CLI = packageFile("dist/cli.js");
 

@@ -1,5 +1,5 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
-import type { AnthropicSdk } from "../../optional-peer.js";
+import type { AnthropicSdk } from "../../machine/optional-peer.js";
 import { LONGEST_TIMER_MS } from "../../values/units.js";
 import type { Adapter, Endpoint } from "../adapter.js";
 import type { MediaSupport } from "../media.js";

@@ -8,7 +8,7 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type FunctionResponse, mimeTypeOf, type Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
-import type { AnthropicSdk } from "../../optional-peer.js";
+import type { AnthropicSdk } from "../../machine/optional-peer.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";

@@ -1,6 +1,6 @@
 import type { JsonSchema } from "../../core/json-schema.js";
 import { getOwn } from "../../values/json.js";
-import { childSchemas, refName } from "../../values/json-schema.js";
+import { childSchemas, refName } from "../../values/schema-refs.js";
 
 // The API compiles an output schema to a grammar, and refuses one that grows too large.
 const MAX_OPTIONAL_PROPERTIES = 24;

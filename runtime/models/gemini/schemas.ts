@@ -1,6 +1,6 @@
 import type { JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn, isRecord } from "../../values/json.js";
-import { childSchemas, refName } from "../../values/json-schema.js";
+import { childSchemas, refName } from "../../values/schema-refs.js";
 
 type Definitions = JsonSchema["$defs"];
 

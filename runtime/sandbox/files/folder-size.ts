@@ -1,6 +1,6 @@
 import { closeSync, constants, lstatSync, opendirSync, openSync, type Stats } from "node:fs";
 import { sep } from "node:path";
-import { hostPath } from "../../host-path.js";
+import { hostPath } from "../../machine/host-path.js";
 import { isSessionFolder } from "./session-name.js";
 
 /** What a file or folder costs beside its contents, so that empty ones are bounded too. */

@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { hostPath, readFolder, realPath } from "../../host-path.js";
+import { hostPath, readFolder, realPath } from "../../machine/host-path.js";
 import type { DiskQuota } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
 import { BLOCK_BYTES, costOf, ENTRY_BYTES, inWholeBlocks } from "./folder-size.js";

@@ -1,8 +1,8 @@
 import type { Json } from "../../core/json.js";
 import type { JsonSchema, JsonType } from "../../core/json-schema.js";
 import type { ToolDeclaration } from "../../core/tool.js";
-import { refName } from "../../values/json-schema.js";
 import { pascalCase } from "../../values/names.js";
+import { refName } from "../../values/schema-refs.js";
 import { isPythonIdentifier, PYTHON_BUILTINS, positionalCount, pythonParameterName } from "./names.js";
 
 export interface PythonStubs {

@@ -1,4 +1,4 @@
-import { ownVersion } from "../../package-file.js";
+import { ownVersion } from "../../machine/package-file.js";
 import type { Runner } from "../../runner.js";
 import { type Route, route } from "../protocol.js";
 

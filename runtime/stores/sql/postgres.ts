@@ -2,7 +2,7 @@ import { constants } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import type pg from "pg";
 import { AdkError, asAdkError } from "../../core/error.js";
-import { importPg } from "../../optional-peer.js";
+import { importPg } from "../../machine/optional-peer.js";
 import { BrokenConstraint, type Database, type Statement, type Value } from "./database.js";
 import { hashKey } from "./keys.js";
 import { pendingMigrations } from "./migrations.js";

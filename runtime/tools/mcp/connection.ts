@@ -6,7 +6,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { AdkError } from "../../core/error.js";
 import type { JsonObject } from "../../core/json.js";
-import { ownVersion } from "../../package-file.js";
+import { ownVersion } from "../../machine/package-file.js";
 import { callTool } from "./call.js";
 import { ChildTransport } from "./child-transport.js";
 import { fateOf, mayBeLostSession, mayBeNewerProtocol, reasonOf, statusOf, toolError } from "./failure.js";

@@ -1,7 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn, isRecord } from "../../values/json.js";
-import { refTo } from "../../values/json-schema.js";
+import { refTo } from "../../values/schema-refs.js";
 
 type Source = Readonly<Record<string, unknown>>;
 

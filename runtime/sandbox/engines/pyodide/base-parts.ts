@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { realPath } from "../../../host-path.js";
-import { packageFile } from "../../../package-file.js";
+import { realPath } from "../../../machine/host-path.js";
+import { packageFile } from "../../../machine/package-file.js";
 import type { HostFolder } from "../../files/host-volume.js";
 
 /** Files that an image's memory depends on, byte for byte. */

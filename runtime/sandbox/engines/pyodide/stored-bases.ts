@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
 import { cacheFolder } from "../../../../packaging/install/wheel-cache.js";
 import type { BaseStore } from "../../../core/store.js";
-import { realPath } from "../../../host-path.js";
+import { realPath } from "../../../machine/host-path.js";
 import { makeWholeFolder } from "../../whole-folder.js";
 import { type BasePart, hashOfPacked, packFiles, partsOf, unpackFiles, type WorkerBase } from "./base-parts.js";
 import { MAX_PACKAGE_BASE_BYTES } from "./packages/layout.js";

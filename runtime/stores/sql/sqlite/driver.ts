@@ -1,5 +1,5 @@
 import type * as Driver from "@photostructure/sqlite";
-import { missingFiles, packageFile, requireFrom } from "../../../package-file.js";
+import { missingFiles, packageFile, requireFrom } from "../../../machine/package-file.js";
 
 export const SQLITE_DRIVER = "@photostructure/sqlite";
 const USER = "A SQLite store";

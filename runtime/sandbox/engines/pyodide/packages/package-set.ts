@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { unpackWheels } from "../../../../../packaging/install/unpack.js";
 import { cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
-import { realPath } from "../../../../host-path.js";
+import { realPath } from "../../../../machine/host-path.js";
 import type { LockedWheel } from "../../../grants.js";
 import { makeWholeFolder } from "../../../whole-folder.js";
 import { hashOfPacked, type PackageBase, packFiles, stockBase } from "../base-parts.js";

@@ -1,5 +1,5 @@
 import { pythonStubs } from "../../runtime/sandbox/python/stubs.js";
-import { withDefinitions } from "../../runtime/values/json-schema.js";
+import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
 import { hostFunctionsOf } from "../ir-queries.js";

@@ -2,7 +2,7 @@
 // The import then fails, or, in the webpack build of Next.js, gives an empty module.
 
 import type * as OpenTelemetry from "@opentelemetry/api";
-import { AdkError } from "./core/error.js";
+import { AdkError } from "../core/error.js";
 
 export async function importPg(): Promise<typeof import("pg")["default"]> {
   try {

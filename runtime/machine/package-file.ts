@@ -2,8 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { AdkError } from "../core/error.js";
 import { callerModules, filePath } from "./caller-modules.js";
-import { AdkError } from "./core/error.js";
 import { foldersUpFrom, realPath } from "./host-path.js";
 import { OWN_BUILD, STAMP_FILE } from "./own-build.js";
 import { tracedPaths } from "./traced-paths.js";
@@ -66,7 +66,7 @@ export function requireFrom(file: string): NodeJS.Require {
 }
 
 function isOwnRoot(folder: string): boolean {
-  if (!OWN_BUILD) return existsSync(join(folder, "runtime", "package-file.ts"));
+  if (!OWN_BUILD) return existsSync(join(folder, "runtime", "machine", "package-file.ts"));
   const stamp = join(folder, STAMP_FILE);
   return existsSync(stamp) && readFileSync(stamp, "utf8") === OWN_BUILD.stamp;
 }

@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { decodeFileName, encodeFileName } from "./values/file-name.js";
+import { decodeFileName, encodeFileName } from "../values/file-name.js";
 
 /** Node puts this in place of bytes that are not UTF-8. Only then is a name read again as bytes, which is slower. */
 const REPLACEMENT = "\ufffd";
