@@ -6,6 +6,7 @@ import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
 import { buildPlayground } from "./build-playground.js";
 import { buildSandbox } from "./build-sandbox.js";
 import { buildSchemaValidators } from "./build-schema.js";
+import { libraryInOneChunk } from "./one-chunk.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -30,6 +31,7 @@ async function bundle(own: OwnBuild): Promise<void> {
       "bundle-server": "cli/bundle/server.ts",
       "reload-hook": "cli/dev/reload-hook.ts",
     },
+    plugins: [libraryInOneChunk("runtime/index.ts", ["runtime/server/index.ts"])],
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     define: { ADK_GEN_BUILD: JSON.stringify(own) },
