@@ -52,6 +52,8 @@ export interface BaseStore {
 export interface ImageStore {
   /** The image, or `"known"` when that is still the version that the caller holds. */
   load(name: string, knownVersion: string | undefined): Promise<StoredImage | "known" | undefined>;
+  /** The bytes that `load` would bring into memory. */
+  bytesToLoad(name: string, knownVersion: string | undefined): Promise<number>;
   /** The first `keptLayers` of its layers are those of the stored image. */
   save(name: string, image: StoredImage, keptLayers: number): Promise<void>;
   /** Set by a store that holds images in this process's memory, so that they can be bounded. It works after `release`. */

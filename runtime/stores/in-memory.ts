@@ -104,6 +104,7 @@ export class InMemoryStore implements Store {
           const image = images.get(name);
           return image && image.version === known ? "known" : image;
         },
+        bytesToLoad: async () => 0,
         save: async (name, image) => {
           requireHeld();
           images.set(name, image);

@@ -43,7 +43,7 @@ describe("the queue", () => {
 test("users take turns at moving large images, two at a time", async () => {
   const moving = new Map<string, () => void>();
   const moves = ["a1", "a2", "a3", "b1", "b2", "c1"].map((name) =>
-    inLane("large", { appName: "app", userId: name[0] }, () => {
+    inLane(2 ** 25, { appName: "app", userId: name[0] }, () => {
       const { open, opened } = gate();
       moving.set(name, open);
       return opened;

@@ -108,7 +108,7 @@ test("a durable store moves one large image of a user at a time, and a small one
     const session = await open(key, ...rest);
     const load = session.images.load.bind(session.images);
     session.images.load = async (name, known) => {
-      if (name === "python" && key.sessionId !== "small") await (loading.push(key.sessionId) && allowed);
+      if (key.sessionId !== "small") await (loading.push(key.sessionId) && allowed);
       return load(name, known);
     };
     return session;

@@ -1,7 +1,8 @@
 import type { UserKey } from "../../core/store.js";
 import { FairQueue } from "../fair-queue.js";
 
-export type Size = "small" | "medium" | "large";
+const MEDIUM_BYTES = 4 * 2 ** 20;
+const LARGE_BYTES = 32 * 2 ** 20;
 
 interface Move {
   readonly user: string;
@@ -14,14 +15,9 @@ interface Move {
  */
 const lanes = { medium: new FairQueue<Move>(1), large: new FairQueue<Move>(1) };
 
-export function classify(bytes: number): Size {
-  if (bytes < 4 * 2 ** 20) return "small";
-  return bytes < 32 * 2 ** 20 ? "medium" : "large";
-}
-
-export async function inLane<Result>(size: Size, owner: UserKey, work: () => Promise<Result>): Promise<Result> {
-  if (size === "small") return work();
-  const lane = lanes[size];
+export async function inLane<Result>(bytes: number, owner: UserKey, work: () => Promise<Result>): Promise<Result> {
+  if (bytes < MEDIUM_BYTES) return work();
+  const lane = bytes < LARGE_BYTES ? lanes.medium : lanes.large;
   const user = JSON.stringify([owner.appName, owner.userId]);
   await new Promise<void>((start) => {
     lane.add({ user, start });

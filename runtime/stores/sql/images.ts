@@ -68,6 +68,13 @@ export class SqlImages implements ImageStore {
     return head && { version: row.version, bases: JSON.parse(row.bases), head, layers: rest };
   }
 
+  async bytesToLoad(name: string, knownVersion: string | undefined): Promise<number> {
+    const id: ImageId = [this.#lease.id, hashKey(name)];
+    const row = await this.#find(id);
+    if (!row || row.version === knownVersion) return 0;
+    return (await this.#list(id, 0)).reduce((total, { size }) => total + size, 0);
+  }
+
   async save(name: string, { version, bases, head, layers }: StoredImage, keptLayers: number): Promise<void> {
     const id: ImageId = [this.#lease.id, hashKey(name)];
     const row = await this.#find(id);
