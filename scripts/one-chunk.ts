@@ -23,7 +23,7 @@ export function libraryInOneChunk(library: string, entryPoints: readonly string[
         sideEffects: true,
       }));
       build.onLoad({ filter: /./, namespace: NAMESPACE }, ({ path }) => ({
-        contents: `import "library"; export * from ${JSON.stringify(`./${path}`)};`,
+        contents: `import * as library from "library"; export * from ${JSON.stringify(`./${path}`)};`,
         resolveDir: process.cwd(),
       }));
     },

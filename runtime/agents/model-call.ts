@@ -46,10 +46,9 @@ function askOnHistory(
   history: History,
   head: RequestHead,
 ): Promise<Reply> {
-  const contents = history.contents(limits?.history);
   const call = { model, run, head, wasFiltered: history.wasFiltered };
   if (model.contextTokens !== undefined) return askCompacting(call, history, limits?.history);
-  return askModel(call, contents).catch((error: unknown) => {
+  return askModel(call, history.contents(limits?.history)).catch((error: unknown) => {
     if (!isRejection(error)) throw error;
     return askCompacting(call, history, limits?.history, error);
   });

@@ -47,8 +47,6 @@ export class History {
   request: number = OPENING;
   /** The provider's count of the prompt before the agent's latest reply, and the index of that reply's event. */
   measured: { readonly tokens: number; readonly source: number } | undefined;
-  /** Whether a content filter stopped the agent's latest reply. */
-  wasFiltered = false;
   readonly #events: readonly Event[];
   readonly #viewpoint: Viewpoint;
   readonly #resultBytes: number;
@@ -60,6 +58,7 @@ export class History {
   #openings: number[] = [];
   #next: number;
   #open: OpenReply | undefined;
+  #wasFiltered = false;
 
   constructor(events: readonly Event[], viewpoint: Viewpoint, resultBytes: number, start?: HistoryStart) {
     const { agentName, branch, isolationScope } = viewpoint;
@@ -78,6 +77,12 @@ export class History {
   contents(limit?: number): Content[] {
     this.#catchUp();
     return this.#window(this.#contents, limit);
+  }
+
+  /** Whether a content filter stopped the agent's latest reply. */
+  get wasFiltered(): boolean {
+    this.#catchUp();
+    return this.#wasFiltered;
   }
 
   /** The same messages, each with its source. */
@@ -132,7 +137,7 @@ export class History {
     if (isolationScope !== viewpoint.isolationScope) return;
     const isOwn = this.#isOwn(event);
     if (isOwn && actions.compaction) this.#compact(actions.compaction);
-    if (isOwn && event.finishReason) this.wasFiltered = event.finishReason === "SAFETY";
+    if (isOwn && event.finishReason) this.#wasFiltered = event.finishReason === "SAFETY";
     // What a filter stopped would trip it again.
     if (!content || content.parts.length === 0 || event.finishReason === "SAFETY") return;
     if (isOwn) {

@@ -68,7 +68,10 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     secrets: () => [...agents.values()].flatMap((agent) => agent.secrets?.() ?? []),
     commit(event) {
       // A failure stays in the queue: nothing may be stored after an event that was lost.
-      last = last.then(() => appendEvent(session, state, event)).then(() => log.add(event));
+      last = last.then(async () => {
+        await appendEvent(session, state, event);
+        log.add(event);
+      });
       return last;
     },
     refreshSharedState() {

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema, JsonType } from "../core/json-schema.js";
-import { getOwn, isRecord } from "./json.js";
+import { compact, getOwn, isRecord } from "./json.js";
 import { parseExactJson } from "./model-json.js";
 import { refName } from "./schema-refs.js";
 import { MAX_VALUE_DEPTH } from "./validate.js";
@@ -14,9 +14,14 @@ export function repair(schema: JsonSchema, value: Json): Json {
   return repairAt([schema], value, schema, 0);
 }
 
+/** A number or a boolean has no other reading. */
+function isPlainScalar(value: Json): boolean {
+  return typeof value === "number" || typeof value === "boolean";
+}
+
 /** The value may fit any of `schemas`, so it is changed only if that is wrong for them all. */
 function repairAt(schemas: readonly JsonSchema[], given: Json, root: JsonSchema, depth: number): Json {
-  if (typeof given === "number" || typeof given === "boolean") return given;
+  if (isPlainScalar(given)) return given;
   const choices = choicesOf(schemas, root);
   if (depth > MAX_VALUE_DEPTH || choices.length === 0) return given;
   const value = choices.some((choice) => admitsKindOf(choice, given)) ? given : reread(given, choices);
@@ -31,21 +36,21 @@ function repairAt(schemas: readonly JsonSchema[], given: Json, root: JsonSchema,
 }
 
 function repairFields(objects: readonly JsonSchema[], value: JsonObject, root: JsonSchema, depth: number): JsonObject {
-  let changed = false;
-  const fields: [string, Json][] = [];
+  const repairs = new Map<string, Json | undefined>();
   for (const key of Object.keys(value)) {
     const given = value[key] as Json;
+    if (isPlainScalar(given)) continue;
     const schemas = objects.map((object) => schemaOfField(object, key)).filter((schema) => schema !== undefined);
     const isAbsent =
       given === null &&
       schemas.length > 0 &&
       objects.every(({ required }) => !required?.includes(key)) &&
       !choicesOf(schemas, root).some((choice) => admitsKindOf(choice, null));
-    const field = repairAt(schemas, given, root, depth + 1);
-    changed ||= isAbsent || field !== given;
-    if (!isAbsent) fields.push([key, field]);
+    const field = isAbsent ? undefined : repairAt(schemas, given, root, depth + 1);
+    if (field !== given) repairs.set(key, field);
   }
-  return changed ? Object.fromEntries(fields) : value;
+  if (repairs.size === 0) return value;
+  return compact<Partial<JsonObject>>({ ...value, ...Object.fromEntries(repairs) }) as JsonObject;
 }
 
 function schemaOfField({ properties, additionalProperties = true }: JsonSchema, key: string): JsonSchema | undefined {

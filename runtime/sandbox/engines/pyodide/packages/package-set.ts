@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { unpackWheels } from "../../../../../packaging/install/unpack.js";
 import { cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
 import { realPath } from "../../../../machine/host-path.js";
 import type { LockedWheel } from "../../../grants.js";
@@ -51,6 +50,7 @@ async function findOrBuild(wheels: readonly LockedWheel[], signal: AbortSignal):
 }
 
 async function build(wheels: readonly LockedWheel[], draft: string, signal: AbortSignal): Promise<void> {
+  const { unpackWheels } = await import("../../../../../packaging/install/unpack.js");
   const files = await unpackWheels(wheels, join(draft, PACKAGE_FILES.site), signal);
   await writeBytecode(draft, signal);
   await writeFile(join(draft, PACKAGE_FILES.libraries), JSON.stringify(files.filter((file) => LIBRARY.test(file))));
