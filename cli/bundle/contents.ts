@@ -14,6 +14,11 @@ export type Contents = Map<string, Entry>;
 export const CODE_FOLDER = `${CARRIED_FOLDER}/dist/chunks`;
 export const ROOT_FROM_CODE = "../../../";
 
+/** The same contents, moved into a folder. */
+export function within(folder: string, contents: Contents): Contents {
+  return new Map([...contents].map(([path, entry]) => [`${folder}/${path}`, entry]));
+}
+
 export function slashedPath(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/");
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hostPath, readFolder, realPath } from "../../runtime/machine/host-path.js";
+import { hostPath, readFolder, realPath, resolveLinks } from "../../runtime/machine/host-path.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
@@ -29,7 +29,7 @@ export class ProjectData {
     if (!contains(this.dir, path) || !contains(this.dir, real)) {
       throw refuse("which lies outside the project; move it in, or give the absolute path that it has on the server");
     }
-    if (contains(real, this.target)) throw refuse("so the bundle cannot lie in it; choose another folder with --to");
+    if (contains(real, this.target)) throw refuse("so the bundle cannot lie in it; choose another folder for it");
     const reason = this.#reasonAgainst(real);
     if (reason) throw refuse(`which cannot be bundled: ${reason}`);
     this.#walk(real, slashedPath(this.dir, path), real);
@@ -43,6 +43,10 @@ export class ProjectData {
 
   isWritten(path: string): boolean {
     return this.written.some((folder) => contains(folder, path));
+  }
+
+  holdsWritten(path: string): boolean {
+    return this.written.some((folder) => contains(resolveLinks(path), folder));
   }
 
   #walk(from: string, to: string, root: string): void {

@@ -1,9 +1,10 @@
 import { isAbsolute, resolve } from "node:path";
 import { fetchWheel } from "../../packaging/install/wheel-cache.js";
-import type { LockedWheel } from "../../packaging/locked-wheel.js";
 import type { AppDeclaration, SandboxDeclaration } from "../../runtime/app/declaration.js";
+import { wheelCopy } from "../../runtime/machine/carried-files.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
+import type { Mount } from "../../runtime/sandbox/grants.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
 import type { Contents } from "./contents.js";
@@ -11,41 +12,51 @@ import type { ProjectData } from "./project-data.js";
 
 /** The real paths of the folders that these apps' sandboxes write to. */
 export function writtenFolders(apps: readonly AppDeclaration[], projectDir: string): string[] {
-  return apps
-    .flatMap(({ sandboxes = {} }) => Object.values(sandboxes))
+  return sandboxesOf(apps)
     .flatMap(({ mounts = {} }) => Object.values(mounts))
     .filter(({ access }) => access === "read-write")
     .map(({ from }) => resolveLinks(resolve(projectDir, from)));
 }
 
-/** Adds a sandbox's mounts to `data` and its wheels to `wheels`, and gives the sandbox as the bundle declares it. */
-export async function bundleSandbox(
-  name: string,
-  sandbox: SandboxDeclaration,
-  data: ProjectData,
-  wheels: Contents,
-): Promise<SandboxDeclaration> {
-  for (const [path, { from, access }] of Object.entries(sandbox.mounts ?? {})) {
-    const user = `the mount ${path} of "${name}"`;
-    const folder = resolve(data.dir, from);
-    if (isAbsolute(from)) {
-      data.notes.add(`${user} is not in the bundle: the server needs ${from}`);
-    } else if (!contains(data.dir, folder) || !contains(data.dir, resolveLinks(folder))) {
-      // From the bundle's folder, the same steps would lead to some other folder.
-      throw new CommandError(`${user} lies outside the project; move it in, or give its absolute path on the server`);
-    } else if (access === "read-write" || data.isWritten(folder)) {
-      data.addFolder(folder);
-    } else {
-      data.add(folder, user);
+/** An app's mounts that lie in the project, each with its name for an error. The absolute ones get a note in `data`. */
+export function projectMounts({ sandboxes = {} }: AppDeclaration, data: ProjectData): (Mount & { user: string })[] {
+  const found = [];
+  for (const [name, { mounts = {} }] of Object.entries(sandboxes)) {
+    for (const [path, mount] of Object.entries(mounts)) {
+      const user = `the mount ${path} of "${name}"`;
+      const folder = resolve(data.dir, mount.from);
+      if (isAbsolute(mount.from)) {
+        data.notes.add(`${user} is not in the bundle: the server needs ${mount.from}`);
+      } else if (!contains(data.dir, folder) || !contains(data.dir, resolveLinks(folder))) {
+        // From the bundle's folder, the same steps would lead to some other folder.
+        throw new CommandError(`${user} lies outside the project; move it in, or give its absolute path on the server`);
+      } else {
+        found.push({ ...mount, user });
+      }
     }
   }
-  if (!sandbox.packages) return sandbox;
-  const packages: LockedWheel[] = [];
-  for (const wheel of sandbox.packages) {
-    const path = `${CARRIED_FOLDER}/wheels/${wheel.sha256}.whl`;
-    const from = await fetchWheel({ ...wheel, path: wheel.path && resolve(data.dir, wheel.path) });
-    wheels.set(path, { kind: "copy", from });
-    packages.push({ ...wheel, path });
+  return found;
+}
+
+/** The apps' locked and local wheels, by paths from the carried folder. One that the cache lacks is downloaded. */
+export async function wheelContents(apps: readonly AppDeclaration[], projectDir: string): Promise<Contents> {
+  const contents: Contents = new Map();
+  for (const wheel of sandboxesOf(apps).flatMap(({ packages = [] }) => packages)) {
+    const from = await fetchWheel({ ...wheel, path: wheel.path && resolve(projectDir, wheel.path) });
+    contents.set(wheelCopy(wheel.sha256), { kind: "copy", from });
   }
-  return { ...sandbox, packages };
+  return contents;
+}
+
+/** A sandbox as a server's bundle declares it, so that it does not start without its wheels. */
+export function withCarriedWheels(sandbox: SandboxDeclaration): SandboxDeclaration {
+  const packages = sandbox.packages?.map((wheel) => ({
+    ...wheel,
+    path: `${CARRIED_FOLDER}/${wheelCopy(wheel.sha256)}`,
+  }));
+  return packages ? { ...sandbox, packages } : sandbox;
+}
+
+function sandboxesOf(apps: readonly AppDeclaration[]): SandboxDeclaration[] {
+  return apps.flatMap(({ sandboxes = {} }) => Object.values(sandboxes));
 }

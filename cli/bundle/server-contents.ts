@@ -9,14 +9,14 @@ import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
 import { compileCode } from "./compile-code.js";
-import { CODE_FOLDER, type Contents } from "./contents.js";
+import { CODE_FOLDER, type Contents, within } from "./contents.js";
 import { type BundleDescription, currentPlatform, DESCRIPTION_FILE } from "./description.js";
 import { bundleMcpServer, type Programs } from "./mcp-commands.js";
 import { packageContents } from "./npm-packages.js";
 import { ownFiles, ownPackages, scriptValidators } from "./own-files.js";
 import { ProjectCode } from "./project-code.js";
 import { ProjectData } from "./project-data.js";
-import { bundleSandbox, writtenFolders } from "./sandboxes.js";
+import { projectMounts, wheelContents, withCarriedWheels, writtenFolders } from "./sandboxes.js";
 import { onlySdks, sdksOf, sdksOfCode } from "./sdks.js";
 import { LIST_FILE } from "./write-folder.js";
 
@@ -32,9 +32,8 @@ export async function serverContents(
   const sdks = sdksOf(declared);
   const data = new ProjectData(projectDir, target, writtenFolders(declared, projectDir));
   const programs: Programs = { scripts: new Map(), packages: ownPackages() };
-  const wheels: Contents = new Map();
-  const apps: AppDeclaration[] = [];
-  for (const app of declared) apps.push(await bundleApp(app, data, programs, wheels));
+  const apps = declared.map((app) => bundleApp(app, data, programs));
+  const wheels = await wheelContents(declared, projectDir);
 
   const project = new ProjectCode(data, programs.packages);
   const sources = { projectDir, handlers: handlerFiles(specs, projectDir), scripts: programs.scripts };
@@ -53,27 +52,21 @@ export async function serverContents(
   if (native) data.notes.add(`the bundle runs only on ${native.platform}, as it holds ${native.packages.join(", ")}`);
   const own: Contents = new Map([
     ...textFiles({ apps, native }),
-    ...[...ownFiles({ sandbox }), ...scriptValidators()].map(
-      ([path, entry]) => [`${CARRIED_FOLDER}/${path}`, entry] as const,
-    ),
+    ...within(CARRIED_FOLDER, new Map([...ownFiles({ sandbox }), ...scriptValidators(), ...wheels])),
     ...code,
-    ...wheels,
   ]);
   const clash = [...data.contents.keys()].find((path) => own.has(path) || [CARRIED_FOLDER, LIST_FILE].includes(path));
   if (clash) throw new CommandError(`the bundle needs ${shownPath(projectDir, clash)}, but has its own of that name`);
   return { contents: new Map([...own, ...packages.contents, ...data.contents]), notes: [...data.notes] };
 }
 
-async function bundleApp(
-  app: AppDeclaration,
-  data: ProjectData,
-  programs: Programs,
-  wheels: Contents,
-): Promise<AppDeclaration> {
-  const sandboxes = [];
-  for (const [name, sandbox] of Object.entries(app.sandboxes ?? {})) {
-    sandboxes.push([name, await bundleSandbox(name, sandbox, data, wheels)]);
+function bundleApp(app: AppDeclaration, data: ProjectData, programs: Programs): AppDeclaration {
+  for (const { from, access, user } of projectMounts(app, data)) {
+    const folder = resolve(data.dir, from);
+    if (access === "read-write" || data.isWritten(folder)) data.addFolder(folder);
+    else data.add(folder, user);
   }
+  const sandboxes = Object.entries(app.sandboxes ?? {}).map(([name, one]) => [name, withCarriedWheels(one)]);
   const mcp = Object.entries(app.mcp ?? {}).map(([name, one]) => [name, bundleMcpServer(name, one, data, programs)]);
   // The bundle's code takes the generated folder's place among those that no sandbox may write to.
   const folders = { ...app.folders, generated: CARRIED_FOLDER };

@@ -1,17 +1,18 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { compileSpec } from "../../generator/compile.js";
 import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
+import type { Spec } from "../../generator/ir.js";
+import type { Project } from "../../generator/project.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { buildProject } from "../build-project.js";
-import { packageContents } from "../bundle/npm-packages.js";
-import { ownFiles, ownPackages } from "../bundle/own-files.js";
+import { besideContents } from "../bundle/beside-contents.js";
 import { serverContents } from "../bundle/server-contents.js";
 import { writeFolder, writtenBefore } from "../bundle/write-folder.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
-import { openProject, shownPath } from "../project-files.js";
+import { findSpecs, openProject, shownPath } from "../project-files.js";
 import { printDiagnostics } from "../terminal/diagnostics.js";
 import { inert, notice } from "../terminal/text.js";
 
@@ -23,7 +24,7 @@ export interface BundleOptions {
 }
 
 export async function bundle(options: BundleOptions): Promise<ExitCode> {
-  const summary = options.beside === undefined ? await bundleServer(options) : copyBeside(options.beside);
+  const summary = await (options.beside === undefined ? bundleServer(options) : copyBeside(options.beside, options));
   process.stdout.write(inert(`${summary}\n`));
   return EXIT.done;
 }
@@ -36,13 +37,7 @@ async function bundleServer({ to, spec, out }: BundleOptions): Promise<string> {
       throw new CommandError(`the bundle cannot lie in ${shownPath(project.dir, folder)}`, EXIT.usage);
   }
   writtenBefore(target);
-  const checked = buildProject(project, "check");
-  if (hasErrors(checked.diagnostics)) {
-    printDiagnostics(checked.diagnostics);
-    const problem = checked.changes.length > 0 ? "the generated code is stale" : "the specs have errors";
-    throw new CommandError(`${problem}, so nothing was bundled; run "adk-gen build"`);
-  }
-  const specs = checked.specs.flatMap((file) => compileSpec(file, project).result?.spec ?? []);
+  const specs = builtSpecs(project);
   const { contents, notes } = await serverContents(specs, project.dir, target);
   const others = writeFolder(target, contents);
   for (const note of notes) notice(note);
@@ -52,10 +47,28 @@ async function bundleServer({ to, spec, out }: BundleOptions): Promise<string> {
 }
 
 /** Puts what another bundler cannot carry where the code that it made will find it. */
-function copyBeside(output: string): string {
+async function copyBeside(output: string, { spec, out }: BundleOptions): Promise<string> {
   const found = statSync(output, { throwIfNoEntry: false });
   if (!found) throw new CommandError(`there is no ${output}; --beside takes what a bundler has written`, EXIT.usage);
   const target = resolveLinks(resolve(join(found.isDirectory() ? output : dirname(output), CARRIED_FOLDER)));
-  writeFolder(target, new Map([...ownFiles({ sandbox: true }), ...packageContents(ownPackages()).contents]));
+  writtenBefore(target);
+  const project = openProject(spec, out);
+  // A program that uses the library alone has no specs.
+  const hasSpecs = existsSync(resolve(project.dir, project.folders.spec)) && findSpecs(project).length > 0;
+  const { contents, notes } = await besideContents(hasSpecs ? builtSpecs(project) : [], project, target);
+  writeFolder(target, contents);
+  if (!hasSpecs) notice(`there is no spec in ${spec}, so no wheel or mount was carried`);
+  for (const note of notes) notice(note);
   return `wrote ${shownPath(target, ".")}`;
+}
+
+/** The project's specs. It throws unless the generated code is what they give. */
+function builtSpecs(project: Project): Spec[] {
+  const checked = buildProject(project, "check");
+  if (hasErrors(checked.diagnostics)) {
+    printDiagnostics(checked.diagnostics);
+    const problem = checked.changes.length > 0 ? "the generated code is stale" : "the specs have errors";
+    throw new CommandError(`${problem}, so nothing was bundled; run "adk-gen build"`);
+  }
+  return checked.specs.flatMap((file) => compileSpec(file, project).result?.spec ?? []);
 }

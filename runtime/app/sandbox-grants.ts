@@ -2,12 +2,15 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { AdkError } from "../core/error.js";
+import { carriedFile, wheelCopy } from "../machine/carried-files.js";
 import { resolveLinks } from "../machine/host-path.js";
+import { realCacheFolder } from "../machine/real-cache-folder.js";
 import type { Grants, Mount } from "../sandbox/grants.js";
 import { mountDanger } from "../sandbox/mount-danger.js";
 import { hostFolderProblem } from "../sandbox/mount-paths.js";
 import { getOwn } from "../values/json.js";
 import type { AppDeclaration, EnvValue, SandboxDeclaration } from "./declaration.js";
+import { mountFolder } from "./mount-folder.js";
 import { protectedPaths } from "./protected-paths.js";
 
 /** How one deployment fills in a spec's grants. Nothing here can widen them. */
@@ -32,22 +35,27 @@ export function checkMountOverrides({ name, sandboxes = {} }: AppDeclaration, { 
 export function sandboxGrants(
   name: string,
   sandbox: SandboxDeclaration,
-  { folders, sandboxes = {} }: AppDeclaration,
+  app: AppDeclaration,
   projectDir: string,
-  options: HostOptions,
+  options: HostOptions & { readonly projectDir?: string | undefined },
 ): Grants {
+  const { folders, sandboxes = {} } = app;
+  const project = { dir: projectDir, isChosen: options.projectDir !== undefined };
   const guarded = protectedPaths(resolve(projectDir), folders, resolveLinks, {
-    cache: cacheFolder(),
+    cache: realCacheFolder(cacheFolder()),
     sandboxes: Object.values(sandboxes),
   });
   const mounts = Object.entries(sandbox.mounts ?? {}).map(([path, mount]): [string, Mount] => {
+    const user = `the mount ${path} of "${name}"`;
     const override = getOwn(options.mounts, path);
     const problem = override && hostFolderProblem(override);
-    if (problem) throw new AdkError("config", `the mount ${path} of "${name}": ${problem}`);
-    const from = resolveLinks(resolve(projectDir, override ?? mount.from));
+    if (problem) throw new AdkError("config", `${user}: ${problem}`);
+    const from = resolveLinks(
+      override === undefined ? mountFolder(mount, user, app, project) : resolve(projectDir, override),
+    );
     // The sandbox's constructor runs the whole check, but does not know the project's folders.
     const danger = mountDanger(from, mount.access, guarded);
-    if (danger) throw new AdkError("config", `the mount ${path} of "${name}" ${danger.reason}`);
+    if (danger) throw new AdkError("config", `${user} ${danger.reason}`);
     return [
       path,
       options.singleUser && mount.access === "read-write" ? { ...mount, from, shared: true } : { ...mount, from },
@@ -57,9 +65,10 @@ export function sandboxGrants(
     key,
     resolveEnvValue(value, options, `the sandbox "${name}"`),
   ]);
-  const packages = sandbox.packages?.map((wheel) =>
-    wheel.path === undefined ? wheel : { ...wheel, path: resolve(projectDir, wheel.path) },
-  );
+  const packages = sandbox.packages?.map((wheel) => {
+    const path = carriedFile(wheelCopy(wheel.sha256)) ?? (wheel.path && resolve(projectDir, wheel.path));
+    return path === undefined ? wheel : { ...wheel, path };
+  });
   // A warm cache would hide a wheel that was not shipped, until the first call on another machine.
   const absent = packages?.find(({ path }) => path !== undefined && !existsSync(path));
   if (absent) throw new AdkError("config", `the wheel ${absent.path} of "${name}" does not exist`);

@@ -10,6 +10,7 @@ import { tracedPaths } from "./traced-paths.js";
 
 /** The folder in which `adk-gen bundle` puts the package's files. */
 export const CARRIED_FOLDER = "adk-gen-files";
+export const CARRY_ADVICE = 'in the project, run "npx adk-gen bundle --beside OUTPUT" on what the bundler wrote';
 
 /** A development server may evaluate this module from a string, and the file that does so then stands for it. */
 const runningModule = (function here(): string {
@@ -49,9 +50,8 @@ function findPackageRoot(): string | undefined {
 }
 
 export function missingFiles(user: string): AdkError {
-  const mend = 'in the project, run "npx adk-gen bundle --beside OUTPUT" on what the bundler wrote';
   const problem = `${user} needs files that a bundler cannot carry, and those of this build of adk-gen are not here`;
-  return new AdkError("config", `${problem}; ${mend}`, {
+  return new AdkError("config", `${problem}; ${CARRY_ADVICE}`, {
     cause: { tracedPaths: tracedPaths() },
   });
 }

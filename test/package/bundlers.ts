@@ -1,4 +1,4 @@
-import { cpSync, rmSync, symlinkSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { beforeAll, describe, expect, test } from "vitest";
 import { moveAway, startServer } from "../support/bundles.js";
@@ -21,7 +21,6 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
   }
 
   function moveEsbuildOutput() {
-    cpSync(project.path("spec/data"), project.path("build/spec/data"), { recursive: true });
     return moveAway(project, "build", "main.mjs");
   }
 
@@ -50,6 +49,12 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
     const { output, response } = await postToRoute(program, args, asked);
     expect(response.status, output.stderr).toBe(200);
     expect(await response.json()).toEqual(expected);
+  }
+
+  async function expectFailedRoute(program: string, words: RegExp) {
+    const { output, response } = await postToRoute(program, [], "{}");
+    expect(response.status).toBe(500);
+    await expect.poll(() => output.stderr).toMatch(words);
   }
 
   describe("by esbuild", () => {
@@ -106,14 +111,19 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
             true,
           );
         }
-        nextBuild(bundler, { output: "standalone", outputFileTracingIncludes: { "/*": ["./spec/data/**"] } });
+        nextBuild(bundler, { output: "standalone" });
+        expect(project.adk(["bundle", "--beside", ".next/standalone"])).toMatchObject(ok);
         const moved = moveAway(project, ".next/standalone");
+        // This is what Next.js leaves when another route reads one file of the mount.
+        moved.write({ "spec/data/site.json": "{}" });
+        // Next.js traces the sandbox and the addon, so a program with no mount and no wheel needs no line.
+        for (const own of ["dist", "node_modules"]) rmSync(moved.path(`adk-gen-files/${own}`), { recursive: true });
         await expectRoute(moved.cli, [], false);
 
         rmSync(moved.path("node_modules/adk-gen"), { recursive: true });
-        const { output, response } = await postToRoute(moved.cli, [], "{}");
-        expect(response.status).toBe(500);
-        await expect.poll(() => output.stderr).toMatch(THE_LINE);
+        await expectFailedRoute(moved.cli, THE_LINE);
+        rmSync(moved.path("adk-gen-files"), { recursive: true });
+        await expectFailedRoute(moved.cli, /the mount \/data .* needs the whole of .*adk-gen bundle --beside /);
       },
     );
   });
