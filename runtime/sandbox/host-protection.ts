@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { foldersUpFrom, resolveLinks } from "../machine/host-path.js";
 import { packageFile } from "../machine/package-file.js";
+import { realCacheFolder } from "../machine/real-cache-folder.js";
 import type { LockedWheel } from "./grants.js";
 import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
 
@@ -26,7 +27,7 @@ export function protectedHostPaths(mounted: readonly string[], packages: readonl
     stores: found(STORE_FOLDER),
     code: [
       ...found("node_modules").map((path) => ({ label: "node_modules", path })),
-      ...codePaths(cacheFolder(), packages, realPathOf),
+      ...codePaths(realCacheFolder(cacheFolder()), packages, realPathOf),
       { label: "adk-gen's own files", path: packageFile("dist") },
     ],
   };
