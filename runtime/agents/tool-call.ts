@@ -131,9 +131,10 @@ class ToolCall {
   }
 
   async #execute(tool: Tool, args: JsonObject): Promise<CallValue> {
-    const execute = (ctx: ToolContext): Promise<Json> => executeTool(tool, args, ctx);
     const { spans } = this.#run;
-    const value = await (spans ? spans.execution(tool, this.#context, execute) : execute(this.#context));
+    const value = await (spans
+      ? spans.execution(tool, this.#context, (ctx) => executeTool(tool, args, ctx))
+      : executeTool(tool, args, this.#context));
     this.#stillRunning = tool.longRunning ?? false;
     return { kind: "value", value };
   }

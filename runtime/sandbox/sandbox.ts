@@ -1,8 +1,8 @@
 import type { HeldSession, ToolContext } from "../core/context.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
+import { onAbort } from "../values/on-abort.js";
 import { openEngine } from "./engines/open-engine.js";
 import { ImageKeeper } from "./images/keeper.js";
-import { onAbort } from "./on-abort.js";
 import { CLOSING } from "./outcome-result.js";
 import { bareResult, type PythonResult } from "./result.js";
 import { type CodeRequest, SandboxSession, type SandboxSetting } from "./sandbox-session.js";

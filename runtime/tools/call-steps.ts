@@ -69,12 +69,7 @@ export class CallSteps<Paused extends { readonly kind: "paused" } = never> {
   run(): Promise<CallValue | NeedsApproval | Paused> {
     const { hooks, spans } = this.#setting;
     const { tool, call } = this.#plan;
-    const untilAbandoned = (): Promise<CallValue | NeedsApproval | Paused> =>
-      new Promise((resolve, reject) => {
-        this.#endSpan = reject;
-        this.#attempt().then(resolve, reject);
-      });
-    const attempt = spans ? spans.toolCall(tool, call, this.#ctx, untilAbandoned) : this.#attempt();
+    const attempt = spans ? spans.toolCall(tool, call, this.#ctx, () => this.#untilAbandoned()) : this.#attempt();
     if (!hooks?.onToolError && !hooks?.afterTool) return attempt;
     return attempt
       .catch((error: unknown) => this.#recover(error))
@@ -92,6 +87,13 @@ export class CallSteps<Paused extends { readonly kind: "paused" } = never> {
     if (!this.started) return { message, failure: this.#hookFailed ? "threw" : "not_run" };
     if (this.#stage === "ran") return { message: `${message}; the call itself had already run`, failure: "threw" };
     return { message, failure: error instanceof UnfinishedCall ? "unfinished" : "threw" };
+  }
+
+  #untilAbandoned(): Promise<CallValue | NeedsApproval | Paused> {
+    return new Promise((resolve, reject) => {
+      this.#endSpan = reject;
+      this.#attempt().then(resolve, reject);
+    });
   }
 
   async #attempt(): Promise<CallValue | NeedsApproval | Paused> {

@@ -2,6 +2,7 @@ import type { ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
+import { onAbort } from "../values/on-abort.js";
 import { validate } from "../values/validate.js";
 
 /** The failure of a call that began and gave no usable result. Its message warns against simply making the call again. */
@@ -28,7 +29,15 @@ export async function executeTool(
 /** Only the deadline ends the wait. A cancelled run decides for itself how long it waits for a result. */
 async function executeWithin(timeoutMs: number, tool: Tool, args: JsonObject, ctx: ToolContext): Promise<unknown> {
   const deadline = new AbortController();
-  const signal = AbortSignal.any([ctx.signal, deadline.signal]);
+  let signal: AbortSignal | undefined;
+  const timed = {
+    ...ctx,
+    // Joining two signals costs more than a small call, and most tools never look.
+    get signal() {
+      signal ??= AbortSignal.any([ctx.signal, deadline.signal]);
+      return signal;
+    },
+  };
   let timer: NodeJS.Timeout | undefined;
   const expired = new Promise<never>((_, reject) => {
     timer = setTimeout(() => {
@@ -38,13 +47,11 @@ async function executeWithin(timeoutMs: number, tool: Tool, args: JsonObject, ct
     }, timeoutMs);
   });
   // The deadline of a call that nobody waits for must not keep the process alive.
-  const letGo = (): void => void timer?.unref();
-  signal.addEventListener("abort", letGo);
+  const stopWatching = onAbort(ctx.signal, () => timer?.unref());
   try {
-    return await Promise.race([tool.execute(args, { ...ctx, signal }), expired]);
+    return await Promise.race([tool.execute(args, timed), expired]);
   } finally {
     clearTimeout(timer);
-    // A listener would keep the signal alive for the whole run.
-    signal.removeEventListener("abort", letGo);
+    stopWatching();
   }
 }
