@@ -10,3 +10,29 @@ export interface LockedWheel {
   /** Where a local wheel lies on the host. Without it, the wheel comes from the cache or the index. */
   readonly path?: string | undefined;
 }
+
+/** One version of a project, for an engine whose wheels depend on the machine. Any wheel with one of the hashes will do. */
+export interface LockedRelease {
+  readonly name: string;
+  readonly version: string;
+  /** The machines that need it, as a PEP 508 marker. Default: all. */
+  readonly marker?: string | undefined;
+  /** SHA-256, in lower-case hex. */
+  readonly hashes: readonly string[];
+  /** Where a local wheel lies on the host. */
+  readonly path?: string | undefined;
+}
+
+export type LockedPackage = LockedWheel | LockedRelease;
+
+export function isWheel(locked: LockedPackage): locked is LockedWheel {
+  return "sha256" in locked;
+}
+
+export function isRelease(locked: LockedPackage): locked is LockedRelease {
+  return "hashes" in locked;
+}
+
+export function hashesOf(locked: LockedPackage): readonly string[] {
+  return isWheel(locked) ? [locked.sha256] : locked.hashes;
+}

@@ -5,7 +5,7 @@ export { type LoopOptions, loopAgent, parallelAgent, sequenceAgent, type Workflo
 export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
 export type { AppDeclaration } from "./app/declaration.js";
 export type { Agent, AgentOptions } from "./core/agent.js";
-export type { Artifacts } from "./core/artifacts.js";
+export type { Artifacts, ArtifactVersion } from "./core/artifacts.js";
 export {
   bytesOf,
   type Content,
@@ -98,13 +98,25 @@ export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
 export {
   type ExecutionRequest,
   type Executor,
+  type ExecutorGrants,
   type OneShotExecutor,
   oneShotExecutor,
   type ReplExecutor,
   replExecutor,
 } from "./sandbox/executors.js";
-export type { Grants, LockedWheel, Mount, MountAccess, SandboxLimits, SandboxMode } from "./sandbox/grants.js";
+export type {
+  EngineName,
+  Grants,
+  LockedPackage,
+  LockedRelease,
+  LockedWheel,
+  Mount,
+  MountAccess,
+  SandboxLimits,
+  SandboxMode,
+} from "./sandbox/grants.js";
 export type { RequestPolicy, SandboxPolicy } from "./sandbox/narrowing.js";
+export type { SavedFile } from "./sandbox/result.js";
 export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./sandbox/tool.js";
 export type { SessionAddress, Sessions } from "./session/sessions.js";
 export { InMemoryStore } from "./stores/in-memory.js";

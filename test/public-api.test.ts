@@ -24,7 +24,7 @@ const ENTRIES = [
       textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
     types: words(`
       AfterModelHook AfterToolHook Agent AgentHook AgentLimits AgentOptions Answer AnyState AppDeclaration
-      AppOptions Approval ApprovalContext ArtifactStore Artifacts Awaitable BaseStore BeforeModelHook BeforeToolHook
+      AppOptions Approval ApprovalContext ArtifactStore ArtifactVersion Artifacts EngineName ExecutorGrants SavedFile LockedPackage LockedRelease Awaitable BaseStore BeforeModelHook BeforeToolHook
       CallbackContext Content CustomAgentEvent CustomAgentHandler CustomAgentOptions ErrorKind Event EventActions
       ExecutionRequest Executor FinishReason FunctionCall FunctionResponse FunctionToolOptions Grants Handler Hooks
       InvocationContext Json JsonObject JsonSchema JsonType Llm LlmCallOptions LlmRequest LlmResponse LockedWheel

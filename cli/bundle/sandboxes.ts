@@ -1,5 +1,6 @@
 import { isAbsolute, resolve } from "node:path";
 import { fetchWheel } from "../../packaging/install/wheel-cache.js";
+import { isWheel } from "../../packaging/locked-wheel.js";
 import type { AppDeclaration, SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { wheelCopy } from "../../runtime/machine/carried-files.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
@@ -41,7 +42,7 @@ export function projectMounts({ sandboxes = {} }: AppDeclaration, data: ProjectD
 /** The apps' locked and local wheels, by paths from the carried folder. One that the cache lacks is downloaded. */
 export async function wheelContents(apps: readonly AppDeclaration[], projectDir: string): Promise<Contents> {
   const contents: Contents = new Map();
-  for (const wheel of sandboxesOf(apps).flatMap(({ packages = [] }) => packages)) {
+  for (const wheel of sandboxesOf(apps).flatMap(({ packages = [] }) => packages.filter(isWheel))) {
     const from = await fetchWheel({ ...wheel, path: wheel.path && resolve(projectDir, wheel.path) });
     contents.set(wheelCopy(wheel.sha256), { kind: "copy", from });
   }
@@ -50,7 +51,7 @@ export async function wheelContents(apps: readonly AppDeclaration[], projectDir:
 
 /** A sandbox as a server's bundle declares it, so that it does not start without its wheels. */
 export function withCarriedWheels(sandbox: SandboxDeclaration): SandboxDeclaration {
-  const packages = sandbox.packages?.map((wheel) => ({
+  const packages = sandbox.packages?.filter(isWheel).map((wheel) => ({
     ...wheel,
     path: `${CARRIED_FOLDER}/${wheelCopy(wheel.sha256)}`,
   }));

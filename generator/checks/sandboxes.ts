@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { protectedPaths } from "../../runtime/app/protected-paths.js";
-import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
 import { type GrantFacts, grantProblems } from "../../runtime/sandbox/grant-problems.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
@@ -16,7 +15,7 @@ export function checkSandboxes(spec: Spec, { source, project }: Lowering): void 
   for (const [name, sandbox] of spec.sandboxes) {
     const { functions = [] } = sandbox;
     const facts = factsOf(sandbox, spec, project.dir);
-    for (const { code, at, inKey, message } of grantProblems(facts, CAPABILITIES[DEFAULT_ENGINE], guarded)) {
+    for (const { code, at, inKey, message } of grantProblems(facts, guarded)) {
       // A parameter is written with its function, and not in the sandbox.
       const [, index, part, position] = at;
       const host = part === "parameters" ? spec.functions.get(functions[Number(index)] ?? "") : undefined;
@@ -32,11 +31,14 @@ export function checkSandboxes(spec: Spec, { source, project }: Lowering): void 
 }
 
 function factsOf(
-  { mounts = {}, env = {}, functions = [], limits }: SandboxDeclaration,
+  { engine, mounts = {}, artifacts, env = {}, clock, functions = [], limits }: SandboxDeclaration,
   spec: Spec,
   dir: string,
 ): GrantFacts {
   return {
+    engine,
+    artifacts,
+    clock,
     mounts: mapValues(Object.entries(mounts), (mount) => ({ ...mount, from: resolve(dir, mount.from) })),
     env: mapValues(Object.entries(env), (value) => {
       const literal = typeof value === "string" ? value : (value.default ?? "");

@@ -36,6 +36,7 @@ export const CATALOGUE = {
   "empty-type": ["error", "A type has no finite value."],
   "invalid-mount-path": ["error", "A mount's path is relative, holds `..`, or shadows the interpreter's own."],
   "overlapping-mounts": ["error", "One mount's path lies inside another's."],
+  "unsupported-by-engine": ["error", "A sandbox's engine cannot honour one of its keys."],
   "mount-exposes-store": ["error", "A mount covers the session store."],
   "mount-exposes-code": [
     "error",

@@ -6,6 +6,7 @@ import type {
   SandboxDeclaration,
 } from "../../runtime/app/declaration.js";
 import { completeLimits } from "../../runtime/sandbox/limits.js";
+import { ARTIFACTS } from "../../runtime/sandbox/mount-paths.js";
 import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/values/units.js";
 import { headerFor } from "../header.js";
 import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
@@ -68,6 +69,7 @@ export function emitGrantsPage(spec: Spec): string {
     name: markdownText(spec.name),
     agents,
     sandboxes,
+    hasNative: [...spec.sandboxes.values()].some(({ engine }) => engine === "native"),
   });
 }
 
@@ -141,7 +143,10 @@ function toolGrants(name: string, spec: Spec): Grant[] {
     return via([...selector, ...toolset.tools.flatMap((tool) => toolGrants(tool, spec))]);
   }
   const sandbox = spec.sandboxes.get(name);
-  if (sandbox) return [grant("run", `Python in ${code(name)}`), ...via(sandboxGrants(sandbox, spec))];
+  if (sandbox) {
+    const what = sandbox.engine === "native" ? "**native** Python, with subprocesses," : "Python";
+    return [grant("run", `${what} in ${code(name)}`), ...via(sandboxGrants(sandbox, spec))];
+  }
   const server = spec.mcp.get(name);
   if (server) return serverGrants(name, server);
   const builtIn = BUILT_IN_GRANTS.get(name);
@@ -149,7 +154,7 @@ function toolGrants(name: string, spec: Spec): Grant[] {
 }
 
 function sandboxGrants(
-  { mounts = {}, env = {}, clock, functions = [], packages = [] }: SandboxDeclaration,
+  { mounts = {}, artifacts, env = {}, clock, functions = [], packages = [] }: SandboxDeclaration,
   spec: Spec,
 ): Grant[] {
   return [
@@ -160,6 +165,14 @@ function sandboxGrants(
         `${code(path)}, read-write, from ${code(from)}, ${shared ? "**shared by every session**" : "in a subfolder for each session"}`,
       );
     }),
+    ...(artifacts
+      ? [
+          grant(
+            artifacts === "read-write" ? "**write**" : "read",
+            `this session's artifacts, as ${code(ARTIFACTS)}, ${artifacts}`,
+          ),
+        ]
+      : []),
     ...Object.entries(env).map(([name, value]) => grant("see", `the variable ${code(name)}${originOf(value)}`)),
     ...(clock ? [grant("see", "the clock")] : []),
     ...functions.flatMap((name) => toolGrants(name, spec)),

@@ -1,4 +1,4 @@
-import { DURATION_UNITS, SIZE_UNITS, type Units } from "../../runtime/values/units.js";
+import { DURATION_UNITS, formatQuantity, SIZE_UNITS, type Units } from "../../runtime/values/units.js";
 import type { Code } from "../diagnostics/catalogue.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { Source } from "../source/source.js";
@@ -29,8 +29,10 @@ export const SIZE: Measure = {
 };
 export const OUTPUT_SIZE: Measure = { ...SIZE, least: "1B", most: "64MiB" };
 export const RESULT_SIZE: Measure = { ...SIZE, example: "100KiB", least: "256B" };
-/** WebAssembly's memory ends at 4 GiB, some of which the interpreter needs. */
-export const MEMORY_SIZE: Measure = { ...SIZE, example: "256MiB", least: "1MiB", most: "4032MiB" };
+
+export function memorySize(mostBytes: number): Measure {
+  return { ...SIZE, example: "256MiB", least: "1MiB", most: formatQuantity(mostBytes, SIZE_UNITS) };
+}
 
 /** Converts a duration to milliseconds, or a size to bytes. An invalid one is reported, and gives `undefined`. */
 export function lowerQuantity(

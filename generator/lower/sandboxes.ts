@@ -1,4 +1,5 @@
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
+import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
 import type { Mount, SandboxLimits } from "../../runtime/sandbox/grants.js";
 import { hostFolderProblem } from "../../runtime/sandbox/mount-paths.js";
 import { compact } from "../../runtime/values/json.js";
@@ -8,12 +9,12 @@ import type { Path } from "../source/tree.js";
 import { lowerEnv } from "./env.js";
 import type { Lowering } from "./lowering.js";
 import { lockedWheels } from "./packages.js";
-import { DURATION, lowerQuantity, MEMORY_SIZE, OUTPUT_SIZE, SIZE } from "./quantities.js";
+import { DURATION, lowerQuantity, memorySize, OUTPUT_SIZE, SIZE } from "./quantities.js";
 
 export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name: string): SandboxDeclaration {
   const at = ["sandboxes", name];
   const { source } = lowering;
-  const { mode = "one-shot", limits = {} } = written;
+  const { engine = DEFAULT_ENGINE, mode = "one-shot", limits = {} } = written;
   lowering.referEach("function", written.functions, [...at, "functions"]);
   if (mode === "one-shot" && limits.sessions !== undefined && !source.isDamaged([...at, "mode"])) {
     source.report(
@@ -23,12 +24,14 @@ export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name:
     );
   }
   return compact<SandboxDeclaration>({
+    engine: engine === DEFAULT_ENGINE ? undefined : engine,
     mode,
     mounts: unlessEmpty(
       mapValues(Object.entries(written.mounts ?? {}), (mount, path) =>
         lowerMount(lowering, mount, [...at, "mounts", path]),
       ),
     ),
+    artifacts: written.artifacts,
     env: lowerEnv(source, written.env, [...at, "env"]),
     clock: written.clock || undefined,
     functions: unlessEmpty(written.functions),
@@ -37,7 +40,12 @@ export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name:
       compact<Partial<SandboxLimits>>({
         timeoutMs: lowerQuantity(source, limits.timeout, [...at, "limits", "timeout"], DURATION),
         deadlineMs: lowerQuantity(source, limits.deadline, [...at, "limits", "deadline"], DURATION),
-        memoryBytes: lowerQuantity(source, limits.memory, [...at, "limits", "memory"], MEMORY_SIZE),
+        memoryBytes: lowerQuantity(
+          source,
+          limits.memory,
+          [...at, "limits", "memory"],
+          memorySize(CAPABILITIES[engine].maxMemoryBytes),
+        ),
         outputBytes: lowerQuantity(source, limits.output, [...at, "limits", "output"], OUTPUT_SIZE),
         functionTimeoutMs: lowerQuantity(
           source,

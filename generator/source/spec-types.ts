@@ -131,10 +131,12 @@ export interface McpServer {
   approval?: Approval;
 }
 export interface Sandbox {
+  engine?: "pyodide" | "native";
   mode?: "one-shot" | "repl";
   mounts?: {
     [k: string]: Mount;
   };
+  artifacts?: "read-only" | "read-write";
   env?: {
     [k: string]: EnvValue;
   };

@@ -1,3 +1,4 @@
+import type { Artifacts } from "../core/artifacts.js";
 import { isMedia, type Part } from "../core/content.js";
 import { AdkError, asAdkError, isAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
@@ -43,7 +44,8 @@ export class ReplyCollector {
     const publishes = options.publish && invocation.stream;
     let whole: LlmResponse | undefined;
     try {
-      const responses = model.generateContent(request, {
+      const sent = invocation.log.hasLinks ? await withFiles(request, context.artifacts) : request;
+      const responses = model.generateContent(sent, {
         stream: invocation.stream,
         signal: context.signal,
         caller: context,
@@ -78,6 +80,11 @@ export class ReplyCollector {
     }
     return pieces;
   }
+}
+
+async function withFiles(request: LlmRequest, artifacts: Artifacts): Promise<LlmRequest> {
+  const { withLinkedFiles } = await import("./linked-files.js");
+  return { ...request, contents: await withLinkedFiles(request.contents, artifacts) };
 }
 
 /** A filter may answer a request with an empty reply in place of an error. */

@@ -3,7 +3,7 @@ import type { JsonSchema } from "../core/json-schema.js";
 import type { ModelSettings } from "../core/llm.js";
 import type { StateSchema } from "../core/state.js";
 import type { ModelDeclaration } from "../models/reference.js";
-import type { LockedWheel, Mount, SandboxLimits, SandboxMode } from "../sandbox/grants.js";
+import type { EngineName, LockedPackage, Mount, MountAccess, SandboxLimits, SandboxMode } from "../sandbox/grants.js";
 
 type Table<T> = Readonly<Record<string, T>>;
 
@@ -58,13 +58,15 @@ export type McpDeclaration = (
 };
 
 export interface SandboxDeclaration {
+  readonly engine?: EngineName;
   readonly mode: SandboxMode;
   readonly mounts?: Table<Mount>;
+  readonly artifacts?: MountAccess;
   readonly env?: Table<EnvValue>;
   readonly clock?: boolean;
   readonly functions?: readonly string[];
   /** From the lock, dependencies included. */
-  readonly packages?: readonly LockedWheel[];
+  readonly packages?: readonly LockedPackage[];
   readonly limits?: Partial<SandboxLimits>;
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
+import { isWheel } from "../../packaging/locked-wheel.js";
 import { AdkError } from "../core/error.js";
 import { carriedFile, wheelCopy } from "../machine/carried-files.js";
 import { resolveLinks } from "../machine/host-path.js";
@@ -66,14 +67,17 @@ export function sandboxGrants(
     resolveEnvValue(value, options, `the sandbox "${name}"`),
   ]);
   const packages = sandbox.packages?.map((wheel) => {
-    const path = carriedFile(wheelCopy(wheel.sha256)) ?? (wheel.path && resolve(projectDir, wheel.path));
+    const carried = isWheel(wheel) ? carriedFile(wheelCopy(wheel.sha256)) : undefined;
+    const path = carried ?? (wheel.path && resolve(projectDir, wheel.path));
     return path === undefined ? wheel : { ...wheel, path };
   });
   // A warm cache would hide a wheel that was not shipped, until the first call on another machine.
   const absent = packages?.find(({ path }) => path !== undefined && !existsSync(path));
   if (absent) throw new AdkError("config", `the wheel ${absent.path} of "${name}" does not exist`);
   return {
+    engine: sandbox.engine,
     mounts: Object.fromEntries(mounts),
+    artifacts: sandbox.artifacts,
     env: Object.fromEntries(env),
     clock: sandbox.clock,
     packages,

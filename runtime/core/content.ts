@@ -23,9 +23,10 @@ export interface Part {
   text?: string;
   /** Marks `text` as the model's reasoning, which is no part of its answer. */
   thought?: boolean;
-  /** `data` is base64. */
-  inlineData?: { mimeType: string; data: string };
-  fileData?: { mimeType: string; fileUri: string };
+  /** `data` is base64, and `displayName` is the file's name. */
+  inlineData?: { mimeType: string; data: string; displayName?: string };
+  /** A file by its address. When that is one of the session's artifacts, a model is given `note` in its place. */
+  fileData?: { mimeType: string; fileUri: string; displayName?: string; note?: string };
   functionCall?: FunctionCall;
   functionResponse?: FunctionResponse;
   /** The id that the model itself gave to `functionCall`, kept for replay. */
@@ -55,8 +56,9 @@ export function textPart(text: string): Part {
   return { text };
 }
 
-export function inlineData(mimeType: string, bytes: Uint8Array): Part {
-  return { inlineData: { mimeType, data: Buffer.from(bytes).toString("base64") } };
+export function inlineData(mimeType: string, bytes: Uint8Array, displayName?: string): Part {
+  const data = Buffer.from(bytes).toString("base64");
+  return { inlineData: displayName === undefined ? { mimeType, data } : { mimeType, data, displayName } };
 }
 
 export function fileData(mimeType: string, fileUri: string): Part {

@@ -1,3 +1,4 @@
+import type { ArtifactVersion } from "./artifacts.js";
 import type { Part } from "./content.js";
 import type { Event } from "./event.js";
 import type { JsonObject } from "./json.js";
@@ -90,6 +91,8 @@ export interface ArtifactStore {
   /** The latest version by default. */
   load(key: SessionKey, name: string, version?: number): Promise<Part | undefined>;
   list(key: SessionKey): Promise<string[]>;
+  /** Each artifact's latest version, in the order of `list`. It reads no contents. */
+  latest(key: SessionKey): Promise<ArtifactVersion[]>;
   versions(key: SessionKey, name: string): Promise<number[]>;
   delete(key: SessionKey, name: string): Promise<void>;
 }

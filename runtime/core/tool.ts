@@ -23,6 +23,7 @@ export interface SandboxOutline {
     readonly root: string;
     readonly access: "read-only" | "read-write";
   }[];
+  readonly artifacts: "read-only" | "read-write" | undefined;
   /** `path` is where a local wheel lies. */
   readonly packages: readonly { readonly path?: string | undefined }[];
   /** The names of the agents that are known to list it. They tell its stored variables from a namesake's. */

@@ -53,7 +53,9 @@ function readablePart(part: Part, support: MediaSupport, isSent: boolean): Part 
   if (!inlineData) {
     if (!fileData) return part;
     const isTaken = links?.types.test(declared) && links.addresses.test(fileData.fileUri);
-    return isTaken ? { ...part, fileData: { ...fileData, mimeType: declared } } : `${declared} by its address`;
+    return isTaken
+      ? { ...part, fileData: { mimeType: declared, fileUri: fileData.fileUri } }
+      : `${declared} by its address`;
   }
   const text = artifactText({ inlineData: { ...inlineData, mimeType: declared } });
   if (text !== undefined) return { text: text.trim() ? text : "(an empty file)" };

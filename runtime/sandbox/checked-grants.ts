@@ -5,7 +5,7 @@ import type { Tool } from "../core/tool.js";
 import { validate } from "../values/validate.js";
 import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
 import { type FunctionFacts, grantProblems } from "./grant-problems.js";
-import type { Grants, LockedWheel, MountAccess, SandboxLimits } from "./grants.js";
+import type { Grants, LockedPackage, MountAccess, SandboxLimits } from "./grants.js";
 import { protectedHostPaths, realPathOf } from "./host-protection.js";
 import { completeLimits } from "./limits.js";
 import { hostFolderProblem } from "./mount-paths.js";
@@ -22,10 +22,11 @@ export interface CheckedMount {
 export interface CheckedGrants {
   readonly engine: EngineName;
   readonly mounts: readonly CheckedMount[];
+  readonly artifacts: MountAccess | undefined;
   readonly env: Readonly<Record<string, string>>;
   readonly clock: boolean;
   readonly functions: readonly Tool[];
-  readonly packages: readonly LockedWheel[];
+  readonly packages: readonly LockedPackage[];
   readonly limits: SandboxLimits;
 }
 
@@ -33,6 +34,7 @@ export interface CheckedGrants {
 const SHAPE: JsonSchema = {
   type: "object",
   properties: {
+    engine: { enum: Object.keys(CAPABILITIES) },
     mounts: {
       type: "object",
       additionalProperties: {
@@ -46,6 +48,7 @@ const SHAPE: JsonSchema = {
         additionalProperties: false,
       },
     },
+    artifacts: { enum: ["read-only", "read-write"] },
     clock: { type: "boolean" },
   },
   additionalProperties: false,
@@ -67,8 +70,8 @@ export function checkGrants(name: string, grants: Grants): CheckedGrants {
       resolved.map(([, { from }]) => from),
       packages,
     );
-    const facts = { mounts, env, functions: functions.map(factsOf), packages, limits };
-    const [problem] = grantProblems(facts, CAPABILITIES[DEFAULT_ENGINE], guarded);
+    const facts = { ...grants, mounts, functions: functions.map(factsOf) };
+    const [problem] = grantProblems(facts, guarded);
     if (problem) throw new Error(problem.message);
     const checked = completeGrants({ ...grants, mounts });
     checked.mounts.forEach(ensureFolder);
@@ -80,19 +83,29 @@ export function checkGrants(name: string, grants: Grants): CheckedGrants {
 
 /** Fills in the defaults of grants that have passed the check, or are part of some that have. Each `from` is real. */
 export function completeGrants(grants: Grants): CheckedGrants {
-  const { mounts = {}, env, clock = false, functions = [], packages = [], limits } = grants;
+  const {
+    engine = DEFAULT_ENGINE,
+    mounts = {},
+    artifacts,
+    env,
+    clock = false,
+    functions = [],
+    packages = [],
+    limits,
+  } = grants;
   return {
-    engine: DEFAULT_ENGINE,
+    engine,
     mounts: Object.entries(mounts).map(([path, { from, access = "read-only", shared }]) => ({
       path,
       root: from,
       access,
       perSession: access === "read-write" && !shared,
     })),
+    artifacts,
     env: { ...env },
     clock,
     functions: [...functions],
-    packages: packages.map((wheel) => ({ ...wheel })),
+    packages: structuredClone(packages),
     limits: completeLimits(limits, functions),
   };
 }

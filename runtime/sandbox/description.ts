@@ -1,7 +1,8 @@
 import { describeDuration, describeSize } from "../values/units.js";
 import type { CheckedGrants } from "./checked-grants.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
-import type { SandboxMode } from "./grants.js";
+import type { MountAccess, SandboxMode } from "./grants.js";
+import { ARTIFACTS } from "./mount-paths.js";
 import { pythonStubs } from "./python/stubs.js";
 
 const MODES: Readonly<Record<SandboxMode, string>> = {
@@ -9,12 +10,24 @@ const MODES: Readonly<Record<SandboxMode, string>> = {
   repl: "Variables, imports and files in /tmp persist between calls, through exceptions too.",
 };
 
+const ARTIFACT_RULES: Readonly<Record<MountAccess, string>> = {
+  "read-only": `${ARTIFACTS} holds this conversation's files, the user's attachments among them.`,
+  "read-write":
+    `${ARTIFACTS} holds this conversation's files, the user's attachments among them. Each file that you write there ` +
+    "is given to the user and kept, even if you delete it in a later call, and you are shown the images. A matplotlib " +
+    "figure that you show or leave open is saved there too.",
+};
+
 /** What a model is told about a sandbox. It names environment variables, and never shows a value or a host path. */
 export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): string {
-  const { mounts, env, clock, functions, packages, limits } = grants;
+  const { mounts, artifacts, env, clock, functions, packages, limits } = grants;
   const { runs, lacks } = CAPABILITIES[grants.engine];
-  const folders = [...mounts.map(({ path, access }) => `${path} (${access})`), "/tmp (scratch, the working directory)"];
-  const writes = mounts.some(({ access }) => access === "read-write");
+  const granted = artifacts ? [...mounts, { path: ARTIFACTS, access: artifacts }] : mounts;
+  const folders = [
+    ...granted.map(({ path, access }) => `${path} (${access})`),
+    "/tmp (scratch, the working directory)",
+  ];
+  const writes = granted.some(({ access }) => access === "read-write");
   const bounds = [
     `${describeDuration(limits.timeoutMs)} for each call`,
     ...(functions.length > 0 ? [`${describeDuration(limits.deadlineMs)} with the functions that it waits for`] : []),
@@ -28,6 +41,7 @@ export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): strin
       "Top-level `await` works.",
     "",
     `- Files: ${folders.join(", ")}. No other files can be reached.`,
+    ...(artifacts ? [`- ${ARTIFACT_RULES[artifacts]}`] : []),
     `- Environment variables: ${Object.keys(env).join(", ") || "none"}.`,
     `- Clock: ${clock ? "available, in UTC" : "none; asking for the current date or time raises OSError"}.`,
     ...(packages.length > 0

@@ -12,6 +12,7 @@ export interface Engine<Own extends Image = Image> {
   warm(): void;
   /**
    * Runs one request from an image, or else in a clean interpreter. Whatever the code does, the answer is an outcome.
+   * Once it has settled, nothing that the code began runs until the next call, so the host can read what it wrote.
    * It rejects only when no code ran, because the engine cannot start or the host's signal has aborted.
    */
   run(request: EngineRequest, image: Own | undefined, host: EngineHost): Promise<EngineOutcome<Own> | UnusableImage>;
@@ -32,7 +33,7 @@ export interface EngineRequest {
 export interface EngineHost {
   /** Calls with the same text count as one user's, wherever calls must take turns. */
   readonly user: string;
-  /** The session's mounts, by the paths that the code sees. */
+  /** The session's mounts and its artifacts, by the paths that the code sees. A REPL's are the same in each call. */
   readonly folders: ReadonlyMap<string, HostFolder>;
   /** Where to find the dependencies of an image that another build made. */
   readonly dependencies?: BaseStore | undefined;

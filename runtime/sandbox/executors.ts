@@ -38,11 +38,14 @@ export type OneShotExecutor = Executor<"one-shot">;
 /** Variables last from call to call. The first call's policy holds until a restart. */
 export type ReplExecutor = Executor<"repl">;
 
-export function oneShotExecutor(grants: Grants = {}): OneShotExecutor {
+/** An executor has no session, and so no artifacts. */
+export type ExecutorGrants = Omit<Grants, "artifacts">;
+
+export function oneShotExecutor(grants: ExecutorGrants = {}): OneShotExecutor {
   return new PythonExecutor("one-shot", grants);
 }
 
-export function replExecutor(grants: Grants = {}): ReplExecutor {
+export function replExecutor(grants: ExecutorGrants = {}): ReplExecutor {
   return new PythonExecutor("repl", grants);
 }
 
@@ -60,6 +63,8 @@ class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   #session: { readonly key: string; readonly tool: PythonTool } | undefined;
 
   constructor(mode: Mode, grants: Grants) {
+    if (grants.artifacts)
+      throw new AdkError("config", "an executor has no artifacts; mount a folder, or use pythonTool");
     this.mode = mode;
     this.#granted = checkGrants(NAME, grants);
     const whole = narrowGrants(this.#granted, {});

@@ -1,10 +1,11 @@
 // The one check of a sandbox's grants. It does no I/O, so the build, the constructors and the runner all share it.
 
-import type { Capabilities } from "./engines/capabilities.js";
-import type { LockedWheel, Mount, SandboxLimits } from "./grants.js";
+import { isWheel } from "../../packaging/locked-wheel.js";
+import { CAPABILITIES, DEFAULT_ENGINE } from "./engines/capabilities.js";
+import type { Grants, Mount } from "./grants.js";
 import { limitProblem } from "./limits.js";
 import { mountDanger, type ProtectedPaths } from "./mount-danger.js";
-import { isWithin, mountPathProblem } from "./mount-paths.js";
+import { ARTIFACTS, isWithin, mountPathProblem } from "./mount-paths.js";
 import { hostFunctionNameProblem, isPythonIdentifier, pythonParameterName } from "./python/names.js";
 
 /** What the check reads of a host function. */
@@ -16,12 +17,9 @@ export interface FunctionFacts {
 }
 
 /** Grants as the check reads them. Each mount's `from` is absolute. */
-export interface GrantFacts {
-  readonly mounts?: Readonly<Record<string, Mount>> | undefined;
+export interface GrantFacts extends Omit<Grants, "env" | "functions"> {
   readonly env?: Readonly<Record<string, unknown>> | undefined;
   readonly functions?: readonly FunctionFacts[] | undefined;
-  readonly packages?: readonly LockedWheel[] | undefined;
-  readonly limits?: Partial<SandboxLimits> | undefined;
 }
 
 export interface GrantProblem {
@@ -35,7 +33,8 @@ export interface GrantProblem {
     | "mount-exposes-code"
     | "mount-exposes-store"
     | "name-collision"
-    | "overlapping-mounts";
+    | "overlapping-mounts"
+    | "unsupported-by-engine";
   /** Where it is in the facts. A parameter is at `["functions", index, "parameters", index]`. */
   readonly at: readonly (string | number)[];
   /** Whether the key at that place is at fault, and not its value. */
@@ -43,24 +42,46 @@ export interface GrantProblem {
   readonly message: string;
 }
 
-export function* grantProblems(
-  { mounts = {}, env = {}, functions = [], packages = [], limits = {} }: GrantFacts,
-  engine: Capabilities,
-  guarded: ProtectedPaths,
-): Generator<GrantProblem> {
-  yield* mountProblems(mounts, guarded);
+export function* grantProblems(facts: GrantFacts, guarded: ProtectedPaths): Generator<GrantProblem> {
+  const {
+    engine = DEFAULT_ENGINE,
+    mounts = {},
+    artifacts,
+    env = {},
+    functions = [],
+    packages = [],
+    limits = {},
+  } = facts;
+  yield* engineProblems(facts);
+  yield* mountProblems(mounts, artifacts ? [ARTIFACTS] : [], guarded);
   yield* envProblems(env);
   for (const [index, host] of functions.entries()) yield* functionProblems(host, ["functions", index]);
   yield* repeats("functions", "host function", functions);
-  yield* repeats("packages", "package", packages);
+  yield* repeats("packages", "package", packages.filter(isWheel));
   for (const [key, value] of Object.entries(limits)) {
-    const message = limitProblem(key, value, engine);
+    const message = limitProblem(key, value, CAPABILITIES[engine]);
     if (message) yield { code: "invalid-value", at: ["limits"], message };
   }
 }
 
-function* mountProblems(mounts: Readonly<Record<string, Mount>>, guarded: ProtectedPaths): Generator<GrantProblem> {
-  const earlier: string[] = [];
+function* engineProblems({ engine = DEFAULT_ENGINE, clock, packages = [] }: GrantFacts): Generator<GrantProblem> {
+  const { withholdsClock, locks } = CAPABILITIES[engine];
+  const code = "unsupported-by-engine";
+  if (!clock && !withholdsClock) {
+    const message = `the ${engine} engine cannot hide the date and time; grant them with clock: true`;
+    yield { code, at: [clock === undefined ? "engine" : "clock"], message };
+  }
+  const foreign = packages.find((locked) => isWheel(locked) !== (locks === "wheels"));
+  if (foreign)
+    yield { code, at: ["packages"], message: `${foreign.name} was locked for another engine than ${engine}` };
+}
+
+function* mountProblems(
+  mounts: Readonly<Record<string, Mount>>,
+  taken: readonly string[],
+  guarded: ProtectedPaths,
+): Generator<GrantProblem> {
+  const earlier = [...taken];
   for (const [path, { from, access }] of Object.entries(mounts)) {
     const key = { at: ["mounts", path], inKey: true };
     const problem = mountPathProblem(path);

@@ -1,7 +1,8 @@
-import type { LockedWheel } from "../../packaging/locked-wheel.js";
+import type { LockedPackage, LockedRelease, LockedWheel } from "../../packaging/locked-wheel.js";
 import type { Tool } from "../core/tool.js";
+import type { EngineName } from "./engines/capabilities.js";
 
-export type { LockedWheel };
+export type { EngineName, LockedPackage, LockedRelease, LockedWheel };
 
 export type MountAccess = "read-only" | "read-write";
 
@@ -26,19 +27,23 @@ export interface SandboxLimits {
   readonly functionTimeoutMs: number;
   /** How many REPL sessions are held. */
   readonly sessions: number;
-  /** How much one session may add to its read-write mounts. */
+  /** How much one session may add to its read-write mounts, and how much one call may save as artifacts. */
   readonly diskBytes: number;
 }
 
 /** Everything that Python may reach. What is not granted here does not exist in the sandbox. */
 export interface Grants {
+  /** Default: `pyodide`. */
+  readonly engine?: EngineName | undefined;
   /** Keyed by the absolute path that Python sees. */
   readonly mounts?: Readonly<Record<string, Mount>> | undefined;
+  /** Shows the session's artifacts as the folder `/artifacts`. */
+  readonly artifacts?: MountAccess | undefined;
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly clock?: boolean | undefined;
   readonly functions?: readonly Tool[] | undefined;
-  /** Every wheel that Python can import, dependencies included. */
-  readonly packages?: readonly LockedWheel[] | undefined;
+  /** All that Python can import, dependencies included: wheels for Pyodide, and releases for the native engine. */
+  readonly packages?: readonly LockedPackage[] | undefined;
   readonly limits?: Partial<SandboxLimits> | undefined;
 }
 

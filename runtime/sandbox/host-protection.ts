@@ -6,7 +6,7 @@ import { cacheFolder } from "../../packaging/install/wheel-cache.js";
 import { foldersUpFrom, resolveLinks } from "../machine/host-path.js";
 import { packageFile } from "../machine/package-file.js";
 import { realCacheFolder } from "../machine/real-cache-folder.js";
-import type { LockedWheel } from "./grants.js";
+import type { LockedPackage } from "./grants.js";
 import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
 
 /** Where a path leads, from the working directory. */
@@ -15,7 +15,7 @@ export function realPathOf(path: string): string {
 }
 
 /** The project may be a mounted folder, the working directory, or a folder above that. */
-export function protectedHostPaths(mounted: readonly string[], packages: readonly LockedWheel[]): ProtectedPaths {
+export function protectedHostPaths(mounted: readonly string[], packages: readonly LockedPackage[]): ProtectedPaths {
   if (mounted.length === 0) return { stores: [], code: [] };
   const projects = [...mounted, ...foldersUpFrom(process.cwd())];
   const found = (name: string): string[] =>

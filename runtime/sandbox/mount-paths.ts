@@ -1,4 +1,5 @@
 export const TMP = "/tmp";
+export const ARTIFACTS = "/artifacts";
 const INTERPRETER_FOLDERS: readonly string[] = ["/dev", "/lib", TMP];
 
 /** Whether a normal absolute path is `folder` or lies below it. */

@@ -64,7 +64,10 @@ export function narrowGrants(granted: CheckedGrants, request: RequestPolicy): Gr
     const problem = limitProblem(key, value, CAPABILITIES[granted.engine]);
     if (problem) throw new AdkError("config", `the policy's ${problem}`);
   }
+  if (!clock && !CAPABILITIES[granted.engine].withholdsClock)
+    throw new AdkError("config", `the policy cannot take the clock from the ${granted.engine} engine`);
   return {
+    engine: granted.engine,
     mounts: Object.fromEntries(
       folders
         .toSorted(([a], [b]) => (a < b ? -1 : 1))

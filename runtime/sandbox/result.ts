@@ -3,6 +3,9 @@ import type { JsonSchema } from "../core/json-schema.js";
 
 const STATUSES = ["success", "failed", "timeout", "rejected"] as const;
 
+/** A file that a call has saved as an artifact. */
+export type SavedFile = { name: string; mimeType: string; bytes: number; version: number };
+
 /** What every call answers with, in both modes. */
 export interface PythonResult {
   /** `failed` is an exception, a memory overrun or a crash. `rejected` means that no code ran. */
@@ -14,9 +17,11 @@ export interface PythonResult {
   readonly stdoutTruncated: boolean;
   readonly stderrTruncated: boolean;
   readonly durationMs: number;
+  /** Present when the sandbox may write artifacts. */
+  readonly files?: SavedFile[];
 }
 
-const PROPERTIES: Readonly<Record<keyof PythonResult, JsonSchema>> = {
+const PROPERTIES: Readonly<Record<Exclude<keyof PythonResult, "files">, JsonSchema>> = {
   status: { type: "string", enum: STATUSES },
   stdout: { type: "string" },
   stderr: { type: "string", description: "Holds the traceback when the code fails." },
@@ -26,7 +31,25 @@ const PROPERTIES: Readonly<Record<keyof PythonResult, JsonSchema>> = {
   durationMs: { type: "integer" },
 };
 
-export const RESULT_SCHEMA: JsonSchema = { type: "object", properties: PROPERTIES, required: Object.keys(PROPERTIES) };
+const FILES: JsonSchema = {
+  type: "array",
+  description: "The files that the call saved in /artifacts.",
+  items: {
+    type: "object",
+    properties: {
+      name: { type: "string" },
+      mimeType: { type: "string" },
+      bytes: { type: "integer" },
+      version: { type: "integer" },
+    },
+    required: ["name", "mimeType", "bytes", "version"],
+  },
+};
+
+export function resultSchema(savesFiles: boolean): JsonSchema {
+  const properties = savesFiles ? { ...PROPERTIES, files: FILES } : PROPERTIES;
+  return { type: "object", properties, required: Object.keys(PROPERTIES) };
+}
 
 /** A result with nothing in it but its status and a reason. */
 export function bareResult(status: PythonResult["status"], stderr = ""): PythonResult {

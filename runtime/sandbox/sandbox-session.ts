@@ -2,12 +2,14 @@ import type { ToolContext } from "../core/context.js";
 import { messageOf } from "../core/error.js";
 import type { Json } from "../core/json.js";
 import type { BaseStore } from "../core/store.js";
+import type { Attempt, SessionArtifacts } from "./artifacts/artifact-call.js";
 import type { CheckedGrants } from "./checked-grants.js";
 import type { Engine, EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
 import type { HostFolder } from "./files/host-volume.js";
 import type { SandboxMode } from "./grants.js";
 import { HostFunctions } from "./host-functions.js";
 import { type Image, LOSS_NOTICES, type Loss } from "./images/image.js";
+import { ARTIFACTS } from "./mount-paths.js";
 import { CLOSING, resultOf } from "./outcome-result.js";
 import { bareResult, type PythonResult, withNotice } from "./result.js";
 import { unlessAborted } from "./unless-aborted.js";
@@ -45,6 +47,7 @@ export class SandboxSession {
   loss: Loss | undefined;
   readonly #setting: SandboxSetting;
   readonly #folders: ReadonlyMap<string, HostFolder>;
+  #staged: SessionArtifacts | undefined;
   #latest: Promise<unknown> = Promise.resolve();
   #pending = 0;
 
@@ -83,14 +86,44 @@ export class SandboxSession {
     }
   }
 
+  /** Removes its copies of the artifacts. */
+  async close(): Promise<void> {
+    await this.#staged?.close();
+  }
+
   async #run(request: CodeRequest, ctx: ToolContext, source: SessionSource | undefined): Promise<PythonResult> {
+    const { grants } = this.#setting;
+    if (!grants.artifacts) return (await this.#attempt(request, ctx, source, this.#folders)).result;
+    const { callWithArtifacts, SessionArtifacts } = await import("./artifacts/artifact-call.js");
+    this.#staged ??= new SessionArtifacts();
+    try {
+      return await callWithArtifacts(this.#staged, grants, ctx, (folder) =>
+        this.#attempt(request, ctx, source, new Map([...this.#folders, [ARTIFACTS, folder]])),
+      );
+    } catch (error) {
+      ctx.signal.throwIfAborted();
+      // A system error's message would name a host path.
+      const { syscall, code } = error as NodeJS.ErrnoException;
+      return bareResult(
+        "failed",
+        `The Python sandbox could not use ${ARTIFACTS}: ${syscall ? code : messageOf(error)}\n`,
+      );
+    }
+  }
+
+  async #attempt(
+    request: CodeRequest,
+    ctx: ToolContext,
+    source: SessionSource | undefined,
+    folders: EngineHost["folders"],
+  ): Promise<Attempt> {
     ctx.signal.throwIfAborted();
     const { mode, grants, engine } = this.#setting;
     const { code, input, timeoutMs } = request;
     const functions = new HostFunctions(grants, ctx);
     const host: EngineHost = {
       user: JSON.stringify([ctx.appName, ctx.userId]),
-      folders: this.#folders,
+      folders,
       dependencies: source?.dependencies,
       signal: ctx.signal,
       callFunction: (call, signal) => functions.call(call, signal),
@@ -102,17 +135,19 @@ export class SandboxSession {
       outcome = await engine.run({ code, input, timeoutMs, keepsState: mode === "repl" }, this.image, host);
     } catch (error) {
       ctx.signal.throwIfAborted();
-      return bareResult("failed", `The Python sandbox could not start: ${messageOf(error)}\n`);
+      const result = bareResult("failed", `The Python sandbox could not start: ${messageOf(error)}\n`);
+      return { result, finished: false };
     }
     if ("loss" in outcome) {
       this.lose(outcome.loss);
-      return this.#run(request, ctx, source);
+      return this.#attempt(request, ctx, source, folders);
     }
     if (outcome.ending === "cancelled" && ctx.signal.reason !== CLOSING) throw ctx.signal.reason;
     this.image = outcome.image ?? this.image;
     const result = resultOf(outcome, mode, { ...grants.limits, timeoutMs }, functions.unfinished);
     const { loss } = this;
     this.loss = undefined;
-    return loss ? withNotice(result, LOSS_NOTICES[loss]) : result;
+    const finished = outcome.ending === "success" || outcome.ending === "exception";
+    return { result: loss ? withNotice(result, LOSS_NOTICES[loss]) : result, finished };
   }
 }

@@ -43,11 +43,12 @@ export class Sandbox {
     if (!this.#closed) this.#setting.engine.warm();
   }
 
-  forget(identity: SessionKey): void {
+  async forget(identity: SessionKey): Promise<void> {
     const key = sessionKeyText(identity);
     const entry = this.#sessions.get(key);
     this.#sessions.delete(key);
     if (entry) this.#letGo(entry);
+    await entry?.session.close();
   }
 
   /** Rejects only when `ctx.signal` aborts. */
@@ -88,6 +89,7 @@ export class Sandbox {
     this.#closed = true;
     for (const call of this.#running.keys()) call.abort(CLOSING);
     await Promise.allSettled(this.#running.values());
+    await Promise.all([...this.#sessions.values()].map(({ session }) => session.close()));
     this.#sessions.clear();
     this.#holdingImages.clear();
     await this.#setting.engine.close();
@@ -96,12 +98,14 @@ export class Sandbox {
   #entryOf(identity: SessionKey, held: HeldSession | undefined): Entry {
     const key = sessionKeyText(identity);
     // Another replica may have deleted the session, and a new one taken its id.
-    if (held && this.#sessions.get(key)?.incarnation !== held.incarnation) this.forget(identity);
+    if (held && this.#sessions.get(key)?.incarnation !== held.incarnation) this.forget(identity).catch(() => {});
     const entry = this.#sessions.get(key) ?? this.#newEntry(identity, held);
     this.#sessions.delete(key);
     for (const [oldKey, old] of this.#sessions) {
       if (this.#sessions.size < this.#setting.grants.limits.sessions + REMEMBERED_SESSIONS) break;
-      if (!isInUse(old) && !old.session.image) this.#sessions.delete(oldKey);
+      if (isInUse(old) || old.session.image) continue;
+      this.#sessions.delete(oldKey);
+      old.session.close().catch(() => {});
     }
     this.#sessions.set(key, entry);
     return entry;

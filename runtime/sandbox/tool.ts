@@ -10,7 +10,7 @@ import { describeSandbox } from "./description.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { withoutFence } from "./fence.js";
 import type { Grants, SandboxMode } from "./grants.js";
-import { bareResult, type PythonResult, RESULT_SCHEMA } from "./result.js";
+import { bareResult, type PythonResult, resultSchema } from "./result.js";
 import { watchStores } from "./runner-check.js";
 import type { Sandbox } from "./sandbox.js";
 
@@ -47,9 +47,9 @@ export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOpt
 
 export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGrants): PythonTool {
   checkPackageFile("dist/sandbox/build.json", `The sandbox ${name}`);
-  const { mounts, packages } = grants;
+  const { mounts, artifacts, packages } = grants;
   const { language } = CAPABILITIES[grants.engine];
-  const outline: SandboxOutline = { language, mode, mounts, packages, agents: new Set() };
+  const outline: SandboxOutline = { language, mode, mounts, artifacts, packages, agents: new Set() };
   const exposedStore = watchStores(outline);
   const parameters = parametersOf(mode, grants.limits.timeoutMs);
   let sandbox: Promise<Sandbox> | undefined;
@@ -64,7 +64,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
     name,
     description: describeSandbox(mode, grants),
     parameters,
-    response: RESULT_SCHEMA,
+    response: resultSchema(artifacts === "read-write"),
     scopes: ["code:execute"],
     checksOwnArguments: true,
     sandbox: outline,
@@ -86,7 +86,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
         .catch(() => {});
     },
     async forgetSession(key) {
-      (await sandbox)?.forget(key);
+      await (await sandbox)?.forget(key);
       const { removeOwnFolders } = await import("./session-folders.js");
       await removeOwnFolders(grants, key);
     },

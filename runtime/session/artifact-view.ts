@@ -1,4 +1,4 @@
-import type { Artifacts } from "../core/artifacts.js";
+import type { Artifacts, ArtifactVersion } from "../core/artifacts.js";
 import { isMedia, type Part } from "../core/content.js";
 import { AdkError, refusal, refusing } from "../core/error.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
@@ -33,6 +33,10 @@ export class ArtifactView implements Artifacts {
 
   list(): Promise<string[]> {
     return this.#store.list(this.#key);
+  }
+
+  latest(): Promise<ArtifactVersion[]> {
+    return this.#store.latest(this.#key);
   }
 
   versions(name: string): Promise<number[]> {

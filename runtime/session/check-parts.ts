@@ -6,8 +6,8 @@ import { validate } from "../values/validate.js";
 
 const STRING: JsonSchema = { type: "string" };
 
-function fields(properties: Record<string, JsonSchema>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties) };
+function fields(required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema {
+  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
 }
 
 /** A part that a user's code or a client may supply. Only a model makes calls. */
@@ -15,8 +15,8 @@ const PART: JsonSchema = {
   type: "object",
   properties: {
     text: STRING,
-    inlineData: fields({ mimeType: STRING, data: STRING }),
-    fileData: fields({ mimeType: STRING, fileUri: STRING }),
+    inlineData: fields({ mimeType: STRING, data: STRING }, { displayName: STRING }),
+    fileData: fields({ mimeType: STRING, fileUri: STRING }, { displayName: STRING, note: STRING }),
     functionResponse: fields({ id: STRING, name: STRING, response: { type: "object" } }),
   },
   additionalProperties: false,

@@ -27,6 +27,8 @@ export class SessionLog {
   lastTransfer: string | undefined;
   /** The index of the user's latest message. */
   turnStart = 0;
+  /** Whether any message gives a file by its address, which may be an artifact's. */
+  hasLinks = false;
   /** The calls of agents as tools, beneath which some call has run. */
   readonly #withEffects = new Set<string>();
   readonly #histories = new Map<string, History>();
@@ -38,7 +40,8 @@ export class SessionLog {
     for (const key in actions.stateDelta) {
       if (scopeOf(key) === "session") this.state.set(key, actions.stateDelta[key] ?? null);
     }
-    for (const { functionCall: call, functionResponse: result } of content?.parts ?? []) {
+    for (const { functionCall: call, functionResponse: result, fileData } of content?.parts ?? []) {
+      if (fileData) this.hasLinks = true;
       if (call) this.openCalls.set(call.id, { call, event });
       if (result) this.#settle(result.id, event);
     }

@@ -65,7 +65,7 @@ export function shortenPart(part: Part, bytes: number): Part {
 }
 
 export function noteForFile(part: Part): Part {
-  return { text: `[A file (${mimeTypeOf(part)}) is left out here.]` };
+  return { text: part.fileData?.note ?? `[A file (${mimeTypeOf(part)}) is left out here.]` };
 }
 
 /** The object itself if it fits. Otherwise its small fields stay whole, and its large ones share what is left. */

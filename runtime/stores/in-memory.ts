@@ -16,12 +16,18 @@ import {
   sessionKeyText,
   type UserKey,
 } from "../core/store.js";
+import { compareText } from "../values/compare-text.js";
 import { Claim, ClaimQueues, takenOver } from "./claims.js";
 import { missingSession } from "./missing-session.js";
 import { MAX_QUERY_WORDS, wordsOf } from "./words.js";
 
 /** Each write makes a new entry, so a reader can tell by identity whether a key was written. */
 type StateEntry = readonly [name: string, value: Json];
+
+interface StampedPart {
+  readonly part: Part;
+  readonly stamp: string;
+}
 
 interface AppData {
   readonly state: Map<string, StateEntry>;
@@ -31,7 +37,7 @@ interface AppData {
 interface UserData {
   readonly state: Map<string, StateEntry>;
   readonly sessions: Map<string, SessionData>;
-  readonly artifacts: Map<string, Part[]>;
+  readonly artifacts: Map<string, StampedPart[]>;
   /** By session, so that deleting one costs nothing for the others. */
   readonly memory: Map<string, { entry: MemoryEntry; order: number; words?: ReadonlySet<string> }[]>;
 }
@@ -43,7 +49,7 @@ interface SessionData {
   readonly state: Map<string, StateEntry>;
   readonly pausedCalls: Set<string>;
   readonly images: Map<string, StoredImage>;
-  readonly artifacts: Map<string, Part[]>;
+  readonly artifacts: Map<string, StampedPart[]>;
 }
 
 /** Keeps everything in this process, until it ends. */
@@ -154,13 +160,17 @@ export class InMemoryStore implements Store {
     save: async (key, name, artifact) => {
       const owner = name.startsWith("user:") ? this.#user(key) : this.#existing(key);
       if (!owner) throw missingSession();
-      return entryOf(owner.artifacts, name, (): Part[] => []).push(artifact) - 1;
+      return entryOf(owner.artifacts, name, (): StampedPart[] => []).push({ part: artifact, stamp: randomUUID() }) - 1;
     },
     load: async (key, name, version) => {
       const versions = this.#shelf(key, name)?.get(name) ?? [];
-      return structuredClone(versions[version ?? versions.length - 1]);
+      return structuredClone(versions[version ?? versions.length - 1]?.part);
     },
     list: async (key) => [...this.#user(key).artifacts.keys(), ...(this.#shelf(key, "")?.keys() ?? [])].sort(),
+    latest: async (key) =>
+      [...this.#user(key).artifacts, ...(this.#shelf(key, "") ?? [])]
+        .map(([name, versions]) => ({ name, version: versions.length - 1, stamp: versions.at(-1)?.stamp ?? "" }))
+        .sort((left, right) => compareText(left.name, right.name)),
     versions: async (key, name) => [...(this.#shelf(key, name)?.get(name) ?? []).keys()],
     delete: async (key, name) => void this.#shelf(key, name)?.delete(name),
   };
@@ -198,7 +208,7 @@ export class InMemoryStore implements Store {
     return this.#apps.get(appName)?.users.get(userId)?.sessions.get(sessionId);
   }
 
-  #shelf(key: SessionKey, name: string): Map<string, Part[]> | undefined {
+  #shelf(key: SessionKey, name: string): Map<string, StampedPart[]> | undefined {
     const user = this.#user(key);
     return (name.startsWith("user:") ? user : user.sessions.get(key.sessionId))?.artifacts;
   }

@@ -32,6 +32,8 @@ export interface InvocationSetup {
 
 /** One run of a session: what all of its agents share. */
 export interface Invocation extends InvocationSetup {
+  /** Once its attachments have been saved, it holds links in their places. */
+  userContent: Content;
   ended: boolean;
   /** The places in which a model agent is running. */
   readonly speaking: Set<string>;

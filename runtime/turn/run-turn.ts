@@ -4,6 +4,7 @@ import { AdkError, isAdkError, messageOf, refusal, refusing, setFailureId, witho
 import { type Event, type EventDraft, isFinalResponse, type PendingCall, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
+import { ArtifactView } from "../session/artifact-view.js";
 import { createEvent, emptyActions } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
 import { closingDraft, DENIED, LOST, NOT_RUN, type NoResult } from "../session/unanswered.js";
@@ -61,9 +62,19 @@ async function recordRequest(invocation: Invocation, turn: Turn, state: object):
   given.flushInto(actions);
   const { resume, confirmations } = turn;
   if (resume) return record(invocation, USER, { actions: { ...actions, toolConfirmations: confirmations ?? {} } });
+  if (turn.userContent.parts.some((part) => part.inlineData) && showsArtifacts(invocation.agents)) {
+    const { saveAttachments } = await import("../session/attachments.js");
+    const artifacts = new ArtifactView(invocation.store.artifacts, invocation.key);
+    invocation.userContent = await saveAttachments(turn.userContent, artifacts);
+    artifacts.flushInto(actions);
+  }
   if (confirmations) await record(invocation, USER, { actions: { toolConfirmations: confirmations } });
   await closeOpenCalls(invocation, (id) => (confirmations || log.confirmations.get(id) === false ? DENIED : LOST));
-  await record(invocation, USER, { content: turn.userContent, actions });
+  await record(invocation, USER, { content: invocation.userContent, actions });
+}
+
+function showsArtifacts(agents: Invocation["agents"]): boolean {
+  return [...agents.values()].some(({ knownTools = [] }) => knownTools.some(({ sandbox }) => sandbox?.artifacts));
 }
 
 async function recordPause(invocation: Invocation, { position, pending }: Paused): Promise<void> {

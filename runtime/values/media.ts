@@ -9,3 +9,11 @@ export function artifactText({ text, inlineData }: Part): string | undefined {
 export function isTextType(mimeType: string): boolean {
   return /^text\/|[/+](json|xml|yaml)\b/.test(mimeType);
 }
+
+/** Providers take little more than this in one request. */
+const MAX_SHOWN_BYTES = 10 * 2 ** 20;
+
+/** Whether a model is given an artifact itself, beside its note. */
+export function isShownToModels({ mimeType, bytes }: { readonly mimeType: string; readonly bytes: number }): boolean {
+  return bytes <= MAX_SHOWN_BYTES && /^(image\/(png|jpe?g|gif|webp|hei[cf])|application\/pdf)\b/i.test(mimeType);
+}

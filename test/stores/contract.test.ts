@@ -136,6 +136,22 @@ for (const kind of ["memory", "sqlite", "postgres"]) {
       expect(await artifacts.list(KEY)).toEqual([]);
     });
 
+    test("the latest versions are listed, and a stamp tells one from a deleted namesake", async () => {
+      const store = await (await connections(kind))();
+      const { artifacts } = store;
+      await openIn(store, "s");
+      for (const name of ["user:k", "b", "a", "b"]) await artifacts.save(KEY, name, { text: name });
+      const before = await artifacts.latest(KEY);
+      await artifacts.delete(KEY, "a");
+      await artifacts.save(KEY, "a", { text: "anew" });
+      const after = await artifacts.latest(KEY);
+      expect(after.map(({ name, version, stamp }, index) => [name, version, stamp === before[index].stamp])).toEqual([
+        ["a", 0, false],
+        ["b", 1, true],
+        ["user:k", 0, true],
+      ]);
+    });
+
     test("memory ranks by shared words, in any script, for one user, whatever the query holds", async () => {
       const store = await (await connections(kind))();
       const { memory } = store;

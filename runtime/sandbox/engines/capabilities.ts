@@ -7,6 +7,10 @@ export interface Capabilities {
   readonly lacks: string;
   /** The highest `limits.memory` that it can honour. */
   readonly maxMemoryBytes: number;
+  /** Whether it can keep the date and time from the code. */
+  readonly withholdsClock: boolean;
+  /** What a locked package is: one wheel for every machine, or a release from which each machine takes its own. */
+  readonly locks: "wheels" | "releases";
 }
 
 export const CAPABILITIES = {
@@ -16,6 +20,16 @@ export const CAPABILITIES = {
     lacks: "network, subprocess or thread",
     // The interpreter has 32-bit addresses, and needs some of them itself.
     maxMemoryBytes: 4032 * 2 ** 20,
+    withholdsClock: true,
+    locks: "wheels",
+  },
+  native: {
+    language: "python",
+    runs: "CPython on Linux, with its standard library",
+    lacks: "network",
+    maxMemoryBytes: 2 ** 40,
+    withholdsClock: false,
+    locks: "releases",
   },
 } as const satisfies Record<string, Capabilities>;
 

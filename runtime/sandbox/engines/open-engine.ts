@@ -4,6 +4,7 @@ import type { EngineName } from "./capabilities.js";
 
 const MODULES: Readonly<Record<EngineName, () => Promise<{ createEngine(grants: CheckedGrants): Engine }>>> = {
   pyodide: () => import("./pyodide/engine.js"),
+  native: () => import("./native/engine.js"),
 };
 
 /** Loads the engine that the grants name. What engines share, such as processes, lasts while any of them is open. */

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { hashesOf } from "../../../packaging/locked-wheel.js";
 import type { HeldSession } from "../../core/context.js";
 import { messageOf } from "../../core/error.js";
 import { type ImageStore, type SessionKey, sessionKeyText } from "../../core/store.js";
@@ -116,12 +117,13 @@ export class ImageKeeper {
 }
 
 /** Neither order, limits nor host paths count. The session's key is the salt, since a variable may hold a secret. */
-function hashGrants({ mounts, env, clock, functions, packages }: CheckedGrants, key: SessionKey): string {
+function hashGrants(grants: CheckedGrants, key: SessionKey): string {
+  const { mounts, artifacts, env, clock, functions, packages } = grants;
   const lists = [
-    mounts.map(({ path, access, perSession }) => [path, access, perSession]),
+    [...mounts.map(({ path, access, perSession }) => [path, access, perSession]), ...(artifacts ? [artifacts] : [])],
     Object.entries(env),
     functions.map(({ name }) => name),
-    packages.map(({ sha256 }) => sha256),
+    packages.flatMap(hashesOf),
   ].map((list) => list.map((item) => JSON.stringify(item)).sort());
   return createHash("sha256")
     .update(JSON.stringify([sessionKeyText(key), clock, lists]))

@@ -1,4 +1,7 @@
+import { randomUUID } from "node:crypto";
+import type { ArtifactVersion } from "../../core/artifacts.js";
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
+import { compareText } from "../../values/compare-text.js";
 import { Locks } from "../locks.js";
 import { missingSession } from "../missing-session.js";
 import { BrokenConstraint, type Database, FOR_SHARE, type Statement } from "./database.js";
@@ -7,6 +10,8 @@ import { hashKey, sessionHash, userHash } from "./keys.js";
 import { FORMAT_VERSION } from "./migrations.js";
 
 const NAMED = "FROM adk_gen_artifacts WHERE owner = $1 AND key = $2";
+const LATEST = `SELECT name, version, stamp FROM adk_gen_artifacts AS own WHERE owner IN ($1, $2)
+  AND version = (SELECT MAX(version) FROM adk_gen_artifacts WHERE owner = own.owner AND key = own.key)`;
 const MAX_VERSION = 2 ** 31 - 1;
 
 export function sqlArtifacts(database: Database): ArtifactStore {
@@ -14,8 +19,8 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     name.startsWith("user:") ? userHash(key) : sessionHash(key),
     hashKey(name),
   ];
-  const saveForUser = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part, format)
-    SELECT $1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4, ${FORMAT_VERSION}`;
+  const saveForUser = `INSERT INTO adk_gen_artifacts (owner, key, version, name, part, stamp, format)
+    SELECT $1, $2, (SELECT COALESCE(MAX(version) + 1, 0) ${NAMED}), $3, $4, $5, ${FORMAT_VERSION}`;
   const saveForSession = `${saveForUser} FROM adk_gen_sessions WHERE key = $1 ${FOR_SHARE[database.dialect]}`;
   const locks = new Locks();
   const insert = async (statement: Statement): Promise<number | undefined> => {
@@ -33,7 +38,7 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     async save(key, name, artifact) {
       const where = place(key, name);
       const save = `${name.startsWith("user:") ? saveForUser : saveForSession} RETURNING version`;
-      const statement: Statement = [save, ...where, JSON.stringify(name), JSON.stringify(artifact)];
+      const statement: Statement = [save, ...where, JSON.stringify(name), JSON.stringify(artifact), randomUUID()];
       // This process's saves of one name queue, or all but one would clash in each round.
       const version = await locks.holding([where.join()], () => insert(statement));
       if (version === undefined) throw missingSession();
@@ -56,6 +61,12 @@ export function sqlArtifacts(database: Database): ArtifactStore {
         sessionHash(key),
       ]);
       return rows.map(({ name }): string => JSON.parse(name)).sort();
+    },
+    async latest(key) {
+      const rows = await database.read<ArtifactVersion>([LATEST, userHash(key), sessionHash(key)]);
+      return rows
+        .map(({ name, version, stamp }): ArtifactVersion => ({ name: JSON.parse(name), version, stamp }))
+        .sort((left, right) => compareText(left.name, right.name));
     },
     async versions(key, name) {
       const rows = await database.read<{ version: number }>([

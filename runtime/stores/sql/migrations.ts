@@ -30,19 +30,19 @@ const FORMAT = "format INTEGER NOT NULL DEFAULT 1";
  */
 const PADDING = "padding BLOB NOT NULL DEFAULT (zeroblob(4096))";
 
+const STAMP = "stamp TEXT NOT NULL DEFAULT 'first'";
+
 const ARTIFACTS: Readonly<Record<Dialect, string>> = {
   sqlite: `
     ALTER TABLE adk_gen_artifacts RENAME TO adk_gen_artifacts_1;
     CREATE TABLE adk_gen_artifacts (
-      owner TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, ${FORMAT}, ${PADDING},
+      owner TEXT NOT NULL, key TEXT NOT NULL, version INTEGER NOT NULL, ${FORMAT}, ${STAMP}, ${PADDING},
       name TEXT NOT NULL, part TEXT NOT NULL, PRIMARY KEY (owner, key, version)
     );
     INSERT INTO adk_gen_artifacts (owner, key, version, name, part) SELECT * FROM adk_gen_artifacts_1;
     DROP TABLE adk_gen_artifacts_1;`,
-  postgres: `ALTER TABLE adk_gen_artifacts ADD COLUMN ${FORMAT};`,
+  postgres: `ALTER TABLE adk_gen_artifacts ADD COLUMN ${FORMAT}, ADD COLUMN ${STAMP};`,
 };
-
-const STAMP = "stamp TEXT NOT NULL DEFAULT 'first'";
 
 const STAMPS: Readonly<Record<Dialect, string>> = {
   // SQLite reads a row from its start, so the stamp must come before a value that may be large.

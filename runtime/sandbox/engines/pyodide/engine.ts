@@ -1,3 +1,4 @@
+import { isWheel } from "../../../../packaging/locked-wheel.js";
 import type { CheckedGrants } from "../../checked-grants.js";
 import type { Engine, EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
 import type { ImageCodec } from "../../images/image.js";
@@ -22,7 +23,7 @@ class PyodideEngine implements Engine<HeapImage> {
 
   constructor(grants: CheckedGrants) {
     this.#grants = grants;
-    this.#packages = grants.packages.length > 0 ? new PackageSet(grants.packages) : undefined;
+    this.#packages = grants.packages.length > 0 ? new PackageSet(grants.packages.filter(isWheel)) : undefined;
     this.codec = heapImageCodec(grants.limits.memoryBytes, () => this.#ownBase());
     sharedPool.join();
   }

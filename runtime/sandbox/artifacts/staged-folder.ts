@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { mkdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { Artifacts, ArtifactVersion } from "../../core/artifacts.js";
+import { bytesOf, inlineData } from "../../core/content.js";
+import { hostPath } from "../../machine/host-path.js";
+import { artifactPaths, sessionArtifactName } from "../../values/artifact-names.js";
+import { typeOfFile, UNKNOWN_TYPE } from "../../values/mime-type.js";
+import { numberedUnless } from "../../values/safe-path.js";
+import { removeFolder } from "../files/remove-folder.js";
+import { FIXED_EPOCH_MS } from "../files/requests.js";
+import type { SavedFile } from "../result.js";
+import { type Entry, entryAt, scanFolder } from "./folder-scan.js";
+import { stagingArea } from "./staging-area.js";
+
+/** A file that holds an artifact. */
+interface Copy {
+  readonly of: ArtifactVersion;
+  readonly mimeType: string | undefined;
+  readonly entry: Entry;
+}
+
+/** A folder of the host with a copy of each of a session's artifacts. One call uses it at a time. */
+export class StagedFolder {
+  readonly root: string = join(stagingArea(), randomUUID());
+  /** By path. */
+  readonly #copies = new Map<string, Copy>();
+  /** The names of all of the session's artifacts, as of the last `fill`. */
+  #names = new Set<string>();
+
+  get bytes(): number {
+    return [...this.#copies.values()].reduce((total, { entry }) => total + entry.bytes, 0);
+  }
+
+  /** Makes it hold the latest version of each artifact, and no other file. Only what has changed is written. */
+  async fill(artifacts: Artifacts): Promise<void> {
+    mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    const latest = await artifacts.latest();
+    const paths = artifactPaths(latest.map(({ name }) => name));
+    const wanted = new Map(latest.map((version) => [paths.get(version.name), version]));
+    this.#names = new Set(paths.keys());
+    for (const [path, { of }] of this.#copies) if (!isSame(of, wanted.get(path))) this.#copies.delete(path);
+    await this.undoChanges();
+    for (const [path, version] of wanted) {
+      if (path !== undefined && !this.#copies.has(path)) await this.#copy(path, version, artifacts);
+    }
+  }
+
+  /** All but folders that is new, or has been written to. */
+  async *changes(): AsyncGenerator<Entry> {
+    for await (const entry of scanFolder(this.root)) if (entry.kind !== "folder" && !this.#isCopy(entry)) yield entry;
+  }
+
+  /** Saves changed files as artifacts, and reports each as soon as it is stored. */
+  async *save(files: readonly Entry[], artifacts: Artifacts): AsyncGenerator<SavedFile> {
+    const saved = new Map<string, SavedFile>();
+    for (const { path } of files) {
+      const copy = this.#copies.get(path);
+      const name = copy?.of.name ?? numberedUnless(path, (taken) => this.#names.has(taken), sessionArtifactName);
+      const named = typeOfFile(name);
+      const mimeType = named === UNKNOWN_TYPE ? (copy?.mimeType ?? named) : named;
+      const content = await readFile(hostPath(join(this.root, path)));
+      const version = await artifacts.save(name, inlineData(mimeType, content));
+      const file = { name, mimeType, bytes: content.length, version };
+      this.#names.add(name);
+      saved.set(path, file);
+      yield file;
+    }
+    const latest = new Map(saved.size > 0 ? (await artifacts.latest()).map((one) => [one.name, one]) : []);
+    for (const [path, { name, version, mimeType }] of saved) {
+      const stored = latest.get(name);
+      if (stored?.version === version) await this.#remember(path, stored, mimeType);
+    }
+  }
+
+  /** Removes every file that is not an artifact's unchanged copy. The next `fill` puts back what is missing. */
+  async undoChanges(): Promise<void> {
+    const unchanged = new Set<string>();
+    for await (const entry of scanFolder(this.root)) {
+      if (this.#isCopy(entry)) unchanged.add(entry.path);
+      else if (entry.kind !== "folder") await this.#remove(entry.path);
+    }
+    for (const path of this.#copies.keys()) if (!unchanged.has(path)) this.#copies.delete(path);
+  }
+
+  /** Frees the room that it takes. The folder itself stays, since a live interpreter may have it mounted. */
+  async empty(): Promise<void> {
+    this.#copies.clear();
+    await this.undoChanges();
+  }
+
+  async #copy(path: string, version: ArtifactVersion, artifacts: Artifacts): Promise<void> {
+    const artifact = await artifacts.load(version.name, version.version);
+    const content = artifact && (artifact.text ?? bytesOf(artifact));
+    // One that is only an address has no bytes to show.
+    if (content === undefined) return;
+    const file = join(this.root, path);
+    // The code may have left an empty folder of this name.
+    await this.#remove(path);
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, content, { flag: "wx" });
+    await this.#remember(path, version, artifact?.inlineData?.mimeType ?? "text/plain");
+  }
+
+  /** A file's times are too coarse to show a write that follows at once, so each copy is dated long ago. */
+  async #remember(path: string, of: ArtifactVersion, mimeType: string): Promise<void> {
+    await utimes(hostPath(join(this.root, path)), new Date(FIXED_EPOCH_MS), new Date(FIXED_EPOCH_MS));
+    this.#copies.set(path, { of, mimeType, entry: entryAt(this.root, path) });
+  }
+
+  async #remove(path: string): Promise<void> {
+    const target = hostPath(join(this.root, path));
+    await (typeof target === "string" ? removeFolder(target) : rm(target, { recursive: true, force: true }));
+  }
+
+  #isCopy({ path, signature }: Entry): boolean {
+    return this.#copies.get(path)?.entry.signature === signature;
+  }
+}
+
+function isSame(one: ArtifactVersion, other: ArtifactVersion | undefined): boolean {
+  return one.name === other?.name && one.version === other.version && one.stamp === other.stamp;
+}
