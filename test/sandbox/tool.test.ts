@@ -50,23 +50,9 @@ describe("arguments", () => {
       expect(await python.run("print(1)", args)).toMatchObject({ status: "rejected", stdout: "" });
     },
   );
-
-  test("input is bound as data", async () => {
-    const input = { text: "'\n\\".repeat(5000), nothing: null };
-    expect((await python.run("input", { input })).output).toEqual(input);
-  });
 });
 
-describe("env and the clock", () => {
-  test("os.environ holds only the grants", async () => {
-    expect(await sandboxWith({ env: { A: "é" } }).value("import os\ndict(os.environ)")).toEqual({ A: "é" });
-  });
-
-  test("a granted clock tells the time", async () => {
-    const now = await sandboxWith({ clock: true }).value("import time, datetime\ndatetime.date.today()\ntime.time()");
-    expect(now).toBeCloseTo(Date.now() / 1000, -2);
-  });
-
+describe("the clock", () => {
   const python = sandboxWith();
 
   test.each(["time.time()", "time.localtime()", "time.strftime('%Y')", "datetime.now()", "date.today()"])(

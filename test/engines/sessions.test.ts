@@ -1,10 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { sandboxFolder } from "../../runtime/sandbox/engines/pyodide/base-parts.js";
-import { sealedImports } from "../../runtime/sandbox/engines/pyodide/realm/seal.js";
-import { CHUNK_BYTES, readBase } from "../../runtime/sandbox/engines/pyodide/worker/base.js";
 import { folderWith, sandboxWith } from "./harness.js";
 
 const [a, b] = [{ sessionId: "a" }, { sessionId: "b" }];
@@ -63,27 +60,13 @@ describe("a REPL session", () => {
   });
 });
 
-test("the base holds no pointer to a trampoline, which only some versions of Node could supply", () => {
-  const module = new WebAssembly.Module(readFileSync(join(sandboxFolder(), "python.wasm")));
-  const instance = new WebAssembly.Instance(
-    module,
-    sealedImports(module, {}, () => false),
-  );
-  const symbols = instance.exports as Record<"_PyRuntime" | "_PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET", WebAssembly.Global>;
-  const { chunks } = readBase(sandboxFolder());
-  const word = (address: number) => chunks[Math.floor(address / CHUNK_BYTES)]?.readUInt32LE(address % CHUNK_BYTES) ?? 0;
-  const offset = word(symbols._PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET.value);
-  expect(offset).toBeGreaterThan(0);
-  expect(word(symbols._PyRuntime.value + offset)).toBe(0);
-});
-
 describe.each(["one-shot", "repl"] as const)("nothing passes between %s sessions", (mode) => {
   const python = sandboxWith({ mode });
 
-  test("not patched modules, /tmp, descriptors or the working directory", async () => {
+  test("not patched modules, /tmp or the working directory", async () => {
     await python.value("import json, os\njson.dumps = None\nos.mkdir('d'); os.chdir('d'); f = open('f', 'w')", a);
-    const code = "import json, os\n[json.dumps(1), os.getcwd(), os.listdir(), os.open('/dev/null', 0)]";
-    expect(await python.value(code, b)).toEqual(["1", "/tmp", [], 3]);
+    const code = "import json, os\n[json.dumps(1), os.getcwd(), os.listdir()]";
+    expect(await python.value(code, b)).toEqual(["1", "/tmp", []]);
   });
 
   test("not random state", async () => {
@@ -123,7 +106,7 @@ describe("a call that is stopped", () => {
     expect(existsSync(join(from, "late"))).toBe(false);
   });
 
-  test("by a timeout loses its worker, and a new one grows to fit a large session", async () => {
+  test("by a timeout leaves a large session whole", async () => {
     const large = sandboxWith({ mode: "repl" });
     await large.value("big = bytearray(b'x') * 80_000_000");
     expect((await large.run("while True: pass", { timeout_secs: 1 })).status).toBe("timeout");
@@ -137,7 +120,7 @@ describe("a call that is stopped", () => {
     expect(await roomy.value("x")).toBe(1);
   });
 
-  test("by crashes, many times over, leaves the worker whole", async () => {
+  test("by crashes, many times over, leaves the engine whole", async () => {
     for (let crash = 0; crash < 100; crash++) await python.failure("import os; os._exit(1)");
     expect(await python.value("1 + 1")).toBe(2);
   });

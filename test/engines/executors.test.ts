@@ -2,13 +2,14 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { functionTool, oneShotExecutor, replExecutor } from "adk-gen";
 import { expect, onTestFinished, test } from "vitest";
-import { folderWith } from "./harness.js";
+import { folderWith, ON_ENGINE } from "./harness.js";
 
 function setUp(create) {
   const data = folderWith({ "top.txt": "top", "public/a.txt": "a" });
   const out = folderWith();
   symlinkSync(folderWith({ "secret.txt": "secret" }), join(data, "link"));
   const executor = create({
+    ...ON_ENGINE,
     mounts: { "/data": { from: data }, "/out": { from: out, access: "read-write" } },
     env: { A: "first value", B: "second value" },
     functions: [functionTool({ name: "answer", description: "The answer.", execute: () => 42 })],
@@ -46,7 +47,7 @@ test.each([
   [{ mounts: { "/data/../out": "read-only" } }, "the folder /data/../out"],
   [{ mounts: { "/data/link": "read-only" } }, "/data/link, which is no folder inside /data"],
   [{ mounts: { "/data/public": "read-write" } }, "read-write access to /data/public"],
-  [{ env: ["HOME"], clock: true, functions: ["other"] }, "the variable HOME; the clock; the function other"],
+  [{ env: ["HOME"], functions: ["other"] }, "the variable HOME; the function other"],
   [{ limits: { timeoutMs: 5001 } }, "limits.timeoutMs of 5001 (granted: 5000)"],
   [{ network: true }, "network"],
 ])("the policy %j is refused before any code runs", async (policy, excess) => {
@@ -56,6 +57,12 @@ test.each([
     message: `the policy asks for more than was granted: ${excess}`,
   });
   expect(existsSync(join(out, "ran"))).toBe(false);
+});
+
+test("a policy cannot change the clock in a way that the grants or the engine forbid", async () => {
+  await expect(setUp(oneShotExecutor).value("1", { clock: !ON_ENGINE.clock })).rejects.toThrow(
+    ON_ENGINE.clock ? "cannot take the clock" : "more than was granted: the clock",
+  );
 });
 
 test("a REPL executor keeps its variables and its policy until a restart", async () => {

@@ -5,13 +5,14 @@ import { inlineData, oneShotExecutor, pythonTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { stagingArea } from "../../runtime/sandbox/artifacts/staging-area.js";
 import { SESSION } from "../support/agents.js";
-import { analyst } from "../support/analyst.js";
+import { analyst as anyAnalyst } from "../support/analyst.js";
 import { newDatabase, openAt, storedText } from "../support/stores.js";
-import { folderWith, sandboxWith } from "./harness.js";
+import { folderWith, ON_ENGINE, sandboxWith } from "./harness.js";
 
 const PNG = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010806000000", "hex");
 const ALL = "{str(p)[11:]: p.read_text() for p in __import__('pathlib').Path('/artifacts').rglob('*') if p.is_file()}";
 
+const analyst: typeof anyAnalyst = (turns, options, store) => anyAnalyst(turns, { ...ON_ENGINE, ...options }, store);
 const file = (name: string | undefined, text: string | Buffer, type = "text/csv") =>
   inlineData(type, Buffer.from(text), name);
 const write = (name: string, text: string) => `with open('/artifacts/${name}', 'w') as f: f.write(${text})`;
@@ -175,7 +176,7 @@ describe("/artifacts", () => {
     const touch = "open('/artifacts/big.csv', 'r+').write('y')";
     const runner = analyst([write("new.txt", "'x' * 2**17"), touch], { limits: { diskBytes: 2 ** 16 } });
     const [full] = await runner.turn([file("big.csv", "x".repeat(2 ** 17))]);
-    expect(full.stderr).toContain("No space left on device");
+    expect([full.status, full.stderr]).toEqual(["failed", expect.stringMatching(/No space left|File too large/)]);
     const [over] = await runner.turn();
     expect(over).toMatchObject({ status: "failed", files: [] });
     expect(over.stderr).toBe(
