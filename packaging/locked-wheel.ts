@@ -1,3 +1,5 @@
+import { isRecord } from "../runtime/values/json.js";
+
 /** One wheel, pinned by its hash. */
 export interface LockedWheel {
   /** The project's normalised name, such as `python-dateutil`. */
@@ -35,4 +37,20 @@ export function isRelease(locked: LockedPackage): locked is LockedRelease {
 
 export function hashesOf(locked: LockedPackage): readonly string[] {
   return isWheel(locked) ? [locked.sha256] : locked.hashes;
+}
+
+/** Whether a value is a release whose every part is plain text to uv, and can be no option or address. */
+export function isWellFormedRelease(value: unknown): value is LockedRelease {
+  if (!isRecord(value)) return false;
+  const { name, version, marker = "", hashes, path = "" } = value;
+  const matches = (text: unknown, form: RegExp): boolean => typeof text === "string" && form.test(text);
+  return (
+    matches(name, /^[a-z\d][\w.-]*$/i) &&
+    matches(version, /^\d[\w.!+]*$/) &&
+    matches(marker, /^(?!.*--)[\w .*"'()<>=!~-]*$/) &&
+    typeof path === "string" &&
+    Array.isArray(hashes) &&
+    hashes.length > 0 &&
+    hashes.every((hash) => matches(hash, /^[0-9a-f]{64}$/))
+  );
 }

@@ -24,7 +24,7 @@ export async function download(url: string, maxBytes: number, signal?: AbortSign
   return (await request(new URL(url), "*/*", maxBytes, signal))?.body;
 }
 
-function indexUrl(): URL {
+export function indexUrl(): URL {
   const address = (process.env.PIP_INDEX_URL || DEFAULT_INDEX).replace(/\/?$/, "/");
   if (!/^https?:/i.test(address) || !URL.canParse(address))
     throw new AdkError("config", "PIP_INDEX_URL must be an http or https URL");

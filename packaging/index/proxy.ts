@@ -21,7 +21,7 @@ export async function fetchByProxy(url: string, headers: Record<string, string>,
 }
 
 /** As in pip, the lower-case variable comes first, and an address may leave out `http://`. */
-function proxyIn(variable: string): string {
+export function proxyIn(variable: string): string {
   const written = process.env[variable.toLowerCase()] ?? process.env[variable] ?? "";
   if (written === "") return "";
   const address = written.includes("://") ? written : `http://${written}`;
