@@ -23,6 +23,8 @@ export interface LockedRelease {
   readonly hashes: readonly string[];
   /** Where a local wheel lies on the host. */
   readonly path?: string | undefined;
+  /** A folder of wheels on the host, such as a bundle's, to try before the index. */
+  readonly folder?: string | undefined;
 }
 
 export type LockedPackage = LockedWheel | LockedRelease;
@@ -42,13 +44,14 @@ export function hashesOf(locked: LockedPackage): readonly string[] {
 /** Whether a value is a release whose every part is plain text to uv, and can be no option or address. */
 export function isWellFormedRelease(value: unknown): value is LockedRelease {
   if (!isRecord(value)) return false;
-  const { name, version, marker = "", hashes, path = "" } = value;
+  const { name, version, marker = "", hashes, path = "", folder = "" } = value;
   const matches = (text: unknown, form: RegExp): boolean => typeof text === "string" && form.test(text);
   return (
     matches(name, /^[a-z\d][\w.-]*$/i) &&
     matches(version, /^\d[\w.!+]*$/) &&
     matches(marker, /^(?!.*--)[\w .*"'()<>=!~-]*$/) &&
     typeof path === "string" &&
+    typeof folder === "string" &&
     Array.isArray(hashes) &&
     hashes.length > 0 &&
     hashes.every((hash) => matches(hash, /^[0-9a-f]{64}$/))

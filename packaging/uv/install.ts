@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { AdkError } from "../../runtime/core/error.js";
-import { carriedFile } from "../../runtime/machine/carried-files.js";
 import { cacheFolder, sha256Of } from "../install/wheel-cache.js";
 import { isWellFormedRelease, type LockedRelease } from "../locked-wheel.js";
-import { RELEASE_COPIES } from "./carried-wheels.js";
 import { describeInterpreter, type Interpreter, ISOLATED } from "./interpreter.js";
 import { stageWheel } from "./local-wheel.js";
 import { type Outcome, runProgram } from "./run-program.js";
@@ -81,8 +80,9 @@ async function fillSite(
   };
   report(`adk-gen: installing ${subject}, once`);
   // A bundle carries the wheels of one Python and one processor, and any other takes its own from the index.
-  const carried = carriedFile(RELEASE_COPIES);
-  const offline = carried === undefined ? undefined : await install(["--no-index", `--find-links=${carried}`]);
+  const links = new Set(releases.flatMap(({ folder }) => (folder ? [pathToFileURL(folder).href] : [])));
+  const offline =
+    links.size > 0 ? await install(["--no-index", ...[...links].map((url) => `--find-links=${url}`)]) : undefined;
   const outcome = offline?.status === 0 ? offline : await install([], (line) => report(`  ${line.trim()}`));
   if (outcome.status !== 0) {
     const cause = causeOf(outcome).replaceAll(cwd, ".").replaceAll(cacheFolder(), "the cache");
