@@ -35,8 +35,8 @@ export async function resolveAndBuild(project: Project, signal?: AbortSignal): P
   if (others.length === built.diagnostics.length || hasErrors(others)) return { ...built, diagnostics: others };
   const { resolveLocks } = await import("./packages/resolve-locks.js");
   const { diagnostics, locks } = await resolveLocks(built.packages, project.dir, signal);
-  if (!hasErrors(diagnostics)) return buildProject(project, "write", locks);
-  return { ...built, diagnostics: [...others, ...shownDiagnostics(project.dir, diagnostics)] };
+  const result = hasErrors(diagnostics) ? { ...built, diagnostics: others } : buildProject(project, "write", locks);
+  return { ...result, diagnostics: [...result.diagnostics, ...shownDiagnostics(project.dir, diagnostics)] };
 }
 
 /**

@@ -1,6 +1,6 @@
 import { compareText } from "../runtime/values/compare-text.js";
 import { isRecord } from "../runtime/values/json.js";
-import type { LockedWheel } from "./locked-wheel.js";
+import { isWellFormedRelease, type LockedPackage, type LockedRelease, type LockedWheel } from "./locked-wheel.js";
 import type { PackageEntry } from "./requirements/entry.js";
 import { requirementText } from "./requirements/requirement.js";
 import { allows } from "./requirements/versions.js";
@@ -14,35 +14,52 @@ export interface Pin extends LockedWheel {
   readonly requires?: readonly string[];
 }
 
+/** The lock of a Pyodide sandbox. */
 export interface SandboxLock {
   readonly requirements: readonly string[];
   readonly wheels: readonly Pin[];
 }
 
+export interface NativeLock {
+  readonly engine: "native";
+  readonly requirements: readonly string[];
+  readonly releases: readonly LockedRelease[];
+}
+
 export interface Lock {
-  readonly target: string;
-  readonly sandboxes: ReadonlyMap<string, SandboxLock>;
+  /** The Pyodide that the wheels are for. A lock of native sandboxes alone has none. */
+  readonly target: string | undefined;
+  readonly sandboxes: ReadonlyMap<string, SandboxLock | NativeLock>;
 }
 
 const FORMAT = 1;
 
+export function isNativeLock(locked: SandboxLock | NativeLock | undefined): locked is NativeLock {
+  return locked !== undefined && "releases" in locked;
+}
+
+export function packagesIn(locked: SandboxLock | NativeLock): readonly LockedPackage[] {
+  return isNativeLock(locked) ? locked.releases : locked.wheels;
+}
+
 /** The entries as the lock records them, which depends on neither their order nor their spelling. */
 export function lockedRequirements(entries: readonly PackageEntry[]): string[] {
-  const texts = entries.map(({ requirement, path }) =>
-    requirementText(path === undefined ? requirement : { ...requirement, name: path, specifier: "" }),
-  );
+  const texts = entries.map(({ requirement, path, marker }) => {
+    const text = requirementText(path === undefined ? requirement : { ...requirement, name: path, specifier: "" });
+    return marker === undefined ? text : `${text}; ${marker}`;
+  });
   return [...new Set(texts)].sort();
 }
 
 /** The first entry that a lock does not answer. When it holds more than the entries ask for, that is the first of all. */
 export function unmetEntry<Entry extends PackageEntry>(
   entries: readonly Entry[],
-  locked: SandboxLock | undefined,
+  locked: SandboxLock | NativeLock | undefined,
 ): Entry | undefined {
   if (!locked) return entries[0];
   const isMet = (entry: PackageEntry): boolean =>
     lockedRequirements([entry]).every((text) => locked.requirements.includes(text)) &&
-    locked.wheels.some(
+    packagesIn(locked).some(
       ({ name, version, path }) =>
         name === entry.requirement.name &&
         allows(entry.requirement.specifier, version) &&
@@ -50,7 +67,7 @@ export function unmetEntry<Entry extends PackageEntry>(
     );
   const hasLeftovers =
     locked.requirements.length > lockedRequirements(entries).length ||
-    locked.wheels.some(({ path }) => path !== undefined && !entries.some((entry) => entry.path === path));
+    packagesIn(locked).some(({ path }) => path !== undefined && !entries.some((entry) => entry.path === path));
   return entries.find((entry) => !isMet(entry)) ?? (hasLeftovers ? entries[0] : undefined);
 }
 
@@ -63,18 +80,27 @@ export function lockText({ target, sandboxes }: Lock): string {
 export function parseLock(text: string): Lock | undefined {
   try {
     const lock: unknown = JSON.parse(text);
-    if (!isRecord(lock) || lock.format !== FORMAT || typeof lock.target !== "string" || !isRecord(lock.sandboxes))
-      return undefined;
+    if (!isRecord(lock) || lock.format !== FORMAT || !isRecord(lock.sandboxes)) return undefined;
+    const target = typeof lock.target === "string" ? lock.target : undefined;
     const entries: [string, unknown][] = Object.entries(lock.sandboxes);
-    const isWhole = entries.every((entry): entry is [string, SandboxLock] => isSandboxLock(entry[1]));
-    return isWhole ? { target: lock.target, sandboxes: new Map(entries) } : undefined;
+    const isWhole = entries.every(
+      (entry): entry is [string, SandboxLock | NativeLock] =>
+        isWholeNativeLock(entry[1]) || (target !== undefined && isSandboxLock(entry[1])),
+    );
+    return isWhole ? { target, sandboxes: new Map(entries) } : undefined;
   } catch {
     return undefined;
   }
 }
 
 function isSandboxLock(value: unknown): boolean {
-  return isRecord(value) && isTexts(value.requirements) && Array.isArray(value.wheels) && value.wheels.every(isPin);
+  if (!isRecord(value) || "releases" in value) return false;
+  return isTexts(value.requirements) && Array.isArray(value.wheels) && value.wheels.every(isPin);
+}
+
+function isWholeNativeLock(value: unknown): boolean {
+  if (!isRecord(value) || value.engine !== "native") return false;
+  return isTexts(value.requirements) && Array.isArray(value.releases) && value.releases.every(isWellFormedRelease);
 }
 
 function isPin(value: unknown): boolean {

@@ -1,3 +1,4 @@
+import { isRelease, type LockedPackage } from "../../packaging/locked-wheel.js";
 import { parseInstruction } from "../../runtime/agents/instruction.js";
 import type {
   EnvValue,
@@ -176,10 +177,15 @@ function sandboxGrants(
     ...Object.entries(env).map(([name, value]) => grant("see", `the variable ${code(name)}${originOf(value)}`)),
     ...(clock ? [grant("see", "the clock")] : []),
     ...functions.flatMap((name) => toolGrants(name, spec)),
-    ...packages.map(({ name, version, path }) =>
-      grant("import", `the package ${code(`${name} ${version}`)}${path === undefined ? "" : `, from ${code(path)}`}`),
-    ),
+    ...packages.map(packageGrant),
   ];
+}
+
+function packageGrant(locked: LockedPackage): Grant {
+  const { name, version, path } = locked;
+  const origin = path === undefined ? "" : `, from ${code(path)}`;
+  const machines = isRelease(locked) && locked.marker ? `, where ${code(locked.marker)}` : "";
+  return grant("import", `the package ${code(`${name} ${version}`)}${origin}${machines}`);
 }
 
 function serverGrants(name: string, server: McpDeclaration): Grant[] {

@@ -8,7 +8,7 @@ import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 import { lowerEnv } from "./env.js";
 import type { Lowering } from "./lowering.js";
-import { lockedWheels } from "./packages.js";
+import { lockedPackages } from "./packages.js";
 import { DURATION, lowerQuantity, memorySize, OUTPUT_SIZE, SIZE } from "./quantities.js";
 
 export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name: string): SandboxDeclaration {
@@ -35,7 +35,7 @@ export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name:
     env: lowerEnv(source, written.env, [...at, "env"]),
     clock: written.clock || undefined,
     functions: unlessEmpty(written.functions),
-    packages: lockedWheels(lowering.packages, name),
+    packages: lockedPackages(lowering.packages, name),
     limits: unlessEmpty(
       compact<Partial<SandboxLimits>>({
         timeoutMs: lowerQuantity(source, limits.timeout, [...at, "limits", "timeout"], DURATION),

@@ -3,6 +3,8 @@ import { MARKER_VALUES } from "./target.js";
 import { allows } from "./versions.js";
 import { normalName } from "./wheel-name.js";
 
+type MarkerValues = ReadonlyMap<string, string>;
+
 const TOKEN = /"[^"]*"|'[^']*'|[<>=!~]+|not\s+in\b|[\w.]+|\S/g;
 const MAX_TOKENS = 1000;
 
@@ -18,8 +20,13 @@ const TEXT_OPERATORS = new Map<string, (left: string, right: string) => boolean>
   ["not in", (left, right) => !right.includes(left)],
 ]);
 
-/** Evaluates a PEP 508 marker for the sandbox. No branch is skipped, so a malformed marker always throws. */
-export function markerHolds(marker: string, extra: string): boolean {
+/** Writes a marker so that neither its spacing nor its kind of quotes matters. */
+export function markerText(marker: string): string {
+  return (marker.match(TOKEN) ?? []).map((token) => token.replace(/^"([^']*)"$/, "'$1'")).join(" ");
+}
+
+/** Evaluates a PEP 508 marker, by default for Pyodide. No branch is skipped, so a malformed marker always throws. */
+export function markerHolds(marker: string, extra: string, values: MarkerValues = MARKER_VALUES): boolean {
   const tokens = [...(marker.match(TOKEN) ?? [])];
   if (tokens.length > MAX_TOKENS) throw new Error("its marker is too long");
   const take = (token: string): boolean => tokens[0] === token && tokens.shift() !== undefined;
@@ -33,7 +40,7 @@ export function markerHolds(marker: string, extra: string): boolean {
     return joined("or", () => joined("and", term).every(Boolean)).some(Boolean);
   }
   function term(): boolean {
-    if (!take("(")) return comparison(tokens.splice(0, 3), extra);
+    if (!take("(")) return comparison(tokens.splice(0, 3), extra, values);
     const holds = expression();
     if (!take(")")) throw new Error('its marker lacks a ")"');
     return holds;
@@ -44,12 +51,12 @@ export function markerHolds(marker: string, extra: string): boolean {
   return holds;
 }
 
-function comparison([first, operator = "", second]: readonly string[], extra: string): boolean {
+function comparison([first, operator = "", second]: readonly string[], extra: string, values: MarkerValues): boolean {
   if (first === undefined || second === undefined) throw new Error("its marker ends too soon");
   const aboutExtra = first === "extra" || second === "extra";
   const operand = (token: string): string => {
     if (/^["']./.test(token)) return aboutExtra ? normalName(token.slice(1, -1)) : token.slice(1, -1);
-    const value = token === "extra" ? extra : MARKER_VALUES.get(token.replace(".", "_"));
+    const value = token === "extra" ? extra : values.get(token.replace(".", "_"));
     if (value === undefined) throw new Error(`${token} is neither a marker variable nor quoted text`);
     return value;
   };

@@ -17,7 +17,7 @@ const PARTS = /^([\w.-]*)\s*(?:\[([^\]]*)\])?(.*)$/s;
  * Undefined when its marker leaves it out. Throws the reason when it cannot be used.
  */
 export function parseRequirement(text: string, extras: readonly string[] = []): Requirement | undefined {
-  const [, head = "", marker] = /^([^;]*)(?:;(.*))?$/s.exec(text) ?? [];
+  const [head, marker] = splitMarker(text);
   if (marker !== undefined && !["", ...extras].some((extra) => markerHolds(marker, extra))) return undefined;
   if (/[@:/]/.test(head)) throw new Error("it must name a package or the path of a .whl file, and no URL");
   const [, name = "", wanted, rest = ""] = PARTS.exec(head.trim()) ?? [];
@@ -25,6 +25,11 @@ export function parseRequirement(text: string, extras: readonly string[] = []): 
   const specifier = rest.trim().replace(/^\((.*)\)$/s, "$1");
   if (!validRange(specifier)) throw new Error(`${specifier} is not a version range such as >=1.2,<2 or ==1.2.3`);
   return { name: normalName(name), extras: parseExtras(wanted), specifier: specifier.replace(/\s/g, "") };
+}
+
+export function splitMarker(text: string): [head: string, marker: string | undefined] {
+  const [, head = "", marker] = /^([^;]*)(?:;(.*))?$/s.exec(text) ?? [];
+  return [head, marker];
 }
 
 export function parseExtras(list = ""): string[] {

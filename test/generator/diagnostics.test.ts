@@ -31,12 +31,16 @@ function generateText(text: string) {
   return generate(["spec/app.agent.yaml"], { dir: packageFile("project"), folders, read });
 }
 
+/** Only uv can give these, so `test/native/packages.test.ts` holds their cases. */
+const NEED_UV = ["partial-lock"];
+const CODES = Object.keys(CATALOGUE).filter((code) => !NEED_UV.includes(code));
+
 describe("the catalogue", () => {
   test("has one case folder for each code", () => {
-    expect(readdirSync(CASES).sort()).toEqual(Object.keys(CATALOGUE).sort());
+    expect(readdirSync(CASES).sort()).toEqual(CODES.toSorted());
   });
 
-  test.each(Object.keys(CATALOGUE))("%s is reported as its folder expects", async (code) => {
+  test.each(CODES)("%s is reported as its folder expects", async (code) => {
     const diagnostics = await diagnosticsOfCase(code);
     expect(diagnostics.map((one) => one.code)).toContain(code);
     await expect(diagnostics.map(renderDiagnostic).join("")).toMatchFileSnapshot(join(CASES, code, "expected.txt"));
