@@ -10,6 +10,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   python: () => import("./suites/python.js"),
   "python-data": () => import("./suites/python-data.js"),
   "python-peers": () => import("./suites/python-peers.js"),
+  native: () => import("./suites/native.js"),
   testing: () => import("./suites/testing.js"),
   server: () => import("./suites/server.js"),
   scale: () => import("./suites/scale.js"),

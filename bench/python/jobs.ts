@@ -1,5 +1,5 @@
 import { deepEqual, equal } from "node:assert/strict";
-import type { Json, OneShotExecutor } from "adk-gen";
+import type { Json, OneShotExecutor, ReplExecutor } from "adk-gen";
 import type { PyodideInterface } from "pyodide";
 
 /** Python whose last line is an expression, and the value that it must have. */
@@ -11,7 +11,10 @@ export interface Job {
 
 export const TRIVIAL: Job = { code: "input + 2", input: 1, expected: 3 };
 
-export async function runConfined(python: OneShotExecutor, { code, input, expected }: Job): Promise<void> {
+export async function runConfined(
+  python: OneShotExecutor | ReplExecutor,
+  { code, input, expected }: Job,
+): Promise<void> {
   const { status, stderr, output } = await python.execute({ code, input });
   equal(status, "success", stderr);
   deepEqual(output, expected);

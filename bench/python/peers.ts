@@ -1,11 +1,10 @@
 import { deepEqual } from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { execFileSync } from "node:child_process";
 import { Monty } from "@pydantic/monty";
-import { REPOSITORY, timed } from "../measure.js";
+import { timed } from "../measure.js";
 import { installRequirements } from "../virtual-env.js";
 import type { Job } from "./jobs.js";
+import { startScript } from "./script-peer.js";
 
 /** Another way to run Python. Each run starts from the source, with no variables. */
 export interface Peer {
@@ -35,19 +34,12 @@ const montyInProcess: Peer = {
 };
 
 function montyPool(bin: string): Peer {
-  const script = join(REPOSITORY, "bench/monty/measure.py");
-  const child = spawn(join(bin, "python"), [script], { stdio: ["pipe", "pipe", "inherit"] });
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const script = startScript(bin, "bench/monty");
   return {
     name: "Monty from PyPI, in its worker pool",
     callsHost: true,
-    async measure(job, times) {
-      child.stdin.write(`${JSON.stringify({ ...job, times })}\n`);
-      const { done, value } = await lines.next();
-      if (done) throw new Error("Monty ended early");
-      return Number(value);
-    },
-    stop: () => child.stdin.end(),
+    measure: script.measure,
+    stop: () => void script[Symbol.asyncDispose](),
   };
 }
 

@@ -3,6 +3,7 @@ import { oneShotExecutor, replExecutor } from "adk-gen";
 import { loadPyodide } from "pyodide";
 import { interleave, program, timed, timedNode } from "../measure.js";
 import { editDistance, type Job, runConfined, runStock } from "../python/jobs.js";
+import { lockPackages } from "../python/locked-packages.js";
 import { pythonAgent } from "../python-agent.js";
 import type { Row } from "../report.js";
 
@@ -11,6 +12,7 @@ const SESSIONS = 100;
 export async function* suite(): AsyncIterable<Row> {
   yield await coldStart();
   yield* await smallCalls();
+  yield await callWithNumpy();
   yield await memoryOfSessions();
   yield await largeSession();
   yield* fullSessions();
@@ -54,6 +56,18 @@ async function smallCalls(): Promise<Row[]> {
     { what: "The same, with an agent's whole turn around it", ours: turn, ...peer },
     { what: "A call in another of 100 REPL sessions", ours: switching, ...peer, target: { timesBetter: 500 } },
   ];
+}
+
+async function callWithNumpy(): Promise<Row> {
+  await using plain = oneShotExecutor();
+  await using numpy = oneShotExecutor({ packages: await lockPackages("pyodide", ["numpy"]) });
+  const job = (code: string): Job => ({ code, input: null, expected: 4950 });
+  const times = await interleave(7, {
+    ours: () => timed(() => runConfined(numpy, job("import numpy\nint(numpy.arange(100).sum())")), 100),
+    theirs: () => timed(() => runConfined(plain, job("sum(range(100))")), 500),
+  });
+  const what = "A clean one-shot call with numpy, sustained";
+  return { what, unit: "ms", ...times, against: "one without", target: { timesAtMost: 10 } };
 }
 
 async function memoryOfSessions(): Promise<Row> {
