@@ -1,4 +1,3 @@
-import type { Artifacts } from "../core/artifacts.js";
 import { isMedia, type Part } from "../core/content.js";
 import { AdkError, asAdkError, isAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
@@ -28,7 +27,12 @@ export class ReplyCollector {
   /** Fails as soon as the run is cancelled, whether or not the model heeds its signal. */
   read(model: Llm, request: LlmRequest, run: AgentRun, options: ReadOptions): Promise<LlmResponse> {
     const { spans, surroundings, invocation, context } = run;
-    const read = (): Promise<LlmResponse> => surroundings.cancellation.race(this.#read(model, request, run, options));
+    const read = (): Promise<LlmResponse> =>
+      surroundings.cancellation.race(
+        invocation.log.hasLinks
+          ? this.#readLinked(model, request, run, options)
+          : this.#read(model, request, run, options),
+      );
     return spans ? spans.model(model, request, invocation.stream, context, read) : read();
   }
 
@@ -38,14 +42,23 @@ export class ReplyCollector {
     return this.#text === "" ? thought : [...thought, { text: this.#text }];
   }
 
+  async #readLinked(model: Llm, request: LlmRequest, run: AgentRun, options: ReadOptions): Promise<LlmResponse> {
+    const { askWithFiles } = await import("./linked-files.js");
+    return askWithFiles(request.contents, {
+      model,
+      artifacts: run.context.artifacts,
+      ask: (contents) => this.#read(model, { ...request, contents }, run, options),
+      isRefusal: (error) => !this.accepted && isRejection(error),
+    });
+  }
+
   /** Calls are taken from complete responses only. */
   async #read(model: Llm, request: LlmRequest, run: AgentRun, options: ReadOptions): Promise<LlmResponse> {
     const { context, surroundings, invocation } = run;
     const publishes = options.publish && invocation.stream;
     let whole: LlmResponse | undefined;
     try {
-      const sent = invocation.log.hasLinks ? await withFiles(request, context.artifacts) : request;
-      const responses = model.generateContent(sent, {
+      const responses = model.generateContent(request, {
         stream: invocation.stream,
         signal: context.signal,
         caller: context,
@@ -80,11 +93,6 @@ export class ReplyCollector {
     }
     return pieces;
   }
-}
-
-async function withFiles(request: LlmRequest, artifacts: Artifacts): Promise<LlmRequest> {
-  const { withLinkedFiles } = await import("./linked-files.js");
-  return { ...request, contents: await withLinkedFiles(request.contents, artifacts) };
 }
 
 /** A filter may answer a request with an empty reply in place of an error. */
