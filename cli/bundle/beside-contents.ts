@@ -4,10 +4,11 @@ import type { Spec } from "../../generator/ir.js";
 import type { Project } from "../../generator/project.js";
 import { MOUNT_COPIES, MOUNT_LIST, type MountList } from "../../runtime/machine/carried-files.js";
 import { type Contents, within } from "./contents.js";
+import { nativeWheels } from "./native-wheels.js";
 import { packageContents } from "./npm-packages.js";
 import { ownFiles, ownPackages } from "./own-files.js";
 import { ProjectData } from "./project-data.js";
-import { projectMounts, wheelContents, writtenFolders } from "./sandboxes.js";
+import { projectMounts, sandboxesOf, wheelContents, writtenFolders } from "./sandboxes.js";
 
 /** All that another bundler cannot carry for these specs, by paths from the carried folder, and the user's notes. */
 export async function besideContents(
@@ -31,11 +32,14 @@ export async function besideContents(
       copied.push(from);
     }
   }
+  const native = await nativeWheels(sandboxesOf(apps), dir);
+  if (native) data.notes.add(native.note);
   const list: MountList = { packageName, copied, written };
   const contents: Contents = new Map([
     ...ownFiles({ sandbox: true }),
     ...packageContents(ownPackages()).contents,
     ...(await wheelContents(apps, dir)),
+    ...(native?.contents ?? []),
     ...within(MOUNT_COPIES, data.contents),
     // The list is written last, so that an interrupted copy is never taken for a whole one.
     [MOUNT_LIST, { kind: "text", text: `${JSON.stringify(list, null, 2)}\n` }],

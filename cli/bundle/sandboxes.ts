@@ -2,6 +2,7 @@ import { isAbsolute, resolve } from "node:path";
 import { fetchWheel } from "../../packaging/install/wheel-cache.js";
 import { isWheel } from "../../packaging/locked-wheel.js";
 import type { AppDeclaration, SandboxDeclaration } from "../../runtime/app/declaration.js";
+import { carriedCopy } from "../../runtime/app/sandbox-grants.js";
 import { wheelCopy } from "../../runtime/machine/carried-files.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
@@ -39,7 +40,7 @@ export function projectMounts({ sandboxes = {} }: AppDeclaration, data: ProjectD
   return found;
 }
 
-/** The apps' locked and local wheels, by paths from the carried folder. One that the cache lacks is downloaded. */
+/** The wheels of the apps' Pyodide sandboxes, by paths from the carried folder. One that the cache lacks is downloaded. */
 export async function wheelContents(apps: readonly AppDeclaration[], projectDir: string): Promise<Contents> {
   const contents: Contents = new Map();
   for (const wheel of sandboxesOf(apps).flatMap(({ packages = [] }) => packages.filter(isWheel))) {
@@ -51,13 +52,13 @@ export async function wheelContents(apps: readonly AppDeclaration[], projectDir:
 
 /** A sandbox as a server's bundle declares it, so that it does not start without its wheels. */
 export function withCarriedWheels(sandbox: SandboxDeclaration): SandboxDeclaration {
-  const packages = sandbox.packages?.filter(isWheel).map((wheel) => ({
-    ...wheel,
-    path: `${CARRIED_FOLDER}/${wheelCopy(wheel.sha256)}`,
-  }));
+  const packages = sandbox.packages?.map((locked) => {
+    const copy = carriedCopy(locked);
+    return copy === undefined ? locked : { ...locked, path: `${CARRIED_FOLDER}/${copy}` };
+  });
   return packages ? { ...sandbox, packages } : sandbox;
 }
 
-function sandboxesOf(apps: readonly AppDeclaration[]): SandboxDeclaration[] {
+export function sandboxesOf(apps: readonly AppDeclaration[]): SandboxDeclaration[] {
   return apps.flatMap(({ sandboxes = {} }) => Object.values(sandboxes));
 }

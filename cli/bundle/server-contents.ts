@@ -4,6 +4,7 @@ import { declarationOf } from "../../generator/emit/declaration.js";
 import { renderTemplate } from "../../generator/emit/template.js";
 import type { Spec } from "../../generator/ir.js";
 import { handlersPathOf } from "../../generator/names.js";
+import type { NativeTarget } from "../../packaging/requirements/native-targets.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 import { CommandError } from "../exit.js";
@@ -12,11 +13,12 @@ import { compileCode } from "./compile-code.js";
 import { CODE_FOLDER, type Contents, within } from "./contents.js";
 import { type BundleDescription, currentPlatform, DESCRIPTION_FILE } from "./description.js";
 import { bundleMcpServer, type Programs } from "./mcp-commands.js";
+import { nativeWheels } from "./native-wheels.js";
 import { packageContents } from "./npm-packages.js";
 import { ownFiles, ownPackages, scriptValidators } from "./own-files.js";
 import { ProjectCode } from "./project-code.js";
 import { ProjectData } from "./project-data.js";
-import { projectMounts, wheelContents, withCarriedWheels, writtenFolders } from "./sandboxes.js";
+import { projectMounts, sandboxesOf, wheelContents, withCarriedWheels, writtenFolders } from "./sandboxes.js";
 import { onlySdks, sdksOf, sdksOfCode } from "./sdks.js";
 import { LIST_FILE } from "./write-folder.js";
 
@@ -33,7 +35,9 @@ export async function serverContents(
   const data = new ProjectData(projectDir, target, writtenFolders(declared, projectDir));
   const programs: Programs = { scripts: new Map(), packages: ownPackages() };
   const apps = declared.map((app) => bundleApp(app, data, programs));
-  const wheels = await wheelContents(declared, projectDir);
+  const cpython = await nativeWheels(sandboxesOf(declared), projectDir);
+  if (cpython) data.notes.add(cpython.note);
+  const wheels = [...(await wheelContents(declared, projectDir)), ...(cpython?.contents ?? [])];
 
   const project = new ProjectCode(data, programs.packages);
   const sources = { projectDir, handlers: handlerFiles(specs, projectDir), scripts: programs.scripts };
@@ -51,7 +55,7 @@ export async function serverContents(
   const native = packages.native.length > 0 ? { packages: packages.native, platform: currentPlatform() } : undefined;
   if (native) data.notes.add(`the bundle runs only on ${native.platform}, as it holds ${native.packages.join(", ")}`);
   const own: Contents = new Map([
-    ...textFiles({ apps, native }),
+    ...textFiles({ apps, native }, cpython?.target),
     ...within(CARRIED_FOLDER, new Map([...ownFiles({ sandbox }), ...scriptValidators(), ...wheels])),
     ...code,
   ]);
@@ -84,12 +88,19 @@ function handlerFiles(specs: readonly Spec[], projectDir: string): Map<string, s
   return files;
 }
 
-function textFiles(description: BundleDescription): Contents {
+/** `target` is the machine that native sandboxes' wheels are for, if there are such sandboxes. */
+function dockerfile(target: NativeTarget | undefined): string {
+  const node = Number.parseInt(process.versions.node, 10);
+  if (!target) return renderTemplate("bundle/Dockerfile", { node });
+  return renderTemplate("bundle/native-Dockerfile", { node, python: `3.${target.minor}`, machine: target.machine });
+}
+
+function textFiles(description: BundleDescription, target: NativeTarget | undefined): Contents {
   const texts = {
     // This is the name that esbuild gives an entry point that is no file.
     "server.js": `import "./${CODE_FOLDER}/stdin.js";\n`,
     "package.json": '{ "private": true, "type": "module" }\n',
-    Dockerfile: renderTemplate("bundle/Dockerfile", { node: Number.parseInt(process.versions.node, 10) }),
+    Dockerfile: dockerfile(target),
     ".dockerignore": renderTemplate("bundle/dockerignore", {}),
     [DESCRIPTION_FILE]: `${JSON.stringify(description, null, 2)}\n`,
   };

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, stat, symlink, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { AdkError } from "../../runtime/core/error.js";
 import { cacheFolder, sha256Of } from "../install/wheel-cache.js";
 import { isWellFormedRelease, type LockedRelease } from "../locked-wheel.js";
@@ -80,13 +79,13 @@ async function fillSite(
   };
   report(`adk-gen: installing ${subject}, once`);
   // A bundle carries the wheels of one Python and one processor, and any other takes its own from the index.
-  const links = new Set(releases.flatMap(({ folder }) => (folder ? [pathToFileURL(folder).href] : [])));
-  const offline =
-    links.size > 0 ? await install(["--no-index", ...[...links].map((url) => `--find-links=${url}`)]) : undefined;
+  const links = await linkFolders(releases, cwd);
+  const offline = links.length > 0 ? await install(["--no-index", ...links]) : undefined;
   const outcome = offline?.status === 0 ? offline : await install([], (line) => report(`  ${line.trim()}`));
   if (outcome.status !== 0) {
     const cause = causeOf(outcome).replaceAll(cwd, ".").replaceAll(cacheFolder(), "the cache");
-    throw new AdkError("io", `cannot install ${subject}: ${cause}`);
+    const carried = offline ? "the bundle's wheels do not fit, and " : "";
+    throw new AdkError("io", `cannot install ${subject}: ${carried}${cause}`);
   }
 
   report("  Compiling to bytecode");
@@ -96,6 +95,13 @@ async function fillSite(
   const { status } = await runProgram(python, [...ISOLATED, ...compile], { cwd, env: process.env, signal });
   if (status !== 0 && status !== 1) throw new AdkError("io", `Python was stopped while it compiled ${subject}`);
   report(`adk-gen: installed ${subject}`);
+}
+
+/** The options that offer uv the releases' folders. It gets a link to each, as it would misread some characters in a path. */
+async function linkFolders(releases: readonly LockedRelease[], cwd: string): Promise<string[]> {
+  const folders = [...new Set(releases.flatMap(({ folder }) => folder ?? []))];
+  await Promise.all(folders.map((folder, index) => symlink(resolve(folder), join(cwd, `wheels-${index}`))));
+  return folders.map((_, index) => `--find-links=wheels-${index}`);
 }
 
 /** A line of a requirements file. `staged` is where uv finds a local wheel. */

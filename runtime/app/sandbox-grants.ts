@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { cacheFolder } from "../../packaging/install/wheel-cache.js";
-import { isWheel } from "../../packaging/locked-wheel.js";
+import { isRelease, isWheel, type LockedPackage } from "../../packaging/locked-wheel.js";
+import { localWheelCopy, RELEASE_COPIES } from "../../packaging/uv/carried-wheels.js";
 import { AdkError } from "../core/error.js";
 import { carriedFile, wheelCopy } from "../machine/carried-files.js";
 import { resolveLinks } from "../machine/host-path.js";
@@ -66,11 +67,7 @@ export function sandboxGrants(
     key,
     resolveEnvValue(value, options, `the sandbox "${name}"`),
   ]);
-  const packages = sandbox.packages?.map((wheel) => {
-    const carried = isWheel(wheel) ? carriedFile(wheelCopy(wheel.sha256)) : undefined;
-    const path = carried ?? (wheel.path && resolve(projectDir, wheel.path));
-    return path === undefined ? wheel : { ...wheel, path };
-  });
+  const packages = sandbox.packages?.map((locked) => located(locked, projectDir));
   // A warm cache would hide a wheel that was not shipped, until the first call on another machine.
   const absent = packages?.find(({ path }) => path !== undefined && !existsSync(path));
   if (absent) throw new AdkError("config", `the wheel ${absent.path} of "${name}" does not exist`);
@@ -83,6 +80,20 @@ export function sandboxGrants(
     packages,
     limits: sandbox.limits,
   };
+}
+
+/** Where a bundle keeps a package's one wheel, from the carried folder. A release from an index has no one wheel. */
+export function carriedCopy(locked: LockedPackage): string | undefined {
+  return isWheel(locked) ? wheelCopy(locked.sha256) : locked.path && localWheelCopy(locked.path, locked.hashes);
+}
+
+/** A package, with the places on this host where its wheels lie. A bundle's copies come first. */
+function located(locked: LockedPackage, projectDir: string): LockedPackage {
+  const copy = carriedCopy(locked);
+  const path = (copy && carriedFile(copy)) ?? (locked.path && resolve(projectDir, locked.path));
+  if (path !== undefined) return { ...locked, path };
+  const folder = isRelease(locked) ? carriedFile(RELEASE_COPIES) : undefined;
+  return folder === undefined ? locked : { ...locked, folder };
 }
 
 export function resolveEnvValue(value: EnvValue, { env }: HostOptions, user: string): string {
