@@ -44,7 +44,10 @@ export async function serveIndex(wheels: ReturnType<typeof wheel>[], form: "json
     const listed = wheels.filter(({ name }) => url === `/simple/${name}/`);
     if (found) return response.end(url.endsWith(".metadata") ? found.metadata : found.bytes);
     if (listed.length === 0) return response.writeHead(404).end();
-    if (form !== "json") return response.end(listed.map((one) => anchor(one, form === "bare")).join("\n"));
+    if (form !== "json") {
+      const anchors = listed.map((one) => anchor(one, form === "bare"));
+      return response.setHeader("content-type", "text/html").end(anchors.join("\n"));
+    }
     const files = listed.map(({ file, sha256, metadata, python, yanked }) => ({
       filename: file,
       url: `../../files/${file}`,
