@@ -7,7 +7,7 @@ import type { Access } from "./access.js";
 import { thrownResults } from "./causes.js";
 import { type ErrorListener, HttpError } from "./failure.js";
 import type { ServerLimits } from "./limits.js";
-import { RunSlots } from "./run-slots.js";
+import { Slots } from "./slots.js";
 
 /** A run as a client asks for it, in any protocol. Its scopes come from the credential. */
 export interface RequestedRun extends Omit<RunRequest, "scopes" | "signal"> {
@@ -23,11 +23,11 @@ const LOGGED_CHARACTERS = 4000;
 
 /** Decides who may run what, and how much at once. Every protocol starts its runs here. */
 export class Admission {
-  readonly #slots: RunSlots;
+  readonly #slots: Slots;
   readonly #onError: ErrorListener;
 
   constructor(limits: ServerLimits, onError: ErrorListener) {
-    this.#slots = new RunSlots(limits);
+    this.#slots = new Slots("runs", limits.runs, limits.runsPerUser);
     this.#onError = onError;
   }
 

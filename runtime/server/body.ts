@@ -3,34 +3,37 @@ import { HttpError } from "./failure.js";
 
 export type Body = Record<string, unknown>;
 
-export interface BodyLimits {
-  readonly bodyBytes: number;
+export interface ShapeLimits {
   readonly depth: number;
   readonly values: number;
 }
 
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
-/** A request's JSON object. No body, or `null`, is an empty one. */
-export async function readBody(
+/** A request's bytes. `admit` gets the declared size, and then the size so far, and throws to refuse the rest. */
+export async function readBytes(
   chunks: AsyncIterable<Uint8Array> | null,
   declaredBytes: number,
-  limits: BodyLimits,
-): Promise<Body> {
-  const { bodyBytes } = limits;
-  const checkSize = (bytes: number): void => {
-    if (bytes > bodyBytes) throw new HttpError(413, `the body is larger than the limit of ${bodyBytes} bytes`);
-  };
-  checkSize(declaredBytes);
+  admit: (bytes: number) => void,
+): Promise<Buffer<ArrayBuffer>> {
+  admit(declaredBytes);
   const read: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of chunks ?? []) {
     size += chunk.length;
-    checkSize(size);
+    admit(size);
     read.push(chunk);
   }
-  if (size === 0) return {};
-  const bytes = Buffer.concat(read, size);
+  return Buffer.concat(read, size);
+}
+
+export function checkSize(what: string, bytes: number, limit: number): void {
+  if (bytes > limit) throw new HttpError(413, `${what} is larger than the limit of ${limit} bytes`);
+}
+
+/** A request's JSON object. No body, or `null`, is an empty one. */
+export function parseBody(bytes: Buffer, limits: ShapeLimits): Body {
+  if (bytes.length === 0) return {};
   checkShape(bytes, limits);
   const body = parseJson(bytes) ?? {};
   if (!isRecord(body)) throw new HttpError(400, "the body must be a JSON object");
@@ -45,21 +48,31 @@ function parseJson(bytes: Uint8Array): unknown {
   }
 }
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+const [QUOTE = 0, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
 
 /** Depth and values are counted before parsing, so that a body with too much of either is never built. */
-function checkShape(json: Uint8Array, limits: BodyLimits): void {
+function checkShape(json: Buffer, limits: ShapeLimits): void {
   let depth = 0;
   let values = 1;
-  for (let at = 0; at < json.length && depth <= limits.depth; at++) {
+  for (let at = 0; at < json.length && depth <= limits.depth && values <= limits.values; at++) {
     const byte = json[at];
     if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) {
       depth++;
       values++;
     } else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
     else if (byte === COMMA) values++;
-    else if (byte === QUOTE) for (at++; at < json.length && json[at] !== QUOTE; at++) if (json[at] === BACKSLASH) at++;
+    else if (byte === QUOTE) at = endOfString(json, at + 1);
   }
   if (depth > limits.depth) throw new HttpError(413, `the body nests deeper than the limit of ${limits.depth} levels`);
   if (values > limits.values) throw new HttpError(413, `the body holds more than the limit of ${limits.values} values`);
+}
+
+/** A file's base64 holds no quote, so one native search passes over it. Only a string with an escaped quote is walked. */
+function endOfString(json: Buffer, start: number): number {
+  const quote = json.indexOf(QUOTE, start);
+  if (quote < 0) return json.length;
+  if (json[quote - 1] !== BACKSLASH) return quote;
+  let at = start;
+  while (at < json.length && json[at] !== QUOTE) at += json[at] === BACKSLASH ? 2 : 1;
+  return at;
 }

@@ -1,8 +1,4 @@
-import { setImmediate } from "node:timers/promises";
-import type { Exchange } from "./exchange.js";
-
-/** How much text is written before other requests get their turn. */
-const SLICE_LENGTH = 2 ** 18;
+import { SLICE_LENGTH, type SlicedBody } from "./sliced-response.js";
 
 /** Items are written this many at once. That is quicker than one by one, and a larger group could hold too much. */
 const GROUP_SIZE = 8;
@@ -27,63 +23,19 @@ export function* objectPieces(fields: object, lastName: string, last: Iterable<s
   yield "}";
 }
 
-/** Answers with what `read` takes from the store. It may be large, so an end user's reads take turns. */
-export async function storedResponse(exchange: Exchange, read: () => Promise<Iterator<string>>): Promise<Response> {
-  const release = await exchange.service.readTurns.take(exchange.access);
-  try {
-    exchange.signal.throwIfAborted();
-    return jsonResponse(exchange, await read(), release);
-  } catch (error) {
-    release();
-    throw error;
-  }
+/** A JSON string in pieces. */
+export function* stringPieces(text: string): Generator<string> {
+  yield '"';
+  for (let at = 0; at < text.length; at += SLICE_LENGTH)
+    yield JSON.stringify(text.slice(at, at + SLICE_LENGTH)).slice(1, -1);
+  yield '"';
 }
 
-/**
- * Answers with JSON of any size. A long body is written in slices as the client reads, so that it neither holds up
- * other requests nor is ever in memory as a whole. `onEnd` is called once, when the pieces are no longer needed.
- */
-export function jsonResponse(exchange: Exchange, pieces: Iterator<string>, onEnd = (): void => {}): Response {
-  const headers = { "content-type": "application/json" };
-  const first = sliceOf(pieces);
-  if (first.length < SLICE_LENGTH) {
-    onEnd();
-    return exchange.http.body(first, 200, headers);
-  }
-
-  const { signal, service } = exchange;
-  let isOver = false;
-  const end = (): void => {
-    clearTimeout(stalled);
-    signal.removeEventListener("abort", end);
-    if (!isOver) onEnd();
-    isOver = true;
-    pieces.return?.();
-  };
-  const stalled = setTimeout(() => {
-    end();
-    exchange.disconnect();
-  }, service.limits.readerWaitMs).unref();
-  signal.addEventListener("abort", end);
-  if (signal.aborted) end();
-  const body = new ReadableStream<Uint8Array>({
-    start: (controller) => controller.enqueue(Buffer.from(first)),
-    async pull(controller): Promise<void> {
-      await setImmediate();
-      if (isOver) throw new Error("the response was not read to its end");
-      stalled.refresh();
-      const slice = sliceOf(pieces);
-      controller.enqueue(Buffer.from(slice));
-      if (slice.length >= SLICE_LENGTH) return;
-      end();
-      controller.close();
-    },
-    cancel: end,
-  });
-  return exchange.http.body(body, 200, headers);
+/** JSON of any size, which is never in memory as a whole. */
+export function jsonBody(pieces: Iterator<string>): SlicedBody {
+  return { headers: { "content-type": "application/json" }, nextSlice: () => sliceOf(pieces) };
 }
 
-/** Only the last slice is shorter than `SLICE_LENGTH`. */
 function sliceOf(pieces: Iterator<string>): string {
   let slice = "";
   while (slice.length < SLICE_LENGTH) {

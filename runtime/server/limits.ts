@@ -2,8 +2,14 @@ import { AdkError } from "../core/error.js";
 import { LONGEST_TIMER_MS } from "../values/units.js";
 
 export interface ServerLimits {
-  /** The size of a request's body. */
+  /** The size of a request's body, without the files in it. */
   readonly bodyBytes: number;
+  /** The size of a body with its files. Where only `bodyBytes` is given, it is that. */
+  readonly uploadBytes: number;
+  /** Uploads and downloads larger than `bodyBytes` at once. An upload counts until its run ends. */
+  readonly transfers: number;
+  /** The same, for one user that `authenticate` named. */
+  readonly transfersPerUser: number;
   /** How deeply a body's objects and arrays may nest. */
   readonly depth: number;
   /** How many JSON values a body may hold, from a user that `authenticate` named. Nothing else runs while they are read. */
@@ -18,6 +24,10 @@ export interface ServerLimits {
 
 export const DEFAULT_LIMITS: ServerLimits = {
   bodyBytes: 10 * 2 ** 20,
+  // In base64, a file of 50 MiB takes 67.
+  uploadBytes: 72 * 2 ** 20,
+  transfers: 8,
+  transfersPerUser: 2,
   depth: 64,
   valuesPerUser: 100_000,
   runs: 512,
@@ -40,5 +50,5 @@ export function limitsFrom(given: Partial<ServerLimits> = {}): ServerLimits {
       throw new AdkError("config", `the limit "${name}" must be a whole number from 1 to ${LARGEST}`);
     }
   }
-  return { ...DEFAULT_LIMITS, ...given };
+  return { ...DEFAULT_LIMITS, uploadBytes: given.bodyBytes ?? DEFAULT_LIMITS.uploadBytes, ...given };
 }

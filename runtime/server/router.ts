@@ -35,7 +35,15 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
     for (const { method, path, open, answer } of protocol.routes) {
       if (open) router.on(method, path, () => answer());
       else {
-        const checked: Responder = async (http) => answer(new Exchange(http, await accessOf(http.req.raw), service));
+        const checked: Responder = async (http) => {
+          const exchange = new Exchange(http, await accessOf(http.req.raw), service);
+          try {
+            return await answer(exchange);
+          } catch (error) {
+            exchange.endTransfer();
+            throw error;
+          }
+        };
         router.on(method, path, guarded(protocol, checked));
       }
     }

@@ -4,6 +4,7 @@ import { type ErrorListener, HttpError, safeListener } from "./failure.js";
 import { limitsFrom, type ServerLimits } from "./limits.js";
 import type { HandlerOptions } from "./options.js";
 import { ReadTurns } from "./read-turns.js";
+import { Slots } from "./slots.js";
 
 /** What the routes of every protocol share. */
 export class Service {
@@ -11,6 +12,7 @@ export class Service {
   readonly limits: ServerLimits;
   readonly onError: ErrorListener;
   readonly admission: Admission;
+  readonly transfers: Slots;
   readonly readTurns = new ReadTurns();
 
   constructor({ runners, limits, onError }: HandlerOptions) {
@@ -18,6 +20,7 @@ export class Service {
     this.limits = limitsFrom(limits);
     this.onError = safeListener(onError);
     this.admission = new Admission(this.limits, this.onError);
+    this.transfers = new Slots("large transfers", this.limits.transfers, this.limits.transfersPerUser);
   }
 
   runnerNamed(appName: string): Runner {

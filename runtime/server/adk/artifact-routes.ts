@@ -7,11 +7,11 @@ import { requireSession } from "../admission.js";
 import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
 import { type Route, route } from "../protocol.js";
+import { storedResponse } from "../sliced-response.js";
+import { readUpload } from "../upload.js";
+import { artifactBody, artifactFrom } from "./artifact-content.js";
 import { type ArtifactQuery, nameFrom, queryFrom } from "./artifact-path.js";
-import { Fields } from "./fields.js";
-import { partFrom } from "./from-wire.js";
 import { SESSION, sessionOf } from "./paths.js";
-import { wirePart } from "./to-wire.js";
 
 const ARTIFACTS = `${SESSION}/artifacts`;
 
@@ -26,18 +26,19 @@ export const artifactRoutes: readonly Route[] = [
 
   route("POST", ARTIFACTS, async (exchange) => {
     const { runner, key, artifacts } = artifactsOf(exchange);
-    const body = new Fields(await exchange.body());
-    const name = body.name("filename");
-    const part = partFrom(body.object("artifact") ?? body.refuse("artifact"));
-    if (Object.keys(body.data("customMetadata") ?? {}).length > 0) body.refuse("customMetadata", "is not supported");
     await requireSession(runner, key);
-    return exchange.http.json(metadataOf({ key, name }, await artifacts.save(name, part), part));
+    const { name, part } = artifactFrom(await readUpload(exchange));
+    const version = await artifacts.save(name, part);
+    exchange.endTransfer();
+    return exchange.http.json(metadataOf({ key, name }, version, part));
   }),
 
   route("GET", `${ARTIFACTS}/*`, async (exchange) => {
     const { key, artifacts } = artifactsOf(exchange);
     const { name, wants, version = exchange.http.req.query("version") } = await queryFrom(restOf(exchange), artifacts);
-    return exchange.http.json(await answer({ artifacts, key, name }, wants, version));
+    const target = { artifacts, key, name };
+    if (wants !== "part") return exchange.http.json(await answer(target, wants, version));
+    return storedResponse(exchange, async () => artifactBody(exchange, name, await load(target, versionFrom(version))));
   }),
 
   route("DELETE", `${ARTIFACTS}/*`, async (exchange) => {
@@ -59,7 +60,6 @@ function restOf({ http }: Exchange): string {
 }
 
 async function answer(target: Target, wants: ArtifactQuery["wants"], given: string | undefined): Promise<object> {
-  if (wants === "part") return wirePart(await load(target, versionFrom(given)));
   const versions = await target.artifacts.versions(target.name);
   if (wants === "versions") return versions;
   const describe = async (version: number): Promise<object> => metadataOf(target, version, await load(target, version));

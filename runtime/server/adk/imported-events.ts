@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Agent } from "../../core/agent.js";
-import type { Content } from "../../core/content.js";
+import type { Content, Part } from "../../core/content.js";
 import { refusing } from "../../core/error.js";
 import { type CallFailure, type Event, type EventActions, USER } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
@@ -87,10 +87,19 @@ function contentFrom(event: Fields, role: Content["role"]): Content | undefined 
   const spoken = ["inputTranscription", "outputTranscription"].flatMap((name) => event.object(name) ?? []);
   // While a call waits for confirmation, ADK gives it a result that says so.
   const waiting = event.object("actions")?.data("requestedToolConfirmations");
+  const notes = event.object("customMetadata")?.data("fileNotes");
   const parts = (given.length > 0 ? given : spoken)
     .flatMap(importedParts)
+    .map((part) => withNote(part, notes))
     .filter(({ functionResponse: result }) => !(result && getOwn(waiting, result.id)));
   return parts.length > 0 ? { role, parts } : undefined;
+}
+
+/** Gives a link to an artifact the note that a model is told in its place. */
+function withNote(part: Part, notes: JsonObject | undefined): Part {
+  const { fileData } = part;
+  const note = fileData && getOwn(notes, fileData.fileUri);
+  return fileData && typeof note === "string" ? { fileData: { ...fileData, note } } : part;
 }
 
 function actionsFrom(event: Fields, schema: StateSchema | undefined): EventActions {

@@ -1,6 +1,6 @@
 import type { Part } from "../../core/content.js";
 import type { Fields } from "./fields.js";
-import { base64From } from "./from-wire.js";
+import { base64From, displayNameFrom } from "./from-wire.js";
 import { CONFIRMATION } from "./to-wire.js";
 
 /** ADK speaks to its client through these calls, and keeps them from the model. */
@@ -44,12 +44,15 @@ function mediaFrom(fields: Fields): Part[] {
   const blob = fields.object("inlineData");
   if (blob?.string("data")) {
     const mimeType = blob.string("mimeType") || "application/octet-stream";
-    parts.push({ inlineData: { mimeType, data: base64From(blob) } });
+    parts.push({ inlineData: { mimeType, data: base64From(blob), ...displayNameFrom(blob) } });
   }
   const file = fields.object("fileData");
   const fileUri = file?.string("fileUri");
   const mimeType = file?.string("mimeType");
-  if (fileUri) parts.push(mimeType ? { fileData: { mimeType, fileUri } } : { text: `The file at ${fileUri}` });
+  if (file && fileUri)
+    parts.push(
+      mimeType ? { fileData: { mimeType, fileUri, ...displayNameFrom(file) } } : { text: `The file at ${fileUri}` },
+    );
   return parts;
 }
 

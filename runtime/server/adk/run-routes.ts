@@ -1,10 +1,12 @@
 import type { Event } from "../../core/event.js";
 import type { Runner } from "../../runner.js";
-import type { RequestedRun } from "../admission.js";
+import type { RequestedRun, RunEvents } from "../admission.js";
 import { eventStream, type StreamFormat } from "../event-stream.js";
 import type { Exchange } from "../exchange.js";
-import { arrayPieces, jsonResponse } from "../json-pieces.js";
+import { arrayPieces, jsonBody } from "../json-pieces.js";
 import { type Route, route } from "../protocol.js";
+import { slicedResponse } from "../sliced-response.js";
+import { readUpload } from "../upload.js";
 import { Fields } from "./fields.js";
 import { inputFrom } from "./from-wire.js";
 import { wireEvent, wireFailure } from "./to-wire.js";
@@ -17,30 +19,38 @@ const FRAMES: StreamFormat = {
 
 export const runRoutes: readonly Route[] = [
   route("POST", "/run", async (exchange) => {
-    const { access, service, signal } = exchange;
     const { runner, request } = await requestedRun(exchange);
     const events: Event[] = [];
-    for await (const event of service.admission.run(access, runner, { ...request, stream: false }, signal)) {
+    for await (const event of run(exchange, runner, { ...request, stream: false }, exchange.signal)) {
       if (!event.partial) events.push(event);
     }
-    return jsonResponse(exchange, arrayPieces(events, wireEvent));
+    return slicedResponse(exchange, jsonBody(arrayPieces(events, wireEvent)));
   }),
 
   route("POST", "/run_sse", async (exchange) => {
-    const { access, service } = exchange;
     const { runner, request } = await requestedRun(exchange);
-    return eventStream(exchange, (signal) => service.admission.run(access, runner, request, signal), FRAMES);
+    return eventStream(exchange, (signal) => run(exchange, runner, request, signal), FRAMES);
   }),
 ];
 
+/** A message's files are in memory until its run ends. */
+async function* run(exchange: Exchange, runner: Runner, request: RequestedRun, signal: AbortSignal): RunEvents {
+  try {
+    return yield* exchange.service.admission.run(exchange.access, runner, request, signal);
+  } finally {
+    exchange.endTransfer();
+  }
+}
+
 async function requestedRun(exchange: Exchange): Promise<{ runner: Runner; request: RequestedRun }> {
   const { service } = exchange;
-  const body = new Fields(await exchange.body());
+  const upload = await readUpload(exchange);
+  const body = new Fields(upload.body);
   const userId = body.name("userId");
   const sessionId = body.name("sessionId");
   const [only, another] = service.runners();
   const runner = only && !another && !body.string("appName") ? only : service.runnerNamed(body.name("appName"));
-  const input = inputFrom(body.object("newMessage") ?? body.refuse("newMessage"));
+  const input = inputFrom(body, upload);
   const state = body.data("stateDelta");
   const stream = body.boolean("streaming") ?? false;
   return { runner, request: { ...input, userId, sessionId, state, stream, mustExist: true } };

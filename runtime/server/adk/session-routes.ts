@@ -6,8 +6,9 @@ import { getOwn, isRecord } from "../../values/json.js";
 import { noSession, requireSession } from "../admission.js";
 import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
-import { arrayPieces, objectPieces, storedResponse } from "../json-pieces.js";
+import { arrayPieces, jsonBody, objectPieces } from "../json-pieces.js";
 import { type Route, route } from "../protocol.js";
+import { storedResponse } from "../sliced-response.js";
 import { Fields } from "./fields.js";
 import { importedEvents, withoutAdkKeys } from "./imported-events.js";
 import { SESSION, SESSIONS, sessionOf, USER, userOf } from "./paths.js";
@@ -25,7 +26,7 @@ export const sessionRoutes: readonly Route[] = [
       events: [],
       lastUpdateTime,
     });
-    return storedResponse(exchange, async () => arrayPieces(await runner.sessions.list(userId), wireSummary));
+    return storedResponse(exchange, async () => jsonBody(arrayPieces(await runner.sessions.list(userId), wireSummary)));
   }),
 
   route("POST", SESSIONS, async (exchange) => {
@@ -97,6 +98,6 @@ function sessionResponse(exchange: Exchange, runner: Runner, key: SessionKey, cr
     const lastUpdateTime =
       events.at(-1)?.timestamp ?? createdAt ?? (await runner.store.listSessions(key, id))[0]?.lastUpdateTime;
     const eventPieces = arrayPieces(events, (event) => wireEvent(exchange.access.shown(event)));
-    return objectPieces({ id, appName, userId, state: state.all(), lastUpdateTime }, "events", eventPieces);
+    return jsonBody(objectPieces({ id, appName, userId, state: state.all(), lastUpdateTime }, "events", eventPieces));
   });
 }

@@ -1,5 +1,5 @@
 import type { Part } from "../../core/content.js";
-import type { Event, EventActions, PendingCall } from "../../core/event.js";
+import type { Event, PendingCall } from "../../core/event.js";
 import type { Failure } from "../failure.js";
 
 // Every field is named here, so that one which the runtime gains stays off the wire. JSON drops the undefined ones.
@@ -10,7 +10,9 @@ export const CONFIRMATION = "adk_request_confirmation";
 /** Such a call's id is this and the id of the call that waits, so that any replica can tell one from the other. */
 export const CONFIRMATION_PREFIX = "confirm-";
 
-export function wirePart({ text, thought, inlineData, fileData, functionCall: call, functionResponse }: Part): object {
+export function wirePart(part: Part): object {
+  const { text, thought, inlineData, fileData: file, functionCall: call, functionResponse } = part;
+  const fileData = file && { mimeType: file.mimeType, fileUri: file.fileUri, displayName: file.displayName };
   const functionCall = call && { id: call.id, name: call.name, args: call.args };
   return { text, thought, inlineData, fileData, functionCall, functionResponse };
 }
@@ -37,7 +39,7 @@ export function wireEvent(event: Event): object {
     interrupted: event.interrupted,
     errorCode: event.errorCode,
     errorMessage: event.errorMessage,
-    customMetadata: customMetadataOf(actions),
+    customMetadata: customMetadataOf(event),
     actions: {
       stateDelta: actions.stateDelta,
       artifactDelta: actions.artifactDelta,
@@ -55,9 +57,15 @@ export function wireFailure({ message }: Failure): object {
   return { detail: message, error: message };
 }
 
-/** ADK's `actions` refuse unknown fields, and its own `compaction` has another meaning. */
-function customMetadataOf({ stateConflicts, failedCalls, compaction }: EventActions): object | undefined {
-  return (stateConflicts ?? failedCalls ?? compaction) && { stateConflicts, failedCalls, compaction };
+/** ADK's `actions` and parts refuse unknown fields, and its own `compaction` has another meaning. */
+function customMetadataOf({ actions, content }: Event): object | undefined {
+  const { stateConflicts, failedCalls, compaction } = actions;
+  let fileNotes: Record<string, string> | undefined;
+  for (const { fileData } of content?.parts ?? [])
+    if (fileData?.note !== undefined) fileNotes = { ...fileNotes, [fileData.fileUri]: fileData.note };
+  return (
+    (stateConflicts ?? failedCalls ?? compaction ?? fileNotes) && { stateConflicts, failedCalls, compaction, fileNotes }
+  );
 }
 
 function contentOf({ content, actions }: Event, pending: readonly PendingCall[]): object | undefined {

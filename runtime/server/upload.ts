@@ -1,0 +1,39 @@
+import type { Part } from "../core/content.js";
+import { type Body, checkSize, parseBody } from "./body.js";
+import type { Exchange } from "./exchange.js";
+
+/** The body of a request that may carry files, as base64 in its JSON or as the fields of a form. */
+export interface Upload {
+  readonly body: Body;
+  /** The files of a form. */
+  readonly files: readonly Part[];
+  /** Refuses a body that is too large without its files. `parts` are those that were read from the JSON. */
+  checkRest(parts: readonly Part[]): void;
+}
+
+/** A body past `bodyBytes` holds one of the slots for transfers, until the route calls `exchange.endTransfer`. */
+export async function readUpload(exchange: Exchange): Promise<Upload> {
+  const { bodyBytes, uploadBytes } = exchange.service.limits;
+  const bytes = await exchange.bytes((size) => {
+    checkSize("the body", size, uploadBytes);
+    exchange.beginTransfer(size);
+  });
+  const type = exchange.http.req.header("content-type") ?? "";
+  const form = /^multipart\/form-data *(;|$)/i.test(type)
+    ? await (await import("./form.js")).parseForm(bytes, type)
+    : undefined;
+  const outsideForm = bytes.length - (form?.fileBytes ?? 0);
+  return {
+    body: parseBody(form?.request ?? bytes, exchange.shapeLimits),
+    files: form?.files ?? [],
+    checkRest: restChecker(outsideForm, bodyBytes),
+  };
+}
+
+/** Made apart from `readUpload`, so that the function does not keep the body's bytes alive. */
+function restChecker(bytes: number, limit: number): Upload["checkRest"] {
+  return (parts) => {
+    const rest = parts.reduce((left, { inlineData }) => left - (inlineData?.data.length ?? 0), bytes);
+    checkSize("the body without its files", rest, limit);
+  };
+}
