@@ -1,11 +1,12 @@
 import { Ban, CircleCheck, CircleDashed, CirclePause, CircleX, type IconNode, LoaderCircle } from "lucide";
 import type { VNode } from "preact";
 import type { JsonObject } from "../../runtime/core/json.js";
-import type { PythonResult } from "../../runtime/sandbox/result.js";
-import type { Call } from "../data/timeline.js";
+import type { PythonResult, SavedFile } from "../../runtime/sandbox/result.js";
+import { type Call, savedFilesOf } from "../data/timeline.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { brief, duration } from "../widgets/format.js";
+import { ArtifactFile } from "../widgets/media.js";
 
 type Outcome = readonly [label: string, tone: "good" | "bad" | "warn" | "plain", icon: IconNode];
 
@@ -34,6 +35,7 @@ export function CallCard({ call, isPython, running }: { call: Call; isPython: bo
       )}
       {source !== undefined && Object.keys(options).length > 0 && <JsonCode label="Other arguments" value={options} />}
       {result ? <PythonOutput result={result} /> : call.response && <ToolOutput response={call.response} />}
+      {result && <SavedFiles files={savedFilesOf(call.response)} />}
     </Disclosure>
   );
 }
@@ -73,6 +75,18 @@ function PythonOutput({ result }: { result: PythonResult }): VNode {
       {stderr && <Code label={labelled(bad ? failure : "Standard error", stderrTruncated)} text={stderr} bad={bad} />}
       {output !== null && <JsonCode label="Value" value={output} />}
     </>
+  );
+}
+
+function SavedFiles({ files }: { files: readonly SavedFile[] }): VNode | null {
+  if (files.length === 0) return null;
+  return (
+    <figure class="saved">
+      <figcaption>Saved</figcaption>
+      {files.map((file) => (
+        <ArtifactFile key={file.name} file={file} />
+      ))}
+    </figure>
   );
 }
 

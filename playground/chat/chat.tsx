@@ -1,7 +1,7 @@
 import { CircleAlert, Database, FlaskConical, MessagesSquare, Trash } from "lucide";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { DevApp } from "../../cli/dev/api.js";
+import type { DevApp, SavedTest } from "../../cli/dev/api.js";
 import type { Part } from "../../runtime/core/content.js";
 import type { Conversation } from "../data/conversation.js";
 import { request, sessionsPath, USER_ID } from "../data/server.js";
@@ -27,7 +27,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
   const { phase, events, running, error } = snapshot;
   const { declaration } = app;
   const [dialog, setDialog] = useState<"state" | "test" | "delete">();
-  const [saved, setSaved] = useState<string>();
+  const [saved, setSaved] = useState<SavedTest>();
   const close = (): void => setDialog(undefined);
   const missing = missingKeys(declaration, snapshot.state);
   const ready = phase === "draft" || phase === "stored";
@@ -40,7 +40,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
   };
   const saveTest = async (form: FormData): Promise<void> => {
     const body = { appName: app.name, userId: USER_ID, sessionId: conversation.id, name: form.get("name") };
-    setSaved((await request<{ file: string }>("POST", "/dev/tests", body)).file);
+    setSaved(await request<SavedTest>("POST", "/dev/tests", body));
   };
   const remove = async (): Promise<void> => {
     await request("DELETE", sessionsPath(app.name, conversation.id));
@@ -101,7 +101,13 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
           <div class="notice good" role="status">
             <Icon of={FlaskConical} />
             <p>
-              Saved in <code>{saved}</code>. Run it with <code>adk-gen test</code>.
+              Saved in <code>{saved.file}</code>. Run it with <code>adk-gen test</code>.
+              {saved.attachments && (
+                <>
+                  {" "}
+                  Its attachments were copied to <code>{saved.attachments.join(", ")}</code>.
+                </>
+              )}
             </p>
           </div>
         )}
@@ -131,7 +137,8 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
       {dialog === "test" && (
         <Dialog title="Save as a test" action="Save test" onSubmit={saveTest} onClose={close}>
           <p>
-            Adds this conversation to the tests in <code>{app.file}</code>, with the model's replies as its script.
+            Adds this conversation to the tests in <code>{app.file}</code>, with the model's replies as its script. Any
+            attachments are copied beside the spec.
           </p>
           <label>
             Test name

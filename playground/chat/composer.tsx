@@ -3,9 +3,10 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Part } from "../../runtime/core/content.js";
 import { Failure, Icon, IconButton } from "../widgets/controls.js";
+import { size } from "../widgets/format.js";
 
-/** In base64, this much stays under the server's limit on a request. */
-const ATTACHMENT_MIB = 7;
+/** In base64, this much stays under the server's limit on an upload. */
+const ATTACHMENT_MIB = 50;
 
 export function focusComposer(): void {
   document.getElementById("message")?.focus();
@@ -32,10 +33,18 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
     if (!added?.length) return;
     event.preventDefault();
     const all = [...files, ...added];
-    const fits = all.reduce((bytes, { size }) => bytes + size, 0) <= ATTACHMENT_MIB * 2 ** 20;
+    const fits = all.reduce((bytes, file) => bytes + file.size, 0) <= ATTACHMENT_MIB * 2 ** 20;
     setError(fits ? undefined : `A message's attachments may come to ${ATTACHMENT_MIB} MiB at most.`);
     if (fits) setFiles(all);
   };
+
+  // A file may be dropped anywhere on the page, which the browser would otherwise leave to open it.
+  useLayoutEffect(() => {
+    const listening = new AbortController();
+    addEventListener("dragover", (event) => event.preventDefault(), listening);
+    addEventListener("drop", (event) => attach(event, event.dataTransfer?.files), listening);
+    return () => listening.abort();
+  }, [files]);
 
   const send = async (event: Event): Promise<void> => {
     event.preventDefault();
@@ -56,18 +65,13 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
   };
 
   return (
-    <form
-      class="composer column"
-      onSubmit={send}
-      onDragOver={(event) => event.preventDefault()}
-      onDrop={(event) => attach(event, event.dataTransfer?.files)}
-    >
+    <form class="composer column" onSubmit={send}>
       {error && <Failure message={error} />}
       <div class="box">
         <ul class="files">
           {files.map((file) => (
             <li class="chip" key={file}>
-              {file.name}
+              <bdi>{file.name}</bdi> <span class="size">{size(file.size)}</span>
               <IconButton
                 icon={X}
                 label={`Remove ${file.name}`}
@@ -121,7 +125,7 @@ function partOf(file: File): Promise<Part> {
     const reader = new FileReader();
     reader.onload = () => {
       const data = /;base64,(.*)/.exec(String(reader.result))?.[1] ?? "";
-      resolve({ inlineData: { mimeType: file.type || "application/octet-stream", data } });
+      resolve({ inlineData: { mimeType: file.type || "application/octet-stream", data, displayName: file.name } });
     };
     reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
     reader.readAsDataURL(file);

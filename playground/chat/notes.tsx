@@ -2,6 +2,7 @@ import { CornerDownRight, Database, FileOutput, FoldVertical } from "lucide";
 import type { VNode } from "preact";
 import type { CompactionStep } from "../../runtime/core/event.js";
 import type { WireEvent } from "../data/server.js";
+import { otherSavesOf } from "../data/timeline.js";
 import { Failure, Icon } from "../widgets/controls.js";
 import { brief } from "../widgets/format.js";
 
@@ -24,7 +25,8 @@ export function Notes({ event }: { event: WireEvent }): VNode {
   );
 }
 
-function Effects({ event: { actions, author, customMetadata } }: { event: WireEvent }): VNode {
+function Effects({ event }: { event: WireEvent }): VNode {
+  const { actions, author, customMetadata } = event;
   return (
     <ul class="effects">
       {Object.entries(actions.stateDelta).map(([key, value]) => (
@@ -32,7 +34,7 @@ function Effects({ event: { actions, author, customMetadata } }: { event: WireEv
           <Icon of={Database} /> Set <code>{key}</code> to <code>{brief(value)}</code>
         </li>
       ))}
-      {Object.entries(actions.artifactDelta).map(([name, version]) => (
+      {otherSavesOf(event).map(([name, version]) => (
         <li key={`artifact ${name}`}>
           <Icon of={FileOutput} /> Saved <code>{name}</code> as version {version}
         </li>

@@ -88,6 +88,8 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
         tabIndex={0}
         ref={scroller}
         onScroll={(event) => onScroll(event.currentTarget)}
+        // An image takes its height only once it has loaded.
+        onLoadCapture={() => following.current && toEnd()}
       >
         <div class="column">
           {first > 0 && (

@@ -22,12 +22,17 @@ export function sessionsPath(app: string, ...rest: string[]): string {
   return `/${["apps", app, "users", USER_ID, "sessions", ...rest].map(encodeURIComponent).join("/")}`;
 }
 
-async function respond(method: string, path: string, body?: object, signal?: AbortSignal): Promise<Response> {
-  const response = await fetch(path, {
-    method,
-    ...(body && { body: JSON.stringify(body), headers: { "content-type": "application/json" } }),
-    ...(signal && { signal }),
-  }).catch((cause: unknown) => {
+/** The address of one version's bytes, for a link or an `<img>`. */
+export function rawPath(artifactsPath: string, { name, version }: { name: string; version: number }): string {
+  return `${artifactsPath}/${encodeURIComponent(name)}/versions/${version}?raw=true`;
+}
+
+function withJson(body: object): RequestInit {
+  return { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
+}
+
+async function respond(path: string, init: RequestInit): Promise<Response> {
+  const response = await fetch(path, init).catch((cause: unknown) => {
     throw new Error("The server did not answer. Is adk-gen dev running?", { cause });
   });
   if (response.ok) return response;
@@ -36,7 +41,12 @@ async function respond(method: string, path: string, body?: object, signal?: Abo
 }
 
 export async function request<Result>(method: string, path: string, body?: object): Promise<Result> {
-  return (await respond(method, path, body)).json();
+  return (await respond(path, { method, ...(body && withJson(body)) })).json();
+}
+
+export async function firstBytes(path: string, count: number): Promise<Uint8Array> {
+  const response = await respond(path, { headers: { range: `bytes=0-${count - 1}` } });
+  return new Uint8Array(await response.arrayBuffer());
 }
 
 export interface Turn {
@@ -50,7 +60,7 @@ export interface Turn {
 /** Resolves when the turn ends, and rejects when it is refused or fails. */
 export async function streamTurn({ appName, sessionId, parts, signal, onEvent }: Turn): Promise<void> {
   const body = { appName, userId: USER_ID, sessionId, newMessage: { role: "user", parts }, streaming: true };
-  const response = await respond("POST", "/run_sse", body, signal);
+  const response = await respond("/run_sse", { method: "POST", ...withJson(body), signal });
   const parser = createParser({
     onEvent({ data }) {
       const frame: WireEvent | { error: string } = JSON.parse(data);

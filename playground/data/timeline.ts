@@ -1,6 +1,8 @@
 import type { FunctionCall, Part } from "../../runtime/core/content.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
+import type { SavedFile } from "../../runtime/sandbox/result.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import { linkOf } from "../../runtime/values/artifact-link.js";
 import type { WireEvent } from "./server.js";
 
 export interface Call extends FunctionCall {
@@ -55,7 +57,7 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
     artifactWrites += Object.keys(actions.artifactDelta).length;
 
     const made = parts.flatMap((part) => track(part, event, calls) ?? []);
-    const said = parts.filter((part) => !part.functionCall && !part.functionResponse && part.text?.trim() !== "");
+    const said = parts.filter((part) => isSaid(part, event));
     if (said.length > 0 || made.length > 0 || hasNotes(event)) entries.push({ event, said, calls: made, seconds });
   }
   const unanswered = [...calls.values()].filter(({ response }) => response === undefined);
@@ -64,9 +66,32 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   return { entries, changes: changesOf(events), waiting, unanswered, activeAgent, tokens, artifactWrites };
 }
 
+/** Beside a result, a link is to an image that the call saved, which is shown with the call. */
+function isSaid(part: Part, { author }: WireEvent): boolean {
+  return (
+    !part.functionCall && !part.functionResponse && part.text?.trim() !== "" && (author === "user" || !linkOf(part))
+  );
+}
+
+/** The files that a result of Python's lists. Another tool's `files`, or a hook's, may be anything. */
+export function savedFilesOf(response: JsonObject | undefined): SavedFile[] {
+  const listed = typeof response?.durationMs === "number" && Array.isArray(response.files) ? response.files : [];
+  return (listed as (SavedFile | null)[]).filter(
+    (file): file is SavedFile => typeof file?.name === "string" && typeof file.mimeType === "string",
+  );
+}
+
+/** The artifacts that an event saved, apart from those that are shown as an attachment or with a call. */
+export function otherSavesOf({ actions, author, content }: WireEvent): [name: string, version: number][] {
+  const shown = (content?.parts ?? []).flatMap((part) => savedFilesOf(part.functionResponse?.response));
+  const names = new Set(shown.map(({ name }) => name));
+  return author === "user" ? [] : Object.entries(actions.artifactDelta).filter(([name]) => !names.has(name));
+}
+
 /** Whether the event has something to show beside its content. */
-function hasNotes({ actions, customMetadata, errorMessage }: WireEvent): boolean {
-  const writes = Object.keys({ ...actions.stateDelta, ...actions.artifactDelta }).length;
+function hasNotes(event: WireEvent): boolean {
+  const { actions, customMetadata, errorMessage } = event;
+  const writes = Object.keys(actions.stateDelta).length + otherSavesOf(event).length;
   return Boolean(writes || actions.transferToAgent || customMetadata?.compaction || errorMessage);
 }
 

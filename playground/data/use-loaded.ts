@@ -8,12 +8,16 @@ export interface Loaded<Value> {
 }
 
 /** Fetches `path`, and again when a trigger changes. The old value stays until the new one comes. */
-export function useLoaded<Value>(path: string, triggers: readonly unknown[] = []): Loaded<Value> {
+export function useLoaded<Value>(
+  path: string,
+  triggers: readonly unknown[] = [],
+  load = (from: string): Promise<Value> => request("GET", from),
+): Loaded<Value> {
   const [result, setResult] = useState<{ path: string; value?: Value; error?: string }>();
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
     let wanted = true;
-    request<Value>("GET", path).then(
+    load(path).then(
       (value) => wanted && setResult({ path, value }),
       (error: unknown) => wanted && setResult({ path, error: messageOf(error) }),
     );

@@ -1,25 +1,25 @@
 import { Files } from "lucide";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import type { Part } from "../../runtime/core/content.js";
+import { useContext, useState } from "preact/hooks";
+import { isTextType } from "../../runtime/values/media.js";
 import type { Conversation } from "../data/conversation.js";
-import { sessionsPath } from "../data/server.js";
+import { firstBytes, rawPath } from "../data/server.js";
 import { useLoaded } from "../data/use-loaded.js";
 import { Disclosure, Empty, Failure, Loading } from "../widgets/controls.js";
-import { Media } from "../widgets/media.js";
+import { Address, ArtifactFile, ArtifactsPath, PREVIEW_BYTES, TextStart } from "../widgets/media.js";
 
 const OPEN_AT_FIRST = 3;
 
 /** `writes` counts the session's saves, so that each one refreshes the panel. */
 export function ArtifactsPanel({ conversation, writes }: { conversation: Conversation; writes: number }): VNode {
-  const path = sessionsPath(conversation.app, conversation.id, "artifacts");
+  const path = useContext(ArtifactsPath);
   const { value: names, error, reload } = useLoaded<string[]>(path, [writes, conversation.snapshot.running]);
   if (error) return <Failure message={error} retry={reload} />;
   if (!names) return <Loading>Loading artifacts…</Loading>;
   if (names.length === 0) {
     return (
       <Empty icon={Files} title="No artifacts">
-        <p>Files that this session's tools save appear here.</p>
+        <p>Attachments that Python can read, and files that this session's tools save, appear here.</p>
       </Empty>
     );
   }
@@ -36,8 +36,8 @@ export function ArtifactsPanel({ conversation, writes }: { conversation: Convers
 
 function Artifact({ path, name, writes }: { path: string; name: string; writes: number }): VNode {
   const [chosen, choose] = useState("latest");
-  const { value: versions = [] } = useLoaded<number[]>(path, [writes]);
-  const { value: part, error, reload } = useLoaded<Part>(`${path}/${chosen}`, [writes]);
+  const { value: versions = [], error, reload } = useLoaded<number[]>(path, [writes]);
+  const shown = chosen === "latest" ? versions.at(-1) : Number(chosen);
   return (
     <div class="artifact">
       {versions.length > 1 && (
@@ -55,7 +55,28 @@ function Artifact({ path, name, writes }: { path: string; name: string; writes: 
         </select>
       )}
       {error && <Failure message={error} retry={reload} />}
-      {part ? <Media part={part} name={name} /> : !error && <Loading>Loading…</Loading>}
+      {shown !== undefined && <Version path={`${path}/${shown}/metadata`} name={name} version={shown} />}
     </div>
   );
+}
+
+interface Metadata {
+  readonly mimeType: string;
+  readonly customMetadata: { readonly fileUri?: string };
+}
+
+function Version({ path, name, version }: { path: string; name: string; version: number }): VNode {
+  const { value, error, reload } = useLoaded<Metadata>(path);
+  if (error) return <Failure message={error} retry={reload} />;
+  if (!value) return <Loading>Loading…</Loading>;
+  if (value.customMetadata.fileUri) return <Address uri={value.customMetadata.fileUri} />;
+  const file = { name, version, mimeType: value.mimeType };
+  return <ArtifactFile file={file}>{isTextType(file.mimeType) && <StoredText {...file} />}</ArtifactFile>;
+}
+
+function StoredText(file: { name: string; version: number; mimeType: string }): VNode | null {
+  const path = rawPath(useContext(ArtifactsPath), file);
+  const { value, error, reload } = useLoaded(path, [], (from) => firstBytes(from, PREVIEW_BYTES));
+  if (error) return <Failure message={error} retry={reload} />;
+  return value ? <TextStart bytes={value} mimeType={file.mimeType} /> : null;
 }

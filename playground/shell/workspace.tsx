@@ -4,10 +4,12 @@ import type { DevApp } from "../../cli/dev/api.js";
 import { Chat } from "../chat/chat.js";
 import { focusComposer } from "../chat/composer.js";
 import { remember, titleKey } from "../data/remembered.js";
+import { sessionsPath } from "../data/server.js";
 import { timelineOf } from "../data/timeline.js";
 import { type Open, useConversation } from "../data/use-conversation.js";
 import { Inspector } from "../inspector/inspector.js";
 import { shortened } from "../widgets/format.js";
+import { ArtifactsPath } from "../widgets/media.js";
 import { Sessions } from "./sessions.js";
 
 /** A narrow window shows one of these at a time. */
@@ -71,18 +73,20 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
         ))}
       </nav>
       <Sessions apps={names} conversation={conversation} title={title} offline={offline} open={open} />
-      <Chat
-        key={key}
-        app={app}
-        conversation={conversation}
-        timeline={timeline}
-        title={title}
-        onDeleted={() => {
-          remember(key);
-          open(app.name);
-        }}
-      />
-      <Inspector app={app} conversation={conversation} timeline={timeline} />
+      <ArtifactsPath.Provider value={sessionsPath(conversation.app, conversation.id, "artifacts")}>
+        <Chat
+          key={key}
+          app={app}
+          conversation={conversation}
+          timeline={timeline}
+          title={title}
+          onDeleted={() => {
+            remember(key);
+            open(app.name);
+          }}
+        />
+        <Inspector app={app} conversation={conversation} timeline={timeline} />
+      </ArtifactsPath.Provider>
     </div>
   );
 }

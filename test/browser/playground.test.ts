@@ -70,20 +70,15 @@ test("model text is never HTML, and loads no image", async () => {
   expect(await log.locator("li strong").innerText()).toBe("item");
 });
 
-test("sends attachments, refuses large ones, and shows each version of an image artifact", async () => {
+test("shows each version of an image artifact", async () => {
   const charts = ["red", "blue"].map((colour) => ({ call: "chart", args: { colour } }));
   const { page, log, say } = await openPlayground({ desk: [...charts, { text: "Drawn." }] });
-  const attach = (buffer) =>
-    page.locator("[type=file]").setInputFiles({ name: "a.txt", mimeType: "text/plain", buffer });
   await page.getByRole("tab", { name: "Artifacts" }).click();
   await textOf(page.getByRole("tabpanel")).toContain("No artifacts");
-  await attach(Buffer.alloc(8 * 2 ** 20));
-  await textOf(page.getByRole("alert")).toContain("7 MiB");
-  await attach(Buffer.from("café"));
   await say("Draw");
-  await textOf(log).toMatch(/café[\s\S]*Drawn/);
+  await textOf(log).toMatch(/Saved charts\/sales.svg as version 1[\s\S]*Drawn/);
   const image = page.getByRole("img", { name: "charts/sales.svg" });
-  const drawing = expect.poll(() => image.evaluate((img) => img.naturalWidth && atob(img.src.split(",")[1])));
+  const drawing = expect.poll(() => image.evaluate(async (img) => img.naturalWidth && (await fetch(img.src)).text()));
   await drawing.toContain("blue");
   await page.getByLabel("Version of").selectOption("0");
   await drawing.toContain("red");

@@ -15,7 +15,7 @@ functions:
   refund: { description: Refund an order., params: { amount: number }, returns: number, approval: always }
   chart: { description: Draw a chart., params: { colour: string }, returns: string }
 sandboxes:
-  python: {}
+  python: { artifacts: read-write }
 agents:
   desk: { instruction: Help., tools: [python, refund, chart], transfer: [billing] }
   billing: { description: Handles bills., instruction: Bill., hooks: { after_model: [count] } }
@@ -57,7 +57,9 @@ afterAll(() => browser?.close());
 /** Serves a project with `adk-gen dev` and opens it. The test fails if the page throws or breaks its policy. */
 export async function openPlayground(script: object, options: BrowserContextOptions = {}) {
   const project = scratchProject({ ...FILES, "script.yaml": JSON.stringify(script) });
-  const server = project.start(["dev", "--port", "0", "--store", "memory", "--script", "script.yaml"]);
+  const server = project.start(["dev", "--port", "0", "--store", "memory", "--script", "script.yaml"], {
+    ADK_GEN_TOKEN: "meant-for-serve",
+  });
   const url = await vi.waitUntil(() => /(http:\S+?)\/?\n/.exec(server.output.stdout)?.[1], { timeout: 40_000 });
   const page = await browser.newPage(options);
   page.setDefaultTimeout(20_000);

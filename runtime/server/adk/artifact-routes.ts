@@ -92,7 +92,7 @@ function metadataOf({ key, name }: Pick<Target, "key" | "name">, version: number
   return {
     version,
     canonicalUri: `artifact://${escaped.join("/")}/versions/${version}`,
-    customMetadata: {},
+    customMetadata: part.fileData ? { fileUri: part.fileData.fileUri } : {},
     mimeType: mimeTypeOf(part) ?? "text/plain",
   };
 }
