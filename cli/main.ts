@@ -48,6 +48,8 @@ program
   .argument("<spec>", "the spec file")
   .argument("[message]", "what the user says")
   .option(...SCRIPT)
+  .option("--attach <file>", "attach this file to the message; may be repeated", repeated)
+  .option("--save <folder>", "write the artifacts that each turn makes to this folder")
   .option("--record <file>", "save the model's replies as a new script")
   .option("--model <model>", "the model of every agent")
   .option("--user <id>", "the user", "local")
@@ -82,6 +84,8 @@ program
   .description("open a Python prompt under a sandbox's grants")
   .argument("<spec>", "the spec file")
   .argument("<sandbox>", "the sandbox's name")
+  .option("--attach <file>", "put this file in /artifacts; may be repeated", repeated)
+  .option("--save <folder>", "write the files that the code saves in /artifacts to this folder")
   .option("--json", "read one object of tool arguments from each line, and print one result for each")
   .option(...OUT)
   .action(async (spec, sandbox, options) => {

@@ -34,10 +34,14 @@ export function readerAt(dir: string): ReadFile {
       if (!stats.isFile()) return "it is not a file";
       return stats.size > MAX_FILE_BYTES ? new Uint8Array(MAX_FILE_BYTES + 1) : readFileSync(file);
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      return code === "ENOENT" ? "there is no such file" : `the system refused (${code})`;
+      return whyUnreadable(error);
     }
   };
+}
+
+export function whyUnreadable(error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === "ENOENT" ? "there is no such file" : `the system refused (${code})`;
 }
 
 /** Every spec under the spec folder, in an order that no locale changes. */

@@ -69,17 +69,36 @@ export interface HandlerUse {
   readonly at: SpecPath;
 }
 
+export interface TextExpectation {
+  readonly equals?: string;
+  readonly contains?: readonly string[];
+  readonly matches?: string;
+}
+
+export interface ArtifactExpectation {
+  readonly name: string;
+  readonly text?: TextExpectation;
+}
+
 export interface Expectation {
-  readonly text?: { readonly equals?: string; readonly contains?: readonly string[]; readonly matches?: string };
+  readonly text?: TextExpectation;
   readonly output?: Json;
   readonly calls?: readonly ScriptedCall[];
   readonly notCalled?: readonly string[];
   readonly state?: JsonObject;
+  readonly artifacts?: readonly ArtifactExpectation[];
   readonly paused: boolean;
+}
+
+export interface TestAttachment {
+  /** From the project's root. */
+  readonly file: string;
+  readonly name: string;
 }
 
 export interface TestTurn {
   readonly input: { readonly user: string } | { readonly approve: boolean };
+  readonly attach: readonly TestAttachment[];
   readonly expect: Expectation;
   readonly at: SpecPath;
 }

@@ -1,20 +1,30 @@
 import { quote, suggestion } from "../../generator/diagnostics/suggest.js";
 import { Assembly } from "../../runtime/app/assembly.js";
+import { content } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { bareResult, type PythonResult } from "../../runtime/sandbox/result.js";
+import { sessionKeyText } from "../../runtime/core/store.js";
+import { bareResult, type PythonResult, withNotice } from "../../runtime/sandbox/result.js";
+import { saveAttachments } from "../../runtime/session/attachments.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
 import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
+import { readAttachments } from "../files/attachments.js";
+import { SaveFolder } from "../files/save-folder.js";
 import { loadApp } from "../load-app.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { readCode } from "../terminal/python-input.js";
+import { describeSaved } from "../terminal/saved-files.js";
 import { inert, notice, styled } from "../terminal/text.js";
 
 export interface PythonOptions {
+  readonly attach?: string[];
+  readonly save?: string;
   readonly json?: boolean;
   readonly out?: string;
 }
+
+const OWN_SESSION = { userId: "local", sessionId: "default" };
 
 type Execute = (args: JsonObject, userId?: string, sessionId?: string, signal?: AbortSignal) => Promise<PythonResult>;
 
@@ -27,11 +37,41 @@ export async function python(specFile: string, sandbox: string, options: PythonO
       EXIT.usage,
     );
   }
+  const { artifacts } = spec.sandboxes.get(sandbox) ?? {};
+  if (options.attach && !artifacts) throw new CommandError(`--attach needs a sandbox with "artifacts"`, EXIT.usage);
+  if (options.save !== undefined && artifacts !== "read-write")
+    throw new CommandError(`--save needs a sandbox with "artifacts: read-write"`, EXIT.usage);
+  const attached = readAttachments((options.attach ?? []).map((file) => ({ file })));
+  const folder = options.save === undefined ? undefined : new SaveFolder(options.save);
+
   const assembly = new Assembly(declaration, { ...appOptions, singleUser: true }, moduleUrl);
   const tool = assembly.tool(sandbox);
   const contextOf = directContexts(spec.name, sandbox, assembly.stateSchema);
-  const execute: Execute = async (args, userId = "local", sessionId = "default", signal = undefined) =>
-    (await tool.execute(args, contextOf({ userId, sessionId }, signal))) as PythonResult;
+  await saveAttachments(content("user", ...attached), contextOf(OWN_SESSION).artifacts);
+  const madeBySession = new Map<string, Map<string, number[]>>();
+  const execute: Execute = async (
+    args,
+    userId = OWN_SESSION.userId,
+    sessionId = OWN_SESSION.sessionId,
+    signal = undefined,
+  ) => {
+    const ctx = contextOf({ userId, sessionId }, signal);
+    const result = (await tool.execute(args, ctx)) as PythonResult;
+    const { files = [] } = result;
+    const made = madeBySession.get(sessionKeyText(ctx)) ?? new Map<string, number[]>();
+    for (const { name, version } of files) made.set(name, [...(made.get(name) ?? []), version]);
+    madeBySession.set(sessionKeyText(ctx), made);
+    try {
+      await folder?.save(
+        files.map(({ name }) => name),
+        made,
+        ctx.artifacts,
+      );
+      return result;
+    } catch (error) {
+      return withNotice({ ...result, status: "failed" }, messageOf(error));
+    }
+  };
   const prompt = new Prompt();
   try {
     return await (options.json ? answerLines(prompt, execute) : converse(prompt, execute, tool.description));
@@ -86,6 +126,7 @@ async function converse(prompt: Prompt, execute: Execute, description: string): 
       }),
     );
     process.stdout.write(inert(result.stdout + (result.output === null ? "" : `${JSON.stringify(result.output)}\n`)));
+    for (const file of result.files ?? []) notice(describeSaved(file));
     process.stderr.write(styled("red", result.stderr, process.stderr));
     failed = result.status !== "success";
   }

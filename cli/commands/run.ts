@@ -3,10 +3,13 @@ import { messageOf } from "../../runtime/core/error.js";
 import type { PendingCall } from "../../runtime/core/event.js";
 import type { Store, UserKey } from "../../runtime/core/store.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
-import { Runner, type RunRequest } from "../../runtime/runner.js";
+import { Runner } from "../../runtime/runner.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
 import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
+import { messageWith, readAttachments } from "../files/attachments.js";
+import { SaveFolder } from "../files/save-folder.js";
+import { saveTurn } from "../files/save-turn.js";
 import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
 import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
@@ -17,6 +20,8 @@ import { ScriptFile } from "../testing/script-file.js";
 
 export interface RunOptions {
   readonly script?: string;
+  readonly attach?: string[];
+  readonly save?: string;
   readonly record?: string;
   readonly model?: string;
   readonly user: string;
@@ -30,7 +35,10 @@ export interface RunOptions {
   readonly out?: string;
 }
 
-type Input = Pick<RunRequest, "message" | "approvals">;
+interface Input {
+  readonly message?: string | undefined;
+  readonly approvals?: readonly Approval[];
+}
 
 /** Runs one turn and prints it. Resolves to the calls that then wait. */
 type TakeTurn = (input: Input, signal: AbortSignal) => Promise<readonly PendingCall[]>;
@@ -42,14 +50,18 @@ export async function run(specFile: string, message: string | undefined, options
   ];
   if (approvals.length > 0 && message !== undefined)
     throw new CommandError("--approve and --deny take no message", EXIT.usage);
+  if (approvals.length > 0 && options.attach)
+    throw new CommandError("--attach goes with a message, and --approve and --deny take none", EXIT.usage);
   if (options.script && options.model)
     throw new CommandError("--script replaces the model, so it cannot be used with --model", EXIT.usage);
   let state = parseState(options.state);
+  const unsent = readAttachments((options.attach ?? []).map((file) => ({ file })));
 
   const importer = options.script === undefined ? importerWithSdk(options.model) : undefined;
   const { spec, create, options: appOptions } = await loadApp(specFile, options.out, importer);
   const script = options.script === undefined ? undefined : loadScript(options.script, [spec]);
   if (options.script) noticeScript(options.script);
+  const folder = options.save === undefined ? undefined : new SaveFolder(options.save);
   const store = await openStore(options.store, appOptions.projectDir);
   let runner: Runner | undefined;
   let recording: ScriptFile | undefined;
@@ -66,11 +78,18 @@ export async function run(specFile: string, message: string | undefined, options
     const transcript = options.json ? undefined : new Transcript(spec.sandboxes.keys(), spec.agents.size > 1);
 
     const takeTurn: TakeTurn = async (input, signal) => {
+      // In a chat, the files go with the first message.
+      const request = {
+        ...input,
+        message: input.message === undefined ? undefined : messageWith(input.message, unsent.splice(0)),
+      };
       let pending: PendingCall[] = [];
+      let invocationId: string | undefined;
       try {
-        for await (const event of opened.run({ ...input, userId, sessionId, state, scopes: options.scope, signal })) {
+        for await (const event of opened.run({ ...request, userId, sessionId, state, scopes: options.scope, signal })) {
           // In a chat, `--state` sets the start, and must not undo what later turns change.
           state = {};
+          ({ invocationId } = event);
           recording?.add(event);
           if (transcript) transcript.show(event);
           else if (!event.partial) process.stdout.write(`${JSON.stringify(event)}\n`);
@@ -79,6 +98,7 @@ export async function run(specFile: string, message: string | undefined, options
       } finally {
         transcript?.end();
         recording?.save();
+        if (folder && invocationId) await saveTurn(folder, store, key, invocationId);
       }
       return pending;
     };
@@ -87,6 +107,7 @@ export async function run(specFile: string, message: string | undefined, options
     const pending = await (isChat
       ? chat(takeTurn)
       : interruptible((signal) => takeTurn({ message, approvals }, signal)));
+    if (unsent.length > 0) notice("No message was sent, so the files were not attached.");
     for (const call of pending)
       notice(
         `${describe(call)}\nTo answer, run again with --approve ${call.id} or --deny ${call.id} in place of a message`,

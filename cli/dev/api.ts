@@ -24,10 +24,17 @@ export interface DevStatus {
   readonly apps: readonly DevApp[];
 }
 
-/** The body of `POST /dev/tests`. The answer is `{ file }`, or 400 with `{ detail }`. */
+/** The body of `POST /dev/tests`. The answer is a `SavedTest`, or 400 with `{ detail }`. */
 export interface SaveTestRequest {
   readonly appName: string;
   readonly userId: string;
   readonly sessionId: string;
   readonly name: string;
+}
+
+export interface SavedTest {
+  /** The spec's path. */
+  readonly file: string;
+  /** The paths of the copies that were made of the conversation's attachments, if it had any. */
+  readonly attachments?: readonly string[];
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
@@ -9,11 +9,13 @@ import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { scopeOf } from "../../runtime/core/state.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { ArtifactView } from "../../runtime/session/artifact-view.js";
 import { validate } from "../../runtime/values/validate.js";
 import { CommandError } from "../exit.js";
 import { applyChanges } from "../output-files.js";
+import { planCopies, writeCopies } from "../testing/attachment-copies.js";
 import { withTest } from "../testing/recording.js";
-import type { DevStatus, SaveTestRequest } from "./api.js";
+import type { DevStatus, SavedTest, SaveTestRequest } from "./api.js";
 import type { Workbench } from "./workbench.js";
 
 const PAGE_FILES = {
@@ -71,7 +73,7 @@ export function playgroundRoutes(workbench: Workbench): Hono {
   routes.post("/dev/tests", small, async (exchange) => {
     const checked = validate(SAVE_SCHEMA, await exchange.req.json().catch(() => undefined));
     if (!checked.ok) throw new CommandError(checked.problem);
-    return exchange.json({ file: await saveTest(workbench, checked.value as unknown as SaveTestRequest) });
+    return exchange.json(await saveTest(workbench, checked.value as unknown as SaveTestRequest));
   });
   return routes;
 }
@@ -86,16 +88,20 @@ function inheritedState({ state, events }: Session<unknown>): JsonObject {
 async function saveTest(
   { runners, status }: Workbench,
   { appName, name, ...address }: SaveTestRequest,
-): Promise<string> {
+): Promise<SavedTest> {
   const file = status.apps.find((app) => app.name === appName)?.file;
-  const session = await runners.find((runner) => runner.appName === appName)?.sessions.get(address);
-  if (file === undefined || !session) throw new CommandError("there is no such session");
+  const runner = runners.find((one) => one.appName === appName);
+  const session = await runner?.sessions.get(address);
+  if (file === undefined || !runner || !session) throw new CommandError("there is no such session");
   if (status.diagnostics.some((one) => one.file === file && one.severity === "error"))
     throw new CommandError(`mend the errors in ${file} first`);
+  const artifacts = new ArtifactView(runner.store.artifacts, { appName, ...address });
+  const copies = await planCopies(file, name, session.events, artifacts);
   const before = readFileSync(file, "utf8");
-  applyChanges(
-    [{ kind: "changed", path: file, before, after: withTest(before, name, session.events, inheritedState(session)) }],
-    resolve("."),
-  );
-  return file;
+  const after = withTest(before, name, session.events, inheritedState(session), copies);
+  // The copies come first, since the change to the spec starts a build that looks for them.
+  writeCopies(file, copies.values());
+  applyChanges([{ kind: "changed", path: file, before, after }], resolve("."));
+  const attachments = Array.from(copies.values(), (copy) => join(dirname(file), copy.file));
+  return attachments.length > 0 ? { file, attachments } : { file };
 }

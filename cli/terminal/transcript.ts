@@ -1,6 +1,8 @@
 import { type FunctionCall, type FunctionResponse, mimeTypeOf, textOf } from "../../runtime/core/content.js";
 import { type Event, USER } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
+import { linkOf } from "../../runtime/values/artifact-link.js";
+import { describeSaved, savedFilesOf } from "./saved-files.js";
 import { inert, type Style, styled } from "./text.js";
 
 const SHOWN_LINES = 40;
@@ -35,11 +37,15 @@ export class Transcript {
     else if (partial || !this.#streaming) this.#write(text);
     if (partial) return;
     this.end();
+    const listed = new Set<string>();
     for (const part of content.parts) {
       if (part.functionCall) this.#call(part.functionCall);
-      if (part.functionResponse) this.#result(part.functionResponse);
-      if (mimeTypeOf(part)) this.#line("dim", `  (${mimeTypeOf(part)})`);
+      if (part.functionResponse) this.#result(part.functionResponse, listed);
+      // A link is to an image that its call has listed already.
+      if (mimeTypeOf(part) && !linkOf(part)) this.#line("dim", `  (${mimeTypeOf(part)})`);
     }
+    for (const [name, version] of Object.entries(event.actions.artifactDelta))
+      if (!listed.has(name)) this.#line("green", `  saved ${JSON.stringify(name)} (version ${version})`);
   }
 
   /** Finishes a line of streamed text. */
@@ -61,7 +67,8 @@ export class Transcript {
     if (isPython) this.#block("cyan", code);
   }
 
-  #result({ name, response }: FunctionResponse): void {
+  /** Adds the names of the files that it shows to `listed`. */
+  #result({ name, response }: FunctionResponse, listed: Set<string>): void {
     if (!this.#sandboxes.has(name) || typeof response.status !== "string") {
       this.#line("error" in response ? "red" : "dim", `← ${name} ${shortened(JSON.stringify(response))}`);
       return;
@@ -71,6 +78,10 @@ export class Transcript {
     this.#block("dim", String(stdout));
     this.#block("red", String(stderr));
     if (output !== null) this.#block("dim", JSON.stringify(output));
+    for (const file of savedFilesOf(response)) {
+      this.#line("green", `  ${describeSaved(file)}`);
+      listed.add(file.name);
+    }
   }
 
   #block(style: Style, text: string): void {

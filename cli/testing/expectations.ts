@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Expectation, SpecPath } from "../../generator/ir.js";
-import type { FunctionCall } from "../../runtime/core/content.js";
+import type { ArtifactExpectation, Expectation, SpecPath, TextExpectation } from "../../generator/ir.js";
+import type { FunctionCall, Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
 import type { ScriptedCall } from "../../runtime/models/scripted.js";
 import type { RunResult } from "../../runtime/turn/run-turn.js";
 import { getOwn } from "../../runtime/values/json.js";
+import { artifactBytes } from "../files/made-artifacts.js";
 
 export interface Failure {
   readonly at: SpecPath;
@@ -17,8 +18,13 @@ export interface Observed {
   readonly result: RunResult<unknown>;
   /** The calls that the turn approved, and then those that its models asked for. */
   readonly calls: readonly FunctionCall[];
+  /** The last version of each artifact that it saved, and that is still there. */
+  readonly artifacts: ReadonlyMap<string, Part>;
   stateOf(key: string): unknown;
 }
+
+/** An artifact may be large, and the start of it is enough to see what went wrong. */
+const SHOWN_ARTIFACT_CHARACTERS = 2000;
 
 /** Every way in which a turn differs from its expectation, which stands at `at`. */
 export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPath): Generator<Failure> {
@@ -33,7 +39,8 @@ export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPat
     const made = calls.filter((call) => call.name === name);
     if (made.length > 0) yield mismatch([...at, "not_called", index], `${name} was called`, "no call", listOf(made));
   }
-  if (expect.text) yield* textFailures(expect.text, result.text, [...at, "text"]);
+  if (expect.text) yield* textFailures(expect.text, result.text, [...at, "text"], "the text", shown(result.text));
+  if (expect.artifacts) yield* artifactFailures(expect.artifacts, observed.artifacts, [...at, "artifacts"]);
   if (expect.output !== undefined && !isSame(expect.output, result.output))
     yield mismatch([...at, "output"], "the output differs", shown(expect.output), shown(result.output));
   for (const [key, value] of Object.entries(expect.state ?? {})) {
@@ -42,16 +49,42 @@ export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPat
   }
 }
 
-function* textFailures(wanted: NonNullable<Expectation["text"]>, text: string, at: SpecPath): Generator<Failure> {
+/** `what` names the text in a message, and `actual` is how it is shown. */
+function* textFailures(
+  wanted: TextExpectation,
+  text: string,
+  at: SpecPath,
+  what: string,
+  actual: string,
+): Generator<Failure> {
   const { equals, contains = [], matches } = wanted;
   if (equals !== undefined && text !== equals)
-    yield mismatch([...at, "equals"], "the text differs", shown(equals), shown(text));
+    yield mismatch([...at, "equals"], `${what} differs`, shown(equals), actual);
   for (const [index, piece] of contains.entries()) {
     if (!text.includes(piece))
-      yield mismatch([...at, "contains", index], "the text lacks a piece", `text with ${shown(piece)}`, shown(text));
+      yield mismatch([...at, "contains", index], `${what} lacks a piece`, `text with ${shown(piece)}`, actual);
   }
   if (matches !== undefined && !new RegExp(matches, "u").test(text))
-    yield mismatch([...at, "matches"], "the text does not match", `/${matches}/`, shown(text));
+    yield mismatch([...at, "matches"], `${what} does not match`, `/${matches}/`, actual);
+}
+
+/** Other artifacts may be saved beside the expected ones, but an empty list allows none. */
+function* artifactFailures(
+  wanted: readonly ArtifactExpectation[],
+  saved: Observed["artifacts"],
+  at: SpecPath,
+): Generator<Failure> {
+  const names = [...saved.keys()].map(shown).join("\n") || "no artifact";
+  if (wanted.length === 0 && saved.size > 0) yield mismatch(at, "an artifact was saved", "no artifact", names);
+  for (const [index, { name, text }] of wanted.entries()) {
+    const artifact = saved.get(name);
+    if (!artifact) yield mismatch([...at, index], `the turn did not save ${shown(name)}`, shown(name), names);
+    if (!artifact || !text) continue;
+    const held = new TextDecoder().decode(artifactBytes(artifact));
+    const start = held.slice(0, SHOWN_ARTIFACT_CHARACTERS);
+    const actual = start === held ? shown(held) : `${shown(start)} and ${held.length - start.length} more characters`;
+    yield* textFailures(text, held, [...at, index, "text"], `the artifact ${shown(name)}`, actual);
+  }
 }
 
 /** Other calls may come between the expected ones, but an empty list allows none. */

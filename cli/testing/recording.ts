@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { unlessEmpty } from "../../generator/records.js";
 import { loadDocument } from "../../generator/source/load.js";
 import type * as Written from "../../generator/source/spec-types.js";
-import { type FunctionCall, functionCallsOf, textOf } from "../../runtime/core/content.js";
+import { type FunctionCall, functionCallsOf, isMedia, type Part, textOf } from "../../runtime/core/content.js";
 import { type Event, isAnswer, USER } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { scopeOf } from "../../runtime/core/state.js";
@@ -10,7 +10,12 @@ import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/s
 import { LastAnswer } from "../../runtime/turn/last-answer.js";
 import { compact } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";
+import { artifactsMadeIn } from "../files/made-artifacts.js";
+import { type AttachmentCopy, attachEntry } from "./attachment-copies.js";
 import { withListItem } from "./yaml-edit.js";
+
+/** Where each file of the user's messages will lie. */
+type Copies = ReadonlyMap<Part, AttachmentCopy>;
 
 /** A finish reason tells a model's reply from the words of a hook or a custom agent. */
 export function isModelReply({ partial, content, finishReason }: Event): boolean {
@@ -37,6 +42,7 @@ export function withTest(
   name: string,
   events: readonly Event[],
   sharedState: JsonObject = {},
+  copies: Copies = new Map(),
 ): string {
   const spec = readSpec(specText, "the spec has errors");
   if (name.trim() === "") throw new CommandError("a test needs a name");
@@ -44,7 +50,7 @@ export function withTest(
     throw new CommandError(`the spec already has a test named ${JSON.stringify(name)}`);
 
   const complete = events.filter(({ partial }) => !partial);
-  const { state, turns } = conversationOf(complete);
+  const { state, turns } = conversationOf(complete, copies);
   const script = scriptOf(complete);
   const test = compact<Record<string, unknown>>({
     name,
@@ -80,11 +86,11 @@ function scriptedCall({ name, args, malformedArgs }: FunctionCall): ScriptedCall
 }
 
 interface RecordedTurn {
-  readonly input: { readonly user: string } | { readonly approve: boolean };
+  readonly input: Omit<Written.TestTurn, "expect">;
   readonly events: Event[];
 }
 
-function conversationOf(events: readonly Event[]): { state: JsonObject; turns: object[] } {
+function conversationOf(events: readonly Event[], copies: Copies): { state: JsonObject; turns: object[] } {
   let state: JsonObject = {};
   const turns: RecordedTurn[] = [];
   for (const event of events) {
@@ -98,7 +104,7 @@ function conversationOf(events: readonly Event[]): { state: JsonObject; turns: o
     else if (unlessEmpty(event.actions.stateDelta)) throw inexpressible("state was set from outside after it began");
 
     const pause = current?.events.at(-1);
-    if (event.content) turns.push({ input: { user: messageText(event) }, events: [] });
+    if (event.content) turns.push({ input: messageOf(event, copies), events: [] });
     // A resumed run keeps its id. With another id, these are the denials that a new message brings.
     else if (event.actions.toolConfirmations && pause?.invocationId === event.invocationId)
       turns.push({ input: { approve: soleAnswer(pause, event) }, events: [] });
@@ -107,10 +113,17 @@ function conversationOf(events: readonly Event[]): { state: JsonObject; turns: o
   return { state, turns: turns.map((turn, index) => ({ ...turn.input, expect: expectationOf(turn.events, index) })) };
 }
 
-function messageText({ content }: Event): string {
-  if (content?.parts.some(({ text }) => text === undefined))
-    throw inexpressible("a message holds an attachment or a tool's result, and a test's messages are text");
-  return textOf(content);
+function messageOf({ content }: Event, copies: Copies): RecordedTurn["input"] {
+  const attach = (content?.parts ?? [])
+    .filter(({ text }) => text === undefined)
+    .map((part) => {
+      const copy = copies.get(part);
+      if (copy) return attachEntry(copy);
+      throw inexpressible(
+        isMedia(part) ? "an attachment is only an address, or was deleted" : "a message holds a tool's result",
+      );
+    });
+  return attach.length > 0 ? { user: textOf(content), attach } : { user: textOf(content) };
 }
 
 function soleAnswer(pause: Event, { actions }: Event): boolean {
@@ -142,12 +155,14 @@ function expectationOf(events: readonly Event[], index: number): object {
     ),
   );
   const made = calls.filter(({ id }) => !failed.has(id)).map(scriptedCall);
+  const saved = [...artifactsMadeIn(events).keys()];
   const changes = events.flatMap(({ actions }) => Object.entries(actions.stateDelta));
   return compact<Record<string, unknown>>({
     calls: made.length > 0 ? made : undefined,
     text: output === undefined && text !== "" ? text : undefined,
     output,
     state: unlessEmpty(Object.fromEntries(changes.filter(([key]) => scopeOf(key) === "session"))),
+    artifacts: saved.length > 0 ? saved : undefined,
     paused: paused || undefined,
   });
 }

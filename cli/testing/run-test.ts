@@ -1,12 +1,15 @@
+import { resolve } from "node:path";
 import type { TestSpec } from "../../generator/ir.js";
 import { createAgent } from "../../runtime/app/assembly.js";
-import { type FunctionCall, functionCallsOf } from "../../runtime/core/content.js";
+import { type FunctionCall, functionCallsOf, type Part } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
-import type { PendingCall } from "../../runtime/core/event.js";
+import type { Event, PendingCall } from "../../runtime/core/event.js";
 import type { Llm } from "../../runtime/core/llm.js";
 import type { AnyState } from "../../runtime/core/state.js";
 import { type Script, scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner, type RunRequest } from "../../runtime/runner.js";
+import { messageWith, readAttachments } from "../files/attachments.js";
+import { artifactsMadeIn } from "../files/made-artifacts.js";
 import type { App } from "../load-app.js";
 import { counted } from "../terminal/text.js";
 import { type Failure, failuresOf, mismatch, type Observed } from "./expectations.js";
@@ -37,11 +40,14 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
     const agent = createAgent<unknown, AnyState>(copies.make(), options, app.moduleUrl);
     runner = new Runner({ appName: app.spec.name, agent });
     let pending: readonly PendingCall[] = [];
-    for (const [index, { input, expect, at: turnAt }] of test.turns.entries()) {
+    for (const [index, { input, attach, expect, at: turnAt }] of test.turns.entries()) {
       at = turnAt;
+      const files = readAttachments(
+        attach.map(({ file, name }) => ({ file: resolve(app.options.projectDir, file), name })),
+      );
       const request =
         "user" in input
-          ? { message: input.user }
+          ? { message: messageWith(input.user, files) }
           : { approvals: pending.map(({ id }) => ({ id, approved: input.approve })) };
       const state = index === 0 ? test.state : {};
       const approved = "approve" in input && input.approve ? pending : [];
@@ -68,12 +74,18 @@ async function observe(
   request: RunRequest,
   approved: readonly FunctionCall[],
 ): Promise<Observed> {
-  const calls = [...approved];
-  const events = runner.run({ ...request, stream: false });
-  let step = await events.next();
-  for (; !step.done; step = await events.next()) calls.push(...functionCallsOf(step.value.content));
+  const events: Event[] = [];
+  const run = runner.run({ ...request, stream: false });
+  let step = await run.next();
+  for (; !step.done; step = await run.next()) events.push(step.value);
+  const calls = [...approved, ...events.flatMap(({ content }) => functionCallsOf(content))];
+  const artifacts = new Map<string, Part>();
+  for (const [name, versions] of artifactsMadeIn(events)) {
+    const artifact = await runner.store.artifacts.load({ appName: runner.appName, ...SESSION }, name, versions.at(-1));
+    if (artifact) artifacts.set(name, artifact);
+  }
   const session = await runner.sessions.get(SESSION);
-  return { result: step.value, calls, stateOf: (key) => session?.state.get(key) };
+  return { result: step.value, calls, artifacts, stateOf: (key) => session?.state.get(key) };
 }
 
 function countedScript(script: Script): { model: Llm; leftOver(at: TestSpec["at"]): Failure[] } {

@@ -44,7 +44,7 @@ export function lowerSpec(lowering: Lowering, written: Partial<Written.Spec>): S
     sandboxes: each(written.sandboxes, lowerSandbox),
     agents,
     handlers: lowering.handlers,
-    tests: written.tests?.map((test, index) => lowerTest(source, test, ["tests", index])) ?? [],
+    tests: written.tests?.map((test, index) => lowerTest(lowering, test, ["tests", index])) ?? [],
   };
 }
 

@@ -1,19 +1,21 @@
+import { posix } from "node:path";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/scripted.js";
 import { compact } from "../../runtime/values/json.js";
-import type { Expectation, TestSpec, TestTurn } from "../ir.js";
+import type { ArtifactExpectation, Expectation, TestAttachment, TestSpec, TestTurn, TextExpectation } from "../ir.js";
 import { mapValues } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
+import type { Lowering } from "./lowering.js";
 import { lowerPattern } from "./types.js";
 
-export function lowerTest(source: Source, { name, state = {}, script, turns }: Written.Test, at: Path): TestSpec {
+export function lowerTest(lowering: Lowering, { name, state = {}, script, turns }: Written.Test, at: Path): TestSpec {
   return compact<TestSpec>({
     name,
     state: state as JsonObject,
-    script: script && lowerScript(source, script, [...at, "script"]),
-    turns: turns.map((turn, index) => lowerTurn(source, turn, [...at, "turns", index])),
+    script: script && lowerScript(lowering.source, script, [...at, "script"]),
+    turns: turns.map((turn, index) => lowerTurn(lowering, turn, [...at, "turns", index])),
     at,
   });
 }
@@ -37,23 +39,48 @@ function lowerCall({ call, args }: Written.Call): ScriptedCall {
   return compact<ScriptedCall>({ call, args: args as JsonObject | undefined });
 }
 
-function lowerTurn(source: Source, turn: Written.TestTurn, at: Path): TestTurn {
+function lowerTurn(lowering: Lowering, turn: Written.TestTurn, at: Path): TestTurn {
+  const { source } = lowering;
   source.oneOf(at, turn, ["user", "approve"], "a turn");
-  const { text, output, calls, not_called: notCalled, state, paused = false } = turn.expect ?? {};
+  if (turn.attach && turn.approve !== undefined)
+    source.report("misplaced-key", { keyOf: [...at, "attach"] }, "attach goes with user");
+  const attach = turn.attach?.map((one, index) => lowerAttachment(lowering, one, [...at, "attach", index])) ?? [];
+  const { text, output, calls, not_called: notCalled, state, artifacts, paused = false } = turn.expect ?? {};
   const expect = compact<Expectation>({
     text: text === undefined ? undefined : lowerText(source, text, [...at, "expect", "text"]),
     output: output as Json | undefined,
     calls: calls?.map(lowerCall),
     notCalled,
     state: state as JsonObject | undefined,
+    artifacts: artifacts?.map((one, index) => lowerArtifact(source, one, [...at, "expect", "artifacts", index])),
     paused,
   });
-  return { input: turn.approve === undefined ? { user: turn.user ?? "" } : { approve: turn.approve }, expect, at };
+  return {
+    input: turn.approve === undefined ? { user: turn.user ?? "" } : { approve: turn.approve },
+    attach,
+    expect,
+    at,
+  };
 }
 
-function lowerText(source: Source, text: Written.TextExpectation, at: Path): Expectation["text"] {
+function lowerAttachment(lowering: Lowering, written: Written.Attachment, at: Path): TestAttachment {
+  const isPath = typeof written === "string";
+  const file = lowering.projectPath(isPath ? written : written.file);
+  const found = lowering.project.read(file);
+  if (typeof found === "string")
+    lowering.source.report("unreadable-file", isPath ? at : [...at, "file"], `cannot read ${file}: ${found}`);
+  return { file, name: (isPath ? undefined : written.name) ?? posix.basename(file) };
+}
+
+function lowerArtifact(source: Source, written: Written.ArtifactExpectation, at: Path): ArtifactExpectation {
+  if (typeof written === "string") return { name: written };
+  const { name, text } = written;
+  return text === undefined ? { name } : { name, text: lowerText(source, text, [...at, "text"]) };
+}
+
+function lowerText(source: Source, text: Written.TextExpectation, at: Path): TextExpectation {
   if (typeof text === "string") return { equals: text };
-  return compact<NonNullable<Expectation["text"]>>({
+  return compact<TextExpectation>({
     equals: text.equals,
     contains: text.contains === undefined ? undefined : [text.contains].flat(),
     matches: lowerPattern(source, text.matches, [...at, "matches"]),

@@ -35,12 +35,24 @@ export type Instruction =
   | {
       file: string;
     };
+export type Attachment =
+  | string
+  | {
+      file: string;
+      name?: string;
+    };
 export type TextExpectation =
   | string
   | {
       equals?: string;
       contains?: string | string[];
       matches?: string;
+    };
+export type ArtifactExpectation =
+  | string
+  | {
+      name: string;
+      text?: TextExpectation;
     };
 
 export interface Spec {
@@ -217,6 +229,7 @@ export interface Call {
 }
 export interface TestTurn {
   user?: string;
+  attach?: Attachment[];
   approve?: boolean;
   expect?: Expectation;
 }
@@ -228,5 +241,6 @@ export interface Expectation {
   state?: {
     [k: string]: unknown;
   };
+  artifacts?: ArtifactExpectation[];
   paused?: boolean;
 }
