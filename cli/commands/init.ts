@@ -21,13 +21,14 @@ const FILES = {
   "spec/assistant.handlers.ts": "assistant.handlers.ts",
   "scripts/demo.yaml": "demo.yaml",
   "data/expenses.csv": "expenses.csv",
+  "data/receipts.csv": "receipts.csv",
 } as const;
 
 const SCRIPTS = ["npm start", "npm test", "npm run dev"];
 
 /** These replace `SCRIPTS` in a project that already had a package.json, which lacks those scripts. */
 const COMMANDS = [
-  'npx adk-gen run spec/assistant.agent.yaml "What did the trip cost?" --script scripts/demo.yaml',
+  'npx adk-gen run spec/assistant.agent.yaml "What did the trip cost?" --script scripts/demo.yaml --save out',
   "npx adk-gen test",
   "npx adk-gen dev --script scripts/demo.yaml",
 ];
