@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { holdsOn, loadsOn, NATIVE_TARGETS } from "../../packaging/requirements/native-targets.js";
 import { markerFor } from "../../packaging/uv/target-marker.js";
+import { wheelFor } from "../../packaging/uv/target-wheel.js";
 import { LOCK, native, nativeApp } from "../native/packages-project.js";
 import { serveIndex, wheel } from "../support/package-index.js";
 import { scratchDir } from "../support/scratch.js";
@@ -71,6 +72,16 @@ test.each([
   ["pp311-pypy311_pp73-manylinux_2_28_x86_64", false],
 ])("whether Python 3.12 on x86_64 loads %s is %s", (tag, expected) => {
   expect(loadsOn({ minor: 12, machine: "x86_64" }, `a-1.0-${tag}.whl`)).toBe(expected);
+});
+
+test("a bundle takes the locked wheel that most machines can load, and none for a Python that is too old", async () => {
+  const tags = ["py3-none-any", ...[28, 17, 5].map((glibc) => `cp310-abi3-manylinux_2_${glibc}_x86_64`)];
+  const wheels = tags.map((tag, index) => wheel("a 1.0", [`unique${index}`], { tag, python: ">=3.12" }));
+  await serveIndex(wheels);
+  const release = { name: "a", version: "1.0", hashes: wheels.slice(0, 3).map(({ sha256 }) => sha256) };
+  expect((await wheelFor({ minor: 12, machine: "x86_64" }, release)).file).toBe(wheels[2].file);
+  expect((await wheelFor({ minor: 12, machine: "aarch64" }, release)).file).toBe(wheels[0].file);
+  await expect(wheelFor({ minor: 11, machine: "x86_64" }, release)).rejects.toThrow("a 1.0 for Python 3.11 on x86_64");
 });
 
 test("a marker holds on exactly its targets, and on later Pythons as on the newest", () => {
