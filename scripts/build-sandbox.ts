@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { build } from "esbuild";
 import { realPath } from "../runtime/machine/host-path.js";
 import {
@@ -18,6 +18,7 @@ import { bootInterpreter } from "./boot-interpreter.js";
 const OUT = resolve("dist/sandbox");
 const LIBRARY = join(OUT, "lib");
 const GUEST = "runtime/sandbox/engines/pyodide/guest";
+const SHARED_GUEST = "runtime/sandbox/python/_sandbox_shared";
 const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.json"));
 const TIME_ZONES = "vendor/tzdata.zip";
 
@@ -59,12 +60,14 @@ async function bundleWorker(): Promise<void> {
   ]);
 }
 
+function pythonFiles(folder: string): string[] {
+  const names = fs.readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".py"));
+  return names.sort().map((name) => join(folder, name));
+}
+
 function hashInputs(): string {
-  const guestFiles = fs
-    .readdirSync(GUEST, { recursive: true, encoding: "utf8" })
-    .filter((name) => name.endsWith(".py"));
   const files = [
-    ...guestFiles.sort().map((name) => join(GUEST, name)),
+    ...[GUEST, SHARED_GUEST].flatMap(pythonFiles),
     join(PYODIDE, "package.json"),
     join(OUT, "realm.js"),
     TIME_ZONES,
@@ -83,6 +86,7 @@ function buildLibrary(): void {
   const stock = join(OUT, "stock");
   fs.mkdirSync(LIBRARY, { recursive: true });
   fs.cpSync(GUEST, join(stock, "python3.14/site-packages"), { recursive: true });
+  fs.cpSync(SHARED_GUEST, join(stock, "python3.14/site-packages", basename(SHARED_GUEST)), { recursive: true });
   fs.copyFileSync(join(PYODIDE, "python_stdlib.zip"), join(stock, "python314.zip"));
   fs.copyFileSync(TIME_ZONES, join(LIBRARY, "tzdata.zip"));
   try {

@@ -4,10 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInContext } from "node:vm";
 import { describe, expect, test, vi } from "vitest";
+import { FrameReader } from "../../runtime/sandbox/engines/frame-reader.js";
 import { sandboxFolder } from "../../runtime/sandbox/engines/pyodide/base-parts.js";
-import { FrameReader } from "../../runtime/sandbox/engines/pyodide/pool/frame-reader.js";
 import { confinementFlags } from "../../runtime/sandbox/engines/pyodide/pool/worker-process.js";
-import { frameHead } from "../../runtime/sandbox/engines/pyodide/protocol.js";
 import type { Host } from "../../runtime/sandbox/engines/pyodide/realm/host.js";
 import { Interpreter } from "../../runtime/sandbox/engines/pyodide/realm/interpreter.js";
 import { sealedImports } from "../../runtime/sandbox/engines/pyodide/realm/seal.js";
@@ -17,7 +16,7 @@ import { createBareRealm } from "../../runtime/sandbox/engines/pyodide/worker/re
 import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
-import { NO_BYTES } from "../../runtime/sandbox/frame.js";
+import { frameHead, NO_BYTES } from "../../runtime/sandbox/frame.js";
 import { folderWith, sandboxWith } from "./harness.js";
 
 const folder = sandboxFolder();

@@ -1,7 +1,5 @@
 import { AdkError } from "../../../core/error.js";
-import type { Json } from "../../../core/json.js";
-import { isRecord, parseJson } from "../../../values/json.js";
-import { MAX_VALUE_DEPTH } from "../../../values/validate.js";
+import { parseJson } from "../../../values/json.js";
 import { CallClock, type TimeLimits } from "../../call-clock.js";
 import type { CapturedOutput, EngineHost, EngineOutcome } from "../../engine.js";
 import type { FileOperations } from "../../files/requests.js";
@@ -9,7 +7,8 @@ import { serveFile } from "../../files/serve.js";
 import { MAX_ARGUMENT_BYTES } from "../../limits.js";
 import { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
-import type { FrameLimits, UntrustedFrame } from "./pool/frame-reader.js";
+import type { FrameLimits, UntrustedFrame } from "../frame-reader.js";
+import { capturedFrom, outputFrom, textOf } from "../reported.js";
 import type { WorkerListener, WorkerProcess } from "./pool/worker-process.js";
 import type { CallMessage, Ending } from "./protocol.js";
 
@@ -150,28 +149,18 @@ class RunningCall implements WorkerListener {
 
   #takeResult(message: Record<string, unknown>, value: Uint8Array): void {
     const ending = ENDINGS.find((known) => known === message.ending) ?? "crash";
-    const fits = value.length > 0 && value.length <= this.#plan.message.outputBytes;
-    const output = fits ? parseJson(textOf(value)) : null;
     this.#answer = {
       ending,
       detail: String(message.detail).slice(0, 200),
       captured: this.#capturedFrom(message.captured),
-      output: isSound(output, 0) ? output : null,
+      output: outputFrom(value, this.#plan.message.outputBytes),
     };
     if (this.#plan.message.save && (ending === "success" || ending === "exception")) this.#awaitImage("saving");
     else this.#finish(this.#answer);
   }
 
   #capturedFrom(reported: unknown): CapturedOutput {
-    const fields = isRecord(reported) ? reported : {};
-    const text = (value: unknown): string =>
-      typeof value === "string" ? value.slice(0, this.#plan.message.outputBytes) : "";
-    return {
-      stdout: text(fields.stdout),
-      stderr: text(fields.stderr),
-      stdoutTruncated: fields.stdoutTruncated === true,
-      stderrTruncated: fields.stderrTruncated === true,
-    };
+    return capturedFrom(reported, this.#plan.message.outputBytes);
   }
 
   #resume(): void {
@@ -211,15 +200,4 @@ class RunningCall implements WorkerListener {
     this.#worker.listener = undefined;
     this.#resolve(report);
   }
-}
-
-/** Parsed JSON may still be too deep, or hold an infinite number. Unlike `validate`, this makes no copy of a large value. */
-function isSound(value: unknown, depth: number): value is Json {
-  if (value === undefined || depth > MAX_VALUE_DEPTH) return false;
-  if (typeof value !== "object" || value === null) return typeof value !== "number" || Number.isFinite(value);
-  return (Array.isArray(value) ? value : Object.values(value)).every((item) => isSound(item, depth + 1));
-}
-
-function textOf(bytes: Uint8Array): string {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
 }

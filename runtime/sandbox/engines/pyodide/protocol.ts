@@ -10,20 +10,8 @@ import type { FileReply } from "../../files/requests.js";
  */
 export const GUEST_PROTOCOL = 1;
 
-export const FRAME_HEADER_BYTES = 8;
 /** The worker's end of the pipe. */
 export const PIPE_FD = 3;
-
-/** Everything in a frame that comes before its bytes. */
-export function frameHead(message: unknown, byteCount: number): Buffer {
-  const text = JSON.stringify(message);
-  const textBytes = Buffer.byteLength(text);
-  const head = Buffer.allocUnsafe(FRAME_HEADER_BYTES + textBytes);
-  head.writeUInt32LE(textBytes, 0);
-  head.writeUInt32LE(byteCount, 4);
-  head.write(text, FRAME_HEADER_BYTES);
-  return head;
-}
 
 /** Its bytes are the layers of the session's image, unless the worker already holds that image. */
 export interface CallMessage {

@@ -1,7 +1,7 @@
 import type { CheckedGrants } from "../../checked-grants.js";
 import type { EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
 import { FileSystem, INITIAL_FILES } from "../../files/file-system.js";
-import { MAX_ARGUMENT_BYTES } from "../../limits.js";
+import { guestRequest } from "../../python/guest-request.js";
 import { libraryFolder, partsOf, type WorkerBase } from "./base-parts.js";
 import { runOnWorker } from "./call.js";
 import { type HeapImage, heapImage } from "./heap-image.js";
@@ -40,7 +40,7 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const layers = isResident ? [] : (image?.layers ?? []);
   const loading = image && { layerSizes: layers.map(({ size }) => size), expectedBytes: image.memoryBytes };
   const message: CallMessage = {
-    request: guestRequestOf(job),
+    request: guestRequest(request, job.grants, image === undefined),
     start: isResident ? "resident" : (loading ?? "base"),
     save: request.keepsState,
     layerBytes: LAYER_BYTES,
@@ -71,18 +71,4 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   worker.resident = next && new WeakRef(next);
   const durationMs = Math.round(performance.timeOrigin + performance.now() - nowMs);
   return { ...report, ending, durationMs, image: next };
-}
-
-/** The `Request` of `_sandbox/calls.py`. */
-function guestRequestOf({ request: { code, input, keepsState }, image, grants }: Job): string {
-  const { env, clock, functions, limits } = grants;
-  const setup = image
-    ? undefined
-    : {
-        env,
-        clock,
-        functions: Object.fromEntries(functions.map(({ name, description }) => [name, description])),
-        maxArgumentBytes: MAX_ARGUMENT_BYTES,
-      };
-  return JSON.stringify({ code, input, outputBytes: limits.outputBytes, last: !keepsState, setup });
 }

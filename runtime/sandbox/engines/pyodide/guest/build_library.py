@@ -29,7 +29,7 @@ def _sources() -> Iterator[tuple[str, bytes]]:
             if not name.endswith("/") and not name.startswith(_LEFT_OUT):
                 yield name, stock.read(name) + _APPENDED.get(name, b"")
     guest = Path(__file__).parent
-    for path in sorted(guest.glob("_sandbox/*.py")):
+    for path in sorted(guest.glob("_sandbox*/*.py")):
         yield str(path.relative_to(guest)), path.read_bytes()
 
 

@@ -3,11 +3,12 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../../../core/error.js";
+import { frameHead } from "../../../frame.js";
 import { sizeOf } from "../../../images/pieces.js";
 import type { PagedBytes } from "../../../memory/paged-bytes.js";
+import { type FrameLimits, FrameReader, type UntrustedFrame } from "../../frame-reader.js";
 import { sandboxFolder, type WorkerBase } from "../base-parts.js";
-import { type CallMessage, frameHead, PIPE_FD, type ReplyMessage } from "../protocol.js";
-import { type FrameLimits, FrameReader, type UntrustedFrame } from "./frame-reader.js";
+import { type CallMessage, PIPE_FD, type ReplyMessage } from "../protocol.js";
 import { readInTurns } from "./read-in-turns.js";
 
 const START_TIMEOUT_MS = 60_000;

@@ -1,6 +1,6 @@
 import { readSync, writeSync } from "node:fs";
-import { type Frame, NO_BYTES } from "../../../frame.js";
-import { FRAME_HEADER_BYTES, frameHead, PIPE_FD, type WorkerMessage } from "../protocol.js";
+import { FRAME_HEADER_BYTES, type Frame, frameHead, NO_BYTES } from "../../../frame.js";
+import { PIPE_FD, type WorkerMessage } from "../protocol.js";
 
 // The worker's end of the pipe blocks, because Python's system calls do.
 

@@ -8,8 +8,9 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from _sandbox_shared.functions import HostFunctionError
+
 from . import clock, hashes
-from .functions import HostFunctionError
 
 # Each of these makes every reset a little slower, and its own import free.
 _PRELOADED = """

@@ -15,11 +15,11 @@ from enum import Enum
 from math import isfinite, isnan
 from numbers import Integral, Rational
 from pathlib import PurePath
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
-from .channel import encode
+from .encoding import encode
 
-type Json = None | bool | int | float | str | list[Json] | dict[str, Json]
+Json: TypeAlias = "None | bool | int | float | str | list[Json] | dict[str, Json]"
 
 _MAX_DEPTH = 150
 _MAX_EXACT_INTEGER = 2**53 - 1

@@ -1,6 +1,6 @@
-import { isRecord } from "../../../../values/json.js";
-import type { Frame } from "../../../frame.js";
-import { FRAME_HEADER_BYTES } from "../protocol.js";
+import { isRecord } from "../../values/json.js";
+import type { Frame } from "../frame.js";
+import { FRAME_HEADER_BYTES } from "../frame.js";
 
 export type UntrustedFrame = Frame<Record<string, unknown>>;
 
@@ -9,7 +9,7 @@ export interface FrameLimits {
   readonly rawBytes: number;
 }
 
-/** Cuts a worker's stream into frames. It throws at one that is too large, before holding any of it. */
+/** Cuts a process's stream into frames. It throws at one that is too large, before holding any of it. */
 export class FrameReader {
   readonly #header = Buffer.alloc(FRAME_HEADER_BYTES);
   #target = this.#header;

@@ -1,0 +1,34 @@
+// Reads what an engine's process reports of a call. None of it is trusted.
+
+import type { Json } from "../../core/json.js";
+import { isRecord, parseJson } from "../../values/json.js";
+import { MAX_VALUE_DEPTH } from "../../values/validate.js";
+import type { CapturedOutput } from "../engine.js";
+
+/** The value of the last expression, or `null` if these bytes are not one that fits. */
+export function outputFrom(json: Uint8Array, outputBytes: number): Json {
+  const output = json.length > 0 && json.length <= outputBytes ? parseJson(textOf(json)) : null;
+  return isSound(output, 0) ? output : null;
+}
+
+export function capturedFrom(reported: unknown, outputBytes: number): CapturedOutput {
+  const fields = isRecord(reported) ? reported : {};
+  const text = (value: unknown): string => (typeof value === "string" ? value.slice(0, outputBytes) : "");
+  return {
+    stdout: text(fields.stdout),
+    stderr: text(fields.stderr),
+    stdoutTruncated: fields.stdoutTruncated === true,
+    stderrTruncated: fields.stderrTruncated === true,
+  };
+}
+
+/** Parsed JSON may still be too deep, or hold an infinite number. Unlike `validate`, this makes no copy of a large value. */
+function isSound(value: unknown, depth: number): value is Json {
+  if (value === undefined || depth > MAX_VALUE_DEPTH) return false;
+  if (typeof value !== "object" || value === null) return typeof value !== "number" || Number.isFinite(value);
+  return (Array.isArray(value) ? value : Object.values(value)).every((item) => isSound(item, depth + 1));
+}
+
+export function textOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+}
