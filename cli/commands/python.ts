@@ -3,13 +3,13 @@ import { Assembly } from "../../runtime/app/assembly.js";
 import { content } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { sessionKeyText } from "../../runtime/core/store.js";
-import { bareResult, type PythonResult, withNotice } from "../../runtime/sandbox/result.js";
+import { bareResult, type PythonResult } from "../../runtime/sandbox/result.js";
 import { saveAttachments } from "../../runtime/session/attachments.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
 import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { readAttachments } from "../files/attachments.js";
+import { callSaver } from "../files/save-calls.js";
 import { SaveFolder } from "../files/save-folder.js";
 import { loadApp } from "../load-app.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
@@ -24,7 +24,8 @@ export interface PythonOptions {
   readonly out?: string;
 }
 
-const OWN_SESSION = { userId: "local", sessionId: "default" };
+/** The prompt's own session, which is also that of a line that names none. */
+const OWN = { userId: "local", sessionId: "default" };
 
 type Execute = (args: JsonObject, userId?: string, sessionId?: string, signal?: AbortSignal) => Promise<PythonResult>;
 
@@ -42,35 +43,16 @@ export async function python(specFile: string, sandbox: string, options: PythonO
   if (options.save !== undefined && artifacts !== "read-write")
     throw new CommandError(`--save needs a sandbox with "artifacts: read-write"`, EXIT.usage);
   const attached = readAttachments((options.attach ?? []).map((file) => ({ file })));
-  const folder = options.save === undefined ? undefined : new SaveFolder(options.save);
+  const save = options.save === undefined ? undefined : callSaver(new SaveFolder(options.save));
 
   const assembly = new Assembly(declaration, { ...appOptions, singleUser: true }, moduleUrl);
   const tool = assembly.tool(sandbox);
   const contextOf = directContexts(spec.name, sandbox, assembly.stateSchema);
-  await saveAttachments(content("user", ...attached), contextOf(OWN_SESSION).artifacts);
-  const madeBySession = new Map<string, Map<string, number[]>>();
-  const execute: Execute = async (
-    args,
-    userId = OWN_SESSION.userId,
-    sessionId = OWN_SESSION.sessionId,
-    signal = undefined,
-  ) => {
+  await saveAttachments(content("user", ...attached), contextOf(OWN).artifacts);
+  const execute: Execute = async (args, userId = OWN.userId, sessionId = OWN.sessionId, signal = undefined) => {
     const ctx = contextOf({ userId, sessionId }, signal);
     const result = (await tool.execute(args, ctx)) as PythonResult;
-    const { files = [] } = result;
-    const made = madeBySession.get(sessionKeyText(ctx)) ?? new Map<string, number[]>();
-    for (const { name, version } of files) made.set(name, [...(made.get(name) ?? []), version]);
-    madeBySession.set(sessionKeyText(ctx), made);
-    try {
-      await folder?.save(
-        files.map(({ name }) => name),
-        made,
-        ctx.artifacts,
-      );
-      return result;
-    } catch (error) {
-      return withNotice({ ...result, status: "failed" }, messageOf(error));
-    }
+    return save ? save(result, ctx) : result;
   };
   const prompt = new Prompt();
   try {

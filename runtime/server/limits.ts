@@ -26,7 +26,7 @@ export const DEFAULT_LIMITS: ServerLimits = {
   bodyBytes: 10 * 2 ** 20,
   // In base64, a file of 50 MiB takes 67.
   uploadBytes: 72 * 2 ** 20,
-  transfers: 8,
+  transfers: 4,
   transfersPerUser: 2,
   depth: 64,
   valuesPerUser: 100_000,

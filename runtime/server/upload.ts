@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import type { Part } from "../core/content.js";
 import { type Body, checkSize, parseBody } from "./body.js";
 import type { Exchange } from "./exchange.js";
@@ -22,12 +23,10 @@ export async function readUpload(exchange: Exchange): Promise<Upload> {
   const form = /^multipart\/form-data *(;|$)/i.test(type)
     ? await (await import("./form.js")).parseForm(bytes, type)
     : undefined;
-  const outsideForm = bytes.length - (form?.fileBytes ?? 0);
-  return {
-    body: parseBody(form?.request ?? bytes, exchange.shapeLimits),
-    files: form?.files ?? [],
-    checkRest: restChecker(outsideForm, bodyBytes),
-  };
+  const body = parseBody(form?.request ?? bytes, exchange.shapeLimits);
+  // Storing a large file holds the process up too, so other requests are answered first.
+  if (bytes.length > bodyBytes) await setTimeout(1);
+  return { body, files: form?.files ?? [], checkRest: restChecker(bytes.length - (form?.fileBytes ?? 0), bodyBytes) };
 }
 
 /** Made apart from `readUpload`, so that the function does not keep the body's bytes alive. */

@@ -37,8 +37,8 @@ export function displayNameFrom(file: Fields): { displayName?: string } {
 /** Python clients send the URL-safe alphabet, which providers refuse. */
 export function base64From(blob: Fields): string {
   const data = blob.string("data") ?? blob.refuse("data");
-  if (/[^\w+/=-]/.test(data) || !/^={0,2}$/.test(data.slice(data.includes("=") ? data.indexOf("=") : data.length)))
-    blob.refuse("data", "must be base64");
+  const digits = data.replace(/==?$/, "");
+  if (/[^\w+/-]/.test(digits)) blob.refuse("data", "must be base64");
   const isStandard = data.length % 4 === 0 && !data.includes("-") && !data.includes("_");
   return isStandard ? data : Buffer.from(data, "base64").toString("base64");
 }
