@@ -1,3 +1,4 @@
+import { isStray, outermostModules } from "../../../../../packaging/install/modules.js";
 import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
 import { completeLimits } from "../../../limits.js";
 import { libraryFolder, stockBase } from "../base-parts.js";
@@ -8,24 +9,26 @@ import type { CallMessage } from "../protocol.js";
 import { MAX_PRELOAD_BYTES, SITE_PACKAGES, siteFolder } from "./layout.js";
 
 const TIMEOUT_MS = 60_000;
-/** A public package or module at the top of site-packages. */
-const TOP_LEVEL = /^(?!tests?\b)([A-Za-z]\w*)(?:\/__init__)?(?:\.py|\.[^/]*so)$/;
+/** Python names a module on a line that starts with NUL, before it imports it and again if that went well. */
+const NAMED = /^\0(\w+)$/gm;
 
 /**
  * Imports the top-level modules among `files` in a confined worker that has no mounts, variables or functions, and
  * gives the layer that this leaves. A module that fails is left for the session that wants it, which sees the reason.
  */
 export async function preload(folder: string, files: readonly string[], signal: AbortSignal): Promise<Uint8Array> {
-  const modules = new Set(files.flatMap((file) => TOP_LEVEL.exec(file)?.[1] ?? []));
+  let modules = outermostModules(files).filter((name) => !name.includes(".") && !isStray(name));
   for (;;) {
-    const { saved, output, ending, detail, captured } = await importAll(folder, [...modules], signal);
+    const { saved, output, ending, detail, captured } = await importAll(folder, modules, signal);
     signal.throwIfAborted();
     const [layer] = saved?.layers ?? [];
     if (layer && output === true) return layer.read(0, layer.size);
-    // Python names each module before it imports it, on a line that starts with NUL.
-    if (!modules.delete(captured.stdout.split("\0").at(-1)?.split("\n")[0] ?? "")) {
+    const named = [...captured.stdout.matchAll(NAMED)].map(([, name]) => name);
+    const rest = modules.filter((name) => named.filter((other) => other === name).length !== 1);
+    if (rest.length === modules.length) {
       throw new Error(`the packages cannot be set up (${ending}): ${captured.stderr.trim() || detail}`);
     }
+    modules = rest;
   }
 }
 

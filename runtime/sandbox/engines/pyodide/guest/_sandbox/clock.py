@@ -4,7 +4,7 @@ import gc
 import sys
 import time
 from collections.abc import Callable
-from datetime import date
+from datetime import UTC, date, datetime, tzinfo
 from importlib import import_module
 from math import ceil
 from operator import index
@@ -13,14 +13,23 @@ from typing import Any
 
 NOT_GRANTED = "this sandbox has no clock, so the current date and time are unknown"
 _FIXED_EPOCH = 946_684_800
-# These only stamp what they write, so they get the fixed epoch and go on working.
-_STAMPING_PACKAGES = frozenset({"logging", "zipfile", "gzip", "tarfile", "uuid"})
+# These modules, and those inside them, read the time only to stamp what they write or to pace themselves. No answer
+# depends on it, so they get the fixed epoch and go on working.
+_STAMPING_MODULES = tuple(
+    f"{name}."
+    for name in """
+        gzip http.cookiejar logging tarfile uuid zipfile
+        matplotlib.backends openpyxl pygal.svg requests.sessions sqlalchemy.pool tqdm xlsxwriter
+    """.split()
+)
 _LONGEST_POLL_MS = 2**31 - 1
 # The realm sends this when a package's compiled code, such as NumPy's `datetime64("now")`, has read the date.
 _DATE_SIGNAL = 64
 
 granted = False
 """It is false until a session that has the clock begins."""
+_withheld = False
+"""It is false until a session that has no clock begins."""
 
 
 def install() -> None:
@@ -30,7 +39,19 @@ def install() -> None:
     import_module("_signal").signal(_DATE_SIGNAL, _on_date_signal)
 
 
+def defer() -> None:
+    """For a package's base. A package may keep a clock function, so each decides what it does when it is called."""
+    for name, replacement in _WITHOUT_CLOCK.items():
+        _replace(name, _by_grant(getattr(time, name), replacement))
+    members = _members_of(datetime)
+    for name, replacement in (("now", _now), ("utcnow", _utcnow)):
+        members[name] = classmethod(_by_grant(members[name], replacement))
+    sys._clear_internal_caches()  # pyright: ignore
+
+
 def withhold() -> None:
+    global _withheld
+    _withheld = True
     for name, replacement in _WITHOUT_CLOCK.items():
         _replace(name, replacement)
 
@@ -38,6 +59,21 @@ def withhold() -> None:
 def _replace(name: str, function: Callable[..., object]) -> None:
     # Like a builtin, a static method does not bind when a class holds it.
     setattr(time, name, staticmethod(function))
+
+
+def _by_grant(stock: Callable[..., object], replacement: Callable[..., object]) -> Callable[..., object]:
+    def read_clock(*args: object, **kwargs: object) -> object:
+        return (stock if granted else replacement)(*args, **kwargs)
+
+    return read_clock
+
+
+def _now(cls: type[datetime], tz: tzinfo | None = None) -> datetime:
+    return cls.fromtimestamp(_epoch_for_stamps(), tz)
+
+
+def _utcnow(cls: type[datetime]) -> datetime:
+    return _now(cls, UTC).replace(tzinfo=None)
 
 
 def _on_date_signal(_number: int, _frame: object) -> None:
@@ -55,8 +91,15 @@ def _sleep(seconds: float, /) -> None:
 
 
 def _epoch_for_stamps() -> int:
-    caller = sys._getframemodulename(2) or ""  # pyright: ignore[reportPrivateUsage]
-    if caller.partition(".")[0] not in _STAMPING_PACKAGES and not _importing_a_package():
+    depth = 1
+    while (caller := sys._getframemodulename(depth)) == __name__:  # pyright: ignore[reportPrivateUsage]
+        depth += 1
+    if _withheld:
+        allowed = f"{caller}.".startswith(_STAMPING_MODULES) or _importing_a_package()
+    else:
+        # A base also serves sessions that have the clock, and only the time that `logging` notes is put right for them.
+        allowed = caller == "logging"
+    if not allowed:
         raise OSError(NOT_GRANTED)
     return _FIXED_EPOCH
 
@@ -82,14 +125,18 @@ def _needing_a_time(function: Callable[..., object], position: int) -> Callable[
 
 
 def _guard_today() -> None:
-    """`date.today` reads C's `time`, which cannot fail. Its class is immutable, so this edits the class's dict."""
+    """`date.today` reads C's `time`, which cannot fail."""
 
     def today(cls: type[date]) -> date:
         return cls.fromtimestamp(time.time())
 
-    members: dict[str, Any] = gc.get_referents(date.__dict__)[0]
-    members["today"] = classmethod(today)
+    _members_of(date)["today"] = classmethod(today)
     sys._clear_internal_caches()  # pyright: ignore
+
+
+def _members_of(immutable: type) -> dict[str, Any]:
+    """The class's own dict. Python's caches must be cleared after a change to it."""
+    return gc.get_referents(immutable.__dict__)[0]
 
 
 _WITHOUT_CLOCK: dict[str, Callable[..., object]] = {

@@ -2,8 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from concurrent.futures import Executor
 from typing import Any
 
 
@@ -24,16 +22,11 @@ class EventLoop(asyncio.BaseEventLoop):
     def _write_to_self(self) -> None:
         """There is no other thread that could need to wake the loop."""
 
-    def run_in_executor[*Args, Result](
-        self, executor: Executor | None, func: Callable[[*Args], Result], *args: *Args
-    ) -> asyncio.Future[Result]:
-        """There are no threads, so the work is done at once."""
-        future: asyncio.Future[Result] = self.create_future()
-        try:
-            future.set_result(func(*args))
-        except Exception as error:
-            future.set_exception(error)
-        return future
+    async def shutdown_default_executor(self, timeout: float | None = None) -> None:
+        """The stock method waits in a thread, but an executor here has no work left to wait for."""
+        setattr(self, "_executor_shutdown_called", True)
+        if executor := getattr(self, "_default_executor"):
+            executor.shutdown()
 
 
 _session_loop: EventLoop | None = None
