@@ -28,13 +28,21 @@ const DRIFT: Readonly<Record<Change["kind"], readonly [Code, string]>> = {
 
 const MENDED_BY_RESOLVING: ReadonlySet<Code> = new Set(["missing-lock", "outdated-lock", "changed-wheel"]);
 
-/** Builds, and resolves the packages when a lock is all that is wrong. Only that step can use the network. */
+/**
+ * Builds. When a lock is all that is wrong, it first resolves the packages and checks that they import. Only those
+ * steps can use the network.
+ */
 export async function resolveAndBuild(project: Project, signal?: AbortSignal): Promise<BuildResult> {
   const built = buildProject(project, "write");
   const others = built.diagnostics.filter(({ code }) => !MENDED_BY_RESOLVING.has(code));
   if (others.length === built.diagnostics.length || hasErrors(others)) return { ...built, diagnostics: others };
   const { resolveLocks } = await import("./packages/resolve-locks.js");
-  const { diagnostics, locks } = await resolveLocks(built.packages, project.dir, signal);
+  const { diagnostics: found, locks } = await resolveLocks(built.packages, project.dir, signal);
+  const diagnostics = [...found];
+  if (!hasErrors(found)) {
+    const { checkImports } = await import("./packages/check-imports.js");
+    diagnostics.push(...(await checkImports(built.specs, withLocks(project, locks), built.packages, signal)));
+  }
   const result = hasErrors(diagnostics) ? { ...built, diagnostics: others } : buildProject(project, "write", locks);
   return { ...result, diagnostics: [...result.diagnostics, ...shownDiagnostics(project.dir, diagnostics)] };
 }
@@ -49,13 +57,7 @@ export function buildProject(
   locks: ReadonlyMap<string, string> = new Map(),
 ): BuildResult {
   const specs = findSpecs(project);
-  const generated = generate(specs, {
-    ...project,
-    read(path) {
-      const lock = locks.get(path);
-      return lock === undefined ? project.read(path) : Buffer.from(lock);
-    },
-  });
+  const generated = generate(specs, withLocks(project, locks));
   const { packages } = generated;
   const found = [...generated.diagnostics, ...changedWheels(packages, project.dir)];
   const changes = hasErrors(found)
@@ -80,4 +82,14 @@ export function buildProject(
   for (const [path, text] of generated.scaffolds)
     if (createFile(resolve(project.dir, path), text)) scaffolded.push(path);
   return { ...result, scaffolded };
+}
+
+function withLocks(project: Project, locks: ReadonlyMap<string, string>): Project {
+  return {
+    ...project,
+    read(path) {
+      const lock = locks.get(path);
+      return lock === undefined ? project.read(path) : Buffer.from(lock);
+    },
+  };
 }

@@ -55,6 +55,11 @@ export const CATALOGUE = {
     "The index or a wheel cannot be read, a download has the wrong hash, or uv is missing.",
   ],
   "partial-lock": ["warning", "A native sandbox was locked, but some Python or processor cannot have its packages."],
+  "unimportable-package": ["error", "A package that was just locked cannot be imported on Pyodide."],
+  "unchecked-package": [
+    "warning",
+    "A package was locked without proof that it imports: a wheel cannot be fetched, or it may need a grant.",
+  ],
   "invalid-lock": ["error", "The package lock is damaged."],
   "missing-lock": ["error", "With `--check`: a spec lists packages, and has no lock."],
   "outdated-lock": ["error", "With `--check`: the lock was made for other requirements, or another engine."],

@@ -41,6 +41,11 @@ export async function unpackWheels(
   return [...installed].sort();
 }
 
+/** The paths in site-packages of a wheel's files. */
+export function installedFiles(archive: Uint8Array): string[] {
+  return batchesOf(archive).flatMap((batch) => [...batch].flatMap((name) => installedPath(name) ?? []));
+}
+
 /** Checks the whole archive against the limits, before any of it is inflated. */
 function batchesOf(archive: Uint8Array): Set<string>[] {
   const batches: Set<string>[] = [];

@@ -80,7 +80,7 @@ test("a conflict is found without trying the versions of unrelated packages", as
   const unrelated = ["b", "c", "d", "e"].flatMap((name) => [...Array(9).keys()].map((n) => wheel(`${name} ${n}`)));
   const index = await serveIndex([wheel("a 2"), wheel("a 1"), ...unrelated, wheel("z 1", ["a<2"])]);
   expect(await app().build([..."abcdez"])).toBe("a 1, b 8, c 8, d 8, e 8, z 1");
-  expect(index.requests.filter((url) => url.includes("/b-"))).toEqual(["/files/b-8-py3-none-any.whl.metadata"]);
+  expect(index.requests.filter((url) => /\/b-.*metadata/.test(url))).toEqual(["/files/b-8-py3-none-any.whl.metadata"]);
 });
 
 test("the lock has the same bytes whatever the index and the order, and no URL", async () => {

@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { buildProject, resolveAndBuild } from "../../cli/build-project.js";
 import { findSpecs, readerAt } from "../../cli/project-files.js";
@@ -20,6 +20,7 @@ async function diagnosticsOfCase(code: string) {
   cpSync(join(CASES, code), dir, { recursive: true });
   mkdirSync(join(dir, "spec"), { recursive: true });
   const project = { dir, folders, read: readerAt(dir) };
+  vi.stubEnv("ADK_GEN_CACHE_DIR", scratchDir());
   const resolves = code.includes("package");
   if (!resolves && !/-(output|wheel)$/.test(code)) return generate(findSpecs(project), project).diagnostics;
   const { diagnostics } = resolves ? await resolveAndBuild(project) : buildProject(project, "check");
