@@ -208,3 +208,19 @@ test.each([{ limits: { ...SMALL, transfers: 1 } }, { limits: { ...SMALL, transfe
     await vi.waitFor(async () => expect(await save(large)).toBe(200));
   },
 );
+
+test("the link to an image that a call saved stays with its result through an import", async () => {
+  const draw = { call: "python", args: { code: 'open("/artifacts/a.png", "wb").write(b"x")' } };
+  const tools = [pythonTool({ name: "python", artifacts: "read-write" })];
+  const { post, get, runner } = await served(scripted("a", [draw, DONE], { tools }));
+  await post("/run", runOf("Draw"));
+  await post(SESSIONS, { sessionId: "copy", events: (await get(S)).body.events });
+  const { events } = await runner.sessions.get({ userId: "u", sessionId: "copy" });
+  expect(events[2].content).toMatchObject({
+    role: "tool",
+    parts: [
+      { functionResponse: { name: "python" } },
+      { fileData: { displayName: "a.png", note: '[The call saved the image "a.png".]' } },
+    ],
+  });
+});
