@@ -19,7 +19,8 @@ _STAMPING_MODULES = tuple(
     f"{name}."
     for name in """
         gzip http.cookiejar logging tarfile uuid zipfile
-        matplotlib.backends openpyxl pygal.svg requests.sessions sqlalchemy.pool tqdm xlsxwriter
+        fpdf matplotlib.backends odf.opendocument openpyxl pygal.svg reportlab.lib.utils requests.sessions
+        sqlalchemy.pool tqdm xlsxwriter
     """.split()
 )
 _LONGEST_POLL_MS = 2**31 - 1
