@@ -1,5 +1,7 @@
 import { constants } from "node:buffer";
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { inlineData } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openPostgres } from "../../runtime/stores/sql/postgres.js";
 import { openSqlite } from "../../runtime/stores/sql/sqlite/open.js";
@@ -21,7 +23,7 @@ const CUT = {
 
 for (const kind of ["sqlite", "postgres"]) {
   describe.skipIf(isMissing(kind))(kind, () => {
-    test("another session's writes get their turns while a large image is saved, loaded and deleted", async () => {
+    test("another session's writes get their turns while a large image or artifact is saved, loaded and deleted", async () => {
       const store = await openAt(await newDatabase(kind));
       const [large, small] = [await openIn(store, "s"), await openIn(store, "t")];
       const writesDuring = async (work) => {
@@ -39,7 +41,29 @@ for (const kind of ["sqlite", "postgres"]) {
       const loading = large.images.load("python", undefined);
       expect(await writesDuring(loading)).toBeGreaterThan(4);
       expect(sameBytes(await loading, saved)).toEqual(Array(103).fill(true));
+      const file = inlineData("a/b", randomBytes(9 * MIB), "name");
+      expect(await writesDuring(store.artifacts.save(KEY, "f", file))).toBeGreaterThan(4);
+      const reading = store.artifacts.load(KEY, "f");
+      expect(await writesDuring(reading)).toBeGreaterThan(4);
+      expect(isDeepStrictEqual(await reading, file)).toBe(true);
       expect(await writesDuring(large.delete())).toBeGreaterThan(4);
+    });
+
+    test("a large artifact leaves no chunk when it is deleted, before its save has ended too", async () => {
+      const address = await newDatabase(kind);
+      const [store, other] = [await openAt(address), await openAt(address)];
+      const session = await openIn(store, "s");
+      const file = inlineData("a/b", randomBytes(12 * MIB));
+      const expectNoChunk = () =>
+        execute(address, "INSERT INTO adk_gen_format (version) SELECT NULL FROM adk_gen_artifact_chunks");
+      await store.artifacts.save(KEY, "user:f", file);
+      await expect(expectNoChunk()).rejects.toThrow(/null/i);
+      await other.artifacts.delete(KEY, "user:f");
+      await expectNoChunk();
+      const refused = expect(other.artifacts.save(KEY, "f", file)).rejects.toThrow("session");
+      await session.delete();
+      await refused;
+      await expectNoChunk();
     });
 
     test("a save that is cut short leaves the last image whole, and nothing of itself in the next", async () => {

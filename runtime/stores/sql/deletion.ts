@@ -22,6 +22,12 @@ export const ARTIFACTS: Rows = {
   columns: ["key", "version"],
   size: "octet_length(part)",
 };
+export const ARTIFACT_CHUNKS: Rows = {
+  table: "adk_gen_artifact_chunks",
+  where: "owner = $1",
+  columns: ["key", "stamp", "position"],
+  size: "octet_length(data)",
+};
 /** Taking an entry's words out of the index costs far more than overwriting its bytes. */
 const MEMORY: Rows = {
   table: "adk_gen_memory",
@@ -35,7 +41,7 @@ const EVENTS: Rows = {
   columns: ["position"],
   size: "octet_length(event)",
 };
-const CHUNKS: Rows = {
+const IMAGE_CHUNKS: Rows = {
   table: "adk_gen_image_chunks",
   where: "session = $1",
   columns: ["key", "layer", "generation", "position"],
@@ -45,13 +51,15 @@ const CHUNKS: Rows = {
 /** Makes the session cease to exist. Its log and images go with it in one step, and stay stored until `purgeDeleted`. */
 export async function deleteSession(database: Database, lease: Lease, hash: string): Promise<void> {
   const guard = heldGuard(database, lease);
-  for (const rows of [ARTIFACTS, MEMORY]) await orTakenOver(deleteInSteps(database, rows, [hash], guard));
+  for (const rows of [ARTIFACTS, ARTIFACT_CHUNKS, MEMORY])
+    await orTakenOver(deleteInSteps(database, rows, [hash], guard));
   await orTakenOver(
     database.write([
       guard,
       // This comes first, since it waits for the saves that found the session still there.
       [DISOWN, lease.id],
       ["DELETE FROM adk_gen_artifacts WHERE owner = $1", hash],
+      ["DELETE FROM adk_gen_artifact_chunks WHERE owner = $1", hash],
       ["DELETE FROM adk_gen_memory WHERE session_key = $1", hash],
       ["DELETE FROM adk_gen_state WHERE owner = $1", hash],
       ["DELETE FROM adk_gen_paused_calls WHERE session = $1", lease.id],
@@ -65,7 +73,7 @@ export async function purgeDeleted(database: Database): Promise<void> {
     `SELECT id FROM adk_gen_sessions WHERE user_key = '${NOBODY}'`,
   ]);
   for (const { id } of deleted) {
-    for (const rows of [EVENTS, CHUNKS]) await deleteInSteps(database, rows, [id]);
+    for (const rows of [EVENTS, IMAGE_CHUNKS]) await deleteInSteps(database, rows, [id]);
     await database.write([["DELETE FROM adk_gen_sessions WHERE id = $1", id]]);
   }
   if (deleted.length > 0) await database.erase?.();

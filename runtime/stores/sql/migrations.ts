@@ -104,6 +104,10 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
       ${dialect === "sqlite" ? `${PADDING},` : ""} bytes ${TYPES[dialect].blob} NOT NULL,
       PRIMARY KEY (session, key, layer, generation, position)
     );
+    CREATE TABLE adk_gen_artifact_chunks (
+      owner TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL, position INTEGER NOT NULL,
+      ${dialect === "sqlite" ? `${PADDING},` : ""} data TEXT NOT NULL, PRIMARY KEY (owner, key, stamp, position)
+    );
     ${STAMPS[dialect]}
     ${ARTIFACTS[dialect]}
     ${besideFormat1(dialect)}
