@@ -4,7 +4,7 @@ import { isWellFormedRelease, type LockedPackage, type LockedRelease, type Locke
 import type { PackageEntry } from "./requirements/entry.js";
 import { requirementText } from "./requirements/requirement.js";
 import { allows } from "./requirements/versions.js";
-import { parseWheelName } from "./requirements/wheel-name.js";
+import { parseDistributedName, parseWheelName } from "./requirements/wheel-name.js";
 
 /** A wheel, and enough of its metadata to keep it through a later resolution without the network. */
 export interface Pin extends LockedWheel {
@@ -105,10 +105,10 @@ function isWholeNativeLock(value: unknown): boolean {
 
 function isPin(value: unknown): boolean {
   if (!isRecord(value)) return false;
-  const { name, version, file, sha256, path = "", extras = [], requires = [] } = value;
-  const named = parseWheelName(String(file));
+  const { name, version, file, sha256, distribution = "", path = "", extras = [], requires = [] } = value;
+  const named = distribution ? parseDistributedName(String(file)) : parseWheelName(String(file));
   return (
-    [[name, version, file, sha256, path], extras, requires].every(isTexts) &&
+    [[name, version, file, sha256, distribution, path], extras, requires].every(isTexts) &&
     named?.name === name &&
     named?.version === version &&
     /^[0-9a-f]{64}$/.test(String(sha256))

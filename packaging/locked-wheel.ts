@@ -9,7 +9,9 @@ export interface LockedWheel {
   readonly file: string;
   /** In lower-case hex. */
   readonly sha256: string;
-  /** Where a local wheel lies on the host. Without it, the wheel comes from the cache or the index. */
+  /** The version of Pyodide whose distribution holds the file, which is a zip file for a shared library. */
+  readonly distribution?: string | undefined;
+  /** Where a local wheel lies on the host. Without it, the wheel comes from the cache, or is downloaded. */
   readonly path?: string | undefined;
 }
 

@@ -110,8 +110,8 @@ export function lockedPackages(request: PackageRequest | undefined, sandbox: str
       compact<LockedRelease>({ name, version, marker, hashes, path }),
     );
   }
-  return locked?.wheels.map(({ name, version, file, sha256, path }) =>
-    compact<LockedWheel>({ name, version, file, sha256, path }),
+  return locked?.wheels.map(({ name, version, file, sha256, distribution, path }) =>
+    compact<LockedWheel>({ name, version, file, sha256, distribution, path }),
   );
 }
 

@@ -1,5 +1,5 @@
 import { clean } from "@renovatebot/pep440";
-import { TAGS } from "./target.js";
+import { PLATFORM, TAGS } from "./target.js";
 
 export interface WheelName {
   readonly name: string;
@@ -23,4 +23,9 @@ export function parseWheelName(file: string): WheelName | undefined {
   const offered = tagSets.map((set) => set.split("."));
   const rank = TAGS.findIndex((tag) => tag.split("-").every((part, index) => offered[index]?.includes(part)));
   return { name: normalName(name), version, rank: rank < 0 ? undefined : rank, build: Number.parseInt(build, 10) };
+}
+
+/** Pyodide's distribution has wheels, and shared libraries in files such as `libgeos-3.12.1.zip`. */
+export function parseDistributedName(file: string): WheelName | undefined {
+  return parseWheelName(file.replace(/\.zip$/, `-py3-none-${PLATFORM}.whl`));
 }
