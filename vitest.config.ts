@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 /** Each of these folders of `test/` is a project of its own, since it needs the network, other software or minutes. */
-const SEPARATE = ["browser", "compat", "cpython", "live", "native", "package", "soak", "wheels"];
+const SEPARATE = ["browser", "compat", "cpython", "distribution", "live", "native", "package", "soak", "wheels"];
 
 export default defineConfig({
   resolve: {

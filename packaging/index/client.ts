@@ -8,10 +8,18 @@ const MAX_PAGE_BYTES = 64 * 2 ** 20;
 const SILENCE_MS = 30_000;
 const DOWNLOAD_MS = 600_000;
 
+const PYODIDE_CDN = "https://cdn.jsdelivr.net/pyodide/";
+
+/** A server of packages, and the variable that names it. */
+export interface Server {
+  readonly variable: string;
+  readonly url: URL;
+}
+
 /** A project's files, by the Simple API. There are none when the index does not know the name. */
 export async function listFiles(name: string, signal?: AbortSignal): Promise<IndexFile[]> {
   const url = new URL(`${encodeURIComponent(name)}/`, indexUrl());
-  const page = await request(url, ACCEPT, MAX_PAGE_BYTES, signal);
+  const page = await request(url, ACCEPT, MAX_PAGE_BYTES, signal, indexServer());
   try {
     return page ? parseIndexPage(page.body.toString(), page.type, page.url) : [];
   } catch (error) {
@@ -20,25 +28,43 @@ export async function listFiles(name: string, signal?: AbortSignal): Promise<Ind
 }
 
 /** Gives a file's bytes, or `undefined` when the server has no such file. */
-export async function download(url: string, maxBytes: number, signal?: AbortSignal): Promise<Buffer | undefined> {
-  return (await request(new URL(url), "*/*", maxBytes, signal))?.body;
+export async function download(
+  url: string,
+  maxBytes: number,
+  signal?: AbortSignal,
+  server: Server = indexServer(),
+): Promise<Buffer | undefined> {
+  return (await request(new URL(url), "*/*", maxBytes, signal, server))?.body;
 }
 
 export function indexUrl(): URL {
-  const address = (process.env.PIP_INDEX_URL || DEFAULT_INDEX).replace(/\/?$/, "/");
+  return indexServer().url;
+}
+
+/** The folder that holds the files of one version of Pyodide's distribution. */
+export function distributionServer(version: string): Server {
+  return serverIn("ADK_GEN_PYODIDE_URL", `${PYODIDE_CDN}v${encodeURIComponent(version)}/full/`);
+}
+
+function indexServer(): Server {
+  return serverIn("PIP_INDEX_URL", DEFAULT_INDEX);
+}
+
+function serverIn(variable: string, defaultAddress: string): Server {
+  const address = (process.env[variable] || defaultAddress).replace(/\/?$/, "/");
   if (!/^https?:/i.test(address) || !URL.canParse(address))
-    throw new AdkError("config", "PIP_INDEX_URL must be an http or https URL");
-  return new URL(address);
+    throw new AdkError("config", `${variable} must be an http or https URL`);
+  return { variable, url: new URL(address) };
 }
 
 /** A URL for a message. It leaves out the credentials, and the query, which may hold a token. */
-function shown(url: URL): string {
+export function shown(url: URL): string {
   return url.origin + url.pathname;
 }
 
-/** The index's credentials go to its own origin and no other. */
-function authorization(url: URL): Record<string, string> {
-  const { origin, username, password } = indexUrl();
+/** A server's credentials go to its own origin and no other. */
+function authorization(url: URL, server: Server): Record<string, string> {
+  const { origin, username, password } = server.url;
   if (url.origin !== origin || username + password === "") return {};
   return { authorization: `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}` };
 }
@@ -53,6 +79,7 @@ async function request(
   accept: string,
   maxBytes: number,
   signal: AbortSignal | undefined,
+  server: Server,
 ): Promise<{ body: Buffer; type: string; url: string } | undefined> {
   const limits = new AbortController();
   const giveUp = (ms: number, reason: string): NodeJS.Timeout => setTimeout(() => limits.abort(new Error(reason)), ms);
@@ -61,7 +88,7 @@ async function request(
   try {
     const response = await fetchByProxy(
       shown(url) + url.search,
-      { accept, ...authorization(url) },
+      { accept, ...authorization(url, server) },
       AbortSignal.any(signal ? [limits.signal, signal] : [limits.signal]),
     );
     if (response.status === 404) return undefined;
@@ -81,7 +108,7 @@ async function request(
     signal?.throwIfAborted();
     const cause = error instanceof TypeError && error.cause ? firstCause(error) : undefined;
     const reason = cause
-      ? `${messageOf(cause) || "no connection"}; check the network, PIP_INDEX_URL and any proxy`
+      ? `${messageOf(cause) || "no connection"}; check the network, ${server.variable} and any proxy`
       : messageOf(error);
     throw new AdkError("io", `cannot fetch ${shown(url)}: ${reason}`, { cause: error });
   } finally {

@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { unzipSync } from "fflate";
 import { messageOf } from "../../runtime/core/error.js";
+import { adapted } from "../distribution/adapted.js";
 import type { LockedWheel } from "../locked-wheel.js";
 import { fetchWheel, readWheel, sha256Of } from "./wheel-cache.js";
 
@@ -9,6 +10,8 @@ const MAX_UNPACKED_BYTES = 2 ** 30;
 const MAX_FILES = 100_000;
 /** Files are inflated about this much at a time, so that the host's event loop keeps turning. */
 const BATCH_BYTES = 2 * 2 ** 20;
+/** Where the distribution's shared libraries go. No import reaches this folder, and the linker finds them by name. */
+const SHARED_LIBRARIES = ".libs";
 
 /** Installs wheels in a new folder, as plain files, and gives their paths within it. None of their code runs. */
 export async function unpackWheels(
@@ -25,10 +28,10 @@ export async function unpackWheels(
       for (const batch of batchesOf(archive)) {
         signal.throwIfAborted();
         for (const [name, bytes] of Object.entries(unzipSync(archive, { filter: ({ name }) => batch.has(name) }))) {
-          const path = installedPath(name);
+          const path = installedPath(isSharedLibrary(wheel) ? `${SHARED_LIBRARIES}/${name}` : name);
           if (path === undefined) continue;
           await mkdir(dirname(join(folder, path)), { recursive: true });
-          await writeFile(join(folder, path), bytes);
+          await writeFile(join(folder, path), adapted(path, bytes));
           installed.add(path);
         }
       }
@@ -44,6 +47,10 @@ export async function unpackWheels(
 /** The paths in site-packages of a wheel's files. */
 export function installedFiles(archive: Uint8Array): string[] {
   return batchesOf(archive).flatMap((batch) => [...batch].flatMap((name) => installedPath(name) ?? []));
+}
+
+function isSharedLibrary({ file }: LockedWheel): boolean {
+  return file.endsWith(".zip");
 }
 
 /** Checks the whole archive against the limits, before any of it is inflated. */

@@ -4,7 +4,7 @@ import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { AdkError, asAdkError, messageOf } from "../../runtime/core/error.js";
-import { download, listFiles } from "../index/client.js";
+import { distributionServer, download, listFiles, shown } from "../index/client.js";
 import type { IndexFile } from "../index/page.js";
 import type { LockedWheel } from "../locked-wheel.js";
 
@@ -23,7 +23,7 @@ export function cacheFolder(): string {
 /** The path of a file with the wheel's hash: the local wheel, or the cached one, which is fetched if need be. */
 export async function fetchWheel(wheel: LockedWheel, signal?: AbortSignal): Promise<string> {
   signal?.throwIfAborted();
-  const { name, file, sha256, path } = wheel;
+  const { file, sha256, distribution, path } = wheel;
   if (!/^[0-9a-f]{64}$/.test(sha256))
     throw new AdkError("config", `the sha256 of ${file} must be 64 lower-case hex digits`);
   if (path !== undefined) {
@@ -33,9 +33,7 @@ export async function fetchWheel(wheel: LockedWheel, signal?: AbortSignal): Prom
   const cached = cachePath(sha256);
   if ((await readWheel(cached).then(sha256Of, () => undefined)) === sha256) return cached;
   try {
-    const listed = (await listFiles(name, signal)).find((entry) => entry.file === file);
-    if (!listed) throw new Error("the index does not list it");
-    await downloadWheel({ ...listed, sha256 }, signal);
+    await (distribution ? fetchDistributed(wheel, distribution, signal) : fetchListed(wheel, signal));
     return cached;
   } catch (error) {
     signal?.throwIfAborted();
@@ -43,10 +41,30 @@ export async function fetchWheel(wheel: LockedWheel, signal?: AbortSignal): Prom
   }
 }
 
-/** Puts a wheel in the cache, whole or not at all, and returns its bytes. */
+async function fetchListed({ name, file, sha256 }: LockedWheel, signal?: AbortSignal): Promise<void> {
+  const listed = (await listFiles(name, signal)).find((entry) => entry.file === file);
+  if (!listed) throw new Error("the index does not list it");
+  await downloadWheel({ ...listed, sha256 }, signal);
+}
+
+async function fetchDistributed({ file, sha256 }: LockedWheel, version: string, signal?: AbortSignal): Promise<void> {
+  const server = distributionServer(version);
+  const bytes = await download(new URL(encodeURIComponent(file), server.url).href, MAX_WHEEL_BYTES, signal, server);
+  if (!bytes)
+    throw new Error(`${shown(server.url)} lacks it; ${server.variable} must name the files of Pyodide ${version}`);
+  await keepInCache(bytes, file, sha256);
+}
+
+/** Puts one of the index's wheels in the cache, and returns its bytes. */
 export async function downloadWheel({ file, url, sha256 }: IndexFile, signal?: AbortSignal): Promise<Buffer> {
   const bytes = await download(url, MAX_WHEEL_BYTES, signal);
   if (!bytes) throw new AdkError("io", `the index lists ${file} but does not serve it`);
+  await keepInCache(bytes, file, sha256);
+  return bytes;
+}
+
+/** The file is kept whole or not at all, and only if it has the expected hash. */
+async function keepInCache(bytes: Buffer, file: string, sha256: string | undefined): Promise<void> {
   const actual = sha256Of(bytes);
   if (sha256 !== undefined && actual !== sha256)
     throw new AdkError("io", `the download of ${file} has the sha256 ${actual}, where ${sha256} is expected`);
@@ -60,7 +78,6 @@ export async function downloadWheel({ file, url, sha256 }: IndexFile, signal?: A
     await rm(draft, { force: true }).catch(() => {});
     throw asAdkError("io", "the cache cannot be written (ADK_GEN_CACHE_DIR moves it)", error);
   }
-  return bytes;
 }
 
 /** Whether a local wheel still has the bytes that were locked. */

@@ -15,6 +15,8 @@ import { MAX_METADATA_BYTES, type Metadata, metadataIn, parseMetadata } from "./
 export interface Release {
   readonly version: string;
   readonly yanked?: boolean;
+  /** Whether it comes from Pyodide's distribution. */
+  readonly distributed?: boolean;
   /** Gives its wheel, and metadata that covers at least these extras. */
   inspect(extras: readonly string[]): Promise<{ wheel: LockedWheel; metadata: Metadata }>;
 }
@@ -40,11 +42,18 @@ export async function localRelease(projectDir: string, path: string): Promise<Re
   return { version, inspect: async () => ({ wheel, metadata }) };
 }
 
-/** A release whose metadata comes from the lock. Its wheel is read only when a new extra is wanted. */
+/** A release whose metadata comes from a lock or the distribution. Its wheel is read only when a new extra is wanted. */
 export function pinnedRelease({ extras = [], requires = [], ...wheel }: Pin, signal?: AbortSignal): Release {
-  const whole = once(async () => metadataIn(await readWheel(await fetchWheel(wheel, signal)), wheel.file));
+  const distributed = wheel.distribution !== undefined;
+  const whole = once(async (): Promise<Metadata> => {
+    const metadata = metadataIn(await readWheel(await fetchWheel(wheel, signal)), wheel.file);
+    if (!distributed) return metadata;
+    // The distribution's own list of dependencies replaces the wheel's, but it has no extras.
+    return { ...metadata, requires: [...requires, ...metadata.requires.filter((text) => /;.*\bextra\b/.test(text))] };
+  });
   return {
     version: wheel.version,
+    distributed,
     inspect: async (wanted) => ({
       wheel,
       metadata: wanted.every((extra) => extras.includes(extra)) ? { extras, requires } : await whole(),

@@ -1,6 +1,7 @@
 import { messageOf } from "../../runtime/core/error.js";
 import { compareText } from "../../runtime/values/compare-text.js";
 import { compact } from "../../runtime/values/json.js";
+import { compiledAgainst } from "../distribution/distributed-pin.js";
 import type { Pin } from "../lock.js";
 import type { PackageEntry } from "../requirements/entry.js";
 import { parseRequirement, type Requirement, requirementText } from "../requirements/requirement.js";
@@ -19,6 +20,8 @@ interface Demand<Entry> extends Requirement {
   readonly causes: readonly string[];
   /** Who makes the demand, for a message. */
   readonly by: string;
+  /** Whether a package of Pyodide's distribution makes it. */
+  readonly forDistribution?: boolean | undefined;
 }
 
 interface State<Entry> {
@@ -64,7 +67,8 @@ export async function resolveEntries<Entry extends PackageEntry>(
     const culprits = new Set(demands.flatMap(({ causes }) => causes));
     const ranges = demands.map(({ specifier }) => specifier);
     let furthest: DeadEnd<Entry> | undefined;
-    for await (const release of candidates.of(name, ranges)) {
+    const forDistribution = demands.some((other) => other.forDistribution);
+    for await (const release of candidates.of(name, ranges, forDistribution)) {
       if (++tries > MAX_TRIES)
         return deadEnd(demand, `no answer after trying ${MAX_TRIES} releases; narrow the version ranges`, []);
       const outcome = await solve({ ...state, chosen: new Map(state.chosen).set(name, release) });
@@ -104,7 +108,7 @@ export async function resolveEntries<Entry extends PackageEntry>(
         const requirement = parseRequirement(text, extras);
         if (!requirement) continue;
         requires.add(text);
-        demands.push({ ...requirement, entry, causes, by: label });
+        demands.push({ ...requirement, entry, causes, by: label, forDistribution: release.distributed });
       } catch (error) {
         return deadEnd(demand, `cannot use ${label}'s dependency "${text}": ${messageOf(error)}`, causes);
       }
@@ -117,8 +121,10 @@ export async function resolveEntries<Entry extends PackageEntry>(
     return solve({ ...state, demands, next: state.next + 1, pins: new Map(state.pins).set(name, pin) });
   }
 
-  // An earlier choice is the last to be given up, so pinned packages go first.
-  const order = ({ name }: Requirement): string => `${candidates.pins.has(name) ? 0 : 1}${name}`;
+  // An earlier choice is the last to be given up, so pinned packages go first. A package that the distribution builds
+  // on comes after those that may need its version there.
+  const needed = new Set(entries.flatMap(({ requirement }) => compiledAgainst(requirement.name)));
+  const order = ({ name }: Requirement): string => `${candidates.pins.has(name) ? 0 : needed.has(name) ? 2 : 1}${name}`;
   const demands = entries
     .map((entry): Demand<Entry> => ({ ...entry.requirement, entry, causes: [], by: "the spec" }))
     .sort((a, b) => compareText(order(a), order(b)));
