@@ -31,7 +31,7 @@ export async function buildSandbox(): Promise<void> {
   fs.rmSync(buildFile, { force: true });
   fs.copyFileSync(join(PYODIDE, "pyodide.asm.wasm"), join(OUT, "python.wasm"));
   buildLibrary();
-  fs.writeFileSync(join(OUT, "base.json"), JSON.stringify(buildBase()));
+  fs.writeFileSync(join(OUT, "base.json"), JSON.stringify({ ...buildBase(), sharesAddresses: true }));
   const hash = await hashOfPacked(await packFiles(OUT, STOCK_FILES));
   const pyodide = createHash("sha256")
     .update(fs.readFileSync(join(OUT, "python.wasm")))

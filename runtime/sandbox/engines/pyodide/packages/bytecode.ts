@@ -4,7 +4,7 @@ import { stockBase } from "../base-parts.js";
 import { runRequest } from "../request.js";
 import { siteFolder } from "./layout.js";
 
-const TIMEOUT_MS = 120_000;
+const TIMEOUT_MS = 600_000;
 const CODE = `import compileall, py_compile, re
 mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
 compileall.compile_dir(input, quiet=2, rx=re.compile("/tests?/"), invalidation_mode=mode)`;

@@ -30,6 +30,12 @@ export interface CApi {
   emscripten_stack_init(): void;
   emscripten_builtin_memalign(alignment: number, size: number): number;
   __dl_seterr(format: number, values: number): void;
+  _emscripten_stack_alloc(size: number): number;
+  _emscripten_stack_restore(address: number): void;
+  _Exit(code: number): void;
+  open(path: number, flags: number, rest: number): number;
+  setTempRet0(value: number): void;
+  strlen(text: number): number;
   free(address: number): void;
   malloc(size: number): number;
   sbrk(increment: number): number;

@@ -1,31 +1,33 @@
 import { AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
 import { descriptorImports } from "./descriptor-imports.js";
 import type { CApi, Host } from "./host.js";
-import { Linker, type LinkPlan } from "./linker.js";
+import { libraryImports } from "./library-imports.js";
+import { NO_LIBRARIES } from "./link-plan.js";
+import { Linker } from "./linker.js";
+import { Loader } from "./loader.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
 import { sealedImports } from "./seal.js";
 import { libraryTime, timeImports } from "./time-imports.js";
 
-const NO_LIBRARIES: LinkPlan = { modules: [], refused: new Map(), memoryEnd: 0, slots: new Map() };
-
 /** One instance of Pyodide's CPython. Between calls, all of its state is in its memory. */
 export class Interpreter {
   /** The C stack, which holds nothing between calls. */
   readonly stack: { readonly start: number; readonly end: number };
-  /** A library's own code can keep state in its globals and in the table, which no reset of memory reaches. */
-  readonly hasLibraries: boolean;
+  /** Whether one of its libraries could keep state that no reset of memory reaches. */
+  readonly keepsState: boolean;
   readonly #api: CApi;
   readonly #space = new AddressSpace(() => this.#api);
   #constructing = false;
 
   constructor(module: WebAssembly.Module, realHost: Host, plan = NO_LIBRARIES) {
-    this.hasLibraries = plan.modules.length > 0;
+    this.keepsState = plan.keepsState;
+    const hasLibraries = plan.modules.length > 0;
     let linking = true;
-    const host = this.hasLibraries ? closedWhile(() => linking, realHost) : realHost;
-    const linker = new Linker(this.#space, plan);
+    const host = hasLibraries ? closedWhile(() => linking, realHost) : realHost;
+    const loader = new Loader(this.#space, plan.refused);
     const allowed = {
-      ...linker.imports,
+      ...loader.imports,
       ...pathImports(this.#space, host),
       ...descriptorImports(this.#space, host),
       ...timeImports(this.#space, host),
@@ -36,7 +38,10 @@ export class Interpreter {
     this.#api.emscripten_stack_init();
     this.stack = { start: this.#api.__stack_low.value, end: this.#api.__stack_high.value };
     this.growTo(plan.memoryEnd);
-    linker.link(allowed, libraryTime(this.#space, host));
+    if (hasLibraries) {
+      const provided = { allowed, replaced: libraryTime(this.#space, host), extra: libraryImports(this.#space, host) };
+      new Linker(this.#api, plan, loader, provided).link();
+    }
     linking = false;
   }
 
@@ -75,14 +80,21 @@ export class Interpreter {
 
   /** Throws if the interpreter traps, after which its memory must be restored. */
   call(pythonFunction: number): void {
-    this.#api.__stack_pointer.value = this.stack.end;
+    this.#resetGlobals();
     this.#checked(this.#api.PyObject_CallNoArgs(pythonFunction));
   }
 
   /** SQLite keeps a generator of its own, which would repeat itself in every session. */
   forgetRandomState(): void {
-    this.#api.__stack_pointer.value = this.stack.end;
+    this.#resetGlobals();
     this.#api.sqlite3_randomness(0, 0);
+  }
+
+  /** These are all of the interpreter's mutable globals. A trap leaves the first changed, and a library can set any. */
+  #resetGlobals(): void {
+    this.#api.__stack_pointer.value = this.stack.end;
+    this.#api.emscripten_stack_init();
+    this.#api.setTempRet0(0);
   }
 
   #allocate(text: string): number {

@@ -3,6 +3,7 @@ declare namespace WebAssembly {
   class Module {
     constructor(bytes: Uint8Array);
     static customSections(module: Module, name: string): ArrayBuffer[];
+    static exports(module: Module): { name: string; kind: string }[];
     static imports(module: Module): { module: string; name: string; kind: string }[];
   }
   class Instance {
@@ -16,6 +17,7 @@ declare namespace WebAssembly {
   class Table {
     readonly length: number;
     grow(count: number, value?: unknown): number;
+    set(index: number, value: unknown): void;
     get(index: number): (...args: number[]) => number;
   }
   class Global {

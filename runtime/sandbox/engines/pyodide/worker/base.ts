@@ -7,15 +7,20 @@ import type { Interpreter } from "../realm/interpreter.js";
 export const CHUNK_BYTES = 16_384;
 export const ZERO_CHUNK = Buffer.alloc(CHUNK_BYTES);
 
+interface StoredManifest extends BaseManifest {
+  /** It is the `LinkPlan`'s field of that name, and a base of release 0.1.0 lacks it. */
+  readonly sharesAddresses?: boolean;
+}
+
 /** The memory of a booted interpreter, from which every session starts. */
 export interface Base {
-  readonly manifest: BaseManifest;
+  readonly manifest: StoredManifest;
   /** By index. A chunk that is missing is zero. */
   readonly chunks: readonly (Buffer | undefined)[];
 }
 
 export function readBase(folder: string): Base {
-  const manifest: BaseManifest = JSON.parse(readFileSync(join(folder, "base.json"), "utf8"));
+  const manifest: StoredManifest = JSON.parse(readFileSync(join(folder, "base.json"), "utf8"));
   const stored = readFileSync(join(folder, "base.bin"));
   const chunks = new Array<Buffer | undefined>(Math.ceil(manifest.heapEnd / CHUNK_BYTES)).fill(undefined);
   for (const [place, index] of manifest.chunks.entries()) chunks[index] = chunkOf(stored, place);

@@ -120,7 +120,7 @@ export class Heap {
   }
 
   #replaceUnlessReusable(bytes: number): boolean {
-    const tainted = this.#used && this.#interpreter.hasLibraries;
+    const tainted = this.#used && this.#interpreter.keepsState;
     if (!tainted && this.#interpreter.memory.byteLength <= bytes) return false;
     this.#interpreter = this.#fromBase();
     return true;

@@ -1,68 +1,60 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { messageOf } from "../../../../core/error.js";
 import { MAX_LIBRARY_BYTES, PACKAGE_FILES, SITE_PACKAGES } from "../packages/layout.js";
-import type { LinkPlan, SideModule } from "../realm/linker.js";
+import type { LinkPlan, SideModule } from "../realm/link-plan.js";
+import { type Base, CHUNK_BYTES } from "./base.js";
+import { type Needs, readNeeds } from "./dylink-section.js";
+import { mayKeepState } from "./library-state.js";
+import { outlineOf } from "./module-outline.js";
 
-// From the WebAssembly tool conventions, DynamicLinking.md.
-const SUBSECTION = { memory: 1, needed: 2, imports: 4 } as const;
-const BINDING_WEAK = 1;
+/** V8 allows a table ten times as many. */
+const MAX_TABLE_SLOTS = 1_000_000;
 
-/** Compiles a package set's libraries, and lays their data out from the address `start`. */
-export function planLinking(folder: string, start: number): LinkPlan {
+/** Compiles a package set's libraries, and lays their data out after the stock base. */
+export function planLinking(folder: string, stock: Base, interpreter: Uint8Array): LinkPlan {
   const names: string[] = JSON.parse(readFileSync(join(folder, PACKAGE_FILES.libraries), "utf8"));
-  const modules: SideModule[] = [];
+  const read = (path: string): Buffer =>
+    readFileSync(join(folder, PACKAGE_FILES.site, path.slice(SITE_PACKAGES.length)));
+  const start = stock.chunks.length * CHUNK_BYTES;
+  const placed: (SideModule & Needs)[] = [];
   const refused = new Map<string, string>();
   let memoryEnd = start;
-  for (const name of names) {
-    const path = `${SITE_PACKAGES}/${name}`;
-    const bytes = readFileSync(join(folder, PACKAGE_FILES.site, name));
+  let tableEnd = 0;
+  let keepsState = false;
+  for (const path of names.map((name) => `${SITE_PACKAGES}/${name}`)) {
+    const bytes = read(path);
     try {
       const module = new WebAssembly.Module(bytes);
-      const { memorySize, alignment, ...needs } = readNeeds(module);
-      const memoryBase = Math.ceil((memoryEnd + 1) / alignment) * alignment;
-      if (!(memoryBase + memorySize - start <= MAX_LIBRARY_BYTES)) throw new Error("its data is too large");
-      modules.push({ path, module, memoryBase, ...needs });
-      memoryEnd = memoryBase + memorySize;
+      const needs = readNeeds(module);
+      const memoryBase = Math.ceil((memoryEnd + 1) / needs.alignment) * needs.alignment;
+      if (!(memoryBase + needs.memorySize - start <= MAX_LIBRARY_BYTES)) throw new Error("its data is too large");
+      if (tableEnd + needs.tableSize > MAX_TABLE_SLOTS) throw new Error("its table is too large");
+      tableEnd += needs.tableSize;
+      placed.push({ path, module, memoryBase, ...needs });
+      memoryEnd = memoryBase + needs.memorySize;
+      keepsState ||= mayKeepState(bytes);
     } catch (error) {
       refused.set(path, `it is not a WebAssembly library that can be loaded (${messageOf(error)})`);
     }
   }
-  return { modules, refused, memoryEnd, slots: new Map() };
-}
 
-type Needs = Pick<SideModule, "tableSize" | "needed" | "weak"> & { memorySize: number; alignment: number };
-
-function readNeeds(module: WebAssembly.Module): Needs {
-  const [section] = WebAssembly.Module.customSections(module, "dylink.0");
-  if (!section) throw new Error("it has no dylink.0 section");
-  const bytes = Buffer.from(section);
-  let offset = 0;
-  const number = (): number => {
-    const byte = bytes.readUInt8(offset++);
-    return byte < 128 ? byte : byte - 128 + 128 * number();
+  const { sharesAddresses = false } = stock.manifest;
+  const paths = placed.map(({ path }) => path);
+  const locate = (file: string, { path, runtimePaths }: SideModule & Needs): string => {
+    const folders = sharesAddresses ? runtimePaths.map((one) => one.replace("$ORIGIN", () => posix.dirname(path))) : [];
+    const vendored = folders.map((one) => posix.join(one, file)).find((other) => paths.includes(other));
+    return vendored ?? paths.find((other) => other.endsWith(`/${file}`)) ?? file;
   };
-  const text = (): string => {
-    const length = number();
-    offset += length;
-    return bytes.toString("utf8", offset - length, offset);
+  const modules = placed.map((side) => ({ ...side, needed: side.needed.map((file) => locate(file, side)) }));
+  const signatures = modules.length > 0 ? outlineOf(interpreter, "imports").importedFunctions : [];
+  return {
+    modules,
+    refused,
+    memoryEnd,
+    slots: new Map(),
+    sharesAddresses,
+    keepsState,
+    signatures: new Map(signatures),
   };
-
-  const needs = { memorySize: 0, alignment: 1, tableSize: 0, needed: [] as string[], weak: [] as string[] };
-  while (offset < bytes.length) {
-    const [kind, size] = [number(), number()];
-    const end = offset + size;
-    if (kind === SUBSECTION.memory) {
-      [needs.memorySize, needs.alignment, needs.tableSize] = [number(), 2 ** number(), number()];
-    } else if (kind === SUBSECTION.needed) {
-      for (let left = number(); left > 0; left--) needs.needed.push(text());
-    } else if (kind === SUBSECTION.imports) {
-      for (let left = number(); left > 0; left--) {
-        const [, name, flags] = [text(), text(), number()];
-        if (flags & BINDING_WEAK) needs.weak.push(name);
-      }
-    }
-    offset = end;
-  }
-  return needs;
 }

@@ -6,7 +6,8 @@ import { parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../../../core/error.js";
 import { NO_BYTES } from "../../../frame.js";
 import type { CallMessage, Ending } from "../protocol.js";
-import { CHUNK_BYTES, readBase } from "./base.js";
+import type { LinkPlan } from "../realm/link-plan.js";
+import { readBase } from "./base.js";
 import { type CallState, createHost } from "./call-host.js";
 import { Heap } from "./heap.js";
 import { OutputBuffer } from "./output.js";
@@ -21,16 +22,23 @@ const ENDINGS: Readonly<Record<string, Ending>> = { S: "success", E: "exception"
 
 const [folder, stockFolder, packageFolder, importsFolder]: [string, string, string?, string?] = workerData;
 const stock = readBase(stockFolder);
-const module = new WebAssembly.Module(readFileSync(join(folder, "python.wasm")));
+const { module, plan } = compile();
 const Interpreter = loadInterpreterClass(folder);
 const files = new ParentFiles();
 let call: CallState;
 let output = OutputBuffer.withCapacity(0);
 const host = createHost(() => call, files);
-const plan = packageFolder ? planLinking(packageFolder, stock.chunks.length * CHUNK_BYTES) : undefined;
 const instantiate = (): InstanceType<typeof Interpreter> => new Interpreter(module, host, plan);
 const base = importsFolder && plan ? readPackageBase(stock, importsFolder, plan.memoryEnd, instantiate()) : stock;
 const heap = new Heap(base, instantiate);
+
+function compile(): { module: WebAssembly.Module; plan: LinkPlan | undefined } {
+  const bytes = readFileSync(join(folder, "python.wasm"));
+  return {
+    module: new WebAssembly.Module(bytes),
+    plan: packageFolder ? planLinking(packageFolder, stock, bytes) : undefined,
+  };
+}
 
 function begin(message: CallMessage): CallState {
   if (output.capacity < message.outputBytes) {
