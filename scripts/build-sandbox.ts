@@ -19,6 +19,7 @@ const OUT = resolve("dist/sandbox");
 const LIBRARY = join(OUT, "lib");
 const GUEST = "runtime/sandbox/engines/pyodide/guest";
 const SHARED_GUEST = "runtime/sandbox/python/_sandbox_shared";
+const NATIVE_GUEST = "runtime/sandbox/engines/native/guest/_sandbox_native";
 const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.json"));
 const TIME_ZONES = "vendor/tzdata.zip";
 
@@ -58,6 +59,16 @@ async function bundleWorker(): Promise<void> {
       platform: "node",
     }),
   ]);
+}
+
+/** Copies the native engine's Python, and gives the files that it has written. */
+export function buildNativeGuest(): string[] {
+  const folder = join(OUT, "native");
+  fs.rmSync(folder, { recursive: true, force: true });
+  const filter = (path: string): boolean => basename(path) !== "__pycache__";
+  for (const source of [NATIVE_GUEST, SHARED_GUEST])
+    fs.cpSync(source, join(folder, basename(source)), { recursive: true, filter });
+  return pythonFiles(folder);
 }
 
 function pythonFiles(folder: string): string[] {

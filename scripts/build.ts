@@ -4,17 +4,18 @@ import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
 import { buildPlayground } from "./build-playground.js";
-import { buildSandbox } from "./build-sandbox.js";
+import { buildNativeGuest, buildSandbox } from "./build-sandbox.js";
 import { buildSchemaValidators } from "./build-schema.js";
 import { libraryInOneChunk } from "./one-chunk.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** Ties the code to the sandbox's files. `build.json` holds the hashes of the large ones. */
-function stampBuild(): OwnBuild {
+function stampBuild(nativeGuest: readonly string[]): OwnBuild {
   const { version } = manifest;
-  const stamp = ["build.json", "main.cjs", "thread.cjs", "realm.js"]
-    .reduce((hash, file) => hash.update(readFileSync(`dist/sandbox/${file}`)), createHash("sha256").update(version))
+  const pyodide = ["build.json", "main.cjs", "thread.cjs", "realm.js"].map((file) => `dist/sandbox/${file}`);
+  const stamp = [...pyodide, ...nativeGuest]
+    .reduce((hash, file) => hash.update(readFileSync(file)), createHash("sha256").update(version))
     .digest("hex");
   writeFileSync(STAMP_FILE, stamp);
   return { version, stamp };
@@ -65,6 +66,6 @@ function declareTypes(): void {
 
 await buildSandbox();
 buildSchemaValidators();
-await bundle(stampBuild());
+await bundle(stampBuild(buildNativeGuest()));
 await buildPlayground();
 declareTypes();

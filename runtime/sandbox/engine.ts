@@ -61,13 +61,15 @@ export interface CapturedOutput {
 
 export interface EngineOutcome<Own extends Image = Image> {
   /** The code ran to its end in the first two, and was stopped in the others. */
-  readonly ending: "success" | "exception" | "memory" | "crash" | "timeout" | "deadline" | "cancelled";
+  readonly ending: "success" | "exception" | "memory" | "disk" | "crash" | "timeout" | "deadline" | "cancelled";
   /** Why it crashed. */
   readonly detail: string;
   readonly captured: CapturedOutput;
   readonly output: Json;
   readonly durationMs: number;
-  /** Present when the state was to be kept, and the code ran to its end. */
+  /** A line for the model about the session itself. */
+  readonly notice?: string | undefined;
+  /** What the session goes on from. Without it, the session keeps the image that it had. */
   readonly image: Own | undefined;
 }
 

@@ -48,6 +48,15 @@ export class FairQueue<Waiter extends { readonly user: string }> {
     this.#count(user, -1);
   }
 
+  /** Starts every waiter that may start. */
+  admit(start: (waiter: Waiter) => void): void {
+    for (const waiter of this.next()) {
+      this.delete(waiter);
+      this.started(waiter.user);
+      start(waiter);
+    }
+  }
+
   /** The waiters that may start, in order, supposing that each one does. They may be deleted along the way. */
   *next(): Generator<Waiter> {
     const running = new Map(this.#running);

@@ -53,7 +53,7 @@ export function* grantProblems(facts: GrantFacts, guarded: ProtectedPaths): Gene
     limits = {},
   } = facts;
   yield* engineProblems(facts);
-  yield* mountProblems(mounts, artifacts ? [ARTIFACTS] : [], guarded);
+  yield* mountProblems(mounts, artifacts ? [ARTIFACTS] : [], CAPABILITIES[engine].systemFolders, guarded);
   yield* envProblems(env);
   for (const [index, host] of functions.entries()) yield* functionProblems(host, ["functions", index]);
   yield* repeats("functions", "host function", functions);
@@ -79,12 +79,13 @@ function* engineProblems({ engine = DEFAULT_ENGINE, clock, packages = [] }: Gran
 function* mountProblems(
   mounts: Readonly<Record<string, Mount>>,
   taken: readonly string[],
+  systemFolders: readonly string[],
   guarded: ProtectedPaths,
 ): Generator<GrantProblem> {
   const earlier = [...taken];
   for (const [path, { from, access }] of Object.entries(mounts)) {
     const key = { at: ["mounts", path], inKey: true };
-    const problem = mountPathProblem(path);
+    const problem = mountPathProblem(path, systemFolders);
     const overlapped = earlier.find((other) => isWithin(other, path) || isWithin(path, other));
     if (problem) {
       yield { code: "invalid-mount-path", ...key, message: `the mount path ${JSON.stringify(path)} ${problem}` };

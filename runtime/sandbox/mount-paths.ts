@@ -8,14 +8,14 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** Why a folder cannot be mounted at this path, or `undefined` when it can. */
-export function mountPathProblem(path: string): string | undefined {
+export function mountPathProblem(path: string, systemFolders: readonly string[] = []): string | undefined {
   if (!path.startsWith("/")) return "is not absolute";
   if (path === "/") return "would hide the interpreter's own folders";
   const names = path.slice(1).split("/");
   if (names.includes("..")) return 'holds ".."';
   if (names.includes(".") || names.includes("")) return 'holds ".", a doubled slash or a trailing slash';
   if (path.includes("\0")) return "holds a NUL character";
-  const hidden = INTERPRETER_FOLDERS.find((folder) => isWithin(folder, path));
+  const hidden = [...INTERPRETER_FOLDERS, ...systemFolders].find((folder) => isWithin(folder, path));
   return hidden && `would hide part of the interpreter's own ${hidden}`;
 }
 

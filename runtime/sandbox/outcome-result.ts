@@ -22,7 +22,8 @@ export function resultOf(
   const { ending, captured, output, durationMs } = outcome;
   const isLate = ending === "timeout" || ending === "deadline";
   const status = ending === "success" ? ending : isLate ? "timeout" : "failed";
-  const result = { ...bareResult(status), ...captured, output, durationMs };
+  const plain = { ...bareResult(status), ...captured, output, durationMs };
+  const result = outcome.notice ? withNotice(plain, outcome.notice) : plain;
   const reason = whyStopped(outcome, limits);
   if (reason === undefined) return result;
   const doubts = unfinished.map((name) => `The call of ${name}() was under way, and may have taken effect.`);
@@ -40,6 +41,8 @@ function whyStopped({ ending, detail }: EngineOutcome, limits: SandboxLimits): s
       return `The call timed out after ${describeDuration(limits.deadlineMs)}, counting its time in host functions.`;
     case "memory":
       return `The code exceeded the memory limit of ${describeSize(limits.memoryBytes)}.`;
+    case "disk":
+      return `The code exceeded the disk limit of ${describeSize(limits.diskBytes)}. No file can grow until a call has deleted some.`;
     case "crash":
       return `The interpreter crashed: ${detail}.`;
     case "cancelled":

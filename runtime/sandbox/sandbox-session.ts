@@ -41,12 +41,11 @@ export interface SandboxSetting {
 
 /** What one sandbox keeps for one session. In a REPL, its calls run in order, each on the image that the last one left. */
 export class SandboxSession {
-  /** `undefined` until a call has finished, and always in one-shot mode. */
-  image: Image | undefined;
   /** What the next result must report. */
   loss: Loss | undefined;
   readonly #setting: SandboxSetting;
   readonly #folders: ReadonlyMap<string, HostFolder>;
+  #image: Image | undefined;
   #staged: SessionArtifacts | undefined;
   #latest: Promise<unknown> = Promise.resolve();
   #pending = 0;
@@ -54,6 +53,17 @@ export class SandboxSession {
   constructor(setting: SandboxSetting, folders: ReadonlyMap<string, HostFolder>) {
     this.#setting = setting;
     this.#folders = folders;
+  }
+
+  /** `undefined` until a call has finished, and always in one-shot mode. */
+  get image(): Image | undefined {
+    return this.#image;
+  }
+
+  /** Frees a live state that the session no longer uses. */
+  set image(next: Image | undefined) {
+    if (this.#image?.live !== next?.live) this.#image?.live?.release();
+    this.#image = next;
   }
 
   get busy(): boolean {
@@ -86,8 +96,19 @@ export class SandboxSession {
     }
   }
 
-  /** Removes its copies of the artifacts. */
+  /** Brings the image's pieces up to date, for saving. */
+  async capture(): Promise<void> {
+    const live = this.#image?.live;
+    if (!live) return;
+    const capturing = live.capture();
+    this.#latest = capturing;
+    this.#pending++;
+    this.image = await capturing.finally(() => this.#pending--);
+  }
+
+  /** Removes its copies of the artifacts, and frees its live state once no call is using that. */
   async close(): Promise<void> {
+    void this.idle().then(() => this.#image?.live?.release());
     await this.#staged?.close();
   }
 
@@ -142,8 +163,8 @@ export class SandboxSession {
       this.lose(outcome.loss);
       return this.#attempt(request, ctx, source, folders);
     }
-    if (outcome.ending === "cancelled" && ctx.signal.reason !== CLOSING) throw ctx.signal.reason;
     this.image = outcome.image ?? this.image;
+    if (outcome.ending === "cancelled" && ctx.signal.reason !== CLOSING) throw ctx.signal.reason;
     const result = resultOf(outcome, mode, { ...grants.limits, timeoutMs }, functions.unfinished);
     const { loss } = this;
     this.loss = undefined;

@@ -9,6 +9,7 @@ import { type CheckedGrants, checkGrants } from "./checked-grants.js";
 import { describeSandbox } from "./description.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { withoutFence } from "./fence.js";
+import { sessionFolderHomes } from "./files/session-name.js";
 import type { Grants, SandboxMode } from "./grants.js";
 import { bareResult, type PythonResult, resultSchema } from "./result.js";
 import { watchStores } from "./runner-check.js";
@@ -50,6 +51,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
   const { mounts, artifacts, packages } = grants;
   const { language } = CAPABILITIES[grants.engine];
   const outline: SandboxOutline = { language, mode, mounts, artifacts, packages, agents: new Set() };
+  for (const { root, perSession } of mounts) if (perSession) sessionFolderHomes.add(root);
   const exposedStore = watchStores(outline);
   const parameters = parametersOf(mode, grants.limits.timeoutMs);
   let sandbox: Promise<Sandbox> | undefined;

@@ -11,6 +11,8 @@ export interface Capabilities {
   readonly withholdsClock: boolean;
   /** What a locked package is: one wheel for every machine, or a release from which each machine takes its own. */
   readonly locks: "wheels" | "releases";
+  /** Where no mount may lie, beside the folders that every engine has. */
+  readonly systemFolders: readonly string[];
 }
 
 export const CAPABILITIES = {
@@ -22,6 +24,7 @@ export const CAPABILITIES = {
     maxMemoryBytes: 4032 * 2 ** 20,
     withholdsClock: true,
     locks: "wheels",
+    systemFolders: [],
   },
   native: {
     language: "python",
@@ -30,6 +33,7 @@ export const CAPABILITIES = {
     maxMemoryBytes: 2 ** 40,
     withholdsClock: false,
     locks: "releases",
+    systemFolders: ["/bin", "/etc", "/lib64", "/proc", "/sys", "/usr"],
   },
 } as const satisfies Record<string, Capabilities>;
 

@@ -4,3 +4,6 @@ export const SESSION_FOLDER_PREFIX = "adk-session-";
 export function isSessionFolder(name: string): boolean {
   return name.toLowerCase().startsWith(SESSION_FOLDER_PREFIX);
 }
+
+/** The host folders in which a sandbox of this process, on any engine, makes sessions' own subfolders. */
+export const sessionFolderHomes: Set<string> = new Set();

@@ -1,12 +1,22 @@
 import type { BaseStore } from "../../core/store.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
 
-/** A REPL session between calls. It never changes, so a rollback only keeps it. Each engine adds fields of its own. */
+/** A session's state that lies in an engine's process, and so outside its image. */
+export interface LiveState {
+  /** Gives an image whose pieces hold the state as it is now. No call of the session may be running. */
+  capture(): Promise<Image>;
+  /** Frees the process. */
+  release(): void;
+}
+
+/** A REPL session between calls. Its pieces never change. Each engine adds fields of its own. */
 export interface Image {
   /** The hashes of what it needs and shares with other images. A durable store keeps each of those once. */
   readonly dependencies: readonly string[];
   /** All of its large parts. A store is sent only those that the image before it lacked. */
   pieces(): readonly PagedBytes[];
+  /** Where this is present, the pieces are only those of the last `capture`. */
+  readonly live?: LiveState | undefined;
 }
 
 /** How an engine's images are stored. A piece is named by its place among the stored ones. */
@@ -30,6 +40,7 @@ export const LOSS_NOTICES = {
   grants: `${ALL_LOST} the sandbox's grants changed.`,
   base: `${ALL_LOST} the build of the sandbox that they were saved on is missing or damaged.`,
   damaged: `${ALL_LOST} their saved image is damaged, or does not fit in the memory limit.`,
+  interpreter: `${ALL_LOST} their interpreter ended before they could be saved.`,
   unsaved:
     "The latest calls' variables were lost, because their turn ended before they were saved. " +
     "Variables and /tmp are as they were before those calls.",

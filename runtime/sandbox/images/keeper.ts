@@ -97,6 +97,7 @@ export class ImageKeeper {
 
   async #save(held: HeldSession): Promise<void> {
     const { images, bases, events } = held;
+    await this.#session.capture();
     const { image, loss } = this.#session;
     // The store keeps the dependencies of the image that it has.
     const kept = this.#slot.checkpoint?.image?.dependencies ?? [];

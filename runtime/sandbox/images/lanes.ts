@@ -21,21 +21,13 @@ export async function inLane<Result>(bytes: number, owner: UserKey, work: () => 
   const user = JSON.stringify([owner.appName, owner.userId]);
   await new Promise<void>((start) => {
     lane.add({ user, start });
-    advance(lane);
+    lane.admit((move) => move.start());
   });
   try {
     return await work();
   } finally {
     lane.ended(user);
     lane.sendToBack(user);
-    advance(lane);
-  }
-}
-
-function advance(lane: FairQueue<Move>): void {
-  for (const move of lane.next()) {
-    lane.delete(move);
-    lane.started(move.user);
-    move.start();
+    lane.admit((move) => move.start());
   }
 }

@@ -1,6 +1,118 @@
 import type { CheckedGrants } from "../../checked-grants.js";
-import type { Engine } from "../../engine.js";
+import type { Engine, EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
+import type { ImageCodec } from "../../images/image.js";
+import { guestRequest } from "../../python/guest-request.js";
+import { unlessAborted } from "../../unless-aborted.js";
+import { Cell } from "./cell.js";
+import { LiveSession } from "./live-session.js";
+import { PICKLED_IMAGE_CODEC, type PickledImage } from "./pickled-image.js";
+import { perform, type TaskReport } from "./task.js";
+import type { Template } from "./template.js";
+import { leaveTemplates, type Software, softwareFor, templateFor } from "./templates.js";
+import { inTurn } from "./turns.js";
 
-export function createEngine(_grants: CheckedGrants): Engine {
-  throw new Error("this build has no native engine");
+type NativeImage = PickledImage<LiveSession>;
+type Answer = EngineOutcome<NativeImage> | UnusableImage;
+
+export function createEngine(grants: CheckedGrants): Engine<NativeImage> {
+  return new NativeEngine(grants);
+}
+
+/** The machine's CPython under bubblewrap. Each one-shot call, and each REPL session, has a cell forked from a template. */
+class NativeEngine implements Engine<NativeImage> {
+  readonly codec: ImageCodec<NativeImage> = PICKLED_IMAGE_CODEC;
+  readonly #grants: CheckedGrants;
+  readonly #closing = new AbortController();
+  #software: Promise<Software> | undefined;
+
+  constructor(grants: CheckedGrants) {
+    this.#grants = grants;
+  }
+
+  warm(): void {
+    this.#template().catch(() => {});
+  }
+
+  async run(request: EngineRequest, image: NativeImage | undefined, host: EngineHost): Promise<Answer> {
+    const live = image?.live;
+    if (live?.cell.isAlive) return inTurn(host.user, host.signal, () => this.#runInSession(live, request, host));
+    if (image && (live?.hasChanged || image.pieces().length === 0)) return { loss: "interpreter" };
+    const template = await unlessAborted(this.#template(), host.signal);
+    return inTurn(host.user, host.signal, async () => {
+      const cell = await this.#newCell(template, request, host);
+      let answer: Answer | undefined;
+      try {
+        answer = await this.#runInNewCell(cell, request, image, host);
+        return answer;
+      } finally {
+        if (!answer || !("image" in answer && answer.image)) cell.end();
+      }
+    });
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#software?.catch(() => {});
+    await leaveTemplates(this);
+  }
+
+  /** A failure is not remembered, so a call after the machine has been mended works. */
+  async #template(): Promise<Template> {
+    this.#software ??= softwareFor(this.#grants, this.#closing.signal).catch((error: unknown) => {
+      this.#software = undefined;
+      throw error;
+    });
+    const software = await this.#software;
+    this.#closing.signal.throwIfAborted();
+    return templateFor(software, this.#grants, this);
+  }
+
+  async #newCell(template: Template, { keepsState }: EngineRequest, host: EngineHost): Promise<Cell> {
+    const arriving = template.cell();
+    try {
+      const cell = new Cell(await unlessAborted(arriving, host.signal), this.#grants, host.folders);
+      cell.furnish(template, keepsState);
+      return cell;
+    } catch (error) {
+      arriving.then((socket) => socket.destroy()).catch(() => {});
+      throw error;
+    }
+  }
+
+  async #runInNewCell(
+    cell: Cell,
+    request: EngineRequest,
+    image: NativeImage | undefined,
+    host: EngineHost,
+  ): Promise<Answer> {
+    if (!request.keepsState) return { ...(await this.#runCode(cell, request, host)), image: undefined };
+    const live = new LiveSession(cell, host.user);
+    const failure = image && (await live.load(image.pieces(), host));
+    host.signal.throwIfAborted();
+    if (failure) return { loss: "damaged" };
+    const outcome = await this.#runInSession(live, request, host);
+    // A first call that was stopped leaves nothing to keep.
+    return image || live.hasChanged ? outcome : { ...outcome, image: undefined };
+  }
+
+  async #runInSession(
+    live: LiveSession,
+    request: EngineRequest,
+    host: EngineHost,
+  ): Promise<EngineOutcome<NativeImage>> {
+    const report = await this.#runCode(live.cell, request, host);
+    live.hasChanged ||= report.ending === "success" || report.ending === "exception";
+    const { notice } = live;
+    // A cancelled call has no result to carry it.
+    if (report.ending !== "cancelled") live.notice = undefined;
+    return { ...report, notice, image: live.image };
+  }
+
+  #runCode(cell: Cell, request: EngineRequest, host: EngineHost): Promise<TaskReport> {
+    const { deadlineMs, memoryBytes, outputBytes } = this.#grants.limits;
+    const text = guestRequest(request, this.#grants, cell.isNew);
+    cell.isNew = false;
+    const time = { timeoutMs: request.timeoutMs, deadlineMs };
+    return perform(cell, { kind: "run", request: text, time, memoryBytes, outputBytes, host });
+  }
 }

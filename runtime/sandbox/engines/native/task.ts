@@ -1,0 +1,150 @@
+import { AdkError } from "../../../core/error.js";
+import { CallClock, type TimeLimits } from "../../call-clock.js";
+import type { EngineHost, EngineOutcome } from "../../engine.js";
+import type { DiskQuota } from "../../files/disk-quota.js";
+import { MAX_ARGUMENT_BYTES } from "../../limits.js";
+import { ARTIFACTS } from "../../mount-paths.js";
+import type { UntrustedFrame } from "../frame-reader.js";
+import { capturedFrom, outputFrom, textOf } from "../reported.js";
+import type { Cell, CellListener } from "./cell.js";
+import { hiddenEntries } from "./hidden-entries.js";
+import { confinementRefusal } from "./installation.js";
+
+/** How long a warden gets to stop its call and report. */
+const STOP_GRACE_MS = 10_000;
+const ENDINGS = ["success", "exception", "memory", "disk"] as const;
+
+/** One piece of work for a cell's worker. */
+export interface Task {
+  readonly kind: "run" | "save" | "load";
+  readonly request: string;
+  readonly time: TimeLimits;
+  readonly memoryBytes: number;
+  readonly outputBytes: number;
+  readonly host: Pick<EngineHost, "signal" | "callFunction">;
+  /** Sent after the request, no faster than the cell reads them. */
+  readonly pieces?: Iterable<Uint8Array>;
+  readonly onPiece?: (piece: Uint8Array) => void;
+}
+
+export type TaskReport = Omit<EngineOutcome, "image">;
+
+/** What each session has added to shared folders, and whether it is past its limit. A quota stands for its session. */
+const diskAccounts = new WeakMap<DiskQuota, object>();
+
+/** Rejects only when the cell could not be set up, and so ran nothing. */
+export async function perform(cell: Cell, task: Task): Promise<TaskReport> {
+  const hidden = cell.stillToHide(await hiddenEntries(cell.folders));
+  const quota = [...cell.folders].find(([path, folder]) => path !== ARTIFACTS && folder.quota)?.[1].quota;
+  const account = quota && diskAccounts.get(quota);
+  const disk = { sharedBytes: 0, isFull: false, ...account, limit: Math.min(cell.grants.limits.diskBytes, 2 ** 52) };
+  const { kind, memoryBytes, request } = task;
+  cell.send({ kind: "begin", task: kind, memoryBytes, disk, ...hidden }, Buffer.from(request));
+  const running = new RunningTask(cell, task);
+  const report = await running.report;
+  if (quota && running.disk) diskAccounts.set(quota, running.disk);
+  return report;
+}
+
+class RunningTask implements CellListener {
+  readonly report: Promise<TaskReport>;
+  disk: object | undefined;
+  readonly #cell: Cell;
+  readonly #task: Task;
+  readonly #clock: CallClock;
+  readonly #startMs = performance.now();
+  readonly #cancel = (): void => this.#stop("cancelled");
+  #settle: (report: TaskReport | Promise<never>) => void = () => {};
+  /** Stops the host function that is under way. */
+  #function: AbortController | undefined;
+  #stoppedAs: EngineOutcome["ending"] | undefined;
+  #graceTimer: NodeJS.Timeout | undefined;
+  #hasBegun = false;
+  #isOver = false;
+
+  constructor(cell: Cell, task: Task) {
+    this.#cell = cell;
+    this.#task = task;
+    this.report = new Promise((resolve) => (this.#settle = resolve));
+    this.#clock = new CallClock(task.time, (limit) => this.#stop(limit));
+    const { signal } = task.host;
+    if (signal.aborted) this.#cancel();
+    else signal.addEventListener("abort", this.#cancel);
+    cell.listen(this);
+    if (task.pieces) void this.#sendPieces(task.pieces);
+  }
+
+  onFrame({ message, bytes }: UntrustedFrame): void {
+    const detail = String(message.detail).slice(0, 200);
+    if (message.kind === "begun") {
+      this.#hasBegun = true;
+      if (!this.#stoppedAs) this.#clock.run();
+    } else if (message.kind === "end") {
+      if (message.lives !== true) this.#cell.end();
+      this.disk = message.disk as object;
+      const ending = ENDINGS.find((known) => known === message.ending) ?? this.#stoppedAs ?? "crash";
+      this.#finish(ending, detail, message.captured, outputFrom(bytes, this.#task.outputBytes));
+    } else if (message.kind === "failed") {
+      this.#cell.end(detail);
+    } else if (!this.#stoppedAs) {
+      // Nothing is served to a call that was stopped.
+      if (message.kind === "function") void this.#callFunction(bytes);
+      else if (this.#task.onPiece) this.#task.onPiece(bytes);
+      else this.#cell.end("it spoke out of turn");
+    }
+  }
+
+  onEnd(reason: string): void {
+    if (!this.#hasBegun) this.#settle(Promise.reject(confinementRefusal(reason)));
+    this.#finish(this.#stoppedAs ?? "crash", reason, null, null);
+  }
+
+  async #sendPieces(pieces: Iterable<Uint8Array>): Promise<void> {
+    try {
+      for (const piece of pieces) {
+        if (this.#isOver) return;
+        await new Promise<void>((sent) => this.#cell.send({ kind: "piece" }, piece, sent));
+      }
+    } catch {
+      this.#cell.end("its saved variables could not be read");
+    }
+  }
+
+  async #callFunction(call: Uint8Array): Promise<void> {
+    const { callFunction } = this.#task.host;
+    if (!callFunction || this.#function || call.length > MAX_ARGUMENT_BYTES)
+      return this.#cell.end("it spoke out of turn");
+    this.#clock.wait();
+    if (this.#stoppedAs) return;
+    this.#function = new AbortController();
+    const reply = await callFunction(textOf(call), this.#function.signal);
+    this.#function = undefined;
+    if (this.#stoppedAs || this.#isOver) return;
+    this.#cell.send({ kind: "reply" }, Buffer.from(JSON.stringify(reply)));
+    this.#clock.run();
+  }
+
+  #stop(reason: EngineOutcome["ending"]): void {
+    if (this.#stoppedAs) return;
+    this.#stoppedAs = reason;
+    this.#cell.send({ kind: "stop" });
+    this.#graceTimer = setTimeout(() => this.#cell.end(), STOP_GRACE_MS);
+    this.#stopFunction();
+  }
+
+  #stopFunction(): void {
+    const { signal } = this.#task.host;
+    this.#function?.abort(signal.aborted ? signal.reason : new AdkError("tool", "the code that called it was stopped"));
+  }
+
+  #finish(ending: TaskReport["ending"], detail: string, captured: unknown, output: TaskReport["output"]): void {
+    this.#isOver = true;
+    this.#stopFunction();
+    this.#clock.stop();
+    clearTimeout(this.#graceTimer);
+    this.#task.host.signal.removeEventListener("abort", this.#cancel);
+    this.#cell.listen(undefined);
+    const durationMs = Math.round(performance.now() - this.#startMs);
+    this.#settle({ ending, detail, captured: capturedFrom(captured, this.#task.outputBytes), output, durationMs });
+  }
+}
