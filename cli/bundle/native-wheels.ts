@@ -44,7 +44,8 @@ export async function nativeWheels(
 
 /** This machine's processor, and its Python if the engine could run on that. */
 async function ownTarget(): Promise<NativeTarget> {
-  const python = process.platform === "linux" ? await describeInterpreter("python3").catch(() => undefined) : undefined;
+  const program = process.env.ADK_GEN_PYTHON || "python3";
+  const python = process.platform === "linux" ? await describeInterpreter(program).catch(() => undefined) : undefined;
   const minor = MINORS.find((one) => python?.version.startsWith(`3.${one}.`)) ?? DEFAULT_MINOR;
   return { minor, machine: process.arch === "arm64" ? "aarch64" : "x86_64" };
 }
