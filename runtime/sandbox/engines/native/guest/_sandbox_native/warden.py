@@ -74,8 +74,9 @@ class _Call:
         """Gives whether the cell can take another call."""
         host, tree = self._host, self._tree
         os.set_blocking(host.fd, False)
-        tree.link.send({"kind": self._order["task"], "keepsState": self._grants["keepsState"]}, request)
         tree.thaw(self._disk.largest_file if self._order["task"] == "run" else None)
+        # A new worker is not frozen, so its request comes after its limits.
+        tree.link.send({"kind": self._order["task"], "keepsState": self._grants["keepsState"]}, request)
         host.send({"kind": "begun"})
         self._is_running = True
         try:
