@@ -1,8 +1,17 @@
-import { expect, test } from "vitest";
-import { sandboxWith } from "../sandbox/harness.js";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { unpackWheels } from "../../packaging/install/unpack.js";
+import { sha256Of } from "../../packaging/install/wheel-cache.js";
+import { sandboxFolder } from "../../runtime/sandbox/engines/pyodide/base-parts.js";
+import type { Host } from "../../runtime/sandbox/engines/pyodide/realm/host.js";
+import { Interpreter } from "../../runtime/sandbox/engines/pyodide/realm/interpreter.js";
+import { type Base, CHUNK_BYTES } from "../../runtime/sandbox/engines/pyodide/worker/base.js";
+import { planLinking } from "../../runtime/sandbox/engines/pyodide/worker/side-modules.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
 import { pinned } from "./pinned.js";
 
-const packages = pinned("numpy", "msgpack", "pydantic-core", "typing-extensions");
+const packages = pinned("numpy", "contourpy", "msgpack", "pydantic-core", "typing-extensions");
 const { value, failure } = sandboxWith({ packages });
 
 test("extensions in C, C++, Cython and Rust compute", async () => {
@@ -52,4 +61,59 @@ test("a library that a session loaded still works after a rollback onto another 
   await repl.value("import numpy as np; rng = np.random.default_rng(1); rng.random()");
   expect((await repl.run("rng.random()\nwhile True: pass", { timeout_secs: 1 })).status).toBe("timeout");
   expect(await repl.value("rng.random() == np.random.default_rng(1).random(2)[1]")).toBe(true);
+});
+
+test("C++ throws and catches its exceptions, and goes on working", async () => {
+  const code = `import contourpy
+generator = contourpy.contour_generator(z=[[0, 1], [1, 2]])
+try: generator.filled(2, 1)
+except ValueError as error: message = str(error)
+message, sorted(generator.lines(0.5)[0].tolist())`;
+  const points = [
+    [0, 0.5],
+    [0.5, 0],
+  ];
+  expect(await value(code)).toEqual([expect.stringContaining("upper_level must be larger"), points]);
+});
+
+test("what a call sets in a library is gone in the next", async () => {
+  const code = `import numpy as np
+before = np._core.multiarray._set_madvise_hugepage(True), np.getbufsize()
+np.setbufsize(16)
+before`;
+  const first = await value(code.replace("True", "False"));
+  expect([await value(code), await value(code.replace("True", "False")), await value(code)]).toEqual([
+    first,
+    first,
+    first,
+  ]);
+});
+
+test("threadpoolctl, through which scikit-learn limits threads, finds none", async () => {
+  const code =
+    "import threadpoolctl\nwith threadpoolctl.threadpool_limits(1): found = threadpoolctl.threadpool_info()\nfound";
+  const result = await sandboxWith({ packages: pinned("threadpoolctl") }).run(code);
+  expect(result).toMatchObject({ status: "success", output: [], stderr: "" });
+});
+
+describe("the linking of real libraries", () => {
+  const folder = folderWith();
+  const python = readFileSync(join(sandboxFolder(), "python.wasm"));
+  const planOn = (manifest: object) =>
+    planLinking(folder, { manifest, chunks: Array(2 ** 25 / CHUNK_BYTES) } as unknown as Base, python);
+  beforeAll(async () => {
+    const files = await unpackWheels(packages, join(folder, "site"), new AbortController().signal);
+    writeFileSync(join(folder, "libraries.json"), JSON.stringify(files.filter((file) => file.endsWith(".so"))));
+  });
+
+  test("needs no new instance between sessions", () => {
+    expect(planOn({ sharesAddresses: true })).toMatchObject({ keepsState: false, refused: new Map() });
+  });
+
+  test("gives the addresses of release 0.1.0 on one of its bases, which its stored images hold", () => {
+    const plan = planOn({});
+    new Interpreter(new WebAssembly.Module(python), {} as Host, plan);
+    const addresses = JSON.stringify([plan.modules.map(({ memoryBase }) => memoryBase), [...plan.slots]]);
+    expect(sha256Of(Buffer.from(addresses))).toBe("859fb88334c3c03a4f009c22d112f36d30bf410cdde3a662b1620e2407fe4846");
+  });
 });
