@@ -13,7 +13,8 @@ const END_OF_STACK = 5;
 /** The part of Emscripten's JavaScript library that only packages' libraries use. It needs no grant and keeps no state. */
 export function libraryImports(space: AddressSpace, host: Host): TypedImports {
   const print = (fd: number, address: number, length = space.api().strlen(address)): void => {
-    host.write(fd, AT_CURSOR, Uint8Array.from([...space.bytes(address, length), "\n".charCodeAt(0)]));
+    host.write(fd, AT_CURSOR, space.bytes(address, length));
+    host.write(fd, AT_CURSOR, cString("\n").subarray(0, 1));
   };
   const [out, err] = [(text: number) => print(1, text), (text: number) => print(2, text)];
   /** Writes as much of a C string as there is room for, and gives that length. */

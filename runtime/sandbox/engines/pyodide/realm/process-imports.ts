@@ -6,8 +6,6 @@ import type { Host, ImportTable } from "./host.js";
 /** Read once, while the base is built. The base then empties `os.environ`. */
 const BOOT_ENVIRONMENT = ["PYTHONHOME=/", "PYTHONDONTWRITEBYTECODE=1", "LC_ALL=C.UTF-8"].map(cString);
 const EAI_FAIL = -4;
-/** A little more than the interpreter's function table holds. */
-const TABLE_ENTRIES = 16_384;
 
 /** Memory, entropy, signals and exit. The calls at the end only fail, so that Python raises `OSError` and does not trap. */
 export function processImports(space: AddressSpace, host: Host): ImportTable {
@@ -15,11 +13,12 @@ export function processImports(space: AddressSpace, host: Host): ImportTable {
     throw new Error(`it exited with code ${code}`);
   }
 
-  // Filled in advance, because V8 makes a sparse array a slow dictionary.
-  const callees = new Array<((...args: number[]) => number) | undefined>(TABLE_ENTRIES).fill(undefined);
+  let callees: (((...args: number[]) => number) | undefined)[] | undefined;
   return {
     /** CPython calls C functions with more arguments than they declare, which JavaScript allows. */
     _PyEM_TrampolineCall_JS(pointer: number, first: number, second: number, third: number) {
+      // It is filled in advance, because V8 makes a sparse array a slow dictionary.
+      callees ??= new Array(space.api().__indirect_function_table.length).fill(undefined);
       callees[pointer] ??= space.api().__indirect_function_table.get(pointer);
       return callees[pointer](first, second, third);
     },
