@@ -1,7 +1,6 @@
 // The templates of this process. Sandboxes with the same packages share one, if it has all of their folders.
 
-import { isRelease } from "../../../../packaging/locked-wheel.js";
-import { installReleases } from "../../../../packaging/uv/install.js";
+import { isRelease, type LockedRelease } from "../../../../packaging/locked-wheel.js";
 import { realPath } from "../../../machine/host-path.js";
 import { packageFile } from "../../../machine/package-file.js";
 import { stagingArea } from "../../artifacts/staging-area.js";
@@ -27,7 +26,7 @@ export async function softwareFor(grants: CheckedGrants, signal: AbortSignal): P
   checkLayout(python, grants);
   if (known) return known;
   const releases = grants.packages.filter(isRelease);
-  const site = releases.length > 0 ? await installReleases(releases, python.executable, signal) : undefined;
+  const site = releases.length > 0 ? await install(releases, python, signal) : undefined;
   keys.set(python, key);
   return { bubblewrap, python, site, guest: realPath(packageFile("dist/sandbox/native", "the native engine")) };
 }
@@ -57,6 +56,11 @@ export function templateFor(software: Software, grants: CheckedGrants, user: obj
 export async function leaveTemplates(user: object): Promise<void> {
   const unused = [...templates].filter(({ users }) => users.delete(user) && users.size === 0);
   await Promise.all(unused.map((template) => template.close()));
+}
+
+async function install(releases: LockedRelease[], { executable }: Installation, signal: AbortSignal): Promise<string> {
+  const { installReleases } = await import("../../../../packaging/uv/install.js");
+  return installReleases(releases, executable, signal);
 }
 
 /** The build cannot know where a machine keeps its Python. */

@@ -8,7 +8,6 @@ from typing import Any
 
 from . import linux
 from .comforts import SESSION_FOLDER_PREFIX, real_scandir
-from .preload import open_files
 from .usage import MAX_TASKS, resident_bytes
 
 ROLLBACK = "/dev/rollback"
@@ -24,7 +23,6 @@ class Blueprint:
     def __init__(self, system: list[str], system_call_filter: bytes) -> None:
         self.system = system
         self.system_call_filter = system_call_filter
-        self.open_files = open_files()
         self.template_bytes = resident_bytes(os.getpid())
         with open("/proc/sys/kernel/cap_last_cap") as file:
             self.last_capability = int(file.read())
@@ -35,8 +33,6 @@ class Blueprint:
 def prepare(blueprint: Blueprint) -> None:
     """Does all that needs no grants, so that a spare cell has it done."""
     linux.unshare(linux.NEW_MOUNTS | linux.NEW_NETWORK | linux.NEW_IPC)
-    for fd in blueprint.open_files:
-        _own_position(fd)
     linux.mount("proc", "/proc", "")
     if blueprint.has_own_pid_max:
         _write("/proc/sys/kernel/pid_max", str(2 * MAX_TASKS))
@@ -92,7 +88,7 @@ def cover(path: str) -> None:
     if (fd := _open_exactly(path)) is None:
         return
     mode, target = os.fstat(fd).st_mode, f"/proc/self/fd/{fd}"
-    if stat.S_ISDIR(mode) and stat.S_IMODE(mode) != 0:
+    if stat.S_ISDIR(mode) and not (stat.S_IMODE(mode) == 0 and os.path.ismount(path)):
         linux.mount("tmpfs", target, "mode=0,size=4k")
         linux.make_read_only(path, recursive=False)
     elif stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
@@ -138,14 +134,6 @@ def _open_exactly(path: str) -> int | None:
         return fd
     os.close(fd)
     return None
-
-
-def _own_position(fd: int) -> None:
-    """A file that a package keeps open would otherwise have one position for every session."""
-    own = os.open(f"/proc/self/fd/{fd}", os.O_RDONLY)
-    os.lseek(own, os.lseek(fd, 0, os.SEEK_CUR), os.SEEK_SET)
-    os.dup2(own, fd, inheritable=False)
-    os.close(own)
 
 
 def _write(path: str, text: str) -> None:

@@ -40,6 +40,15 @@ def open_files() -> list[int]:
     return [fd for fd in map(int, os.listdir("/proc/self/fd")) if fd > 2 and os.path.lexists(f"/proc/self/fd/{fd}")]
 
 
+def reopen_files() -> None:
+    """A file that a package keeps open would otherwise have one position for every session."""
+    for fd in open_files():
+        own = os.open(f"/proc/self/fd/{fd}", os.O_RDONLY)
+        os.lseek(own, os.lseek(fd, 0, os.SEEK_CUR), os.SEEK_SET)
+        os.dup2(own, fd, inheritable=False)
+        os.close(own)
+
+
 def _top_level_names(site: str) -> list[str]:
     entries = [entry for entry in os.scandir(site) if entry.is_file() or os.path.exists(f"{entry.path}/__init__.py")]
     return sorted({match[1] for entry in entries if (match := _TOP_LEVEL.fullmatch(entry.name))})

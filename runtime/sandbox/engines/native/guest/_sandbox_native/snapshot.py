@@ -32,16 +32,18 @@ class Snapshots:
         self._earlier = [pid for pid in self._earlier if not _reap(pid)]
         self._copy_tmp()
         positions, random_state = _file_positions(), random.getstate()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [REVIVE])
+        # A frozen snapshot gets a hangup when its parent ends.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [REVIVE, signal.SIGHUP])
         # The parent goes on, since only it keeps the session's threads.
         pid = os.fork()
         if pid:
             self._earlier.append(pid)
-        else:
             # Signals that the code sends to its own group must not reach the snapshot.
-            os.setsid()
+            os.setpgid(pid, pid)
+        else:
             while signal.sigwaitinfo([REVIVE]).si_pid != 1:
                 pass
+            signal.sigtimedwait([signal.SIGHUP], 0)
             self._restore_tmp()
             random.setstate(random_state)
             for fd, position in positions.items():

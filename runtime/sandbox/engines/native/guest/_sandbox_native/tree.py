@@ -90,13 +90,13 @@ class Tree:
         self.snapshot = None
 
     def roll_back(self) -> bool:
-        """Makes the snapshot the worker, if it still lives. The tree must have been halted."""
+        """Makes the snapshot the worker, if it still lives. The old worker is ended."""
         snapshot, self.snapshot = self.snapshot, None
         if not snapshot or not usage.is_alive(snapshot):
             return False
-        _kill(self.worker)
         os.close(self.worker_exit)
         self.worker, self.worker_exit, self._is_revived = snapshot, linux.open_process(snapshot), True
+        self.halt()
         # Either side may have left part of a frame.
         for fd in (self.link.fd, self._worker_end):
             with socket.socket(fileno=os.dup(fd)) as end, suppress(BlockingIOError):

@@ -60,6 +60,7 @@ class _Call:
     def __init__(self, host: Link, tree: Tree, grants: Any, order: Any, blueprint: cell.Blueprint) -> None:
         self._host, self._tree, self._grants, self._order = host, tree, grants, order
         self._template_bytes = blueprint.template_bytes
+        self._memory_bytes: int = order["memoryBytes"]
         self._has_forked = False
         self._stop_at = float("inf")
         for path in order["screened"]:
@@ -146,7 +147,8 @@ class _Call:
                 elif message["kind"] == "snapshot" and not tree.snapshot and message["pid"] != tree.worker:
                     tree.snapshot = next(pid for pid in usage.processes() if pid == message["pid"])
                 elif message["kind"] == "answer" and message["ending"] in ("success", "exception", "memory"):
-                    self._memory_due = 0
+                    # What a load leaves must fit in the session's own limit too.
+                    self._memory_due, self._memory_bytes = 0, self._grants["memoryBytes"]
                     self._check_processes()
                     raise _Ended(message["ending"], output=payload)
                 else:
@@ -163,7 +165,7 @@ class _Call:
         self._has_forked |= len(pids) > (2 if self._grants["keepsState"] else 1)
         if len(pids) > usage.MAX_TASKS or sum(len(usage.entries(pid, "task")) for pid in pids) > usage.MAX_TASKS:
             raise _Ended("crash", f"it had more than {usage.MAX_TASKS} processes and threads")
-        if usage.exceeds_memory(pids, tree.snapshot, self._template_bytes, self._order["memoryBytes"]):
+        if usage.exceeds_memory(pids, tree.snapshot, self._template_bytes, self._memory_bytes):
             raise _Ended("memory")
         rest = _REST_FACTOR * (time.process_time() - spent)
         self._memory_due = now + min(max(_TICK_S, rest), _LONGEST_MEMORY_REST_S)

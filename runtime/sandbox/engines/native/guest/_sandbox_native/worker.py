@@ -66,8 +66,7 @@ class _Worker:
 
     def _perform(self, task: str, request: Any) -> tuple[Ending, bytes]:
         if task == "save":
-            saving.save(self._evaluator, lambda piece: self._link.send({"kind": "piece"}, piece))
-            return "success", b"null"
+            return "success" if self._save() else "exception", b"null"
         if task == "load":
             saved = b"".join(self._link.receive()[1] for _ in range(request["pieces"]))
             return "success", encode(saving.load(self._evaluator, saved))
@@ -78,6 +77,16 @@ class _Worker:
             os._exit(0 if result[0] == "success" else 1)
         self._turn.acquire()
         return result
+
+    def _save(self) -> bool:
+        """A fork does it, so that pickling can neither change the session nor add to its memory."""
+        if (child := os.fork()) == 0:
+            try:
+                saving.save(self._evaluator, lambda piece: self._link.send({"kind": "piece"}, piece))
+                os._exit(0)
+            finally:
+                os._exit(1)
+        return os.waitpid(child, 0)[1] == 0
 
     def _call_function(self, call: bytes) -> Any:
         if os.getpid() != self._pid:
