@@ -68,6 +68,8 @@ def _warm(name: str) -> None:
         pyplot.plot([0, 1])
         pyplot.savefig(io.BytesIO(), format="png")
         pyplot.close("all")
+        # Each worker would otherwise empty this cache for itself.
+        getattr(getattr(module.font_manager, "_get_font", None), "cache_clear", tuple)()
 
 
 def _can_be_forked() -> bool:

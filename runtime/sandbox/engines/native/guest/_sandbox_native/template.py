@@ -9,11 +9,8 @@ from typing import NoReturn
 
 from _sandbox_shared.encoding import decode
 
-from . import comforts, linux, preload, seccomp, warden
+from . import comforts, forking, linux, preload, seccomp, warden
 from .cell import Blueprint
-
-_FRESH_RUN_BYTES = 12 * 1024
-_MAX_PLUGS = 500_000
 
 
 def main() -> NoReturn:
@@ -33,27 +30,15 @@ def main() -> NoReturn:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.collect()
     gc.freeze()
-    plugs = _plug_holes()
+    forking.plug_holes()
     while os.read(0, 1):
         linux.unshare(linux.NEW_PIDS)
-        if os.fork() == 0:
+        if forking.bare_fork() == 0:
             os.close(own_pids)
             _become_cell(settings["socket"], blueprint)
         linux.enter(own_pids)
     # This is the first process of its namespace, so every cell ends with it.
-    del plugs
     os._exit(0)
-
-
-def _plug_holes() -> list[bytes]:
-    """Fills the gaps among the template's small objects. A fork's new objects would otherwise copy a page each."""
-    plugs: list[bytes] = []
-    for size in range(48, 513, 16):
-        in_a_row, last = 0, 0
-        while in_a_row * size < _FRESH_RUN_BYTES and len(plugs) < _MAX_PLUGS:
-            plugs.append(plug := bytes(size - sys.getsizeof(b"")))
-            in_a_row, last = in_a_row + 1 if id(plug) == last + size else 0, id(plug)
-    return plugs
 
 
 def _become_cell(address: str, blueprint: Blueprint) -> NoReturn:
