@@ -9,6 +9,7 @@ _SMALL_SIZES = range(16, 513, 16)
 _LARGE_SIZE = 1000
 _FRESH_POOL_BYTES, _FRESH_HEAP_BYTES = 15 * 1024, 2**20
 _MOST_BYTES = 2**23
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 def plug_holes() -> None:
@@ -16,6 +17,13 @@ def plug_holes() -> None:
     for size in _SMALL_SIZES:
         _allocate_until_fresh(size, _FRESH_POOL_BYTES)
     _allocate_until_fresh(_LARGE_SIZE, _FRESH_HEAP_BYTES)
+
+
+def reuse_large_blocks() -> None:
+    """glibc reaches these settings by itself in a process that has worked for long. A new fork should start there."""
+    if hasattr(_python, "mallopt"):
+        _python.mallopt(_MMAP_THRESHOLD, 2**25)
+        _python.mallopt(_TRIM_THRESHOLD, 2**26)
 
 
 def bare_fork() -> int:

@@ -31,6 +31,7 @@ def main() -> NoReturn:
     gc.collect()
     gc.freeze()
     forking.plug_holes()
+    forking.reuse_large_blocks()
     while os.read(0, 1):
         linux.unshare(linux.NEW_PIDS)
         if forking.bare_fork() == 0:
