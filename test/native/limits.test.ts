@@ -1,9 +1,11 @@
 import { randomInt } from "node:crypto";
+import { EventEmitter, once } from "node:events";
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { functionTool } from "adk-gen";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { folderWith } from "../sandbox/harness.js";
 import { nativeWith, processesWith } from "./native-sandbox.js";
 
@@ -133,4 +135,22 @@ with ThreadPoolExecutor(4) as threads, ProcessPoolExecutor(2) as processes:
     mapped = [list(processes.map(square, range(4))), list(threads.map(double, range(4)))]
 [*mapped, subprocess.check_output([sys.executable, '-c', 'print(7)'], text=True), await asyncio.to_thread(abs, -1)]`;
   expect(await nativeWith({ functions }).value(code)).toEqual([[0, 1, 4, 9], [0, 2, 4, 6], "7\n", 1]);
+});
+
+test("one user's many waiting calls do not hold up another's", async () => {
+  const places = Math.max(16, 4 * availableParallelism());
+  const gate = new EventEmitter();
+  let opened: Promise<null> | undefined;
+  let waiting = 0;
+  const execute = () => {
+    waiting++;
+    opened ??= once(gate, "open").then(() => null);
+    return opened;
+  };
+  const sandbox = nativeWith({ functions: [functionTool({ name: "wait", parameters: { type: "object" }, execute })] });
+  const calls = Array.from({ length: places + 4 }, () => sandbox.value("wait()", { userId: "greedy" }));
+  await vi.waitFor(() => expect(waiting).toBe(places), 20_000);
+  expect([await sandbox.value("1", { userId: "modest" }), waiting]).toEqual([1, places]);
+  gate.emit("open");
+  expect(await Promise.all(calls)).toHaveLength(places + 4);
 });

@@ -8,7 +8,7 @@ import { isWithin } from "../../mount-paths.js";
 import { type Enclosure, enclose, GUEST, type Root, rootPath, SOCKET, sitePath, systemPaths } from "./bubblewrap.js";
 import { confinementRefusal } from "./installation.js";
 
-const START = `import sys; sys.path.append("${GUEST}"); from _sandbox_native.template import main; main()`;
+const START = `import sys; sys.path.append("${GUEST}"); from _sandbox_native.start import main; main()`;
 /** Importing large packages from a cold disk is slow. */
 const START_TIMEOUT_MS = 300_000;
 /** Cells that are made ahead, so that one is built while another runs. */

@@ -7,7 +7,7 @@ import stat
 from typing import Any
 
 from . import linux
-from .comforts import SESSION_FOLDER_PREFIX, real_scandir
+from .listing import SESSION_FOLDER_PREFIX, real_scandir
 from .usage import MAX_TASKS, resident_bytes
 
 ROLLBACK = "/dev/rollback"

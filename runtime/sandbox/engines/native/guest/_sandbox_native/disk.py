@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import usage
-from .comforts import real_scandir
+from .listing import real_scandir
 
 _ENTRY_BYTES, _BLOCK_BYTES = 256, 4096
 _UNMEASURABLE = 2**62

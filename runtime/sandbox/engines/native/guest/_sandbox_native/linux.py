@@ -17,9 +17,14 @@ _DROP_BOUND, _SET_SECCOMP, _NO_NEW_PRIVILEGES, _FILTER_MODE = 24, 22, 38, 2
 _CAPABILITY_VERSION = 0x20080522
 
 
+def _word(argument: int | str | bytes | None) -> object:
+    if isinstance(argument, str):
+        return os.fsencode(argument)
+    return ctypes.c_long(argument) if isinstance(argument, int) else argument
+
+
 def _call(name: str, *args: int | str | bytes | None) -> int:
-    words = [ctypes.c_long(arg) if isinstance(arg, int) else os.fsencode(arg) if isinstance(arg, str) else arg for arg in args]
-    result: int = getattr(_libc, name)(*words)
+    result: int = getattr(_libc, name)(*map(_word, args))
     if result < 0:
         raise OSError(ctypes.get_errno(), f"{name}: {os.strerror(ctypes.get_errno())}")
     return result
@@ -69,7 +74,8 @@ def filter_system_calls(program: bytes) -> None:
     """The filter holds for good, in this process and all that it starts."""
     instructions = ctypes.create_string_buffer(program)
     _call("prctl", _NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-    _call("prctl", _SET_SECCOMP, _FILTER_MODE, struct.pack("HP", len(program) // 8, ctypes.addressof(instructions)), 0, 0)
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
+    _call("prctl", _SET_SECCOMP, _FILTER_MODE, header, 0, 0)
 
 
 def clear_environment() -> None:

@@ -65,12 +65,13 @@ def _reduce_function(function: Any) -> Any:
     """A function of the session keeps the session's namespace as its globals."""
     home = function.__globals__.get("__name__")
     is_module = home in sys.modules and vars(sys.modules[home]) is function.__globals__
-    scope = home if is_module else {name: value for name, value in function.__globals__.items() if name != "__builtins__"}
+    scope = home if is_module else {key: item for key, item in function.__globals__.items() if key != "__builtins__"}
     fields = {name: getattr(function, name) for name in _FUNCTION_FIELDS}
     # Its cells are filled last, since one may hold the function itself.
     cells = function.__closure__ or ()
     contents = [(cell, cell.cell_contents) for cell in cells if cell != types.CellType()]
-    return _function, (function.__code__, scope, function.__name__, cells), (fields, contents), None, None, _fill_function
+    arguments = (function.__code__, scope, function.__name__, cells)
+    return _function, arguments, (fields, contents), None, None, _fill_function
 
 
 def _reduce_class(kind: Any) -> Any:

@@ -13,7 +13,7 @@ from . import comforts, forking, linux, preload, seccomp, warden
 from .cell import Blueprint
 
 
-def main() -> NoReturn:
+def serve() -> NoReturn:
     """The arguments are the host's settings, and then the modules that an earlier attempt could not keep."""
     settings = decode(os.fsencode(sys.argv[1]))
     # Whatever the host's own parent left open comes through bubblewrap.
