@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { functionTool, pythonTool } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
-import { enclose } from "../../runtime/sandbox/engines/native/bubblewrap.js";
+import { type Enclosure, enclose } from "../../runtime/sandbox/engines/native/bubblewrap.js";
 import { Cell } from "../../runtime/sandbox/engines/native/cell.js";
 import { findBubblewrap, findInstallation } from "../../runtime/sandbox/engines/native/installation.js";
 import { perform } from "../../runtime/sandbox/engines/native/task.js";
@@ -25,6 +25,42 @@ async function listener(path?: string) {
   onTestFinished(() => void server.close());
   return server;
 }
+
+/** Runs code in a cell of a template of its own. */
+async function valueIn(enclosure: Enclosure, code: string, folders = new Map()) {
+  const template = new Template(enclosure);
+  onTestFinished(() => template.close());
+  const grants = checkGrants("python", NATIVE);
+  const cell = new Cell(await template.cell(), grants, folders);
+  cell.furnish(template, false);
+  const request = guestRequest({ code, input: undefined, timeoutMs: 9000, keepsState: false }, grants, true);
+  const host = { signal: new AbortController().signal };
+  const { output, captured } = await perform(cell, {
+    kind: "run",
+    request,
+    time: grants.limits,
+    ...grants.limits,
+    host,
+  });
+  expect(captured.stderr).toBe("");
+  return output;
+}
+
+test("a template keeps no module that would lose a thread, or share a pipe or memory among sessions", async () => {
+  const site = folderWith({
+    "broken.py": "raise ValueError",
+    "calm.py": "source = open(__file__)",
+    "mapped.py": "import mmap\nmemory = mmap.mmap(-1, 4096)",
+    "piped.py": "import os\nends = os.pipe()",
+    "shared.py": "import mmap\nmemory = mmap.mmap.__base__(-1, 4096)",
+    "threaded.py": "import threading, time\nthreading.Thread(target=time.sleep, args=[9], daemon=True).start()",
+  });
+  const code = `import sys
+kept = [name for name in "broken calm mapped piped shared threaded".split() if name in sys.modules]
+import calm, mapped, piped, threaded
+[kept, calm.source.read(6)]`;
+  expect(await valueIn({ ...software, site, roots: [] }, code)).toEqual([["calm"], "source"]);
+});
 
 describe("bubblewrap alone", () => {
   test("shows no other file, process, variable or network, and takes no write outside a read-write root", async () => {
@@ -59,11 +95,6 @@ describe("a cell without its filter", () => {
     cpSync(GUEST, guest, { recursive: true });
     appendFileSync(join(guest, "_sandbox_native/linux.py"), "\ndef filter_system_calls(program): pass\n");
     const { port } = (await listener()).address() as AddressInfo;
-    const template = new Template({ ...software, guest, roots: [{ path: home, writable: true }] });
-    onTestFinished(() => template.close());
-    const grants = checkGrants("python", NATIVE);
-    const cell = new Cell(await template.cell(), grants, new Map([["/data", { root: join(home, "mine") }]]));
-    cell.furnish(template, false);
     const code = `${ATTEMPT}
 import ctypes, socket
 libc = ctypes.CDLL(None)
@@ -76,16 +107,12 @@ status = dict(line.split(":\\t") for line in open("/proc/self/status").read().sp
     attempt(lambda: open("/proc/1/mem", "rb")), attempt(lambda: os.utime("/dev/null", (0, 0))),
     attempt(lambda: socket.create_connection(("127.0.0.1", ${port}))),
 ]`;
-    const request = guestRequest({ code, input: undefined, timeoutMs: 9000, keepsState: false }, grants, true);
-    const host = { signal: new AbortController().signal };
-    const { output, captured } = await perform(cell, {
-      kind: "run",
-      request,
-      time: grants.limits,
-      ...grants.limits,
-      host,
-    });
-    expect(captured.stderr).toBe("");
+    const roots = [{ path: home, writable: true }];
+    const output = await valueIn(
+      { ...software, guest, roots },
+      code,
+      new Map([["/data", { root: join(home, "mine") }]]),
+    );
     expect(output).toEqual([
       ...["0", [0], false, false, ["a"], ["1", "2", "self", "thread-self"], -1, -1, -1],
       ...["EROFS", "EACCES", "EACCES", "EROFS", "ENETUNREACH"],
