@@ -1,4 +1,3 @@
-import { bytesOf, type Part } from "../../runtime/core/content.js";
 import { type Event, USER } from "../../runtime/core/event.js";
 
 /** For each artifact's name, the versions that were made, oldest first. */
@@ -15,9 +14,4 @@ export function artifactsMadeIn(events: readonly Event[]): MadeArtifacts {
       );
   }
   return made;
-}
-
-/** An artifact that is only an address has no bytes. */
-export function artifactBytes(artifact: Part): Uint8Array | undefined {
-  return artifact.text === undefined ? bytesOf(artifact) : Buffer.from(artifact.text);
 }

@@ -2,10 +2,11 @@ import { accessSync, constants, lstatSync, mkdirSync, readFileSync, rmSync, type
 import { dirname, join, posix } from "node:path";
 import type { Artifacts } from "../../runtime/core/artifacts.js";
 import { messageOf } from "../../runtime/core/error.js";
+import { artifactBytes } from "../../runtime/values/media.js";
 import { numberedUnless, safePath } from "../../runtime/values/safe-path.js";
 import { CommandError } from "../exit.js";
 import { notice } from "../terminal/text.js";
-import { artifactBytes, type MadeArtifacts } from "./made-artifacts.js";
+import type { MadeArtifacts } from "./made-artifacts.js";
 
 type Source = Pick<Artifacts, "load">;
 

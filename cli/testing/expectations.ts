@@ -5,7 +5,7 @@ import type { Json } from "../../runtime/core/json.js";
 import type { ScriptedCall } from "../../runtime/models/scripted.js";
 import type { RunResult } from "../../runtime/turn/run-turn.js";
 import { getOwn } from "../../runtime/values/json.js";
-import { artifactBytes } from "../files/made-artifacts.js";
+import { artifactBytes } from "../../runtime/values/media.js";
 
 export interface Failure {
   readonly at: SpecPath;

@@ -1,9 +1,14 @@
-import type { Part } from "../core/content.js";
+import { bytesOf, type Part } from "../core/content.js";
 
 /** An artifact's text, whether it was saved as text or as the bytes of a text file. */
 export function artifactText({ text, inlineData }: Part): string | undefined {
   if (!inlineData || !isTextType(inlineData.mimeType)) return text;
   return new TextDecoder().decode(Buffer.from(inlineData.data, "base64"));
+}
+
+/** An artifact that is only an address has no bytes. */
+export function artifactBytes(artifact: Part): Uint8Array | undefined {
+  return artifact.text === undefined ? bytesOf(artifact) : Buffer.from(artifact.text);
 }
 
 export function isTextType(mimeType: string): boolean {

@@ -3,9 +3,10 @@ import { mkdirSync } from "node:fs";
 import { mkdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Artifacts, ArtifactVersion } from "../../core/artifacts.js";
-import { bytesOf, inlineData } from "../../core/content.js";
+import { inlineData } from "../../core/content.js";
 import { hostPath } from "../../machine/host-path.js";
 import { artifactPaths, sessionArtifactName } from "../../values/artifact-names.js";
+import { artifactBytes } from "../../values/media.js";
 import { typeOfFile, UNKNOWN_TYPE } from "../../values/mime-type.js";
 import { numberedUnless } from "../../values/safe-path.js";
 import { removeFolder } from "../files/remove-folder.js";
@@ -92,8 +93,7 @@ export class StagedFolder {
 
   async #copy(path: string, version: ArtifactVersion, artifacts: Artifacts): Promise<void> {
     const artifact = await artifacts.load(version.name, version.version);
-    const content = artifact && (artifact.text ?? bytesOf(artifact));
-    // One that is only an address has no bytes to show.
+    const content = artifact && artifactBytes(artifact);
     if (content === undefined) return;
     const file = join(this.root, path);
     // The code may have left an empty folder of this name.
