@@ -1,0 +1,3 @@
+import type { WorkbookHandlers } from "./generated/workbook.js";
+
+export default {} satisfies WorkbookHandlers;
