@@ -35,14 +35,19 @@ export function withReadableMedia(request: LlmRequest, support: MediaSupport, se
       const isSent = sent?.parts.some((own) => jsonEquals(own, part)) ?? isLast;
       const result = readablePart(part, support, isSent);
       if (typeof result !== "string") return result;
-      if (isSent && isLast)
-        throw new AdkError("model", `${support.api} does not take ${result}`, { code: "unsupported_media" });
+      if (isSent && isLast) throw notTaken(part, `${support.api} does not take ${result}`);
       const text = `[A file (${mimeTypeOf(part)}) is left out here, since this model cannot take it.]`;
       return part.thought ? { text, thought: true } : { text };
     });
     return { role, parts: readable };
   };
   return { ...request, contents: contents.map(checked) };
+}
+
+function notTaken({ inlineData }: Part, problem: string): AdkError {
+  const name = inlineData?.displayName;
+  const advice = name ? `; to let Python read ${JSON.stringify(name)}, give a sandbox the key "artifacts"` : "";
+  return new AdkError("model", problem + advice, { code: "unsupported_media" });
 }
 
 /** The part as it is sent, or the words for what the API does not take. The provider judges an odd file that `isSent` now. */

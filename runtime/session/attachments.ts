@@ -58,12 +58,20 @@ function typeOfAttachment(name: string, declared: string): string {
 function noteOn({ mimeType, bytes }: ArtifactLink, path: string, base64: string): string {
   const facts = `The attached file ${JSON.stringify(`/artifacts/${path}`)}: ${mimeType.slice(0, 100)}, ${bytes} bytes.`;
   const head = Buffer.from(base64.slice(0, 2 * PREVIEW_BYTES), "base64").subarray(0, PREVIEW_BYTES);
-  if (!isTextType(mimeType) || head.length === 0 || head.includes(0)) return `[${facts}]`;
-  // As a stream, the decoder holds back a character that was cut in two.
-  const lines = new TextDecoder()
-    .decode(head, { stream: true })
-    .trimEnd()
-    .split(/\r\n?|\n/);
+  const text = startAsText(head);
+  if (head.length === 0 || !(isTextType(mimeType) || (mimeType === UNKNOWN_TYPE && text))) return `[${facts}]`;
+  if (text === undefined)
+    return `[${facts} It is not in UTF-8, and begins with the bytes ${head.toString("hex", 0, 16)}.]`;
+  const lines = text.trimEnd().split(/\r\n?|\n/);
   const isWhole = head.length === bytes && lines.length <= PREVIEW_LINES;
   return `[${facts} ${isWhole ? "It holds" : "It begins"}:\n${lines.slice(0, PREVIEW_LINES).join("\n")}\n]`;
+}
+
+/** The start of a file as text, unless it is not UTF-8 or holds a NUL. A character that was cut in two is left out. */
+function startAsText(head: Buffer): string | undefined {
+  try {
+    return head.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true }).decode(head, { stream: true });
+  } catch {
+    return undefined;
+  }
 }

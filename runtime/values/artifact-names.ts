@@ -13,6 +13,6 @@ export function sessionArtifactName(fileName: string): string {
 /** Where each of a session's own artifacts lies below `/artifacts`. A name that is a plain path has the first claim on it. */
 export function artifactPaths(names: Iterable<string>): Map<string, string> {
   const own = [...new Set(names)].filter((name) => !name.startsWith("user:")).sort(compareText);
-  const isPlain = (name: string): boolean => safePath(name) === name;
+  const isPlain = (name: string): boolean => safePath(name.normalize()) === name;
   return safePaths([...own.filter(isPlain), ...own.filter((name) => !isPlain(name))]);
 }

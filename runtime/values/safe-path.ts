@@ -1,13 +1,11 @@
 // A name is its user's, and may hold anything. These give it a place below a folder, from which it cannot escape.
 
 import { createHash } from "node:crypto";
-import { posix } from "node:path";
 
 /** Most file systems take 255 bytes in a name. */
 const NAME_BYTES = 255;
 /** With the folder that holds it, a path must stay within the 1,024 bytes of macOS. */
 const PATH_BYTES = 768;
-const LONGEST_EXTENSION = 16;
 
 const ON_WINDOWS = process.platform === "win32";
 const UNSAFE_CHARACTERS = ON_WINDOWS ? /[\p{Cc}\p{Cs}/\\<>:"|?*]|[. ]$/gu : /[\p{Cc}\p{Cs}/]/gu;
@@ -22,15 +20,18 @@ export function safePath(name: string): string {
   return isPlain ? name : safeName(name);
 }
 
-/** A path for each name, of which no two clash, even where case does not count. Earlier names are served first. */
+/**
+ * A path for each name, of which no two clash, even where case does not count. Earlier names are served first.
+ * Accents are composed, as they are typed, though macOS spells many names otherwise.
+ */
 export function safePaths(names: Iterable<string>): Map<string, string> {
   const kinds = new Map<string, "file" | "folder">();
   const paths = new Map<string, string>();
   const isTaken = (path: string): boolean =>
     kinds.has(folded(path)) || foldersOf(path).some((folder) => kinds.get(folded(folder)) === "file");
   for (const name of names) {
-    const wanted = safePath(name);
-    const path = isTaken(wanted) ? numberedUnless(safeName(name), isTaken, safeName) : wanted;
+    const wanted = safePath(name.normalize());
+    const path = isTaken(wanted) ? numberedUnless(safeName(name.normalize()), isTaken, safeName) : wanted;
     for (const folder of foldersOf(path)) kinds.set(folded(folder), "folder");
     kinds.set(folded(path), "file");
     paths.set(name, path);
@@ -69,9 +70,8 @@ function percentEscape(character: string): string {
 }
 
 function splitExtension(name: string): [stem: string, extension: string] {
-  const extension = posix.extname(name);
-  const isUsual = extension.length <= LONGEST_EXTENSION && name.endsWith(extension);
-  return isUsual ? [name.slice(0, name.length - extension.length), extension] : [name, ""];
+  const [extension = ""] = /(?<=[^/])\.\w{1,16}$/.exec(name) ?? [];
+  return [name.slice(0, name.length - extension.length), extension];
 }
 
 function foldersOf(path: string): string[] {

@@ -55,8 +55,8 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 /** Serves a project with `adk-gen dev` and opens it. The test fails if the page throws or breaks its policy. */
-export async function openPlayground(script: object, options: BrowserContextOptions = {}) {
-  const project = scratchProject({ ...FILES, "script.yaml": JSON.stringify(script) });
+export async function openPlayground(script: object, options: BrowserContextOptions = {}, files: object = FILES) {
+  const project = scratchProject({ ...files, "script.yaml": JSON.stringify(script) });
   const server = project.start(["dev", "--port", "0", "--store", "memory", "--script", "script.yaml"], {
     ADK_GEN_TOKEN: "meant-for-serve",
   });

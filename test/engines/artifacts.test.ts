@@ -63,6 +63,33 @@ describe("attachments", () => {
     expect(await runner.names({ ...SESSION, sessionId: "other" })).toEqual([]);
   });
 
+  test("a name opens as it is typed, however its accents were spelt", async () => {
+    const name = "Bücher.csv".normalize("NFD");
+    const runner = analyst([write("Bücher.csv", "'new'")]);
+    expect(await runner.turn([file(name, "old")])).toMatchObject([{ files: [{ name, version: 1 }] }]);
+  });
+
+  test.each([
+    ["a.jsonl", "", Buffer.from('{"a":1}\n'), ' It holds:\n{"a":1}\n]'],
+    [
+      "a.csv",
+      "text/csv",
+      Buffer.from("\ufeffa,b", "utf16le"),
+      " It is not in UTF-8, and begins with the bytes fffe61002c006200.]",
+    ],
+    [
+      "a.csv",
+      "text/csv",
+      Buffer.from("José,1", "latin1"),
+      " It is not in UTF-8, and begins with the bytes 4a6f73e92c31.]",
+    ],
+    ["a.bin", "", Buffer.from([1, 0, 2]), "]"],
+  ])("the note on %s (%s) shows text only where it is sound: %#", async (name, type, bytes, end) => {
+    const runner = analyst(["1"]);
+    await runner.turn([file(name, bytes, type)]);
+    expect(runner.requests[0].contents[0].parts[1].text.replace(/^.*? bytes\./, "")).toBe(end);
+  });
+
   test("a later attachment of the same name is a new version, and a nameless one is a new file", async () => {
     const runner = analyst([ALL, ALL]);
     await runner.turn([file("a.csv", "old"), file(undefined, "one")]);
@@ -172,17 +199,18 @@ describe("/artifacts", () => {
     ]);
   });
 
-  test("limits.disk bounds what a call writes, and what it saves by changing files", async () => {
-    const touch = "open('/artifacts/big.csv', 'r+').write('y')";
-    const runner = analyst([write("new.txt", "'x' * 2**17"), touch], { limits: { diskBytes: 2 ** 16 } });
-    const [full] = await runner.turn([file("big.csv", "x".repeat(2 ** 17))]);
-    expect([full.status, full.stderr]).toEqual(["failed", expect.stringMatching(/No space left|File too large/)]);
-    const [over] = await runner.turn();
-    expect(over).toMatchObject({ status: "failed", files: [] });
-    expect(over.stderr).toBe(
-      "Nothing was saved in /artifacts: the files hold 131072 bytes, and a call may save 64 KiB.\n",
-    );
-    expect(await runner.store.artifacts.versions(runner.key, "big.csv")).toEqual([0]);
+  test.each([
+    ["a write past it", write("a.csv", "'y' * 2**18")],
+    [
+      "a caught error",
+      "try:\n  with open('/artifacts/a.csv', 'w') as f: f.writelines(['y'] * 2**18)\nexcept OSError: pass",
+    ],
+    ["a change to a larger file", "open('/artifacts/big.csv', 'r+').write('y')"],
+  ])("nothing is saved after %s, so limits.disk never leaves a file cut short", async (_, code) => {
+    const runner = analyst([code], { limits: { diskBytes: 2 ** 16 } });
+    const [result] = await runner.turn([file("a.csv", "whole"), file("big.csv", "x".repeat(2 ** 17))]);
+    expect(result).toMatchObject({ status: "failed", files: [], stderr: expect.stringContaining("64 KiB") });
+    expect((await runner.store.artifacts.latest(runner.key)).map(({ version }) => version)).toEqual([0, 0]);
   });
 
   test("a call may save 1,000 files", async () => {

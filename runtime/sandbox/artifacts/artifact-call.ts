@@ -1,9 +1,9 @@
 import type { ToolContext } from "../../core/context.js";
 import type { CheckedGrants } from "../checked-grants.js";
-import { DiskQuota } from "../files/disk-quota.js";
 import type { HostFolder } from "../files/host-volume.js";
 import { ARTIFACTS } from "../mount-paths.js";
 import { type PythonResult, withNotice } from "../result.js";
+import { CallQuota } from "./call-quota.js";
 import { withSavedFiles } from "./saving.js";
 import type { SessionArtifacts } from "./session-artifacts.js";
 
@@ -25,8 +25,9 @@ export function callWithArtifacts(
   return staged.lend(ctx.artifacts, async (folder) => {
     const { root } = folder;
     if (artifacts !== "read-write") return (await attempt({ root })).result;
-    const { result, finished } = await attempt({ root, quota: new DiskQuota(limits.diskBytes, []) });
-    if (finished) return withSavedFiles(result, folder, limits.diskBytes, ctx);
+    const quota = new CallQuota(limits.diskBytes);
+    const { result, finished } = await attempt({ root, quota });
+    if (finished) return withSavedFiles(result, folder, quota, ctx);
     const { done } = await folder.changes().next();
     const unsaved = { ...result, files: [] };
     return done ? unsaved : withNotice(unsaved, `What it wrote to ${ARTIFACTS} was not saved.`);

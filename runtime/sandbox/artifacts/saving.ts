@@ -5,6 +5,7 @@ import { isShownToModels } from "../../values/media.js";
 import { describeSize } from "../../values/units.js";
 import { ARTIFACTS } from "../mount-paths.js";
 import { type PythonResult, type SavedFile, withNotice } from "../result.js";
+import type { CallQuota } from "./call-quota.js";
 import type { Entry } from "./folder-scan.js";
 import type { StagedFolder } from "./staged-folder.js";
 
@@ -17,13 +18,13 @@ const MAX_SHOWN_IMAGES = 8;
 export async function withSavedFiles(
   result: PythonResult,
   folder: StagedFolder,
-  diskBytes: number,
+  quota: CallQuota,
   ctx: ToolContext,
 ): Promise<PythonResult> {
   const changes: Entry[] = [];
   for await (const entry of folder.changes()) if (changes.push(entry) > MAX_FILES) break;
   const written = changes.filter(({ kind }) => kind === "file").sort((a, b) => compareText(a.path, b.path));
-  const excess = changes.length > MAX_FILES ? `a call may save ${MAX_FILES} files` : excessOf(written, diskBytes);
+  const excess = changes.length > MAX_FILES ? `a call may save ${MAX_FILES} files` : excessOf(written, quota);
   if (excess) return failed(result, [], `Nothing was saved in ${ARTIFACTS}: ${excess}.`);
 
   const files: SavedFile[] = [];
@@ -42,9 +43,11 @@ export async function withSavedFiles(
   return withNotice({ ...result, files }, notice);
 }
 
-function excessOf(files: readonly Entry[], diskBytes: number): string | undefined {
+function excessOf(files: readonly Entry[], quota: CallQuota): string | undefined {
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
-  if (total > diskBytes) return `the files hold ${total} bytes, and a call may save ${describeSize(diskBytes)}`;
+  // An engine that does not ask the quota cuts a file off at the limit.
+  if (quota.hasRefused || (total > 0 && total >= quota.bytes))
+    return `the files of one call must stay under ${describeSize(quota.bytes)}`;
   const large = files.find(({ bytes }) => bytes > MAX_FILE_BYTES);
   return large && `${JSON.stringify(large.path)} is larger than ${describeSize(MAX_FILE_BYTES)}`;
 }
