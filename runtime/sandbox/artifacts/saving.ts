@@ -3,6 +3,7 @@ import { linkPart } from "../../values/artifact-link.js";
 import { compareText } from "../../values/compare-text.js";
 import { isShownToModels } from "../../values/media.js";
 import { describeSize } from "../../values/units.js";
+import { BLOCK_BYTES } from "../files/folder-size.js";
 import { ARTIFACTS } from "../mount-paths.js";
 import { type PythonResult, type SavedFile, withNotice } from "../result.js";
 import type { CallQuota } from "./call-quota.js";
@@ -45,8 +46,8 @@ export async function withSavedFiles(
 
 function excessOf(files: readonly Entry[], quota: CallQuota): string | undefined {
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
-  // An engine that does not ask the quota cuts a file off at the limit.
-  if (quota.hasRefused || (total > 0 && total >= quota.bytes))
+  // An engine that does not ask the quota cuts a file off one block short of the limit.
+  if (quota.hasRefused || (total > 0 && total + BLOCK_BYTES >= quota.bytes))
     return `the files of one call must stay under ${describeSize(quota.bytes)}`;
   const large = files.find(({ bytes }) => bytes > MAX_FILE_BYTES);
   return large && `${JSON.stringify(large.path)} is larger than ${describeSize(MAX_FILE_BYTES)}`;

@@ -98,6 +98,9 @@ def _keeps_files() -> bool:
 
 def _close_needless_files() -> None:
     """A package that looks up its own version leaves the standard library's archive open, in a cache."""
+    with suppress(OSError):
+        # matplotlib makes this folder as it loads, and makes it again whenever it has something to put there.
+        os.rmdir("/tmp/.matplotlib")
     for name in ("importlib.metadata", "importlib_metadata"):
         if name in sys.modules:
             sys.modules[name].MetadataPathFinder().invalidate_caches()
