@@ -9,6 +9,8 @@ const python = pythonAgent({ ...grants, mode: "repl" });
 for (let id = 0; id < sessions; id++) equal(await python.run(job.code, `s${id}`), job.expected);
 
 function megabytesFrom(pid: string): number {
+  const hasEnded = readFileSync(`/proc/${pid}/stat`, "utf8").includes(") Z");
+  if (hasEnded) return 0;
   const [, kilobytes = 0] = /^Pss: +(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8")) ?? [];
   const children = readdirSync(`/proc/${pid}/task`).flatMap(
     (task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? [],

@@ -44,9 +44,7 @@ export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): strin
     ...(artifacts ? [`- ${ARTIFACT_RULES[artifacts]}`] : []),
     `- Environment variables: ${Object.keys(env).join(", ") || "none"}.`,
     `- Clock: ${clock ? "available, in UTC" : "none; asking for the current date or time raises OSError"}.`,
-    ...(packages.length > 0
-      ? [`- Packages: ${packages.map(({ name, version }) => `${name} ${version}`).join(", ")}.`]
-      : []),
+    ...(packages.length > 0 ? [`- Packages: ${describePackages(packages)}.`] : []),
     `- There is no ${lacks}, and packages cannot be installed.`,
     `- Limits: ${bounds.join("; ")}.`,
   ];
@@ -61,4 +59,11 @@ export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): strin
     );
   }
   return lines.join("\n");
+}
+
+/** A native lock may hold several versions of a package, of which the machine's Python decides one. */
+function describePackages(packages: CheckedGrants["packages"]): string {
+  const versions = new Map<string, string>();
+  for (const { name, version } of packages) versions.set(name, versions.has(name) ? name : `${name} ${version}`);
+  return [...versions.values()].join(", ");
 }

@@ -160,6 +160,14 @@ describe.each(["one-shot", "repl"] as const)("/artifacts in %s mode", (mode) => 
     expect([(await runner.turn())[0].output, await runner.names()]).toEqual([{ "a.csv": "whole" }, ["a.csv"]]);
   });
 
+  test("a file that is left open is saved whole", async () => {
+    const runner = analyst(["import csv\nw = csv.writer(open('/artifacts/o.csv', 'w'))\nw.writerows([[1], [2]])"], {
+      mode,
+    });
+    await runner.turn();
+    expect(await runner.text("o.csv")).toBe("1\r\n2\r\n");
+  });
+
   test("an artifact that was replaced or deleted from outside is seen as it now is", async () => {
     const runner = analyst([ALL, ALL], { mode }, await openAt(await newDatabase("sqlite")));
     await runner.turn([file("a.csv", "old"), file("b.csv", "gone")]);
@@ -187,6 +195,27 @@ describe("/artifacts", () => {
     });
     expect(await runner.turn()).toMatchObject([{ files: [{ name: "a.txt" }] }, { files: [] }]);
     expect(await runner.names()).toEqual(["a.txt"]);
+  });
+
+  test("a file that a REPL holds open is still its artifact after a rollback", async () => {
+    const turns = [
+      "f = open('/artifacts/log', 'w')\nf.write('a')",
+      "f.write('lost'); f.flush()\nwhile True: pass",
+      "f.write('b')",
+    ];
+    const runner = analyst(turns, { mode: "repl", limits: { timeoutMs: 1500 } });
+    for (const _ of turns) await runner.turn();
+    expect([await runner.text("log", 0), await runner.text("log", 1)]).toEqual(["a", "ab"]);
+  });
+
+  test("after a restart, an open file goes on or its loss is told", async () => {
+    const store = await openAt(await newDatabase("sqlite"));
+    await analyst(["f = open('/artifacts/log', 'w')\nf.write('a')"], { mode: "repl" }, store).turn();
+    const restarted = analyst(["f.write('b')"], { mode: "repl" }, store);
+    const [{ stderr }] = await restarted.turn();
+    expect([stderr, await restarted.text("log")]).toEqual(
+      ON_ENGINE.engine === "native" ? [expect.stringContaining("made again: f."), "a"] : ["", "ab"],
+    );
   });
 
   test("a read-only folder takes no change", async () => {

@@ -47,5 +47,4 @@ test("the playground draws the example's chart, and downloads its workbook", asy
   const downloading = page.waitForEvent("download");
   await log.getByRole("link", { name: "Download Revenue 2026.xlsx" }).click();
   expect(totalOf(await (await downloading).path())).toBeCloseTo(REVENUE);
-  await page.screenshot({ path: "/tmp/example.png" });
 }, 300_000);

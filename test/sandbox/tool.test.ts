@@ -28,7 +28,7 @@ describe("construction", () => {
   });
 
   test("mount paths are absolute, normal, and clear of the interpreter's folders", () => {
-    expect(["/data", "/a/b", "/library"].filter(mountPathProblem)).toEqual([]);
+    expect(["/data", "/a/b", "/library"].filter((path) => mountPathProblem(path))).toEqual([]);
     expect(["data", "/", "/a/../b", "/a/", "/tmp", "/dev/x"].filter((path) => !mountPathProblem(path))).toEqual([]);
   });
 

@@ -23,10 +23,10 @@ export function callWithArtifacts(
   attempt: (folder: HostFolder) => Promise<Attempt>,
 ): Promise<PythonResult> {
   return staged.lend(ctx.artifacts, async (folder) => {
-    const { root } = folder;
-    if (artifacts !== "read-write") return (await attempt({ root })).result;
+    const copies = { root: folder.root, holdsCopies: true };
+    if (artifacts !== "read-write") return (await attempt(copies)).result;
     const quota = new CallQuota(limits.diskBytes);
-    const { result, finished } = await attempt({ root, quota });
+    const { result, finished } = await attempt({ ...copies, quota });
     if (finished) return withSavedFiles(result, folder, quota, ctx);
     const { done } = await folder.changes().next();
     const unsaved = { ...result, files: [] };

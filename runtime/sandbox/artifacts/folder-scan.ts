@@ -13,6 +13,8 @@ export interface Entry {
   /** `other` is a link, a pipe, a socket, or a folder that lies too deep. */
   readonly kind: "file" | "folder" | "other";
   readonly bytes: number;
+  /** Whether the file has no other name. */
+  readonly isAlone: boolean;
   /** Changes when the file does. */
   readonly signature: string;
 }
@@ -33,11 +35,17 @@ export async function* scanFolder(root: string): AsyncGenerator<Entry> {
 }
 
 export function entryAt(root: string, path: string): Entry {
-  const stats = unlock(join(root, path), 0o400n);
+  const stats = unlock(join(root, path), 0o600n);
   const { ino, size, mtimeNs, ctimeNs } = stats;
   const isFolder = stats.isDirectory() && Buffer.byteLength(path) <= LONGEST_FOLDER_BYTES;
   const kind = stats.isFile() ? "file" : isFolder ? "folder" : "other";
-  return { path, kind, bytes: Number(size), signature: [ino, size, mtimeNs, ctimeNs].join() };
+  return {
+    path,
+    kind,
+    bytes: Number(size),
+    isAlone: stats.nlink === 1n,
+    signature: [ino, size, mtimeNs, ctimeNs].join(),
+  };
 }
 
 /** Native code can take the owner's permissions away, and the host needs them. */

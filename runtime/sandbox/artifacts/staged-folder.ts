@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync } from "node:fs";
-import { mkdir, readFile, rm, utimes, writeFile } from "node:fs/promises";
+import { lstatSync, mkdirSync } from "node:fs";
+import { mkdir, readFile, rm, truncate, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Artifacts, ArtifactVersion } from "../../core/artifacts.js";
 import { inlineData } from "../../core/content.js";
@@ -29,6 +29,8 @@ export class StagedFolder {
   readonly #copies = new Map<string, Copy>();
   /** The names of all of the session's artifacts, as of the last `fill`. */
   #names = new Set<string>();
+  /** Their files are written over and never replaced, because a REPL may hold them open. */
+  #paths = new Set<string>();
 
   get bytes(): number {
     return [...this.#copies.values()].reduce((total, { entry }) => total + entry.bytes, 0);
@@ -41,6 +43,7 @@ export class StagedFolder {
     const paths = artifactPaths(latest.map(({ name }) => name));
     const wanted = new Map(latest.map((version) => [paths.get(version.name), version]));
     this.#names = new Set(paths.keys());
+    this.#paths = new Set(paths.values());
     for (const [path, { of }] of this.#copies) if (!isSame(of, wanted.get(path))) this.#copies.delete(path);
     await this.undoChanges();
     for (const [path, version] of wanted) {
@@ -65,6 +68,7 @@ export class StagedFolder {
       const version = await artifacts.save(name, inlineData(mimeType, content));
       const file = { name, mimeType, bytes: content.length, version };
       this.#names.add(name);
+      this.#paths.add(path);
       saved.set(path, file);
       yield file;
     }
@@ -75,11 +79,13 @@ export class StagedFolder {
     }
   }
 
-  /** Removes every file that is not an artifact's unchanged copy. The next `fill` puts back what is missing. */
+  /** Empties or removes every file that is not an artifact's unchanged copy. The next `fill` puts back what is missing. */
   async undoChanges(): Promise<void> {
     const unchanged = new Set<string>();
     for await (const entry of scanFolder(this.root)) {
       if (this.#isCopy(entry)) unchanged.add(entry.path);
+      else if (entry.kind === "file" && entry.isAlone && this.#paths.has(entry.path))
+        await truncate(hostPath(join(this.root, entry.path)));
       else if (entry.kind !== "folder") await this.#remove(entry.path);
     }
     for (const path of this.#copies.keys()) if (!unchanged.has(path)) this.#copies.delete(path);
@@ -94,12 +100,12 @@ export class StagedFolder {
   async #copy(path: string, version: ArtifactVersion, artifacts: Artifacts): Promise<void> {
     const artifact = await artifacts.load(version.name, version.version);
     const content = artifact && artifactBytes(artifact);
-    if (content === undefined) return;
+    if (content === undefined) return this.#remove(path);
     const file = join(this.root, path);
     // The code may have left an empty folder of this name.
-    await this.#remove(path);
+    if (lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) await this.#remove(path);
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, content, { flag: "wx" });
+    await writeFile(file, content);
     await this.#remember(path, version, artifact?.inlineData?.mimeType ?? "text/plain");
   }
 

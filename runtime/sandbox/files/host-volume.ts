@@ -15,6 +15,8 @@ export interface HostFolder {
   readonly quota?: DiskQuota | undefined;
   /** A folder that is made on first use, with its parents: a session's own subfolder, or the mark in it. */
   readonly madeOnUse?: string | undefined;
+  /** Set when its files are copies that another process makes anew, so that a path alone tells which one was open. */
+  readonly holdsCopies?: boolean | undefined;
 }
 
 /**
@@ -74,7 +76,7 @@ export class HostVolume implements Volume {
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
     // Another file has taken the name since the descriptor's last call.
-    if (inode !== undefined && inode !== stats.ino) throw errnoError("ENOENT");
+    if (inode !== undefined && inode !== stats.ino && !this.#folder.holdsCopies) throw errnoError("ENOENT");
     return this.#opened(fs.openSync(hostPath(target), hostFlags));
   }
 

@@ -1,7 +1,6 @@
 """Runs a call's code in the session's namespace, and reports how it ended."""
 
 import ast
-import gc
 import io
 import linecache
 import os
@@ -10,14 +9,13 @@ from collections.abc import Callable
 from types import CodeType
 from typing import Any, Literal
 
-from . import figures
+from . import figures, open_files
 from .tracebacks import CODE_FILE_PREFIX, describe
 from .values import Unrepresentable, to_json
 
 Ending = Literal["success", "exception", "memory"]
 
 _CO_COROUTINE = 0x80
-_BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
 class Evaluator:
@@ -33,6 +31,8 @@ class Evaluator:
     def run(self, request: Any) -> tuple[Ending, bytes]:
         """The request has `code`, `outputBytes`, perhaps `input`, and `last` if the interpreter ends after it."""
         self._bind_input(request)
+        if figures.folder and not request["last"]:
+            open_files.track()
         ending: Ending = "success"
         output, report = b"null", ""
         try:
@@ -48,9 +48,7 @@ class Evaluator:
         if ending != "memory":
             report += figures.save_left_open()
 
-        # A real interpreter flushes the files that are left open when it exits.
-        left_open = [item for item in gc.get_objects() if type(item) in _BUFFERED_FILES] if request["last"] else []
-        _flush([*left_open, sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
+        open_files.flush([*open_files.left_open(request["last"]), sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
         if report:
             os.write(2, report.encode("utf-8", "backslashreplace"))
         return ending, output
@@ -79,11 +77,3 @@ class Evaluator:
     def _execute(self, code: CodeType) -> object:
         result = eval(code, self.namespace)
         return self._run_coroutine(result) if code.co_flags & _CO_COROUTINE else result
-
-
-def _flush(files: list[Any]) -> None:
-    for file in files:
-        try:
-            file.flush()
-        except Exception:
-            pass  # The code may have closed or replaced it.
