@@ -8,6 +8,7 @@ sandboxes:
     artifacts: read-write
     clock: true
     packages: [pandas, matplotlib, openpyxl]
+    limits: { memory: 1GiB }
 
 agents:
   analyst:

@@ -268,6 +268,7 @@ export const declaration: adk.AppDeclaration = {
           hashes: ["0a10eec6e13ef16b627fabed9a5f2ba61a62b1c67f327305f4e7e412a70b4aec"],
         },
       ],
+      limits: { memoryBytes: 1073741824 },
     },
   },
   agents: {

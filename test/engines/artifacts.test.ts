@@ -9,6 +9,9 @@ import { analyst as anyAnalyst } from "../support/analyst.js";
 import { newDatabase, openAt, storedText } from "../support/stores.js";
 import { folderWith, ON_ENGINE, sandboxWith } from "./harness.js";
 
+// One test mounts the temporary folder, so it gets one that holds little.
+process.env.TMPDIR = folderWith();
+
 const PNG = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010806000000", "hex");
 const ALL = "{str(p)[11:]: p.read_text() for p in __import__('pathlib').Path('/artifacts').rglob('*') if p.is_file()}";
 

@@ -24,6 +24,7 @@ describe("the last expression", () => {
     ],
     ["{(1, 2): 3}", [[[1, 2], 3]]],
     ["class Scalar:\n  def tolist(self): return 1\nScalar()", 1],
+    ["class Series:\n  def tolist(self): return [2]\n  def items(self): return [('a', 2)]\nSeries()", { a: 2 }],
     ["1j", "1j"],
     ["'\\ud800é'", "\ud800é"],
   ])("%j becomes JSON", async (code, expected) => {

@@ -67,3 +67,22 @@ test("data frames and arrays are there after a restart", async () => {
   const code = "table.loc[0, 'v'] = 5\n[table.v.sum(), pd.__name__]";
   expect(await (await replica()).run(code)).toMatchObject({ stderr: "", output: [499_999_500_005, "pandas"] });
 });
+
+test("a Series keeps its labels, repeated ones too", async () => {
+  const code =
+    "import pandas as pd\n[pd.Series(['a', 'b', 'a']).value_counts(), pd.Series([1, None], index=['x', 'x'])]";
+  expect(await sandbox.value(code)).toEqual([
+    { a: 2, b: 1 },
+    [
+      ["x", 1],
+      ["x", "NaN"],
+    ],
+  ]);
+});
+
+test("a figure that a variable holds is not saved again after a restart", async () => {
+  const store = await openAt(await newDatabase("sqlite"));
+  const turn = async (code: string) => (await analyst([code], { ...NATIVE, mode: "repl", packages }, store).turn())[0];
+  expect((await turn(`${PLOT}; figure = plt.gcf()`)).files).toHaveLength(1);
+  expect(await turn("len(figure.axes)")).toMatchObject({ output: 1, files: [] });
+});

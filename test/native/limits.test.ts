@@ -7,7 +7,8 @@ import { setTimeout } from "node:timers/promises";
 import { functionTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { folderWith } from "../sandbox/harness.js";
-import { nativeWith, processesWith } from "./native-sandbox.js";
+import { analyst } from "../support/analyst.js";
+import { NATIVE, nativeWith, processesWith } from "./native-sandbox.js";
 
 const forks = (count: number, child: string) =>
   `import os, time\nfor _ in range(${count}):\n  if os.fork() == 0:\n    ${child}; time.sleep(9); os._exit(0)\ntime.sleep(9)`;
@@ -153,4 +154,25 @@ test("one user's many waiting calls do not hold up another's", async () => {
   expect([await sandbox.value("1", { userId: "modest" }), waiting]).toEqual([1, places]);
   gate.emit("open");
   expect(await Promise.all(calls)).toHaveLength(places + 4);
+});
+
+test("a session that is past its disk limit saves no empty artifact", async () => {
+  const fill = "for n in range(3): open(f'/out/{n}', 'w').write('x' * 50_000)";
+  const mounts = { "/out": { from: folderWith(), access: "read-write" } } as const;
+  const runner = analyst([fill, "open('/artifacts/a', 'w').write('x')"], {
+    ...NATIVE,
+    mounts,
+    limits: { diskBytes: 2 ** 16 },
+  });
+  await runner.turn();
+  expect(await runner.turn()).toMatchObject([
+    { status: "failed", files: [], stderr: expect.stringContaining("disk limit") },
+  ]);
+});
+
+test("a rollback says that it has ended the session's threads", async () => {
+  const repl = nativeWith({ mode: "repl" });
+  await repl.value("x = 1");
+  expect((await repl.run("import os; os.abort()")).stderr).toContain("threads have ended");
+  expect(await repl.run("x")).toMatchObject({ output: 1, stderr: "" });
 });

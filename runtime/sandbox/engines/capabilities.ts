@@ -28,7 +28,7 @@ export const CAPABILITIES = {
   },
   native: {
     language: "python",
-    runs: "CPython on Linux, with its standard library",
+    runs: "CPython on Linux, with its standard library, threads, and subprocesses that end with their call",
     lacks: "network",
     maxMemoryBytes: 2 ** 40,
     withholdsClock: false,

@@ -13,10 +13,10 @@ export const PYTHON = `${ENVIRONMENT}/bin/python3`;
 export const GUEST = `${ENVIRONMENT}/guest`;
 export const SOCKET = "/host/socket";
 
-/** Programs, shared libraries and time zones. The rest of `/usr` and `/etc` may hold the host's secrets. */
+/** Programs, shared libraries, fonts and time zones. The rest of `/usr` and `/etc` may hold the host's secrets. */
 const SYSTEM = [
   ...["/usr/bin", "/usr/lib", "/usr/lib64", "/bin", "/lib", "/lib64"],
-  ...["/usr/share/zoneinfo", "/etc/ld.so.cache", "/etc/alternatives"],
+  ...["/usr/share/fonts", "/usr/share/zoneinfo", "/etc/ld.so.cache", "/etc/alternatives"],
 ];
 const USER = "1000";
 

@@ -14,6 +14,9 @@ import { inTurn } from "./turns.js";
 type NativeImage = PickledImage<LiveSession>;
 type Answer = EngineOutcome<NativeImage> | UnusableImage;
 
+const THREADS_ENDED =
+  "The session's threads have ended. An earlier pool or DuckDB connection may now hang; if one does, pass reset: true.";
+
 export function createEngine(grants: CheckedGrants): Engine<NativeImage> {
   return new NativeEngine(grants);
 }
@@ -101,8 +104,9 @@ class NativeEngine implements Engine<NativeImage> {
     host: EngineHost,
   ): Promise<EngineOutcome<NativeImage>> {
     const report = await this.#runCode(live.cell, request, host);
-    live.hasChanged ||= report.ending === "success" || report.ending === "exception";
-    const { notice } = live;
+    const finished = report.ending === "success" || report.ending === "exception";
+    live.hasChanged ||= finished;
+    const notice = finished ? live.notice : [...(live.notice ? [live.notice] : []), THREADS_ENDED].join("\n");
     // A cancelled call has no result to carry it.
     if (report.ending !== "cancelled") live.notice = undefined;
     return { ...report, notice, image: live.image };

@@ -39,6 +39,12 @@ def save_left_open() -> str:
     return report
 
 
+def settle_restored() -> None:
+    """A figure that is unpickled seems to have changed, though its own call has dealt with it."""
+    for figure in _open_figures() if _pyplot else []:
+        _settle(figure)
+
+
 class _PyplotFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> Any:
         if name != _PYPLOT:

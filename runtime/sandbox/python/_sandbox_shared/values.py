@@ -3,7 +3,8 @@
 Tuples, sets and other collections are arrays; sets are sorted where they can be. Dataclasses are objects, and
 enums are their values. Dates and times are ISO strings. What a JSON number cannot hold is a string: decimals,
 fractions, integers beyond 2**53, "NaN" and "Infinity". Bytes are `{"base64": ...}`. Keys that are not strings are
-written as strings, unless that would confuse two of them: the mapping is then an array of pairs.
+written as strings, unless that would confuse two of them: the mapping is then an array of pairs. A pandas Series is
+a mapping from its labels.
 """
 
 from binascii import b2a_base64
@@ -99,6 +100,9 @@ class _Converter:
             from dataclasses import fields
 
             return {field.name: self.convert(getattr(value, field.name)) for field in fields(value)}
+        if hasattr(kind, "tolist") and hasattr(kind, "items"):
+            # A pandas Series would lose its labels as a list.
+            return self._mapping(value)
         if hasattr(kind, "tolist"):
             return self.convert(value.tolist())
         if self._describe_others:

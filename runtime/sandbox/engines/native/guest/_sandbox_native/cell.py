@@ -4,6 +4,7 @@ import os
 import re
 import resource
 import stat
+from contextlib import suppress
 from typing import Any
 
 from . import linux
@@ -88,11 +89,13 @@ def cover(path: str) -> None:
     if (fd := _open_exactly(path)) is None:
         return
     mode, target = os.fstat(fd).st_mode, f"/proc/self/fd/{fd}"
-    if stat.S_ISDIR(mode) and not (stat.S_IMODE(mode) == 0 and os.path.ismount(path)):
-        linux.mount("tmpfs", target, "mode=0,size=4k")
-        linux.make_read_only(path, recursive=False)
-    elif stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
-        linux.bind("/dev/null", target)
+    # The host may remove it at any moment.
+    with suppress(FileNotFoundError):
+        if stat.S_ISDIR(mode) and not (stat.S_IMODE(mode) == 0 and os.path.ismount(path)):
+            linux.mount("tmpfs", target, "mode=0,size=4k")
+            linux.make_read_only(path, recursive=False)
+        elif stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+            linux.bind("/dev/null", target)
     os.close(fd)
 
 

@@ -38,6 +38,7 @@ class DiskMeter:
             # A session that is already past its limit may still run, to make room.
             self._allowed = max(self._limit, self._kept_bytes(False))
             self.is_full = self._allowed > self._limit
+        self._began_full = self.is_full
 
     @property
     def largest_file(self) -> int | None:
@@ -53,6 +54,9 @@ class DiskMeter:
         nameless = self._nameless_bytes()
         kept = self._kept_bytes(has_forked)
         self.is_full = kept > self._limit
+        if at_end and self._began_full and self._size("artifacts") != self._artifacts_before:
+            # No file could grow, so those that the call wrote are cut short.
+            return True
         artifacts = 0 if at_end else self._size("artifacts") - self._artifacts_before
         return kept + nameless > self._allowed or artifacts + nameless > self._limit + 2**20
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from _sandbox_shared import figures
 from _sandbox_shared.encoding import decode, encode
 from _sandbox_shared.evaluation import Evaluator
 from _sandbox_shared.tracebacks import CODE_FILE_PREFIX
@@ -107,6 +108,7 @@ def load(evaluator: Evaluator, saved: bytes) -> list[str]:
     for name, end in index["variables"]:
         pickles[name], start = view[start:end], end
     lost = _load_variables(pickles, evaluator.namespace)
+    figures.settle_restored()
     linecache.cache.update({name: tuple(entry) for name, entry in index["sources"].items()})
     evaluator.call_count = index["calls"]
     evaluator.bound_input = evaluator.namespace.get("input") if index["isInputBound"] else None
