@@ -9,6 +9,7 @@ import {
   loopAgent,
   type ModelAgentOptions,
   modelAgent,
+  pythonTool,
   Runner,
   type ScriptedReply,
   type Store,
@@ -37,6 +38,9 @@ export async function* suite(): AsyncIterable<Row> {
       return [
         await tenfold("A tool result of 100,000 rows, on SQLite", 100_000, (rows) => largeResult(rows, store)),
         await tenfold("An attachment of 20,000 kB, on SQLite", 20_000, (size) => attachment(size, store)),
+        await tenfold("A CSV of 50,000 kB, attached and copied by Python, on SQLite", 50_000, (size) =>
+          copiedFile(size, store),
+        ),
         await tenfold("A cold turn in a session of 10,000 events, on SQLite", 10_000, (size) => coldTurn(size, store)),
         await tenfold("Listing 5,000 sessions with their state, on SQLite", 5000, (size) => listing(size, store)),
         await tenfold("`adk-gen test` on 200 agents, types and tests", 200, (size) => bigSpec(size, dir)),
@@ -93,6 +97,19 @@ function largeResult(length: number, store: Store): Contender {
 function attachment(kilobytes: number, store: Store): Contender {
   const message = content("user", inlineData("image/png", Buffer.alloc(kilobytes * 1000, 7)));
   return turnOf(scripted("a", [DONE]), 1, store, message);
+}
+
+function copiedFile(kilobytes: number, store: Store): Contender {
+  const code = "import shutil\nshutil.copyfile('/artifacts/in.csv', '/artifacts/out.csv')";
+  const tools = [pythonTool({ name: "python", artifacts: "read-write" })];
+  const agent = scripted("a", [{ call: "python", args: { code } }, { echo: true }], { tools });
+  const runner = new Runner({ appName: "app", agent, store });
+  const message = content("user", inlineData("text/csv", Buffer.alloc(kilobytes * 1000, "1,2\n"), "in.csv"));
+  return () =>
+    timed(async () => {
+      const { text } = await runner.ask({ userId: "u", sessionId: randomUUID(), message });
+      equal(JSON.parse(text).files[0].bytes, kilobytes * 1000);
+    });
 }
 
 async function coldTurn(eventCount: number, store: Store): Promise<Contender> {
