@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import DEVNULL
 from time import perf_counter
 
 from jupyter_client.blocking.client import BlockingKernelClient
@@ -21,7 +22,7 @@ def run_cell(client: BlockingKernelClient, code: str) -> object:
 def in_new_kernel(code: str) -> tuple[object, float]:
     """The time ends with the result, and leaves out the shutdown."""
     start = perf_counter()
-    manager, client = start_new_kernel()
+    manager, client = start_new_kernel(stderr=DEVNULL)
     result = run_cell(client, code), perf_counter() - start
     client.stop_channels()
     manager.shutdown_kernel(now=True)
@@ -42,7 +43,7 @@ def in_this_process(code: str) -> tuple[object, float]:
 
 
 def kernel_megabytes(code: str) -> float:
-    manager, client = start_new_kernel()
+    manager, client = start_new_kernel(stderr=DEVNULL)
     run_cell(client, code)
     rollup = Path(f"/proc/{manager.provisioner.pid}/smaps_rollup").read_text()
     client.stop_channels()
@@ -58,7 +59,7 @@ RUNNERS: dict[str, Callable[[str], tuple[object, float]]] = {
 
 warm_client: BlockingKernelClient
 if sys.argv[1] == "warm kernel":
-    warm_manager, warm_client = start_new_kernel()
+    warm_manager, warm_client = start_new_kernel(stderr=DEVNULL)
 
 for line in sys.stdin:
     job = json.loads(line)
