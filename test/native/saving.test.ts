@@ -90,7 +90,7 @@ test("an evicted session comes back from the store, also when its first call is 
   await replica.run("x = 1; numbers = (n for n in [1])");
   await replica.run("x = 2", { sessionId: "other" });
   expect((await replica.run("x = 3; import os; os._exit(1)")).stderr).toMatch(
-    /made again: numbers\.\n.*exited with code 1/,
+    /made again: numbers\.\n.*threads have ended.*\n.*exited with code 1/,
   );
   expect(await replica.run("x")).toMatchObject({ output: 1, stderr: "" });
 });
