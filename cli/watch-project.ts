@@ -1,4 +1,5 @@
 import { relative, resolve, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { watch } from "chokidar";
 import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
@@ -16,8 +17,9 @@ export async function watchProject(
 ): Promise<() => Promise<void>> {
   const specDir = resolve(project.dir, project.folders.spec);
   const read = new Set<string>();
+  /** What a build found in each file that was not yet watched. It may change before the watch begins. */
+  const firstRead = new Map<string, unknown>();
   const watcher = watch(specDir, {
-    ignoreInitial: true,
     ignored: (path) =>
       !read.has(path) && path.startsWith(specDir + sep) && relative(specDir, path).split(sep).some(isHidden),
   });
@@ -27,8 +29,12 @@ export async function watchProject(
       const file = resolve(project.dir, path);
       const isNew = !read.has(file);
       read.add(file);
-      if (isNew && !SPEC_FILE.test(file)) watcher.add(file);
-      return project.read(path);
+      const found = project.read(path);
+      if (isNew && !SPEC_FILE.test(file)) {
+        firstRead.set(file, found);
+        watcher.add(file);
+      }
+      return found;
     },
   };
   // A build may wait on the index, and the next must not overtake it.
@@ -43,13 +49,20 @@ export async function watchProject(
     clearTimeout(timer);
     timer = setTimeout(attempt, SETTLE_MS);
   };
-  watcher.on("all", (_, path) => changed(path)).on("error", (error) => notice(`error: ${messageOf(error)}`));
+  watcher.on("error", (error) => notice(`error: ${messageOf(error)}`));
   // Chokidar drops a change that follows another within 50 ms, but still shows it here.
   watcher.on("raw", (_, name, details) => {
     const { watchedPath = "" } = details as { watchedPath?: string };
     for (const path of [watchedPath, resolve(watchedPath, name ?? "")]) changed(path);
   });
   await new Promise<void>((ready) => watcher.once("ready", () => ready()));
+  // Chokidar reports a file as added once it is watched.
+  watcher.on("all", (event, path) => {
+    const isAsRead =
+      event === "add" && firstRead.has(path) && isDeepStrictEqual(firstRead.get(path), project.read(path));
+    firstRead.delete(path);
+    if (!isAsRead) changed(path);
+  });
   attempt();
   return async () => {
     await building;
