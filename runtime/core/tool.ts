@@ -13,9 +13,11 @@ export interface ToolDeclaration {
   readonly response?: JsonSchema | undefined;
 }
 
+export type Language = "python" | "javascript";
+
 /** What a runner and a tracer must know of a sandbox. */
 export interface SandboxOutline {
-  readonly language: "python";
+  readonly language: Language;
   readonly mode: "one-shot" | "repl";
   /** `root` is the real path of the host folder. */
   readonly mounts: readonly {

@@ -1,6 +1,7 @@
 import { describeDuration, describeSize } from "../values/units.js";
 import type { CheckedGrants } from "./checked-grants.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
+import type { HostDeclaration } from "./functions/host-declaration.js";
 import type { MountAccess, SandboxMode } from "./grants.js";
 import { ARTIFACTS } from "./mount-paths.js";
 import { pythonStubs } from "./python/stubs.js";
@@ -19,8 +20,12 @@ const ARTIFACT_RULES: Readonly<Record<MountAccess, string>> = {
 };
 
 /** What a model is told about a sandbox. It names environment variables, and never shows a value or a host path. */
-export function describeSandbox(mode: SandboxMode, grants: CheckedGrants): string {
-  const { mounts, artifacts, env, clock, functions, packages, limits } = grants;
+export function describeSandbox(
+  mode: SandboxMode,
+  grants: CheckedGrants,
+  functions: readonly HostDeclaration[],
+): string {
+  const { mounts, artifacts, env, clock, packages, limits } = grants;
   const { runs, lacks } = CAPABILITIES[grants.engine];
   const granted = artifacts ? [...mounts, { path: ARTIFACTS, access: artifacts }] : mounts;
   const folders = [

@@ -3,6 +3,7 @@
 import type { Json } from "../core/json.js";
 import type { BaseStore } from "../core/store.js";
 import type { HostFolder } from "./files/host-volume.js";
+import type { FunctionReply } from "./functions/exchange.js";
 import type { Image, ImageCodec, Loss } from "./images/image.js";
 
 /** Runs the code of one sandbox, under the grants that it was opened with. It keeps nothing of any session. */
@@ -48,9 +49,6 @@ export interface EngineHost {
  * The engine aborts `signal` as soon as the code is stopped, for whatever reason.
  */
 export type FunctionCaller = (call: string, signal: AbortSignal) => Promise<FunctionReply>;
-
-/** Python raises `TypeError` for `arguments`, and `HostFunctionError` for `failed`. */
-export type FunctionReply = { value: Json } | { error: "arguments" | "failed"; message: string };
 
 export interface CapturedOutput {
   readonly stdout: string;

@@ -5,7 +5,7 @@ import type { Tool } from "../core/tool.js";
 import { callInner } from "../tools/inner-call.js";
 import { isRecord, setOwn } from "../values/json.js";
 import type { CheckedGrants } from "./checked-grants.js";
-import type { FunctionReply } from "./engine.js";
+import type { FunctionReply } from "./functions/exchange.js";
 import { positionalCount, pythonParameterName } from "./python/names.js";
 
 /** The host functions of one call of a sandbox. */

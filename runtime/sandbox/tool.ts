@@ -64,7 +64,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
 
   return {
     name,
-    description: describeSandbox(mode, grants),
+    description: describeSandbox(mode, grants, grants.functions),
     parameters,
     response: resultSchema(artifacts === "read-write"),
     scopes: ["code:execute"],

@@ -1,6 +1,8 @@
+import type { Language } from "../../core/tool.js";
+
 /** What an engine can do. It is plain data, since the build and a tool's description need it before any engine loads. */
 export interface Capabilities {
-  readonly language: "python";
+  readonly language: Language;
   /** What it runs, as a model is told. */
   readonly runs: string;
   /** What its code cannot use, as a model is told. */
@@ -10,7 +12,9 @@ export interface Capabilities {
   /** Whether it can keep the date and time from the code. */
   readonly withholdsClock: boolean;
   /** What a locked package is: one wheel for every machine, or a release from which each machine takes its own. */
-  readonly locks: "wheels" | "releases";
+  readonly locks: "wheels" | "releases" | "nothing";
+  /** Whether its code can wait for approval. */
+  readonly pauses: boolean;
   /** Where no mount may lie, beside the folders that every engine has. */
   readonly systemFolders: readonly string[];
 }
@@ -24,6 +28,7 @@ export const CAPABILITIES = {
     maxMemoryBytes: 4032 * 2 ** 20,
     withholdsClock: true,
     locks: "wheels",
+    pauses: true,
     systemFolders: [],
   },
   native: {
@@ -33,7 +38,18 @@ export const CAPABILITIES = {
     maxMemoryBytes: 2 ** 40,
     withholdsClock: false,
     locks: "releases",
+    pauses: false,
     systemFolders: ["/bin", "/etc", "/lib64", "/proc", "/sys", "/usr"],
+  },
+  quickjs: {
+    language: "javascript",
+    runs: "modern JavaScript, and TypeScript with its types stripped",
+    lacks: "network, subprocess or Node global",
+    maxMemoryBytes: 4032 * 2 ** 20,
+    withholdsClock: true,
+    locks: "nothing",
+    pauses: true,
+    systemFolders: [],
   },
 } as const satisfies Record<string, Capabilities>;
 

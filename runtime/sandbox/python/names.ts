@@ -36,7 +36,15 @@ export function hostFunctionNameProblem(name: string): string | undefined {
   return undefined;
 }
 
-/** The name under which Python passes a parameter: a keyword such as `from` is `from_`, as PEP 8 has it. */
+/** The nearest identifier. A keyword such as `from` is `from_`, as PEP 8 has it, and `get-sum` is `get_sum`. */
+export function pythonIdentifierFor(name: string): string {
+  if (isPythonIdentifier(name)) return name;
+  const word = name.normalize("NFKC").replace(/\P{XID_Continue}/gu, "_");
+  if (PYTHON_KEYWORDS.has(word)) return `${word}_`;
+  return isPythonIdentifier(word) ? word : `_${word}`;
+}
+
+/** The name under which Python passes a parameter. */
 export function pythonParameterName(name: string): string {
   return PYTHON_KEYWORDS.has(name) ? `${name}_` : name;
 }
