@@ -16,7 +16,7 @@ export const CATALOGUE = {
   "invalid-name": ["error", "A name holds characters that it cannot, or is reserved."],
   "name-collision": ["error", "Two things share a name, in the spec or in the generated code."],
   "invalid-tool-name": ["error", "A provider would refuse this name for a tool."],
-  "invalid-python-name": ["error", "Python could not use this name for a host function or its parameter."],
+  "invalid-python-name": ["error", "Python could not use this name for a host function."],
   "type-syntax": ["error", "A type string cannot be read."],
   "unknown-type": ["error", "No type has this name."],
   "unknown-function": ["error", "No function has this name."],
@@ -42,7 +42,7 @@ export const CATALOGUE = {
     "error",
     "A read-write mount covers or lies inside the spec folder, the generated folder, `node_modules`, the package cache or a local wheel.",
   ],
-  "approval-in-sandbox": ["error", "A sandbox lists a function that needs approval, where nobody could be asked."],
+  "approval-in-sandbox": ["error", "A sandbox lists something that may need approval, and its engine cannot pause."],
   "parallel-save-conflict": ["error", "Parallel branches save to one key."],
   "save-type-mismatch": ["error", "An agent's answer does not fit the type of the key that it is saved as."],
   "invalid-requirement": [

@@ -1,20 +1,9 @@
 // All of a spec's text reaches generated files through here, so that it stays text.
 
-/** Control characters, line separators and direction marks: each can change how a file parses, or how it reads in review. */
-const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}\ufeff]/gu;
+import { docLine, memberName } from "../../runtime/sandbox/javascript/escape.js";
+import { printable, stringLiteral } from "../../runtime/values/printable.js";
 
-function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
-export function stringLiteral(text: string): string {
-  return printable(JSON.stringify(text));
-}
-
-/** Writes a property's name for a type, with quotes unless it is an identifier. */
-export function memberName(name: string): string {
-  return /^[A-Za-z_$][\w$]*$/.test(name) ? name : stringLiteral(name);
-}
+export { memberName, stringLiteral };
 
 /** A property's name in an object literal, where a plain `__proto__` would set the prototype. */
 export function literalKey(name: string): string {
@@ -24,14 +13,6 @@ export function literalKey(name: string): string {
 /** The `docs` of a ts-morph structure, which ts-morph writes as they are. */
 export function docsOf(text: string | undefined): string[] {
   return text ? [text.split("\n").map(docLine).join("\n")] : [];
-}
-
-/** A leading `@` is escaped, since `@ts-ignore` and its kin act even in a doc comment. */
-function docLine(line: string): string {
-  return printable(line.replaceAll("\t", "  "))
-    .replaceAll("*/", "*\\/")
-    .replace(/^([\s/*]*)@/, "$1\\@")
-    .trimEnd();
 }
 
 /** Escapes prose as one line of Markdown, which is safe both inside and outside a table. */

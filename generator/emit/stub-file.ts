@@ -1,4 +1,4 @@
-import { pythonStubs } from "../../runtime/sandbox/python/stubs.js";
+import { LANGUAGES } from "../../runtime/sandbox/languages.js";
 import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
@@ -26,10 +26,9 @@ export function emitStubs(spec: Spec): string | undefined {
         response: response && withDefinitions(response, schemas.definitions),
       };
     });
-  const { typingImports, definitions } = pythonStubs(functions);
+  const { imports, definitions } = LANGUAGES.python.stubs(functions);
   return renderTemplate("stubs.pyi", {
     header: headerFor(spec.file),
-    typingImports: typingImports.join(", "),
-    definitions,
+    statements: [...imports, ...definitions],
   });
 }

@@ -3,8 +3,8 @@ import type { CheckedGrants } from "./checked-grants.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import type { HostDeclaration } from "./functions/host-declaration.js";
 import type { MountAccess, SandboxMode } from "./grants.js";
+import { LANGUAGES } from "./languages.js";
 import { ARTIFACTS } from "./mount-paths.js";
-import { pythonStubs } from "./python/stubs.js";
 
 const MODES: Readonly<Record<SandboxMode, string>> = {
   "one-shot": "Each call starts in a clean interpreter: no variable, import or file in /tmp is kept.",
@@ -59,7 +59,7 @@ export function describeSandbox(
       "These functions are already defined. Call them without `import` or `await`. They raise TypeError for bad " +
         "arguments and HostFunctionError when they fail. The types are for reference: values are plain dicts and lists.",
       "```python",
-      pythonStubs(functions).definitions.join("\n\n"),
+      LANGUAGES.python.stubs(functions).definitions.join("\n\n"),
       "```",
     );
   }

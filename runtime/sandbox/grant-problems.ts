@@ -1,12 +1,12 @@
 // The one check of a sandbox's grants. It does no I/O, so the build, the constructors and the runner all share it.
 
 import { isWheel } from "../../packaging/locked-wheel.js";
-import { CAPABILITIES, DEFAULT_ENGINE } from "./engines/capabilities.js";
+import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
 import type { Grants, Mount } from "./grants.js";
 import { limitProblem } from "./limits.js";
 import { mountDanger, type ProtectedPaths } from "./mount-danger.js";
 import { ARTIFACTS, isWithin, mountPathProblem } from "./mount-paths.js";
-import { hostFunctionNameProblem, isPythonIdentifier, pythonParameterName } from "./python/names.js";
+import { pythonNameProblem, pythonParameterName } from "./python/names.js";
 
 /** What the check reads of a host function. */
 export interface FunctionFacts {
@@ -55,7 +55,7 @@ export function* grantProblems(facts: GrantFacts, guarded: ProtectedPaths): Gene
   yield* engineProblems(facts);
   yield* mountProblems(mounts, artifacts ? [ARTIFACTS] : [], CAPABILITIES[engine].systemFolders, guarded);
   yield* envProblems(env);
-  for (const [index, host] of functions.entries()) yield* functionProblems(host, ["functions", index]);
+  for (const [index, host] of functions.entries()) yield* functionProblems(host, engine, ["functions", index]);
   yield* repeats("functions", "host function", functions);
   yield* repeats("packages", "package", packages.filter(isWheel));
   for (const [key, value] of Object.entries(limits)) {
@@ -115,23 +115,20 @@ function* envProblems(env: Readonly<Record<string, unknown>>): Generator<GrantPr
   }
 }
 
-function* functionProblems(host: FunctionFacts, at: GrantProblem["at"]): Generator<GrantProblem> {
+function* functionProblems(host: FunctionFacts, engine: EngineName, at: GrantProblem["at"]): Generator<GrantProblem> {
   const name = JSON.stringify(host.name);
-  const problem = host.isSandbox ? "is a sandbox" : hostFunctionNameProblem(host.name);
+  const problem = host.isSandbox ? "is a sandbox" : pythonNameProblem(host.name);
   if (problem) {
     yield { code: "invalid-python-name", at, message: `${name} ${problem}, so it cannot name a host function` };
   }
-  if (host.needsApproval) {
-    const message = `${name} needs approval, and nobody can be asked while Python runs; list it under an agent's tools instead`;
+  if (host.needsApproval && !CAPABILITIES[engine].pauses) {
+    const message = `${name} needs approval, and code on the ${engine} engine cannot wait for it; list it under an agent's tools, or use another engine`;
     yield { code: "approval-in-sandbox", at, message };
   }
   const inPython = host.parameters.map(pythonParameterName);
   for (const [index, parameter] of inPython.entries()) {
     const key = { at: [...at, "parameters", index], inKey: true };
-    if (!isPythonIdentifier(parameter)) {
-      const message = `${JSON.stringify(parameter)} is not a Python identifier, so it cannot name a host function's parameter`;
-      yield { code: "invalid-python-name", ...key, message };
-    } else if (inPython.indexOf(parameter) < index) {
+    if (inPython.indexOf(parameter) < index) {
       yield { code: "name-collision", ...key, message: `two parameters would be ${parameter} in Python` };
     }
   }

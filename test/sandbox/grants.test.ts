@@ -31,10 +31,9 @@ describe.each([
   ["replExecutor", replExecutor],
 ])("%s refuses what the build refuses", (_, create) => {
   test.each([
-    ["needs approval", host({ approval: "always" })],
-    ["needs approval", host({ approval: () => false })],
+    ["needs approval", { engine: "native", clock: true, ...host({ approval: "always" }) }],
+    ["needs approval", { engine: "native", clock: true, ...host({ approval: () => false }) }],
     ["is a sandbox", { functions: [pythonTool({ name: "inner" })] }],
-    ['"per-day" is not a Python identifier', taking("per-day")],
     ["two parameters would be from_", taking("from", "from_")],
     ["/data and /data/raw overlap", { mounts: { "/data": data, "/data/raw": data } }],
     ["rewrite node_modules", writable("node_modules/new")],

@@ -29,7 +29,7 @@ export function isPythonIdentifier(name: string): boolean {
 }
 
 /** Why Python cannot call a host function by this name, or `undefined` when it can. */
-export function hostFunctionNameProblem(name: string): string | undefined {
+export function pythonNameProblem(name: string): string | undefined {
   if (PYTHON_KEYWORDS.has(name)) return "is a Python keyword";
   if (!isPythonIdentifier(name)) return "is not a Python identifier";
   if (PYTHON_BUILTINS.has(name) || /^__.*__$/.test(name)) return "is a Python builtin";
@@ -44,9 +44,22 @@ export function pythonIdentifierFor(name: string): string {
   return isPythonIdentifier(word) ? word : `_${word}`;
 }
 
-/** The name under which Python passes a parameter. */
+/** The name under which Python passes a parameter, unless another of the function's has it. */
 export function pythonParameterName(name: string): string {
-  return PYTHON_KEYWORDS.has(name) ? `${name}_` : name;
+  return pythonIdentifierFor(name);
+}
+
+/** The distinct keyword by which Python passes each of a function's parameters, in their order. An identifier is its own. */
+export function pythonParameterNames(names: readonly string[]): Map<string, string> {
+  const taken = new Set(names.filter(isPythonIdentifier));
+  return new Map(
+    names.map((name) => {
+      let keyword = pythonIdentifierFor(name);
+      while (keyword !== name && taken.has(keyword)) keyword += "_";
+      taken.add(keyword);
+      return [name, keyword];
+    }),
+  );
 }
 
 /** How many parameters may be given by position: Python allows none after an optional one is followed by a required one. */

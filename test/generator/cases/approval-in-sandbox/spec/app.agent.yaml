@@ -4,6 +4,6 @@ functions:
   pay: { approval: always }
   refund: { approval: { when: is_large } }
 sandboxes:
-  python: { functions: [pay, refund] }
+  python: { engine: native, clock: true, functions: [pay, refund] }
 agents:
   main: { instruction: Help., tools: [python] }
