@@ -4,14 +4,24 @@ import { synonymsOf } from "./search-synonyms.js";
 import { compoundsOf, lettersOf, termOf, withoutStopWords, wordsOf } from "./search-terms.js";
 
 /** What a term counts for, by where a function has it. The summary is the first sentence of the description. */
-const PLACE = { name: 1, group: 0.8, summary: 0.75, details: 0.5 };
+const PLACE = { name: 1, group: 0.8, summary: 0.9, details: 0.65 };
 /** What a term counts for, by how it stands to a word of the query. */
 const LIKENESS = { same: 1, synonym: 0.7, near: 0.6, compound: 0.5 };
-/** What a function gains when the query holds all of its name: in any form, and to the letter, as with a plural. */
-const WHOLE_NAME = { meant: 0.3, written: 0.15 };
+/**
+ * What a function gains when the query leaves out nothing of its name, or of its summary. That puts "Create an order"
+ * before "Create a note on an order". A name that is written to the letter gains more, which tells a plural apart.
+ */
+const WHOLE = { name: 1, summary: 1, written: 0.15 };
 const INDEXED_CHARACTERS = 1000;
 
 type Weights<Key> = Map<Key, number>;
+
+/** What a function is known by: the terms of its name and of its summary, and the words of its name. */
+interface Titles {
+  readonly name: readonly string[];
+  readonly summary: readonly string[];
+  readonly written: readonly string[];
+}
 
 /**
  * Ranks functions by words. A word counts once for a function, at its best place and likeness. Summing over the places,
@@ -19,7 +29,7 @@ type Weights<Key> = Map<Key, number>;
  * `get_order` from `cancel_order`.
  */
 export class SearchIndex {
-  readonly #names = new Map<HostDeclaration, readonly string[]>();
+  readonly #titles = new Map<HostDeclaration, Titles>();
   readonly #byLetters = new Map<string, HostDeclaration[]>();
   readonly #places = new Map<string, Weights<HostDeclaration>>();
   /** Each word with its term. A typo is near a word, and often far from that word's stem. */
@@ -31,7 +41,7 @@ export class SearchIndex {
       const name = wordsOf(declared.name);
       const text = description.trim().slice(0, INDEXED_CHARACTERS);
       const [summary = "", ...details] = text.split(/[.!?]\s|[。\n]/);
-      this.#names.set(declared, name);
+      this.#titles.set(declared, { written: name, name: termsOf(name), summary: termsOf(wordsOf(summary)) });
       for (const letters of new Set([name.join(""), lettersOf(pathOf(declared))])) {
         this.#byLetters.set(letters, [...this.named(letters), declared]);
       }
@@ -57,12 +67,17 @@ export class SearchIndex {
     for (const terms of readings) {
       for (const [declared, score] of this.#match(terms)) scores.set(declared, (scores.get(declared) ?? 0) + score);
     }
-    const meantTerms = new Set(readings.flatMap((terms) => [...terms.keys()]));
-    for (const [declared, score] of scores) {
-      const name = this.#names.get(declared) ?? [];
-      const meant = share(withoutStopWords(name), (word) => meantTerms.has(termOf(word)));
-      const written = share(name, (word) => words.includes(word));
-      scores.set(declared, score * (1 + WHOLE_NAME.meant * meant + WHOLE_NAME.written * written));
+    const meant: Weights<string> = new Map();
+    for (const [term, likeness] of readings.flatMap((terms) => [...terms])) raise(meant, term, likeness);
+    const likenessOf = (term: string): number => meant.get(term) ?? 0;
+    for (const [declared, { name, summary, written }] of this.#titles) {
+      const score = scores.get(declared);
+      if (score === undefined) continue;
+      const gain =
+        WHOLE.name * mean(name.map(likenessOf)) +
+        WHOLE.summary * mean(summary.map(likenessOf)) +
+        WHOLE.written * mean(written.map((word) => Number(words.includes(word))));
+      scores.set(declared, score * (1 + gain));
     }
     return scores;
   }
@@ -100,7 +115,7 @@ export class SearchIndex {
       for (const [declared, place] of this.#places.get(term) ?? []) raise(matches, declared, place * likeness);
     }
     const total = [...matches.values()].reduce((sum, weight) => sum + weight, 0);
-    const rarity = Math.log(1 + this.#names.size / Math.max(total, 1));
+    const rarity = Math.log(1 + this.#titles.size / Math.max(total, 1));
     return [...matches].map(([declared, weight]) => [declared, weight * rarity]);
   }
 }
@@ -109,8 +124,12 @@ function raise<Key>(weights: Weights<Key>, key: Key, weight: number): void {
   weights.set(key, Math.max(weights.get(key) ?? 0, weight));
 }
 
-function share(words: readonly string[], holds: (word: string) => boolean): number {
-  return words.filter(holds).length / Math.max(words.length, 1);
+function mean(numbers: readonly number[]): number {
+  return numbers.reduce((sum, number) => sum + number, 0) / Math.max(numbers.length, 1);
+}
+
+function termsOf(words: readonly string[]): string[] {
+  return withoutStopWords(words).map(termOf);
 }
 
 /** Two letters that changed places are two edits, but one slip. */

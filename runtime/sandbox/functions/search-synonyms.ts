@@ -29,7 +29,7 @@ const SYNONYMS = `
   user person member people someone
   customer client
   supplier vendor
-  company organization org business
+  company organization organisation org business
   employee staff worker
   issue bug ticket
   comment note remark

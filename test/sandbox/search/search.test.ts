@@ -37,6 +37,11 @@ describe("ranking", () => {
     expect(firstTwo).toEqual(["crm.close_deal", "office.wipe_device"]);
   });
 
+  test("a summary that says no more than the query comes before one that does", () => {
+    const pair = [declared("op1", "Create a note on an order."), declared("op2", "Create an order.")];
+    expect(found("new order", pair)).toEqual(["op2", "op1"]);
+  });
+
   const functions = [
     declared("fetchHTTPStatus"),
     declared("list_invoices", "", { group: "back-office" }),
