@@ -29,8 +29,10 @@ export type {
   Answer,
   ApprovalContext,
   CallbackContext,
+  CodeCall,
   HeldSession,
   InnerCall,
+  InnerOutcome,
   InvocationContext,
   ReadonlyContext,
   Session,
@@ -43,6 +45,7 @@ export {
   type CompactionStep,
   type Event,
   type EventActions,
+  type InnerCallRecord,
   isFinalResponse,
   type PendingCall,
   type Steering,
@@ -117,7 +120,14 @@ export type {
 } from "./sandbox/grants.js";
 export type { RequestPolicy, SandboxPolicy } from "./sandbox/narrowing.js";
 export type { SavedFile } from "./sandbox/result.js";
-export { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "./sandbox/tool.js";
+export {
+  type JavaScriptToolOptions,
+  javascriptTool,
+  type PythonResult,
+  type PythonTool,
+  type PythonToolOptions,
+  pythonTool,
+} from "./sandbox/tool.js";
 export type { SessionAddress, Sessions } from "./session/sessions.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { postgresStore, sqliteStore } from "./stores/sql-stores.js";

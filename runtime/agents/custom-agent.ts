@@ -79,7 +79,7 @@ async function runChild(run: AgentRun, name: string, cancellation: Cancellation)
   const outcome = await run.runChild(run.subAgent(name), undefined, { cancellation, answer, inLoop: false });
   if (outcome.kind === "paused") {
     const why = `cannot wait for approval beneath the custom agent "${run.agentName}", since a handler cannot be resumed`;
-    cancellation.cancel(new AdkError("agent", `the call of ${outcome.pending[0]?.name} ${why}`));
+    cancellation.cancel(new AdkError("agent", `the call of ${outcome.pending[0]?.name ?? "a REPL"} ${why}`));
     cancellation.throwIfCancelled();
   }
   return answer.value;

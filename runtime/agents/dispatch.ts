@@ -111,8 +111,10 @@ function resultsEvent(finished: readonly FinishedCall[], steering: Steering): Ev
   const actions = Object.assign(emptyActions(), steering);
   const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
   const draft: EventDraft = { content: { role: "tool", parts }, actions };
-  for (const { context, attachments, result, failure, threwWithin, stillRunning } of finished) {
-    if (threwWithin) actions.threwWithin = [...(actions.threwWithin ?? []), result.id];
+  for (const { context, attachments, result, failure, inner, stillRunning } of finished) {
+    if (inner?.all().some((record) => record.failure === "threw"))
+      actions.threwWithin = [...(actions.threwWithin ?? []), result.id];
+    inner?.flushInto(actions);
     if (failure) {
       actions.failedCalls ??= {};
       setOwn(actions.failedCalls, result.id, failure);

@@ -31,6 +31,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     get transferTargets() {
       return toolbox.transferTargets;
     },
+    response: options.output ?? { type: "string" },
     knownTools: toolbox.knownTools,
     secrets: () => [...(options.model.secrets?.() ?? []), ...toolbox.secrets()],
     close: () => toolbox.close(),

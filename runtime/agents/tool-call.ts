@@ -2,21 +2,25 @@ import type { FunctionCall, FunctionResponse, Part } from "../core/content.js";
 import type { InnerCall, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { CallFailure, PendingCall } from "../core/event.js";
-import type { Json, JsonObject } from "../core/json.js";
-import type { Position } from "../core/position.js";
+import type { JsonObject } from "../core/json.js";
+import type { Position, PositionOf } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/check-parts.js";
+import { accountOf } from "../session/inner-account.js";
 import { emptyActions } from "../session/new-event.js";
 import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
-import { type CallPlan, CallSteps, type CallValue, type NeedsApproval } from "../tools/call-steps.js";
+import { type CallPlan, CallSteps, type CallValue, type NeedsApproval, responseOf } from "../tools/call-steps.js";
 import { executeTool } from "../tools/execute.js";
-import { runInnerCall } from "../tools/inner-call.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Paused } from "../turn/outcome.js";
+import { resumeAs } from "../turn/resume.js";
 import { flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
-import { getOwn, isRecord } from "../values/json.js";
+import { getOwn } from "../values/json.js";
 import { repair } from "../values/repair.js";
 import { callAgent } from "./agent-tool.js";
+import { PausableCall } from "./code-call.js";
+import { InnerCalls } from "./inner-calls.js";
+import type { InnerRecords } from "./inner-records.js";
 import type { Offer } from "./toolbox.js";
 
 /** How long a cancelled run still waits for a call that is under way, so that the log can hold its real result. */
@@ -28,15 +32,15 @@ export interface FinishedCall {
   readonly kind: "finished";
   readonly result: FunctionResponse;
   readonly failure?: CallFailure;
-  /** Whether one of its inner calls threw. */
-  readonly threwWithin: boolean;
+  /** Set when it made inner calls. */
+  readonly inner: InnerRecords | undefined;
   readonly context: CallContext;
   readonly attachments: readonly Part[];
   /** A long-running tool started its work. */
   readonly stillRunning: boolean;
 }
 
-/** A call that waits for approval, or an agent tool beneath which one does. */
+/** A call that waits for approval, or an agent tool or code within which one does. */
 export interface WaitingCall {
   readonly kind: "waiting";
   readonly id: string;
@@ -57,8 +61,16 @@ export function runCall(
   const shown = getOwn(pending, asked.id);
   const approved = shown && log.confirmations.get(asked.id);
   if (shown && approved === undefined) return { kind: "waiting", id: asked.id, pending: [shown] };
-  const call = new ToolCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked);
-  return approved === false ? call.fail(DENIED) : call.run(approved, resume);
+  const unanswered = resume?.kind === "code" && stillPending(run, resume);
+  if (unanswered) return { kind: "waiting", id: asked.id, pending: unanswered, position: resume };
+  const call = new ToolCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked, resume);
+  return approved === false ? call.fail(DENIED) : call.run(approved);
+}
+
+/** The calls for which code waits, if none of them has been answered, so that resuming it would change nothing. */
+function stillPending({ invocation }: AgentRun, { pending: ids }: PositionOf<"code">): PendingCall[] | undefined {
+  if (ids.length === 0 || ids.some((id) => invocation.log.confirmations.has(id))) return undefined;
+  return ids.flatMap((id) => getOwn(invocation.pending, id) ?? []);
 }
 
 class ToolCall {
@@ -66,52 +78,61 @@ class ToolCall {
   readonly #offer: Offer;
   readonly #call: FunctionCall;
   readonly #context: CallContext;
-  readonly #attachments: Part[] = [];
+  readonly #resume: Position | undefined;
+  readonly #attachments: Part[];
   /** The run of an agent that is called as a tool. */
   #child: Promise<unknown> | undefined;
   #stillRunning = false;
-  #threwWithin = false;
+  #innerCalls: InnerCalls | undefined;
 
-  constructor(run: AgentRun, offer: Offer, call: FunctionCall) {
+  constructor(run: AgentRun, offer: Offer, call: FunctionCall, resume: Position | undefined) {
+    const code = resume?.kind === "code" ? resume : undefined;
     this.#run = run;
     this.#offer = offer;
     this.#call = call;
+    this.#resume = resume;
+    this.#attachments = code ? [...code.attachments] : [];
     this.#context = Object.assign(run.newContext(), {
       functionCallId: call.id,
-      actions: {},
+      actions: { ...code?.steering },
       attach: (part: Part): void => void this.#attachments.push(checkPart(part, "tool")),
       heldSession: run.invocation.heldSession,
-      callTool: (inner: InnerCall) => this.#callInner(inner),
+      callTool: (inner: InnerCall) => this.#inner().make(inner),
     });
+    if (code?.hasRun) this.#inner();
   }
 
-  async run(approved: boolean | undefined, resume: Position | undefined): Promise<CallResult> {
+  async run(approved: boolean | undefined): Promise<CallResult> {
     const { cancellation } = this.#run.surroundings;
-    const steps = new CallSteps(this.#plan(approved, resume), this.#context, this.#run);
+    const steps = new CallSteps(this.#plan(approved), this.#context, this.#run);
     const work = steps.run();
     try {
       const outcome = await cancellation.race(work, () => (steps.started ? GRACE_MS : 0));
       if (outcome.kind !== "value") return this.#wait(outcome);
+      if (this.#innerCalls) await this.#innerCalls.close();
       this.#checkTransfer();
-      return this.#finish(isRecord(outcome.value) ? outcome.value : { result: outcome.value });
+      return this.#finish(responseOf(outcome.value));
     } catch (error) {
       // The agent beneath a call writes events, which must all come before the call's result.
       await this.#child?.catch(() => {});
+      await this.#innerCalls?.close();
       steps.abandon(error);
       if (cancellation.cancelled) return this.fail(steps.started ? STOPPED : NOT_RUN);
       const { message, failure } = steps.explain(error);
-      const hasEffects = this.#run.invocation.log.hasEffectsBeneath(this.#call.id);
+      const hasEffects = this.#child && this.#run.invocation.log.hasEffectsBeneath(this.#call.id);
       return this.fail({ message: hasEffects ? `${message}; its own calls may have taken effect` : message, failure });
     }
   }
 
   fail({ message, failure }: NoResult): FinishedCall {
     for (const key of ["transferToAgent", "escalate", "skipSummarization"] as const) delete this.#context.actions[key];
-    return { ...this.#finish({ error: message }), failure, attachments: [], stillRunning: false };
+    const made = this.#innerCalls?.records.all();
+    const error = made?.length ? `${message}. ${accountOf(made)}` : message;
+    return { ...this.#finish({ error }), failure, attachments: [], stillRunning: false };
   }
 
-  #plan(approved: boolean | undefined, resume: Position | undefined): CallPlan<Paused> {
-    const asked = this.#call;
+  #plan(approved: boolean | undefined): CallPlan<Paused> {
+    const [asked, resume] = [this.#call, this.#resume];
     const tool = this.#offer.tools.get(asked.name);
     const repaired = tool ? (repair(tool.parameters, asked.args) as JsonObject) : asked.args;
     const call = repaired === asked.args ? asked : { ...asked, args: repaired };
@@ -130,20 +151,31 @@ class ToolCall {
     };
   }
 
-  async #execute(tool: Tool, args: JsonObject): Promise<CallValue> {
+  #execute(tool: Tool, args: JsonObject): Promise<CallValue | Paused> {
     const { spans } = this.#run;
-    const value = await (spans
-      ? spans.execution(tool, this.#context, (ctx) => executeTool(tool, args, ctx))
-      : executeTool(tool, args, this.#context));
-    this.#stillRunning = tool.longRunning ?? false;
-    return { kind: "value", value };
+    const resume = resumeAs("code", this.#resume);
+    const codeCall = tool.sandbox && new PausableCall(this.#run, this.#context, tool.name, resume, () => this.#inner());
+    const ctx = codeCall ? { ...this.#context, codeCall } : this.#context;
+    const execute = async (bound: ToolContext): Promise<CallValue | Paused> => {
+      const value = await executeTool(tool, args, bound);
+      if (codeCall?.hasPaused) return codeCall.outcome(this.#attachments);
+      this.#stillRunning = tool.longRunning ?? false;
+      return { kind: "value", value };
+    };
+    return spans ? spans.execution(tool, ctx, execute) : execute(ctx);
   }
 
-  async #callInner(inner: InnerCall): Promise<Json> {
-    await this.#run.invocation.refreshSharedState();
-    return runInnerCall(inner, this.#context, this.#run, () => {
-      this.#threwWithin = true;
-    });
+  #inner(): InnerCalls {
+    if (this.#innerCalls) return this.#innerCalls;
+    const tool = this.#offer.tools.get(this.#call.name);
+    const paused = this.#resume?.kind === "code" ? this.#resume.inner : undefined;
+    this.#innerCalls = new InnerCalls(
+      this.#run,
+      this.#context,
+      tool && "sandbox" in tool ? tool.sandbox : undefined,
+      paused,
+    );
+    return this.#innerCalls;
   }
 
   /** A handler can transfer only where the agent's model could. */
@@ -164,15 +196,16 @@ class ToolCall {
       context,
       attachments: this.#attachments,
       stillRunning: this.#stillRunning,
-      threwWithin: this.#threwWithin,
+      inner: this.#innerCalls?.records,
     };
   }
 
-  /** What a hook wrote before the pause is kept, though the call has no result to carry it. */
+  /** What hooks and inner calls did before the pause is kept, though the call has no result to carry it. */
   async #wait(outcome: NeedsApproval | Paused): Promise<WaitingCall> {
     this.#context.state.close();
-    if (hasWrites(this.#context)) {
-      const actions = emptyActions();
+    const actions = emptyActions();
+    this.#innerCalls?.records.flushInto(actions);
+    if (actions.innerCalls || hasWrites(this.#context)) {
       flushWrites(this.#context, actions);
       await this.#run.emit({ actions });
     }

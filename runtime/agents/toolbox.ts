@@ -2,13 +2,13 @@ import type { Agent } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { SessionKey } from "../core/store.js";
 import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
-import { isAgent, isTool, type ToolSource } from "../core/tool.js";
+import { agentsIn, isAgent, isTool, isToolset, type ToolSource } from "../core/tool.js";
+import { type AgentTool, agentTool } from "../tools/agent-declaration.js";
 import { transferTool } from "../tools/built-in.js";
+import { chooseNames } from "../tools/tool-names.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { toolNameProblem } from "../values/names.js";
-import { type AgentTool, agentTool } from "./agent-tool.js";
 import { OfferedSandboxes } from "./offered-sandboxes.js";
-import { chooseNames } from "./tool-names.js";
 
 /** The tools of one model call: the only ones that its reply may use. */
 export interface Offer {
@@ -29,6 +29,7 @@ export class Toolbox {
   readonly #transfer: readonly Agent[] | (() => readonly Agent[]);
   readonly #toolsets: readonly Toolset[];
   readonly #sandboxes = new OfferedSandboxes();
+  readonly #isUnchanging: boolean;
   #unchanging: Offer | undefined;
 
   constructor(
@@ -39,9 +40,10 @@ export class Toolbox {
     this.#agentName = agentName;
     this.#sources = sources;
     this.#transfer = transfer;
-    this.#toolsets = sources.filter((source): source is Toolset => !isTool(source) && !isAgent(source));
-    this.agentTools = [...sources.filter(isAgent), ...this.#toolsets.flatMap(({ agents = [] }) => agents)];
+    this.#toolsets = sources.filter(isToolset);
+    this.agentTools = agentsIn(sources);
     this.knownTools = [...sources.filter(isTool), ...this.#toolsets.flatMap(({ members = [] }) => members)];
+    this.#isUnchanging = this.#toolsets.length === 0 && !this.knownTools.some((tool) => tool.describe);
     for (const { members = [] } of this.#toolsets) for (const tool of members) this.#sandboxes.add(tool);
   }
 
@@ -54,7 +56,7 @@ export class Toolbox {
   }
 
   offer(run: AgentRun): Offer | Promise<Offer> {
-    if (this.#toolsets.length === 0) {
+    if (this.#isUnchanging) {
       this.#unchanging ??= this.#offerOf(this.#fixedTools());
       return this.#unchanging;
     }
@@ -62,10 +64,16 @@ export class Toolbox {
     const chosen = this.#toolsets.map((toolset) =>
       run.guard(`the toolset "${toolset.name}"`, () => toolset.tools(run.context)),
     );
-    return Promise.all(chosen).then((lists) => {
+    return Promise.all(chosen).then(async (lists) => {
       const offered = lists.flat();
       for (const tool of offered) if (isTool(tool)) this.#sandboxes.add(tool);
-      return this.#offerOf([...fixed, ...offered]);
+      const offer = this.#offerOf([...fixed, ...offered]);
+      for (const [index, [name, tool]] of [...offer.tools].entries()) {
+        if (!("describe" in tool)) continue;
+        const description = await run.guard(`the tool "${name}"`, () => tool.describe?.(run.context));
+        if (description) offer.declarations[index] = declarationOf(name, { ...tool, description });
+      }
+      return offer;
     });
   }
 

@@ -1,4 +1,5 @@
 import type { Hooks } from "./hooks.js";
+import type { JsonSchema } from "./json-schema.js";
 import type { AnyState, StateSchema } from "./state.js";
 import type { SessionKey } from "./store.js";
 import type { Tool } from "./tool.js";
@@ -22,6 +23,8 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly hooks?: Hooks | undefined;
   /** Read from the root agent. Without it, any key may hold any JSON value. */
   readonly stateSchema?: StateSchema | undefined;
+  /** The schema of what it gives when it is called as a tool, where that is known. */
+  readonly response?: JsonSchema | undefined;
   /** How it runs, which only the runtime may know. */
   readonly [BEHAVIOUR]: unknown;
   /** Its own tools and those of its toolsets, as far as they are known before a run. */

@@ -5,7 +5,7 @@ import type { Event, Steering } from "./event.js";
 import type { Json, JsonObject } from "./json.js";
 import type { AnyState, ReadonlyState, State } from "./state.js";
 import type { BaseStore, ImageStore, MemoryEntry, SessionKey } from "./store.js";
-import type { Tool } from "./tool.js";
+import type { SandboxOutline, Tool } from "./tool.js";
 
 /** What every handler can see. Toolsets get no more than this. */
 export interface ReadonlyContext<S = AnyState> extends SessionKey {
@@ -43,7 +43,9 @@ export interface ToolContext<S = AnyState> extends CallbackContext<S> {
   /** For a tool that keeps something for the session, as a REPL does. Absent when no runner made the call. */
   readonly heldSession?: HeldSession | undefined;
   /** For a tool that calls other tools, as a sandbox does. Absent when no runner made the call. */
-  readonly callTool?: ((call: InnerCall) => Promise<Json>) | undefined;
+  readonly callTool?: ((call: InnerCall) => Promise<InnerOutcome>) | undefined;
+  /** Present in a sandbox's call that a model made. */
+  readonly codeCall?: CodeCall | undefined;
 }
 
 /** A session while a turn holds it. Every call of the turn is given the same object. */
@@ -62,12 +64,36 @@ export interface HeldSession {
 
 /** A call that a tool makes. It gets an id of its own, and passes the same checks and hooks as a model's call. */
 export interface InnerCall {
-  readonly tool: Tool;
+  readonly tool: Tool | Agent;
+  /** The name that hooks and the log give it. Default: the tool's. */
+  readonly name?: string | undefined;
+  /** The id of a call that waited when its maker paused, and that this one takes up again. */
+  readonly waited?: string | undefined;
   readonly args: JsonObject;
   /** Stops this call alone. */
   readonly signal: AbortSignal;
   /** Holds when the tool sets no timeout of its own. */
   readonly defaultTimeoutMs?: number | undefined;
+}
+
+/** A call that waits for approval, or beneath which one does, goes on only if its maker pauses. */
+export type InnerOutcome =
+  { readonly kind: "value"; readonly value: Json } | { readonly kind: "waiting"; readonly id: string };
+
+/** What a runner lets a sandbox do with the call that runs its code. */
+export interface CodeCall {
+  /** The name under which the session's image store keeps the code while it waits. */
+  readonly slot: string;
+  /** The sandboxes whose code waits for the agent that made this call. */
+  readonly enclosing: readonly SandboxOutline[];
+  /** Whether the call goes on from code that the slot holds. From here on it no longer counts as paused. */
+  takeUp(): boolean;
+  /** Whether another call of a sandbox of this name has paused its code. */
+  hasPausedSibling(): boolean;
+  /** Pauses the turn for these inner calls, whatever the tool returns. With none, it is called anew after its siblings. */
+  pause(waiting: readonly string[]): void;
+  /** Tells a model which inner calls have been made, for when the code cannot. */
+  account(): string;
 }
 
 export interface Session<S = AnyState> {

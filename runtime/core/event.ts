@@ -29,6 +29,17 @@ export type CallFailure =
   /** Its process died before the result was stored. It may have taken effect. */
   | "lost";
 
+/** What the log holds of a call that a model's code made. A later record of the same id replaces an earlier one. */
+export interface InnerCallRecord extends FunctionCall {
+  /** The id of the model's call that runs the code. */
+  readonly within: string;
+  /** `waiting` is for approval, its own or that of a call beneath it. */
+  readonly status: "running" | "waiting" | "ended";
+  /** Set once it has ended, in the form of a model's result. Large values are cut, here and in `args`. */
+  readonly response?: JsonObject;
+  readonly failure?: CallFailure;
+}
+
 /** One change to the messages that came from the events at the indexes `from` up to, but not including, `before`. */
 export type CompactionStep = { readonly from: number; readonly before: number } & (
   | /** Each result, text or file longer than `bytes` is cut to its start and its end, or to a note. */
@@ -58,6 +69,8 @@ export interface EventActions extends Steering {
   failedCalls?: Record<string, CallFailure>;
   /** The calls within which an inner call threw, so that their results may quote what it threw. */
   threwWithin?: string[];
+  /** The inner calls that have begun or changed since the last such event. No model sees them. */
+  innerCalls?: InnerCallRecord[];
   compaction?: Compaction;
   /** Set on a pause, and keyed by the ids of the calls that wait. */
   requestedToolConfirmations?: Record<string, PendingCall>;

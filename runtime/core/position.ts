@@ -1,3 +1,4 @@
+import type { Part } from "./content.js";
 import type { Steering } from "./event.js";
 
 /** Where one agent stood when the run paused. A pause stores the tree of them, from which any process can go on. */
@@ -11,7 +12,21 @@ export type Position = { readonly agent: string } & (
       readonly since: number;
       /** What its finished calls asked for, to take effect once the others finish. */
       readonly steering: Steering;
-      /** The calls beneath which an agent paused, by id. */
+      /** The calls within which an agent or code paused, by id. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** One call of a sandbox. `agent` is the caller. The code itself waits in the session's image store. */
+      readonly kind: "code";
+      readonly sandbox: string;
+      /** Whether any of the code has run. If none has, it waits for other code in the same REPL. */
+      readonly hasRun: boolean;
+      /** The ids of the calls that wait for approval, its own or beneath its agents. */
+      readonly pending: readonly string[];
+      /** What its finished inner calls asked for and attached, for its result. */
+      readonly steering: Steering;
+      readonly attachments: readonly Part[];
+      /** The inner calls beneath which an agent paused, by id. */
       readonly inner: Readonly<Record<string, Position>>;
     }
   | {

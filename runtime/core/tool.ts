@@ -32,7 +32,7 @@ export interface SandboxOutline {
   readonly agents: Set<string>;
 }
 
-/** A model's tool when an agent lists it, and a Python host function when a sandbox lists it. */
+/** A model's tool when an agent lists it, and a host function when a sandbox lists it. */
 export interface Tool extends ToolDeclaration {
   /** Tried in order when `name` is not portable, or another tool of the agent has it too. */
   readonly fallbackNames?: readonly string[] | undefined;
@@ -45,6 +45,10 @@ export interface Tool extends ToolDeclaration {
   needsApproval?(args: JsonObject, ctx: ApprovalContext): boolean | Promise<boolean>;
   /** Set by a tool that runs a model's code. */
   readonly sandbox?: SandboxOutline | undefined;
+  /** Every agent that it may call. */
+  readonly agents?: readonly Agent[] | undefined;
+  /** Set by a tool whose description is known only in a run. It is asked before each model call. */
+  describe?(ctx: ReadonlyContext): Promise<string>;
   /** Values that are removed from every error that a model or a client reads. */
   secrets?(): readonly string[];
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
@@ -59,6 +63,8 @@ export interface Tool extends ToolDeclaration {
 /** Tools that are chosen anew before each model call. A tool that was not offered cannot be called. */
 export interface Toolset {
   readonly name: string;
+  /** Whether code finds its tools as members of one object, which has its name. */
+  readonly isNamespace?: boolean;
   /** Every agent that `tools` may offer. */
   readonly agents?: readonly Agent[];
   /** The tools that it may offer, as far as they are known before a run. */
@@ -70,7 +76,7 @@ export interface Toolset {
   close?(): Promise<void>;
 }
 
-/** What an agent may list under `tools`. */
+/** What an agent may list under `tools`, and a sandbox under `functions`. */
 export type ToolSource = Tool | Toolset | Agent;
 
 export function isTool(source: ToolSource): source is Tool {
@@ -79,4 +85,13 @@ export function isTool(source: ToolSource): source is Tool {
 
 export function isAgent(source: ToolSource): source is Agent {
   return "subAgents" in source;
+}
+
+export function isToolset(source: ToolSource): source is Toolset {
+  return !isTool(source) && !isAgent(source);
+}
+
+/** Every agent that these may start. */
+export function agentsIn(sources: readonly ToolSource[]): Agent[] {
+  return sources.flatMap((source) => (isAgent(source) ? [source] : (source.agents ?? [])));
 }

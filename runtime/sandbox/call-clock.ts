@@ -3,32 +3,47 @@ export interface TimeLimits {
   readonly deadlineMs: number;
 }
 
+/** The code's own time, and the whole call's. */
+export interface SpentTime {
+  readonly ownMs: number;
+  readonly wholeMs: number;
+}
+
 /** Keeps a call's two times: the code's own, which stands still during a host function, and the whole call's. */
 export class CallClock {
   readonly #limits: TimeLimits;
   readonly #expire: (limit: "timeout" | "deadline") => void;
+  readonly #earlierMs: number;
   #startedAt: number | undefined;
   #resumedAt = 0;
-  #spentMs = 0;
+  #ownMs: number;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(limits: TimeLimits, expire: (limit: "timeout" | "deadline") => void) {
+  /** `earlier` is what the call had spent when it paused. */
+  constructor(limits: TimeLimits, expire: (limit: "timeout" | "deadline") => void, earlier?: SpentTime) {
     this.#limits = limits;
     this.#expire = expire;
+    this.#ownMs = earlier?.ownMs ?? 0;
+    this.#earlierMs = earlier?.wholeMs ?? 0;
+  }
+
+  /** It is exact while the code waits. */
+  get spent(): SpentTime {
+    return { ownMs: this.#ownMs, wholeMs: this.#wholeMs() };
   }
 
   /** The code starts, or goes on. */
   run(): void {
     this.#resumedAt = performance.now();
     this.#startedAt ??= this.#resumedAt;
-    this.#expireAfter(this.#limits.timeoutMs - this.#spentMs);
+    this.#expireAfter(this.#limits.timeoutMs - this.#ownMs);
   }
 
   /** The code waits for a host function. If its time is already up, the call expires before this returns. */
   wait(): void {
-    this.#spentMs += performance.now() - this.#resumedAt;
-    if (this.#spentMs >= this.#limits.timeoutMs) this.#expire("timeout");
-    else if (this.#untilDeadlineMs() <= 0) this.#expire("deadline");
+    this.#ownMs += performance.now() - this.#resumedAt;
+    if (this.#ownMs >= this.#limits.timeoutMs) this.#expire("timeout");
+    else if (this.#wholeMs() >= this.#limits.deadlineMs) this.#expire("deadline");
     else this.#expireAfter(Number.POSITIVE_INFINITY);
   }
 
@@ -36,12 +51,12 @@ export class CallClock {
     clearTimeout(this.#timer);
   }
 
-  #untilDeadlineMs(): number {
-    return this.#limits.deadlineMs - (performance.now() - (this.#startedAt ?? 0));
+  #wholeMs(): number {
+    return this.#earlierMs + performance.now() - (this.#startedAt ?? 0);
   }
 
   #expireAfter(ownMs: number): void {
-    const wholeMs = this.#untilDeadlineMs();
+    const wholeMs = this.#limits.deadlineMs - this.#wholeMs();
     const limit = Math.floor(ownMs) <= Math.ceil(wholeMs) ? "timeout" : "deadline";
     this.stop();
     this.#timer = setTimeout(() => this.#expire(limit), Math.max(Math.ceil(Math.min(ownMs, wholeMs)), 1));

@@ -1,7 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import type { Tool } from "../core/tool.js";
+import { isAgent, isTool, isToolset, type Tool, type ToolSource } from "../core/tool.js";
 import { validate } from "../values/validate.js";
 import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
 import { type FunctionFacts, grantProblems } from "./grant-problems.js";
@@ -25,10 +25,12 @@ export interface CheckedGrants {
   readonly artifacts: MountAccess | undefined;
   readonly env: Readonly<Record<string, string>>;
   readonly clock: boolean;
-  readonly functions: readonly Tool[];
+  readonly functions: readonly ToolSource[];
   readonly packages: readonly LockedPackage[];
   readonly limits: SandboxLimits;
 }
+
+const AGENT_MS = 5 * 60_000;
 
 /** What the spec's schema demands of a spec, for callers whom no compiler has checked. */
 const SHAPE: JsonSchema = {
@@ -70,7 +72,7 @@ export function checkGrants(name: string, grants: Grants): CheckedGrants {
       resolved.map(([, { from }]) => from),
       packages,
     );
-    const facts = { ...grants, mounts, functions: functions.map(factsOf) };
+    const facts = { ...grants, mounts, functions: functions.filter(isTool).map(factsOf) };
     const [problem] = grantProblems(facts, guarded);
     if (problem) throw new Error(problem.message);
     const checked = completeGrants({ ...grants, mounts });
@@ -106,8 +108,14 @@ export function completeGrants(grants: Grants): CheckedGrants {
     clock,
     functions: [...functions],
     packages: structuredClone(packages),
-    limits: completeLimits(limits, functions),
+    limits: completeLimits(limits, functions.flatMap(timesOf)),
   };
+}
+
+/** An agent has no timeout of its own, so the default deadline counts it as a slow function. */
+function timesOf(source: ToolSource): readonly { readonly timeoutMs?: number | undefined }[] {
+  if (isToolset(source)) return [...(source.members ?? []), ...(source.agents ?? []).flatMap(timesOf)];
+  return [isAgent(source) ? { timeoutMs: AGENT_MS } : source];
 }
 
 function factsOf({ name, parameters, needsApproval, sandbox }: Tool): FunctionFacts {

@@ -3,7 +3,8 @@
 import type { Json } from "../core/json.js";
 import type { BaseStore } from "../core/store.js";
 import type { HostFolder } from "./files/host-volume.js";
-import type { FunctionReply } from "./functions/exchange.js";
+import type { ExchangeAnswer } from "./functions/exchange.js";
+import type { HostDeclaration } from "./functions/host-declaration.js";
 import type { Image, ImageCodec, Loss } from "./images/image.js";
 
 /** Runs the code of one sandbox, under the grants that it was opened with. It keeps nothing of any session. */
@@ -14,6 +15,7 @@ export interface Engine<Own extends Image = Image> {
   /**
    * Runs one request from an image, or else in a clean interpreter. Whatever the code does, the answer is an outcome.
    * Once it has settled, nothing that the code began runs until the next call, so the host can read what it wrote.
+   * From the image of a paused call, that call goes on, and its first exchange is the one in which it paused.
    * It rejects only when no code ran, because the engine cannot start or the host's signal has aborted.
    */
   run(request: EngineRequest, image: Own | undefined, host: EngineHost): Promise<EngineOutcome<Own> | UnusableImage>;
@@ -28,6 +30,10 @@ export interface EngineRequest {
   readonly timeoutMs: number;
   /** Whether to make an image of the state that the code leaves. */
   readonly keepsState: boolean;
+  /** Whether the host may answer an exchange with a pause. */
+  readonly mayPause?: boolean | undefined;
+  /** The host functions of this call, when the grants do not name them all. */
+  readonly functions?: readonly HostDeclaration[] | undefined;
 }
 
 /** All that one call may reach outside its engine. */
@@ -41,14 +47,16 @@ export interface EngineHost {
   /** Cancels the call. */
   readonly signal: AbortSignal;
   /** Absent when the engine runs code of its own, which has no host functions. */
-  readonly callFunction?: FunctionCaller;
+  readonly functions?: FunctionService | undefined;
 }
 
-/**
- * Answers one untrusted call of a host function, which is the JSON of `[name, args, kwargs]`. It never rejects.
- * The engine aborts `signal` as soon as the code is stopped, for whatever reason.
- */
-export type FunctionCaller = (call: string, signal: AbortSignal) => Promise<FunctionReply>;
+/** The host functions of one call. */
+export interface FunctionService {
+  /** Answers the untrusted JSON of an `Exchange`, and never rejects. `obstacle` is why the engine could not pause here. */
+  answer(exchange: string, obstacle: string | undefined): Promise<ExchangeAnswer | "pause">;
+  /** Stops the functions that are under way. The engine calls it as soon as the code has ended or was stopped. */
+  stop(): void;
+}
 
 export interface CapturedOutput {
   readonly stdout: string;
@@ -58,8 +66,17 @@ export interface CapturedOutput {
 }
 
 export interface EngineOutcome<Own extends Image = Image> {
-  /** The code ran to its end in the first two, and was stopped in the others. */
-  readonly ending: "success" | "exception" | "memory" | "disk" | "crash" | "timeout" | "deadline" | "cancelled";
+  /** The code ran to its end in the first two, waits in the third, and was stopped in the others. */
+  readonly ending:
+    | "success"
+    | "exception"
+    | "paused"
+    | "memory"
+    | "disk"
+    | "crash"
+    | "timeout"
+    | "deadline"
+    | "cancelled";
   /** Why it crashed. */
   readonly detail: string;
   readonly captured: CapturedOutput;
@@ -67,11 +84,11 @@ export interface EngineOutcome<Own extends Image = Image> {
   readonly durationMs: number;
   /** A line for the model about the session itself. */
   readonly notice?: string | undefined;
-  /** What the session goes on from. Without it, the session keeps the image that it had. */
+  /** What the session goes on from. Without it, the session keeps the image that it had. After a pause, it is the paused call. */
   readonly image: Own | undefined;
 }
 
-/** No code ran, and the session must start clean. */
+/** No code ran. The session must start clean, or its paused call cannot go on. */
 export interface UnusableImage {
   readonly loss: Loss;
 }

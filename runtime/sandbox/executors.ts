@@ -1,5 +1,6 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
+import { isTool, type Tool, type ToolSource } from "../core/tool.js";
 import { directContexts } from "../tools/direct-context.js";
 import { type CheckedGrants, checkGrants, completeGrants } from "./checked-grants.js";
 import type { Grants, SandboxMode } from "./grants.js";
@@ -16,7 +17,7 @@ export interface ExecutionRequest {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** Confined Python, with no spec and no agent. An idle executor never keeps the process alive. */
+/** Confined code, with no spec and no agent. An idle executor never keeps the process alive. */
 export interface Executor<Mode extends SandboxMode> extends AsyncDisposable {
   readonly mode: Mode;
   /** Whatever the code does, the answer is a result. */
@@ -38,21 +39,23 @@ export type OneShotExecutor = Executor<"one-shot">;
 /** Variables last from call to call. The first call's policy holds until a restart. */
 export type ReplExecutor = Executor<"repl">;
 
-/** An executor has no session, and so no artifacts. */
-export type ExecutorGrants = Omit<Grants, "artifacts">;
+/** An executor has no session and no run, and so no artifacts, toolsets or agents. */
+export type ExecutorGrants = Omit<Grants, "artifacts" | "functions"> & {
+  readonly functions?: readonly Tool[] | undefined;
+};
 
 export function oneShotExecutor(grants: ExecutorGrants = {}): OneShotExecutor {
-  return new PythonExecutor("one-shot", grants);
+  return new SandboxExecutor("one-shot", grants);
 }
 
 export function replExecutor(grants: ExecutorGrants = {}): ReplExecutor {
-  return new PythonExecutor("repl", grants);
+  return new SandboxExecutor("repl", grants);
 }
 
 const NAME = "python";
 const SESSION = { userId: "local", sessionId: "executor" };
 
-class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
+class SandboxExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   readonly mode: Mode;
   readonly #granted: CheckedGrants;
   readonly #whole: PythonTool;
@@ -65,6 +68,7 @@ class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   constructor(mode: Mode, grants: Grants) {
     if (grants.artifacts)
       throw new AdkError("config", "an executor has no artifacts; mount a folder, or use pythonTool");
+    for (const source of grants.functions ?? []) checkFunction(source);
     this.mode = mode;
     this.#granted = checkGrants(NAME, grants);
     const whole = narrowGrants(this.#granted, {});
@@ -129,6 +133,14 @@ class PythonExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   #toolFor(narrowed: Grants): PythonTool {
     return sandboxTool(NAME, this.mode, completeGrants(narrowed));
   }
+}
+
+function checkFunction(source: ToolSource): void {
+  const advice = "list it in the functions of an agent's sandbox instead";
+  if (!isTool(source))
+    throw new AdkError("config", `an executor takes only functions, and "${source.name}" is not one; ${advice}`);
+  if (source.needsApproval)
+    throw new AdkError("config", `"${source.name}" needs approval, and an executor has nobody to ask; ${advice}`);
 }
 
 function keyOf({ functions, ...rest }: Grants): string {

@@ -1,5 +1,5 @@
 import type { LockedPackage, LockedRelease, LockedWheel } from "../../packaging/locked-wheel.js";
-import type { Tool } from "../core/tool.js";
+import type { ToolSource } from "../core/tool.js";
 import type { EngineName } from "./engines/capabilities.js";
 
 export type { EngineName, LockedPackage, LockedRelease, LockedWheel };
@@ -31,17 +31,18 @@ export interface SandboxLimits {
   readonly diskBytes: number;
 }
 
-/** Everything that Python may reach. What is not granted here does not exist in the sandbox. */
+/** Everything that code may reach. What is not granted here does not exist in the sandbox. */
 export interface Grants {
   /** Default: `pyodide`. */
   readonly engine?: EngineName | undefined;
-  /** Keyed by the absolute path that Python sees. */
+  /** Keyed by the absolute path that the code sees. */
   readonly mounts?: Readonly<Record<string, Mount>> | undefined;
   /** Shows the session's artifacts as the folder `/artifacts`. */
   readonly artifacts?: MountAccess | undefined;
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly clock?: boolean | undefined;
-  readonly functions?: readonly Tool[] | undefined;
+  /** Functions, toolsets, MCP servers and agents. */
+  readonly functions?: readonly ToolSource[] | undefined;
   /** All that Python can import, dependencies included: wheels for Pyodide, and releases for the native engine. */
   readonly packages?: readonly LockedPackage[] | undefined;
   readonly limits?: Partial<SandboxLimits> | undefined;

@@ -34,6 +34,7 @@ function whyStopped({ ending, detail }: EngineOutcome, limits: SandboxLimits): s
   switch (ending) {
     case "success":
     case "exception":
+    case "paused":
       return undefined;
     case "timeout":
       return `The code timed out after ${describeDuration(limits.timeoutMs)}.`;

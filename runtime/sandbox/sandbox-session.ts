@@ -1,42 +1,24 @@
 import type { ToolContext } from "../core/context.js";
 import { messageOf } from "../core/error.js";
-import type { Json } from "../core/json.js";
-import type { BaseStore } from "../core/store.js";
-import type { Attempt, SessionArtifacts } from "./artifacts/artifact-call.js";
-import type { CheckedGrants } from "./checked-grants.js";
-import type { Engine, EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
+import type { SessionArtifacts } from "./artifacts/artifact-call.js";
+import { type Attempt, attempt, type CodeRequest, type Ground, unresumed, whyLost } from "./attempt.js";
 import type { HostFolder } from "./files/host-volume.js";
-import type { SandboxMode } from "./grants.js";
-import { HostFunctions } from "./host-functions.js";
-import { type Image, LOSS_NOTICES, type Loss } from "./images/image.js";
+import { type Image, type Loss, lossNotice } from "./images/image.js";
+import type { PausedCall } from "./images/paused-call.js";
 import { ARTIFACTS } from "./mount-paths.js";
-import { CLOSING, resultOf } from "./outcome-result.js";
+import { CLOSING } from "./outcome-result.js";
 import { bareResult, type PythonResult, withNotice } from "./result.js";
+import type { SandboxSetting } from "./setting.js";
 import { unlessAborted } from "./unless-aborted.js";
 
-export interface CodeRequest {
-  readonly code: string;
-  readonly input?: Json | undefined;
-  readonly timeoutMs: number;
-  /** Whether to discard the session's variables first. */
-  readonly reset?: boolean | undefined;
-}
+/** Brings a session that outlives the process up to date. It runs before each call, when no other is running. */
+export type SessionSource = () => Promise<void>;
 
-/** Where a session that outlives the process comes from. */
-export interface SessionSource {
-  /** Brings the session up to date. It runs before each call, when no other is running. */
-  load(): Promise<void>;
-  readonly dependencies: BaseStore | undefined;
-}
-
-/** What all the sessions of one sandbox have in common. */
-export interface SandboxSetting {
-  readonly name: string;
-  readonly mode: SandboxMode;
-  readonly grants: CheckedGrants;
-  readonly engine: Engine;
-  /** The names of the agents that are known to list the sandbox. */
-  readonly agents: Set<string>;
+interface Work {
+  readonly request: CodeRequest;
+  readonly ctx: ToolContext;
+  readonly source: SessionSource | undefined;
+  readonly resumed?: PausedCall | undefined;
 }
 
 /** What one sandbox keeps for one session. In a REPL, its calls run in order, each on the image that the last one left. */
@@ -113,62 +95,78 @@ export class SandboxSession {
   }
 
   async #run(request: CodeRequest, ctx: ToolContext, source: SessionSource | undefined): Promise<PythonResult> {
+    const { codeCall, heldSession: held } = ctx;
+    const isResumed = codeCall?.takeUp();
+    if (!isResumed && this.#setting.mode === "repl" && codeCall?.hasPausedSibling()) {
+      codeCall.pause([]);
+      return bareResult("rejected");
+    }
+    if (!codeCall || !held || !(isResumed || request.offer.mayWait))
+      return (await this.#withArtifacts({ request, ctx, source })).result;
+
+    const { PausedCallSlot } = await import("./images/paused-call.js");
+    const slot = new PausedCallSlot(this.#setting, ctx, held, codeCall);
+    const resumed = isResumed ? await slot.load() : undefined;
+    if (typeof resumed === "string") return unresumed(whyLost(resumed), ctx);
+    const { result, paused } = await this.#withArtifacts({ request, ctx, source, resumed });
+    if (!paused) return result;
+    try {
+      await slot.save(paused);
+    } catch (error) {
+      process.emitWarning(`the code of sandbox ${this.#setting.name} could not be saved: ${messageOf(error)}`);
+      return unresumed("the store failed to keep the code", ctx);
+    }
+    codeCall.pause(paused.waiting.map(({ waited }) => waited));
+    return result;
+  }
+
+  async #withArtifacts(work: Work): Promise<Attempt> {
     const { grants } = this.#setting;
-    if (!grants.artifacts) return (await this.#attempt(request, ctx, source, this.#folders)).result;
+    if (!grants.artifacts) return this.#attempt(work, this.#folders);
     const { callWithArtifacts, SessionArtifacts } = await import("./artifacts/artifact-call.js");
     this.#staged ??= new SessionArtifacts();
     try {
-      return await callWithArtifacts(this.#staged, grants, ctx, (folder) =>
-        this.#attempt(request, ctx, source, new Map([...this.#folders, [ARTIFACTS, folder]])),
+      return await callWithArtifacts(this.#staged, grants, work.ctx, work.resumed?.drafts ?? [], (folder) =>
+        this.#attempt(work, new Map([...this.#folders, [ARTIFACTS, folder]])),
       );
     } catch (error) {
-      ctx.signal.throwIfAborted();
       // A system error's message would name a host path.
       const { syscall, code } = error as NodeJS.ErrnoException;
-      return bareResult(
-        "failed",
-        `The Python sandbox could not use ${ARTIFACTS}: ${syscall ? code : messageOf(error)}\n`,
-      );
+      return failure(`could not use ${ARTIFACTS}: ${syscall ? code : messageOf(error)}`, work);
     }
   }
 
-  async #attempt(
-    request: CodeRequest,
-    ctx: ToolContext,
-    source: SessionSource | undefined,
-    folders: EngineHost["folders"],
-  ): Promise<Attempt> {
+  async #attempt(work: Work, folders: Ground["folders"]): Promise<Attempt> {
+    const { request, ctx, source, resumed } = work;
     ctx.signal.throwIfAborted();
-    const { mode, grants, engine } = this.#setting;
-    const { code, input, timeoutMs } = request;
-    const functions = new HostFunctions(grants, ctx);
-    const host: EngineHost = {
-      user: JSON.stringify([ctx.appName, ctx.userId]),
-      folders,
-      dependencies: source?.dependencies,
-      signal: ctx.signal,
-      callFunction: (call, signal) => functions.call(call, signal),
-    };
-    let outcome: EngineOutcome | UnusableImage;
+    let outcome: Awaited<ReturnType<typeof attempt>>;
     try {
-      await source?.load();
-      if (request.reset) this.image = this.loss = undefined;
-      outcome = await engine.run({ code, input, timeoutMs, keepsState: mode === "repl" }, this.image, host);
+      await source?.();
+      if (request.reset && !resumed) this.image = this.loss = undefined;
+      const ground = { image: this.image, resumed, folders, dependencies: ctx.heldSession?.bases };
+      outcome = await attempt(this.#setting, request, ground, ctx);
     } catch (error) {
-      ctx.signal.throwIfAborted();
-      const result = bareResult("failed", `The Python sandbox could not start: ${messageOf(error)}\n`);
-      return { result, finished: false };
+      return failure(`could not start: ${messageOf(error)}`, work);
     }
     if ("loss" in outcome) {
+      if (resumed) return { result: unresumed(whyLost(outcome.loss), ctx), finished: false };
       this.lose(outcome.loss);
-      return this.#attempt(request, ctx, source, folders);
+      return this.#attempt(work, folders);
     }
+    const { result, finished, paused } = outcome;
     this.image = outcome.image ?? this.image;
-    if (outcome.ending === "cancelled" && ctx.signal.reason !== CLOSING) throw ctx.signal.reason;
-    const result = resultOf(outcome, mode, { ...grants.limits, timeoutMs }, functions.unfinished);
-    const { loss } = this;
+    if (outcome.isCancelled && ctx.signal.reason !== CLOSING) throw ctx.signal.reason;
+    // Resumed code brings its own variables, whatever the session has lost meanwhile.
+    const loss = resumed && (finished || paused) ? resumed.loss : this.loss;
+    if (paused) return { result, finished, paused: { ...paused, loss } };
     this.loss = undefined;
-    const finished = outcome.ending === "success" || outcome.ending === "exception";
-    return { result: loss ? withNotice(result, LOSS_NOTICES[loss]) : result, finished };
+    return { result: loss ? withNotice(result, lossNotice(loss)) : result, finished };
   }
+}
+
+/** It throws if the call was cancelled, which is then the cause. */
+function failure(problem: string, { ctx, resumed }: Work): Attempt {
+  ctx.signal.throwIfAborted();
+  const result = resumed ? unresumed(`the sandbox ${problem}`, ctx) : bareResult("failed", `The sandbox ${problem}\n`);
+  return { result, finished: false };
 }

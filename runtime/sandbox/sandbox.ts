@@ -1,12 +1,14 @@
 import type { HeldSession, ToolContext } from "../core/context.js";
 import { type SessionKey, sessionKeyText } from "../core/store.js";
 import { onAbort } from "../values/on-abort.js";
+import type { CodeRequest } from "./attempt.js";
 import { openEngine } from "./engines/open-engine.js";
 import { ImageKeeper } from "./images/keeper.js";
 import { CLOSING } from "./outcome-result.js";
 import { bareResult, type PythonResult } from "./result.js";
-import { type CodeRequest, SandboxSession, type SandboxSetting } from "./sandbox-session.js";
+import { SandboxSession } from "./sandbox-session.js";
 import { claimOwnFolders, foldersOf } from "./session-folders.js";
+import type { SandboxSetting } from "./setting.js";
 
 /** How many sessions without variables are remembered, for their disk quota and to tell them what they lost. */
 const REMEMBERED_SESSIONS = 10_000;
@@ -62,7 +64,7 @@ export class Sandbox {
     } catch (error) {
       // The message would name a host path.
       const { code } = error as NodeJS.ErrnoException;
-      return bareResult("failed", `The Python sandbox could not open the session's folder: ${code}\n`);
+      return bareResult("failed", `The sandbox could not open the session's folder: ${code}\n`);
     }
     const source = held && entry.keeper?.join(held, () => this.#hold(entry));
     // `AbortSignal.any` would leave a trace of every call on a signal that lives long.

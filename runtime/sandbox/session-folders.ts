@@ -9,7 +9,7 @@ import type { HostFolder } from "./files/host-volume.js";
 import { removeFolder } from "./files/remove-folder.js";
 import { isSessionFolder, SESSION_FOLDER_PREFIX } from "./files/session-name.js";
 import { hasRunSince } from "./has-run.js";
-import type { SandboxSetting } from "./sandbox-session.js";
+import type { SandboxSetting } from "./setting.js";
 
 /** Ends the name of the folder that holds what earlier sessions of the same ids have left. */
 const EARLIER = "-earlier";

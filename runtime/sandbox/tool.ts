@@ -1,8 +1,8 @@
 import type { ToolContext } from "../core/context.js";
-import { AdkError } from "../core/error.js";
+import { AdkError, messageOf } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import type { SandboxOutline, Tool } from "../core/tool.js";
+import { agentsIn, isAgent, isToolset, type Language, type SandboxOutline, type Tool } from "../core/tool.js";
 import { checkPackageFile } from "../machine/package-file.js";
 import { validate } from "../values/validate.js";
 import { type CheckedGrants, checkGrants } from "./checked-grants.js";
@@ -10,7 +10,9 @@ import { describeSandbox } from "./description.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { withoutFence } from "./fence.js";
 import { sessionFolderHomes } from "./files/session-name.js";
+import { type FunctionOffer, FunctionSources } from "./functions/offer.js";
 import type { Grants, SandboxMode } from "./grants.js";
+import { LANGUAGES } from "./languages.js";
 import { bareResult, type PythonResult, resultSchema } from "./result.js";
 import { watchStores } from "./runner-check.js";
 import type { Sandbox } from "./sandbox.js";
@@ -22,6 +24,8 @@ export type PythonToolOptions = Grants & {
   /** Default: `one-shot`. */
   readonly mode?: SandboxMode | undefined;
 };
+
+export type JavaScriptToolOptions = Omit<PythonToolOptions, "engine" | "packages">;
 
 export interface PythonTool extends Tool {
   /** Always answers with the envelope. It rejects only when `ctx.signal` aborts, with that signal's reason. */
@@ -39,11 +43,22 @@ interface PythonArguments {
 }
 
 /** A tool that runs the model's Python under the given grants. Making one starts no process. */
-export function pythonTool({ name, mode = "one-shot", ...grants }: PythonToolOptions): PythonTool {
-  if (mode !== "one-shot" && mode !== "repl") {
-    throw new AdkError("config", `sandbox ${name}: the mode must be "one-shot" or "repl"`);
-  }
-  return sandboxTool(name, mode, checkGrants(name, grants));
+export function pythonTool(options: PythonToolOptions): PythonTool {
+  return toolIn("python", options);
+}
+
+/** A tool that runs the model's JavaScript or TypeScript under the given grants. Making one starts no process. */
+export function javascriptTool(options: JavaScriptToolOptions): PythonTool {
+  return toolIn("javascript", { engine: "quickjs", ...options });
+}
+
+function toolIn(language: Language, { name, mode = "one-shot", ...grants }: PythonToolOptions): PythonTool {
+  const refusal = (problem: string): AdkError => new AdkError("config", `sandbox ${name}: ${problem}`);
+  if (mode !== "one-shot" && mode !== "repl") throw refusal('the mode must be "one-shot" or "repl"');
+  const checked = checkGrants(name, grants);
+  const runs = CAPABILITIES[checked.engine].language;
+  if (runs !== language) throw refusal(`the ${checked.engine} engine runs ${LANGUAGES[runs].title}; use ${runs}Tool`);
+  return sandboxTool(name, mode, checked);
 }
 
 export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGrants): PythonTool {
@@ -53,7 +68,15 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
   const outline: SandboxOutline = { language, mode, mounts, artifacts, packages, agents: new Set() };
   for (const { root, perSession } of mounts) if (perSession) sessionFolderHomes.add(root);
   const exposedStore = watchStores(outline);
-  const parameters = parametersOf(mode, grants.limits.timeoutMs);
+  const parameters = parametersOf(language, mode, grants.limits.timeoutMs);
+  const sources = new FunctionSources(name, language, grants.functions);
+  const callees = grants.functions.filter((source) => !isAgent(source));
+  const descriptions = new WeakMap<FunctionOffer, string>();
+  const describe = (offer: FunctionOffer): string => {
+    const description = descriptions.get(offer) ?? describeSandbox(mode, grants, offer.functions);
+    descriptions.set(offer, description);
+    return description;
+  };
   let sandbox: Promise<Sandbox> | undefined;
   const open = (): Promise<Sandbox> => {
     sandbox ??= import("./sandbox.js").then((module) =>
@@ -64,22 +87,31 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
 
   return {
     name,
-    description: describeSandbox(mode, grants, grants.functions),
+    description: describe(sources.known),
+    ...(sources.hasToolsets && { describe: (ctx) => sources.offer(ctx).then(describe) }),
+    agents: agentsIn(grants.functions),
     parameters,
     response: resultSchema(artifacts === "read-write"),
     scopes: ["code:execute"],
     checksOwnArguments: true,
     sandbox: outline,
-    secrets: () => Object.values(grants.env),
+    secrets: () => [...Object.values(grants.env), ...callees.flatMap((callee) => callee.secrets?.() ?? [])],
 
     async execute(args, ctx) {
       const checked = validate(parameters, args);
       if (!checked.ok) return bareResult("rejected", `Invalid arguments: ${checked.problem}\n`);
-      const problem = exposedStore();
+      const isNested = mode === "repl" && ctx.codeCall?.enclosing.includes(outline);
+      const problem = isNested ? "its REPL is busy with the code that called this agent" : exposedStore();
       if (problem) return bareResult("rejected", `The sandbox cannot be used: ${problem}.\n`);
       const { code, input, timeout_secs, reset } = checked.value as unknown as PythonArguments;
       const timeoutMs = Math.min((timeout_secs ?? Number.POSITIVE_INFINITY) * 1000, grants.limits.timeoutMs);
-      return (await open()).execute({ code: withoutFence(code), input, timeoutMs, reset }, ctx);
+      const offer = sources.hasToolsets ? await sources.offer(ctx).catch(messageOf) : sources.known;
+      if (typeof offer === "string") {
+        ctx.signal.throwIfAborted();
+        const account = ctx.codeCall?.takeUp() ? ` ${ctx.codeCall.account()}` : "";
+        return bareResult("rejected", `The sandbox's functions cannot be listed: ${offer}.${account}\n`);
+      }
+      return (await open()).execute({ code: withoutFence(code), input, timeoutMs, reset, offer }, ctx);
     },
     warm() {
       // Whatever goes wrong here goes wrong again in the first call, which reports it.
@@ -91,20 +123,22 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
       await (await sandbox)?.forget(key);
       const { removeOwnFolders } = await import("./session-folders.js");
       await removeOwnFolders(grants, key);
+      for (const callee of callees) await callee.forgetSession?.(key);
     },
     async close() {
       const closing = sandbox;
       sandbox = undefined;
       await (await closing)?.close();
+      await Promise.all(callees.filter(isToolset).map((toolset) => toolset.close?.()));
     },
   };
 }
 
-function parametersOf(mode: SandboxMode, timeoutMs: number): JsonSchema {
+function parametersOf(language: Language, mode: SandboxMode, timeoutMs: number): JsonSchema {
   return {
     type: "object",
     properties: {
-      code: { type: "string", description: "The Python source to run." },
+      code: { type: "string", description: `The ${LANGUAGES[language].title} source to run.` },
       input: { description: "Any JSON value. The code sees it as the variable `input`." },
       timeout_secs: {
         type: "number",

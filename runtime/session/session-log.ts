@@ -1,9 +1,10 @@
 import type { FunctionCall } from "../core/content.js";
-import { type Event, USER } from "../core/event.js";
+import { type Event, type InnerCallRecord, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import { History, type Viewpoint } from "./history.js";
-import { type NoResult, STOPPED } from "./unanswered.js";
+import { accountOf } from "./inner-account.js";
+import { DENIED, DENIED_IN_CODE, type NoResult, STOPPED } from "./unanswered.js";
 
 export interface LoggedCall {
   readonly call: FunctionCall;
@@ -29,8 +30,10 @@ export class SessionLog {
   turnStart = 0;
   /** Whether any message gives a file by its address, which may be an artifact's. */
   hasLinks = false;
-  /** The calls of agents as tools, beneath which some call has run. */
+  /** The calls of agents as tools and of sandboxes, within which some call has been made. */
   readonly #withEffects = new Set<string>();
+  /** The latest record of each inner call, by the id of the open call that it lies within, and then by its own. */
+  readonly #innerCalls = new Map<string, Map<string, InnerCallRecord>>();
   readonly #histories = new Map<string, History>();
 
   add(event: Event): void {
@@ -40,6 +43,7 @@ export class SessionLog {
     for (const key in actions.stateDelta) {
       if (scopeOf(key) === "session") this.state.set(key, actions.stateDelta[key] ?? null);
     }
+    for (const record of actions.innerCalls ?? []) this.#noteInner(record);
     for (const { functionCall: call, functionResponse: result, fileData } of content?.parts ?? []) {
       if (fileData) this.hasLinks = true;
       if (call) this.openCalls.set(call.id, { call, event });
@@ -63,14 +67,30 @@ export class SessionLog {
     return history;
   }
 
-  /** Whether this open call is of an agent that has made calls of its own, which may have taken effect. */
+  /** Whether this open call is of an agent or of code that has made calls of its own, which may have taken effect. */
   hasEffectsBeneath(id: string): boolean {
     return this.#withEffects.has(id);
   }
 
+  /** The inner calls that an open call has recorded, by id. */
+  innerCallsOf(id: string): ReadonlyMap<string, InnerCallRecord> | undefined {
+    return this.#innerCalls.get(id);
+  }
+
   /** What to say of an open call. `usual` says that it did not run, which is untrue of an agent that got halfway. */
   whyNoResult(id: string, usual: NoResult): NoResult {
-    return usual.failure === "not_run" && this.hasEffectsBeneath(id) ? STOPPED : usual;
+    const said = usual.failure === "not_run" && this.hasEffectsBeneath(id) ? STOPPED : usual;
+    const records = this.#innerCalls.get(id);
+    if (!records) return said;
+    const { message, failure } = usual === DENIED ? DENIED_IN_CODE : said;
+    return { message: `${message}. ${accountOf(records.values())}`, failure };
+  }
+
+  #noteInner(record: InnerCallRecord): void {
+    const records = this.#innerCalls.get(record.within) ?? new Map<string, InnerCallRecord>();
+    this.#innerCalls.set(record.within, records.set(record.id, record));
+    this.#noteEffects(record.within);
+    if (record.status === "ended") this.#withEffects.delete(record.id);
   }
 
   #noteEffects(scope: string | undefined): void {
@@ -82,6 +102,7 @@ export class SessionLog {
   #settle(id: string, event: Event): void {
     if (event.actions.failedCalls?.[id] !== "not_run") this.#noteEffects(event.isolationScope);
     this.#withEffects.delete(id);
+    this.#innerCalls.delete(id);
     const open = this.openCalls.get(id);
     this.openCalls.delete(id);
     if (open && event.longRunningToolIds?.includes(id)) this.runningCalls.set(id, open);

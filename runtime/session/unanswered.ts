@@ -9,6 +9,13 @@ export interface NoResult {
 
 export const DENIED: NoResult = { message: "the user denied this call, and it did not run", failure: "not_run" };
 
+export const DENIED_IN_CODE: NoResult = {
+  message:
+    "the user denied the call that this code waited for, so the code stopped there. Its variables and /tmp were " +
+    "rolled back, but its earlier calls and its writes to mounted folders stand",
+  failure: "unfinished",
+};
+
 export const NOT_RUN: NoResult = { message: "the run was stopped before this call ran", failure: "not_run" };
 
 export const STOPPED: NoResult = {

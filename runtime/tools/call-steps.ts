@@ -7,6 +7,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import type { Spans } from "../tracing/spans.js";
 import { chainValue, firstValue } from "../turn/run-hooks.js";
+import { isRecord } from "../values/json.js";
 import { describeFailure } from "../values/redaction.js";
 import { validate } from "../values/validate.js";
 import { UnfinishedCall } from "./execute.js";
@@ -150,6 +151,11 @@ export class CallSteps<Paused extends { readonly kind: "paused" } = never> {
       throw asAdkError("agent", `${which} hook of "${this.#ctx.agentName}" failed`, error);
     }
   }
+}
+
+/** A result as an event holds it, which is always an object. */
+export function responseOf(value: Json): JsonObject {
+  return isRecord(value) ? value : { result: value };
 }
 
 function requireScopes(tool: Callee, held: readonly string[] | undefined): void {

@@ -5,7 +5,7 @@ import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { AnyState } from "../core/state.js";
-import { isAgent, isTool, type Tool, type Toolset } from "../core/tool.js";
+import { agentsIn, isTool, type Tool, type Toolset } from "../core/tool.js";
 import { checkSchema } from "../values/keywords.js";
 import { LONGEST_TIMER_MS } from "../values/units.js";
 
@@ -60,7 +60,7 @@ export interface ToolsetOptions<S = AnyState> {
 export function toolset<S = AnyState>({ name, tools, select }: ToolsetOptions<S>): Toolset {
   return {
     name,
-    agents: tools.filter(isAgent),
+    agents: agentsIn(tools),
     members: tools.filter(isTool),
     async tools(ctx) {
       if (!select) return tools;

@@ -1,39 +1,51 @@
-import type { InnerCall, ToolContext } from "../core/context.js";
+import type { FunctionCall } from "../core/content.js";
+import type { InnerCall, InnerOutcome, ToolContext } from "../core/context.js";
 import { AdkError, isAdkError } from "../core/error.js";
-import type { Json } from "../core/json.js";
+import type { CallFailure } from "../core/event.js";
+import { isAgent, type Tool } from "../core/tool.js";
 import { newCallId } from "../session/new-event.js";
-import { type CallPlan, type CallSetting, CallSteps } from "./call-steps.js";
+import { type CallPlan, CallSteps, type CallValue, type NeedsApproval } from "./call-steps.js";
 import { executeTool } from "./execute.js";
 
-/**
- * Makes a call from within the call of `ctx`. It rejects with an `AdkError` whose message a model may read, and whose
- * code is `invalid_arguments` when the arguments were at fault.
- */
-export function callInner(call: InnerCall, ctx: ToolContext): Promise<Json> {
-  return ctx.callTool?.(call) ?? runInnerCall(call, ctx, { secrets: () => call.tool.secrets?.() ?? [] });
+/** Its message is one that a model may read, and its code is `invalid_arguments` when the arguments were at fault. */
+export class InnerFailure extends AdkError {
+  constructor(
+    message: string,
+    readonly failure: CallFailure,
+    code?: AdkError["code"],
+  ) {
+    super("tool", message, { code });
+  }
 }
 
-/** The inner call shares the state, artifacts and steering of the outer one, whose event carries them. */
-export async function runInnerCall(
-  { tool, args, signal, defaultTimeoutMs }: InnerCall,
-  outer: ToolContext,
-  setting: CallSetting,
-  onThrown?: () => void,
-): Promise<Json> {
-  const call = { id: newCallId(), name: tool.name, args };
-  const ctx = { ...outer, functionCallId: call.id, signal };
-  const plan: CallPlan<never> = {
-    call,
-    tool,
-    execute: async (checked) => ({ kind: "value", value: await executeTool(tool, checked, ctx, defaultTimeoutMs) }),
-  };
-  const steps = new CallSteps(plan, ctx, setting);
-  const outcome = await steps.run().catch((error: unknown) => {
-    const code = !steps.started && isAdkError(error) ? error.code : undefined;
-    const { message, failure } = steps.explain(error);
-    if (failure === "threw") onThrown?.();
-    throw new AdkError("tool", message, { code });
+/** Makes a call from within the call of `ctx`. It rejects with an `InnerFailure`. */
+export function callInner(call: InnerCall, ctx: ToolContext): Promise<InnerOutcome> {
+  return ctx.callTool?.(call) ?? callWithoutRunner(call, ctx);
+}
+
+export function planOf(tool: Tool, call: FunctionCall, ctx: ToolContext, defaultTimeoutMs?: number): CallPlan<never> {
+  const execute: CallPlan<never>["execute"] = async (args) => ({
+    kind: "value",
+    value: await executeTool(tool, args, ctx, defaultTimeoutMs),
   });
-  if (outcome.kind === "value") return outcome.value;
-  throw new AdkError("tool", `${tool.name} needs a person's approval, which code cannot wait for, so it did not run`);
+  return { call, tool, execute };
+}
+
+export function runInnerSteps<Paused extends { readonly kind: "paused" }>(
+  steps: CallSteps<Paused>,
+): Promise<CallValue | NeedsApproval | Paused> {
+  return steps.run().catch((error: unknown) => {
+    const { message, failure } = steps.explain(error);
+    throw new InnerFailure(message, failure, !steps.started && isAdkError(error) ? error.code : undefined);
+  });
+}
+
+async function callWithoutRunner(inner: InnerCall, outer: ToolContext): Promise<InnerOutcome> {
+  const { tool, name = tool.name, args, signal, defaultTimeoutMs } = inner;
+  if (isAgent(tool)) throw new InnerFailure(`${name} is an agent, which runs only under a runner`, "not_run");
+  const call = { id: newCallId(), name, args };
+  const ctx = { ...outer, functionCallId: call.id, signal };
+  const setting = { secrets: () => tool.secrets?.() ?? [] };
+  const outcome = await runInnerSteps(new CallSteps(planOf(tool, call, ctx, defaultTimeoutMs), ctx, setting));
+  return outcome.kind === "value" ? outcome : { kind: "waiting", id: call.id };
 }

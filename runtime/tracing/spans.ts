@@ -97,17 +97,22 @@ export class Spans {
   }
 
   /** Gives a span to a sandbox's code, and puts the spans of a tool's inner calls beneath the tool's own. */
-  execution(tool: Tool, ctx: ToolContext, work: (ctx: ToolContext) => Promise<Json>): Promise<Json> {
+  execution<T extends { readonly kind: string; readonly value?: Json }>(
+    tool: Tool,
+    ctx: ToolContext,
+    work: (ctx: ToolContext) => Promise<T>,
+  ): Promise<T> {
     const { context } = this.#api;
     // An inner call comes from a pooled worker's pipe, whose active span is that of whichever run started the worker.
-    const bound = (): Promise<Json> => work({ ...ctx, callTool: context.bind(context.active(), ctx.callTool) });
+    const bound = (): Promise<T> => work({ ...ctx, callTool: context.bind(context.active(), ctx.callTool) });
     if (!tool.sandbox) return bound();
     return this.#within(bound, {
       operation: `run_${tool.sandbox.language}`,
       subject: tool.name,
       attributes: placeOf(ctx),
-      outcome(result) {
-        const status = String(isRecord(result) && result.status);
+      outcome({ kind, value }) {
+        if (kind === "paused") return { "adk_gen.status": kind };
+        const status = String(isRecord(value) && value.status);
         return { "adk_gen.status": status, "error.type": status === "success" ? undefined : status };
       },
     });

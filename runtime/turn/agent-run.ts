@@ -5,6 +5,7 @@ import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft, Steering } from "../core/event.js";
 import type { AgentHook, Hooks } from "../core/hooks.js";
 import type { Position } from "../core/position.js";
+import type { SandboxOutline } from "../core/tool.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { checkReply } from "../session/check-parts.js";
 import { DEFAULT_RESULT_BYTES, History, type Viewpoint } from "../session/history.js";
@@ -29,6 +30,8 @@ export interface Surroundings {
   /** Set beneath an agent tool, whose conversation is its own: the call's id, the request, and where they begin. */
   readonly isolation: { readonly callId: string; readonly request: Content; readonly since: number } | undefined;
   readonly inLoop: boolean;
+  /** The sandboxes whose code waits for this agent. */
+  readonly enclosing: readonly SandboxOutline[];
   /** Collects the last answer for whoever started this part of the run. */
   readonly answer: LastAnswer;
 }

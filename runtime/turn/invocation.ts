@@ -7,6 +7,7 @@ import { appendEvent } from "../session/append.js";
 import type { LiveState } from "../session/live-state.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { Spans } from "../tracing/spans.js";
+import { PausedCode } from "./paused-code.js";
 
 /** Takes each event once it is committed. The run waits for the promise, so a slow reader holds it back. */
 export type EventSink = (event: Event) => Promise<void> | undefined;
@@ -40,6 +41,7 @@ export interface Invocation extends InvocationSetup {
   /** What tools have asked `heldSession.atEnd` to do. */
   readonly atEnd: Map<object, () => Promise<void>>;
   readonly heldSession: HeldSession;
+  readonly pausedCode: PausedCode;
   /** The values that no error in the log may hold. */
   secrets(): readonly string[];
   /** Stores the event and adds it to the log. Events are committed in the order of the calls. */
@@ -59,6 +61,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     ended: false,
     speaking: new Set(),
     atEnd,
+    pausedCode: new PausedCode(),
     heldSession: {
       incarnation,
       events: log.events,

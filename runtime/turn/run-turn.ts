@@ -9,11 +9,11 @@ import { createEvent, emptyActions } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
 import { closingDraft, DENIED, LOST, NOT_RUN, type NoResult } from "../session/unanswered.js";
 import { describeFailure } from "../values/redaction.js";
-import { AgentRun } from "./agent-run.js";
+import { AgentRun, type Surroundings } from "./agent-run.js";
 import type { Cancellation } from "./cancellation.js";
 import type { Invocation } from "./invocation.js";
 import { LastAnswer } from "./last-answer.js";
-import type { Paused } from "./outcome.js";
+import type { Paused, Settled } from "./outcome.js";
 import type { Turn } from "./plan-turn.js";
 
 export interface RunResult<Output = Json> extends Answer<Output> {
@@ -29,11 +29,13 @@ export async function runTurn(
   state: object,
   cancellation: Cancellation,
 ): Promise<RunResult> {
+  const { log, pausedCode, session } = invocation;
+  pausedCode.standAt(log.pause?.actions.resume?.position);
   await recordRequest(invocation, turn, state);
-  const answer = new LastAnswer(invocation.log.events.slice(invocation.log.turnStart), undefined);
-  const surroundings = { cancellation, branch: undefined, isolation: undefined, inLoop: false, answer };
+  const answer = new LastAnswer(log.events.slice(log.turnStart), undefined);
+  const surroundings = { cancellation, branch: undefined, isolation: undefined, inLoop: false, enclosing: [], answer };
   try {
-    const outcome = await new AgentRun(invocation, turn.agent, surroundings, turn.resume).start();
+    const outcome = await runRoot(invocation, turn, surroundings);
     if (outcome.kind === "paused") {
       cancellation.throwIfCancelled();
       await recordPause(invocation, outcome);
@@ -46,9 +48,22 @@ export async function runTurn(
     throw withoutRefusal(error);
   } finally {
     for (const work of invocation.atEnd.values()) await work();
+    await pausedCode.discardEnded(session.images, log.openCalls).catch((error: unknown) => {
+      process.emitWarning(`code that no longer waits could not be removed from the store: ${messageOf(error)}`);
+    });
   }
   await remember(invocation);
   return { status: "done", ...answer.value, pending: [] };
+}
+
+/** A call that paused only to let other code finish has nobody to ask, so the turn goes on from there by itself. */
+async function runRoot(invocation: Invocation, turn: Turn, surroundings: Surroundings): Promise<Settled> {
+  for (let position = turn.resume; ; ) {
+    invocation.pausedCode.standAt(position);
+    const outcome = await new AgentRun(invocation, turn.agent, surroundings, position).start();
+    if (outcome.kind !== "paused" || outcome.pending.length > 0) return outcome;
+    position = outcome.position;
+  }
 }
 
 /** The answers to a pause are stored before any approved call runs, so that none can run twice. */

@@ -12,7 +12,7 @@ import { Cell } from "../../runtime/sandbox/engines/native/cell.js";
 import { findBubblewrap, findInstallation } from "../../runtime/sandbox/engines/native/installation.js";
 import { perform } from "../../runtime/sandbox/engines/native/task.js";
 import { Template } from "../../runtime/sandbox/engines/native/template.js";
-import { guestRequest } from "../../runtime/sandbox/python/guest-request.js";
+import { guestRequest } from "../../runtime/sandbox/guest-request.js";
 import { folderWith } from "../sandbox/harness.js";
 import { ATTEMPT, NATIVE, nativeWith } from "./native-sandbox.js";
 

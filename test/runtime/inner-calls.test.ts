@@ -40,14 +40,14 @@ test("each host call has an id of its own, and passes the agent's tool hooks", a
   expect(ids).toEqual(guarded.slice(1, 3));
 });
 
-test("an inner call that needs approval does not run", async () => {
+test("an inner call that needs approval does not run if its maker does not pause", async () => {
   const ran = [];
   const pay = tool("pay", () => ran.push(1), { approval: "always" });
   const outer = tool("outer", (_, { callTool, signal }) => callTool({ tool: pay, args: {}, signal }));
   const runner = runnerOf(scripted("a", [calls("outer"), DONE], { tools: [outer] }));
   await runner.say("Go");
-  expect([ran, await runner.results()]).toEqual([
-    [],
-    [{ error: expect.stringContaining("needs a person's approval") }],
+  expect([ran, await runner.results()]).toEqual([[], [{ kind: "waiting", id: expect.any(String) }]]);
+  expect((await runner.events()).flatMap(({ actions }) => actions.innerCalls ?? [])).toMatchObject([
+    { name: "pay", status: "ended", failure: "not_run" },
   ]);
 });

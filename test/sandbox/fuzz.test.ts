@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
 import { FrameReader } from "../../runtime/sandbox/engines/frame-reader.js";
 import { type CallPlan, runOnWorker } from "../../runtime/sandbox/engines/pyodide/call.js";
 import { heapImage, heapImageCodec } from "../../runtime/sandbox/engines/pyodide/heap-image.js";
@@ -15,7 +14,9 @@ import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-syst
 import { AT_CURSOR, AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import { frameHead, NO_BYTES } from "../../runtime/sandbox/frame.js";
-import { HostFunctions } from "../../runtime/sandbox/host-functions.js";
+import { functionCaller } from "../../runtime/sandbox/functions/host-functions.js";
+import { FunctionSources } from "../../runtime/sandbox/functions/offer.js";
+import { Switchboard } from "../../runtime/sandbox/functions/switchboard.js";
 import { decodeCheckpoint, encodeOnDemand, nextCheckpoint } from "../../runtime/sandbox/images/checkpoint.js";
 import { PagedBytes } from "../../runtime/sandbox/memory/paged-bytes.js";
 import { contextWith, folderWith } from "./harness.js";
@@ -90,13 +91,14 @@ describe("a worker's messages", () => {
       fc.asyncProperty(script, fc.boolean(), fc.json(), async (sent, save, lastWords) => {
         const worker = { alive: true, sendCall() {}, reply() {} } as unknown as WorkerProcess;
         const ctx = contextWith();
-        const functions = new HostFunctions(checkGrants("python", {}), ctx);
+        const { known } = new FunctionSources("python", "python", []);
+        const functions = new Switchboard(functionCaller(known, "python", 1000, ctx), ctx.signal);
         const outcome = runOnWorker(worker, {
           message: { outputBytes: 5, memoryBytes: 1, save } as CallPlan["message"],
           layers: [],
           time: { timeoutMs: 60_000, deadlineMs: 60_000 },
           files: new FileSystem(TMP_ONLY, INITIAL_FILES),
-          host: { signal: ctx.signal, callFunction: (call, signal) => functions.call(call, signal) },
+          host: { signal: ctx.signal, functions },
         });
         try {
           for (const frame of sent) worker.listener?.onFrame(frame);

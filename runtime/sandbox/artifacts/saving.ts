@@ -44,11 +44,14 @@ export async function withSavedFiles(
   return withNotice({ ...result, files }, notice);
 }
 
+export function tooMuchFor(quota: CallQuota): string {
+  return `the files of one call must stay under ${describeSize(quota.bytes)}`;
+}
+
 function excessOf(files: readonly Entry[], quota: CallQuota): string | undefined {
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   // An engine that does not ask the quota cuts a file off one block short of the limit.
-  if (quota.hasRefused || (total > 0 && total + BLOCK_BYTES >= quota.bytes))
-    return `the files of one call must stay under ${describeSize(quota.bytes)}`;
+  if (quota.hasRefused || (total > 0 && total + BLOCK_BYTES >= quota.bytes)) return tooMuchFor(quota);
   const large = files.find(({ bytes }) => bytes > MAX_FILE_BYTES);
   return large && `${JSON.stringify(large.path)} is larger than ${describeSize(MAX_FILE_BYTES)}`;
 }

@@ -36,6 +36,10 @@ export class StagedFolder {
     return [...this.#copies.values()].reduce((total, { entry }) => total + entry.bytes, 0);
   }
 
+  get copiedPaths(): Iterable<string> {
+    return this.#copies.keys();
+  }
+
   /** Makes it hold the latest version of each artifact, and no other file. Only what has changed is written. */
   async fill(artifacts: Artifacts): Promise<void> {
     mkdirSync(this.root, { recursive: true, mode: 0o700 });
@@ -53,7 +57,7 @@ export class StagedFolder {
 
   /** All but folders that is new, or has been written to. */
   async *changes(): AsyncGenerator<Entry> {
-    for await (const entry of scanFolder(this.root)) if (entry.kind !== "folder" && !this.#isCopy(entry)) yield entry;
+    for await (const entry of scanFolder(this.root)) if (entry.kind !== "folder" && !this.isCopy(entry)) yield entry;
   }
 
   /** Saves changed files as artifacts, and reports each as soon as it is stored. */
@@ -83,10 +87,10 @@ export class StagedFolder {
   async undoChanges(): Promise<void> {
     const unchanged = new Set<string>();
     for await (const entry of scanFolder(this.root)) {
-      if (this.#isCopy(entry)) unchanged.add(entry.path);
+      if (this.isCopy(entry)) unchanged.add(entry.path);
       else if (entry.kind === "file" && entry.isAlone && this.#paths.has(entry.path))
         await truncate(hostPath(join(this.root, entry.path)));
-      else if (entry.kind !== "folder") await this.#remove(entry.path);
+      else if (entry.kind !== "folder") await this.remove(entry.path);
     }
     for (const path of this.#copies.keys()) if (!unchanged.has(path)) this.#copies.delete(path);
   }
@@ -100,10 +104,10 @@ export class StagedFolder {
   async #copy(path: string, version: ArtifactVersion, artifacts: Artifacts): Promise<void> {
     const artifact = await artifacts.load(version.name, version.version);
     const content = artifact && artifactBytes(artifact);
-    if (content === undefined) return this.#remove(path);
+    if (content === undefined) return this.remove(path);
     const file = join(this.root, path);
     // The code may have left an empty folder of this name.
-    if (lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) await this.#remove(path);
+    if (lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) await this.remove(path);
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, content);
     await this.#remember(path, version, artifact?.inlineData?.mimeType ?? "text/plain");
@@ -115,12 +119,13 @@ export class StagedFolder {
     this.#copies.set(path, { of, mimeType, entry: entryAt(this.root, path) });
   }
 
-  async #remove(path: string): Promise<void> {
+  async remove(path: string): Promise<void> {
     const target = hostPath(join(this.root, path));
     await (typeof target === "string" ? removeFolder(target) : rm(target, { recursive: true, force: true }));
   }
 
-  #isCopy({ path, signature }: Entry): boolean {
+  /** Whether the entry is an artifact's copy that nothing has written to. */
+  isCopy({ path, signature }: Entry): boolean {
     return this.#copies.get(path)?.entry.signature === signature;
   }
 }

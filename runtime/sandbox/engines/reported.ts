@@ -7,7 +7,7 @@ import type { CapturedOutput } from "../engine.js";
 
 /** The value of the last expression, or `null` if these bytes are not one that fits. */
 export function outputFrom(json: Uint8Array, outputBytes: number): Json {
-  const output = json.length > 0 && json.length <= outputBytes ? parseJson(textOf(json)) : null;
+  const output = json.length > 0 && json.length <= outputBytes ? parseJson(decodeText(json)) : null;
   return isSound(output, 0) ? output : null;
 }
 
@@ -29,6 +29,6 @@ function isSound(value: unknown, depth: number): value is Json {
   return (Array.isArray(value) ? value : Object.values(value)).every((item) => isSound(item, depth + 1));
 }
 
-export function textOf(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array): string {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
 }

@@ -1,6 +1,6 @@
 import { isWithin, TMP } from "../mount-paths.js";
 import { errnoError } from "./errno.js";
-import { OPEN } from "./requests.js";
+import { type FolderEntry, OPEN } from "./requests.js";
 import { STANDARD_STREAMS } from "./root-volume.js";
 import type { OpenFile } from "./volume.js";
 
@@ -11,8 +11,12 @@ export interface Description {
   path: string;
   position: number;
   readonly flags: number;
-  readonly inode: number;
+  inode: number;
   readonly folder: boolean;
+  /** Set across a pause: on another machine, a file of this size at its path is taken for the same. */
+  size?: number | undefined;
+  /** Set across a pause: the folder as it was when its listing began. */
+  listing?: readonly FolderEntry[] | undefined;
 }
 
 export type DescriptorTable = ReadonlyMap<number, Readonly<Description>>;

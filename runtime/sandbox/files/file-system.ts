@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { isWithin, TMP } from "../mount-paths.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
@@ -15,7 +16,7 @@ import {
   SEEK,
 } from "./requests.js";
 import { RootVolume, STANDARD_STREAMS } from "./root-volume.js";
-import { isFolder, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
+import { isFolder, type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
 
 /** What a session keeps of its files between calls, as plain data. */
 export interface FileState {
@@ -33,6 +34,9 @@ export interface FileGrants {
   readonly tmpBytes: number;
 }
 
+/** The most that a paused call keeps of the host's files and folders that it has open. */
+const DETACHED_BYTES = 16 * 2 ** 20;
+
 interface Place {
   readonly absolute: string;
   readonly volume: Volume;
@@ -48,17 +52,14 @@ export class FileSystem implements FileOperations {
   readonly #root: RootVolume;
   readonly #tmp: MemoryVolume;
   readonly #descriptors: Descriptors;
-  readonly #listings = new WeakMap<Description, FolderEntry[]>();
+  readonly #listings = new WeakMap<Description, readonly FolderEntry[]>();
   readonly #folders: FileGrants["folders"];
   #cwd: string;
 
   constructor({ folders, clock, tmpBytes }: FileGrants, state: FileState) {
     this.#folders = folders;
     this.#cwd = state.cwd;
-    this.#descriptors = new Descriptors(state.descriptors, ({ path, flags, inode }) => {
-      const { volume, inner } = this.#place(AT_CWD, path);
-      return volume.open(inner, flags & OPEN.accessMask, inode);
-    });
+    this.#descriptors = new Descriptors(state.descriptors, (open) => this.#reopen(open));
     this.#tmp = new MemoryVolume(state.tmp, tmpBytes, clock, (inode) =>
       [...this.#descriptors.table.values()].some((open) => open.inode === inode && isWithin(TMP, open.path)),
     );
@@ -66,6 +67,30 @@ export class FileSystem implements FileOperations {
     const hosted = [...folders].map(([path, folder]) => [path, new HostVolume(folder, clock)] as const);
     this.#mounts = [...hosted, [TMP, this.#tmp], ["/", this.#root]];
     this.#mounts.sort(([left], [right]) => right.length - left.length);
+  }
+
+  /**
+   * Readies the open files for a pause, after which the host's may have changed, or be another machine's. A file that
+   * is only being read moves to /tmp, with no name, and a folder that is being listed keeps its entries.
+   */
+  detach(): void {
+    const opened = new Set(this.#descriptors.table.values());
+    const written = new Set([...opened].filter(({ flags }) => opensForWriting(flags)).map(({ path }) => path));
+    let room = DETACHED_BYTES;
+    for (const open of opened) {
+      const listing = this.#listings.get(open);
+      room -= listing ? JSON.stringify(listing).length : 0;
+      if (listing && room >= 0) open.listing = listing;
+      if (!(this.#place(AT_CWD, open.path).volume instanceof HostVolume)) continue;
+      try {
+        open.size = this.#descriptors.file(open).status().size;
+        if (open.folder || written.has(open.path) || open.size > room) continue;
+        room -= open.size;
+        this.#moveToTmp(open, open.size);
+      } catch {
+        // The file is gone, or /tmp is full. It is opened again by its path, and any error then reaches the code.
+      }
+    }
   }
 
   /** Closes the host's files, and gives the state for the next call. */
@@ -143,7 +168,7 @@ export class FileSystem implements FileOperations {
 
   list(fd: number, count: number): FolderEntry[] {
     const open = this.#descriptors.get(fd);
-    let entries = open.position > 0 ? this.#listings.get(open) : undefined;
+    let entries = open.position > 0 ? (this.#listings.get(open) ?? open.listing) : undefined;
     if (!entries) {
       const { volume, inner } = this.#place(fd, "");
       entries = [...new Map([...volume.list(inner), ...this.#root.list(open.path)])];
@@ -218,6 +243,28 @@ export class FileSystem implements FileOperations {
 
   workingFolder(): string {
     return this.#cwd;
+  }
+
+  #reopen(open: Description): OpenFile {
+    const { volume, inner } = this.#place(AT_CWD, open.path);
+    if (open.size !== undefined) {
+      const { size, inode } = volume.status(inner, true);
+      if (open.folder || size === open.size) open.inode = inode;
+      open.size = undefined;
+    }
+    return volume.open(inner, open.flags & OPEN.accessMask, open.inode);
+  }
+
+  #moveToTmp(open: Description, size: number): void {
+    const bytes = this.#descriptors.file(open).read(0, size);
+    const name = `/${randomUUID()}`;
+    const copy = this.#tmp.open(name, OPEN.create);
+    try {
+      copy.write(0, bytes);
+      Object.assign(open, { path: TMP + name, inode: copy.status().inode, size: undefined });
+    } finally {
+      this.#tmp.remove(name, false);
+    }
   }
 
   #writable(fd: number): Description {

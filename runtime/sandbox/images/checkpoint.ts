@@ -7,7 +7,7 @@ import type { StoredImage } from "../../core/store.js";
 import { validate } from "../../values/validate.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
 import { COUNT, listOf, objectOf } from "./head-schema.js";
-import { type Image, type ImageCodec, LOSS_NOTICES, type Loss } from "./image.js";
+import { type Image, type ImageCodec, LOSSES, type Loss } from "./image.js";
 import { arraysOf, checksumOf, computeChecksums, piecesFrom, sizeOf } from "./pieces.js";
 
 /** What a piece costs a store beside its bytes. */
@@ -52,7 +52,7 @@ interface Head {
 
 const HEAD = {
   ...objectOf({
-    loss: { enum: [null, ...Object.keys(LOSS_NOTICES)] },
+    loss: { enum: [null, ...LOSSES] },
     logLength: COUNT,
     checksums: listOf(COUNT),
     image: { type: ["object", "null"] },

@@ -4,8 +4,11 @@ import type { JsonSchema } from "../../core/json-schema.js";
 
 export const COUNT: JsonSchema = { type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER };
 
-export function objectOf(properties: Readonly<Record<string, JsonSchema>>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+type Properties = Readonly<Record<string, JsonSchema>>;
+
+export function objectOf(required: Properties, optional: Properties = {}): JsonSchema {
+  const properties = { ...required, ...optional };
+  return { type: "object", properties, required: Object.keys(required), additionalProperties: false };
 }
 
 export function listOf(items: JsonSchema): JsonSchema {

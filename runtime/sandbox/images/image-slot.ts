@@ -1,3 +1,4 @@
+import type { HeldSession } from "../../core/context.js";
 import type { ImageStore, UserKey } from "../../core/store.js";
 import {
   type Checkpoint,
@@ -33,8 +34,13 @@ export class ImageSlot {
     return found;
   }
 
-  async save(images: ImageStore, owner: Owner, state: Pick<Checkpoint, "image" | "loss" | "logLength">): Promise<void> {
-    const { checkpoint, keptPieces } = nextCheckpoint(state, this.checkpoint);
+  async save(held: HeldSession, owner: Owner, state: Pick<Checkpoint, "image" | "loss">): Promise<void> {
+    const { images, bases, events } = held;
+    // The store keeps the dependencies of the image that it has.
+    const kept = this.checkpoint?.image?.dependencies ?? [];
+    const added = state.image?.dependencies.filter((hash) => !kept.includes(hash)) ?? [];
+    if (bases && added.length > 0) await owner.codec.keepDependencies(added, bases);
+    const { checkpoint, keptPieces } = nextCheckpoint({ ...state, logLength: events.length }, this.checkpoint);
     // If the save fails, what the store holds is not known.
     this.checkpoint = undefined;
     if (images.drop) {

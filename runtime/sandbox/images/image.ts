@@ -30,20 +30,30 @@ export interface ImageCodec<Own extends Image = Image> {
   keepDependencies(hashes: readonly string[], store: BaseStore): Promise<void>;
 }
 
-const ALL_LOST = "This session's earlier variables were lost, because";
-
-/** What a session is told in its next result. */
-export const LOSS_NOTICES = {
-  evicted: `${ALL_LOST} the sandbox holds only its most recently used sessions.`,
-  pyodide: `${ALL_LOST} the version of Pyodide changed.`,
-  protocol: `${ALL_LOST} they were saved by an incompatible version of the sandbox.`,
-  grants: `${ALL_LOST} the sandbox's grants changed.`,
-  base: `${ALL_LOST} the build of the sandbox that they were saved on is missing or damaged.`,
-  damaged: `${ALL_LOST} their saved image is damaged, or does not fit in the memory limit.`,
-  interpreter: `${ALL_LOST} their interpreter ended before they could be saved.`,
-  unsaved:
-    "The latest calls' variables were lost, because their turn ended before they were saved. " +
-    "Variables and /tmp are as they were before those calls.",
+const REASONS = {
+  evicted: "the sandbox holds only its most recently used sessions",
+  pyodide: "the version of Pyodide changed",
+  protocol: "they were saved by an incompatible version of the sandbox",
+  grants: "the sandbox's grants changed",
+  base: "the build of the sandbox that they were saved on is missing or damaged",
+  damaged: "their saved image is damaged, or does not fit in the memory limit",
+  interpreter: "their interpreter ended before they could be saved",
+  unsaved: "their turn ended before they were saved",
+  diverged: "replaying the code did not bring them back exactly",
 } as const;
 
-export type Loss = keyof typeof LOSS_NOTICES;
+export type Loss = keyof typeof REASONS;
+
+export const LOSSES = Object.keys(REASONS) as readonly Loss[];
+
+/** Why variables were lost, as the end of a sentence about them. */
+export function reasonFor(loss: Loss): string {
+  return REASONS[loss];
+}
+
+/** What a session is told in its next result. */
+export function lossNotice(loss: Loss): string {
+  return loss === "unsaved"
+    ? `The latest calls' variables were lost, because ${REASONS[loss]}. Variables and /tmp are as they were before those calls.`
+    : `This session's earlier variables were lost, because ${REASONS[loss]}.`;
+}

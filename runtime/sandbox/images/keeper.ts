@@ -1,14 +1,13 @@
-import { createHash } from "node:crypto";
-import { hashesOf } from "../../../packaging/locked-wheel.js";
 import type { HeldSession } from "../../core/context.js";
 import { messageOf } from "../../core/error.js";
-import { type ImageStore, type SessionKey, sessionKeyText } from "../../core/store.js";
-import type { CheckedGrants } from "../checked-grants.js";
+import type { ImageStore, SessionKey } from "../../core/store.js";
 import { hasRunSince } from "../has-run.js";
-import type { SandboxSession, SandboxSetting, SessionSource } from "../sandbox-session.js";
+import type { SandboxSession, SessionSource } from "../sandbox-session.js";
+import type { SandboxSetting } from "../setting.js";
 import type { Checkpoint, Owner } from "./checkpoint.js";
 import type { Loss } from "./image.js";
 import { ImageSlot } from "./image-slot.js";
+import { ownerOf } from "./owner.js";
 import { sizeOf } from "./pieces.js";
 
 /** The agents for whom each slot is taken in a turn. A slot that was empty shows no owner until the turn ends. */
@@ -53,11 +52,10 @@ export class ImageKeeper {
       this.#turn = undefined;
       onSaved();
     });
-    const load = async (): Promise<void> => {
+    return async () => {
       if (!turn.loaded) await this.#load(held);
       turn.loaded = true;
     };
-    return { load, dependencies: held.bases };
   }
 
   /** Frees the image. A durable store still has it. */
@@ -96,37 +94,18 @@ export class ImageKeeper {
   }
 
   async #save(held: HeldSession): Promise<void> {
-    const { images, bases, events } = held;
     await this.#session.capture();
     const { image, loss } = this.#session;
-    // The store keeps the dependencies of the image that it has.
-    const kept = this.#slot.checkpoint?.image?.dependencies ?? [];
-    const added = image?.dependencies.filter((hash) => !kept.includes(hash)) ?? [];
-    if (bases && added.length > 0) await this.#setting.engine.codec.keepDependencies(added, bases);
-    await this.#slot.save(images, this.#owner(held), { image, loss, logLength: events.length });
+    await this.#slot.save(held, this.#owner(held), { image, loss });
   }
 
-  #owner({ hasAgent }: HeldSession): Owner {
-    const { engine, grants, agents } = this.#setting;
-    this.#grants ??= hashGrants(grants, this.#key);
-    return { codec: engine.codec, grants: this.#grants, agents: [...agents], hasAgent };
+  #owner(held: HeldSession): Owner {
+    const owner = ownerOf(this.#setting, this.#key, held, this.#grants);
+    this.#grants = owner.grants;
+    return owner;
   }
 
   #warn(error: unknown): void {
     process.emitWarning(`the variables of sandbox ${this.#setting.name} could not be saved: ${messageOf(error)}`);
   }
-}
-
-/** Neither order, limits nor host paths count. The session's key is the salt, since a variable may hold a secret. */
-function hashGrants(grants: CheckedGrants, key: SessionKey): string {
-  const { mounts, artifacts, env, clock, functions, packages } = grants;
-  const lists = [
-    [...mounts.map(({ path, access, perSession }) => [path, access, perSession]), ...(artifacts ? [artifacts] : [])],
-    Object.entries(env),
-    functions.map(({ name }) => name),
-    packages.flatMap(hashesOf),
-  ].map((list) => list.map((item) => JSON.stringify(item)).sort());
-  return createHash("sha256")
-    .update(JSON.stringify([sessionKeyText(key), clock, lists]))
-    .digest("hex");
 }

@@ -34,14 +34,17 @@ const PATH: JsonSchema = { type: "string", pattern: "^/" };
 export const STORED_FILES: JsonSchema = objectOf({
   cwd: PATH,
   open: listOf(
-    objectOf({
-      fds: listOf({ ...COUNT, maximum: MAX_DESCRIPTORS - 1 }),
-      path: PATH,
-      position: COUNT,
-      flags: { type: "integer" },
-      inode: NUMBER,
-      folder: BOOLEAN,
-    }),
+    objectOf(
+      {
+        fds: listOf({ ...COUNT, maximum: MAX_DESCRIPTORS - 1 }),
+        path: PATH,
+        position: COUNT,
+        flags: { type: "integer" },
+        inode: NUMBER,
+        folder: BOOLEAN,
+      },
+      { size: COUNT, listing: listOf(listOf({ type: ["string", "integer"] })) },
+    ),
   ),
   nodes: listOf(
     objectOf({

@@ -27,26 +27,33 @@ export function mcpToolset<S = AnyState>(options: McpToolsetOptions<S>): Toolset
   const secrets = secretsOf(options, options.secrets);
   const server = new Reconnector({ name, label, server: options, secrets });
 
+  // A sandbox writes its functions' stubs again only when their tools are other objects.
+  const tools = new WeakMap<ListedTool, Tool>();
+
   function toolOf(listed: ListedTool): Tool {
-    return {
+    const tool: Tool = tools.get(listed) ?? {
       name: listed.name,
       fallbackNames: listed.fallbackNames,
       description: listed.description,
       parameters: listed.parameters,
       // The schema here is looser than the server's, so the server alone judges the arguments.
       checksOwnArguments: true,
-      needsApproval: (args, ctx) =>
-        approval !== undefined && (approval === "always" || approval(args, ctx as ApprovalContext<S>)),
+      ...(approval !== undefined && {
+        needsApproval: (args, ctx) => approval === "always" || approval(args, ctx as ApprovalContext<S>),
+      }),
       async execute(args, ctx) {
         const outcome = await server.call(listed, args, ctx.signal);
         if (outcome.isError) throw new AdkError("tool", redact(failureOf(outcome), secrets));
         return resultOf(outcome, (part) => ctx.attach(part));
       },
     };
+    tools.set(listed, tool);
+    return tool;
   }
 
   return {
     name,
+    isNamespace: true,
     secrets: () => secrets,
     tools: async () => allowed(await server.tools(), options.tools, label).map(toolOf),
     close: () => server.close(),

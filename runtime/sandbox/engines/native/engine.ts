@@ -1,7 +1,7 @@
 import type { CheckedGrants } from "../../checked-grants.js";
 import type { Engine, EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
+import { guestRequest } from "../../guest-request.js";
 import type { ImageCodec } from "../../images/image.js";
-import { guestRequest } from "../../python/guest-request.js";
 import { unlessAborted } from "../../unless-aborted.js";
 import { Cell } from "./cell.js";
 import { LiveSession } from "./live-session.js";

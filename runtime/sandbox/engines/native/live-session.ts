@@ -1,8 +1,8 @@
 import type { EngineHost } from "../../engine.js";
+import { guestSetup } from "../../guest-request.js";
 import type { LiveState } from "../../images/image.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
-import { guestSetup } from "../../python/guest-request.js";
 import type { Cell } from "./cell.js";
 import { type PickledImage, pickledImage, pieceOf } from "./pickled-image.js";
 import { perform, type Task, type TaskReport } from "./task.js";

@@ -1,11 +1,10 @@
-import { AdkError } from "../../../core/error.js";
-import { CallClock, type TimeLimits } from "../../call-clock.js";
-import type { EngineHost, EngineOutcome } from "../../engine.js";
+import { messageOf } from "../../../core/error.js";
+import type { EngineOutcome } from "../../engine.js";
 import type { DiskQuota } from "../../files/disk-quota.js";
-import { MAX_ARGUMENT_BYTES } from "../../limits.js";
 import { ARTIFACTS } from "../../mount-paths.js";
 import type { UntrustedFrame } from "../frame-reader.js";
-import { capturedFrom, outputFrom, textOf } from "../reported.js";
+import { capturedFrom, outputFrom } from "../reported.js";
+import { type Supervision, Supervisor } from "../supervisor.js";
 import type { Cell, CellListener } from "./cell.js";
 import { hiddenEntries } from "./hidden-entries.js";
 import { confinementRefusal } from "./installation.js";
@@ -15,13 +14,11 @@ const STOP_GRACE_MS = 10_000;
 const ENDINGS = ["success", "exception", "memory", "disk"] as const;
 
 /** One piece of work for a cell's worker. */
-export interface Task {
+export interface Task extends Supervision {
   readonly kind: "run" | "save" | "load";
   readonly request: string;
-  readonly time: TimeLimits;
   readonly memoryBytes: number;
   readonly outputBytes: number;
-  readonly host: Pick<EngineHost, "signal" | "callFunction">;
   /** Sent after the request, no faster than the cell reads them. */
   readonly pieces?: Iterable<Uint8Array>;
   readonly onPiece?: (piece: Uint8Array) => void;
@@ -51,13 +48,9 @@ class RunningTask implements CellListener {
   disk: object | undefined;
   readonly #cell: Cell;
   readonly #task: Task;
-  readonly #clock: CallClock;
+  readonly #supervisor: Supervisor;
   readonly #startMs = performance.now();
-  readonly #cancel = (): void => this.#stop("cancelled");
   #settle: (report: TaskReport | Promise<never>) => void = () => {};
-  /** Stops the host function that is under way. */
-  #function: AbortController | undefined;
-  #stoppedAs: EngineOutcome["ending"] | undefined;
   #graceTimer: NodeJS.Timeout | undefined;
   #hasBegun = false;
   #isOver = false;
@@ -66,29 +59,27 @@ class RunningTask implements CellListener {
     this.#cell = cell;
     this.#task = task;
     this.report = new Promise((resolve) => (this.#settle = resolve));
-    this.#clock = new CallClock(task.time, (limit) => this.#stop(limit));
-    const { signal } = task.host;
-    if (signal.aborted) this.#cancel();
-    else signal.addEventListener("abort", this.#cancel);
+    this.#supervisor = new Supervisor(task, () => this.#stop());
+    this.#supervisor.begin();
     cell.listen(this);
     if (task.pieces) void this.#sendPieces(task.pieces);
   }
 
   onFrame({ message, bytes }: UntrustedFrame): void {
     const detail = String(message.detail).slice(0, 200);
+    const { stoppedAs, clock } = this.#supervisor;
     if (message.kind === "begun") {
       this.#hasBegun = true;
-      if (!this.#stoppedAs) this.#clock.run();
+      if (!stoppedAs) clock.run();
     } else if (message.kind === "end") {
       if (message.lives !== true) this.#cell.end();
       this.disk = message.disk as object;
-      const ending = ENDINGS.find((known) => known === message.ending) ?? this.#stoppedAs ?? "crash";
+      const ending = ENDINGS.find((known) => known === message.ending) ?? stoppedAs ?? "crash";
       this.#finish(ending, detail, message.captured, outputFrom(bytes, this.#task.outputBytes));
     } else if (message.kind === "failed") {
       this.#cell.end(detail);
-    } else if (!this.#stoppedAs) {
-      // Nothing is served to a call that was stopped.
-      if (message.kind === "function") void this.#callFunction(bytes);
+    } else if (!stoppedAs) {
+      if (message.kind === "function") void this.#exchange(bytes);
       else if (this.#task.onPiece) this.#task.onPiece(bytes);
       else this.#cell.end("it spoke out of turn");
     }
@@ -96,7 +87,7 @@ class RunningTask implements CellListener {
 
   onEnd(reason: string): void {
     if (!this.#hasBegun) this.#settle(Promise.reject(confinementRefusal(reason)));
-    this.#finish(this.#stoppedAs ?? "crash", reason, null, null);
+    this.#finish(this.#supervisor.stoppedAs ?? "crash", reason, null, null);
   }
 
   async #sendPieces(pieces: Iterable<Uint8Array>): Promise<void> {
@@ -110,39 +101,26 @@ class RunningTask implements CellListener {
     }
   }
 
-  async #callFunction(call: Uint8Array): Promise<void> {
-    const { callFunction } = this.#task.host;
-    if (!callFunction || this.#function || call.length > MAX_ARGUMENT_BYTES)
-      return this.#cell.end("it spoke out of turn");
-    this.#clock.wait();
-    if (this.#stoppedAs) return;
-    this.#function = new AbortController();
-    const reply = await callFunction(textOf(call), this.#function.signal);
-    this.#function = undefined;
-    if (this.#stoppedAs || this.#isOver) return;
-    this.#cell.send({ kind: "reply" }, Buffer.from(JSON.stringify(reply)));
-    this.#clock.run();
+  async #exchange(bytes: Uint8Array): Promise<void> {
+    try {
+      const answer = await this.#supervisor.exchange(bytes, "the native engine cannot pause");
+      if (!(answer instanceof Uint8Array)) return;
+      this.#cell.send({ kind: "reply" }, answer);
+      this.#supervisor.clock.run();
+    } catch (error) {
+      this.#cell.end(messageOf(error));
+    }
   }
 
-  #stop(reason: EngineOutcome["ending"]): void {
-    if (this.#stoppedAs) return;
-    this.#stoppedAs = reason;
+  #stop(): void {
     this.#cell.send({ kind: "stop" });
     this.#graceTimer = setTimeout(() => this.#cell.end(), STOP_GRACE_MS);
-    this.#stopFunction();
-  }
-
-  #stopFunction(): void {
-    const { signal } = this.#task.host;
-    this.#function?.abort(signal.aborted ? signal.reason : new AdkError("tool", "the code that called it was stopped"));
   }
 
   #finish(ending: TaskReport["ending"], detail: string, captured: unknown, output: TaskReport["output"]): void {
     this.#isOver = true;
-    this.#stopFunction();
-    this.#clock.stop();
+    this.#supervisor.end();
     clearTimeout(this.#graceTimer);
-    this.#task.host.signal.removeEventListener("abort", this.#cancel);
     this.#cell.listen(undefined);
     const durationMs = Math.round(performance.now() - this.#startMs);
     this.#settle({ ending, detail, captured: capturedFrom(captured, this.#task.outputBytes), output, durationMs });

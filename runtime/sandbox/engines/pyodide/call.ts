@@ -1,37 +1,42 @@
-import { AdkError } from "../../../core/error.js";
+import { messageOf } from "../../../core/error.js";
 import { parseJson } from "../../../values/json.js";
-import { CallClock, type TimeLimits } from "../../call-clock.js";
-import type { CapturedOutput, EngineHost, EngineOutcome } from "../../engine.js";
+import { describeSize } from "../../../values/units.js";
+import type { SpentTime } from "../../call-clock.js";
+import type { CapturedOutput, EngineOutcome } from "../../engine.js";
 import type { FileOperations } from "../../files/requests.js";
 import { serveFile } from "../../files/serve.js";
+import { NO_BYTES } from "../../frame.js";
 import { MAX_ARGUMENT_BYTES } from "../../limits.js";
 import { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
 import type { FrameLimits, UntrustedFrame } from "../frame-reader.js";
-import { capturedFrom, outputFrom, textOf } from "../reported.js";
+import { capturedFrom, outputFrom } from "../reported.js";
+import { type Supervision, Supervisor } from "../supervisor.js";
 import type { WorkerListener, WorkerProcess } from "./pool/worker-process.js";
-import type { CallMessage, Ending } from "./protocol.js";
+import { type CallMessage, type Ending, MAX_JOURNAL_BYTES } from "./protocol.js";
 
 /** The time allowed for loading or saving an image, which is not the code's own. */
 const IMAGE_TIMEOUT_MS = 60_000;
+/** A replay gets this many times as long as the code first took, since its machine may be slower. */
+const REPLAY_FACTOR = 5;
+const FULL_JOURNAL = `the code has read more than ${describeSize(MAX_JOURNAL_BYTES)} from files and functions, which is the most that can be kept while it waits`;
 const ENDINGS: readonly Ending[] = ["success", "exception", "memory", "crash"];
 
-export interface WorkerCallPlan {
+export interface WorkerCallPlan extends Supervision {
   readonly message: CallMessage;
+  /** The message's bytes. */
   readonly layers: readonly PagedBytes[];
-  readonly time: TimeLimits;
   readonly files: FileOperations;
-  readonly host: Pick<EngineHost, "signal" | "callFunction">;
 }
 
 export interface CallReport extends Pick<EngineOutcome, "detail" | "captured" | "output"> {
-  /** `unloadable` means that the worker refused the image, and no code ran. */
+  /** `unloadable` means that the worker refused the image or the journal, and no code ran. */
   readonly ending: EngineOutcome["ending"] | "unloadable";
   /** Present when the session's memory was saved. */
   readonly saved?: { readonly layers: readonly PagedBytes[]; readonly whole: boolean; readonly memoryBytes: number };
+  /** Present after a pause. */
+  readonly paused?: { readonly journalPart: PagedBytes; readonly spent: SpentTime };
 }
-
-type StopReason = "timeout" | "deadline" | "cancelled";
 
 /** Runs one call on a worker: serves what it asks for, and keeps its time. It never rejects. */
 export function runOnWorker(worker: WorkerProcess, plan: WorkerCallPlan): Promise<CallReport> {
@@ -43,38 +48,34 @@ class RunningCall implements WorkerListener {
   readonly #worker: WorkerProcess;
   readonly #plan: WorkerCallPlan;
   readonly #resolve: (report: CallReport) => void;
-  readonly #cancel = (): void => this.#stop("cancelled");
-  readonly #clock: CallClock;
+  readonly #supervisor: Supervisor;
   readonly #savedLayers: PagedBytes[] = [];
   #savedBytes = 0;
-  #phase: "loading" | "running" | "waiting" | "saving" | "over" = "loading";
+  #phase: "loading" | "running" | "waiting" | "pausing" | "saving" | "over" = "loading";
   #imageTimer: NodeJS.Timeout | undefined;
-  /** Stops the host function that is under way. It is made with the first one. */
-  #functions: AbortController | undefined;
-  #stoppedAs: StopReason | undefined;
   #answer: CallReport | undefined;
 
   constructor(worker: WorkerProcess, plan: WorkerCallPlan, resolve: (report: CallReport) => void) {
     this.#worker = worker;
     this.#plan = plan;
     this.#resolve = resolve;
-    this.#clock = new CallClock(plan.time, (limit) => this.#stop(limit));
-    const { outputBytes, memoryBytes, save } = plan.message;
+    this.#supervisor = new Supervisor(plan, () => worker.stop());
+    const { outputBytes, memoryBytes, save, journal } = plan.message;
+    const journalBytes = journal ? 1.1 * MAX_JOURNAL_BYTES : 0;
     this.limits = {
       // In JSON a byte of output may take six, and there are two streams.
       messageBytes: 12 * outputBytes + 2 ** 16,
-      rawBytes: Math.max(outputBytes, MAX_ARGUMENT_BYTES) + (save ? 1.1 * memoryBytes + 2 ** 25 : 0),
+      rawBytes: Math.max(outputBytes, MAX_ARGUMENT_BYTES, journalBytes) + (save ? 1.1 * memoryBytes + 2 ** 25 : 0),
     };
   }
 
   start(): void {
-    const { message, layers, host } = this.#plan;
+    const { message, layers, spent } = this.#plan;
     this.#worker.listener = this;
     void this.#worker.sendCall(message, layers);
-    if (layers.length > 0) this.#awaitImage("loading");
+    if (layers.length > 0) this.#awaitImage("loading", REPLAY_FACTOR * (spent?.ownMs ?? 0));
     else this.#resume();
-    if (host.signal.aborted) this.#cancel();
-    else host.signal.addEventListener("abort", this.#cancel);
+    this.#supervisor.begin();
   }
 
   onFrame({ message, bytes }: UntrustedFrame): void {
@@ -84,6 +85,7 @@ class RunningCall implements WorkerListener {
       case "loaded while loading":
         this.#resume();
         break;
+      case "grew while loading":
       case "grew while running":
         break;
       case "file while running": {
@@ -93,13 +95,20 @@ class RunningCall implements WorkerListener {
         break;
       }
       case "function while running":
-        void this.#callFunction(bytes);
+        void this.#supervisor.exchange(bytes, message.journalIsFull === true ? FULL_JOURNAL : undefined).then(
+          (answer) => this.#answerExchange(answer),
+          (error: unknown) => this.#worker.kill(messageOf(error)),
+        );
+        this.#phase = "waiting";
         break;
       case "result while loading":
         this.#finish({ ending: "unloadable", detail: "", captured: this.#capturedFrom(null), output: null });
         break;
       case "result while running":
         this.#takeResult(message, bytes);
+        break;
+      case "result while pausing":
+        this.#takePause(message, bytes);
         break;
       case "layer while saving":
         this.#takeLayer(message, bytes);
@@ -111,21 +120,24 @@ class RunningCall implements WorkerListener {
 
   onExit(reason: string, lastWords: string): void {
     const captured = this.#answer?.captured ?? this.#capturedFrom(parseJson(lastWords) ?? null);
-    this.#finish({ ending: this.#stoppedAs ?? "crash", detail: reason, captured, output: null });
+    this.#finish({ ending: this.#supervisor.stoppedAs ?? "crash", detail: reason, captured, output: null });
   }
 
-  async #callFunction(call: Uint8Array): Promise<void> {
-    if (call.length > MAX_ARGUMENT_BYTES) return this.#worker.kill("it sent arguments that are too large");
-    const { callFunction } = this.#plan.host;
-    if (!callFunction) return this.#worker.kill("it called a host function, and has none");
-    this.#clock.wait();
-    if (this.#stoppedAs) return;
-    this.#phase = "waiting";
-    this.#functions ??= new AbortController();
-    const reply = await callFunction(textOf(call), this.#functions.signal);
-    if (this.#phase !== "waiting" || !this.#worker.alive) return;
-    this.#worker.reply(null, Buffer.from(JSON.stringify(reply)));
-    this.#resume();
+  #answerExchange(answer: Uint8Array | "pause" | undefined): void {
+    if (!answer || !this.#worker.alive) return;
+    if (answer === "pause") {
+      this.#worker.reply(answer, NO_BYTES);
+      this.#awaitImage("pausing");
+    } else {
+      this.#worker.reply(null, answer);
+      this.#resume();
+    }
+  }
+
+  #takePause({ ending, captured }: Record<string, unknown>, journalPart: Uint8Array): void {
+    if (ending !== "paused") throw new Error("it did not pause");
+    const paused = { journalPart: PagedBytes.of(journalPart), spent: this.#supervisor.clock.spent };
+    this.#finish({ ending, detail: "", captured: this.#capturedFrom(captured), output: null, paused });
   }
 
   #takeLayer({ whole, more, memoryBytes }: Record<string, unknown>, layer: Uint8Array): void {
@@ -166,37 +178,20 @@ class RunningCall implements WorkerListener {
   #resume(): void {
     this.#phase = "running";
     clearTimeout(this.#imageTimer);
-    this.#clock.run();
+    this.#supervisor.clock.run();
   }
 
-  #awaitImage(phase: "loading" | "saving"): void {
+  #awaitImage(phase: "loading" | "pausing" | "saving", moreMs = 0): void {
     this.#phase = phase;
-    this.#clock.stop();
-    this.#imageTimer = setTimeout(() => this.#worker.kill(`${phase} the session took too long`), IMAGE_TIMEOUT_MS);
-  }
-
-  /** Nothing that the worker asks for is served from here on, so a stopped call has no late effects. */
-  #stop(reason: StopReason): void {
-    if (this.#stoppedAs) return;
-    this.#stoppedAs = reason;
-    this.#worker.stop();
-    this.#stopFunction();
-  }
-
-  #stopFunction(): void {
-    if (this.#phase !== "waiting") return;
-    const { signal } = this.#plan.host;
-    this.#functions?.abort(
-      signal.aborted ? signal.reason : new AdkError("tool", "the code that called it was stopped"),
-    );
+    this.#supervisor.clock.stop();
+    const giveUp = (): void => this.#worker.kill(`${phase} the session took too long`);
+    this.#imageTimer = setTimeout(giveUp, IMAGE_TIMEOUT_MS + moreMs);
   }
 
   #finish(report: CallReport): void {
-    this.#stopFunction();
     this.#phase = "over";
-    this.#clock.stop();
+    this.#supervisor.end();
     clearTimeout(this.#imageTimer);
-    this.#plan.host.signal.removeEventListener("abort", this.#cancel);
     this.#worker.listener = undefined;
     this.#resolve(report);
   }

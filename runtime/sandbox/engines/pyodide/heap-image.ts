@@ -1,5 +1,6 @@
 import type { BaseStore } from "../../../core/store.js";
 import { validate } from "../../../values/validate.js";
+import type { SpentTime } from "../../call-clock.js";
 import type { FileState } from "../../files/file-system.js";
 import { COUNT, listOf, objectOf } from "../../images/head-schema.js";
 import type { Image, ImageCodec } from "../../images/image.js";
@@ -18,6 +19,15 @@ export interface HeapImage extends Image {
   readonly startedAtMs: number;
   /** How much memory it takes, which spares a worker some work. It is not stored, and 0 stands for unknown. */
   readonly memoryBytes: number;
+  /** Set on a paused call. The layers are then those from before the call, and the files are as they were at the pause. */
+  readonly pause?: Pause<PagedBytes> | undefined;
+}
+
+interface Pause<Part> extends SpentTime {
+  /** All that the call has taken in, with one part for each of its pauses. */
+  readonly journal: readonly Part[];
+  /** The session's monotonic clock, which stands still while the call waits. */
+  readonly monotonicMs: number;
 }
 
 interface HeapDescription {
@@ -25,18 +35,35 @@ interface HeapDescription {
   readonly startedAtMs: number;
   readonly layers: readonly number[];
   readonly files: StoredFiles;
+  readonly pause?: Pause<number> | undefined;
 }
 
-const DESCRIPTION = objectOf({
-  bases: listOf({ type: "string", pattern: "^[0-9a-f]{64}$" }),
-  startedAtMs: { type: "number" },
-  layers: { ...listOf(COUNT), minItems: 1 },
-  files: STORED_FILES,
-});
+const DURATION = { type: "number", minimum: 0 } as const;
+
+const DESCRIPTION = objectOf(
+  {
+    bases: listOf({ type: "string", pattern: "^[0-9a-f]{64}$" }),
+    startedAtMs: { type: "number" },
+    layers: listOf(COUNT),
+    files: STORED_FILES,
+  },
+  {
+    pause: objectOf({
+      journal: { ...listOf(COUNT), minItems: 1 },
+      ownMs: DURATION,
+      wholeMs: DURATION,
+      monotonicMs: DURATION,
+    }),
+  },
+);
 
 export function heapImage(parts: Omit<HeapImage, "pieces">): HeapImage {
-  const contents = (): PagedBytes[] => [...parts.files.tmp.nodes.values()].map(({ data }) => data);
-  return { ...parts, pieces: () => [...parts.layers, ...contents().filter(({ size }) => size > 0)] };
+  const { layers, pause, files } = parts;
+  const contents = (): PagedBytes[] => [...files.tmp.nodes.values()].map(({ data }) => data);
+  return {
+    ...parts,
+    pieces: () => [...layers, ...(pause?.journal ?? []), ...contents().filter(({ size }) => size > 0)],
+  };
 }
 
 export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBase>): ImageCodec<HeapImage> {
@@ -44,22 +71,25 @@ export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBa
     get compatibility() {
       return { protocol: GUEST_PROTOCOL, pyodide: sandboxBuild().pyodide };
     },
-    describe: ({ dependencies, startedAtMs, layers, files }, placeOf): HeapDescription => ({
+    describe: ({ dependencies, startedAtMs, layers, files, pause }, placeOf): HeapDescription => ({
       bases: dependencies,
       startedAtMs,
       layers: layers.map(placeOf),
       files: storedFilesOf(files, placeOf),
+      pause: pause && { ...pause, journal: pause.journal.map(placeOf) },
     }),
     restore(description, pieceAt) {
       const checked = validate(DESCRIPTION, description);
       if (!checked.ok) throw new Error(checked.problem);
-      const { bases, startedAtMs, layers, files } = checked.value as unknown as HeapDescription;
+      const { bases, startedAtMs, layers, files, pause } = checked.value as unknown as HeapDescription;
+      if (layers.length === 0 && !pause) throw new Error("it has no layer");
       return heapImage({
         dependencies: bases,
         startedAtMs,
         layers: layers.map(pieceAt),
         files: fileStateOf(files, pieceAt, tmpBytes),
         memoryBytes: 0,
+        pause: pause && { ...pause, journal: pause.journal.map(pieceAt) },
       });
     },
     async keepDependencies(hashes: readonly string[], store: BaseStore) {

@@ -13,7 +13,10 @@ export const GUEST_PROTOCOL = 1;
 /** The worker's end of the pipe. */
 export const PIPE_FD = 3;
 
-/** Its bytes are the layers of the session's image, unless the worker already holds that image. */
+/** The most that a journal may hold before compression, over all of its parts. */
+export const MAX_JOURNAL_BYTES: number = 64 * 2 ** 20;
+
+/** Its bytes are the parts of its journal, and then the layers of the session's image, unless the worker holds that. */
 export interface CallMessage {
   /** JSON for the Python side of the sandbox. */
   readonly request: string;
@@ -28,24 +31,26 @@ export interface CallMessage {
   readonly monotonicMs: number;
   readonly memoryBytes: number;
   readonly outputBytes: number;
+  /** Present when the call may pause: the size of each part that its earlier pauses have left, to replay first. */
+  readonly journal?: readonly number[] | undefined;
 }
 
-/** The answer to a file request; or, as bytes, to a host function's call. */
-export type ReplyMessage = FileReply | null;
+/** The answer to a file request. That to an exchange is `"pause"`, or else `null` with the answer as its bytes. */
+export type ReplyMessage = FileReply | "pause" | null;
 
-export type Ending = "success" | "exception" | "memory" | "crash";
+export type Ending = "success" | "exception" | "paused" | "memory" | "crash";
 
 /** `heldBytes` is the most memory that the worker has held for sessions, which it may not have given back. */
 export type WorkerMessage =
   | { readonly kind: "ready" }
-  /** An image has been loaded, and the code's own time begins. */
+  /** An image has been loaded and any journal replayed, and the code's own time begins. */
   | { readonly kind: "loaded"; readonly heldBytes: number }
   /** The running call has taken much more memory. This needs no answer. */
   | { readonly kind: "grew"; readonly heldBytes: number }
   | { readonly kind: "file"; readonly operation: string; readonly args: readonly unknown[] }
-  /** Its bytes are the call, as JSON. */
-  | { readonly kind: "function" }
-  /** Its bytes are the output value, as JSON. */
+  /** Its bytes are an exchange, as JSON. With a full journal, the call cannot pause. */
+  | { readonly kind: "function"; readonly journalIsFull?: boolean | undefined }
+  /** Its bytes are the output value, as JSON; or, after a pause, the journal's new part. */
   | {
       readonly kind: "result";
       readonly ending: Ending;

@@ -1,7 +1,8 @@
 import type { CheckedGrants } from "../../checked-grants.js";
 import type { EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
 import { FileSystem, INITIAL_FILES } from "../../files/file-system.js";
-import { guestRequest } from "../../python/guest-request.js";
+import { guestRequest } from "../../guest-request.js";
+import type { PagedBytes } from "../../memory/paged-bytes.js";
 import { libraryFolder, partsOf, type WorkerBase } from "./base-parts.js";
 import { runOnWorker } from "./call.js";
 import { type HeapImage, heapImage } from "./heap-image.js";
@@ -34,41 +35,59 @@ export async function runRequest(job: Job): Promise<EngineOutcome<HeapImage> | U
 async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<HeapImage> | UnusableImage> {
   const { request, image, host, base } = job;
   const { clock, limits } = job.grants;
+  const earlier = image?.pause;
   const nowMs = performance.timeOrigin + performance.now();
-  const startedAtMs = image?.startedAtMs ?? nowMs;
+  const startedAtMs = earlier ? nowMs - earlier.monotonicMs : (image?.startedAtMs ?? nowMs);
   const isResident = image !== undefined && worker.resident?.deref() === image;
-  const layers = isResident ? [] : (image?.layers ?? []);
-  const loading = image && { layerSizes: layers.map(({ size }) => size), expectedBytes: image.memoryBytes };
-  const message: CallMessage = {
-    request: guestRequest(request, job.grants, image === undefined),
-    start: isResident ? "resident" : (loading ?? "base"),
-    save: request.keepsState,
-    layerBytes: LAYER_BYTES,
-    clock,
-    // Another replica's clock may be ahead of this one.
-    monotonicMs: Math.max(nowMs - startedAtMs, 0),
-    memoryBytes: limits.memoryBytes,
-    outputBytes: limits.outputBytes,
-  };
+  // Another replica's clock may be ahead of this one.
+  const message = messageFor(job, isResident, Math.max(nowMs - startedAtMs, 0));
+  const journal = earlier?.journal ?? [];
+  const layers = isResident ? [] : [...journal, ...(image?.layers ?? [])];
   const site = base.packages ? [siteFolder(base.packages.folder)] : [];
   const folders = new Map([libraryFolder(base), ...host.folders, ...site]);
   const files = new FileSystem({ folders, clock, tmpBytes: limits.memoryBytes }, image?.files ?? INITIAL_FILES);
 
   worker.resident = undefined;
   const time = { timeoutMs: request.timeoutMs, deadlineMs: limits.deadlineMs };
-  const { ending, saved, ...report } = await runOnWorker(worker, { message, layers, time, files, host });
-  const fileState = files.finish();
-  if (ending === "unloadable") return { loss: "damaged" };
-  const next =
-    saved &&
-    heapImage({
-      dependencies: partsOf(base).map(({ hash }) => hash),
-      layers: saved.whole || !image ? saved.layers : [...image.layers, ...saved.layers],
-      files: fileState,
-      startedAtMs,
-      memoryBytes: saved.memoryBytes,
-    });
-  worker.resident = next && new WeakRef(next);
-  const durationMs = Math.round(performance.timeOrigin + performance.now() - nowMs);
-  return { ...report, ending, durationMs, image: next };
+  const plan = { message, layers, time, spent: earlier, files, host };
+  const { ending, saved, paused, ...report } = await runOnWorker(worker, plan);
+  if (paused) files.detach();
+  const kept = {
+    files: files.finish(),
+    startedAtMs,
+    layers: image?.layers ?? [],
+    memoryBytes: image?.memoryBytes ?? 0,
+  };
+  if (ending === "unloadable") return { loss: earlier ? "diverged" : "damaged" };
+  const tookMs = performance.timeOrigin + performance.now() - nowMs;
+  const outcome = { ...report, ending, durationMs: Math.round(tookMs + (earlier?.wholeMs ?? 0)) };
+  if (!saved && !paused) return { ...outcome, image: undefined };
+  const next = heapImage({
+    ...kept,
+    dependencies: partsOf(base).map(({ hash }) => hash),
+    ...(saved && { layers: [...(saved.whole ? [] : kept.layers), ...saved.layers], memoryBytes: saved.memoryBytes }),
+    pause: paused && {
+      ...paused.spent,
+      journal: [...journal, paused.journalPart],
+      monotonicMs: message.monotonicMs + tookMs,
+    },
+  });
+  if (saved) worker.resident = new WeakRef(next);
+  return { ...outcome, image: next };
+}
+
+function messageFor({ request, image, grants }: Job, isResident: boolean, monotonicMs: number): CallMessage {
+  const sizesOf = (pieces: readonly PagedBytes[] = []): number[] => pieces.map(({ size }) => size);
+  const loading = image?.layers.length && { layerSizes: sizesOf(image.layers), expectedBytes: image.memoryBytes };
+  return {
+    request: guestRequest(request, grants, image === undefined),
+    start: isResident ? "resident" : loading || "base",
+    save: request.keepsState,
+    layerBytes: LAYER_BYTES,
+    clock: grants.clock,
+    monotonicMs,
+    memoryBytes: grants.limits.memoryBytes,
+    outputBytes: grants.limits.outputBytes,
+    journal: request.mayPause || image?.pause ? sizesOf(image?.pause?.journal) : undefined,
+  };
 }

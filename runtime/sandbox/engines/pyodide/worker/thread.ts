@@ -10,7 +10,9 @@ import type { LinkPlan } from "../realm/link-plan.js";
 import { readBase } from "./base.js";
 import { type CallState, createHost } from "./call-host.js";
 import { Heap } from "./heap.js";
+import { diverged, Journal } from "./journal.js";
 import { OutputBuffer } from "./output.js";
+import { journalled, LiveOutside } from "./outside.js";
 import { readPackageBase } from "./package-base.js";
 import { ParentFiles } from "./parent-files.js";
 import { receiveInParts, send } from "./pipe.js";
@@ -27,7 +29,7 @@ const Interpreter = loadInterpreterClass(folder);
 const files = new ParentFiles();
 let call: CallState;
 let output = OutputBuffer.withCapacity(0);
-const host = createHost(() => call, files);
+const host = createHost(() => call);
 const instantiate = (): InstanceType<typeof Interpreter> => new Interpreter(module, host, plan);
 const base = importsFolder && plan ? readPackageBase(stock, importsFolder, plan.memoryEnd, instantiate()) : stock;
 const heap = new Heap(base, instantiate);
@@ -40,7 +42,7 @@ function compile(): { module: WebAssembly.Module; plan: LinkPlan | undefined } {
   };
 }
 
-function begin(message: CallMessage): CallState {
+function begin(message: CallMessage, outside: LiveOutside): CallState {
   if (output.capacity < message.outputBytes) {
     output = OutputBuffer.withCapacity(message.outputBytes);
     parentPort?.postMessage(output.shared);
@@ -50,9 +52,9 @@ function begin(message: CallMessage): CallState {
     message,
     output,
     memoryLimit: base.manifest.heapEnd + message.memoryBytes,
-    clockOffsetMs: message.monotonicMs - performance.now(),
+    outside,
     reportedBytes: base.manifest.heapEnd,
-    inbox: Buffer.from(message.request),
+    inbox: NO_BYTES,
   };
 }
 
@@ -71,17 +73,39 @@ function restore({ start }: CallMessage, take: (target: Uint8Array) => Uint8Arra
     for (const size of unread.toReversed()) take(new Uint8Array(size));
   }
   if (start === "base") heap.interpreter.forgetRandomState();
-  else send({ kind: "loaded", heldBytes: heap.heldBytes });
 }
 
-function run(take: (target: Uint8Array) => Uint8Array): { ending: Ending; detail: string } {
+/** Prepares the call to run. It gives the journal of one that may pause. */
+function load(live: LiveOutside, take: (target: Uint8Array) => Uint8Array): Journal | undefined {
+  const { message } = call;
+  const parts = message.journal?.map((size) => take(new Uint8Array(size)));
+  restore(message, take);
+  const journal = parts && new Journal(parts);
+  const reportLoaded = (): void => {
+    live.resetClock();
+    send({ kind: "loaded", heldBytes: heap.heldBytes });
+  };
+  if (journal) call.outside = journalled(live, journal, reportLoaded);
+  if (typeof message.start === "object" && !journal?.isReplaying) reportLoaded();
+  call.inbox = call.outside.request();
+  return journal;
+}
+
+function run(
+  live: LiveOutside,
+  take: (target: Uint8Array) => Uint8Array,
+): { ending: Ending; detail: string; value?: Uint8Array } {
+  let journal: Journal | undefined;
   try {
-    restore(call.message, take);
+    journal = load(live, take);
     heap.interpreter.call(base.manifest.entry);
+    if (journal?.isReplaying) throw diverged();
     if (heap.interpreter.heapEnd > call.memoryLimit) return { ending: "memory", detail: "" };
     const ending = ENDINGS[call.answer?.toString("latin1", 0, 1) ?? ""];
-    return ending ? { ending, detail: "" } : { ending: "crash", detail: "it gave no answer" };
+    if (!ending || !call.answer) return { ending: "crash", detail: "it gave no answer" };
+    return { ending, detail: "", value: ending === "success" ? call.answer.subarray(1) : NO_BYTES };
   } catch (error) {
+    if (journal && live.hasPaused) return { ending: "paused", detail: "", value: journal.finish() };
     // An error from the realm is no instance of this thread's `Error`.
     return { ending: call.memoryRefused ? "memory" : "crash", detail: messageOf(error).replace(/^Error: /, "") };
   }
@@ -90,10 +114,10 @@ function run(take: (target: Uint8Array) => Uint8Array): { ending: Ending; detail
 send({ kind: "ready" });
 for (;;) {
   const { message, take } = receiveInParts<CallMessage>();
-  call = begin(message);
-  const { ending, detail } = run(take);
+  const live = new LiveOutside(message.request, files, message.monotonicMs);
+  call = begin(message, live);
+  const { ending, detail, value } = run(live, take);
   files.settle();
-  const value = ending === "success" ? call.answer?.subarray(1) : NO_BYTES;
   send({ kind: "result", ending, detail, captured: output.captured(), heldBytes: heap.heldBytes }, value);
   // The main thread must never report this call's output as the next one's.
   output.reset(0);

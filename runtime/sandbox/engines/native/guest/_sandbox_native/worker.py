@@ -29,8 +29,7 @@ def serve(fd: int, blueprint: cell.Blueprint) -> NoReturn:
 class _Worker:
     def __init__(self, fd: int) -> None:
         self._link = Link(fd)
-        self._evaluator = Evaluator(self._run_coroutine, lambda error: functions.hint(error, self._function_names))
-        self._function_names: list[str] = []
+        self._evaluator = Evaluator(self._run_coroutine, functions.hint)
         self._snapshots = Snapshots()
         self._turn = threading.Lock()
         """Held while the link is in use, and between calls, when a thread's host function must wait."""
@@ -60,8 +59,8 @@ class _Worker:
     def _begin_session(self, setup: Any) -> None:
         os.chdir("/tmp")
         os.environ.update(setup["env"])
-        self._function_names = list(setup["functions"])
-        functions.define(setup["functions"], setup["maxArgumentBytes"], self._call_function)
+        functions.connect(setup["maxArgumentBytes"], self._call_function)
+        functions.define(setup["functions"])
         figures.folder = setup.get("figures")
 
     def _perform(self, task: str, request: Any) -> tuple[Ending, bytes]:
@@ -70,6 +69,7 @@ class _Worker:
         if task == "load":
             saved = b"".join(self._link.receive()[1] for _ in range(request["pieces"]))
             return "success", encode(saving.load(self._evaluator, saved))
+        functions.define(request.get("functions", {}))
         self._turn.release()
         result = self._evaluator.run(request)
         if os.getpid() != self._pid:
@@ -90,7 +90,7 @@ class _Worker:
 
     def _call_function(self, call: bytes) -> Any:
         if os.getpid() != self._pid:
-            return {"error": "failed", "message": "a host function cannot be called from a subprocess"}
+            raise functions.HostFunctionError("a host function cannot be called from a subprocess")
         with self._turn:
             self._link.send({"kind": "function"}, call)
             return decode(self._link.receive()[1])

@@ -30,6 +30,8 @@ class Request(TypedDict):
     """Whether the interpreter is discarded after this call."""
     setup: NotRequired[Setup]
     """Sent with a session's first call."""
+    functions: NotRequired[dict[str, str]]
+    """Those of this call that the setup may lack."""
 
 
 _setup: Setup
@@ -39,6 +41,7 @@ def run() -> None:
     request: Request = channel.receive()
     if "setup" in request:
         _begin_session(request["setup"])
+    functions.define(request.get("functions", {}))
     ending, output = _evaluator.run(request)
     channel.answer(_ENDINGS[ending], output)
 
@@ -53,7 +56,8 @@ def _begin_session(setup: Setup) -> None:
         clock.granted = True
     else:
         clock.withhold()
-    functions.define(setup["functions"], setup["maxArgumentBytes"], channel.call_function)
+    functions.connect(setup["maxArgumentBytes"], channel.call_function)
+    functions.define(setup["functions"])
     figures.folder = setup.get("figures")
     figures.install()
 
@@ -69,7 +73,7 @@ def _run_coroutine(coroutine: Any) -> object:
 def _hint(error: BaseException) -> str:
     if not _setup["clock"] and isinstance(error, OSError) and error.errno == EPERM and error.filename is None:
         return f"Note: {clock.NOT_GRANTED}.\n"
-    return functions.hint(error, _setup["functions"])
+    return functions.hint(error)
 
 
 _evaluator = Evaluator(_run_coroutine, _hint)

@@ -1,0 +1,146 @@
+import type { Agent } from "../core/agent.js";
+import type { FunctionCall } from "../core/content.js";
+import type { InnerCall, InnerOutcome, ToolContext } from "../core/context.js";
+import type { PendingCall } from "../core/event.js";
+import type { Position } from "../core/position.js";
+import { isAgent, type SandboxOutline } from "../core/tool.js";
+import { newCallId } from "../session/new-event.js";
+import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
+import { agentTool } from "../tools/agent-declaration.js";
+import { type CallPlan, CallSteps, type CallValue, responseOf } from "../tools/call-steps.js";
+import { InnerFailure, planOf, runInnerSteps } from "../tools/inner-call.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import type { Paused } from "../turn/outcome.js";
+import type { WritingContext } from "../turn/writing-context.js";
+import { getOwn } from "../values/json.js";
+import { onAbort } from "../values/on-abort.js";
+import { callAgent } from "./agent-tool.js";
+import { InnerRecords } from "./inner-records.js";
+
+type CallContext = WritingContext & ToolContext;
+
+/** An inner call that waits for approval, or an agent beneath which some do. */
+export interface WaitingInner {
+  readonly call: FunctionCall;
+  readonly pending: readonly PendingCall[];
+  readonly position?: Position;
+}
+
+/** The calls that one of a model's calls makes. They share its steering and attachments, and nothing else. */
+export class InnerCalls {
+  readonly records: InnerRecords;
+  readonly #run: AgentRun;
+  readonly #outer: ToolContext;
+  readonly #enclosing: readonly SandboxOutline[];
+  readonly #resume: Readonly<Record<string, Position>> | undefined;
+  readonly #running = new Map<FunctionCall, CallContext>();
+  readonly #waiting = new Map<string, WaitingInner>();
+  readonly #agents = new Set<Promise<unknown>>();
+  readonly #ending = new AbortController();
+
+  /** `resume` holds the agents that had paused, by the ids of their calls. */
+  constructor(
+    run: AgentRun,
+    outer: ToolContext,
+    sandbox?: SandboxOutline,
+    resume?: Readonly<Record<string, Position>>,
+  ) {
+    this.records = new InnerRecords(run, outer.functionCallId);
+    this.#run = run;
+    this.#outer = outer;
+    this.#enclosing = [...run.surroundings.enclosing, ...(sandbox ? [sandbox] : [])];
+    this.#resume = resume;
+  }
+
+  async make(inner: InnerCall): Promise<InnerOutcome> {
+    const { invocation } = this.#run;
+    const { tool, name = tool.name, waited } = inner;
+    const shown = waited === undefined ? undefined : getOwn(invocation.pending, waited);
+    const call = { id: waited ?? newCallId(), name, args: shown?.args ?? inner.args };
+    const approved = shown && invocation.log.confirmations.get(call.id);
+    if (shown && approved === undefined) return this.#wait({ call, pending: [shown] });
+    await invocation.refreshSharedState();
+    if (this.#ending.signal.aborted) throw new InnerFailure(NOT_RUN.message, NOT_RUN.failure);
+
+    const { actions, attach, heldSession, callTool } = this.#outer;
+    const own = { functionCallId: call.id, signal: inner.signal, actions, attach, heldSession, callTool };
+    const ctx = Object.assign(this.#run.newContext(), own);
+    this.#running.set(call, ctx);
+    this.records.note(call, { status: "running" });
+    try {
+      if (approved === false) throw new InnerFailure(DENIED.message, DENIED.failure);
+      // The log must hold an approved call before it runs, and an agent's call before the agent's events.
+      if (approved || isAgent(tool) || this.records.isBatchFull) await this.records.publish();
+      const outcome = await runInnerSteps(new CallSteps({ ...this.#plan(inner, call, ctx), approved }, ctx, this.#run));
+      if (outcome.kind === "value") {
+        this.#end(call, { status: "ended", response: responseOf(outcome.value) });
+        return outcome;
+      }
+      if (!this.#end(call, { status: "waiting" })) throw new InnerFailure(NOT_RUN.message, NOT_RUN.failure);
+      if (outcome.kind === "paused") return this.#wait({ call, ...outcome });
+      return this.#wait({ call, pending: [{ ...call, args: outcome.args, agent: this.#run.agentName }] });
+    } catch (error) {
+      this.#fail(call, error instanceof InnerFailure ? error : NOT_RUN);
+      throw error;
+    }
+  }
+
+  /** Ends every call but those in `kept`, which go on after a pause. No event of theirs follows once it resolves. */
+  async close(kept: readonly string[] = []): Promise<WaitingInner[]> {
+    this.#ending.abort();
+    await Promise.allSettled(this.#agents);
+    for (const call of this.#running.keys()) this.#fail(call, STOPPED);
+    const keptIds = new Set(kept);
+    for (const record of this.records.all()) {
+      if (record.status !== "waiting" || keptIds.has(record.id)) continue;
+      const { message, failure } = this.#run.invocation.log.whyNoResult(record.id, NOT_RUN);
+      this.records.note(record, { status: "ended", response: { error: message }, failure });
+    }
+    this.records.hold();
+    return kept.flatMap((id) => this.#waiting.get(id) ?? []);
+  }
+
+  #plan({ tool, defaultTimeoutMs }: InnerCall, call: FunctionCall, ctx: CallContext): CallPlan<Paused> {
+    if (!isAgent(tool)) return planOf(tool, call, ctx, defaultTimeoutMs);
+    const position = getOwn(this.#resume, call.id);
+    const execute = (): Promise<CallValue | Paused> => {
+      const child = this.#callAgent(tool, call, position, ctx.signal);
+      const forget = (): void => void this.#agents.delete(child);
+      this.#agents.add(child);
+      child.then(forget, forget);
+      return child;
+    };
+    return { call, tool: agentTool(tool), resumed: position !== undefined, execute };
+  }
+
+  #callAgent(
+    agent: Agent,
+    call: FunctionCall,
+    at: Position | undefined,
+    own: AbortSignal,
+  ): Promise<CallValue | Paused> {
+    return this.#run.surroundings.cancellation.nested((cancellation) => {
+      const signal = AbortSignal.any([own, this.#ending.signal]);
+      signal.throwIfAborted();
+      const stopWatching = onAbort(signal, () => cancellation.cancel(signal.reason));
+      return callAgent(this.#run, agent, call, at, { cancellation, enclosing: this.#enclosing }).finally(stopWatching);
+    });
+  }
+
+  #wait(waiting: WaitingInner): InnerOutcome {
+    this.#waiting.set(waiting.call.id, waiting);
+    return { kind: "waiting", id: waiting.call.id };
+  }
+
+  #fail(call: FunctionCall, { message, failure }: NoResult): void {
+    this.#end(call, { status: "ended", response: { error: message }, failure });
+  }
+
+  /** It tells whether the call was still running, as one that `close` has ended is not. */
+  #end(call: FunctionCall, progress: Parameters<InnerRecords["note"]>[1]): boolean {
+    const ctx = this.#running.get(call);
+    ctx?.state.close();
+    if (ctx) this.records.note(call, progress, ctx);
+    return this.#running.delete(call);
+  }
+}

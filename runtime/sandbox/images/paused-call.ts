@@ -1,0 +1,103 @@
+// A call whose code waits for approval, as the session's image store keeps it. It holds all that it needs, the image
+// from before the call too, so it does not depend on what becomes of a REPL meanwhile.
+
+import type { CodeCall, HeldSession } from "../../core/context.js";
+import type { SessionKey } from "../../core/store.js";
+import { validate } from "../../values/validate.js";
+import type { Draft } from "../artifacts/draft.js";
+import { isCall } from "../functions/exchange.js";
+import type { WaitingCall } from "../functions/switchboard.js";
+import type { PagedBytes } from "../memory/paged-bytes.js";
+import type { SandboxSetting } from "../setting.js";
+import type { Owner } from "./checkpoint.js";
+import { COUNT, listOf, objectOf } from "./head-schema.js";
+import type { Image, ImageCodec, Loss } from "./image.js";
+import { ImageSlot } from "./image-slot.js";
+import { ownerOf } from "./owner.js";
+
+export interface PausedCall {
+  /** The engine's image of the call. */
+  readonly image: Image;
+  readonly waiting: readonly WaitingCall[];
+  /** What it has changed in /artifacts, which is saved only when it ends. */
+  readonly drafts: readonly Draft[];
+  /** What its result must report of the REPL before it. */
+  readonly loss: Loss | undefined;
+}
+
+type PausedImage = Image & Omit<PausedCall, "loss">;
+
+interface Description {
+  readonly image: object;
+  readonly waiting: readonly WaitingCall[];
+  readonly drafts: readonly Draft<number>[];
+}
+
+const DESCRIPTION = objectOf({
+  image: { type: "null" },
+  waiting: listOf(objectOf({ number: { type: "integer" }, call: {}, bytes: COUNT, waited: { type: "string" } })),
+  drafts: listOf(
+    objectOf({
+      path: { type: "string", pattern: "^(?!(.*[/\\\\])?\\.\\.([/\\\\]|$))" },
+      content: { anyOf: [COUNT, { enum: ["folder", "removed"] }] },
+    }),
+  ),
+});
+
+/** The place of one paused call in the store. */
+export class PausedCallSlot {
+  readonly #held: HeldSession;
+  readonly #owner: Owner;
+  readonly #slot: ImageSlot;
+
+  constructor(setting: SandboxSetting, key: SessionKey, held: HeldSession, { slot }: CodeCall) {
+    const owner = ownerOf(setting, key, held);
+    this.#held = held;
+    this.#owner = { ...owner, codec: codecAround(owner.codec) };
+    this.#slot = new ImageSlot(slot, key);
+  }
+
+  async load(): Promise<PausedCall | Loss> {
+    const found = await this.#slot.load(this.#held.images, this.#owner);
+    if (typeof found === "string") return found === "foreign" ? "grants" : found;
+    return found?.image ? { ...(found.image as PausedImage), loss: found.loss } : "damaged";
+  }
+
+  /** After `load`, only what the call has added since is written. */
+  save({ loss, ...paused }: PausedCall): Promise<void> {
+    return this.#slot.save(this.#held, this.#owner, { image: pausedImage(paused), loss });
+  }
+}
+
+function pausedImage(paused: Omit<PausedCall, "loss">): PausedImage {
+  const contents = paused.drafts.flatMap(({ content }) => (typeof content === "string" ? [] : [content]));
+  return { ...paused, dependencies: paused.image.dependencies, pieces: () => [...paused.image.pieces(), ...contents] };
+}
+
+function codecAround(engine: ImageCodec): ImageCodec<PausedImage> {
+  return {
+    compatibility: engine.compatibility,
+    keepDependencies: (hashes, store) => engine.keepDependencies(hashes, store),
+    describe: ({ image, waiting, drafts }, placeOf): Description => ({
+      image: engine.describe(image, placeOf),
+      waiting,
+      drafts: withContents(drafts, placeOf),
+    }),
+    restore(description, pieceAt) {
+      const { image, waiting, drafts } = description as Description;
+      const isSound = validate(DESCRIPTION, { ...description, image: null }).ok;
+      if (!isSound || !waiting.every(({ call }) => isCall(call))) throw new Error("it is no paused call");
+      return pausedImage({ image: engine.restore(image, pieceAt), waiting, drafts: withContents(drafts, pieceAt) });
+    },
+  };
+}
+
+function withContents<From extends PagedBytes | number, To>(
+  drafts: readonly Draft<From>[],
+  convert: (content: From) => To,
+): Draft<To>[] {
+  return drafts.map(({ path, content }) => ({
+    path,
+    content: typeof content === "string" ? content : convert(content),
+  }));
+}
