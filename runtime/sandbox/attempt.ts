@@ -3,6 +3,7 @@ import type { Json } from "../core/json.js";
 import { isTool } from "../core/tool.js";
 import type { EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
+import { queueUser } from "./fair-queue.js";
 import { functionCaller } from "./functions/host-functions.js";
 import type { FunctionOffer } from "./functions/offer.js";
 import { Switchboard } from "./functions/switchboard.js";
@@ -47,7 +48,7 @@ export async function attempt(
   const obstacle = ctx.codeCall ? undefined : "there is nobody to ask here";
   const caller = functionCaller(offer, language, grants.limits.functionTimeoutMs, ctx);
   const functions = new Switchboard(caller, ctx.signal, obstacle, resumed?.waiting);
-  const host = { ...reach, user: JSON.stringify([ctx.appName, ctx.userId]), signal: ctx.signal, functions };
+  const host = { ...reach, user: queueUser(ctx, ctx.codeCall?.enclosing.length), signal: ctx.signal, functions };
   const request = {
     code,
     input,

@@ -1,3 +1,16 @@
+import type { UserKey } from "../core/store.js";
+
+const NESTED = "nested ";
+
+/**
+ * Whose turn a call takes. `depth` counts the running calls that wait for this one. It may not wait for their places,
+ * so it takes turns under another name, for which there is always one place.
+ */
+export function queueUser({ appName, userId }: UserKey, depth = 0): string {
+  const user = JSON.stringify([appName, userId]);
+  return depth === 0 ? user : `${NESTED}${depth} ${user}`;
+}
+
 /**
  * Decides whose call runs next. The user with the fewest running calls goes first, and equals take turns.
  * Anyone may fill `sharedPlaces`. As many again are kept for users who run little, so that no user can shut them out.
@@ -37,7 +50,7 @@ export class FairQueue<Waiter extends { readonly user: string }> {
   }
 
   mayStart(user: string): boolean {
-    return this.#allRunning < this.#placesFor(this.#running.get(user) ?? 0);
+    return this.#allRunning < this.#placesFor(user, this.#running.get(user) ?? 0);
   }
 
   started(user: string): void {
@@ -65,7 +78,7 @@ export class FairQueue<Waiter extends { readonly user: string }> {
       const user = this.#leastRunning(running);
       if (user === undefined) return;
       const count = running.get(user) ?? 0;
-      if (allRunning >= this.#placesFor(count)) return;
+      if (allRunning >= this.#placesFor(user, count)) return;
       const line = unseen.get(user) ?? this.#lines.get(user)?.values();
       const waiter = line?.next().value;
       // A user with no more waiters is passed over from here on.
@@ -82,15 +95,15 @@ export class FairQueue<Waiter extends { readonly user: string }> {
     let leastCount = Number.POSITIVE_INFINITY;
     for (const user of this.#lines.keys()) {
       const count = running.get(user) ?? 0;
-      if (count === 0) return user;
+      if (count === 0 && user.startsWith(NESTED)) return user;
       if (count < leastCount) [least, leastCount] = [user, count];
     }
     return least;
   }
 
   /** How many calls may run in all, for a user with this many to start another. */
-  #placesFor(running: number): number {
-    if (running === 0) return 2 * this.#sharedPlaces;
+  #placesFor(user: string, running: number): number {
+    if (running === 0) return user.startsWith(NESTED) ? Number.POSITIVE_INFINITY : 2 * this.#sharedPlaces;
     return running < this.#sharedPlaces / 4 ? 1.5 * this.#sharedPlaces : this.#sharedPlaces;
   }
 

@@ -9,7 +9,7 @@ import { PICKLED_IMAGE_CODEC, type PickledImage } from "./pickled-image.js";
 import { perform, type TaskReport } from "./task.js";
 import type { Template } from "./template.js";
 import { leaveTemplates, type Software, softwareFor, templateFor } from "./templates.js";
-import { inTurn } from "./turns.js";
+import { nativeTurns } from "./turns.js";
 
 type NativeImage = PickledImage<LiveSession>;
 type Answer = EngineOutcome<NativeImage> | UnusableImage;
@@ -38,10 +38,11 @@ class NativeEngine implements Engine<NativeImage> {
 
   async run(request: EngineRequest, image: NativeImage | undefined, host: EngineHost): Promise<Answer> {
     const live = image?.live;
-    if (live?.cell.isAlive) return inTurn(host.user, host.signal, () => this.#runInSession(live, request, host));
+    if (live?.cell.isAlive)
+      return nativeTurns.take(host.user, host.signal, () => this.#runInSession(live, request, host));
     if (image && (live?.hasChanged || image.pieces().length === 0)) return { loss: "interpreter" };
     const template = await unlessAborted(this.#template(), host.signal);
-    return inTurn(host.user, host.signal, async () => {
+    return nativeTurns.take(host.user, host.signal, async () => {
       const cell = await this.#newCell(template, request, host);
       let answer: Answer | undefined;
       try {

@@ -6,7 +6,7 @@ import { sharedPager } from "../../memory/pager.js";
 import type { Cell } from "./cell.js";
 import { type PickledImage, pickledImage, pieceOf } from "./pickled-image.js";
 import { perform, type Task, type TaskReport } from "./task.js";
-import { inTurn } from "./turns.js";
+import { nativeTurns } from "./turns.js";
 
 /** Saving and loading get at least this long, or else the time of one call. */
 const LEAST_IMAGE_MS = 30_000;
@@ -57,7 +57,7 @@ export class LiveSession implements LiveState {
     };
     const saving = new AbortController();
     const task = { kind: "save", request: "{}", host: { signal: saving.signal }, onPiece } as const;
-    const report = await inTurn(this.#user, saving.signal, () => this.#perform(task)).catch(() => undefined);
+    const report = await nativeTurns.take(this.#user, saving.signal, () => this.#perform(task)).catch(() => undefined);
     // An older save would pass for the session as it is now.
     this.#saved = report?.ending === "success" && !saving.signal.aborted ? pieces : [];
     this.hasChanged = false;
