@@ -40,20 +40,22 @@ export function generate(specPaths: readonly string[], project: Project): Genera
   for (const spec of hasErrors(diagnostics) ? [] : specs) {
     const stem = `${project.folders.generated}/${spec.name}`.replace(/^\.\//, "");
     files.set(`${stem}.ts`, emitModule(spec));
-    const stubs = emitStubs(spec);
-    if (stubs !== undefined) files.set(`${stem}.pyi`, stubs);
+    for (const [extension, stubs] of emitStubs(spec)) files.set(`${stem}.${extension}`, stubs);
     files.set(`${stem}.grants.md`, emitGrantsPage(spec));
     scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
   }
   return { diagnostics, files, scaffolds, packages };
 }
 
-/** Case is ignored, since the output must survive a checkout on macOS or Windows. */
+/**
+ * Case is ignored, since the output must survive a checkout on macOS or Windows. So is a final `.d`, since the module of
+ * `a.d` would be the stubs of `a`.
+ */
 function duplicateStems(specPaths: readonly string[]): Diagnostic[] {
   const owners = new Map<string, string>();
   const duplicates: Diagnostic[] = [];
   for (const path of specPaths) {
-    const stem = stemOf(path).normalize().toLowerCase();
+    const stem = stemOf(path).normalize().toLowerCase().replace(/\.d$/, "");
     const owner = owners.get(stem);
     if (owner === undefined) {
       owners.set(stem, path);

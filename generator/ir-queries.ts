@@ -1,4 +1,7 @@
+import type { SandboxDeclaration } from "../runtime/app/declaration.js";
 import type { Json } from "../runtime/core/json.js";
+import type { Language } from "../runtime/core/tool.js";
+import { CAPABILITIES, DEFAULT_ENGINE } from "../runtime/sandbox/engines/capabilities.js";
 import type { AgentSpec, Field, Shape, Spec, Type } from "./ir.js";
 
 export type Types = Spec["types"];
@@ -30,15 +33,35 @@ export function isRequired(field: Field, types: Types): boolean {
   return !field.optional && defaultOf(field, types) === undefined;
 }
 
-/** The functions that some sandbox lists. */
-export function hostFunctionsOf(spec: Spec): Set<string> {
-  return new Set([...spec.sandboxes.values()].flatMap(({ functions = [] }) => functions));
+export function languageOf({ engine = DEFAULT_ENGINE }: SandboxDeclaration): Language {
+  return CAPABILITIES[engine].language;
 }
 
-/** Lists an agent's tools, with each toolset replaced by its members. */
-export function toolsOf(agent: AgentSpec | undefined, spec: Spec): string[] {
-  const listed = agent?.kind === "model" ? (agent.tools ?? []) : [];
+/** Lists each name once, with each toolset replaced by its members. */
+export function withMembers(listed: readonly string[], spec: Spec): string[] {
   return [...new Set(listed.flatMap((name) => spec.toolsets.get(name)?.tools ?? [name]))];
+}
+
+/** What a sandbox's code can call: functions, agents, built-in tools and MCP servers. */
+export function hostFunctionsOf(sandbox: SandboxDeclaration | undefined, spec: Spec): string[] {
+  return withMembers(sandbox?.functions ?? [], spec);
+}
+
+/** What the code of any sandbox can call. */
+export function allHostFunctions(spec: Spec): Set<string> {
+  return new Set([...spec.sandboxes.values()].flatMap((sandbox) => hostFunctionsOf(sandbox, spec)));
+}
+
+/** What an agent's model can call. */
+export function toolsOf(agent: AgentSpec | undefined, spec: Spec): string[] {
+  return withMembers(agent?.kind === "model" ? (agent.tools ?? []) : [], spec);
+}
+
+/** What an agent's model can call, either itself or from the code that it writes. */
+export function callableBy(agent: AgentSpec | undefined, spec: Spec): string[] {
+  return [
+    ...new Set(toolsOf(agent, spec).flatMap((tool) => [tool, ...hostFunctionsOf(spec.sandboxes.get(tool), spec)])),
+  ];
 }
 
 export type EdgeKind = "step" | "tool" | "transfer";
@@ -55,7 +78,7 @@ export function edgesOf(name: string, spec: Spec): Edge[] {
     names.filter((to) => spec.agents.has(to)).map((to) => ({ kind, to }));
   if (!agent || agent.kind === "custom") return [];
   return agent.kind === "model"
-    ? [...edges("tool", toolsOf(agent, spec)), ...edges("transfer", agent.transfer)]
+    ? [...edges("tool", callableBy(agent, spec)), ...edges("transfer", agent.transfer)]
     : edges("step", agent.agents);
 }
 
@@ -71,4 +94,17 @@ export function runnableFrom(start: string, spec: Spec, follows?: (edge: Edge) =
   const reached = reachableFrom(start, spec, follows);
   const anyCustom = [...reached].some((name) => spec.agents.get(name)?.kind === "custom");
   return anyCustom ? new Set([...reached, ...spec.agents.keys()]) : reached;
+}
+
+/** The outputs that a run of `start` can give. An agent that runs as a tool answers only its caller. */
+export function outputsOf(start: string, spec: Spec): Shape[] {
+  const agents = [...runnableFrom(start, spec, ({ kind }) => kind !== "tool")].map((name) => spec.agents.get(name));
+  return agents.flatMap((agent) => (agent?.kind === "model" && agent.output) || []);
+}
+
+/** Whether each run of `start` gives an output. A transfer, or the end of a loop, may come before one. */
+export function alwaysGivesOutput(start: string, spec: Spec): boolean {
+  const agents = [...reachableFrom(start, spec, ({ kind }) => kind === "step")].map((name) => spec.agents.get(name));
+  const mayStopEarly = agents.some((agent) => agent?.kind === "loop" || (agent?.kind === "model" && agent.transfer));
+  return !mayStopEarly && agents.some((agent) => agent?.kind === "model" && agent.output);
 }

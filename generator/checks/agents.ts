@@ -1,6 +1,6 @@
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
-import { edgesOf, reachableFrom } from "../ir-queries.js";
+import { edgesOf, hostFunctionsOf, reachableFrom, toolsOf, withMembers } from "../ir-queries.js";
 import type { Source } from "../source/source.js";
 import type { Path } from "../source/tree.js";
 
@@ -29,10 +29,11 @@ function checkCycles(spec: Spec, source: Source): void {
         stack.pop();
       } else if (onStack.has(to)) {
         const cycle = [...stack.slice(stack.findIndex(({ name }) => name === to)).map(({ name }) => name), to];
+        const route = cycle.flatMap((name, index) => [name, sandboxBetween(name, cycle[index + 1], spec) ?? []].flat());
         source.report(
           "agent-cycle",
           pathOfEdge(top.name, to, spec),
-          `${quote(to)} would run itself: ${cycle.join(" -> ")}`,
+          `${quote(to)} would run itself: ${route.join(" -> ")}`,
         );
       } else if (!finished.has(to)) {
         onStack.add(to);
@@ -42,15 +43,18 @@ function checkCycles(spec: Spec, source: Source): void {
   }
 }
 
+/** The sandbox through whose code one agent calls another, unless its model can call that agent itself. */
+function sandboxBetween(from: string, to: string | undefined, spec: Spec): string | undefined {
+  const tools = toolsOf(spec.agents.get(from), spec);
+  if (to === undefined || tools.includes(to)) return undefined;
+  return tools.find((tool) => hostFunctionsOf(spec.sandboxes.get(tool), spec).includes(to));
+}
+
 function pathOfEdge(from: string, to: string, spec: Spec): Path {
   const agent = spec.agents.get(from);
   if (agent?.kind === "model") {
-    return [
-      "agents",
-      from,
-      "tools",
-      agent.tools?.findIndex((tool) => tool === to || spec.toolsets.get(tool)?.tools.includes(to)) ?? 0,
-    ];
+    const tool = sandboxBetween(from, to, spec) ?? to;
+    return ["agents", from, "tools", agent.tools?.findIndex((entry) => withMembers([entry], spec).includes(tool)) ?? 0];
   }
   if (!agent || agent.kind === "custom") return ["agents", from];
   return ["agents", from, ...(agent.kind === "loop" ? ["loop", "agents"] : [agent.kind]), agent.agents.indexOf(to)];

@@ -2,7 +2,7 @@ import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { toolNameProblem } from "../../runtime/values/names.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type HandlerUse, PRIMITIVES, type Spec } from "../ir.js";
-import { hostFunctionsOf, toolsOf } from "../ir-queries.js";
+import { allHostFunctions, toolsOf } from "../ir-queries.js";
 import { NAMESPACE } from "../lower/lowering.js";
 import { argsTypeName, moduleNames, typeName } from "../names.js";
 import type { Source, Where } from "../source/source.js";
@@ -33,12 +33,12 @@ export function checkNames(spec: Spec, source: Source): void {
 function checkNamespace(spec: Spec, source: Source): void {
   const taken = new Map([...BUILT_IN_TOOLS.keys(), TRANSFER_TOOL].map((name) => [name, "a built-in tool"]));
   const offered = new Set([...spec.agents.values()].flatMap((agent) => toolsOf(agent, spec)));
-  const inPython = hostFunctionsOf(spec);
+  const inCode = allHostFunctions(spec);
   for (const [section, what] of Object.entries(NAMESPACE)) {
     for (const name of source.keysAt([section])) {
       const where = { keyOf: [section, name] };
-      const forPythonOnly = section === "functions" && inPython.has(name) && !offered.has(name);
-      const isTool = section === "agents" ? offered.has(name) : section !== "toolsets" && !forPythonOnly;
+      const forCodeOnly = section === "functions" && inCode.has(name) && !offered.has(name);
+      const isTool = section === "agents" ? offered.has(name) : section !== "toolsets" && !forCodeOnly;
       const refused = isTool ? toolNameProblem(name) : undefined;
       if (taken.has(name)) source.report("name-collision", where, `${quote(name)} already names ${taken.get(name)}`);
       else if (refused) source.report("invalid-tool-name", where, refused);
@@ -48,7 +48,7 @@ function checkNamespace(spec: Spec, source: Source): void {
           where,
           '"user" is the author of the user\'s messages, so it cannot name an agent',
         );
-      else if (!forPythonOnly && !NAME.test(name))
+      else if (!forCodeOnly && !NAME.test(name))
         source.report("invalid-name", where, `${quote(name)} cannot name ${what}: ${NAME_RULE}`);
       taken.set(name, taken.get(name) ?? what);
     }

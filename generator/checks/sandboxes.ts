@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { protectedPaths } from "../../runtime/app/protected-paths.js";
+import { type FunctionFacts, STEERING_TOOLS } from "../../runtime/sandbox/function-problems.js";
 import { type GrantFacts, grantProblems } from "../../runtime/sandbox/grant-problems.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
+import { callableBy, reachableFrom, withMembers } from "../ir-queries.js";
 import type { Lowering } from "../lower/lowering.js";
 import { mapValues } from "../records.js";
 
@@ -13,19 +15,19 @@ export function checkSandboxes(spec: Spec, { source, project }: Lowering): void 
     sandboxes: [...spec.sandboxes.values()],
   });
   for (const [name, sandbox] of spec.sandboxes) {
-    const { functions = [] } = sandbox;
     const facts = factsOf(sandbox, spec, project.dir);
+    // Without its engine, there is no telling which names a sandbox's language allows.
+    const knowsEngine = !source.isDamaged(["sandboxes", name, "engine"]);
     for (const { code, at, inKey, message } of grantProblems(facts, guarded)) {
-      // A parameter is written with its function, and not in the sandbox.
-      const [, index, part, position] = at;
-      const host = part === "parameters" ? spec.functions.get(functions[Number(index)] ?? "") : undefined;
-      const path = host?.params[Number(position)]?.at ?? ["sandboxes", name, ...at];
+      if (code === "invalid-python-name" && !knowsEngine) continue;
+      const path = ["sandboxes", name, ...at];
       if (inKey || !source.isDamaged(path)) source.report(code, inKey ? { keyOf: path } : path, message);
     }
-    for (const [index, host] of functions.entries()) {
-      if (!spec.functions.get(host)?.longRunning) continue;
-      const message = `${quote(host)} is long-running, but Python only ever gets its first result`;
-      source.report("no-effect", ["sandboxes", name, "functions", index], message);
+    for (const [index, entry] of (sandbox.functions ?? []).entries()) {
+      for (const host of withMembers([entry], spec).filter((member) => spec.functions.get(member)?.longRunning)) {
+        const message = `${quote(host)} is long-running, but code only ever gets its first result`;
+        source.report("no-effect", ["sandboxes", name, "functions", index], message);
+      }
     }
   }
 }
@@ -45,10 +47,19 @@ function factsOf(
       // Lowering reports a NUL, for MCP servers' variables too.
       return literal.replaceAll("\0", "");
     }),
-    functions: functions.map((name) => {
-      const { params = [], approval } = spec.functions.get(name) ?? {};
-      return { name, parameters: params.map((param) => param.name), needsApproval: !!approval, isSandbox: false };
+    functions: functions.map((name): FunctionFacts => {
+      const members = spec.toolsets.get(name)?.tools.map((member) => functionFacts(member, spec));
+      return members ? { name, identity: name, kind: "toolset", members } : functionFacts(name, spec);
     }),
     limits,
   };
+}
+
+function functionFacts(name: string, spec: Spec): FunctionFacts {
+  if (spec.sandboxes.has(name)) return { name, identity: name, kind: "sandbox" };
+  if (STEERING_TOOLS.has(name)) return { name, identity: name, kind: "steering" };
+  // The agents that a custom agent starts are left out, since no call can wait beneath one.
+  const reached = [...reachableFrom(name, spec)].flatMap((agent) => callableBy(spec.agents.get(agent), spec));
+  const waitsFor = [name, ...reached].find((tool) => (spec.functions.get(tool) ?? spec.mcp.get(tool))?.approval);
+  return { name, identity: name, kind: spec.mcp.has(name) ? "namespace" : "function", waitsFor };
 }

@@ -1,7 +1,7 @@
 import { scopeOf } from "../../runtime/core/state.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
-import { defaultOf, hostFunctionsOf, runnableFrom, toolsOf } from "../ir-queries.js";
+import { allHostFunctions, defaultOf, runnableFrom, toolsOf } from "../ir-queries.js";
 import type { Lowering } from "../lower/lowering.js";
 import { earlyReads } from "./early-reads.js";
 
@@ -21,7 +21,7 @@ export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
   const listed = new Set([
     ...agents.flatMap((agent) => toolsOf(agent, spec)),
     ...[...spec.toolsets.values()].flatMap(({ tools }) => tools),
-    ...hostFunctionsOf(spec),
+    ...allHostFunctions(spec),
   ]);
   for (const name of spec.functions.keys()) {
     if (!listed.has(name))

@@ -6,12 +6,21 @@ import type {
   McpDeclaration,
   SandboxDeclaration,
 } from "../../runtime/app/declaration.js";
+import { DEFAULT_ENGINE, type EngineName } from "../../runtime/sandbox/engines/capabilities.js";
 import { completeLimits } from "../../runtime/sandbox/limits.js";
 import { ARTIFACTS } from "../../runtime/sandbox/mount-paths.js";
 import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/values/units.js";
 import { headerFor } from "../header.js";
 import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
-import { type EdgeKind, edgesOf, runnableFrom } from "../ir-queries.js";
+import {
+  type EdgeKind,
+  edgesOf,
+  hostFunctionsOf,
+  languageOf,
+  runnableFrom,
+  toolsOf,
+  withMembers,
+} from "../ir-queries.js";
 import { markdownCode as code, markdownText } from "./escape.js";
 import { renderTemplate } from "./template.js";
 
@@ -44,6 +53,15 @@ interface Grant {
 
 const EDGE_VERBS: Readonly<Record<EdgeKind, Verb>> = { step: "start", tool: "consult", transfer: "transfer to" };
 
+/** The time that the default deadline allows for one call of an agent. */
+const AGENT_MS = 5 * 60_000;
+
+const ENGINES: Readonly<Record<EngineName, string>> = {
+  pyodide: "Python",
+  native: "**native** Python, with subprocesses,",
+  quickjs: "JavaScript, on QuickJS,",
+};
+
 const BUILT_IN_GRANTS: ReadonlyMap<string, readonly [verb: Verb, what: string]> = new Map([
   ["exit_loop", ["end", "the innermost loop"]],
   ["load_artifacts", ["read", "this session's artifacts, and the user's"]],
@@ -70,6 +88,7 @@ export function emitGrantsPage(spec: Spec): string {
     name: markdownText(spec.name),
     agents,
     sandboxes,
+    code: [...spec.sandboxes.values()].every((sandbox) => languageOf(sandbox) === "python") ? "Python" : "Code",
     hasNative: [...spec.sandboxes.values()].some(({ engine }) => engine === "native"),
   });
 }
@@ -105,14 +124,21 @@ function summaryOf(agent: AgentSpec): string {
 }
 
 function grantsOf(name: string, agent: AgentSpec, spec: Spec): Grant[] {
-  const edges = new Map(edgesOf(name, spec).map((edge) => [`${edge.kind} ${edge.to}`, edge]));
-  const starts = [...edges.values()].map(({ kind, to }) => grant(EDGE_VERBS[kind], `the agent ${code(to)}`));
+  // An agent that only code can call is among its sandbox's grants.
+  const tools = new Set(toolsOf(agent, spec));
+  const starts = edgesOf(name, spec)
+    .filter(({ kind, to }) => kind !== "tool" || tools.has(to))
+    .map(({ kind, to }) => agentGrant(kind, to));
   const hooks = [...new Set(Object.values(agent.hooks ?? {}).flat())].map((hook) =>
     grant("run", `the hook ${code(hook)}`),
   );
   if (agent.kind === "custom")
     return [grant("run", `the handler ${code(name)}`), grant("start", "**any agent** of this spec"), ...hooks];
   return [...(agent.kind === "model" ? modelGrants(agent, spec) : []), ...starts, ...hooks];
+}
+
+function agentGrant(kind: EdgeKind, name: string): Grant {
+  return grant(EDGE_VERBS[kind], `the agent ${code(name)}`);
 }
 
 function modelGrants(agent: ModelAgentSpec, spec: Spec): Grant[] {
@@ -145,7 +171,7 @@ function toolGrants(name: string, spec: Spec): Grant[] {
   }
   const sandbox = spec.sandboxes.get(name);
   if (sandbox) {
-    const what = sandbox.engine === "native" ? "**native** Python, with subprocesses," : "Python";
+    const what = ENGINES[sandbox.engine ?? DEFAULT_ENGINE];
     return [grant("run", `${what} in ${code(name)}`), ...via(sandboxGrants(sandbox, spec))];
   }
   const server = spec.mcp.get(name);
@@ -177,6 +203,7 @@ function sandboxGrants(
     ...Object.entries(env).map(([name, value]) => grant("see", `the variable ${code(name)}${originOf(value)}`)),
     ...(clock ? [grant("see", "the clock")] : []),
     ...functions.flatMap((name) => toolGrants(name, spec)),
+    ...withMembers(functions, spec).flatMap((name) => (spec.agents.has(name) ? [agentGrant("tool", name)] : [])),
     ...packages.map(packageGrant),
   ];
 }
@@ -221,7 +248,9 @@ function conditionsOf({ approval, scopes }: Pick<FunctionDeclaration, "approval"
 }
 
 function limitsOf(sandbox: SandboxDeclaration, spec: Spec): Record<string, string> {
-  const functions = sandbox.functions?.flatMap((name) => spec.functions.get(name) ?? []);
+  const functions = hostFunctionsOf(sandbox, spec).map((name) => ({
+    timeoutMs: spec.agents.has(name) ? AGENT_MS : spec.functions.get(name)?.timeoutMs,
+  }));
   const limits = completeLimits(sandbox.limits, functions);
   return {
     timeout: formatQuantity(limits.timeoutMs, DURATION_UNITS),

@@ -2,7 +2,7 @@ import type * as TsMorph from "ts-morph";
 import { scopeOf } from "../../runtime/core/state.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
-import { defaultOf, runnableFrom } from "../ir-queries.js";
+import { defaultOf, outputsOf } from "../ir-queries.js";
 import { argsTypeName, type ModuleNames, moduleNames, typeName } from "../names.js";
 import { declarationOf } from "./declaration.js";
 import { docsOf, memberName, stringLiteral } from "./escape.js";
@@ -70,16 +70,8 @@ function stateType(spec: Spec, types: TypeScriptTypes): string {
   return types.object(fields, false);
 }
 
-/**
- * Joins the output types of the agents that can answer the user. An agent that runs as a tool answers only its caller.
- */
 function outputType(spec: Spec, types: TypeScriptTypes): string {
-  const agents = [...runnableFrom(spec.root, spec, ({ kind }) => kind !== "tool")].map((name) => spec.agents.get(name));
-  return (
-    unionOf(
-      agents.flatMap((agent) => (agent?.kind === "model" && agent.output ? [types.of(agent.output.type, true)] : [])),
-    ) || "never"
-  );
+  return unionOf(outputsOf(spec.root, spec).map(({ type }) => types.of(type, true))) || "never";
 }
 
 function hasCustomAgent(spec: Spec): boolean {

@@ -1,34 +1,74 @@
+import type { Agent } from "../../runtime/core/agent.js";
+import type { JsonSchema } from "../../runtime/core/json-schema.js";
+import type { Language } from "../../runtime/core/tool.js";
+import type { HostDeclaration } from "../../runtime/sandbox/functions/host-declaration.js";
 import { LANGUAGES } from "../../runtime/sandbox/languages.js";
+import { distinctIdentifiers } from "../../runtime/sandbox/stubs/distinct-names.js";
+import { agentTool } from "../../runtime/tools/agent-declaration.js";
+import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
 import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
-import { hostFunctionsOf } from "../ir-queries.js";
+import { alwaysGivesOutput, hostFunctionsOf, languageOf, outputsOf } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
 import { functionDeclaration } from "./declaration.js";
 import { renderTemplate } from "./template.js";
 
+const EXTENSIONS = [
+  ["python", "pyi"],
+  ["javascript", "d.ts"],
+] as const satisfies readonly [Language, string][];
+
 /**
- * Returns the `.pyi` of all host functions, if there are any. The same renderer describes them to the model, so the two
- * agree.
+ * Returns a file of stubs, by its extension, for each language in which some sandbox has host functions. The same
+ * renderer describes them to the model, so the two agree.
  */
-export function emitStubs(spec: Spec): string | undefined {
-  const listed = hostFunctionsOf(spec);
-  if (listed.size === 0) return undefined;
+export function emitStubs(spec: Spec): Map<string, string> {
+  const files = new Map<string, string>();
   const schemas = new JsonSchemas(spec.types);
-  const functions = [...spec.functions]
-    .filter(([name]) => listed.has(name))
-    .map(([name, declared]) => {
-      const { description = "", parameters, response } = functionDeclaration(declared, schemas);
-      return {
-        name,
-        description,
-        parameters: withDefinitions(parameters, schemas.definitions),
-        response: response && withDefinitions(response, schemas.definitions),
-      };
-    });
-  const { imports, definitions } = LANGUAGES.python.stubs(functions);
-  return renderTemplate("stubs.pyi", {
-    header: headerFor(spec.file),
-    statements: [...imports, ...definitions],
-  });
+  for (const [language, extension] of EXTENSIONS) {
+    const sandboxes = [...spec.sandboxes.values()].filter((sandbox) => languageOf(sandbox) === language);
+    const listed = new Set(sandboxes.flatMap((sandbox) => hostFunctionsOf(sandbox, spec)));
+    if (listed.size === 0) continue;
+    const servers = [...spec.mcp].filter(([name]) => listed.has(name));
+    const functions = [
+      ...[...spec.functions.keys(), ...spec.agents.keys(), ...BUILT_IN_TOOLS.keys()]
+        .filter((name) => listed.has(name))
+        .map((name) => declarationOf(name, spec, schemas)),
+      ...servers.flatMap(([name, { tools = [] }]) => serverDeclarations(name, tools, language)),
+    ];
+    const openNamespaces = servers.flatMap(([name, { tools }]) => (tools?.length ? [] : [name]));
+    const { imports, definitions } = LANGUAGES[language].stubs(functions, { openNamespaces });
+    const values = { header: headerFor(spec.file), imports: imports.join("\n"), definitions };
+    files.set(extension, renderTemplate(`stubs.${extension}`, values));
+  }
+  return files;
+}
+
+/** `name` is that of a function, an agent or a built-in tool. */
+function declarationOf(name: string, spec: Spec, schemas: JsonSchemas): HostDeclaration {
+  const whole = (schema: JsonSchema): JsonSchema => withDefinitions(schema, schemas.definitions);
+  const declared = spec.functions.get(name);
+  if (declared) {
+    const { description = "", parameters, response } = functionDeclaration(declared, schemas);
+    return { name, description, parameters: whole(parameters), response: response && whole(response) };
+  }
+  const builtIn = BUILT_IN_TOOLS.get(name);
+  if (builtIn) return builtIn;
+  const agent = { name, description: spec.agents.get(name)?.description ?? "" } as Agent;
+  return { ...agentTool(agent), response: whole(answerOf(name, spec, schemas)) };
+}
+
+/** What a call of an agent gives: the latest output of its run, or else its last text. */
+function answerOf(name: string, spec: Spec, schemas: JsonSchemas): JsonSchema {
+  const answers = outputsOf(name, spec).map((output) => schemas.ofShape(output));
+  if (!alwaysGivesOutput(name, spec)) answers.push({ type: "string" });
+  const [only, ...others] = answers;
+  return only && others.length === 0 ? only : { anyOf: answers };
+}
+
+/** Only the running server knows what its tools take and give. */
+function serverDeclarations(namespace: string, tools: readonly string[], language: Language): HostDeclaration[] {
+  const names = distinctIdentifiers(tools, LANGUAGES[language].identifierFor).values();
+  return [...names].map((name) => ({ namespace, name, description: "", parameters: { type: "object" } }));
 }

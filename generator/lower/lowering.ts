@@ -20,7 +20,7 @@ export type Section = keyof typeof NAMESPACE;
 
 const REFERENCES = {
   agent: { code: "unknown-agent", sections: ["agents"], builtIn: false },
-  function: { code: "unknown-function", sections: ["functions"], builtIn: false },
+  function: { code: "unknown-function", sections: ["functions", "toolsets", "mcp", "agents"], builtIn: true },
   tool: { code: "unknown-tool", sections: ["functions", "toolsets", "mcp", "sandboxes", "agents"], builtIn: true },
   "toolset member": { code: "unknown-tool", sections: ["functions", "sandboxes", "agents"], builtIn: true },
 } as const;

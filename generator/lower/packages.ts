@@ -11,6 +11,7 @@ import { type PackageEntry, parseEntry, parseNativeEntry } from "../../packaging
 import { TARGET } from "../../packaging/requirements/target.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
+import { packagesProblem } from "../../runtime/sandbox/grant-problems.js";
 import { compact } from "../../runtime/values/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";
@@ -60,6 +61,12 @@ export function lowerPackages(
   for (const [name, { engine = DEFAULT_ENGINE, packages = [] }] of Object.entries(written)) {
     // Without its engine, there is no telling what a sandbox's entries may be.
     if (source.isDamaged(["sandboxes", name, "engine"])) continue;
+    const problem = packagesProblem(engine);
+    if (problem) {
+      if (packages.length > 0)
+        source.report("unsupported-by-engine", { keyOf: ["sandboxes", name, "packages"] }, problem);
+      continue;
+    }
     if (CAPABILITIES[engine].locks === "releases") native.add(name);
     const parse = native.has(name) ? parseNativeEntry : parseEntry;
     const entries = packages.flatMap((text, index) =>

@@ -1,5 +1,6 @@
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
+import { STEERING_TOOLS } from "../../runtime/sandbox/function-problems.js";
 import type { Mount, SandboxLimits } from "../../runtime/sandbox/grants.js";
 import { hostFolderProblem } from "../../runtime/sandbox/mount-paths.js";
 import { compact } from "../../runtime/values/json.js";
@@ -15,7 +16,11 @@ export function lowerSandbox(lowering: Lowering, written: Written.Sandbox, name:
   const at = ["sandboxes", name];
   const { source } = lowering;
   const { engine = DEFAULT_ENGINE, mode = "one-shot", limits = {} } = written;
-  lowering.referEach("function", written.functions, [...at, "functions"]);
+  for (const [index, host] of (written.functions ?? []).entries()) {
+    // The check of the grants says why code cannot call these.
+    if (lowering.declared("sandboxes").has(host) || STEERING_TOOLS.has(host)) continue;
+    lowering.refer("function", host, [...at, "functions", index]);
+  }
   if (mode === "one-shot" && limits.sessions !== undefined && !source.isDamaged([...at, "mode"])) {
     source.report(
       "no-effect",

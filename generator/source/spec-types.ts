@@ -143,7 +143,7 @@ export interface McpServer {
   approval?: Approval;
 }
 export interface Sandbox {
-  engine?: "pyodide" | "native";
+  engine?: "pyodide" | "native" | "quickjs";
   mode?: "one-shot" | "repl";
   mounts?: {
     [k: string]: Mount;

@@ -13,7 +13,8 @@ import { callerModules, filePath } from "../machine/caller-modules.js";
 import { runningFile } from "../machine/package-file.js";
 import { providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
-import { pythonTool } from "../sandbox/tool.js";
+import { CAPABILITIES, DEFAULT_ENGINE } from "../sandbox/engines/capabilities.js";
+import { javascriptTool, pythonTool } from "../sandbox/tool.js";
 import { BUILT_IN_TOOLS } from "../tools/built-in.js";
 import { functionTool, toolset } from "../tools/function-tool.js";
 import { mcpToolset } from "../tools/mcp/toolset.js";
@@ -57,6 +58,8 @@ export function createAgent<Output, S>(
   // The types and the declaration are generated together, from one spec.
   return new Assembly(declaration, options, module).agent(declaration.root) as Agent<Output, S>;
 }
+
+const SANDBOX_TOOLS = { python: pythonTool, javascript: javascriptTool };
 
 /** A factory may be called for each test or request, and a schema can reach every type of its spec. */
 const standalone = new WeakMap<JsonSchema, { types: AppDeclaration["types"]; whole: JsonSchema }>();
@@ -133,8 +136,9 @@ export class Assembly {
 
   #sandbox(name: string, declared: SandboxDeclaration): Tool {
     const grants = sandboxGrants(name, declared, this.#app, this.#projectDir(), this.#options);
-    const functions = declared.functions?.map((host) => this.tool(host));
-    return pythonTool({ name, mode: declared.mode, ...grants, functions });
+    const functions = declared.functions?.map((host) => this.#part(host));
+    const { language } = CAPABILITIES[declared.engine ?? DEFAULT_ENGINE];
+    return SANDBOX_TOOLS[language]({ name, mode: declared.mode, ...grants, functions });
   }
 
   #toolset(name: string, { tools, select }: ToolsetDeclaration): Toolset {

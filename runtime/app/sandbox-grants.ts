@@ -17,7 +17,7 @@ import { protectedPaths } from "./protected-paths.js";
 
 /** How one deployment fills in a spec's grants. Nothing here can widen them. */
 export interface HostOptions {
-  /** Other host folders for the spec's mounts, keyed by the path that Python sees. */
+  /** Other host folders for the spec's mounts, keyed by the path that the code sees. */
   readonly mounts?: Readonly<Record<string, string>> | undefined;
   /** Values for `from_env` and API keys, looked up before the process's own variables. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;

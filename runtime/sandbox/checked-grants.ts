@@ -1,10 +1,11 @@
 import { mkdirSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import { isAgent, isTool, isToolset, type Tool, type ToolSource } from "../core/tool.js";
+import { isAgent, isToolset, type ToolSource } from "../core/tool.js";
 import { validate } from "../values/validate.js";
 import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
-import { type FunctionFacts, grantProblems } from "./grant-problems.js";
+import { type FunctionFacts, STEERING_TOOLS } from "./function-problems.js";
+import { grantProblems } from "./grant-problems.js";
 import type { Grants, LockedPackage, MountAccess, SandboxLimits } from "./grants.js";
 import { protectedHostPaths, realPathOf } from "./host-protection.js";
 import { completeLimits } from "./limits.js";
@@ -72,7 +73,7 @@ export function checkGrants(name: string, grants: Grants): CheckedGrants {
       resolved.map(([, { from }]) => from),
       packages,
     );
-    const facts = { ...grants, mounts, functions: functions.filter(isTool).map(factsOf) };
+    const facts = { ...grants, mounts, functions: functions.map(factsOf) };
     const [problem] = grantProblems(facts, guarded);
     if (problem) throw new Error(problem.message);
     const checked = completeGrants({ ...grants, mounts });
@@ -118,13 +119,17 @@ function timesOf(source: ToolSource): readonly { readonly timeoutMs?: number | u
   return [isAgent(source) ? { timeoutMs: AGENT_MS } : source];
 }
 
-function factsOf({ name, parameters, needsApproval, sandbox }: Tool): FunctionFacts {
-  return {
-    name,
-    parameters: Object.keys(parameters.properties ?? {}),
-    needsApproval: needsApproval !== undefined,
-    isSandbox: sandbox !== undefined,
-  };
+function factsOf(source: ToolSource): FunctionFacts {
+  const known = { name: source.name, identity: source };
+  if (isToolset(source)) {
+    const { isNamespace, members = [], agents = [] } = source;
+    return { ...known, kind: isNamespace ? "namespace" : "toolset", members: [...members, ...agents].map(factsOf) };
+  }
+  // The agents beneath an agent are not asked for, since a transfer may lead to one that is still being made.
+  const tools = isAgent(source) ? (source.knownTools ?? []) : [source];
+  const waitsFor = tools.find(({ needsApproval }) => needsApproval)?.name;
+  if (!isAgent(source) && source.sandbox) return { ...known, kind: "sandbox" };
+  return { ...known, kind: STEERING_TOOLS.has(source.name) ? "steering" : "function", waitsFor };
 }
 
 function ensureFolder({ path, root, access }: CheckedMount): void {

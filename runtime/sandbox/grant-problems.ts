@@ -2,19 +2,11 @@
 
 import { isWheel } from "../../packaging/locked-wheel.js";
 import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
+import { type FunctionFacts, type FunctionProblem, functionProblems } from "./function-problems.js";
 import type { Grants, Mount } from "./grants.js";
 import { limitProblem } from "./limits.js";
 import { mountDanger, type ProtectedPaths } from "./mount-danger.js";
 import { ARTIFACTS, isWithin, mountPathProblem } from "./mount-paths.js";
-import { pythonNameProblem, pythonParameterName } from "./python/names.js";
-
-/** What the check reads of a host function. */
-export interface FunctionFacts {
-  readonly name: string;
-  readonly parameters: readonly string[];
-  readonly needsApproval: boolean;
-  readonly isSandbox: boolean;
-}
 
 /** Grants as the check reads them. Each mount's `from` is absolute. */
 export interface GrantFacts extends Omit<Grants, "env" | "functions"> {
@@ -25,17 +17,15 @@ export interface GrantFacts extends Omit<Grants, "env" | "functions"> {
 export interface GrantProblem {
   /** The code of the build's diagnostic. */
   readonly code:
-    | "approval-in-sandbox"
+    | FunctionProblem["code"]
     | "invalid-mount-path"
     | "invalid-name"
-    | "invalid-python-name"
     | "invalid-value"
     | "mount-exposes-code"
     | "mount-exposes-store"
-    | "name-collision"
     | "overlapping-mounts"
     | "unsupported-by-engine";
-  /** Where it is in the facts. A parameter is at `["functions", index, "parameters", index]`. */
+  /** Where it is in the facts. */
   readonly at: readonly (string | number)[];
   /** Whether the key at that place is at fault, and not its value. */
   readonly inKey?: boolean;
@@ -55,9 +45,8 @@ export function* grantProblems(facts: GrantFacts, guarded: ProtectedPaths): Gene
   yield* engineProblems(facts);
   yield* mountProblems(mounts, artifacts ? [ARTIFACTS] : [], CAPABILITIES[engine].systemFolders, guarded);
   yield* envProblems(env);
-  for (const [index, host] of functions.entries()) yield* functionProblems(host, engine, ["functions", index]);
-  yield* repeats("functions", "host function", functions);
-  yield* repeats("packages", "package", packages.filter(isWheel));
+  for (const [index, problem] of functionProblems(functions, engine)) yield { ...problem, at: ["functions", index] };
+  yield* repeatedPackages(packages.filter(isWheel));
   for (const [key, value] of Object.entries(limits)) {
     const message = limitProblem(key, value, CAPABILITIES[engine]);
     if (message) yield { code: "invalid-value", at: ["limits"], message };
@@ -72,8 +61,14 @@ function* engineProblems({ engine = DEFAULT_ENGINE, clock, packages = [] }: Gran
     yield { code, at: [clock === undefined ? "engine" : "clock"], message };
   }
   const foreign = packages.find((locked) => isWheel(locked) !== (locks === "wheels"));
-  if (foreign)
-    yield { code, at: ["packages"], message: `${foreign.name} was locked for another engine than ${engine}` };
+  const message =
+    packagesProblem(engine) ?? (foreign && `${foreign.name} was locked for another engine than ${engine}`);
+  if (message && packages.length > 0) yield { code, at: ["packages"], message };
+}
+
+/** Why an engine takes no packages, or `undefined` when it takes some. The build asks before it has locked any. */
+export function packagesProblem(engine: EngineName): string | undefined {
+  return CAPABILITIES[engine].locks === "nothing" ? `the ${engine} engine has no packages` : undefined;
 }
 
 function* mountProblems(
@@ -115,30 +110,11 @@ function* envProblems(env: Readonly<Record<string, unknown>>): Generator<GrantPr
   }
 }
 
-function* functionProblems(host: FunctionFacts, engine: EngineName, at: GrantProblem["at"]): Generator<GrantProblem> {
-  const name = JSON.stringify(host.name);
-  const problem = host.isSandbox ? "is a sandbox" : pythonNameProblem(host.name);
-  if (problem) {
-    yield { code: "invalid-python-name", at, message: `${name} ${problem}, so it cannot name a host function` };
-  }
-  if (host.needsApproval && !CAPABILITIES[engine].pauses) {
-    const message = `${name} needs approval, and code on the ${engine} engine cannot wait for it; list it under an agent's tools, or use another engine`;
-    yield { code: "approval-in-sandbox", at, message };
-  }
-  const inPython = host.parameters.map(pythonParameterName);
-  for (const [index, parameter] of inPython.entries()) {
-    const key = { at: [...at, "parameters", index], inKey: true };
-    if (inPython.indexOf(parameter) < index) {
-      yield { code: "name-collision", ...key, message: `two parameters would be ${parameter} in Python` };
-    }
-  }
-}
-
-function* repeats(key: string, what: string, listed: readonly { readonly name: string }[]): Generator<GrantProblem> {
+function* repeatedPackages(listed: readonly { readonly name: string }[]): Generator<GrantProblem> {
   const seen = new Set<string>();
   for (const [index, { name }] of listed.entries()) {
-    const message = `the ${what} "${name}" is listed twice`;
-    if (seen.has(name)) yield { code: "name-collision", at: [key, index], message };
+    const message = `the package "${name}" is listed twice`;
+    if (seen.has(name)) yield { code: "name-collision", at: ["packages", index], message };
     seen.add(name);
   }
 }

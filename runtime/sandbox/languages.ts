@@ -4,7 +4,7 @@ import { javascriptIdentifierFor, javascriptNameProblem } from "./javascript/nam
 import { JAVASCRIPT_STUBS } from "./javascript/stubs.js";
 import { pythonIdentifierFor, pythonNameProblem } from "./python/names.js";
 import { PYTHON_STUBS } from "./python/stubs.js";
-import { type Stubs, writeStubs } from "./stubs/write-stubs.js";
+import { type StubFile, type Stubs, writeStubs } from "./stubs/write-stubs.js";
 
 /** What the host must know of a language that a sandbox runs. */
 export interface LanguageRules {
@@ -14,7 +14,7 @@ export interface LanguageRules {
   identifierFor(name: string): string;
   /** Why a function or a namespace cannot have this name, such as "is a Python builtin", or `undefined` when it can. */
   nameProblem(name: string): string | undefined;
-  stubs(functions: readonly HostDeclaration[]): Stubs;
+  stubs(functions: readonly HostDeclaration[], file?: StubFile): Stubs;
 }
 
 export const LANGUAGES: Readonly<Record<Language, LanguageRules>> = {
@@ -22,12 +22,12 @@ export const LANGUAGES: Readonly<Record<Language, LanguageRules>> = {
     title: "Python",
     identifierFor: pythonIdentifierFor,
     nameProblem: pythonNameProblem,
-    stubs: (functions) => writeStubs(PYTHON_STUBS, functions),
+    stubs: (functions, file) => writeStubs(PYTHON_STUBS, functions, file),
   },
   javascript: {
     title: "JavaScript",
     identifierFor: javascriptIdentifierFor,
     nameProblem: javascriptNameProblem,
-    stubs: (functions) => writeStubs(JAVASCRIPT_STUBS, functions),
+    stubs: (functions, file) => writeStubs(JAVASCRIPT_STUBS, functions, file),
   },
 };

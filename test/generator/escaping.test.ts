@@ -23,6 +23,8 @@ const keyed = (keys: string[], value: (key: string, index: number) => unknown) =
 async function built(spec: object) {
   const text = JSON.stringify({ version: 1, defaults: { model: "openai/any" }, ...spec }, null, 1);
   const project = scratchProject({ "spec/app.agent.yaml": text }).build();
+  // tsc leaves out a declaration file that stands beside a module of its name.
+  if (project.has("generated/app.d.ts")) project.write({ "stubs.d.ts": project.read("generated/app.d.ts") });
   expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
   if (project.has("generated/app.pyi")) expect(pyrightErrors(project, "generated/app.pyi")).toEqual([]);
   const { declaration, ...others } = await import(project.path("generated/app.ts"));
@@ -60,6 +62,7 @@ test("hostile text and field names stay data in the module, the stubs and the gr
         env: keyed(NAMES, (_, index) => textAt(index)),
         mounts: { "/a|`b`": { from: "da|ta`" } },
       },
+      script: { engine: "quickjs", functions: hosts.filter((name) => name !== "constructor") },
     },
     mcp: { server: { command: "serve", args: TEXTS } },
     agents: {
@@ -83,7 +86,7 @@ test("hostile text and field names stay data in the module, the stubs and the gr
   const [agents = ""] = page.split("## Sandbox limits");
   expect(agents.match(/^#/gm)).toHaveLength(TEXTS.length + 2);
   for (const row of agents.match(/^\|.*/gm) ?? []) expect(row.split(/(?<!\\)\|/), row).toHaveLength(5);
-  for (const extension of ["ts", "pyi", "grants.md"])
+  for (const extension of ["ts", "pyi", "d.ts", "grants.md"])
     expect(project.read(`generated/app.${extension}`)).not.toMatch(/[\r\u0085\u2028\u2029\u202e]/);
 });
 

@@ -1,7 +1,10 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import {
+  exitLoop,
   functionTool,
+  javascriptTool,
+  mcpToolset,
   modelAgent,
   oneShotExecutor,
   pythonTool,
@@ -9,6 +12,7 @@ import {
   replExecutor,
   scriptedModel,
   sqliteStore,
+  toolset,
 } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { runnerOf } from "../support/agents.js";
@@ -20,8 +24,6 @@ symlinkSync(join(project, "node_modules"), join(project, "data/link"), "junction
 
 const writable = (folder: string) => ({ mounts: { "/out": { from: join(project, folder), access: "read-write" } } });
 const host = (options: object) => ({ functions: [functionTool({ name: "f", execute: () => 1, ...options })] });
-const taking = (...names: string[]) =>
-  host({ parameters: { type: "object", properties: Object.fromEntries(names.map((name) => [name, {}])) } });
 const wheel = { name: "a", version: "1", file: "a.whl", sha256: "0".repeat(64), path: join(project, "wheels/a.whl") };
 const data = { from: join(project, "data") };
 
@@ -34,7 +36,7 @@ describe.each([
     ["needs approval", { engine: "native", clock: true, ...host({ approval: "always" }) }],
     ["needs approval", { engine: "native", clock: true, ...host({ approval: () => false }) }],
     ["is a sandbox", { functions: [pythonTool({ name: "inner" })] }],
-    ["two parameters would be from_", taking("from", "from_")],
+    ["steers a turn", { functions: [exitLoop] }],
     ["/data and /data/raw overlap", { mounts: { "/data": data, "/data/raw": data } }],
     ["rewrite node_modules", writable("node_modules/new")],
     ["rewrite node_modules", writable("data/link/new")],
@@ -56,6 +58,35 @@ describe.each([
     const refusal = expect.objectContaining({ kind: "config", message: expect.stringContaining(problem) });
     expect(() => create(grants)).toThrow(refusal);
     expect(existsSync(join(project, "node_modules/new"))).toBe(false);
+  });
+});
+
+describe("a sandbox's functions", () => {
+  const named = (name: string, more = {}) => functionTool({ name, execute: () => 1, ...more });
+  const kit = (...tools) => toolset({ name: "kit", tools });
+  const pay = named("pay", { approval: "always" });
+  const payer = modelAgent({ name: "payer", model: scriptedModel({}), instruction: "", tools: [pay] });
+  const native = { engine: "native", clock: true };
+
+  test.each([
+    ['"exit_loop", in the toolset "kit", steers a turn', {}, [kit(exitLoop)]],
+    ['"inner", in the toolset "kit", is a sandbox', {}, [kit(pythonTool({ name: "inner" }))]],
+    ['"pay", in the toolset "kit", is listed twice', {}, [pay, kit(named("pay"))]],
+    ['"pay" is listed twice', {}, [pay, mcpToolset({ name: "pay", command: "unused" })]],
+    ['"pay", in the toolset "kit", needs approval', native, [kit(pay)]],
+    ['"payer" can call "pay", which needs approval', native, [payer]],
+  ])("are refused where %s", (problem, grants, functions) => {
+    expect(() => pythonTool({ name: "python", ...grants, functions })).toThrow(problem);
+  });
+
+  test("may hold one function both alone and in a toolset", () => {
+    expect(pythonTool({ name: "python", functions: [pay, kit(pay)] }).description).toContain("def pay(");
+  });
+
+  test("follow the rules of the sandbox's language", () => {
+    expect(javascriptTool({ name: "js", functions: [named("print")] }).description).toContain("function print(");
+    expect(() => javascriptTool({ name: "js", functions: [named("console")] })).toThrow("is a JavaScript global");
+    expect(() => javascriptTool({ name: "js", packages: [wheel] })).toThrow("the quickjs engine has no packages");
   });
 });
 

@@ -13,8 +13,8 @@ export const JAVASCRIPT_GLOBALS: ReadonlySet<string> = new Set(
   Reflect RegExp Set SharedArrayBuffer String SuppressedError Symbol SyntaxError TypeError URIError Uint16Array
   Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakRef WeakSet decodeURI decodeURIComponent encodeURI
   encodeURIComponent escape globalThis isFinite isNaN parseFloat parseInt undefined unescape
-  HostFunctionError TextDecoder TextEncoder atob btoa clearInterval clearTimeout console input process queueMicrotask
-  setInterval setTimeout structuredClone`.split(/\s+/),
+  DOMException HostFunctionError TextDecoder TextEncoder atob btoa clearImmediate clearInterval clearTimeout console
+  crypto input performance process queueMicrotask setImmediate setInterval setTimeout structuredClone`.split(/\s+/),
 );
 
 export function isJavaScriptIdentifier(name: string): boolean {

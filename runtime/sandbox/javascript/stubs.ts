@@ -1,7 +1,7 @@
 import type { Json } from "../../core/json.js";
 import { printable } from "../../values/printable.js";
 import type { Dialect, Members, Signature, StubLanguage } from "../stubs/dialect.js";
-import { indent, noteWithDefault } from "../stubs/notes.js";
+import { BUILT_IN_NOTES, indent, noteWithDefault } from "../stubs/notes.js";
 import { docLine, memberName } from "./escape.js";
 import { javascriptIdentifierFor, javascriptNameProblem } from "./names.js";
 
@@ -26,6 +26,17 @@ const DIALECT: Dialect = {
     const members = functions.map((signature) => functionOf(signature, "function"));
     return `declare namespace ${name} {\n${indent(members.join("\n\n"), STEP)}\n}`;
   },
+  openNamespace(name, { parameters, result }) {
+    const type = DIALECT.map(`(args?: ${objectType(parameters)}) => Promise<${result}>`);
+    return documented(`declare const ${name}: ${type};`, BUILT_IN_NOTES.openNamespace);
+  },
+  builtIns: {
+    HostFunctionError: () => documented("declare class HostFunctionError extends Error {}", BUILT_IN_NOTES.error),
+    search_functions: () =>
+      documented("declare function search_functions(query: string): Promise<string>;", BUILT_IN_NOTES.search),
+  },
+  // Each line of a doc comment starts with a space or a slash.
+  exported: (definition) => definition.replace(/^(?=\w)/m, "export "),
 };
 
 /** JavaScript's stubs are TypeScript declarations. */

@@ -1,3 +1,5 @@
+import { distinctIdentifiers } from "../stubs/distinct-names.js";
+
 export const PYTHON_KEYWORDS: ReadonlySet<string> = new Set(
   `False None True and as assert async await break class continue def del elif else except finally for from global if
   import in is lambda nonlocal not or pass raise return try while with yield`.split(/\s+/),
@@ -44,22 +46,9 @@ export function pythonIdentifierFor(name: string): string {
   return isPythonIdentifier(word) ? word : `_${word}`;
 }
 
-/** The name under which Python passes a parameter, unless another of the function's has it. */
-export function pythonParameterName(name: string): string {
-  return pythonIdentifierFor(name);
-}
-
-/** The distinct keyword by which Python passes each of a function's parameters, in their order. An identifier is its own. */
+/** The distinct keyword by which Python passes each of a function's parameters, in their order. */
 export function pythonParameterNames(names: readonly string[]): Map<string, string> {
-  const taken = new Set(names.filter(isPythonIdentifier));
-  return new Map(
-    names.map((name) => {
-      let keyword = pythonIdentifierFor(name);
-      while (keyword !== name && taken.has(keyword)) keyword += "_";
-      taken.add(keyword);
-      return [name, keyword];
-    }),
-  );
+  return distinctIdentifiers(names, pythonIdentifierFor);
 }
 
 /** How many parameters may be given by position: Python allows none after an optional one is followed by a required one. */

@@ -2,7 +2,7 @@ import type { Json } from "../../core/json.js";
 import { pascalCase } from "../../values/names.js";
 import { printable, stringLiteral } from "../../values/printable.js";
 import type { Dialect, Members, Signature, StubLanguage, StubScope } from "../stubs/dialect.js";
-import { indent, noteWithDefault } from "../stubs/notes.js";
+import { BUILT_IN_NOTES, indent, noteWithDefault } from "../stubs/notes.js";
 import { isPythonIdentifier, PYTHON_BUILTINS, positionalCount, pythonParameterNames } from "./names.js";
 
 export const PYTHON_STUBS: StubLanguage = {
@@ -14,22 +14,38 @@ export const PYTHON_STUBS: StubLanguage = {
   dialect: (scope) => new PythonDialect(scope),
 };
 
-const TYPING_NAMES = ["Literal", "NotRequired", "TypedDict"] as const;
+/** These keep their names, and a type that wants one gives way. */
+const USUAL_IMPORTS = ["Literal", "NotRequired", "TypedDict"];
 const STEP = "    ";
+
+const GATHER_NOTE = `Makes calls of host functions at the same time, and returns their results in order.
+
+Each call is a \`functools.partial(function, ...)\`. Give them one by one, or as one iterable.
+With \`return_exceptions\`, a call that fails gives its exception in place of a result.`;
 
 class PythonDialect implements Dialect {
   readonly scalars = { string: "str", integer: "int", number: "float", boolean: "bool", null: "None" };
+  readonly builtIns = {
+    HostFunctionError: () => block("class HostFunctionError(RuntimeError)", BUILT_IN_NOTES.error),
+    search_functions: () => block("def search_functions(query: str) -> str", BUILT_IN_NOTES.search),
+    gather: () => {
+      const any = this.#typing("Any");
+      const call = `${this.#imported("functools", "partial")}[${any}]`;
+      const calls = `${call} | ${this.#imported("collections.abc", "Iterable")}[${call}]`;
+      return block(`def gather(*calls: ${calls}, return_exceptions: bool = False) -> list[${any}]`, GATHER_NOTE);
+    },
+  };
   readonly #scope: StubScope;
-  readonly #typingNames: ReadonlyMap<string, string>;
-  readonly #typingImports = new Set<string>();
+  readonly #localNames: Map<string, string>;
+  readonly #imports = new Map<string, Set<string>>();
 
   constructor(scope: StubScope) {
     this.#scope = scope;
-    this.#typingNames = new Map(TYPING_NAMES.map((name) => [name, scope.claim(name)]));
+    this.#localNames = new Map(USUAL_IMPORTS.map((name) => [name, scope.claim(name)]));
   }
 
   imports(): string[] {
-    return this.#typingImports.size > 0 ? [`from typing import ${[...this.#typingImports].sort().join(", ")}`] : [];
+    return [...this.#imports].map(([module, names]) => `from ${module} import ${[...names].sort().join(", ")}`).sort();
   }
 
   oneOf(values: readonly Json[]): string {
@@ -75,9 +91,8 @@ class PythonDialect implements Dialect {
       notes.length > 0 && `Args:\n${indent(notes.join("\n"), STEP)}`,
       resultNote && `Returns:\n${indent(resultNote, STEP)}`,
     ];
-    const text = sections.filter(Boolean).join("\n\n");
-    const body = text ? `\n${indent(docstring(text), STEP)}` : " ...";
-    return `def ${name}(${parameterList(parameters, names)}) -> ${result}:${body}`;
+    const head = `def ${name}(${parameterList(parameters, names)}) -> ${result}`;
+    return block(head, sections.filter(Boolean).join("\n\n"));
   }
 
   namespace(name: string, functions: readonly Signature[]): string {
@@ -98,12 +113,33 @@ class PythonDialect implements Dialect {
     return `class ${name}:\n${indent(methods.join("\n\n"), STEP)}`;
   }
 
-  /** A host function may have taken the usual name. */
-  #typing(name: (typeof TYPING_NAMES)[number]): string {
-    const local = this.#typingNames.get(name) ?? name;
-    this.#typingImports.add(local === name ? name : `${name} as ${local}`);
+  openNamespace(name: string, { result }: Signature): string {
+    const type = this.#scope.claim(`${pascalCase(name)}Functions`);
+    const method = `def __getattr__(self, name: str) -> ${this.#imported("collections.abc", "Callable")}[..., ${result}]`;
+    return `${block(`class ${type}`, BUILT_IN_NOTES.openNamespace)}\n\n${STEP}${method}: ...\n\n${name}: ${type}`;
+  }
+
+  exported(definition: string): string {
+    return definition;
+  }
+
+  #typing(name: string): string {
+    return this.#imported("typing", name);
+  }
+
+  /** Returns the local name, since a host function may have taken the usual one. */
+  #imported(module: string, name: string): string {
+    const local = this.#localNames.get(name) ?? this.#scope.claim(name);
+    this.#localNames.set(name, local);
+    const names = this.#imports.get(module) ?? new Set();
+    this.#imports.set(module, names.add(local === name ? name : `${name} as ${local}`));
     return local;
   }
+}
+
+/** A function or a class whose body is only its documentation. */
+function block(head: string, text: string): string {
+  return `${head}:${text ? `\n${indent(docstring(text), STEP)}` : " ..."}`;
 }
 
 function parameterList({ listed, others }: Members, names: ReadonlyMap<string, string>): string {

@@ -45,6 +45,12 @@ export interface Dialect {
   record(name: string, fields: Members, description: string): string;
   function(signature: Signature): string;
   namespace(name: string, functions: readonly Signature[]): string;
+  /** A namespace that may hold any function. `any` is the signature of each. */
+  openNamespace(name: string, any: Signature): string;
+  /** The declarations of what the sandbox itself defines, by name. */
+  readonly builtIns: Readonly<Record<string, () => string>>;
+  /** A top-level definition as a module holds it. */
+  exported(definition: string): string;
 }
 
 export interface StubLanguage {

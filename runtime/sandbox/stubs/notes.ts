@@ -2,6 +2,13 @@ import type { Json } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import type { Member } from "./dialect.js";
 
+/** What is said, in every language, of the things that a sandbox itself defines. */
+export const BUILT_IN_NOTES = {
+  error: "A host function failed, took too long, or was denied approval.",
+  search: "Returns the stubs of the host functions that best match some words.",
+  openNamespace: "Its functions are known only at run time.",
+} as const;
+
 /** A schema's description, and the rules that a type cannot state. */
 export function noteOn(schema: JsonSchema): string {
   const { format, minimum, maximum, pattern } = schema;

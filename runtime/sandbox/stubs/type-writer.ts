@@ -20,6 +20,7 @@ export class TypeWriter implements StubScope {
     this.#language = language;
     this.#taken = new Set(taken);
     this.dialect = language.dialect(this);
+    for (const name of Object.keys(this.dialect.builtIns)) this.#taken.add(name);
   }
 
   claim(wanted: string): string {

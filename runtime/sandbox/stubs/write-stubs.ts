@@ -11,12 +11,19 @@ export interface Stubs {
   readonly definitions: readonly string[];
 }
 
+const ANY_FUNCTION = { description: "", parameters: { type: "object" } } as const;
+
+/** Given for a whole file, which also declares what the sandbox itself defines. */
+export interface StubFile {
+  /** The namespaces whose functions are known only at run time. */
+  readonly openNamespaces: readonly string[];
+}
+
 /** Host functions as stubs. A tool's description, a search's results and the generated file all come from here. */
-export function writeStubs(language: StubLanguage, functions: readonly HostDeclaration[]): Stubs {
-  const types = new TypeWriter(
-    language,
-    functions.map(({ namespace, name }) => namespace ?? name),
-  );
+export function writeStubs(language: StubLanguage, functions: readonly HostDeclaration[], file?: StubFile): Stubs {
+  const open = file?.openNamespaces ?? [];
+  const globals = new Set([...functions.map(({ namespace, name }) => namespace ?? name), ...open]);
+  const types = new TypeWriter(language, globals);
   const { dialect } = types;
   const flat: string[] = [];
   const namespaces = new Map<string, Signature[]>();
@@ -26,8 +33,16 @@ export function writeStubs(language: StubLanguage, functions: readonly HostDecla
     if (namespace === undefined) flat.push(dialect.function(signature));
     else namespaces.set(namespace, [...(namespaces.get(namespace) ?? []), signature]);
   }
-  const held = [...namespaces].map(([name, signatures]) => dialect.namespace(name, signatures));
-  return { imports: dialect.imports(), definitions: [...types.declarations, ...flat, ...held] };
+  const held = [
+    ...[...namespaces].map(([name, signatures]) => dialect.namespace(name, signatures)),
+    ...open.map((name) => dialect.openNamespace(name, signatureOf({ name, ...ANY_FUNCTION }, types))),
+  ];
+  // A host function wins over a built-in of its name.
+  const builtIns = Object.entries(file ? dialect.builtIns : {}).flatMap(([name, write]) =>
+    globals.has(name) ? [] : [write()],
+  );
+  const definitions = [...types.declarations, ...flat, ...held, ...builtIns];
+  return { imports: dialect.imports(), definitions: file ? definitions.map(dialect.exported) : definitions };
 }
 
 function signatureOf(declared: HostDeclaration, types: TypeWriter): Signature {

@@ -1,9 +1,18 @@
 version: 1
+root: main
 defaults: { model: openai/gpt-5 }
 functions:
   pay: { approval: always }
   refund: { approval: { when: is_large } }
+toolsets:
+  desk: { tools: [refund] }
+mcp:
+  tracker: { command: tracker, approval: always }
 sandboxes:
-  python: { engine: native, clock: true, functions: [pay, refund] }
+  native: { engine: native, clock: true, functions: [pay, desk, tracker, steps, free] }
+  python: { functions: [pay, desk, tracker] }
 agents:
-  main: { instruction: Help., tools: [python] }
+  main: { instruction: Help., tools: [native] }
+  steps: { sequence: [coder] }
+  coder: { instruction: Code., tools: [python] }
+  free: { custom: true }

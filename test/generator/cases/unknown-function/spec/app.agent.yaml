@@ -3,6 +3,6 @@ defaults: { model: openai/gpt-5 }
 functions:
   search: {}
 sandboxes:
-  python: { functions: [serch, main, exit_loop] }
+  python: { functions: [serch, search_memroy] }
 agents:
   main: { instruction: Help., tools: [python] }
