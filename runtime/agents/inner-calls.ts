@@ -1,6 +1,7 @@
 import type { Agent } from "../core/agent.js";
 import type { FunctionCall } from "../core/content.js";
 import type { InnerCall, InnerOutcome, ToolContext } from "../core/context.js";
+import { AdkError } from "../core/error.js";
 import type { PendingCall } from "../core/event.js";
 import type { Position } from "../core/position.js";
 import { isAgent, type SandboxOutline } from "../core/tool.js";
@@ -10,6 +11,7 @@ import { agentTool } from "../tools/agent-declaration.js";
 import { type CallPlan, CallSteps, type CallValue, responseOf } from "../tools/call-steps.js";
 import { InnerFailure, planOf, runInnerSteps } from "../tools/inner-call.js";
 import type { AgentRun } from "../turn/agent-run.js";
+import { Cancellation } from "../turn/cancellation.js";
 import type { Paused } from "../turn/outcome.js";
 import type { WritingContext } from "../turn/writing-context.js";
 import { getOwn } from "../values/json.js";
@@ -35,8 +37,8 @@ export class InnerCalls {
   readonly #resume: Readonly<Record<string, Position>> | undefined;
   readonly #running = new Map<FunctionCall, CallContext>();
   readonly #waiting = new Map<string, WaitingInner>();
-  readonly #agents = new Set<Promise<unknown>>();
-  readonly #ending = new AbortController();
+  readonly #agents = new Map<Promise<unknown>, Cancellation>();
+  #isClosed = false;
 
   /** `resume` holds the agents that had paused, by the ids of their calls. */
   constructor(
@@ -59,8 +61,9 @@ export class InnerCalls {
     const call = { id: waited ?? newCallId(), name, args: shown?.args ?? inner.args };
     const approved = shown && invocation.log.confirmations.get(call.id);
     if (shown && approved === undefined) return this.#wait({ call, pending: [shown] });
-    await invocation.refreshSharedState();
-    if (this.#ending.signal.aborted) throw new InnerFailure(NOT_RUN.message, NOT_RUN.failure);
+    const refreshed = invocation.refreshSharedState();
+    if (refreshed) await refreshed;
+    if (this.#isClosed) throw new InnerFailure(NOT_RUN.message, NOT_RUN.failure);
 
     const { actions, attach, heldSession, callTool } = this.#outer;
     const own = { functionCallId: call.id, signal: inner.signal, actions, attach, heldSession, callTool };
@@ -71,7 +74,9 @@ export class InnerCalls {
       if (approved === false) throw new InnerFailure(DENIED.message, DENIED.failure);
       // The log must hold an approved call before it runs, and an agent's call before the agent's events.
       if (approved || isAgent(tool) || this.records.isBatchFull) await this.records.publish();
-      const outcome = await runInnerSteps(new CallSteps({ ...this.#plan(inner, call, ctx), approved }, ctx, this.#run));
+      const outcome = await runInnerSteps(
+        new CallSteps(Object.assign(this.#plan(inner, call, ctx), { approved }), ctx, this.#run),
+      );
       if (outcome.kind === "value") {
         this.#end(call, { status: "ended", response: responseOf(outcome.value) });
         return outcome;
@@ -87,8 +92,9 @@ export class InnerCalls {
 
   /** Ends every call but those in `kept`, which go on after a pause. No event of theirs follows once it resolves. */
   async close(kept: readonly string[] = []): Promise<WaitingInner[]> {
-    this.#ending.abort();
-    await Promise.allSettled(this.#agents);
+    this.#isClosed = true;
+    for (const agent of this.#agents.values()) agent.cancel(new AdkError("tool", "the call that made it has ended"));
+    await Promise.allSettled(this.#agents.keys());
     for (const call of this.#running.keys()) this.#fail(call, STOPPED);
     const keptIds = new Set(kept);
     for (const record of this.records.all()) {
@@ -103,28 +109,29 @@ export class InnerCalls {
   #plan({ tool, defaultTimeoutMs }: InnerCall, call: FunctionCall, ctx: CallContext): CallPlan<Paused> {
     if (!isAgent(tool)) return planOf(tool, call, ctx, defaultTimeoutMs);
     const position = getOwn(this.#resume, call.id);
-    const execute = (): Promise<CallValue | Paused> => {
-      const child = this.#callAgent(tool, call, position, ctx.signal);
-      const forget = (): void => void this.#agents.delete(child);
-      this.#agents.add(child);
-      child.then(forget, forget);
-      return child;
-    };
+    const execute = (): Promise<CallValue | Paused> => this.#callAgent(tool, call, position, ctx.signal);
     return { call, tool: agentTool(tool), resumed: position !== undefined, execute };
   }
 
-  #callAgent(
+  async #callAgent(
     agent: Agent,
     call: FunctionCall,
     at: Position | undefined,
     own: AbortSignal,
   ): Promise<CallValue | Paused> {
-    return this.#run.surroundings.cancellation.nested((cancellation) => {
-      const signal = AbortSignal.any([own, this.#ending.signal]);
-      signal.throwIfAborted();
-      const stopWatching = onAbort(signal, () => cancellation.cancel(signal.reason));
-      return callAgent(this.#run, agent, call, at, { cancellation, enclosing: this.#enclosing }).finally(stopWatching);
-    });
+    const cancellation = new Cancellation();
+    const signal = AbortSignal.any([own, this.#outer.signal]);
+    signal.throwIfAborted();
+    if (this.#isClosed) throw new AdkError("tool", NOT_RUN.message);
+    const stopWatching = onAbort(signal, () => cancellation.cancel(signal.reason));
+    const child = callAgent(this.#run, agent, call, at, { cancellation, enclosing: this.#enclosing });
+    this.#agents.set(child, cancellation);
+    try {
+      return await child;
+    } finally {
+      stopWatching();
+      this.#agents.delete(child);
+    }
   }
 
   #wait(waiting: WaitingInner): InnerOutcome {

@@ -2,7 +2,7 @@ import type { FunctionCall } from "../core/content.js";
 import type { EventActions, InnerCallRecord } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import { emptyActions } from "../session/new-event.js";
-import { jsonBytesUpTo, shortenObject } from "../session/shorten.js";
+import { fits, jsonBytesUpTo, shortenObject } from "../session/shorten.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
 
@@ -12,7 +12,7 @@ const BATCH_MS = 250;
 const VALUE_BYTES = 16 * 2 ** 10;
 /** Once one call's records hold this much, the later ones are cut to `BRIEF_BYTES`. */
 const FULL_RECORDS_BYTES = 4 * 2 ** 20;
-const BRIEF_BYTES = 256;
+const BRIEF_BYTES = 512;
 
 type Progress = Pick<InnerCallRecord, "status" | "response" | "failure">;
 
@@ -40,12 +40,9 @@ export class InnerRecords {
   }
 
   note({ id, name, args }: FunctionCall, progress: Progress, writer?: WritingContext): void {
-    const { response } = progress;
-    const kept = {
-      args: this.#batch.get(id)?.args ?? this.#cut(args),
-      ...(response && { response: this.#cut(response) }),
-    };
-    this.#batch.set(id, { id, name, within: this.#within, ...progress, ...kept });
+    const { status, response, failure } = progress;
+    const record = { id, name, args: this.#batch.get(id)?.args ?? this.#cut(args), within: this.#within, status };
+    this.#batch.set(id, Object.assign(record, response && { response: this.#cut(response) }, failure && { failure }));
     if (writer && hasWrites(writer)) this.#writers.add(writer);
     // A store that fails here fails the run's next event too.
     this.#timer ??= setTimeout(() => this.publish().catch(() => {}), BATCH_MS);
@@ -73,6 +70,7 @@ export class InnerRecords {
   }
 
   #cut(value: JsonObject): JsonObject {
+    if (fits(value, BRIEF_BYTES)) return value;
     if (this.#room <= 0) return shortenObject(value, BRIEF_BYTES);
     const bytes = jsonBytesUpTo(value, VALUE_BYTES);
     this.#room -= Math.min(bytes, VALUE_BYTES);

@@ -17,6 +17,9 @@ export class CallClock {
   #startedAt: number | undefined;
   #resumedAt = 0;
   #ownMs: number;
+  #limit: "timeout" | "deadline" = "timeout";
+  #dueAt = 0;
+  #ringsAt = 0;
   #timer: NodeJS.Timeout | undefined;
 
   /** `earlier` is what the call had spent when it paused. */
@@ -49,6 +52,7 @@ export class CallClock {
 
   stop(): void {
     clearTimeout(this.#timer);
+    this.#timer = undefined;
   }
 
   #wholeMs(): number {
@@ -57,8 +61,16 @@ export class CallClock {
 
   #expireAfter(ownMs: number): void {
     const wholeMs = this.#limits.deadlineMs - this.#wholeMs();
-    const limit = Math.floor(ownMs) <= Math.ceil(wholeMs) ? "timeout" : "deadline";
+    this.#limit = Math.floor(ownMs) <= Math.ceil(wholeMs) ? "timeout" : "deadline";
+    this.#dueAt = performance.now() + Math.min(ownMs, wholeMs);
+    // Setting a timer costs as much as a small host function, so one that rings early is set again only then.
+    if (!this.#timer || this.#dueAt < this.#ringsAt) this.#setTimer();
+  }
+
+  #setTimer(): void {
     this.stop();
-    this.#timer = setTimeout(() => this.#expire(limit), Math.max(Math.ceil(Math.min(ownMs, wholeMs)), 1));
+    this.#ringsAt = this.#dueAt;
+    const ring = (): void => (this.#dueAt > this.#ringsAt ? this.#setTimer() : this.#expire(this.#limit));
+    this.#timer = setTimeout(ring, Math.max(Math.ceil(this.#dueAt - performance.now()), 1));
   }
 }

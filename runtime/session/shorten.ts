@@ -22,7 +22,7 @@ export function jsonBytesUpTo(value: Json, most: number): number {
 }
 
 /** Whether a value takes at most `bytes` as JSON. One that is far smaller is not written out. */
-function fits(value: Json, bytes: number): boolean {
+export function fits(value: Json, bytes: number): boolean {
   const least = leastBytes(value, bytes);
   return least <= bytes && ((least + 1) * MOST_GROWTH <= bytes || jsonBytes(value) <= bytes);
 }

@@ -27,7 +27,7 @@ export async function executeTool(
 }
 
 /** Only the deadline ends the wait. A cancelled run decides for itself how long it waits for a result. */
-async function executeWithin(timeoutMs: number, tool: Tool, args: JsonObject, ctx: ToolContext): Promise<unknown> {
+function executeWithin(timeoutMs: number, tool: Tool, args: JsonObject, ctx: ToolContext): unknown {
   const deadline = new AbortController();
   let signal: AbortSignal | undefined;
   const timed = {
@@ -38,20 +38,24 @@ async function executeWithin(timeoutMs: number, tool: Tool, args: JsonObject, ct
       return signal;
     },
   };
-  let timer: NodeJS.Timeout | undefined;
-  const expired = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => {
+  const startMs = performance.now();
+  const result = tool.execute(args, timed);
+  if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
+  return new Promise((resolve, reject) => {
+    const expire = (): void => {
       const failure = new UnfinishedCall(`${tool.name} timed out after ${timeoutMs} ms`);
       reject(failure);
+      stopWatching();
       deadline.abort(failure);
-    }, timeoutMs);
+    };
+    const timer = setTimeout(expire, Math.max(timeoutMs - Math.floor(performance.now() - startMs), 1));
+    // The deadline of a call that nobody waits for must not keep the process alive.
+    const stopWatching = onAbort(ctx.signal, () => timer.unref());
+    Promise.resolve(result)
+      .then(resolve, reject)
+      .finally(() => {
+        clearTimeout(timer);
+        stopWatching();
+      });
   });
-  // The deadline of a call that nobody waits for must not keep the process alive.
-  const stopWatching = onAbort(ctx.signal, () => timer?.unref());
-  try {
-    return await Promise.race([tool.execute(args, timed), expired]);
-  } finally {
-    clearTimeout(timer);
-    stopWatching();
-  }
 }
