@@ -4,16 +4,17 @@ import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
 import { buildPlayground } from "./build-playground.js";
-import { buildNativeGuest, buildSandbox } from "./build-sandbox.js";
+import { buildNativeGuest, buildPyodide } from "./build-pyodide.js";
 import { buildSchemaValidators } from "./build-schema.js";
+import { STAMPED_FILES } from "./build-worker.js";
 import { libraryInOneChunk } from "./one-chunk.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** Ties the code to the sandbox's files. `build.json` holds the hashes of the large ones. */
+/** Ties the code to the sandbox's files. */
 function stampBuild(nativeGuest: readonly string[]): OwnBuild {
   const { version } = manifest;
-  const pyodide = ["build.json", "main.cjs", "thread.cjs", "realm.js"].map((file) => `dist/sandbox/${file}`);
+  const pyodide = STAMPED_FILES.map((file) => `dist/sandbox/${file}`);
   const stamp = [...pyodide, ...nativeGuest]
     .reduce((hash, file) => hash.update(readFileSync(file)), createHash("sha256").update(version))
     .digest("hex");
@@ -64,7 +65,7 @@ function declareTypes(): void {
   });
 }
 
-await buildSandbox();
+await buildPyodide();
 buildSchemaValidators();
 await bundle(stampBuild(buildNativeGuest()));
 await buildPlayground();

@@ -5,21 +5,21 @@ import { join } from "node:path";
 import { runInContext } from "node:vm";
 import { describe, expect, test, vi } from "vitest";
 import { FrameReader } from "../../runtime/sandbox/engines/frame-reader.js";
-import { sandboxFolder } from "../../runtime/sandbox/engines/pyodide/base-parts.js";
-import { confinementFlags } from "../../runtime/sandbox/engines/pyodide/pool/worker-process.js";
-import type { Host } from "../../runtime/sandbox/engines/pyodide/realm/host.js";
+import { pyodideBuild } from "../../runtime/sandbox/engines/pyodide/build.js";
 import { Interpreter } from "../../runtime/sandbox/engines/pyodide/realm/interpreter.js";
-import { sealedImports } from "../../runtime/sandbox/engines/pyodide/realm/seal.js";
-import { readBase } from "../../runtime/sandbox/engines/pyodide/worker/base.js";
-import { Heap } from "../../runtime/sandbox/engines/pyodide/worker/heap.js";
-import { createBareRealm } from "../../runtime/sandbox/engines/pyodide/worker/realm.js";
+import { confinementFlags } from "../../runtime/sandbox/engines/wasm/pool/worker-process.js";
+import type { Host } from "../../runtime/sandbox/engines/wasm/realm/host.js";
+import { sealedImports } from "../../runtime/sandbox/engines/wasm/realm/seal.js";
+import { readBase } from "../../runtime/sandbox/engines/wasm/worker/base.js";
+import { Heap } from "../../runtime/sandbox/engines/wasm/worker/heap.js";
+import { createBareRealm } from "../../runtime/sandbox/engines/wasm/worker/realm.js";
 import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import { frameHead, NO_BYTES } from "../../runtime/sandbox/frame.js";
 import { folderWith, sandboxWith } from "./harness.js";
 
-const folder = sandboxFolder();
+const folder = pyodideBuild().base.program;
 const module = new WebAssembly.Module(readFileSync(join(folder, "python.wasm")));
 
 describe("Python", () => {

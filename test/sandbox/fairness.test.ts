@@ -2,7 +2,7 @@ import { getEventListeners } from "node:events";
 import { PassThrough } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { readInTurns } from "../../runtime/sandbox/engines/pyodide/pool/read-in-turns.js";
+import { readInTurns } from "../../runtime/sandbox/engines/wasm/pool/read-in-turns.js";
 import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
 import { inLane } from "../../runtime/sandbox/images/lanes.js";
 import { gate, tick, tool } from "../support/agents.js";

@@ -4,10 +4,10 @@ import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { FrameReader } from "../../runtime/sandbox/engines/frame-reader.js";
-import { type CallPlan, runOnWorker } from "../../runtime/sandbox/engines/pyodide/call.js";
-import { heapImage, heapImageCodec } from "../../runtime/sandbox/engines/pyodide/heap-image.js";
-import type { WorkerProcess } from "../../runtime/sandbox/engines/pyodide/pool/worker-process.js";
-import { LayerReader, LayerWriter } from "../../runtime/sandbox/engines/pyodide/worker/layer.js";
+import { type CallPlan, runOnWorker } from "../../runtime/sandbox/engines/wasm/call.js";
+import { heapImage, heapImageCodec } from "../../runtime/sandbox/engines/wasm/heap-image.js";
+import type { WorkerProcess } from "../../runtime/sandbox/engines/wasm/pool/worker-process.js";
+import { LayerReader, LayerWriter } from "../../runtime/sandbox/engines/wasm/worker/layer.js";
 import { DiskQuota } from "../../runtime/sandbox/files/disk-quota.js";
 import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
@@ -202,7 +202,11 @@ describe("a layer", () => {
 });
 
 describe("a stored image", () => {
-  const owner = { codec: heapImageCodec(TMP_ONLY.tmpBytes, () => Promise.reject()), grants: "g", agents: ["agent"] };
+  const owner = {
+    codec: heapImageCodec(TMP_ONLY.tmpBytes, { compatibility: () => ({ protocol: 1 }) }),
+    grants: "g",
+    agents: ["agent"],
+  };
   const encode = (state, before?) => encodeOnDemand(nextCheckpoint(state, before).checkpoint, owner);
   const files = new FileSystem(TMP_ONLY, INITIAL_FILES);
   files.makeFolder(AT_CWD, "folder");

@@ -1,14 +1,15 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { AddressSpace } from "../../runtime/sandbox/engines/pyodide/realm/address-space.js";
+import type { CApi } from "../../runtime/sandbox/engines/pyodide/realm/c-api.js";
 import { reasonToDeny } from "../../runtime/sandbox/engines/pyodide/realm/denied-symbols.js";
 import { descriptorImports } from "../../runtime/sandbox/engines/pyodide/realm/descriptor-imports.js";
-import type { CApi, Host } from "../../runtime/sandbox/engines/pyodide/realm/host.js";
 import { libraryImports } from "../../runtime/sandbox/engines/pyodide/realm/library-imports.js";
 import { Loader } from "../../runtime/sandbox/engines/pyodide/realm/loader.js";
 import { pathImports } from "../../runtime/sandbox/engines/pyodide/realm/path-imports.js";
 import { processImports } from "../../runtime/sandbox/engines/pyodide/realm/process-imports.js";
 import { timeImports } from "../../runtime/sandbox/engines/pyodide/realm/time-imports.js";
+import { AddressSpace } from "../../runtime/sandbox/engines/wasm/realm/address-space.js";
+import type { Host } from "../../runtime/sandbox/engines/wasm/realm/host.js";
 import { folderWith, sandboxWith } from "./harness.js";
 import {
   ADD,

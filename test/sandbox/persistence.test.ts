@@ -255,7 +255,7 @@ describe("in other processes", { timeout: 180_000 }, () => {
     expect(turnInProcess(database, [code], { grants })).toMatchObject(quietly([3, made, [0, 1, 1]]));
 
     const buildFile = join(build, "dist/sandbox/build.json");
-    writeFileSync(buildFile, JSON.stringify({ ...JSON.parse(readFileSync(buildFile, "utf8")), pyodide: "newer" }));
+    writeFileSync(buildFile, JSON.stringify({ ...JSON.parse(readFileSync(buildFile, "utf8")), wasm: "newer" }));
     expect(turnInProcess(database, [HAS_X], { grants, build })).toMatchObject(told(false, "Pyodide"));
   });
 });

@@ -61,7 +61,7 @@ export function secondBuild(): string {
   symlinkSync(resolve("node_modules"), join(root, "node_modules"), "junction");
   const builder = join(root, "runtime/sandbox/engines/pyodide/guest/build_library.py");
   writeFileSync(builder, readFileSync(builder, "utf8").replaceAll("ZIP_DEFLATED", "ZIP_STORED"));
-  const script = 'import { buildSandbox } from "./scripts/build-sandbox.ts"; await buildSandbox();';
+  const script = 'import { buildPyodide } from "./scripts/build-pyodide.ts"; await buildPyodide();';
   execFileSync(process.execPath, ["--import=tsx", "--input-type=module", "-e", script], { cwd: root });
   // The copied code stands for the second build's, so the new files get its stamp.
   cpSync(STAMP_FILE, join(root, STAMP_FILE));

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { unpackWheels } from "../../packaging/install/unpack.js";
 import { sha256Of } from "../../packaging/install/wheel-cache.js";
-import { sandboxFolder } from "../../runtime/sandbox/engines/pyodide/base-parts.js";
-import type { Host } from "../../runtime/sandbox/engines/pyodide/realm/host.js";
+import { pyodideBuild } from "../../runtime/sandbox/engines/pyodide/build.js";
 import { Interpreter } from "../../runtime/sandbox/engines/pyodide/realm/interpreter.js";
-import { type Base, CHUNK_BYTES } from "../../runtime/sandbox/engines/pyodide/worker/base.js";
 import { planLinking } from "../../runtime/sandbox/engines/pyodide/worker/side-modules.js";
+import type { Host } from "../../runtime/sandbox/engines/wasm/realm/host.js";
+import { type Base, CHUNK_BYTES } from "../../runtime/sandbox/engines/wasm/worker/base.js";
 import { folderWith, sandboxWith } from "../sandbox/harness.js";
 import { pinned } from "./pinned.js";
 
@@ -98,7 +98,7 @@ test("threadpoolctl, through which scikit-learn limits threads, finds none", asy
 
 describe("the linking of real libraries", () => {
   const folder = folderWith();
-  const python = readFileSync(join(sandboxFolder(), "python.wasm"));
+  const python = readFileSync(join(pyodideBuild().base.program, "python.wasm"));
   const planOn = (manifest: object) =>
     planLinking(folder, { manifest, chunks: Array(2 ** 25 / CHUNK_BYTES) } as unknown as Base, python);
   beforeAll(async () => {

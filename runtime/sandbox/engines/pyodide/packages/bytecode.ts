@@ -1,7 +1,7 @@
 import { completeGrants } from "../../../checked-grants.js";
 import { DiskQuota } from "../../../files/disk-quota.js";
-import { stockBase } from "../base-parts.js";
-import { runRequest } from "../request.js";
+import { runRequest } from "../../wasm/request.js";
+import { libraryFolders, pyodideBuild } from "../build.js";
 import { siteFolder } from "./layout.js";
 
 const TIMEOUT_MS = 600_000;
@@ -17,12 +17,14 @@ export async function writeBytecode(folder: string, signal: AbortSignal): Promis
   const grants = completeGrants({ limits: { timeoutMs: TIMEOUT_MS } });
   const [path, site] = siteFolder(folder);
   const folders = new Map([[path, { ...site, quota: new DiskQuota(grants.limits.diskBytes, []) }]]);
+  const { base } = pyodideBuild();
   await runRequest({
     request: { code: CODE, input: path, timeoutMs: TIMEOUT_MS, keepsState: false },
     image: undefined,
     host: { user: "packages", folders, signal },
     grants,
-    base: { stock: stockBase() },
+    base,
+    ownFolders: libraryFolders(base),
   });
   signal.throwIfAborted();
 }

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import type { HostFolder } from "../../../files/host-volume.js";
+import { MAX_PACKAGE_BASE_BYTES } from "../../wasm/base-parts.js";
 
 /** Where Python sees the unpacked wheels. */
 export const SITE_PACKAGES = "/lib/site-packages";
@@ -19,9 +20,7 @@ export function siteFolder(folder: string): readonly [string, HostFolder] {
   return [SITE_PACKAGES, { root: join(folder, PACKAGE_FILES.site) }];
 }
 
-/** The static data of all of a set's libraries. */
-export const MAX_LIBRARY_BYTES = 128 * 2 ** 20;
 /** The memory that importing a set's packages ahead of time may take. */
 export const MAX_PRELOAD_BYTES = 256 * 2 ** 20;
-/** How much larger than the stock base a package set's base can be, with room for rounding. */
-export const MAX_PACKAGE_BASE_BYTES = MAX_LIBRARY_BYTES + MAX_PRELOAD_BYTES + 2 ** 20;
+/** The static data of all of a set's libraries. It leaves room for rounding. */
+export const MAX_LIBRARY_BYTES = MAX_PACKAGE_BASE_BYTES - MAX_PRELOAD_BYTES - 2 ** 20;

@@ -5,7 +5,8 @@ import { cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-ca
 import { realPath } from "../../../../machine/host-path.js";
 import type { LockedWheel } from "../../../grants.js";
 import { makeWholeFolder } from "../../../whole-folder.js";
-import { hashOfPacked, type PackageBase, packFiles, stockBase } from "../base-parts.js";
+import { hashOfPacked, type PackageBase, packFiles } from "../../wasm/base-parts.js";
+import { pyodideBuild } from "../build.js";
 import { writeBytecode } from "./bytecode.js";
 import { PACKAGE_FILES } from "./layout.js";
 import { preload } from "./preload.js";
@@ -40,7 +41,7 @@ export class PackageSet {
 }
 
 async function findOrBuild(wheels: readonly LockedWheel[], signal: AbortSignal): Promise<PackageBase> {
-  const key = sha256Of(Buffer.from([stockBase().hash, ...wheels.map(({ sha256 }) => sha256)].join()));
+  const key = sha256Of(Buffer.from([pyodideBuild().hash, ...wheels.map(({ sha256 }) => sha256)].join()));
   const bases = join(cacheFolder(), "bases");
   await mkdir(bases, { recursive: true, mode: 0o700 });
   const folder = join(realPath(bases), key);

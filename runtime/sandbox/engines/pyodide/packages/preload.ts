@@ -1,12 +1,12 @@
 import { isStray, outermostModules } from "../../../../../packaging/install/modules.js";
 import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
 import { completeLimits } from "../../../limits.js";
-import { libraryFolder, stockBase } from "../base-parts.js";
-import { type CallReport, runOnWorker } from "../call.js";
-import { memoryCapFor } from "../pool/pool.js";
-import { WorkerProcess } from "../pool/worker-process.js";
-import type { CallMessage } from "../protocol.js";
-import { MAX_PRELOAD_BYTES, SITE_PACKAGES, siteFolder } from "./layout.js";
+import { type CallReport, runOnWorker } from "../../wasm/call.js";
+import { memoryCapFor } from "../../wasm/pool/pool.js";
+import { WorkerProcess } from "../../wasm/pool/worker-process.js";
+import type { CallMessage } from "../../wasm/protocol.js";
+import { libraryFolders, pyodideBuild } from "../build.js";
+import { MAX_PRELOAD_BYTES, SITE_PACKAGES } from "./layout.js";
 
 const TIMEOUT_MS = 60_000;
 /** Python names a module on a line that starts with NUL, before it imports it and again if that went well. */
@@ -46,8 +46,8 @@ async function importAll(folder: string, modules: readonly string[], signal: Abo
     memoryBytes,
     outputBytes,
   };
-  const base = { stock: stockBase(), packages: { folder, imports: { hash: "", folder, files: [] } } };
-  const folders = new Map([libraryFolder(base), siteFolder(folder)]);
+  const base = { ...pyodideBuild().base, packages: { folder, imports: { hash: "", folder, files: [] } } };
+  const folders = new Map(libraryFolders(base));
   const files = new FileSystem({ folders, clock: false, tmpBytes: memoryBytes }, INITIAL_FILES);
   const worker = new WorkerProcess(memoryCapFor({ memoryBytes, base }), base);
   const stop = (): void => worker.kill();

@@ -1,8 +1,9 @@
 import { ERRNO } from "../../../files/errno.js";
 import { AT_CURSOR, OPEN } from "../../../files/requests.js";
-import { type AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
-import { askFilesOf, failing, reportingErrors, succeeded, whenReady } from "./file-calls.js";
-import type { Host, ImportTable } from "./host.js";
+import { type AddressSpace, cString, WASM_PAGE_BYTES } from "../../wasm/realm/address-space.js";
+import { askFilesOf, failing, reportingErrors, succeeded, whenReady } from "../../wasm/realm/file-calls.js";
+import type { Host, ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 import { mixForScrypt, SCRYPT_FD } from "./scrypt.js";
 
 const FCNTL = { duplicate: 0, getFlags: 3, getLock: 12, duplicateCloseOnExec: 1030 } as const;
@@ -13,7 +14,7 @@ const PROT_WRITE = 2;
 const MAP_PRIVATE = 2;
 
 /** The system calls on an open file. */
-export function descriptorImports(space: AddressSpace, host: Host): ImportTable {
+export function descriptorImports(space: AddressSpace<CApi>, host: Host): ImportTable {
   const ask = askFilesOf(host);
 
   /** Moves bytes until the buffer is done or the file has no more. An error after some progress is left for next time. */

@@ -1,4 +1,4 @@
-import { cString } from "./address-space.js";
+import { cString } from "../../wasm/realm/address-space.js";
 
 export type Callable = (...args: unknown[]) => unknown;
 

@@ -1,21 +1,21 @@
-import { AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
+import { AddressSpace, cString, WASM_PAGE_BYTES } from "../../wasm/realm/address-space.js";
+import type { Host } from "../../wasm/realm/host.js";
+import { sealedImports } from "../../wasm/realm/seal.js";
+import type { CApi } from "./c-api.js";
 import { descriptorImports } from "./descriptor-imports.js";
-import type { CApi, Host } from "./host.js";
 import { libraryImports } from "./library-imports.js";
 import { NO_LIBRARIES } from "./link-plan.js";
 import { Linker } from "./linker.js";
 import { Loader } from "./loader.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
-import { sealedImports } from "./seal.js";
 import { libraryTime, timeImports } from "./time-imports.js";
 
-/** One instance of Pyodide's CPython. Between calls, all of its state is in its memory. */
+/** One instance of Pyodide's CPython, in the shape of a worker's `Interpreter`. */
 export class Interpreter {
-  /** The C stack, which holds nothing between calls. */
   readonly stack: { readonly start: number; readonly end: number };
-  /** Whether one of its libraries could keep state that no reset of memory reaches. */
   readonly keepsState: boolean;
+  readonly allowsSpareMemory = true;
   readonly #api: CApi;
   readonly #space = new AddressSpace(() => this.#api);
   #constructing = false;
@@ -54,8 +54,7 @@ export class Interpreter {
   }
 
   growTo(bytes: number): void {
-    const missing = bytes - this.memory.byteLength;
-    if (missing > 0) this.#api.memory.grow(Math.ceil(missing / WASM_PAGE_BYTES));
+    this.#space.growTo(bytes);
   }
 
   /** Keeps the allocator out of the memory below this address. */
@@ -78,7 +77,6 @@ export class Interpreter {
     return this.#checked(this.#api.PyObject_GetAttrString(module, this.#allocate(name)));
   }
 
-  /** Throws if the interpreter traps, after which its memory must be restored. */
   call(pythonFunction: number): void {
     this.#resetGlobals();
     this.#checked(this.#api.PyObject_CallNoArgs(pythonFunction));

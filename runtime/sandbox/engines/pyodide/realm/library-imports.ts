@@ -1,6 +1,7 @@
 import { AT_CURSOR } from "../../../files/requests.js";
-import { type AddressSpace, cString } from "./address-space.js";
-import type { Host, ImportTable } from "./host.js";
+import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
+import type { Host, ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 import { formatTime, parseTime } from "./time-text.js";
 
 /** Functions with their signatures, as `wasmFunction` takes them. */
@@ -11,7 +12,7 @@ const UNARY_MATH = `acos acosh asin asinh atan atanh cbrt cos cosh exp expm1 log
 const END_OF_STACK = 5;
 
 /** The part of Emscripten's JavaScript library that only packages' libraries use. It needs no grant and keeps no state. */
-export function libraryImports(space: AddressSpace, host: Host): TypedImports {
+export function libraryImports(space: AddressSpace<CApi>, host: Host): TypedImports {
   const print = (fd: number, address: number, length = space.api().strlen(address)): void => {
     host.write(fd, AT_CURSOR, space.bytes(address, length));
     host.write(fd, AT_CURSOR, cString("\n").subarray(0, 1));

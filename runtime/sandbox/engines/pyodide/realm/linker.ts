@@ -1,6 +1,7 @@
+import type { ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 import { reasonToDeny, refusal } from "./denied-symbols.js";
 import { type Callable, FunctionTable, wasmFunction } from "./function-table.js";
-import type { CApi, ImportTable } from "./host.js";
 import { type Exports, firstWith, type Library, loadOrder, noting, type Owner } from "./library.js";
 import type { TypedImports } from "./library-imports.js";
 import type { LinkPlan } from "./link-plan.js";

@@ -1,5 +1,6 @@
-import { type AddressSpace, cString } from "./address-space.js";
-import type { ImportTable } from "./host.js";
+import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
+import type { ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 import { type Library, loadOrder } from "./library.js";
 
 /** Where libc's record of an open library holds a copy of its file, that copy's size, and its path. */
@@ -9,10 +10,10 @@ const HANDLE = { file: 28, fileSize: 32, path: 36 } as const;
 export class Loader {
   /** By their paths. */
   readonly libraries = new Map<string, Library>();
-  readonly #space: AddressSpace;
+  readonly #space: AddressSpace<CApi>;
   readonly #refused: ReadonlyMap<string, string>;
 
-  constructor(space: AddressSpace, refused: ReadonlyMap<string, string>) {
+  constructor(space: AddressSpace<CApi>, refused: ReadonlyMap<string, string>) {
     this.#space = space;
     this.#refused = refused;
   }

@@ -1,8 +1,9 @@
 import { ERRNO } from "../../../files/errno.js";
 import { AT_CWD, FIXED_EPOCH_MS, OPEN } from "../../../files/requests.js";
-import { type AddressSpace, cString } from "./address-space.js";
-import { askFilesOf, failing, reportingErrors } from "./file-calls.js";
-import type { Host, ImportTable } from "./host.js";
+import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
+import { askFilesOf, failing, reportingErrors } from "../../wasm/realm/file-calls.js";
+import type { Host, ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 
 const AT_SYMLINK_NOFOLLOW = 0x100;
 const AT_REMOVEDIR = 0x200;
@@ -14,7 +15,7 @@ const UTIME_NOW = 2 ** 30 - 1;
 const UTIME_OMIT = 2 ** 30 - 2;
 
 /** The system calls that name a file. Each only translates: the parent decides. */
-export function pathImports(space: AddressSpace, host: Host): ImportTable {
+export function pathImports(space: AddressSpace<CApi>, host: Host): ImportTable {
   const ask = askFilesOf(host);
   const text = (address: number): string => space.path(address);
 

@@ -1,14 +1,15 @@
 import { ERRNO } from "../../../files/errno.js";
-import { type AddressSpace, cString, WASM_PAGE_BYTES } from "./address-space.js";
-import { failing } from "./file-calls.js";
-import type { Host, ImportTable } from "./host.js";
+import { type AddressSpace, cString, WASM_PAGE_BYTES } from "../../wasm/realm/address-space.js";
+import { failing } from "../../wasm/realm/file-calls.js";
+import type { Host, ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 
 /** Read once, while the base is built. The base then empties `os.environ`. */
 const BOOT_ENVIRONMENT = ["PYTHONHOME=/", "PYTHONDONTWRITEBYTECODE=1", "LC_ALL=C.UTF-8"].map(cString);
 const EAI_FAIL = -4;
 
 /** Memory, entropy, signals and exit. The calls at the end only fail, so that Python raises `OSError` and does not trap. */
-export function processImports(space: AddressSpace, host: Host): ImportTable {
+export function processImports(space: AddressSpace<CApi>, host: Host): ImportTable {
   function exit(code: number): never {
     throw new Error(`it exited with code ${code}`);
   }

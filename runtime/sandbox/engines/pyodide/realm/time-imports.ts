@@ -1,7 +1,8 @@
 import { ERRNO } from "../../../files/errno.js";
 import { FIXED_EPOCH_MS } from "../../../files/requests.js";
-import { type AddressSpace, cString } from "./address-space.js";
-import type { Host, ImportTable } from "./host.js";
+import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
+import type { Host, ImportTable } from "../../wasm/realm/host.js";
+import type { CApi } from "./c-api.js";
 
 const CLOCK_REALTIME = 0;
 /** The guest's `clock.py` handles this signal. On a base whose guest does not, Python only prints a warning. */
@@ -13,7 +14,7 @@ const CYCLE_SECONDS = 146_097n * 86_400n;
 const MAX_YEAR = 2_000_000_000;
 
 /** C's `time` for packages' libraries. Without the clock, Python raises an error as soon as the library returns. */
-export function libraryTime(space: AddressSpace, host: Host): ImportTable {
+export function libraryTime(space: AddressSpace<CApi>, host: Host): ImportTable {
   return {
     time(into: number) {
       if (host.wallClockMs() === undefined) space.api().PyErr_SetInterruptEx(DATE_SIGNAL);
@@ -23,7 +24,7 @@ export function libraryTime(space: AddressSpace, host: Host): ImportTable {
 }
 
 /** Clocks, sleeping and the calendar. Local time is UTC, so the host's zone stays unknown. */
-export function timeImports(space: AddressSpace, host: Host): ImportTable {
+export function timeImports(space: AddressSpace<CApi>, host: Host): ImportTable {
   function breakDown(seconds: bigint, into: number): void {
     const date = new Date(Number(seconds % CYCLE_SECONDS) * 1000);
     const year = date.getUTCFullYear();
@@ -49,7 +50,7 @@ export function timeImports(space: AddressSpace, host: Host): ImportTable {
     clock_time_get(clock: number, _precision: bigint, into: number) {
       const timeMs = clock === CLOCK_REALTIME ? host.wallClockMs() : host.monotonicMs();
       if (timeMs === undefined) return ERRNO.EPERM;
-      space.setLong(into, BigInt(Math.round(timeMs * 1000)) * 1000n);
+      space.setTime(into, timeMs);
       return 0;
     },
     clock_res_get(_clock: number, into: number) {

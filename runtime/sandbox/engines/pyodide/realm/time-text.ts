@@ -1,6 +1,7 @@
 // C's `strptime` and `asctime`, which Emscripten leaves to JavaScript.
 
-import type { AddressSpace } from "./address-space.js";
+import type { AddressSpace } from "../../wasm/realm/address-space.js";
+import type { CApi } from "./c-api.js";
 
 const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const MONTHS = "January February March April May June July August September October November December".split(" ");
@@ -19,7 +20,7 @@ const DAY_MS = 86_400_000;
 
 type Values = Partial<Record<string, number>>;
 
-export function formatTime(space: AddressSpace, time: number): string {
+export function formatTime(space: AddressSpace<CApi>, time: number): string {
   const field = (name: keyof typeof FIELD): number => space.word(time + 4 * FIELD[name]);
   const clock = (["H", "M", "S"] as const).map((name) => `${field(name)}`.padStart(2, "0")).join(":");
   const day = `${DAYS[field("w")]?.slice(0, 3)} ${MONTHS[field("m")]?.slice(0, 3)}${`${field("d")}`.padStart(3)}`;
@@ -27,7 +28,7 @@ export function formatTime(space: AddressSpace, time: number): string {
 }
 
 /** Sets the fields that the format gives. It returns the address of the rest of the text, or 0 if that does not fit. */
-export function parseTime(space: AddressSpace, text: number, format: number, into: number): number {
+export function parseTime(space: AddressSpace<CApi>, text: number, format: number, into: number): number {
   const byteText = (address: number): string =>
     Array.from(space.bytes(address, space.api().strlen(address)), (byte) => String.fromCharCode(byte)).join("");
   const whole = byteText(text);

@@ -1,15 +1,22 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { MAX_PACKAGE_BASE_BYTES, PACKAGE_FILES } from "../packages/layout.js";
+import { MAX_PACKAGE_BASE_BYTES } from "../../wasm/base-parts.js";
+import { type Base, CHUNK_BYTES, chunkOf, instanceOf } from "../../wasm/worker/base.js";
+import { LayerReader } from "../../wasm/worker/layer.js";
+import { PACKAGE_FILES } from "../packages/layout.js";
 import type { Interpreter } from "../realm/interpreter.js";
-import { type Base, CHUNK_BYTES, chunkOf, instanceOf } from "./base.js";
-import { LayerReader } from "./layer.js";
+import type { PythonManifest } from "./manifest.js";
 
 /**
  * The stock base, with room for a package set's libraries, and with the layer that importing the packages left.
  * Until that layer exists, the base's entry is the function that does the importing.
  */
-export function readPackageBase(stock: Base, folder: string, memoryEnd: number, blank: Interpreter): Base {
+export function readPackageBase(
+  stock: Base<PythonManifest>,
+  folder: string,
+  memoryEnd: number,
+  blank: Interpreter,
+): Base {
   const interpreter = instanceOf(stock, blank);
   interpreter.reserveUpTo(memoryEnd);
   const layerFile = join(folder, PACKAGE_FILES.layer);

@@ -1,18 +1,19 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { messageOf } from "../../../../core/error.js";
+import { type Base, CHUNK_BYTES } from "../../wasm/worker/base.js";
 import { MAX_LIBRARY_BYTES, PACKAGE_FILES, SITE_PACKAGES } from "../packages/layout.js";
 import type { LinkPlan, SideModule } from "../realm/link-plan.js";
-import { type Base, CHUNK_BYTES } from "./base.js";
 import { type Needs, readNeeds } from "./dylink-section.js";
 import { mayKeepState } from "./library-state.js";
+import type { PythonManifest } from "./manifest.js";
 import { outlineOf } from "./module-outline.js";
 
 /** V8 allows a table ten times as many. */
 const MAX_TABLE_SLOTS = 1_000_000;
 
 /** Compiles a package set's libraries, and lays their data out after the stock base. */
-export function planLinking(folder: string, stock: Base, interpreter: Uint8Array): LinkPlan {
+export function planLinking(folder: string, stock: Base<PythonManifest>, interpreter: Uint8Array): LinkPlan {
   const names: string[] = JSON.parse(readFileSync(join(folder, PACKAGE_FILES.libraries), "utf8"));
   const read = (path: string): Buffer =>
     readFileSync(join(folder, PACKAGE_FILES.site, path.slice(SITE_PACKAGES.length)));

@@ -2,7 +2,7 @@ import { readSync, writeSync } from "node:fs";
 import { FRAME_HEADER_BYTES, type Frame, frameHead, NO_BYTES } from "../../../frame.js";
 import { PIPE_FD, type WorkerMessage } from "../protocol.js";
 
-// The worker's end of the pipe blocks, because Python's system calls do.
+// The worker's end of the pipe blocks, because the guest's system calls do.
 
 const inbox = Buffer.allocUnsafe(65_536);
 

@@ -1,13 +1,13 @@
 import type { ImportTable } from "./host.js";
 
 /**
- * Links a module to the allowed functions and to nothing else: every other import traps. None of Pyodide's own
- * JavaScript is ever loaded, so Python's bridge to JavaScript has nothing to call.
+ * Links a module to the allowed functions and to nothing else: every other import traps. None of the JavaScript
+ * that was published with it is ever loaded, so its bridges to JavaScript have nothing to call.
  */
 export function sealedImports(
   module: WebAssembly.Module,
   allowed: ImportTable,
-  constructing: () => boolean,
+  constructing = (): boolean => false,
 ): Record<string, Record<string, unknown>> {
   const imports: Record<string, Record<string, unknown>> = {};
   for (const { module: namespace, name, kind } of WebAssembly.Module.imports(module)) {
@@ -19,7 +19,7 @@ export function sealedImports(
   return imports;
 }
 
-/** The module's static constructors set up the bridge. While they run, its functions do nothing. */
+/** Pyodide's static constructors set up its bridge. While they run, its functions do nothing. */
 function trap(name: string, constructing: () => boolean): () => null {
   return () => {
     if (constructing()) return null;

@@ -1,7 +1,6 @@
 import { availableParallelism } from "node:os";
 import { FairQueue } from "../../../fair-queue.js";
-import type { WorkerBase } from "../base-parts.js";
-import { MAX_PACKAGE_BASE_BYTES } from "../packages/layout.js";
+import { MAX_PACKAGE_BASE_BYTES, type WorkerBase } from "../base-parts.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const CORES = availableParallelism();
@@ -45,6 +44,7 @@ function suits(worker: WorkerProcess, need: WorkerNeed): boolean {
   const [has, wants] = [worker.base, need.base];
   return (
     worker.memoryCap === memoryCapFor(need) &&
+    has.program === wants.program &&
     has.stock.hash === wants.stock.hash &&
     has.packages?.folder === wants.packages?.folder &&
     has.packages?.imports.hash === wants.packages?.imports.hash

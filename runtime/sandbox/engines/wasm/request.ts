@@ -3,10 +3,10 @@ import type { EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "..
 import { FileSystem, INITIAL_FILES } from "../../files/file-system.js";
 import { guestRequest } from "../../guest-request.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
-import { libraryFolder, partsOf, type WorkerBase } from "./base-parts.js";
+import { partsOf, type WorkerBase } from "./base-parts.js";
 import { runOnWorker } from "./call.js";
+import type { OwnFolders } from "./flavour.js";
 import { type HeapImage, heapImage } from "./heap-image.js";
-import { siteFolder } from "./packages/layout.js";
 import { sharedPool } from "./pool/pool.js";
 import type { WorkerProcess } from "./pool/worker-process.js";
 import type { CallMessage } from "./protocol.js";
@@ -20,6 +20,7 @@ interface Job {
   readonly host: EngineHost;
   readonly grants: CheckedGrants;
   readonly base: WorkerBase;
+  readonly ownFolders: OwnFolders;
 }
 
 /** Runs a request on a worker of the pool, when its user's turn comes. */
@@ -43,8 +44,7 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const message = messageFor(job, isResident, Math.max(nowMs - startedAtMs, 0));
   const journal = earlier?.journal ?? [];
   const layers = isResident ? [] : [...journal, ...(image?.layers ?? [])];
-  const site = base.packages ? [siteFolder(base.packages.folder)] : [];
-  const folders = new Map([libraryFolder(base), ...host.folders, ...site]);
+  const folders = new Map([...job.ownFolders, ...host.folders]);
   const files = new FileSystem({ folders, clock, tmpBytes: limits.memoryBytes }, image?.files ?? INITIAL_FILES);
 
   worker.resident = undefined;

@@ -7,8 +7,15 @@ import { cacheFolder } from "../../../../packaging/install/wheel-cache.js";
 import type { BaseStore } from "../../../core/store.js";
 import { realPath } from "../../../machine/host-path.js";
 import { makeWholeFolder } from "../../whole-folder.js";
-import { type BasePart, hashOfPacked, packFiles, partsOf, unpackFiles, type WorkerBase } from "./base-parts.js";
-import { MAX_PACKAGE_BASE_BYTES } from "./packages/layout.js";
+import {
+  type BasePart,
+  hashOfPacked,
+  MAX_PACKAGE_BASE_BYTES,
+  packFiles,
+  partsOf,
+  unpackFiles,
+  type WorkerBase,
+} from "./base-parts.js";
 
 const CHUNK_BYTES = 2 ** 20;
 
@@ -36,8 +43,8 @@ export async function findBase(
     return store && hash ? shared(store, `fetch ${hash}`, () => fetchPart(store, hash, part.files)) : undefined;
   };
   const [stock, imports] = await Promise.all(partsOf(own).map(find));
-  if (!own.packages) return stock && { stock };
-  return stock && imports && { stock, packages: { folder: own.packages.folder, imports } };
+  if (!own.packages) return stock && { ...own, stock };
+  return stock && imports && { ...own, stock, packages: { folder: own.packages.folder, imports } };
 }
 
 async function fetchPart(store: BaseStore, hash: string, files: readonly string[]): Promise<BasePart | undefined> {

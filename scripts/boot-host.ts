@@ -1,19 +1,15 @@
 import { randomFillSync } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import type { Host } from "../runtime/sandbox/engines/pyodide/realm/host.js";
-import type { Interpreter } from "../runtime/sandbox/engines/pyodide/realm/interpreter.js";
-import { loadInterpreterClass } from "../runtime/sandbox/engines/pyodide/worker/realm.js";
+import type { Host } from "../runtime/sandbox/engines/wasm/realm/host.js";
 import { FileSystem, INITIAL_FILES } from "../runtime/sandbox/files/file-system.js";
 import type { HostFolder } from "../runtime/sandbox/files/host-volume.js";
 import { serveFile } from "../runtime/sandbox/files/serve.js";
 import { NO_BYTES } from "../runtime/sandbox/frame.js";
 
-/** Starts CPython in this process, under the same seal and on the same file system as a worker's. */
-export function bootInterpreter(sandboxFolder: string, folders: Readonly<Record<string, HostFolder>>): Interpreter {
+/** Serves an interpreter that boots in this process, on the same file system as a worker's. */
+export function bootHost(folders: Readonly<Record<string, HostFolder>>): Host {
   const grants = { folders: new Map(Object.entries(folders)), clock: false, tmpBytes: 0 };
   const files = new FileSystem(grants, INITIAL_FILES);
-  const host: Host = {
+  return {
     file: (operation, args) => JSON.stringify(serveFile(files, operation, JSON.parse(args), NO_BYTES).message),
     read(fd, position, into) {
       const { message, bytes } = serveFile(files, "read", [fd, into.length, position], NO_BYTES);
@@ -34,8 +30,4 @@ export function bootInterpreter(sandboxFolder: string, folders: Readonly<Record<
     fillRandom: (into) => void randomFillSync(into),
     memoryLimit: () => 2 ** 30,
   };
-  const module = new WebAssembly.Module(readFileSync(join(sandboxFolder, "python.wasm")));
-  const interpreter = new (loadInterpreterClass(sandboxFolder))(module, host);
-  interpreter.boot();
-  return interpreter;
 }

@@ -1,16 +1,15 @@
 import { decodeFileName, encodeFileName } from "../../../../values/file-name.js";
 import { errnoError } from "../../../files/errno.js";
-import type { CApi } from "./host.js";
 
 export const WASM_PAGE_BYTES = 65_536;
 
 /** The interpreter's memory, as system calls see it. Every access is checked against its bounds. */
-export class AddressSpace {
-  readonly api: () => CApi;
+export class AddressSpace<Api extends { readonly memory: WebAssembly.Memory }> {
+  readonly api: () => Api;
   #view = new DataView(new ArrayBuffer(0));
 
   /** Imports are made before the instance that they serve, so its exports are asked for late. */
-  constructor(api: () => CApi) {
+  constructor(api: () => Api) {
     this.api = api;
   }
 
@@ -35,6 +34,17 @@ export class AddressSpace {
 
   setLong(address: number, value: number | bigint): void {
     this.view.setBigInt64(address >>> 0, BigInt(value), true);
+  }
+
+  /** Writes a time as WASI does, in nanoseconds. */
+  setTime(address: number, timeMs: number): void {
+    this.setLong(address, BigInt(Math.round(timeMs * 1000)) * 1000n);
+  }
+
+  growTo(bytes: number): void {
+    const { memory } = this.api();
+    const missing = bytes - memory.buffer.byteLength;
+    if (missing > 0) memory.grow(Math.ceil(missing / WASM_PAGE_BYTES));
   }
 
   /** Reads a C string that names a file or a symbol. */

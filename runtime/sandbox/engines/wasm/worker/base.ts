@@ -7,20 +7,15 @@ import type { Interpreter } from "../realm/interpreter.js";
 export const CHUNK_BYTES = 16_384;
 export const ZERO_CHUNK = Buffer.alloc(CHUNK_BYTES);
 
-interface StoredManifest extends BaseManifest {
-  /** It is the `LinkPlan`'s field of that name, and a base of release 0.1.0 lacks it. */
-  readonly sharesAddresses?: boolean;
-}
-
 /** The memory of a booted interpreter, from which every session starts. */
-export interface Base {
-  readonly manifest: StoredManifest;
+export interface Base<Manifest extends BaseManifest = BaseManifest> {
+  readonly manifest: Manifest;
   /** By index. A chunk that is missing is zero. */
   readonly chunks: readonly (Buffer | undefined)[];
 }
 
-export function readBase(folder: string): Base {
-  const manifest: StoredManifest = JSON.parse(readFileSync(join(folder, "base.json"), "utf8"));
+export function readBase<Manifest extends BaseManifest>(folder: string): Base<Manifest> {
+  const manifest: Manifest = JSON.parse(readFileSync(join(folder, "base.json"), "utf8"));
   const stored = readFileSync(join(folder, "base.bin"));
   const chunks = new Array<Buffer | undefined>(Math.ceil(manifest.heapEnd / CHUNK_BYTES)).fill(undefined);
   for (const [place, index] of manifest.chunks.entries()) chunks[index] = chunkOf(stored, place);
@@ -28,11 +23,11 @@ export function readBase(folder: string): Base {
 }
 
 /** Writes the base into a new interpreter. */
-export function instanceOf(base: Base, interpreter: Interpreter): Interpreter {
+export function instanceOf<Own extends Interpreter>(base: Base, interpreter: Own): Own {
   interpreter.growTo(base.chunks.length * CHUNK_BYTES);
   const memory = Buffer.from(interpreter.memory);
   for (const [index, chunk] of base.chunks.entries()) {
-    // The module has written its initial data below the stack. Above that, new memory is already zero.
+    // Below the stack, a chunk that is zero in the base may hold the module's initial data.
     if (chunk || index * CHUNK_BYTES < interpreter.stack.start) memory.set(chunk ?? ZERO_CHUNK, index * CHUNK_BYTES);
   }
   return interpreter;

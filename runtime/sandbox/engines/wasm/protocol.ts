@@ -3,13 +3,6 @@
 import type { CapturedOutput } from "../../engine.js";
 import type { FileReply } from "../../files/requests.js";
 
-/**
- * A stored image runs on the base that it was made on, under a later build's worker. Raise this whenever that would go
- * wrong: with a change to the requests and answers that `_sandbox` knows, to what the realm's imports do to memory, to
- * where a package set's libraries are linked, or to the format of a base, a layer or a stored image.
- */
-export const GUEST_PROTOCOL = 1;
-
 /** The worker's end of the pipe. */
 export const PIPE_FD = 3;
 
@@ -18,7 +11,7 @@ export const MAX_JOURNAL_BYTES: number = 64 * 2 ** 20;
 
 /** Its bytes are the parts of its journal, and then the layers of the session's image, unless the worker holds that. */
 export interface CallMessage {
-  /** JSON for the Python side of the sandbox. */
+  /** JSON for the guest. */
   readonly request: string;
   /** `expectedBytes` is a guess at the memory that the layers need. */
   readonly start: "base" | "resident" | { readonly layerSizes: readonly number[]; readonly expectedBytes: number };
@@ -72,10 +65,8 @@ export interface LayerFacts {
 
 /** Describes the saved heap that every session starts from. */
 export interface BaseManifest {
-  /** The address of the Python function that runs a call. */
+  /** The address of the guest's function that runs a call. */
   readonly entry: number;
-  /** The address of the Python function that imports a package set. */
-  readonly preloadEntry: number;
   readonly heapEnd: number;
   /** Which chunks of memory the base's file holds, in order. The rest are zero. */
   readonly chunks: readonly number[];

@@ -1,19 +1,14 @@
-import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join, resolve } from "node:path";
-import { build } from "esbuild";
 import { realPath } from "../runtime/machine/host-path.js";
-import {
-  hashOfPacked,
-  packFiles,
-  type SandboxBuild,
-  STOCK_FILES,
-} from "../runtime/sandbox/engines/pyodide/base-parts.js";
-import type { BaseManifest } from "../runtime/sandbox/engines/pyodide/protocol.js";
-import { CHUNK_BYTES, chunkOf, ZERO_CHUNK } from "../runtime/sandbox/engines/pyodide/worker/base.js";
+import { STOCK_FILES } from "../runtime/sandbox/engines/pyodide/build.js";
+import type { Interpreter } from "../runtime/sandbox/engines/pyodide/realm/interpreter.js";
+import { loadInterpreterClass } from "../runtime/sandbox/engines/wasm/worker/realm.js";
 import { DiskQuota } from "../runtime/sandbox/files/disk-quota.js";
-import { bootInterpreter } from "./boot-interpreter.js";
+import type { HostFolder } from "../runtime/sandbox/files/host-volume.js";
+import { bootHost } from "./boot-host.js";
+import { bundleWorker, describeBuild, hashOfFiles, writeBase } from "./build-worker.js";
 
 const OUT = resolve("dist/sandbox");
 const LIBRARY = join(OUT, "lib");
@@ -24,41 +19,16 @@ const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.
 const TIME_ZONES = "vendor/tzdata.zip";
 
 /** Writes all that a worker needs. The base takes some seconds, so it is kept while its inputs are the same. */
-export async function buildSandbox(): Promise<void> {
-  await bundleWorker();
+export async function buildPyodide(): Promise<void> {
+  await bundleWorker("pyodide", OUT);
   const inputs = hashInputs();
   const buildFile = join(OUT, "build.json");
   if (fs.existsSync(buildFile) && JSON.parse(fs.readFileSync(buildFile, "utf8")).inputs === inputs) return;
   fs.rmSync(buildFile, { force: true });
   fs.copyFileSync(join(PYODIDE, "pyodide.asm.wasm"), join(OUT, "python.wasm"));
   buildLibrary();
-  fs.writeFileSync(join(OUT, "base.json"), JSON.stringify({ ...buildBase(), sharesAddresses: true }));
-  const hash = await hashOfPacked(await packFiles(OUT, STOCK_FILES));
-  const pyodide = createHash("sha256")
-    .update(fs.readFileSync(join(OUT, "python.wasm")))
-    .digest("hex");
-  fs.writeFileSync(buildFile, JSON.stringify({ inputs, hash, pyodide } satisfies SandboxBuild));
-}
-
-async function bundleWorker(): Promise<void> {
-  const shared = { bundle: true, outdir: OUT, target: "node20.19" };
-  await Promise.all([
-    build({
-      ...shared,
-      entryPoints: { realm: "runtime/sandbox/engines/pyodide/realm/interpreter.ts" },
-      globalName: "realm",
-    }),
-    // CommonJS starts sooner than a module does.
-    build({
-      ...shared,
-      entryPoints: [
-        "runtime/sandbox/engines/pyodide/worker/main.ts",
-        "runtime/sandbox/engines/pyodide/worker/thread.ts",
-      ],
-      outExtension: { ".js": ".cjs" },
-      platform: "node",
-    }),
-  ]);
+  buildBase();
+  fs.writeFileSync(buildFile, JSON.stringify({ inputs, ...(await describeBuild(OUT, STOCK_FILES, ["python.wasm"])) }));
 }
 
 /** Copies the native engine's Python, and gives the files that it has written. */
@@ -77,20 +47,21 @@ function pythonFiles(folder: string): string[] {
 }
 
 function hashInputs(): string {
-  const files = [
+  return hashOfFiles([
     ...[GUEST, SHARED_GUEST].flatMap(pythonFiles),
     join(PYODIDE, "package.json"),
     join(OUT, "realm.js"),
     TIME_ZONES,
-    "runtime/sandbox/engines/pyodide/base-parts.ts",
-    "runtime/sandbox/engines/pyodide/worker/base.ts",
+    "runtime/sandbox/engines/pyodide/build.ts",
+    "runtime/sandbox/engines/wasm/base-parts.ts",
+    "runtime/sandbox/engines/wasm/worker/base.ts",
     // A cached package base is keyed by this base, and depends on where these put the libraries.
     "runtime/sandbox/engines/pyodide/worker/package-base.ts",
     "runtime/sandbox/engines/pyodide/worker/side-modules.ts",
-    "scripts/boot-interpreter.ts",
-    "scripts/build-sandbox.ts",
-  ];
-  return files.reduce((hash, file) => hash.update(fs.readFileSync(file)), createHash("sha256")).digest("hex");
+    "scripts/boot-host.ts",
+    "scripts/build-pyodide.ts",
+    "scripts/build-worker.ts",
+  ]);
 }
 
 function buildLibrary(): void {
@@ -101,7 +72,7 @@ function buildLibrary(): void {
   fs.copyFileSync(join(PYODIDE, "python_stdlib.zip"), join(stock, "python314.zip"));
   fs.copyFileSync(TIME_ZONES, join(LIBRARY, "tzdata.zip"));
   try {
-    const interpreter = bootInterpreter(OUT, {
+    const interpreter = boot({
       "/lib": { root: realPath(stock) },
       "/out": { root: realPath(LIBRARY), quota: new DiskQuota(Number.POSITIVE_INFINITY, []) },
     });
@@ -111,16 +82,18 @@ function buildLibrary(): void {
   }
 }
 
-function buildBase(): BaseManifest {
-  const interpreter = bootInterpreter(OUT, { "/lib": { root: realPath(LIBRARY) } });
+function buildBase(): void {
+  const interpreter = boot({ "/lib": { root: realPath(LIBRARY) } });
   const entry = interpreter.findFunction("_sandbox.calls", "run");
   const preloadEntry = interpreter.findFunction("_sandbox.packages", "preload");
   interpreter.call(interpreter.findFunction("_sandbox.base", "prepare"));
-  const { heapEnd, stack } = interpreter;
-  const memory = Buffer.from(interpreter.memory).fill(0, stack.start, stack.end);
-  const indexes = Array.from({ length: Math.ceil(heapEnd / CHUNK_BYTES) }, (_, index) => index);
-  const chunks = indexes.filter((index) => !chunkOf(memory, index).equals(ZERO_CHUNK));
-  const stored = Buffer.concat(chunks.map((index) => chunkOf(memory, index)));
-  fs.writeFileSync(join(OUT, "base.bin"), stored);
-  return { entry, preloadEntry, heapEnd, chunks };
+  writeBase(OUT, interpreter, { entry, preloadEntry, sharesAddresses: true });
+}
+
+/** Starts CPython in this process, under the same seal as in a worker. */
+function boot(folders: Readonly<Record<string, HostFolder>>): Interpreter {
+  const module = new WebAssembly.Module(fs.readFileSync(join(OUT, "python.wasm")));
+  const interpreter = new (loadInterpreterClass<typeof Interpreter>(OUT))(module, bootHost(folders));
+  interpreter.boot();
+  return interpreter;
 }

@@ -15,6 +15,7 @@ export class Heap {
   readonly #base: Base;
   readonly #instantiate: () => Interpreter;
   readonly #initialBytes: number;
+  readonly #maxWaste: number;
   #interpreter: Interpreter;
   /** Whether a session has run on this instance. */
   #used = false;
@@ -32,6 +33,7 @@ export class Heap {
     this.#instantiate = instantiate;
     this.#interpreter = this.#fromBase();
     this.#initialBytes = this.#interpreter.memory.byteLength;
+    this.#maxWaste = this.#interpreter.allowsSpareMemory ? MAX_WASTE : 1;
   }
 
   get interpreter(): Interpreter {
@@ -48,7 +50,7 @@ export class Heap {
   /** Puts an image in place of the resident session. Memory must be as it was last saved or reset. */
   load(layers: Iterable<Uint8Array>, memoryLimit: number, expectedBytes = 0): void {
     const needed = Math.max(Math.min(expectedBytes, memoryLimit), this.#initialBytes);
-    if (!this.#replaceUnlessReusable(Math.max(needed, Math.min(MAX_WASTE * needed, memoryLimit)))) {
+    if (!this.#replaceUnlessReusable(Math.max(needed, Math.min(this.#maxWaste * needed, memoryLimit)))) {
       for (const index of this.#saved.keys()) this.#memoryChunks()[index]?.set(this.#baseChunk(index));
     }
     this.#forgetSession();
@@ -101,7 +103,7 @@ export class Heap {
   /** Returns every byte to the base, whatever the last call did: the stack and unused memory too. */
   reset(): void {
     this.#forgetSession();
-    if (this.#replaceUnlessReusable(MAX_WASTE * this.#initialBytes)) return;
+    if (this.#replaceUnlessReusable(this.#maxWaste * this.#initialBytes)) return;
     this.#memoryChunks().forEach((chunk, index) => {
       // Copying is quicker than comparing. Zero chunks are only read, so that unused pages take no memory.
       const original = this.#base.chunks[index];

@@ -4,7 +4,7 @@ import type { CapturedOutput } from "../../../engine.js";
 const COUNTER_BYTES = 16;
 const LIMIT = 0;
 
-/** A call's stdout and stderr. They are in shared memory, so the main thread can report them while Python still spins. */
+/** A call's stdout and stderr. They are in shared memory, so the main thread can report them while the code still spins. */
 export class OutputBuffer {
   readonly shared: SharedArrayBuffer;
   readonly capacity: number;

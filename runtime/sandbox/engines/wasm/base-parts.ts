@@ -1,9 +1,5 @@
-import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { realPath } from "../../../machine/host-path.js";
-import { packageFile } from "../../../machine/package-file.js";
-import type { HostFolder } from "../../files/host-volume.js";
 
 /** Files that an image's memory depends on, byte for byte. */
 export interface BasePart {
@@ -24,48 +20,17 @@ export interface PackageBase {
 
 /** What a worker starts its sessions from. */
 export interface WorkerBase {
+  /** The real path of the folder that holds the engine's worker and module. */
+  readonly program: string;
   readonly stock: BasePart;
   readonly packages?: PackageBase | undefined;
 }
 
-/** The contents of `build.json`. */
-export interface SandboxBuild {
-  /** A hash of all that the stock base was built from. */
-  readonly inputs: string;
-  /** The stock base's hash. No two builds have the same. */
-  readonly hash: string;
-  /** The hash of Pyodide's WebAssembly module. */
-  readonly pyodide: string;
-}
-
-/** The library belongs to the base, because the heap has cached the offsets within its zip files. */
-export const STOCK_FILES: readonly string[] = ["base.json", "base.bin", "lib/python314.zip", "lib/tzdata.zip"];
-
-let build: SandboxBuild | undefined;
-let stock: BasePart | undefined;
-
-export function sandboxFolder(): string {
-  return realPath(packageFile("dist/sandbox"));
-}
-
-export function sandboxBuild(): SandboxBuild {
-  build ??= JSON.parse(readFileSync(join(sandboxFolder(), "build.json"), "utf8")) as SandboxBuild;
-  return build;
-}
-
-/** The base that this build of the package ships, with no packages imported. */
-export function stockBase(): BasePart {
-  stock ??= { hash: sandboxBuild().hash, folder: sandboxFolder(), files: STOCK_FILES };
-  return stock;
-}
+/** How much larger than the stock base a package set's base can be. */
+export const MAX_PACKAGE_BASE_BYTES = 385 * 2 ** 20;
 
 export function partsOf({ stock, packages }: WorkerBase): BasePart[] {
   return packages ? [stock, packages.imports] : [stock];
-}
-
-/** The read-only mount of the standard library that goes with a base. */
-export function libraryFolder({ stock }: WorkerBase): readonly [string, HostFolder] {
-  return ["/lib", { root: join(stock.folder, "lib") }];
 }
 
 /** Joins the files' contents into one buffer, in which each is preceded by its length as four bytes. */

@@ -4,7 +4,7 @@ import { receive, send } from "./pipe.js";
 
 const MAX_LIST_AHEAD = 1024;
 const MIN_READ_AHEAD_BYTES = 16_384;
-/** A pipe holds this much, so the parent can deliver it while Python is busy. */
+/** A pipe holds this much, so the parent can deliver it while the code is busy. */
 const MAX_READ_AHEAD_BYTES = 131_072;
 
 /**
@@ -49,7 +49,7 @@ export class ParentFiles {
     return served.length;
   }
 
-  /** Puts the descriptor's position back to where Python believes it is, and leaves no reply on its way. */
+  /** Puts the descriptor's position back to where the guest believes it is, and leaves no reply on its way. */
   settle(): void {
     const fd = (this.#streak ?? this.#listing)?.fd;
     const onItsWay = this.#askedEarly ? receive(this.#buffer).bytes.length : 0;

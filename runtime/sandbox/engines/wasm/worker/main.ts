@@ -1,4 +1,4 @@
-// A worker's main thread stays free, so that it can end the process whatever Python is doing.
+// A worker's main thread stays free, so that it can end the process whatever the code is doing.
 
 import { writeSync } from "node:fs";
 import { join } from "node:path";

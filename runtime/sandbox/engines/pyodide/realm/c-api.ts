@@ -1,24 +1,3 @@
-/**
- * All that the realm can reach. Only numbers, strings and the realm's own byte arrays cross, and the realm keeps
- * these functions in closures, off its global object.
- */
-export interface Host {
-  /** Takes the arguments as JSON, and gives the reply as JSON. */
-  file(operation: string, args: string): string;
-  /** Both give a count of bytes, or a negative error number. */
-  read(fd: number, position: number, into: Uint8Array): number;
-  write(fd: number, position: number, bytes: Uint8Array): number;
-  /** `undefined` when the clock is not granted. */
-  wallClockMs(): number | undefined;
-  monotonicMs(): number;
-  sleep(ms: number): void;
-  fillRandom(into: Uint8Array): void;
-  /** The size that memory may grow to, given that it needs `bytes`. */
-  memoryLimit(bytes: number): number;
-}
-
-export type ImportTable = Readonly<Record<string, (...args: never[]) => unknown>>;
-
 /** The part of the interpreter's C API that the sandbox uses. */
 export interface CApi {
   readonly memory: WebAssembly.Memory;

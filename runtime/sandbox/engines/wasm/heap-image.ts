@@ -6,11 +6,11 @@ import { COUNT, listOf, objectOf } from "../../images/head-schema.js";
 import type { Image, ImageCodec } from "../../images/image.js";
 import { fileStateOf, STORED_FILES, type StoredFiles, storedFilesOf } from "../../images/stored-files.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
-import { partsOf, sandboxBuild, type WorkerBase } from "./base-parts.js";
-import { GUEST_PROTOCOL } from "./protocol.js";
+import { partsOf } from "./base-parts.js";
+import type { Flavour } from "./flavour.js";
 import { keepBase } from "./stored-bases.js";
 
-/** This engine's image: the interpreter's memory, and the session's files. Its dependencies are its base's parts. */
+/** The image of an engine in WebAssembly: the interpreter's memory, and the session's files. Its dependencies are its base's parts. */
 export interface HeapImage extends Image {
   /** How its memory differs from the base. Only a worker looks inside them. */
   readonly layers: readonly PagedBytes[];
@@ -66,10 +66,10 @@ export function heapImage(parts: Omit<HeapImage, "pieces">): HeapImage {
   };
 }
 
-export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBase>): ImageCodec<HeapImage> {
+export function heapImageCodec(tmpBytes: number, flavour: Flavour): ImageCodec<HeapImage> {
   return {
     get compatibility() {
-      return { protocol: GUEST_PROTOCOL, pyodide: sandboxBuild().pyodide };
+      return flavour.compatibility();
     },
     describe: ({ dependencies, startedAtMs, layers, files, pause }, placeOf): HeapDescription => ({
       bases: dependencies,
@@ -94,7 +94,7 @@ export function heapImageCodec(tmpBytes: number, ownBase: () => Promise<WorkerBa
     },
     async keepDependencies(hashes: readonly string[], store: BaseStore) {
       // A part that is not this build's came from the store, which therefore has it.
-      for (const part of partsOf(await ownBase())) if (hashes.includes(part.hash)) await keepBase(store, part);
+      for (const part of partsOf(await flavour.ownBase())) if (hashes.includes(part.hash)) await keepBase(store, part);
     },
   };
 }

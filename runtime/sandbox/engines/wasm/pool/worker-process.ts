@@ -7,7 +7,7 @@ import { frameHead } from "../../../frame.js";
 import { sizeOf } from "../../../images/pieces.js";
 import type { PagedBytes } from "../../../memory/paged-bytes.js";
 import { type FrameLimits, FrameReader, type UntrustedFrame } from "../../frame-reader.js";
-import { sandboxFolder, type WorkerBase } from "../base-parts.js";
+import type { WorkerBase } from "../base-parts.js";
 import { type CallMessage, PIPE_FD, type ReplyMessage } from "../protocol.js";
 import { readInTurns } from "./read-in-turns.js";
 
@@ -62,8 +62,7 @@ export class WorkerProcess {
   constructor(memoryCap: number, base: WorkerBase) {
     this.base = base;
     this.memoryCap = memoryCap;
-    const folder = sandboxFolder();
-    const { stock, packages } = base;
+    const { program: folder, stock, packages } = base;
     const baseFolders = [stock.folder, ...(packages ? [packages.folder, packages.imports.folder] : [])];
     const others = [...new Set(baseFolders)].filter((other) => other !== folder);
     const flags = [...confinementFlags(folder, memoryCap), ...others.map(allowReading)];

@@ -1,12 +1,10 @@
 import { MAX_TRANSFER_BYTES } from "../../../files/requests.js";
 import type { CallMessage } from "../protocol.js";
-import type { Host } from "../realm/host.js";
+import { CHANNEL, type Host } from "../realm/host.js";
 import type { OutputBuffer } from "./output.js";
 import type { Outside } from "./outside.js";
 import { send } from "./pipe.js";
 
-/** The descriptors of `_sandbox/channel.py`, above any that a file can have. */
-const CHANNEL = { inbox: 1000, functionCall: 1001, answer: 1002 } as const;
 const GROWTH_STEP_BYTES = 32 * 2 ** 20;
 
 /** What one call has been given, and what it has done so far. */
@@ -15,7 +13,7 @@ export interface CallState {
   readonly output: OutputBuffer;
   readonly memoryLimit: number;
   outside: Outside;
-  /** What Python has yet to read: the request at first, and then each host function's reply. */
+  /** What the guest has yet to read: the request at first, and then each host function's reply. */
   inbox: Uint8Array;
   /** The size of memory that the parent was last told of. */
   reportedBytes: number;
