@@ -23,10 +23,10 @@ export default defineConfig({
           exclude: SEPARATE.map((name) => `test/${name}/**`),
         },
       },
-      {
-        extends: true,
-        test: { name: "native-engine", include: ["test/engines/*.test.ts"], env: { ADK_GEN_TEST_ENGINE: "native" } },
-      },
+      ...["native", "quickjs"].map((engine) => ({
+        extends: true as const,
+        test: { name: `${engine}-engine`, include: ["test/engines/*.test.ts"], env: { ADK_GEN_TEST_ENGINE: engine } },
+      })),
       ...SEPARATE.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/*.test.ts`] } })),
     ],
   },

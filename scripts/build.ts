@@ -5,6 +5,7 @@ import { build } from "esbuild";
 import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
 import { buildPlayground } from "./build-playground.js";
 import { buildNativeGuest, buildPyodide } from "./build-pyodide.js";
+import { buildQuickJs } from "./build-quickjs.js";
 import { buildSchemaValidators } from "./build-schema.js";
 import { STAMPED_FILES } from "./build-worker.js";
 import { libraryInOneChunk } from "./one-chunk.js";
@@ -14,8 +15,8 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 /** Ties the code to the sandbox's files. */
 function stampBuild(nativeGuest: readonly string[]): OwnBuild {
   const { version } = manifest;
-  const pyodide = STAMPED_FILES.map((file) => `dist/sandbox/${file}`);
-  const stamp = [...pyodide, ...nativeGuest]
+  const workers = STAMPED_FILES.flatMap((file) => [`dist/sandbox/${file}`, `dist/sandbox/quickjs/${file}`]);
+  const stamp = [...workers, ...nativeGuest]
     .reduce((hash, file) => hash.update(readFileSync(file)), createHash("sha256").update(version))
     .digest("hex");
   writeFileSync(STAMP_FILE, stamp);
@@ -66,6 +67,7 @@ function declareTypes(): void {
 }
 
 await buildPyodide();
+await buildQuickJs();
 buildSchemaValidators();
 await bundle(stampBuild(buildNativeGuest()));
 await buildPlayground();

@@ -7,24 +7,36 @@ import { stagingArea } from "../../runtime/sandbox/artifacts/staging-area.js";
 import { SESSION } from "../support/agents.js";
 import { analyst as anyAnalyst } from "../support/analyst.js";
 import { newDatabase, openAt, storedText } from "../support/stores.js";
-import { folderWith, ON_ENGINE, sandboxWith } from "./harness.js";
+import { either, folderWith, ON_ENGINE, read, SPIN, sandboxWith, sleep } from "./harness.js";
 
 // One test mounts the temporary folder, so it gets one that holds little.
 process.env.TMPDIR = folderWith();
 
 const PNG = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010806000000", "hex");
-const ALL = "{str(p)[11:]: p.read_text() for p in __import__('pathlib').Path('/artifacts').rglob('*') if p.is_file()}";
+const ALL = either(
+  "{str(p)[11:]: p.read_text() for p in __import__('pathlib').Path('/artifacts').rglob('*') if p.is_file()}",
+  "Object.fromEntries(fs.readdirSync('/artifacts', { recursive: true }).filter((p) => fs.statSync('/artifacts/' + p).isFile()).map((p) => [p, fs.readFileSync('/artifacts/' + p, 'utf8')]))",
+);
 
 const analyst: typeof anyAnalyst = (turns, options, store) => anyAnalyst(turns, { ...ON_ENGINE, ...options }, store);
 const file = (name: string | undefined, text: string | Buffer, type = "text/csv") =>
   inlineData(type, Buffer.from(text), name);
-const write = (name: string, text: string) => `with open('/artifacts/${name}', 'w') as f: f.write(${text})`;
+const write = (name: string, text: string) =>
+  either(
+    `with open('/artifacts/${name}', 'w') as f: f.write(${text})`,
+    `await (await import('fs/promises')).writeFile('/artifacts/${name}', ${text})`,
+  );
 
 describe("attachments", () => {
   test("the model gets a note, the event a link, and Python the file", async () => {
     const rows = Array.from({ length: 9 }, (_, n) => `${n},é`);
     const csv = `\ufeffid,name\r\n${rows.join("\r\n")}`;
-    const runner = analyst(["open('/artifacts/May sales.csv', encoding='utf-8-sig').read().count('é')"]);
+    const runner = analyst([
+      either(
+        "open('/artifacts/May sales.csv', encoding='utf-8-sig').read().count('é')",
+        "fs.readFileSync('/artifacts/May sales.csv', 'utf8').match(/é/g).length",
+      ),
+    ]);
     expect(await runner.turn([file("May sales.csv", csv, "application/vnd.ms-excel")])).toMatchObject([{ output: 9 }]);
     const note = `[The attached file "/artifacts/May sales.csv": text/csv, 64 bytes. It begins:\nid,name\n${rows.slice(0, 5).join("\n")}\n]`;
     expect(runner.requests[0].contents).toEqual([{ role: "user", parts: [{ text: "Go" }, { text: note }] }]);
@@ -105,7 +117,11 @@ describe("attachments", () => {
   test("50 MB cost the model fewer than 500 bytes, and are stored once", async () => {
     const address = await newDatabase("sqlite");
     const store = await openAt(address);
-    const runner = analyst(["__import__('os').path.getsize('/artifacts/big.csv')"], {}, store);
+    const runner = analyst(
+      [either("__import__('os').path.getsize('/artifacts/big.csv')", "fs.statSync('/artifacts/big.csv').size")],
+      {},
+      store,
+    );
     expect(await runner.turn([file("big.csv", "1234,5678".repeat(5_555_556))])).toMatchObject([{ output: 50_000_004 }]);
     expect(Buffer.byteLength(runner.requests[0].contents[0].parts[1].text)).toBeLessThan(500);
     await store.close();
@@ -113,7 +129,13 @@ describe("attachments", () => {
   });
 
   test("images and PDFs are also shown, in later turns too, and no event holds their bytes", async () => {
-    const runner = analyst([`open('/artifacts/c.png', 'wb').write(bytes.fromhex('${PNG.toString("hex")}'))`, "1"]);
+    const runner = analyst([
+      either(
+        `open('/artifacts/c.png', 'wb').write(bytes.fromhex('${PNG.toString("hex")}'))`,
+        `fs.writeFileSync('/artifacts/c.png', '${PNG.toString("hex")}', 'hex')`,
+      ),
+      "1",
+    ]);
     await runner.turn([file("p.png", PNG, "image/png"), file("d.pdf", "%PDF-1", ""), file("z.zip", "PK", "")]);
     await runner.turn();
     const shown = runner.requests.at(-1).contents.flatMap(({ parts }) => parts.filter((part) => part.inlineData));
@@ -138,9 +160,14 @@ describe("attachments", () => {
 
 describe.each(["one-shot", "repl"] as const)("/artifacts in %s mode", (mode) => {
   test("each file that a call creates or changes is a new version, through an exception too", async () => {
-    const create = `import os\nos.mkdir('/artifacts/out')\n${write("out/b.json", "'{}'")}\n${write("../artifacts/a.csv", "'new'")}`;
+    const create = `${either("import os\nos.mkdir('/artifacts/out')", "fs.mkdirSync('/artifacts/out')")}\n${write("out/b.json", "'{}'")}\n${write("../artifacts/a.csv", "'new'")}`;
     const runner = analyst(
-      [create, `${write("out/b.json", "'[]'")}\n1 / 0`, "os = __import__('os')\nos.remove('/artifacts/a.csv')", ALL],
+      [
+        create,
+        `${write("out/b.json", "'[]'")}\nmissing`,
+        either("os = __import__('os')\nos.remove('/artifacts/a.csv')", "fs.rmSync('/artifacts/a.csv')"),
+        ALL,
+      ],
       { mode },
     );
     const [first] = await runner.turn([file("a.csv", "old"), file("same.csv", "same")]);
@@ -155,7 +182,7 @@ describe.each(["one-shot", "repl"] as const)("/artifacts in %s mode", (mode) => 
   });
 
   test("a call that is stopped saves nothing, and its changes are undone", async () => {
-    const spin = `${write("a.csv", "'half'")}\n${write("b.csv", "'half'")}\nwhile True: pass`;
+    const spin = `${write("a.csv", "'half'")}\n${write("b.csv", "'half'")}\n${SPIN}`;
     const runner = analyst([spin, ALL], { mode, limits: { timeoutMs: 1500 } });
     const [stopped] = await runner.turn([file("a.csv", "whole")]);
     expect(stopped).toMatchObject({ status: "timeout", files: [] });
@@ -164,9 +191,17 @@ describe.each(["one-shot", "repl"] as const)("/artifacts in %s mode", (mode) => 
   });
 
   test("a file that is left open is saved whole", async () => {
-    const runner = analyst(["import csv\nw = csv.writer(open('/artifacts/o.csv', 'w'))\nw.writerows([[1], [2]])"], {
-      mode,
-    });
+    const runner = analyst(
+      [
+        either(
+          "import csv\nw = csv.writer(open('/artifacts/o.csv', 'w'))\nw.writerows([[1], [2]])",
+          "fs.writeSync(fs.openSync('/artifacts/o.csv', 'w'), '1\\r\\n2\\r\\n')",
+        ),
+      ],
+      {
+        mode,
+      },
+    );
     await runner.turn();
     expect(await runner.text("o.csv")).toBe("1\r\n2\r\n");
   });
@@ -183,7 +218,10 @@ describe.each(["one-shot", "repl"] as const)("/artifacts in %s mode", (mode) => 
 
 describe("/artifacts", () => {
   test("sessions never see each other's files, whatever the names and mounts", async () => {
-    const search = `__import__('os').path.exists('/host/${basename(stagingArea())}')`;
+    const search = either(
+      `__import__('os').path.exists('/host/${basename(stagingArea())}')`,
+      `fs.existsSync('/host/${basename(stagingArea())}')`,
+    );
     const runner = analyst([[write("user:mine", "'x'"), search, ALL]], { mounts: { "/host": { from: tmpdir() } } });
     await runner.turn([file("secret.csv", "x")]);
     const other = await runner.turn([], { ...SESSION, sessionId: "other" });
@@ -192,8 +230,8 @@ describe("/artifacts", () => {
   });
 
   test("calls that overlap save only their own files", async () => {
-    const stopped = `${write("b.txt", "'b'")}\nwhile True: pass`;
-    const runner = analyst([[`${write("a.txt", "'a'")}\n__import__('time').sleep(0.5)`, stopped]], {
+    const stopped = `${write("b.txt", "'b'")}\n${SPIN}`;
+    const runner = analyst([[`${write("a.txt", "'a'")}\n${sleep(0.5)}`, stopped]], {
       limits: { timeoutMs: 2000 },
     });
     expect(await runner.turn()).toMatchObject([{ files: [{ name: "a.txt" }] }, { files: [] }]);
@@ -202,8 +240,11 @@ describe("/artifacts", () => {
 
   test("a file that a REPL holds open is still its artifact after a rollback", async () => {
     const turns = [
-      "f = open('/artifacts/log', 'w')\nf.write('a')",
-      "f.write('lost'); f.flush()\nwhile True: pass",
+      either(
+        "f = open('/artifacts/log', 'w')\nf.write('a')",
+        "const f = await fs.promises.open('/artifacts/log', 'w')\nf.write('a')",
+      ),
+      either("f.write('lost'); f.flush()\nwhile True: pass", "await f.write('lost')\nfor (;;);"),
       "f.write('b')",
     ];
     const runner = analyst(turns, { mode: "repl", limits: { timeoutMs: 1500 } });
@@ -213,7 +254,16 @@ describe("/artifacts", () => {
 
   test("after a restart, an open file goes on or its loss is told", async () => {
     const store = await openAt(await newDatabase("sqlite"));
-    await analyst(["f = open('/artifacts/log', 'w')\nf.write('a')"], { mode: "repl" }, store).turn();
+    await analyst(
+      [
+        either(
+          "f = open('/artifacts/log', 'w')\nf.write('a')",
+          "const f = await fs.promises.open('/artifacts/log', 'w')\nf.write('a')",
+        ),
+      ],
+      { mode: "repl" },
+      store,
+    ).turn();
     const restarted = analyst(["f.write('b')"], { mode: "repl" }, store);
     const [{ stderr }] = await restarted.turn();
     expect([stderr, await restarted.text("log")]).toEqual(
@@ -224,7 +274,7 @@ describe("/artifacts", () => {
   test("a read-only folder takes no change", async () => {
     const runner = analyst([write("a.csv", "'new'")], { artifacts: "read-only" });
     const [{ stderr, files }] = await runner.turn([file("a.csv", "old")]);
-    expect([stderr.includes("Read-only file system"), files, await runner.text("a.csv")]).toEqual([
+    expect([/read-only file system/i.test(stderr), files, await runner.text("a.csv")]).toEqual([
       true,
       undefined,
       "old",
@@ -232,12 +282,21 @@ describe("/artifacts", () => {
   });
 
   test.each([
-    ["a write past it", write("a.csv", "'y' * 2**18")],
+    ["a write past it", write("a.csv", either("'y' * 2**18", "'y'.repeat(2 ** 18)"))],
     [
       "a caught error",
-      "try:\n  with open('/artifacts/a.csv', 'w') as f: f.writelines(['y'] * 2**18)\nexcept OSError: pass",
+      either(
+        "try:\n  with open('/artifacts/a.csv', 'w') as f: f.writelines(['y'] * 2**18)\nexcept OSError: pass",
+        "try { fs.writeFileSync('/artifacts/a.csv', 'y'.repeat(2 ** 18)) } catch {}",
+      ),
     ],
-    ["a change to a larger file", "open('/artifacts/big.csv', 'r+').write('y')"],
+    [
+      "a change to a larger file",
+      either(
+        "open('/artifacts/big.csv', 'r+').write('y')",
+        "fs.writeFileSync('/artifacts/big.csv', 'y', { flag: 'r+' })",
+      ),
+    ],
   ])("nothing is saved after %s, so limits.disk never leaves a file cut short", async (_, code) => {
     const runner = analyst([code], { limits: { diskBytes: 2 ** 16 } });
     const [result] = await runner.turn([file("a.csv", "whole"), file("big.csv", "x".repeat(2 ** 17))]);
@@ -246,7 +305,13 @@ describe("/artifacts", () => {
   });
 
   test("a call may save 1,000 files", async () => {
-    const runner = analyst(["for n in range(1001): open(f'/artifacts/{n}', 'w').close()", ALL]);
+    const runner = analyst([
+      either(
+        "for n in range(1001): open(f'/artifacts/{n}', 'w').close()",
+        "for (let n = 0; n < 1001; n++) fs.writeFileSync('/artifacts/' + n, '')",
+      ),
+      ALL,
+    ]);
     expect((await runner.turn())[0].stderr).toContain("a call may save 1000 files");
     expect([(await runner.turn())[0].output, await runner.names()]).toEqual([{}, []]);
   });
@@ -274,7 +339,7 @@ describe("/artifacts", () => {
     expect(() => pythonTool({ name: "p", artifacts: "read-only", mounts })).toThrow(
       "/artifacts and /artifacts/in overlap",
     );
-    expect(await sandboxWith({ mounts }).value("open('/artifacts/in/f').read()")).toBe("x");
+    expect(await sandboxWith({ mounts }).value(read("/artifacts/in/f"))).toBe("x");
     expect(() => oneShotExecutor({ artifacts: "read-only" })).toThrow("an executor has no artifacts");
   });
 });

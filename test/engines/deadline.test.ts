@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { tool } from "../support/agents.js";
-import { sandboxWith } from "./harness.js";
+import { either, sandboxWith } from "./harness.js";
 
 /** A sandbox whose function `pay` never ends, and the signals that its calls were given. */
 function paying(limits = {}) {
@@ -16,7 +16,12 @@ describe("the deadline", () => {
     const functions = [tool("job_status", () => (ms > 0 ? delay(ms, "running") : "running"))];
     const python = sandboxWith({ mode: "repl", functions, limits: { deadlineMs: 400 } });
     await python.value("x = 1");
-    const result = await python.run("x = 2\nprint('began')\nwhile job_status() != 'done': pass");
+    const result = await python.run(
+      either(
+        "x = 2\nprint('began')\nwhile job_status() != 'done': pass",
+        "x = 2\nconsole.log('began')\nwhile (await job_status() != 'done');",
+      ),
+    );
     expect(result).toMatchObject({ status: "timeout", stdout: "began\n" });
     expect(result.stderr).toContain("timed out after 0.4 s, counting its time in host functions");
     expect(await python.value("x")).toBe(1);
@@ -25,7 +30,10 @@ describe("the deadline", () => {
   test("by default follows from the other limits", async () => {
     const functions = [tool("job_status", () => delay(100, "running"))];
     const python = sandboxWith({ functions, limits: { timeoutMs: 500, functionTimeoutMs: 200 } });
-    const code = "while True:\n  try: job_status()\n  except HostFunctionError: pass";
+    const code = either(
+      "while True:\n  try: job_status()\n  except HostFunctionError: pass",
+      "for (;;) await job_status().catch(() => {})",
+    );
     expect((await python.run(code)).stderr).toContain("timed out after 1.1 s");
   });
 
@@ -40,7 +48,7 @@ describe("the deadline", () => {
 describe("a host function that is under way when the code is stopped", () => {
   test("by the deadline is aborted, and may have taken effect", async () => {
     const { python, signals } = paying({ deadlineMs: 500 });
-    const { stderr } = await python.run("quick(); pay()");
+    const { stderr } = await python.run(either("quick(); pay()", "await quick(); await pay()"));
     expect(stderr).toContain("The call of pay() was under way, and may have taken effect.");
     expect(stderr).not.toContain("quick");
     expect(signals.map(({ aborted }) => aborted)).toEqual([true]);

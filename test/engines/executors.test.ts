@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { functionTool, oneShotExecutor, replExecutor } from "adk-gen";
 import { expect, onTestFinished, test } from "vitest";
-import { folderWith, ON_ENGINE } from "./harness.js";
+import { either, folderWith, ON_ENGINE, SPIN } from "./harness.js";
 
 function setUp(create) {
   const data = folderWith({ "top.txt": "top", "public/a.txt": "a" });
@@ -23,22 +23,31 @@ function setUp(create) {
 test("a one-shot executor keeps nothing, binds input, and writes to the folder itself", async () => {
   const { executor, out, value } = setUp(oneShotExecutor);
   expect(
-    await executor.execute({ code: "x = 1\nopen('/out/n', 'w').write(str(answer() + input))", input: 1 }),
+    await executor.execute({
+      code: either(
+        "x = 1\nopen('/out/n', 'w').write(str(answer() + input))",
+        "x = 1\nfs.writeSync(fs.openSync('/out/n', 'w'), String(await answer() + input))",
+      ),
+      input: 1,
+    }),
   ).toMatchObject({ status: "success", output: 2 });
-  expect([readFileSync(join(out, "n"), "utf8"), await value("'x' in globals()")]).toEqual(["43", false]);
+  expect([readFileSync(join(out, "n"), "utf8"), await value(either("'x' in globals()", "'x' in globalThis"))]).toEqual([
+    "43",
+    false,
+  ]);
 });
 
 test("a policy narrows one call to a subfolder, fewer variables and no functions", async () => {
   const { executor, value } = setUp(oneShotExecutor);
-  const code =
-    "import os\n[os.path.exists('/data/top.txt'), os.path.exists('/data/public/a.txt'), os.access('/out', os.W_OK), list(os.environ), 'answer' in dir(__builtins__) + dir()]";
+  const code = either(
+    "import os\n[os.path.exists('/data/top.txt'), os.path.exists('/data/public/a.txt'), os.access('/out', os.W_OK), list(os.environ), 'answer' in dir(__builtins__) + dir()]",
+    "[fs.existsSync('/data/top.txt'), fs.existsSync('/data/public/a.txt'), await fs.promises.access('/out', 2).then(() => true, () => false), Object.keys(process.env), 'answer' in globalThis]",
+  );
   expect(
     await value(code, { mounts: { "/data/public": "read-only", "/out": "read-only" }, env: ["B"], functions: [] }),
   ).toEqual([false, true, false, ["B"], false]);
   expect(await value(code, executor.grantedPolicy())).toEqual([true, true, true, ["A", "B"], true]);
-  expect((await executor.execute({ code: "while True: pass", policy: { limits: { timeoutMs: 50 } } })).status).toBe(
-    "timeout",
-  );
+  expect((await executor.execute({ code: SPIN, policy: { limits: { timeoutMs: 50 } } })).status).toBe("timeout");
 });
 
 test.each([
@@ -52,7 +61,7 @@ test.each([
   [{ network: true }, "network"],
 ])("the policy %j is refused before any code runs", async (policy, excess) => {
   const { out, value } = setUp(oneShotExecutor);
-  await expect(value("open('/out/ran', 'w')", policy)).rejects.toMatchObject({
+  await expect(value(either("open('/out/ran', 'w')", "fs.openSync('/out/ran', 'w')"), policy)).rejects.toMatchObject({
     kind: "config",
     message: `the policy asks for more than was granted: ${excess}`,
   });
@@ -72,23 +81,26 @@ test("a REPL executor keeps its variables and its policy until a restart", async
   await expect(value("x")).rejects.toThrow("call restart()");
   expect(await value("x + 1", { functions: [], env: ["B", "A"] })).toBe(2);
   await executor.restart();
-  expect(await value("y = answer()\n'x' in globals()")).toBe(false);
+  expect(await value(either("y = answer()\n'x' in globals()", "y = await answer()\n'x' in globalThis"))).toBe(false);
   await executor.start();
   expect(await value("y", executor.grantedPolicy())).toBe(42);
   await executor.stop();
-  expect(await value("'y' in globals()")).toBe(false);
+  expect(await value(either("'y' in globals()", "'y' in globalThis"))).toBe(false);
 });
 
 test("the prompt snippet names the grants and shows no value or host path", () => {
   const { executor, out } = setUp(replExecutor);
   expect(executor.promptSnippet()).toMatch(
-    /persist.*\/data \(read-only\), \/out \(read-write\).*A, B.*def answer\(\)/s,
+    /persist.*\/data \(read-only\), \/out \(read-write\).*A, B.*(def|function) answer\(/s,
   );
   expect(executor.promptSnippet()).not.toMatch(new RegExp(`first value|${out}`));
 });
 
-test.each(["print", "class", "two words"])("the host function name %j is refused at construction", (name) => {
-  expect(() => oneShotExecutor({ functions: [functionTool({ name, execute: () => 1 })] })).toThrow(
-    new RegExp(`"${name}" is .*, so it cannot name a host function`),
-  );
-});
+test.each([either("print", "console"), "class", "two words"])(
+  "the host function name %j is refused at construction",
+  (name) => {
+    expect(() => oneShotExecutor({ ...ON_ENGINE, functions: [functionTool({ name, execute: () => 1 })] })).toThrow(
+      new RegExp(`"${name}" is .*, so it cannot name a host function`),
+    );
+  },
+);

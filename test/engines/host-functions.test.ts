@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { expect, test } from "vitest";
 import type { Tool } from "../../runtime/core/tool.js";
-import { sandboxWith } from "./harness.js";
+import { either, sandboxWith } from "./harness.js";
 
 const echo: Tool = {
   name: "echo",
@@ -35,24 +35,55 @@ const python = sandboxWith({
 });
 
 test("arguments bind by position and keyword, with defaults", async () => {
-  expect(await python.value("echo('Oslo', from_=None)")).toEqual({ city: "Oslo", units: "metric", from: null });
-  expect(await python.value("echo('Oslo', from_=None)['from'] is None")).toBe(true);
-  expect(await python.value("echo(units='x', city='é' * 99_999)['city'] == 'é' * 99_999")).toBe(true);
+  expect(await python.value(either("echo('Oslo', from_=None)", "echo({ city: 'Oslo', from: null })"))).toEqual({
+    city: "Oslo",
+    units: "metric",
+    from: null,
+  });
+  expect(
+    await python.value(
+      either("echo('Oslo', from_=None)['from'] is None", "(await echo({ city: 'Oslo', from: null })).from === null"),
+    ),
+  ).toBe(true);
+  expect(
+    await python.value(
+      either(
+        "echo(units='x', city='é' * 99_999)['city'] == 'é' * 99_999",
+        "(await echo({ units: 'x', city: 'é'.repeat(99_999) })).city == 'é'.repeat(99_999)",
+      ),
+    ),
+  ).toBe(true);
 });
 
-test.each(["echo()", "echo(1)", "echo('a', city='b')", "echo('a', 'b', 1, 2)", "echo('a', x=1)", "echo(object())"])(
-  "%s is a TypeError",
-  async (call) => {
-    expect(await python.failure(call)).toMatch(/^TypeError: .*echo/);
-  },
-);
+test.each(
+  either(
+    ["echo()", "echo(1)", "echo('a', city='b')", "echo('a', 'b', 1, 2)", "echo('a', x=1)", "echo(object())"],
+    [
+      "echo()",
+      "echo('a')",
+      "echo({ city: 1 })",
+      "echo({ city: 'a' }, 1)",
+      "echo({ city: 'a', x: 1 })",
+      "echo({ city: 'a', from() {} })",
+    ],
+  ),
+)("%s is a TypeError", async (call) => {
+  expect(await python.failure(call)).toMatch(/^TypeError: .*echo/);
+});
 
 test("a handler receives the tool's context", async () => {
   expect(await python.value("user()", { userId: "ada" })).toBe("ada");
 });
 
 test("a handler's error or timeout can be caught", async () => {
-  expect(await python.value("try: broken()\nexcept HostFunctionError as e: r = str(e)\nr")).toBe("no luck");
+  expect(
+    await python.value(
+      either(
+        "try: broken()\nexcept HostFunctionError as e: r = str(e)\nr",
+        "try { await broken() } catch (e) { e instanceof HostFunctionError && e.message }",
+      ),
+    ),
+  ).toBe("no luck");
   expect(await python.failure("stuck()")).toBe(
     "HostFunctionError: stuck timed out after 50 ms; the call may have taken effect",
   );

@@ -4,14 +4,20 @@ import { dirname, join } from "node:path";
 import { afterAll, expect } from "vitest";
 import type { ToolContext } from "../../runtime/core/context.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
-import { type PythonResult, type PythonTool, type PythonToolOptions, pythonTool } from "../../runtime/sandbox/tool.js";
+import {
+  javascriptTool,
+  type PythonResult,
+  type PythonTool,
+  type PythonToolOptions,
+  pythonTool,
+} from "../../runtime/sandbox/tool.js";
 
 export interface TestSandbox {
   readonly tool: PythonTool;
   run(code: string, args?: JsonObject, ctx?: Partial<ToolContext>): Promise<PythonResult>;
   /** The output of code that must succeed. */
   value(code: string, ctx?: Partial<ToolContext>): Promise<Json>;
-  /** The last line of stderr, from code that must fail. */
+  /** The last line of stderr that is no JavaScript frame, from code that must fail. */
   failure(code: string, ctx?: Partial<ToolContext>): Promise<string>;
 }
 
@@ -37,7 +43,7 @@ export function contextWith(overrides: Partial<ToolContext> = {}): ToolContext {
 }
 
 export function sandboxWith(options: Partial<PythonToolOptions> = {}): TestSandbox {
-  const tool = pythonTool({ name: "python", ...options });
+  const tool = (options.engine === "quickjs" ? javascriptTool : pythonTool)({ name: "python", ...options });
   cleanups.push(() => tool.close());
   const run: TestSandbox["run"] = (code, args, ctx) => tool.execute({ code, ...args }, contextWith(ctx));
   return {
@@ -51,7 +57,12 @@ export function sandboxWith(options: Partial<PythonToolOptions> = {}): TestSandb
     async failure(code, ctx) {
       const { status, stderr } = await run(code, {}, ctx);
       expect(status, code).toBe("failed");
-      return stderr.trimEnd().split("\n").at(-1) ?? "";
+      return (
+        stderr
+          .trimEnd()
+          .split("\n")
+          .findLast((line) => !line.startsWith("    at ")) ?? ""
+      );
     },
   };
 }

@@ -1,9 +1,10 @@
-import { bytesOf, functionResponsesOf, type PythonToolOptions, pythonTool, type Store } from "adk-gen";
+import { bytesOf, functionResponsesOf, javascriptTool, type PythonToolOptions, pythonTool, type Store } from "adk-gen";
 import { runnerOf, SESSION, scripted } from "./agents.js";
 
 /** An agent that makes each turn's Python calls at once, and then says "Done." */
 export function analyst(turns: (string | string[])[], options: Partial<PythonToolOptions> = {}, store?: Store) {
-  const python = pythonTool({ name: "python", artifacts: "read-write", ...options });
+  const create = options.engine === "quickjs" ? javascriptTool : pythonTool;
+  const python = create({ name: "python", artifacts: "read-write", ...options });
   const replies = turns.flatMap((codes) => [
     { calls: [codes].flat().map((code) => ({ call: "python", args: { code } })) },
     { text: "Done." },

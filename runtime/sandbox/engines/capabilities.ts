@@ -44,7 +44,7 @@ export const CAPABILITIES = {
   quickjs: {
     language: "javascript",
     runs: "modern JavaScript, and TypeScript with its types stripped",
-    lacks: "network, subprocess or Node global",
+    lacks: "network, subprocess, require, Buffer, URL or Intl",
     maxMemoryBytes: 4032 * 2 ** 20,
     withholdsClock: true,
     locks: "nothing",

@@ -4,7 +4,7 @@ import type { EngineName } from "./capabilities.js";
 
 const MODULES: Readonly<Record<EngineName, () => Promise<{ createEngine(grants: CheckedGrants): Engine }>>> = {
   pyodide: () => import("./pyodide/engine.js"),
-  quickjs: () => Promise.reject(new Error("the quickjs engine is not built")),
+  quickjs: () => import("./quickjs/engine.js"),
   native: () => import("./native/engine.js"),
 };
 

@@ -33,6 +33,7 @@ export interface ImageCodec<Own extends Image = Image> {
 const REASONS = {
   evicted: "the sandbox holds only its most recently used sessions",
   pyodide: "the version of Pyodide changed",
+  quickjs: "the version of QuickJS changed",
   protocol: "they were saved by an incompatible version of the sandbox",
   grants: "the sandbox's grants changed",
   base: "the build of the sandbox that they were saved on is missing or damaged",
