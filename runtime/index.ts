@@ -93,7 +93,7 @@ export type {
   StoredSession,
   UserKey,
 } from "./core/store.js";
-export type { SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
+export type { Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export { type ProviderOptions, providerModel } from "./models/provider-model.js";
 export type { ModelDeclaration, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";

@@ -17,7 +17,7 @@ const ENTRIES = [
       Runner AdkError createAgent
       modelAgent sequenceAgent parallelAgent loopAgent customAgent
       functionTool toolset mcpToolset exitLoop loadArtifacts searchMemory
-      pythonTool oneShotExecutor replExecutor
+      pythonTool javascriptTool oneShotExecutor replExecutor
       providerModel scriptedModel
       InMemoryStore sqliteStore postgresStore
       content textPart inlineData fileData
@@ -36,7 +36,8 @@ const ENTRIES = [
       SessionKey SessionSummary Sessions State StateKeyDeclaration StateSchema Steering Store StoredImage
       StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
       WorkflowOptions
-      AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline`),
+      AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline
+      CodeCall InnerCallRecord InnerOutcome JavaScriptToolOptions Language`),
   },
   {
     name: "adk-gen/server",

@@ -7,7 +7,7 @@ import type {
   SandboxDeclaration,
 } from "../../runtime/app/declaration.js";
 import { DEFAULT_ENGINE, type EngineName } from "../../runtime/sandbox/engines/capabilities.js";
-import { completeLimits } from "../../runtime/sandbox/limits.js";
+import { AGENT_MS, completeLimits } from "../../runtime/sandbox/limits.js";
 import { ARTIFACTS } from "../../runtime/sandbox/mount-paths.js";
 import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../runtime/values/units.js";
 import { headerFor } from "../header.js";
@@ -52,9 +52,6 @@ interface Grant {
 }
 
 const EDGE_VERBS: Readonly<Record<EdgeKind, Verb>> = { step: "start", tool: "consult", transfer: "transfer to" };
-
-/** The time that the default deadline allows for one call of an agent. */
-const AGENT_MS = 5 * 60_000;
 
 const ENGINES: Readonly<Record<EngineName, string>> = {
   pyodide: "Python",

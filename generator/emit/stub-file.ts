@@ -1,10 +1,9 @@
-import type { Agent } from "../../runtime/core/agent.js";
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
 import type { Language } from "../../runtime/core/tool.js";
 import type { HostDeclaration } from "../../runtime/sandbox/functions/host-declaration.js";
 import { LANGUAGES } from "../../runtime/sandbox/languages.js";
 import { distinctIdentifiers } from "../../runtime/sandbox/stubs/distinct-names.js";
-import { agentTool } from "../../runtime/tools/agent-declaration.js";
+import { AGENT_PARAMETERS } from "../../runtime/tools/agent-declaration.js";
 import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
 import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
@@ -55,8 +54,8 @@ function declarationOf(name: string, spec: Spec, schemas: JsonSchemas): HostDecl
   }
   const builtIn = BUILT_IN_TOOLS.get(name);
   if (builtIn) return builtIn;
-  const agent = { name, description: spec.agents.get(name)?.description ?? "" } as Agent;
-  return { ...agentTool(agent), response: whole(answerOf(name, spec, schemas)) };
+  const description = spec.agents.get(name)?.description ?? "";
+  return { name, description, parameters: AGENT_PARAMETERS, response: whole(answerOf(name, spec, schemas)) };
 }
 
 /** What a call of an agent gives: the latest output of its run, or else its last text. */

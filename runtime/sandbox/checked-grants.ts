@@ -8,7 +8,7 @@ import { type FunctionFacts, STEERING_TOOLS } from "./function-problems.js";
 import { grantProblems } from "./grant-problems.js";
 import type { Grants, LockedPackage, MountAccess, SandboxLimits } from "./grants.js";
 import { protectedHostPaths, realPathOf } from "./host-protection.js";
-import { completeLimits } from "./limits.js";
+import { AGENT_MS, completeLimits } from "./limits.js";
 import { hostFolderProblem } from "./mount-paths.js";
 
 export interface CheckedMount {
@@ -30,8 +30,6 @@ export interface CheckedGrants {
   readonly packages: readonly LockedPackage[];
   readonly limits: SandboxLimits;
 }
-
-const AGENT_MS = 5 * 60_000;
 
 /** What the spec's schema demands of a spec, for callers whom no compiler has checked. */
 const SHAPE: JsonSchema = {
@@ -113,7 +111,6 @@ export function completeGrants(grants: Grants): CheckedGrants {
   };
 }
 
-/** An agent has no timeout of its own, so the default deadline counts it as a slow function. */
 function timesOf(source: ToolSource): readonly { readonly timeoutMs?: number | undefined }[] {
   if (isToolset(source)) return [...(source.members ?? []), ...(source.agents ?? []).flatMap(timesOf)];
   return [isAgent(source) ? { timeoutMs: AGENT_MS } : source];

@@ -5,6 +5,9 @@ import type { SandboxLimits } from "./grants.js";
 /** The most that the arguments of one host function's call may take, as JSON. */
 export const MAX_ARGUMENT_BYTES: number = 16 * 2 ** 20;
 
+/** An agent has no timeout of its own, so the default deadline counts it as a function that takes this long. */
+export const AGENT_MS: number = 5 * 60_000;
+
 const DAY_MS = 24 * 3_600_000;
 /** The default deadline has room for this many calls of the slowest host function, each taking all of its time. */
 const SLOW_CALLS = 3;

@@ -83,7 +83,8 @@ export class SessionLog {
     const records = this.#innerCalls.get(id);
     if (!records) return said;
     const { message, failure } = usual === DENIED ? DENIED_IN_CODE : said;
-    return { message: `${message}. ${accountOf(records.values())}`, failure };
+    const doubt = failure === "lost" ? "\nIt may have made more in its last moments." : "";
+    return { message: `${message}. ${accountOf(records.values())}${doubt}`, failure };
   }
 
   #noteInner(record: InnerCallRecord): void {

@@ -7,7 +7,7 @@ export interface AgentTool extends ToolDeclaration {
   readonly agent: Agent;
 }
 
-const PARAMETERS: JsonSchema = {
+export const AGENT_PARAMETERS: JsonSchema = {
   type: "object",
   properties: { request: { type: "string", description: "All that the agent needs to know: it sees nothing else." } },
   required: ["request"],
@@ -15,5 +15,5 @@ const PARAMETERS: JsonSchema = {
 };
 
 export function agentTool(agent: Agent): AgentTool {
-  return { name: agent.name, description: agent.description, parameters: PARAMETERS, agent };
+  return { name: agent.name, description: agent.description, parameters: AGENT_PARAMETERS, agent };
 }

@@ -25,11 +25,11 @@ test("an MCP server is a namespace, whose stubs the model is shown", async () =>
 });
 
 test("tools whose names clash or are no identifiers can all be called, under the names of a model's calls", async () => {
-  const shop = desk({ functions: [server("one", [ODD, "a-b", "a_b", "import"]), server("list", [ODD, "a_b"])] });
-  await shop.code("[f()['name'] for f in (one.a_b, one.a_b_, one.import_, list_.a_b)]");
+  const shop = desk({ functions: [server("one", [ODD, "a-b", "a_b", "import"]), server("two", [ODD, "a_b"])] });
+  await shop.code("[f()['name'] for f in (one.a_b, one.a_b_, one.import_, two.a_b)]");
   expect((await shop.last()).output).toEqual(["a_b", "a-b", "import", "a_b"]);
   const ended = (await shop.records()).filter(({ status }) => status === "ended");
-  expect(ended.map(({ name }) => name)).toEqual(["one_a_b", "a-b", "import", "list_a_b"]);
+  expect(ended.map(({ name }) => name)).toEqual(["one_a_b", "a-b", "import", "two_a_b"]);
 });
 
 test("an MCP tool that needs approval pauses the code", async () => {

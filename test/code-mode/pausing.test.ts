@@ -151,6 +151,37 @@ test("overlapping calls wait together, and each may be answered alone", async ()
   await expect(shop.answer(pending[2])).rejects.toThrow("already approved");
 });
 
+describe("JavaScript", () => {
+  test("waits for overlapping calls together, awaited or not, and keeps its REPL", async () => {
+    const shop = desk({ language: "javascript", mode: "repl", store: await durableStore() });
+    const turn = await shop.code(
+      "const done = [];\n[100, 1, 200].forEach(async (amount) => done.push(await refund({ amount })))",
+    );
+    expect(turn.pending.map(({ args }) => args.amount)).toEqual([100, 200]);
+    await shop.answerAll(turn);
+    await shop.code("done");
+    expect((await shop.last()).output).toEqual([1, 100, 200]);
+  });
+
+  test("has timers that stand still while it waits", async () => {
+    const shop = desk({ language: "javascript" });
+    const turn = await shop.code(
+      'Promise.race([refund({ amount: 100 }), new Promise((end) => setTimeout(end, 400, "late"))])',
+    );
+    await setTimeout(500);
+    await shop.answerAll(turn);
+    expect((await shop.last()).output).toBe(100);
+  });
+
+  test("that fails lets its running calls end, and asks nobody about those that wait", async () => {
+    const ended = [];
+    const slow = tool("slow", async () => ended.push(await setTimeout(50, "slow")));
+    const shop = desk({ language: "javascript", functions: [slow] });
+    const turn = await shop.code("await Promise.all([refund({ amount: 100 }), slow(), refund({})])");
+    expect([turn.status, (await shop.last()).status, ended, shop.paid]).toEqual(["done", "failed", ["slow"], []]);
+  });
+});
+
 test("an approved call is in the log before it runs", async () => {
   const logged = [];
   const peek = tool("peek", async () => logged.push(...(await shop.records())), { approval: "always" });

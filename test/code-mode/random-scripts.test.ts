@@ -32,7 +32,32 @@ def keep(value): told.append(value); tell(value=value)`,
   ],
 };
 
-test.each([["python", PYTHON]])(
+const JAVASCRIPT = {
+  start: `const fs = await import("node:fs/promises"), seen = [], told = [];
+const keep = (value) => { told.push(value); return tell({ value }); };
+await fs.appendFile("/out/log", ""); await fs.writeFile("t", "");`,
+  end: '({ seen, told, tmp: await fs.readFile("t", "utf8") })',
+  steps: [
+    (n) => `seen.push(await step({ n: ${n} }));`,
+    (n) => `for (let n = 0; n < ${n % 3}; n++) seen.push(await step({ n }));`,
+    (n) =>
+      `for await (const x of (async function* () { yield step({ n: ${n} }); yield step({ n: 2 }); })()) seen.push(x);`,
+    (n) => `seen.push(await Promise.all([${n}, 5, 6].map(async (n) => step({ n: await step({ n }) }))));`,
+    (n) =>
+      `try { await step({ n: -1 - ${n} }); } catch (e) { seen.push(e.message); } finally { seen.push(await step({ n: 0 })); }`,
+    (n) => `seen.push(await Promise.all([step({ n: ${n} }), new Promise((end) => setTimeout(end, 3, "late"))]));`,
+    (n) => `await fs.appendFile("t", String(await step({ n: ${n} })));`,
+    (n) => `console.log(${n}, seen.length);`,
+    (n) => `await fs.appendFile("/out/log", "${n}");`,
+    () => 'seen.push(await fs.readFile("/out/log", "utf8"));',
+    () => "await keep([Math.random(), Date.now(), performance.now(), crypto.randomUUID()]);",
+  ],
+};
+
+test.each([
+  ["python", PYTHON],
+  ["javascript", JAVASCRIPT],
+])(
   "random %s scripts that pause at random calls do what they do when they run straight through",
   async (language, { start, steps, end }) => {
     async function run(codes, mode, pausesAt) {

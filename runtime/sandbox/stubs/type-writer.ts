@@ -13,6 +13,8 @@ export class TypeWriter implements StubScope {
   readonly #language: StubLanguage;
   readonly #taken: Set<string>;
   /** Keyed by a definition's whole meaning, since two tools may give one name to different types. */
+  /** Each reference with all that it reaches, as text, by the definitions that it is read in. */
+  readonly #meanings = new WeakMap<object, Map<string, string>>();
   readonly #named = new Map<string, string>();
   #jsonName: string | undefined;
 
@@ -73,7 +75,9 @@ export class TypeWriter implements StubScope {
 
   #reference($ref: string, root: JsonSchema): string {
     const { $defs = {} } = root;
-    const meaning = JSON.stringify(withDefinitions({ $ref }, $defs));
+    const meanings = this.#meanings.get($defs) ?? new Map<string, string>();
+    const meaning = meanings.get($ref) ?? JSON.stringify(withDefinitions({ $ref }, $defs));
+    this.#meanings.set($defs, meanings.set($ref, meaning));
     const known = this.#named.get(meaning);
     if (known !== undefined) return known;
     const name = this.claim(refName($ref));
