@@ -36,7 +36,8 @@ export async function besideContents(
   if (native) data.notes.add(native.note);
   const list: MountList = { packageName, copied, written };
   const contents: Contents = new Map([
-    ...ownFiles({ sandbox: true }),
+    // The other bundler's code may make any sandbox.
+    ...ownFiles(["python", "javascript"]),
     ...packageContents(ownPackages()).contents,
     ...(await wheelContents(apps, dir)),
     ...(native?.contents ?? []),

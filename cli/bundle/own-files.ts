@@ -1,4 +1,5 @@
 import { buildSync } from "esbuild";
+import type { Language } from "../../runtime/core/tool.js";
 import { STAMP_FILE } from "../../runtime/machine/own-build.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { SQLITE_DRIVER } from "../../runtime/stores/sql/sqlite/driver.js";
@@ -6,9 +7,17 @@ import { CommandError } from "../exit.js";
 import type { Contents } from "./contents.js";
 import { filesOf, findPackage } from "./npm-packages.js";
 
-/** The files of this package that bundled code finds by their paths. */
-export function ownFiles({ sandbox }: { sandbox: boolean }): Contents {
-  const files = ["LICENSE", "NOTICE", ...(sandbox ? filesOf(packageFile("."), "dist/sandbox/") : [STAMP_FILE])];
+const SANDBOX_FOLDER = "dist/sandbox/";
+const JAVASCRIPT_FOLDER = `${SANDBOX_FOLDER}quickjs/`;
+/** A sandbox of either language looks for this when it is made. */
+const BUILD_FILE = `${SANDBOX_FOLDER}build.json`;
+
+/** The files of this package that bundled code finds by their paths, when it has sandboxes of these languages. */
+export function ownFiles(languages: readonly Language[]): Contents {
+  const sandbox = filesOf(packageFile("."), SANDBOX_FOLDER).filter((file) =>
+    languages.includes(file.startsWith(JAVASCRIPT_FOLDER) ? "javascript" : "python"),
+  );
+  const files = ["LICENSE", "NOTICE", STAMP_FILE, ...(languages.length > 0 ? [BUILD_FILE] : []), ...sandbox];
   return new Map(files.map((file) => [file, { kind: "copy", from: packageFile(file) }]));
 }
 

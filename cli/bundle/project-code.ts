@@ -12,7 +12,7 @@ import { withFilesBeside } from "./own-location.js";
 import { privateReason } from "./private-files.js";
 import type { ProjectData } from "./project-data.js";
 
-const CONSTRUCTORS = /\b(pythonTool|oneShotExecutor|replExecutor|providerModel|mcpToolset)\b/g;
+const CONSTRUCTORS = /\b(pythonTool|javascriptTool|oneShotExecutor|replExecutor|providerModel|mcpToolset)\b/g;
 
 /**
  * How esbuild treats the project's code. That code is compiled into the bundle, while the packages that it imports are

@@ -3,14 +3,30 @@ import { fetchWheel } from "../../packaging/install/wheel-cache.js";
 import { isWheel } from "../../packaging/locked-wheel.js";
 import type { AppDeclaration, SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { carriedCopy } from "../../runtime/app/sandbox-grants.js";
+import type { Language } from "../../runtime/core/tool.js";
 import { wheelCopy } from "../../runtime/machine/carried-files.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
+import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
 import type { Mount } from "../../runtime/sandbox/grants.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
 import type { Contents } from "./contents.js";
 import type { ProjectData } from "./project-data.js";
+
+/** An executor's engine is an option, which may be known only when it runs. */
+const CONSTRUCTED: Readonly<Record<string, readonly Language[]>> = {
+  pythonTool: ["python"],
+  javascriptTool: ["javascript"],
+  oneShotExecutor: ["python", "javascript"],
+  replExecutor: ["python", "javascript"],
+};
+
+/** The languages of the apps' sandboxes, and of those that code which names these constructors can make. */
+export function sandboxLanguages(apps: readonly AppDeclaration[], constructors: Iterable<string>): Language[] {
+  const declared = sandboxesOf(apps).map(({ engine = DEFAULT_ENGINE }) => CAPABILITIES[engine].language);
+  return [...declared, ...[...constructors].flatMap((name) => CONSTRUCTED[name] ?? [])];
+}
 
 /** The real paths of the folders that these apps' sandboxes write to. */
 export function writtenFolders(apps: readonly AppDeclaration[], projectDir: string): string[] {

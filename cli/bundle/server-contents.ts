@@ -18,11 +18,16 @@ import { packageContents } from "./npm-packages.js";
 import { ownFiles, ownPackages, scriptValidators } from "./own-files.js";
 import { ProjectCode } from "./project-code.js";
 import { ProjectData } from "./project-data.js";
-import { projectMounts, sandboxesOf, wheelContents, withCarriedWheels, writtenFolders } from "./sandboxes.js";
+import {
+  projectMounts,
+  sandboxesOf,
+  sandboxLanguages,
+  wheelContents,
+  withCarriedWheels,
+  writtenFolders,
+} from "./sandboxes.js";
 import { onlySdks, sdksOf, sdksOfCode } from "./sdks.js";
 import { LIST_FILE } from "./write-folder.js";
-
-const SANDBOX_CONSTRUCTORS = ["pythonTool", "oneShotExecutor", "replExecutor"];
 
 /** All that a folder needs to serve these specs, and what the user should know of it. */
 export async function serverContents(
@@ -48,15 +53,13 @@ export async function serverContents(
   const more = sdksOfCode(project.constructors);
   if (more.length > 0) code = await compile([...sdks, ...more]);
 
-  const sandbox =
-    apps.some(({ sandboxes = {} }) => Object.keys(sandboxes).length > 0) ||
-    SANDBOX_CONSTRUCTORS.some((name) => project.constructors.has(name));
+  const languages = sandboxLanguages(apps, project.constructors);
   const packages = packageContents(programs.packages);
   const native = packages.native.length > 0 ? { packages: packages.native, platform: currentPlatform() } : undefined;
   if (native) data.notes.add(`the bundle runs only on ${native.platform}, as it holds ${native.packages.join(", ")}`);
   const own: Contents = new Map([
     ...textFiles({ apps, native }, cpython?.target),
-    ...within(CARRIED_FOLDER, new Map([...ownFiles({ sandbox }), ...scriptValidators(), ...wheels])),
+    ...within(CARRIED_FOLDER, new Map([...ownFiles(languages), ...scriptValidators(), ...wheels])),
     ...code,
   ]);
   const clash = [...data.contents.keys()].find((path) => own.has(path) || [CARRIED_FOLDER, LIST_FILE].includes(path));

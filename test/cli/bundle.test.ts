@@ -73,6 +73,15 @@ describe("the bundle's server", () => {
 });
 
 describe("a sandbox in a bundle", () => {
+  test.each([
+    ["quickjs", "quickjs.wasm"],
+    ["pyodide", "python.wasm"],
+  ])("on %s runs, and brings no other language", async (engine, file) => {
+    const deploy = bundled(projectWith({ sandboxes: { box: { engine } } }).build());
+    expect(JSON.parse(await call(deploy, "box", { code: "6 * 7" })).output).toBe(42);
+    expect(pathsIn(deploy).flatMap((path) => /\w+\.wasm$/.exec(path) ?? [])).toEqual([file]);
+  });
+
   test("has its locked and local wheels offline, and an empty folder to write to", async () => {
     const local = wheel("local 2.0");
     const index = await serveIndex([wheel("tiny 1.0")]);
@@ -204,6 +213,14 @@ describe("handlers in a bundle", () => {
           (await oneShotExecutor().execute({ code: "6 * 7" })).output,
       };`);
     expect(await call(bundled(project), "probe")).toContain("Hello42");
+  });
+
+  test("get JavaScript when they make a tool for it", async () => {
+    const project = projectWithHandler(`
+      import { javascriptTool } from "adk-gen";
+      const js = javascriptTool({ name: "js" });
+      export default { probe: async (_, ctx) => "got" + (await js.execute({ code: "6 * 7" }, ctx)).output };`);
+    expect(await call(bundled(project), "probe")).toContain("got42");
   });
 
   test.each([
