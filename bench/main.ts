@@ -11,6 +11,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   "python-data": () => import("./suites/python-data.js"),
   "python-peers": () => import("./suites/python-peers.js"),
   native: () => import("./suites/native.js"),
+  "code-mode": () => import("./suites/code-mode.js"),
   testing: () => import("./suites/testing.js"),
   server: () => import("./suites/server.js"),
   scale: () => import("./suites/scale.js"),
