@@ -91,7 +91,10 @@ test("a REPL executor keeps its variables and its policy until a restart", async
 test("the prompt snippet names the grants and shows no value or host path", () => {
   const { executor, out } = setUp(replExecutor);
   expect(executor.promptSnippet()).toMatch(
-    /persist.*\/data \(read-only\), \/out \(read-write\).*A, B.*(def|function) answer\(/s,
+    either(
+      /persist.*\/data \(read-only\), \/out \(read-write\).*A, B.*def answer\(\)/s,
+      /persist.*\/data \(read-only\), \/out \(read-write\).*A, B.*function answer\(/s,
+    ),
   );
   expect(executor.promptSnippet()).not.toMatch(new RegExp(`first value|${out}`));
 });

@@ -32,10 +32,11 @@ export function replicaOn(store: Store, grants = {}) {
 }
 
 const ONE_TURN = `
-import { functionTool, modelAgent, pythonTool, Runner, scriptedModel, sqliteStore } from "adk-gen";
+import { functionTool, javascriptTool, modelAgent, pythonTool, Runner, scriptedModel, sqliteStore } from "adk-gen";
 const [database, codes, grants] = JSON.parse(process.argv[1]);
 const die = functionTool({ name: "die", parameters: { type: "object" }, execute: () => process.kill(process.pid, "SIGKILL") });
-const tools = [pythonTool({ name: "python", mode: "repl", functions: [die], ...grants })];
+const create = grants.engine === "quickjs" ? javascriptTool : pythonTool;
+const tools = [create({ name: "python", mode: "repl", functions: [die], ...grants })];
 const model = scriptedModel({ agent: [...codes.map((code) => ({ call: "python", args: { code } })), { echo: true }] });
 const store = await sqliteStore(database);
 const runner = new Runner({ appName: "app", agent: modelAgent({ name: "agent", model, instruction: "", tools }), store });

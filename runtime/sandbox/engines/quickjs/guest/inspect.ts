@@ -33,9 +33,11 @@ export function inspect(value: unknown, depth = DEFAULT_DEPTH, ancestors: readon
   }
   const fields = fieldsOf(value, inner);
   if (!(value instanceof Error)) return group(kind === "Object" ? "{" : `${kind} {`, fields, "}");
-  if (value.cause !== undefined) fields.push(`[cause]: ${inner(value.cause)}`);
-  const heading = [String(value), ...framesOf(value)].join("\n");
-  return fields.length > 0 ? group(`${heading} {`, fields, "}") : heading;
+  const own = fields.filter((field) => !/^(name|message|stack|cause):/.test(field));
+  const lines = [own.length > 0 ? group(`${value} {`, own, "}") : String(value), ...framesOf(value)];
+  if (value.cause !== undefined) lines.push(`[cause]: ${inner(value.cause)}`);
+  if (value instanceof AggregateError) lines.push(`[errors]: ${inner(value.errors)}`);
+  return lines.join("\n");
 }
 
 function tagOf(value: object): string {

@@ -45,7 +45,8 @@ class ScriptWriter {
     } else if (node.type === "ExportNamedDeclaration" || node.type === "ExportDefaultDeclaration") {
       const { declaration } = node;
       const isValue = node.type === "ExportDefaultDeclaration" && !(declaration as { id?: unknown }).id;
-      if (isValue) edits.replace(node.start, node.start + "export default".length, ";0,");
+      if (isValue)
+        edits.replace(node.start, this.#parsed.text.indexOf("default", node.start) + "default".length, ";0,");
       else edits.replace(node.start, declaration?.start ?? node.end, ";");
       if (declaration && isValue) this.#visit(declaration, false, false);
       else if (declaration) this.#topLevel(declaration);
@@ -59,7 +60,8 @@ class ScriptWriter {
 
   #visit(node: AnyNode, inList: boolean, isGlobal: boolean): void {
     // QuickJS notes no line for these, and would blame their errors on an earlier statement.
-    if (inList && (node.type === "ForOfStatement" || isDestructuring(node))) this.#edits.insert(node.start, "void 0;");
+    if (inList && (node.type === "ForOfStatement" || isDestructuring(node)))
+      this.#edits.insert(node.start, "undefined;");
     if (node.type === "ImportExpression") this.#edits.insert(node.start, `${SUPPORT}.`);
     if (isGlobal && node.type === "ReturnStatement") this.#returns.push(node);
     if (isGlobal && node.type === "VariableDeclaration" && node.kind === "var")
