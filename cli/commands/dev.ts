@@ -43,6 +43,7 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
         runners: () => workbench.runners,
         fallback: (request) => fetch(request),
         onError: showFailure,
+        showInnerCalls: true,
       });
       const listener = await listen(handler, { host: "127.0.0.1", port });
       notice("The playground is at");

@@ -3,6 +3,7 @@ import type { StateSchema } from "../core/state.js";
 import { getOwn } from "../values/json.js";
 import { withoutCauses } from "./causes.js";
 import { HttpError } from "./failure.js";
+import { withoutInnerCalls } from "./inner-calls.js";
 
 /** An end user, who reaches only their own sessions. */
 export interface Caller {
@@ -15,9 +16,11 @@ export interface Caller {
 export class Access {
   /** Absent for the operator. */
   readonly caller: Caller | undefined;
+  readonly #seesInnerCalls: boolean;
 
-  constructor(caller?: Caller) {
+  constructor(caller: Caller | undefined, seesInnerCalls = false) {
     this.caller = caller;
+    this.#seesInnerCalls = seesInnerCalls;
   }
 
   checkUser(userId: string): void {
@@ -41,8 +44,16 @@ export class Access {
     }
   }
 
-  /** Every event passes through this on its way to a client. */
-  shown(event: Event): Event {
-    return this.caller ? withoutCauses(event) : event;
+  /** Every event passes through this on its way to a client. `undefined` means that none of it is for this client. */
+  shown(event: Event): Event | undefined {
+    const shown = this.#seesInnerCalls ? event : withoutInnerCalls(event);
+    return shown && withoutPosition(this.caller ? withoutCauses(shown) : shown);
   }
+}
+
+/** Where a paused run stands is the runtime's own, and holds what its code has attached. */
+function withoutPosition(event: Event): Event {
+  if (!event.actions.resume) return event;
+  const { resume: _, ...actions } = event.actions;
+  return { ...event, actions };
 }

@@ -47,7 +47,8 @@ export class Admission {
         const { done, value } = await events.next();
         if (done) return value;
         if (caller) this.#reportThrown(value);
-        yield access.shown(value);
+        const shown = access.shown(value);
+        if (shown) yield shown;
       }
     } finally {
       await events.return(undefined).finally(freeSlot);

@@ -10,25 +10,26 @@ export interface Credentials {
   /** The operator's credential, sent as `Authorization: Bearer TOKEN`. It reaches everything. */
   readonly token?: string | undefined;
   readonly authenticate?: Authenticate | undefined;
+  /** Sends the operator the calls that code makes, with their arguments and results. An end user never gets them. */
+  readonly showInnerCalls?: boolean | undefined;
 }
-
-const OPERATOR = new Access();
 
 export function hasCredential({ token, authenticate }: Credentials): boolean {
   return token !== undefined || authenticate !== undefined;
 }
 
 /** Returns the function that says what a request may do, or refuses it with 401. */
-export function accessBy({ token, authenticate }: Credentials): (request: Request) => Promise<Access> {
+export function accessBy({ token, authenticate, showInnerCalls }: Credentials): (request: Request) => Promise<Access> {
   if (token !== undefined && !/^[!-~]+$/.test(token)) {
     throw new AdkError("config", "the token must be printable ASCII with no spaces, and not empty");
   }
   // Digests have one length, so the comparison tells nothing of the token's.
   const expected = token === undefined ? undefined : digest(token);
+  const operator = new Access(undefined, showInnerCalls);
   return async (request) => {
-    if (!expected && !authenticate) return OPERATOR;
+    if (!expected && !authenticate) return operator;
     const bearer = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-    if (expected && bearer !== undefined && timingSafeEqual(expected, digest(bearer))) return OPERATOR;
+    if (expected && bearer !== undefined && timingSafeEqual(expected, digest(bearer))) return operator;
     const caller = await authenticate?.(request);
     if (!caller) throw new HttpError(401, "the credential is missing or wrong", { "www-authenticate": "Bearer" });
     // The list of scopes is required, since a run that is given none holds every scope.

@@ -3,6 +3,7 @@ import { shortenText } from "./shorten.js";
 
 const ACCOUNT_BYTES = 16 * 2 ** 10;
 const VALUE_BYTES = 200;
+const OPENING = "The code had made these calls";
 
 /**
  * Tells a model what its code had done when it ended without a result. Its history holds no inner call, so it could
@@ -11,7 +12,13 @@ const VALUE_BYTES = 200;
 export function accountOf(records: Iterable<InnerCallRecord>): string {
   const lines = [...records].map((record) => `- ${record.name}(${brief(record.args)}) ${fateOf(record)}`);
   if (lines.length === 0) return "The code had called no function.";
-  return `The code had made these calls, ${lines.length} in all:\n${shortenText(lines.join("\n"), ACCOUNT_BYTES)}`;
+  return `${OPENING}, ${lines.length} in all:\n${shortenText(lines.join("\n"), ACCOUNT_BYTES)}`;
+}
+
+/** A message without the account that ends it, which quotes arguments, results and what was thrown. */
+export function withoutAccount(message: string): string {
+  const start = message.indexOf(OPENING);
+  return start < 0 ? message : message.slice(0, start).trimEnd();
 }
 
 function fateOf({ status, response, failure }: InnerCallRecord): string {

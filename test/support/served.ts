@@ -1,5 +1,5 @@
 import { request } from "node:http";
-import type { Agent } from "adk-gen";
+import type { Agent, Store } from "adk-gen";
 import { createHandler, type HandlerOptions, listen } from "adk-gen/server";
 import { onTestFinished } from "vitest";
 import { runnerOf } from "./agents.js";
@@ -48,8 +48,8 @@ export function clientOf(url: string, usual = {}) {
 }
 
 /** The agent as the app `app` on a loopback port, with the session `s` of the user `u`. */
-export async function served(agent: Agent, options: Partial<HandlerOptions> = {}) {
-  const runner = runnerOf(agent);
+export async function served(agent: Agent, options: Partial<HandlerOptions> = {}, store?: Store) {
+  const runner = runnerOf(agent, store);
   await runner.sessions.create({ userId: "u", sessionId: "s" });
   const errors: { error: unknown; id: string }[] = [];
   const handler = createHandler({ runners: [runner], onError: (error, id) => errors.push({ error, id }), ...options });

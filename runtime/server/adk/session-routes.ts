@@ -97,7 +97,8 @@ function sessionResponse(exchange: Exchange, runner: Runner, key: SessionKey, cr
     const { id, appName, userId, state, events } = session;
     const lastUpdateTime =
       events.at(-1)?.timestamp ?? createdAt ?? (await runner.store.listSessions(key, id))[0]?.lastUpdateTime;
-    const eventPieces = arrayPieces(events, (event) => wireEvent(exchange.access.shown(event)));
+    const shown = events.map((event) => exchange.access.shown(event)).filter((event) => event !== undefined);
+    const eventPieces = arrayPieces(shown, wireEvent);
     return jsonBody(objectPieces({ id, appName, userId, state: state.all(), lastUpdateTime }, "events", eventPieces));
   });
 }

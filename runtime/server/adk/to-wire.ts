@@ -59,13 +59,12 @@ export function wireFailure({ message }: Failure): object {
 
 /** ADK's `actions` and parts refuse unknown fields, and its own `compaction` has another meaning. */
 function customMetadataOf({ actions, content }: Event): object | undefined {
-  const { stateConflicts, failedCalls, compaction } = actions;
+  const { stateConflicts, failedCalls, compaction, innerCalls } = actions;
   let fileNotes: Record<string, string> | undefined;
   for (const { fileData } of content?.parts ?? [])
     if (fileData?.note !== undefined) fileNotes = { ...fileNotes, [fileData.fileUri]: fileData.note };
-  return (
-    (stateConflicts ?? failedCalls ?? compaction ?? fileNotes) && { stateConflicts, failedCalls, compaction, fileNotes }
-  );
+  const metadata = { stateConflicts, failedCalls, compaction, innerCalls, fileNotes };
+  return (stateConflicts ?? failedCalls ?? compaction ?? innerCalls ?? fileNotes) && metadata;
 }
 
 function contentOf({ content, actions }: Event, pending: readonly PendingCall[]): object | undefined {
