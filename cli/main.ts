@@ -13,7 +13,7 @@ const SPEC_FOLDER = ["--spec <folder>", "where the specs are", "spec"] as const;
 let exitCode: ExitCode = EXIT.done;
 
 const program = new Command("adk-gen")
-  .description("Declare AI agents in YAML, get typed TypeScript, and run the model's Python confined.")
+  .description("Declare AI agents in YAML, get typed TypeScript, and run the model's code confined.")
   .version(ownVersion())
   .showSuggestionAfterError()
   .exitOverride()
@@ -80,16 +80,17 @@ program
   });
 
 program
-  .command("python")
-  .description("open a Python prompt under a sandbox's grants")
+  .command("sandbox")
+  .alias("python")
+  .description("open a prompt in a sandbox's language, under its grants")
   .argument("<spec>", "the spec file")
   .argument("<sandbox>", "the sandbox's name")
   .option("--attach <file>", "put this file in /artifacts; may be repeated", repeated)
   .option("--save <folder>", "write the files that the code saves in /artifacts to this folder")
   .option("--json", "read one object of tool arguments from each line, and print one result for each")
   .option(...OUT)
-  .action(async (spec, sandbox, options) => {
-    exitCode = await (await import("./commands/python.js")).python(spec, sandbox, options);
+  .action(async (spec, name, options) => {
+    exitCode = await (await import("./commands/sandbox.js")).sandbox(spec, name, options);
   });
 
 withServingOptions(program.command("serve"))

@@ -75,7 +75,6 @@ export async function run(specFile: string, message: string | undefined, options
     runner = opened;
     if (options.record !== undefined) recording = new ScriptFile(options.record);
     if (options.session === undefined) notice(`session: ${sessionId}`);
-    const transcript = options.json ? undefined : new Transcript(spec.sandboxes.keys(), spec.agents.size > 1);
 
     const takeTurn: TakeTurn = async (input, signal) => {
       // In a chat, the files go with the first message.
@@ -83,6 +82,7 @@ export async function run(specFile: string, message: string | undefined, options
         ...input,
         message: input.message === undefined ? undefined : messageWith(input.message, unsent.splice(0)),
       };
+      const transcript = options.json ? undefined : new Transcript(spec, input.approvals);
       let pending: PendingCall[] = [];
       let invocationId: string | undefined;
       try {

@@ -25,7 +25,7 @@ export function notice(text: string): void {
 }
 
 export function noticeScript(file: string): void {
-  notice(`The script ${file} stands in for the model; tools and Python really run.`);
+  notice(`The script ${file} stands in for the model; tools and code really run.`);
 }
 
 export function counted(count: number, noun: string): string {

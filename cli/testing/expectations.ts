@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ArtifactExpectation, Expectation, SpecPath, TextExpectation } from "../../generator/ir.js";
+import type { ArtifactExpectation, Expectation, Spec, SpecPath, TextExpectation } from "../../generator/ir.js";
+import { toolsOf } from "../../generator/ir-queries.js";
 import type { FunctionCall, Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
 import type { ScriptedCall } from "../../runtime/models/scripted.js";
+import { shortenText } from "../../runtime/session/shorten.js";
 import type { RunResult } from "../../runtime/turn/run-turn.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { artifactBytes } from "../../runtime/values/media.js";
+import { isInner, type TurnCall } from "./turn-calls.js";
 
 export interface Failure {
   readonly at: SpecPath;
@@ -16,8 +19,8 @@ export interface Failure {
 /** What one turn did. */
 export interface Observed {
   readonly result: RunResult<unknown>;
-  /** The calls that the turn approved, and then those that its models asked for. */
-  readonly calls: readonly FunctionCall[];
+  /** The calls that the turn approved, and then those that its models asked for and their code made. */
+  readonly calls: readonly TurnCall[];
   /** The last version of each artifact that it saved, and that is still there. */
   readonly artifacts: ReadonlyMap<string, Part>;
   stateOf(key: string): unknown;
@@ -25,9 +28,12 @@ export interface Observed {
 
 /** An artifact may be large, and the start of it is enough to see what went wrong. */
 const SHOWN_ARTIFACT_CHARACTERS = 2000;
+/** Code may make thousands of calls, with arguments of any size. */
+const SHOWN_CALLS = 30;
+const SHOWN_CALL_BYTES = 2000;
 
 /** Every way in which a turn differs from its expectation, which stands at `at`. */
-export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPath): Generator<Failure> {
+export function* failuresOf(expect: Expectation, observed: Observed, spec: Spec, at: SpecPath): Generator<Failure> {
   const { result, calls, stateOf } = observed;
   if (expect.paused !== (result.status === "paused")) {
     const message = expect.paused ? "the turn did not pause" : "the turn paused; expect that with paused: true";
@@ -36,7 +42,7 @@ export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPat
   }
   if (expect.calls) yield* callFailures(expect.calls, calls, [...at, "calls"]);
   for (const [index, name] of (expect.notCalled ?? []).entries()) {
-    const made = calls.filter((call) => call.name === name);
+    const made = calls.filter((call) => call.name === name && !(isInner(call) && isModelsChoice(name, spec)));
     if (made.length > 0) yield mismatch([...at, "not_called", index], `${name} was called`, "no call", listOf(made));
   }
   if (expect.text) yield* textFailures(expect.text, result.text, [...at, "text"], "the text", shown(result.text));
@@ -47,6 +53,12 @@ export function* failuresOf(expect: Expectation, observed: Observed, at: SpecPat
     if (!isSame(value, stateOf(key)))
       yield mismatch([...at, "state", key], `the state key ${key} differs`, shown(value), shown(stateOf(key)));
   }
+}
+
+/** Whether a model may call this function itself, unasked. `not_called` then says that it must leave that to code. */
+function isModelsChoice(name: string, spec: Spec): boolean {
+  const isPlain = spec.functions.has(name) && !spec.functions.get(name)?.approval;
+  return isPlain && [...spec.agents.values()].some((agent) => toolsOf(agent, spec).includes(name));
 }
 
 /** `what` names the text in a message, and `actual` is how it is shown. */
@@ -116,7 +128,10 @@ function isSame(expected: Json, actual: unknown): boolean {
 }
 
 function listOf(calls: readonly Pick<FunctionCall, "name" | "args">[]): string {
-  return calls.map(({ name, args }) => `${name} ${shown(args)}`).join("\n") || "no call";
+  const lines = calls.slice(0, SHOWN_CALLS).map(({ name, args }) => `${name} ${shown(args)}`);
+  const cut = lines.map((line) => shortenText(line, SHOWN_CALL_BYTES).replaceAll("\n", " "));
+  if (calls.length > lines.length) cut.push(`and ${calls.length - lines.length} more`);
+  return cut.join("\n") || "no call";
 }
 
 function shown(value: unknown): string {

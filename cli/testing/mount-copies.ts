@@ -65,7 +65,7 @@ export class MountCopies {
   }
 }
 
-/** A link is made to lead to the copy of its target. One that leads elsewhere is left out, as Python never sees it. */
+/** A link is made to lead to the copy of its target. One that leads elsewhere is left out, as code never sees it. */
 function copyFolder(folder: string, copy: string, moved: (path: string) => string | undefined): void {
   mkdirSync(hostPath(copy));
   for (const [name, kind] of readFolder(folder)) {

@@ -12,6 +12,7 @@ import { compact } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";
 import { artifactsMadeIn } from "../files/made-artifacts.js";
 import { type AttachmentCopy, attachEntry } from "./attachment-copies.js";
+import { ExpectedCalls } from "./expected-calls.js";
 import { withListItem } from "./yaml-edit.js";
 
 /** Where each file of the user's messages will lie. */
@@ -110,7 +111,14 @@ function conversationOf(events: readonly Event[], copies: Copies): { state: Json
       turns.push({ input: { approve: soleAnswer(pause, event) }, events: [] });
   }
   if (turns.length === 0) throw inexpressible("it has no message yet");
-  return { state, turns: turns.map((turn, index) => ({ ...turn.input, expect: expectationOf(turn.events, index) })) };
+  const expected = new ExpectedCalls();
+  const written = turns.map((turn, index) => {
+    const pause = turn.input.approve ? turns[index - 1]?.events.at(-1) : undefined;
+    const approved = Object.values(pause?.actions.requestedToolConfirmations ?? {});
+    const calls = expected.next(turn.events.filter(isOrdered), approved).map(scriptedCall);
+    return { ...turn.input, expect: expectationOf(turn.events, index, calls) };
+  });
+  return { state, turns: written };
 }
 
 function messageOf({ content }: Event, copies: Copies): RecordedTurn["input"] {
@@ -134,31 +142,25 @@ function soleAnswer(pause: Event, { actions }: Event): boolean {
   return answer;
 }
 
+function isOrdered({ branch, isolationScope }: Event): boolean {
+  return branch === undefined && isolationScope === undefined;
+}
+
 /** What concurrent agents do comes in no fixed order, so only what does not depend on that order is expected. */
-function expectationOf(events: readonly Event[], index: number): object {
+function expectationOf(events: readonly Event[], index: number, calls: readonly ScriptedCall[]): object {
   const paused = events.at(-1)?.actions.requestedToolConfirmations !== undefined;
   const last = events.findLast(({ content, isolationScope }) => content && isolationScope === undefined);
   const runFailed = events.some(({ errorCode }) => errorCode !== undefined);
   if (runFailed || (!paused && !(last && (isAnswer(last) || last.actions.skipSummarization || last.actions.escalate))))
     throw inexpressible(`turn ${index + 1} did not finish`);
 
-  const isOrdered = ({ branch, isolationScope }: Event): boolean =>
-    branch === undefined && isolationScope === undefined;
   const answers = events.filter((event) => isAnswer(event) && event.isolationScope === undefined);
   const afterBranches = answers.slice(answers.findLastIndex((event) => !isOrdered(event)) + 1);
   const { text, output } = new LastAnswer(afterBranches, undefined).value;
-  const calls = events.filter(isOrdered).flatMap(({ content }) => functionCallsOf(content));
-  // A call that failed may name a tool that does not exist, which an expectation must not.
-  const failed = new Set(
-    events.flatMap(({ content }) =>
-      (content?.parts ?? []).flatMap(({ functionResponse: result }) => (result?.response.error ? [result.id] : [])),
-    ),
-  );
-  const made = calls.filter(({ id }) => !failed.has(id)).map(scriptedCall);
   const saved = [...artifactsMadeIn(events).keys()];
   const changes = events.flatMap(({ actions }) => Object.entries(actions.stateDelta));
   return compact<Record<string, unknown>>({
-    calls: made.length > 0 ? made : undefined,
+    calls: calls.length > 0 ? calls : undefined,
     text: output === undefined && text !== "" ? text : undefined,
     output,
     state: unlessEmpty(Object.fromEntries(changes.filter(([key]) => scopeOf(key) === "session"))),

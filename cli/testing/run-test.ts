@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { TestSpec } from "../../generator/ir.js";
 import { createAgent } from "../../runtime/app/assembly.js";
-import { type FunctionCall, functionCallsOf, type Part } from "../../runtime/core/content.js";
+import type { Part } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { Event, PendingCall } from "../../runtime/core/event.js";
 import type { Llm } from "../../runtime/core/llm.js";
@@ -12,6 +12,7 @@ import { messageWith, readAttachments } from "../files/attachments.js";
 import { artifactsMadeIn } from "../files/made-artifacts.js";
 import type { App } from "../load-app.js";
 import { counted } from "../terminal/text.js";
+import { CallWatch } from "./call-watch.js";
 import { type Failure, failuresOf, mismatch, type Observed } from "./expectations.js";
 import { MountCopies } from "./mount-copies.js";
 
@@ -27,6 +28,7 @@ const SESSION = { userId: "test", sessionId: "test" };
 export async function runTest(app: App, test: TestSpec, settings: TestSettings): Promise<readonly Failure[]> {
   const script = settings.live ? undefined : countedScript(test.script ?? {});
   const copies = new MountCopies(app.declaration, app.options.projectDir);
+  const watch = new CallWatch();
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();
   const timer = setTimeout(stop, settings.timeoutSeconds * 1000);
@@ -34,10 +36,10 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
   let runner: Runner<unknown, AnyState> | undefined;
   let { at } = test;
   try {
-    // The copies go into the declaration, since the `mounts` option is keyed by Python's path, which two sandboxes may
+    // The copies go into the declaration, since the `mounts` option is keyed by the code's path, which two sandboxes may
     // use for different folders.
-    const options = { ...app.options, model: script?.model, singleUser: true };
-    const agent = createAgent<unknown, AnyState>(copies.make(), options, app.moduleUrl);
+    const options = { ...app.options, handlers: watch.handlers(app), model: script?.model, singleUser: true };
+    const agent = createAgent<unknown, AnyState>(watch.hooked(copies.make()), options, app.moduleUrl);
     runner = new Runner({ appName: app.spec.name, agent });
     let pending: readonly PendingCall[] = [];
     for (const [index, { input, attach, expect, at: turnAt }] of test.turns.entries()) {
@@ -51,10 +53,11 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
           : { approvals: pending.map(({ id }) => ({ id, approved: input.approve })) };
       const state = index === 0 ? test.state : {};
       const approved = "approve" in input && input.approve ? pending : [];
-      const observed = await observe(runner, { ...SESSION, ...request, state, signal: stopping.signal }, approved);
-      const failures = [...failuresOf(expect, observed, [...at, "expect"])];
-      if (failures.length > 0) return failures;
+      const { events, ...observed } = await observe(runner, { ...SESSION, ...request, state, signal: stopping.signal });
       ({ pending } = observed.result);
+      const calls = watch.callsOf(events, approved, pending);
+      const failures = [...failuresOf(expect, { ...observed, calls }, app.spec, [...at, "expect"])];
+      if (failures.length > 0) return failures;
     }
     return script?.leftOver([...test.at, "script"]) ?? [];
   } catch (error) {
@@ -72,20 +75,18 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
 async function observe(
   runner: Runner<unknown, AnyState>,
   request: RunRequest,
-  approved: readonly FunctionCall[],
-): Promise<Observed> {
+): Promise<Omit<Observed, "calls"> & { readonly events: readonly Event[] }> {
   const events: Event[] = [];
   const run = runner.run({ ...request, stream: false });
   let step = await run.next();
   for (; !step.done; step = await run.next()) events.push(step.value);
-  const calls = [...approved, ...events.flatMap(({ content }) => functionCallsOf(content))];
   const artifacts = new Map<string, Part>();
   for (const [name, versions] of artifactsMadeIn(events)) {
     const artifact = await runner.store.artifacts.load({ appName: runner.appName, ...SESSION }, name, versions.at(-1));
     if (artifact) artifacts.set(name, artifact);
   }
   const session = await runner.sessions.get(SESSION);
-  return { result: step.value, calls, artifacts, stateOf: (key) => session?.state.get(key) };
+  return { result: step.value, events, artifacts, stateOf: (key) => session?.state.get(key) };
 }
 
 function countedScript(script: Script): { model: Llm; leftOver(at: TestSpec["at"]): Failure[] } {

@@ -1,8 +1,10 @@
 import { quote, suggestion } from "../../generator/diagnostics/suggest.js";
+import { languageOf } from "../../generator/ir-queries.js";
 import { Assembly } from "../../runtime/app/assembly.js";
 import { content } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
+import type { Language } from "../../runtime/core/tool.js";
 import { bareResult, type PythonResult } from "../../runtime/sandbox/result.js";
 import { saveAttachments } from "../../runtime/session/attachments.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
@@ -12,12 +14,12 @@ import { readAttachments } from "../files/attachments.js";
 import { callSaver } from "../files/save-calls.js";
 import { SaveFolder } from "../files/save-folder.js";
 import { loadApp } from "../load-app.js";
+import { readCode } from "../terminal/code-input.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
-import { readCode } from "../terminal/python-input.js";
 import { describeSaved } from "../terminal/saved-files.js";
 import { inert, notice, styled } from "../terminal/text.js";
 
-export interface PythonOptions {
+export interface SandboxOptions {
   readonly attach?: string[];
   readonly save?: string;
   readonly json?: boolean;
@@ -29,16 +31,17 @@ const OWN = { userId: "local", sessionId: "default" };
 
 type Execute = (args: JsonObject, userId?: string, sessionId?: string, signal?: AbortSignal) => Promise<PythonResult>;
 
-export async function python(specFile: string, sandbox: string, options: PythonOptions): Promise<ExitCode> {
+export async function sandbox(specFile: string, name: string, options: SandboxOptions): Promise<ExitCode> {
   const { spec, declaration, moduleUrl, options: appOptions } = await loadApp(specFile, options.out);
-  if (!spec.sandboxes.has(sandbox)) {
+  const declared = spec.sandboxes.get(name);
+  if (!declared) {
     const names = [...spec.sandboxes.keys()];
     throw new CommandError(
-      `${specFile} has no sandbox ${quote(sandbox)}${suggestion(sandbox, names, `it has: ${names.join(", ") || "none"}`)}`,
+      `${specFile} has no sandbox ${quote(name)}${suggestion(name, names, `it has: ${names.join(", ") || "none"}`)}`,
       EXIT.usage,
     );
   }
-  const { artifacts } = spec.sandboxes.get(sandbox) ?? {};
+  const { artifacts } = declared;
   if (options.attach && !artifacts) throw new CommandError(`--attach needs a sandbox with "artifacts"`, EXIT.usage);
   if (options.save !== undefined && artifacts !== "read-write")
     throw new CommandError(`--save needs a sandbox with "artifacts: read-write"`, EXIT.usage);
@@ -46,8 +49,8 @@ export async function python(specFile: string, sandbox: string, options: PythonO
   const save = options.save === undefined ? undefined : callSaver(new SaveFolder(options.save));
 
   const assembly = new Assembly(declaration, { ...appOptions, singleUser: true }, moduleUrl);
-  const tool = assembly.tool(sandbox);
-  const contextOf = directContexts(spec.name, sandbox, assembly.stateSchema);
+  const tool = assembly.tool(name);
+  const contextOf = directContexts(spec.name, name, assembly.stateSchema);
   await saveAttachments(content("user", ...attached), contextOf(OWN).artifacts);
   const execute: Execute = async (args, userId = OWN.userId, sessionId = OWN.sessionId, signal = undefined) => {
     const ctx = contextOf({ userId, sessionId }, signal);
@@ -56,7 +59,10 @@ export async function python(specFile: string, sandbox: string, options: PythonO
   };
   const prompt = new Prompt();
   try {
-    return await (options.json ? answerLines(prompt, execute) : converse(prompt, execute, tool.description));
+    if (options.json) return await answerLines(prompt, execute);
+    // What a toolset or an MCP server offers is known only by asking it.
+    if (process.stdin.isTTY) notice(`${(await tool.describe?.(contextOf(OWN))) ?? tool.description}\n`);
+    return await converse(prompt, execute, languageOf(declared));
   } finally {
     prompt.close();
     await tool.close?.();
@@ -95,11 +101,11 @@ function isName(value: unknown): value is string | undefined {
   return value === undefined || typeof value === "string";
 }
 
-async function converse(prompt: Prompt, execute: Execute, description: string): Promise<ExitCode> {
-  if (process.stdin.isTTY)
-    notice(`${description}\n\nA blank line ends a block. Ctrl-C stops the code, and Ctrl-D leaves.`);
+async function converse(prompt: Prompt, execute: Execute, language: Language): Promise<ExitCode> {
+  const blocks = language === "python" ? "A blank line ends a block. " : "";
+  if (process.stdin.isTTY) notice(`${blocks}Ctrl-C stops the code, and Ctrl-D leaves.`);
   let failed = false;
-  for (let code = await readCode(prompt); code !== undefined; code = await readCode(prompt)) {
+  for (let code = await readCode(prompt, language); code !== undefined; code = await readCode(prompt, language)) {
     const args = { code };
     const result = await interruptible((signal) =>
       execute(args, undefined, undefined, signal).catch((error: unknown) => {
