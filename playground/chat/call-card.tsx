@@ -1,43 +1,65 @@
 import { Ban, CircleCheck, CircleDashed, CirclePause, CircleX, type IconNode, LoaderCircle } from "lucide";
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { JsonObject } from "../../runtime/core/json.js";
+import type { Language } from "../../runtime/core/tool.js";
 import type { PythonResult, SavedFile } from "../../runtime/sandbox/result.js";
-import { type Call, savedFilesOf } from "../data/timeline.js";
+import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
+import { type Call, innerCallAt } from "../data/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { brief, duration } from "../widgets/format.js";
 import { ArtifactFile } from "../widgets/media.js";
+import { Approval } from "./approvals.js";
 
 type Outcome = readonly [label: string, tone: "good" | "bad" | "warn" | "plain", icon: IconNode];
 
-export function CallCard({ call, isPython, running }: { call: Call; isPython: boolean; running: boolean }): VNode {
+interface CallCardProps {
+  readonly call: Call;
+  /** Set for a call of a sandbox. */
+  readonly language: Language | undefined;
+  readonly running: boolean;
+  /** What happened between its arguments and its result. */
+  readonly children: ComponentChildren;
+}
+
+export function CallCard({ call, language, running, children }: CallCardProps): VNode {
   const { code, ...options } = call.args;
-  const source = isPython && typeof code === "string" ? code : undefined;
-  const result = isPython ? pythonResultOf(call.response) : undefined;
+  const source = language && typeof code === "string" ? code : undefined;
+  const result = language && codeResultOf(call.response);
   const [label, tone, icon] = outcomeOf(call, result, running);
   const seconds = result ? result.durationMs / 1000 : call.seconds;
+  const gist = source?.trim().split("\n", 1)[0] ?? gistOf(call.args);
   const summary = (
     <>
       <strong>{call.name}</strong>
-      <span class="gist">{source?.trim().split("\n", 1)[0] ?? gistOf(call.args)}</span>
+      <span class="gist">{call.isInner && call.response ? `${gist} → ${resultGistOf(call.response)}` : gist}</span>
       {seconds !== undefined && call.approval !== "denied" && <span class="meta">{duration(seconds)}</span>}
       <span class={`outcome ${tone}`}>
         <Icon of={icon} spin={icon === LoaderCircle} /> {label}
       </span>
     </>
   );
+  const asksHere = call.approval === "waiting" && innerCallAt(call) !== undefined;
+  const holdsApproval = call.holdsWaiting === true && call.inner.length + call.entries.length > 0;
+  const open = language !== undefined || asksHere || holdsApproval || (tone === "bad" && !call.isInner);
   return (
-    <Disclosure class={`card ${tone}`} summary={summary} open={isPython || tone === "bad"}>
-      {source === undefined ? (
-        <JsonCode label="Arguments" value={call.args} />
-      ) : (
-        <Code text={source} language="python" />
-      )}
+    // A new key opens the card for an approval, even if the user had closed it.
+    <Disclosure key={asksHere || holdsApproval} class={`card ${tone}`} summary={summary} open={open}>
+      {asksHere && <Approval call={call} />}
+      {!asksHere && source === undefined && <JsonCode label="Arguments" value={call.args} />}
+      {source !== undefined && <Code text={source} language={language} />}
       {source !== undefined && Object.keys(options).length > 0 && <JsonCode label="Other arguments" value={options} />}
-      {result ? <PythonOutput result={result} /> : call.response && <ToolOutput response={call.response} />}
+      {children}
+      {result ? <CodeOutput result={result} /> : call.response && <ToolOutput response={call.response} />}
       {result && <SavedFiles files={savedFilesOf(call.response)} />}
     </Disclosure>
   );
+}
+
+/** A result that is no object is stored as the one field `result`, and a failure as `error`. */
+function resultGistOf(response: JsonObject): string {
+  const { result = response.error } = response;
+  return brief(result !== undefined && Object.keys(response).length === 1 ? result : response);
 }
 
 function gistOf(args: JsonObject): string {
@@ -47,15 +69,16 @@ function gistOf(args: JsonObject): string {
 }
 
 /** A hook or a denial can put something else in the envelope's place. */
-function pythonResultOf(response: JsonObject | undefined): PythonResult | undefined {
+function codeResultOf(response: JsonObject | undefined): PythonResult | undefined {
   const fits =
     typeof response?.durationMs === "number" &&
     [response.status, response.stdout, response.stderr].every((field) => typeof field === "string");
   return fits ? (response as unknown as PythonResult) : undefined;
 }
 
-function outcomeOf({ approval, response }: Call, result: PythonResult | undefined, running: boolean): Outcome {
-  if (approval === "waiting") return ["Needs approval", "warn", CirclePause];
+function outcomeOf(call: Call, result: PythonResult | undefined, running: boolean): Outcome {
+  const { approval, holdsWaiting, response } = call;
+  if (approval === "waiting" || holdsWaiting) return ["Needs approval", "warn", CirclePause];
   if (approval === "denied") return ["Denied", "plain", Ban];
   if (!response) return running ? ["Running", "plain", LoaderCircle] : ["No result", "plain", CircleDashed];
   if (result?.status === "timeout") return ["Timed out", "bad", CircleX];
@@ -64,7 +87,7 @@ function outcomeOf({ approval, response }: Call, result: PythonResult | undefine
   return [approval ? "Approved" : "Done", "good", CircleCheck];
 }
 
-function PythonOutput({ result }: { result: PythonResult }): VNode {
+function CodeOutput({ result }: { result: PythonResult }): VNode {
   const { status, stdout, stderr, output = null, stdoutTruncated, stderrTruncated } = result;
   const labelled = (name: string, cut: boolean): string => (cut ? `${name} (cut at the sandbox's limit)` : name);
   const failure = stderr.includes("Traceback") ? "Traceback" : "Error";

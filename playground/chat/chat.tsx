@@ -10,7 +10,7 @@ import { missingKeys, StateDialog } from "../inspector/state-dialog.js";
 import { Empty, Failure, Icon, IconButton, Loading } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { counted } from "../widgets/format.js";
-import { Approvals } from "./approvals.js";
+import { Approvals, PauseProvider } from "./approvals.js";
 import { Composer, focusComposer } from "./composer.js";
 import { Transcript } from "./transcript.js";
 
@@ -37,6 +37,10 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
     if (missing.length === 0) return conversation.send(parts);
     setDialog("state");
     return false;
+  };
+  const answer = (decisions: ReadonlyMap<string, boolean>): void => {
+    focusComposer();
+    void conversation.answer(decisions);
   };
   const saveTest = async (form: FormData): Promise<void> => {
     const body = { appName: app.name, userId: USER_ID, sessionId: conversation.id, name: form.get("name") };
@@ -73,28 +77,22 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
         </Empty>
       )}
       {ready && (
-        <Transcript timeline={timeline} snapshot={snapshot} declaration={declaration}>
-          {timeline.entries.length === 0 && !running && (
-            <Empty icon={MessagesSquare} title={`Talk to ${app.name}`}>
-              <p>{declaration.agents[declaration.root]?.description ?? "Send a message to start a session."}</p>
-              <p class="meta">
-                Edit <code>{app.file}</code>, and the next message uses the new build.
-              </p>
-            </Empty>
-          )}
-          {timeline.waiting.length > 0 && !running && (
-            <Approvals
-              waiting={timeline.waiting}
-              onAnswer={(decisions) => {
-                focusComposer();
-                void conversation.answer(decisions);
-              }}
-            />
-          )}
-          {running && snapshot.partials.length === 0 && <Loading>Working…</Loading>}
-          {snapshot.stopped && <p class="meta">You stopped this turn.</p>}
-          {error && <Failure message={error} />}
-        </Transcript>
+        <PauseProvider waiting={running ? [] : timeline.waiting} onAnswer={answer}>
+          <Transcript timeline={timeline} snapshot={snapshot} declaration={declaration}>
+            {timeline.entries.length === 0 && !running && (
+              <Empty icon={MessagesSquare} title={`Talk to ${app.name}`}>
+                <p>{declaration.agents[declaration.root]?.description ?? "Send a message to start a session."}</p>
+                <p class="meta">
+                  Edit <code>{app.file}</code>, and the next message uses the new build.
+                </p>
+              </Empty>
+            )}
+            <Approvals />
+            {running && snapshot.partials.length === 0 && <Loading>Working…</Loading>}
+            {snapshot.stopped && <p class="meta">You stopped this turn.</p>}
+            {error && <Failure message={error} />}
+          </Transcript>
+        </PauseProvider>
       )}
       <div class="column">
         {saved && (

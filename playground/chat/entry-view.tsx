@@ -1,16 +1,19 @@
 import { Bot } from "lucide";
 import type { VNode } from "preact";
+import { languageOf } from "../../generator/ir-queries.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import type { Part } from "../../runtime/core/content.js";
 import type { Usage } from "../../runtime/core/llm.js";
+import { getOwn } from "../../runtime/values/json.js";
+import type { Call, Entry } from "../data/calls.js";
 import type { WireEvent } from "../data/server.js";
-import type { Entry } from "../data/timeline.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { duration } from "../widgets/format.js";
 import { Markdown } from "../widgets/markdown.js";
 import { Media } from "../widgets/media.js";
 import { CallCard } from "./call-card.js";
+import { InnerCalls } from "./inner-calls.js";
 import { Notes } from "./notes.js";
 
 interface EntryProps {
@@ -53,15 +56,27 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
       {said.map((part) => (event.output !== undefined && isAnswer(part) ? null : <Said part={part} />))}
       {event.output !== undefined && <JsonCode label="Output" value={event.output} />}
       {calls.map((call) => (
-        <CallCard
-          key={call.id}
-          call={call}
-          isPython={Object.hasOwn(declaration.sandboxes ?? {}, call.name)}
-          running={running}
-        />
+        <CallView key={call.id} call={call} declaration={declaration} running={running} />
       ))}
       <Notes event={event} />
     </article>
+  );
+}
+
+/** A call with all that lies beneath it: its code's calls, or the events of an agent that code has called. */
+function CallView({ call, ...setting }: { call: Call } & Omit<EntryProps, "entry">): VNode {
+  const sandbox = call.isInner ? undefined : getOwn(setting.declaration.sandboxes, call.name);
+  const running = setting.running && call.response === undefined;
+  return (
+    <CallCard call={call} language={sandbox && languageOf(sandbox)} running={running}>
+      {call.inner.length > 0 && (
+        <InnerCalls calls={call.inner} view={(inner) => <CallView call={inner} {...setting} running={running} />} />
+      )}
+      {call.writes && <Notes event={call.writes} />}
+      {call.entries.map((entry) => (
+        <EntryView key={entry.event.id} entry={entry} {...setting} running={running} />
+      ))}
+    </CallCard>
   );
 }
 

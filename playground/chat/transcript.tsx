@@ -2,6 +2,7 @@ import { ArrowDown } from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import type { Entry } from "../data/calls.js";
 import type { Snapshot } from "../data/conversation.js";
 import type { Timeline } from "../data/timeline.js";
 import { Icon } from "../widgets/controls.js";
@@ -21,7 +22,7 @@ interface TranscriptProps {
 
 export function Transcript({ timeline: { entries }, snapshot, declaration, children }: TranscriptProps): VNode {
   const { running, partials, stopped } = snapshot;
-  const [first, setFirst] = useState(Math.max(0, entries.length - PAGE));
+  const [first, setFirst] = useState(() => firstShown(entries));
   const [away, setAway] = useState(false);
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
@@ -116,4 +117,11 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
       )}
     </div>
   );
+}
+
+/** The last page is drawn, and all from the first code that waits, since its approval is asked for within it. */
+function firstShown(entries: readonly Entry[]): number {
+  const lastPage = Math.max(0, entries.length - PAGE);
+  const waiting = entries.findIndex(({ calls }) => calls.some(({ holdsWaiting }) => holdsWaiting));
+  return waiting < 0 ? lastPage : Math.min(waiting, lastPage);
 }

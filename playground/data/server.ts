@@ -8,7 +8,7 @@ export const USER_ID = "local";
 /** An event as the server sends it, where a pause and its answer are parts of the content. */
 export interface WireEvent extends Omit<Event, "actions"> {
   readonly actions: Pick<Event["actions"], "stateDelta" | "artifactDelta" | "transferToAgent">;
-  readonly customMetadata?: Pick<Event["actions"], "compaction">;
+  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls">;
 }
 
 export interface WireSession {

@@ -19,7 +19,7 @@ export function ArtifactsPanel({ conversation, writes }: { conversation: Convers
   if (names.length === 0) {
     return (
       <Empty icon={Files} title="No artifacts">
-        <p>Attachments that Python can read, and files that this session's tools save, appear here.</p>
+        <p>Attachments that code can read, and files that this session's tools save, appear here.</p>
       </Empty>
     );
   }

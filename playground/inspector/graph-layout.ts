@@ -1,5 +1,8 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
+import { languageOf } from "../../generator/ir-queries.js";
 import type { AgentDeclaration, AppDeclaration } from "../../runtime/app/declaration.js";
+import type { Language } from "../../runtime/core/tool.js";
+import { getOwn } from "../../runtime/values/json.js";
 import { shortened } from "../widgets/format.js";
 
 export interface Box extends Point {
@@ -29,6 +32,8 @@ export interface Picture {
 /** The width of a character of the monospaced labels, and of the captions at most. */
 const LABEL_PX = 7.3;
 const CAPTION_PX = 5.8;
+
+const LANGUAGE_TITLES: Readonly<Record<Language, string>> = { python: "Python", javascript: "JavaScript" };
 
 /** Lays the app out downwards or rightwards, whichever is narrower. */
 export function pictureOf(app: AppDeclaration): Picture {
@@ -75,15 +80,11 @@ function laidOut(app: AppDeclaration, rankdir: "TB" | "LR"): Picture {
   };
 }
 
-function lookUp<Value>(table: Readonly<Record<string, Value>> | undefined, name: string): Value | undefined {
-  return table && Object.hasOwn(table, name) ? table[name] : undefined;
-}
-
 function arrowsFrom(from: string, app: AppDeclaration): Arrow[] {
   const each = (targets: readonly string[] | undefined, kind: Arrow["kind"]): Arrow[] =>
     (targets ?? []).map((to) => ({ from, to, kind }));
-  const agent = lookUp(app.agents, from);
-  if (!agent) return each(lookUp(app.toolsets, from)?.tools ?? lookUp(app.sandboxes, from)?.functions, "calls");
+  const agent = getOwn(app.agents, from);
+  if (!agent) return each(getOwn(app.toolsets, from)?.tools ?? getOwn(app.sandboxes, from)?.functions, "calls");
   if (agent.kind === "custom") return [];
   if (agent.kind === "model") return [...each(agent.tools, "calls"), ...each(agent.transfer, "transfers")];
   const runs = each(agent.agents, "runs");
@@ -91,13 +92,13 @@ function arrowsFrom(from: string, app: AppDeclaration): Arrow[] {
 }
 
 function captionOf(name: string, app: AppDeclaration): string {
-  const agent = lookUp(app.agents, name);
+  const agent = getOwn(app.agents, name);
   if (agent) return agentCaption(agent);
-  const sandbox = lookUp(app.sandboxes, name);
-  if (sandbox) return `Python, ${sandbox.mode}`;
-  if (lookUp(app.toolsets, name)) return "toolset";
-  const server = lookUp(app.mcp, name);
-  const tool = server ?? lookUp(app.functions, name);
+  const sandbox = getOwn(app.sandboxes, name);
+  if (sandbox) return `${LANGUAGE_TITLES[languageOf(sandbox)]}, ${sandbox.mode}`;
+  if (getOwn(app.toolsets, name)) return "toolset";
+  const server = getOwn(app.mcp, name);
+  const tool = server ?? getOwn(app.functions, name);
   if (!tool) return "built in";
   return `${server ? "MCP server" : "function"}${tool.approval ? ", approval" : ""}`;
 }

@@ -21,7 +21,9 @@ export function Inspector({ app, conversation, timeline }: InspectorProps): VNod
   const { partials, running } = conversation.snapshot;
   const agents = partials.map(({ author }) => author);
   if (agents.length === 0) agents.push(timeline.activeAgent ?? app.declaration.root);
-  const tools = (running ? timeline.unanswered : timeline.waiting).map(({ name }) => name);
+  const tools = timeline.unanswered
+    .filter(({ approval, holdsWaiting }) => running || approval === "waiting" || holdsWaiting)
+    .map(({ name }) => name);
   return (
     <aside class="inspector" aria-label="Inspector">
       <div
@@ -44,7 +46,7 @@ export function Inspector({ app, conversation, timeline }: InspectorProps): VNod
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it */}
       <div key={tab} class="panel" role="tabpanel" aria-label={tab} tabIndex={0}>
-        {tab === "Agents" && <AgentsPanel app={app} active={[...agents, ...tools]} />}
+        {tab === "Agents" && <AgentsPanel app={app} active={[...new Set([...agents, ...tools])]} />}
         {tab === "State" && (
           <StatePanel declaration={app.declaration} conversation={conversation} changes={timeline.changes} />
         )}

@@ -37,7 +37,7 @@ export function TopBar({ status, offline }: { status: DevStatus | undefined; off
         <strong>adk-gen</strong> <span>playground</span>
       </p>
       {status?.script && (
-        <span class="chip" title={`Replies come from ${status.script}. Tools and Python really run.`}>
+        <span class="chip" title={`Replies come from ${status.script}. Tools and code really run.`}>
           <Icon of={ScrollText} /> Scripted model
         </span>
       )}

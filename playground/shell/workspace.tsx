@@ -92,5 +92,7 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
 }
 
 function focusApproval(): void {
-  document.querySelector<HTMLElement>(".approvals footer button")?.focus();
+  // A card that the user has closed does not draw the approval within it.
+  const find = (selector: string): HTMLElement | null => document.querySelector(selector);
+  (find(".approval footer button") ?? find(".card.warn:not([open]) > summary"))?.focus();
 }

@@ -4,14 +4,19 @@ import { useMemo, useState } from "preact/hooks";
 import { type ParseOptions, parse } from "sugar-high/core";
 import * as json from "sugar-high/lang/json";
 import * as python from "sugar-high/lang/python";
+import * as typescript from "sugar-high/lang/typescript";
 import type { Json } from "../../runtime/core/json.js";
 import { IconButton } from "./controls.js";
 import { counted } from "./format.js";
 
 const LANGUAGES = new Map<string | undefined, ParseOptions>([
+  ["javascript", typescript],
+  ["js", typescript],
   ["json", json],
   ["py", python],
   ["python", python],
+  ["ts", typescript],
+  ["typescript", typescript],
 ]);
 const COLOURED = new Set(["keyword", "string", "class", "property", "comment"]);
 

@@ -1,0 +1,125 @@
+import type { FunctionCall, FunctionResponse, Part } from "../../runtime/core/content.js";
+import type { InnerCallRecord } from "../../runtime/core/event.js";
+import type { JsonObject } from "../../runtime/core/json.js";
+import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import type { WireEvent } from "./server.js";
+
+export interface Call extends FunctionCall {
+  readonly agent: string;
+  /** The call whose code made this one, or else the call that runs this one's agent. */
+  readonly parent: Call | undefined;
+  readonly isInner: boolean;
+  /** The calls that its code has made, in the order in which they began. */
+  readonly inner: Call[];
+  /** The events of an agent that code has called. */
+  readonly entries: Entry[];
+  startedAt: number;
+  approval?: "waiting" | "approved" | "denied";
+  /** Set while a call beneath it waits for approval. */
+  holdsWaiting?: boolean;
+  /** Set once a person has been asked about a call beneath it. */
+  holdsApproval?: boolean;
+  response?: JsonObject | undefined;
+  seconds?: number;
+  /** What its inner calls wrote while it ran, as one event. */
+  writes?: WireEvent;
+}
+
+/** What one event shows. A call's result and approval are shown with the call, and not as events of their own. */
+export interface Entry {
+  readonly event: WireEvent;
+  readonly said: readonly Part[];
+  readonly calls: readonly Call[];
+  /** How long the model took. */
+  readonly seconds: number | undefined;
+}
+
+/** The calls above this one, nearest first. */
+export function callsAbove({ parent }: Call): Call[] {
+  return parent ? [parent, ...callsAbove(parent)] : [];
+}
+
+/** The nearest call that code made, among this one and those above it. */
+export function innerCallAt(call: Call): Call | undefined {
+  return [call, ...callsAbove(call)].find(({ isInner }) => isInner);
+}
+
+/** A session's calls, each with what its events say of it. */
+export class Calls {
+  readonly #byId = new Map<string | undefined, Call>();
+
+  /** Records what an event says of any call, and returns the calls that its model makes. */
+  track(event: WireEvent): Call[] {
+    for (const record of event.customMetadata?.innerCalls ?? []) this.#record(record, event);
+    const made: Call[] = [];
+    for (const { functionCall: call, functionResponse: result } of event.content?.parts ?? []) {
+      if (call?.name === CONFIRMATION) this.#ask(call);
+      else if (call) made.push(this.#add(call, event, this.#byId.get(event.isolationScope), false));
+      if (result?.name === CONFIRMATION) this.#decide(result, event);
+      else if (result) this.#answer(result, event);
+    }
+    return made;
+  }
+
+  /** Where the events of this scope are shown, if they lie beneath a call that code made. */
+  entriesBeneath(scope: string | undefined): Entry[] | undefined {
+    const call = this.#byId.get(scope);
+    return call && innerCallAt(call)?.entries;
+  }
+
+  /** Gives what a batch of inner calls wrote to their code's call, and tells whether the event was such a batch. */
+  keepWrites(event: WireEvent): boolean {
+    const call = event.content ? undefined : this.#byId.get(event.customMetadata?.innerCalls?.[0]?.within);
+    if (!call) return false;
+    const stateDelta = { ...call.writes?.actions.stateDelta, ...event.actions.stateDelta };
+    const artifactDelta = { ...call.writes?.actions.artifactDelta, ...event.actions.artifactDelta };
+    call.writes = { ...event, actions: { stateDelta, artifactDelta } };
+    return true;
+  }
+
+  /** The calls that are under way or wait. It marks each call that has one waiting beneath it. */
+  unanswered(): Call[] {
+    const isOpen = ({ response }: Call): boolean => response === undefined;
+    const open = [...this.#byId.values()].filter((call) => isOpen(call) && callsAbove(call).every(isOpen));
+    for (const above of open.filter(({ approval }) => approval === "waiting").flatMap(callsAbove))
+      above.holdsWaiting = true;
+    return open;
+  }
+
+  #add({ id, name, args }: FunctionCall, event: WireEvent, parent: Call | undefined, isInner: boolean): Call {
+    const { author: agent, timestamp: startedAt } = event;
+    const call: Call = { id, name, args, agent, startedAt, parent, isInner, inner: [], entries: [] };
+    this.#byId.set(id, call);
+    if (isInner) parent?.inner.push(call);
+    return call;
+  }
+
+  #record(record: InnerCallRecord, event: WireEvent): void {
+    const call = this.#byId.get(record.id) ?? this.#add(record, event, this.#byId.get(record.within), true);
+    call.response = record.response;
+  }
+
+  #ask({ id, args }: FunctionCall): void {
+    const call = this.#byId.get(id.slice(CONFIRMATION_PREFIX.length));
+    if (!call) return;
+    call.approval = "waiting";
+    // A hook may have changed the arguments, or the log cut them, and the user approves those that will run.
+    call.args = (args.originalFunctionCall as { args: JsonObject } | undefined)?.args ?? call.args;
+    for (const above of callsAbove(call)) above.holdsApproval = true;
+  }
+
+  #decide({ id, response }: FunctionResponse, { timestamp }: WireEvent): void {
+    const call = this.#byId.get(id.slice(CONFIRMATION_PREFIX.length));
+    if (!call) return;
+    call.approval = response.confirmed ? "approved" : "denied";
+    call.startedAt = timestamp;
+  }
+
+  #answer({ id, response }: FunctionResponse, { timestamp }: WireEvent): void {
+    const call = this.#byId.get(id);
+    if (!call) return;
+    call.response = response;
+    call.seconds = timestamp - call.startedAt;
+    if (call.approval === "waiting") call.approval = "denied";
+  }
+}
