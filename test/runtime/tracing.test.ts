@@ -1,7 +1,7 @@
 import { context, propagation, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
 import * as conventions from "@opentelemetry/semantic-conventions/incubating";
-import { modelAgent, parallelAgent, providerModel, pythonTool } from "adk-gen";
+import { javascriptTool, modelAgent, parallelAgent, providerModel, pythonTool } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { currentSpans } from "../../runtime/tracing/provider.js";
 import { calls, gate, never, runnerOf, SESSION, scripted, tick, tool } from "../support/agents.js";
@@ -85,6 +85,46 @@ test("a host function nests in the Python that called it, on a worker that an ea
     [SpanStatusCode.UNSET, "success"],
     [SpanStatusCode.ERROR, "failed"],
   ]);
+});
+
+test.each([
+  [
+    "python",
+    pythonTool,
+    'from functools import partial as p\ngather(p(ping), p(ping), p(helper, request="go"))\npay()\nping()',
+  ],
+  [
+    "javascript",
+    javascriptTool,
+    'await Promise.all([ping(), ping(), helper({ request: "go" })]); await pay(); await ping()',
+  ],
+])("overlapping calls, agents and approved calls nest in the %s that made them", async (language, make, code) => {
+  const { all, paths, named } = record();
+  const both = gate();
+  let pings = 0;
+  const ping = tool("ping", () => (++pings === 2 ? both.open() : both.opened));
+  const pay = tool("pay", () => 1, { approval: "always" });
+  const helper = scripted("helper", [calls("look"), { text: "seen" }], { tools: [tool("look", () => 1)] });
+  const box = make({ name: "box", functions: [ping, pay, helper] });
+  const runner = runnerOf(scripted("a", [{ call: "box", args: { code } }, { text: "ok" }], { tools: [box] }));
+  await runner.answer((await runner.say("go")).pending[0]);
+
+  const statusOf = ({ name, attributes }) => `${name} ${attributes["adk_gen.status"]}`;
+  const beneath = (parent) => all().filter((span) => span.parentSpanContext?.spanId === parent.spanContext().spanId);
+  const run = `run_${language} box`;
+  expect(named(run).map((span) => [statusOf(span), ...beneath(span).map(statusOf).sort()])).toEqual([
+    [
+      `${run} paused`,
+      "execute_tool helper done",
+      "execute_tool pay paused",
+      ...Array(2).fill("execute_tool ping done"),
+    ],
+    [`${run} success`, "execute_tool pay done", "execute_tool ping done"],
+  ]);
+  expect(new Set(named("execute_tool pay").map(({ attributes }) => attributes["gen_ai.tool.call.id"])).size).toBe(1);
+  expect(paths()).toContain(
+    `invoke_workflow app > invoke_agent a > execute_tool box > ${run} > execute_tool helper > invoke_agent helper > execute_tool look`,
+  );
 });
 
 test("a model's span has its provider, settings and usage, under the conventions' names", async () => {
