@@ -2,6 +2,8 @@ import { experimental_createCodeModeTool as createCodeModeTool } from "@ai-sdk/c
 import { functionTool, javascriptTool, type PythonTool, pythonTool, type ToolContext } from "adk-gen";
 import { tool } from "ai";
 import { z } from "zod";
+import { costOfPausing } from "../code-mode/pausing.js";
+import { twoHundredRecords } from "../code-mode/records.js";
 import { type Contender, interleave, timed } from "../measure.js";
 import type { Row } from "../report.js";
 
@@ -63,6 +65,8 @@ export async function* suite(): AsyncIterable<Row> {
   });
   yield await compare({ what: `${CALLS} tool calls from Python`, sandbox: python, ours: inPython, ...calling });
   await Promise.all([javascript.close(), python.close()]);
+  yield* await costOfPausing();
+  yield* await twoHundredRecords();
 }
 
 async function compare({ what, sandbox, ours, theirs, adds, times, timesBetter }: Job): Promise<Row> {

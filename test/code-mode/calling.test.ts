@@ -38,6 +38,15 @@ test("an MCP tool that needs approval pauses the code", async () => {
   expect([shown, (await shop.last()).output]).toMatchObject([[{ name: "close", args: { x: 1 } }], { x: 1 }]);
 });
 
+test("in JavaScript too, an MCP server is a namespace", async () => {
+  const shop = desk({
+    language: "javascript",
+    functions: [server("tracker", [ODD, "close-all"], { approval: "always" })],
+  });
+  await shop.answerAll(shop.code('[(await tracker.close_all({ x: 1 })).args, await search_functions("close")]'));
+  expect((await shop.last()).output).toEqual([{ x: 1 }, expect.stringContaining("function close_all(")]);
+});
+
 test("code can call only what its toolset selects now", async () => {
   const tools = [tool("login", (_, { state }) => state.set("in", true)), tool("secret", () => 42)];
   const select = ({ state }) => (state.get("in") ? ["secret"] : ["login"]);

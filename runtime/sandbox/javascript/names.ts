@@ -14,7 +14,9 @@ export const JAVASCRIPT_GLOBALS: ReadonlySet<string> = new Set(
   Uint32Array Uint8Array Uint8ClampedArray WeakMap WeakRef WeakSet decodeURI decodeURIComponent encodeURI
   encodeURIComponent escape globalThis isFinite isNaN parseFloat parseInt undefined unescape
   DOMException HostFunctionError TextDecoder TextEncoder atob btoa clearImmediate clearInterval clearTimeout console
-  crypto input performance process queueMicrotask setImmediate setInterval setTimeout structuredClone`.split(/\s+/),
+  crypto input performance process queueMicrotask setImmediate setInterval setTimeout structuredClone __sandbox`.split(
+    /\s+/,
+  ),
 );
 
 export function isJavaScriptIdentifier(name: string): boolean {

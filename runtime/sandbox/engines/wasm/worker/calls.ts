@@ -9,7 +9,7 @@ import type { Interpreter } from "../realm/interpreter.js";
 import type { Base } from "./base.js";
 import { type CallState, createHost } from "./call-host.js";
 import { Heap } from "./heap.js";
-import { diverged, Journal } from "./journal.js";
+import { diverged, Journal, journalBytes } from "./journal.js";
 import { OutputBuffer } from "./output.js";
 import { journalled, LiveOutside } from "./outside.js";
 import { ParentFiles } from "./parent-files.js";
@@ -37,17 +37,19 @@ export function serveCalls(from: Base, instantiate: () => Interpreter): never {
     call = begin(message, live);
     const { ending, detail, value } = run(live, take);
     files.settle();
-    send({ kind: "result", ending, detail, captured: output.captured(), heldBytes: heap.heldBytes }, value);
+    send({ kind: "result", ending, detail, captured: output.captured(), heldBytes: heldBytes() }, value);
     // The main thread must never report this call's output as the next one's.
     output.reset(0);
     if (message.save && (ending === "success" || ending === "exception")) {
-      heap.save(message.layerBytes, (layer, facts) =>
-        send({ kind: "layer", ...facts, heldBytes: heap.heldBytes }, layer),
-      );
+      heap.save(message.layerBytes, (layer, facts) => send({ kind: "layer", ...facts, heldBytes: heldBytes() }, layer));
     } else {
       heap.reset();
     }
   }
+}
+
+function heldBytes(): number {
+  return heap.heldBytes + journalBytes();
 }
 
 function begin(message: CallMessage, outside: LiveOutside): CallState {
@@ -91,7 +93,7 @@ function load(live: LiveOutside, take: (target: Uint8Array) => Uint8Array): Jour
   const journal = parts && new Journal(parts);
   const reportLoaded = (): void => {
     live.resetClock();
-    send({ kind: "loaded", heldBytes: heap.heldBytes });
+    send({ kind: "loaded", heldBytes: heldBytes() });
   };
   if (journal) call.outside = journalled(live, journal, reportLoaded);
   if (typeof message.start === "object" && !journal?.isReplaying) reportLoaded();

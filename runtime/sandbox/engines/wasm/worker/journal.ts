@@ -4,9 +4,19 @@
 import { MAX_JOURNAL_BYTES } from "../protocol.js";
 
 const LENGTH_BYTES = 4;
+const NUMBER_BYTES = 8;
 const CHECKSUM_BYTES = 4;
 
-/** What one call has taken in between two pauses. Each entry is a length and its bytes. */
+/** Each call of this worker records here in its turn. Memory that is new to a process costs more than the copy into it. */
+let tape: Buffer | undefined;
+let touchedBytes = 0;
+
+/** The memory that journals have made this process hold. */
+export function journalBytes(): number {
+  return touchedBytes;
+}
+
+/** What one call has taken in between two pauses. Each entry is a number, or a length and its bytes. */
 interface Part {
   readonly entries: Buffer;
   /** Of all that the code had said by the end of this part. */
@@ -19,7 +29,7 @@ export class Journal {
   /** The next to replay comes last. */
   readonly #unread: Part[] = [];
   #readAt = 0;
-  #written = Buffer.allocUnsafe(2048);
+  readonly #written: Buffer;
   #length = 0;
   /** It is negative once the journal is full, and nothing more is recorded. */
   #room = MAX_JOURNAL_BYTES;
@@ -27,6 +37,8 @@ export class Journal {
 
   /** The parts are untrusted, and it throws for one that is damaged. */
   constructor(stored: readonly Uint8Array[]) {
+    tape ??= Buffer.allocUnsafeSlow(MAX_JOURNAL_BYTES + CHECKSUM_BYTES);
+    this.#written = tape;
     for (const part of stored.toReversed()) {
       const bytes = this.#zlib.brotliDecompressSync(part, { maxOutputLength: this.#room + CHECKSUM_BYTES });
       const entries = bytes.subarray(0, -CHECKSUM_BYTES);
@@ -58,6 +70,19 @@ export class Journal {
     return part.entries.subarray(start, this.#readAt);
   }
 
+  /** The same, for an input that is a number. */
+  number(live: () => number): number {
+    const part = this.#unread.at(-1);
+    if (part) {
+      if (this.#readAt >= part.entries.length) throw diverged();
+      this.#readAt += NUMBER_BYTES;
+      return part.entries.readDoubleLE(this.#readAt - NUMBER_BYTES);
+    }
+    const value = live();
+    if (this.#claim(NUMBER_BYTES)) this.#written.writeDoubleLE(value, this.#length - NUMBER_BYTES);
+    return value;
+  }
+
   /** Called before each exchange, which is where a part ends. It tells whether the replay has ended here. */
   reachesPause(): boolean {
     if (!this.isReplaying) return false;
@@ -73,26 +98,25 @@ export class Journal {
 
   /** What has been recorded, as a part to store. */
   finish(): Uint8Array {
-    this.#reserve(CHECKSUM_BYTES);
     const end = this.#written.writeUInt32LE(this.#checksum, this.#length);
     const params = { [this.#zlib.constants.BROTLI_PARAM_QUALITY]: 1 };
     return this.#zlib.brotliCompressSync(this.#written.subarray(0, end), { params });
   }
 
   #record(bytes: Uint8Array): Uint8Array {
-    this.#room -= LENGTH_BYTES + bytes.length;
-    if (this.isFull) return bytes;
-    this.#reserve(LENGTH_BYTES + bytes.length);
-    this.#written.set(bytes, this.#written.writeUInt32LE(bytes.length, this.#length));
-    this.#length += LENGTH_BYTES + bytes.length;
+    const start = this.#length;
+    if (this.#claim(LENGTH_BYTES + bytes.length))
+      this.#written.set(bytes, this.#written.writeUInt32LE(bytes.length, start));
     return bytes;
   }
 
-  #reserve(bytes: number): void {
-    if (this.#length + bytes <= this.#written.length) return;
-    const larger = Buffer.allocUnsafe(Math.min(4 * (this.#length + bytes), MAX_JOURNAL_BYTES + CHECKSUM_BYTES));
-    this.#written.copy(larger, 0, 0, this.#length);
-    this.#written = larger;
+  /** Takes room for an entry, and tells whether there was any. */
+  #claim(bytes: number): boolean {
+    this.#room -= bytes;
+    if (this.isFull) return false;
+    this.#length += bytes;
+    touchedBytes = Math.max(touchedBytes, this.#length);
+    return true;
   }
 }
 

@@ -89,21 +89,15 @@ export class LiveOutside implements Outside {
 
 /** Takes each input through the journal. During a replay nothing reaches `live`. `onReplayed` is called at its end. */
 export function journalled(live: LiveOutside, journal: Journal, onReplayed: () => void): Outside {
-  const cell = new Float64Array(1);
-  const cellBytes = new Uint8Array(cell.buffer);
   const input = (get: () => Uint8Array): Uint8Array => {
     if (live.hasPaused) throw PAUSE;
     return journal.input(get);
   };
   const number = (get: () => number): number => {
-    cellBytes.set(
-      input(() => {
-        cell[0] = get();
-        return cellBytes;
-      }),
-    );
-    return cell[0] as number;
+    if (live.hasPaused) throw PAUSE;
+    return journal.number(get);
   };
+  const [wallClockMs, monotonicMs] = [(): number => live.wallClockMs(), (): number => live.monotonicMs()];
   const fill = (into: Uint8Array): void => {
     const bytes = input(() => into);
     if (bytes !== into) into.set(bytes);
@@ -124,8 +118,8 @@ export function journalled(live: LiveOutside, journal: Journal, onReplayed: () =
       if (journal.reachesPause()) onReplayed();
       return input(() => live.exchange(bytes, journal.isFull));
     },
-    wallClockMs: () => number(() => live.wallClockMs()),
-    monotonicMs: () => number(() => live.monotonicMs()),
+    wallClockMs: () => number(wallClockMs),
+    monotonicMs: () => number(monotonicMs),
     sleep(ms) {
       if (!journal.isReplaying) live.sleep(ms);
     },
