@@ -123,10 +123,12 @@ export type { SavedFile } from "./sandbox/result.js";
 export {
   type JavaScriptToolOptions,
   javascriptTool,
-  type PythonResult,
-  type PythonTool,
   type PythonToolOptions,
   pythonTool,
+  type SandboxResult,
+  type SandboxResult as PythonResult,
+  type SandboxTool as PythonTool,
+  type SandboxTool,
 } from "./sandbox/tool.js";
 export type { SessionAddress, Sessions } from "./session/sessions.js";
 export { InMemoryStore } from "./stores/in-memory.js";

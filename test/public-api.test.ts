@@ -37,7 +37,7 @@ const ENTRIES = [
       StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
       WorkflowOptions
       AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline
-      CodeCall InnerCallRecord InnerOutcome JavaScriptToolOptions Language`),
+      CodeCall InnerCallRecord InnerOutcome JavaScriptToolOptions Language SandboxResult SandboxTool`),
   },
   {
     name: "adk-gen/server",

@@ -1,5 +1,5 @@
 import { experimental_createCodeModeTool as createCodeModeTool } from "@ai-sdk/code-mode";
-import { functionTool, javascriptTool, type PythonTool, pythonTool, type ToolContext } from "adk-gen";
+import { functionTool, javascriptTool, pythonTool, type SandboxTool, type ToolContext } from "adk-gen";
 import { tool } from "ai";
 import { z } from "zod";
 import { costOfPausing } from "../code-mode/pausing.js";
@@ -38,7 +38,7 @@ const context = {
 /** A script in each side's own terms. `#` stands for a number that changes, so that neither side can cache its work. */
 interface Job {
   readonly what: string;
-  readonly sandbox: PythonTool;
+  readonly sandbox: SandboxTool;
   readonly ours: string;
   readonly theirs: string;
   /** What the script adds to that number. */

@@ -5,7 +5,7 @@ import { content } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
-import { bareResult, type PythonResult } from "../../runtime/sandbox/result.js";
+import { bareResult, type SandboxResult } from "../../runtime/sandbox/result.js";
 import { saveAttachments } from "../../runtime/session/attachments.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
 import { isRecord } from "../../runtime/values/json.js";
@@ -29,7 +29,7 @@ export interface SandboxOptions {
 /** The prompt's own session, which is also that of a line that names none. */
 const OWN = { userId: "local", sessionId: "default" };
 
-type Execute = (args: JsonObject, userId?: string, sessionId?: string, signal?: AbortSignal) => Promise<PythonResult>;
+type Execute = (args: JsonObject, userId?: string, sessionId?: string, signal?: AbortSignal) => Promise<SandboxResult>;
 
 export async function sandbox(specFile: string, name: string, options: SandboxOptions): Promise<ExitCode> {
   const { spec, declaration, moduleUrl, options: appOptions } = await loadApp(specFile, options.out);
@@ -54,7 +54,7 @@ export async function sandbox(specFile: string, name: string, options: SandboxOp
   await saveAttachments(content("user", ...attached), contextOf(OWN).artifacts);
   const execute: Execute = async (args, userId = OWN.userId, sessionId = OWN.sessionId, signal = undefined) => {
     const ctx = contextOf({ userId, sessionId }, signal);
-    const result = (await tool.execute(args, ctx)) as PythonResult;
+    const result = (await tool.execute(args, ctx)) as SandboxResult;
     return save ? save(result, ctx) : result;
   };
   const prompt = new Prompt();
@@ -77,7 +77,7 @@ async function answerLines(prompt: Prompt, execute: Execute): Promise<ExitCode> 
   return EXIT.done;
 }
 
-async function answerLine(line: string, execute: Execute): Promise<PythonResult> {
+async function answerLine(line: string, execute: Execute): Promise<SandboxResult> {
   try {
     const request: JsonObject = JSON.parse(line, refuseInexact);
     if (!isRecord(request)) throw new Error("it must be a JSON object");

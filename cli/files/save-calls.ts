@@ -1,11 +1,11 @@
 import type { ToolContext } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { sessionKeyText } from "../../runtime/core/store.js";
-import { type PythonResult, withNotice } from "../../runtime/sandbox/result.js";
+import { type SandboxResult, withNotice } from "../../runtime/sandbox/result.js";
 import type { SaveFolder } from "./save-folder.js";
 
 /** Returns the function that writes out the files of a call made outside any turn. If that fails, so does the call. */
-export function callSaver(folder: SaveFolder): (result: PythonResult, ctx: ToolContext) => Promise<PythonResult> {
+export function callSaver(folder: SaveFolder): (result: SandboxResult, ctx: ToolContext) => Promise<SandboxResult> {
   const madeBySession = new Map<string, Map<string, number[]>>();
   return async (result, ctx) => {
     const { files = [] } = result;

@@ -2,7 +2,7 @@ import { Ban, CircleCheck, CircleDashed, CirclePause, CircleX, type IconNode, Lo
 import type { ComponentChildren, VNode } from "preact";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
-import type { PythonResult, SavedFile } from "../../runtime/sandbox/result.js";
+import type { SandboxResult, SavedFile } from "../../runtime/sandbox/result.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import { type Call, innerCallAt } from "../data/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
@@ -69,14 +69,14 @@ function gistOf(args: JsonObject): string {
 }
 
 /** A hook or a denial can put something else in the envelope's place. */
-function codeResultOf(response: JsonObject | undefined): PythonResult | undefined {
+function codeResultOf(response: JsonObject | undefined): SandboxResult | undefined {
   const fits =
     typeof response?.durationMs === "number" &&
     [response.status, response.stdout, response.stderr].every((field) => typeof field === "string");
-  return fits ? (response as unknown as PythonResult) : undefined;
+  return fits ? (response as unknown as SandboxResult) : undefined;
 }
 
-function outcomeOf(call: Call, result: PythonResult | undefined, running: boolean): Outcome {
+function outcomeOf(call: Call, result: SandboxResult | undefined, running: boolean): Outcome {
   const { approval, holdsWaiting, response } = call;
   if (approval === "waiting" || holdsWaiting) return ["Needs approval", "warn", CirclePause];
   if (approval === "denied") return ["Denied", "plain", Ban];
@@ -87,7 +87,7 @@ function outcomeOf(call: Call, result: PythonResult | undefined, running: boolea
   return [approval ? "Approved" : "Done", "good", CircleCheck];
 }
 
-function CodeOutput({ result }: { result: PythonResult }): VNode {
+function CodeOutput({ result }: { result: SandboxResult }): VNode {
   const { status, stdout, stderr, output = null, stdoutTruncated, stderrTruncated } = result;
   const labelled = (name: string, cut: boolean): string => (cut ? `${name} (cut at the sandbox's limit)` : name);
   const failure = stderr.includes("Traceback") ? "Traceback" : "Error";

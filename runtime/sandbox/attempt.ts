@@ -10,7 +10,7 @@ import { Switchboard } from "./functions/switchboard.js";
 import { type Image, type Loss, reasonFor } from "./images/image.js";
 import type { PausedCall } from "./images/paused-call.js";
 import { resultOf } from "./outcome-result.js";
-import { bareResult, type PythonResult } from "./result.js";
+import { bareResult, type SandboxResult } from "./result.js";
 import type { SandboxSetting } from "./setting.js";
 
 export interface CodeRequest {
@@ -24,7 +24,7 @@ export interface CodeRequest {
 
 /** What became of code that was given to an engine. */
 export interface Attempt {
-  readonly result: PythonResult;
+  readonly result: SandboxResult;
   /** Whether the code ran to its end, even if that was an exception. */
   readonly finished: boolean;
   /** Set when it waits for approval. The result then says nothing. */
@@ -70,7 +70,7 @@ export async function attempt(
 }
 
 /** The result of code that waited for approval, and cannot go on. */
-export function unresumed(why: string, { codeCall }: ToolContext): PythonResult {
+export function unresumed(why: string, { codeCall }: ToolContext): SandboxResult {
   const stands =
     "Its variables and /tmp were rolled back, but its earlier calls and its writes to mounted folders stand.";
   const said = `The code stopped where it waited for approval, and the call that waited did not run: ${why}.`;

@@ -5,8 +5,8 @@ import { directContexts } from "../tools/direct-context.js";
 import { type CheckedGrants, checkGrants, completeGrants } from "./checked-grants.js";
 import type { Grants, SandboxMode } from "./grants.js";
 import { grantedPolicyOf, narrowGrants, type RequestPolicy, type SandboxPolicy } from "./narrowing.js";
-import type { PythonResult } from "./result.js";
-import { type PythonTool, sandboxTool } from "./tool.js";
+import type { SandboxResult } from "./result.js";
+import { type SandboxTool, sandboxTool } from "./tool.js";
 
 export interface ExecutionRequest {
   readonly code: string;
@@ -21,7 +21,7 @@ export interface ExecutionRequest {
 export interface Executor<Mode extends SandboxMode> extends AsyncDisposable {
   readonly mode: Mode;
   /** Whatever the code does, the answer is a result. */
-  execute(request: ExecutionRequest): Promise<PythonResult>;
+  execute(request: ExecutionRequest): Promise<SandboxResult>;
   /** Starts the engine ahead of the first call, which would otherwise do it. */
   start(): Promise<void>;
   /** Stops the calls that are running, and discards any variables. */
@@ -58,12 +58,12 @@ const SESSION = { userId: "local", sessionId: "executor" };
 class SandboxExecutor<Mode extends SandboxMode> implements Executor<Mode> {
   readonly mode: Mode;
   readonly #granted: CheckedGrants;
-  readonly #whole: PythonTool;
+  readonly #whole: SandboxTool;
   readonly #wholeKey: string;
   /** The tools of narrower policies that are in use. */
-  readonly #narrowed = new Set<PythonTool>();
+  readonly #narrowed = new Set<SandboxTool>();
   readonly #contextOf = directContexts(NAME, NAME, undefined);
-  #session: { readonly key: string; readonly tool: PythonTool } | undefined;
+  #session: { readonly key: string; readonly tool: SandboxTool } | undefined;
 
   constructor(mode: Mode, grants: Grants) {
     if (grants.artifacts)
@@ -76,7 +76,7 @@ class SandboxExecutor<Mode extends SandboxMode> implements Executor<Mode> {
     this.#wholeKey = keyOf(whole);
   }
 
-  async execute({ code, input, policy, signal }: ExecutionRequest): Promise<PythonResult> {
+  async execute({ code, input, policy, signal }: ExecutionRequest): Promise<SandboxResult> {
     const tool = this.#choose(policy && narrowGrants(this.#granted, policy));
     const args: JsonObject = input === undefined ? { code } : { code, input };
     try {
@@ -115,7 +115,7 @@ class SandboxExecutor<Mode extends SandboxMode> implements Executor<Mode> {
     return this.stop();
   }
 
-  #choose(narrowed: Grants | undefined): PythonTool {
+  #choose(narrowed: Grants | undefined): SandboxTool {
     const key = narrowed ? keyOf(narrowed) : this.#wholeKey;
     if (this.#session && this.#session.key !== key) {
       throw new AdkError("config", "a REPL session's policy cannot change between calls; call restart() first");
@@ -130,7 +130,7 @@ class SandboxExecutor<Mode extends SandboxMode> implements Executor<Mode> {
     return tool;
   }
 
-  #toolFor(narrowed: Grants): PythonTool {
+  #toolFor(narrowed: Grants): SandboxTool {
     return sandboxTool(NAME, this.mode, completeGrants(narrowed));
   }
 }

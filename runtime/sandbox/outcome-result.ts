@@ -1,7 +1,7 @@
 import { describeDuration, describeSize } from "../values/units.js";
 import type { EngineOutcome } from "./engine.js";
 import type { SandboxLimits, SandboxMode } from "./grants.js";
-import { bareResult, type PythonResult, withNotice } from "./result.js";
+import { bareResult, type SandboxResult, withNotice } from "./result.js";
 
 const STANDS = "Writes to mounted folders and host function calls that were already made still stand.";
 const AFTERMATH: Readonly<Record<SandboxMode, string>> = {
@@ -18,7 +18,7 @@ export function resultOf(
   mode: SandboxMode,
   limits: SandboxLimits,
   unfinished: readonly string[],
-): PythonResult {
+): SandboxResult {
   const { ending, captured, output, durationMs } = outcome;
   const isLate = ending === "timeout" || ending === "deadline";
   const status = ending === "success" ? ending : isLate ? "timeout" : "failed";

@@ -7,7 +7,7 @@ const STATUSES = ["success", "failed", "timeout", "rejected"] as const;
 export type SavedFile = { name: string; mimeType: string; bytes: number; version: number };
 
 /** What every call answers with, in both modes. */
-export interface PythonResult {
+export interface SandboxResult {
   /** `failed` is an exception, a memory overrun or a crash. `rejected` means that no code ran. */
   readonly status: (typeof STATUSES)[number];
   readonly stdout: string;
@@ -21,7 +21,7 @@ export interface PythonResult {
   readonly files?: SavedFile[];
 }
 
-const PROPERTIES: Readonly<Record<Exclude<keyof PythonResult, "files">, JsonSchema>> = {
+const PROPERTIES: Readonly<Record<Exclude<keyof SandboxResult, "files">, JsonSchema>> = {
   status: { type: "string", enum: STATUSES },
   stdout: { type: "string" },
   stderr: { type: "string", description: "Holds the traceback when the code fails." },
@@ -52,12 +52,12 @@ export function resultSchema(savesFiles: boolean): JsonSchema {
 }
 
 /** A result with nothing in it but its status and a reason. */
-export function bareResult(status: PythonResult["status"], stderr = ""): PythonResult {
+export function bareResult(status: SandboxResult["status"], stderr = ""): SandboxResult {
   return { status, stdout: "", stderr, output: null, stdoutTruncated: false, stderrTruncated: false, durationMs: 0 };
 }
 
 /** Adds a line of the sandbox's own to `stderr`. The cap on the code's output never cuts it. */
-export function withNotice(result: PythonResult, notice: string): PythonResult {
+export function withNotice(result: SandboxResult, notice: string): SandboxResult {
   const separator = result.stderr === "" || result.stderr.endsWith("\n") ? "" : "\n";
   return { ...result, stderr: `${result.stderr}${separator}${notice}\n` };
 }

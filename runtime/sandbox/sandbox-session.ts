@@ -4,10 +4,10 @@ import type { SessionArtifacts } from "./artifacts/artifact-call.js";
 import { type Attempt, attempt, type CodeRequest, type Ground, unresumed, whyLost } from "./attempt.js";
 import type { HostFolder } from "./files/host-volume.js";
 import { type Image, type Loss, lossNotice } from "./images/image.js";
-import type { PausedCall } from "./images/paused-call.js";
+import type { PausedCall, PausedCallSlot } from "./images/paused-call.js";
 import { ARTIFACTS } from "./mount-paths.js";
 import { CLOSING } from "./outcome-result.js";
-import { bareResult, type PythonResult, withNotice } from "./result.js";
+import { bareResult, type SandboxResult, withNotice } from "./result.js";
 import type { SandboxSetting } from "./setting.js";
 import { unlessAborted } from "./unless-aborted.js";
 
@@ -64,10 +64,10 @@ export class SandboxSession {
   }
 
   /** Rejects only when `ctx.signal` aborts. */
-  async execute(request: CodeRequest, ctx: ToolContext, source?: SessionSource): Promise<PythonResult> {
+  async execute(request: CodeRequest, ctx: ToolContext, source?: SessionSource): Promise<SandboxResult> {
     const isRepl = this.#setting.mode === "repl";
     const earlier = isRepl && this.busy ? this.#latest : undefined;
-    const run = (): Promise<PythonResult> => this.#run(request, ctx, source);
+    const run = (): Promise<SandboxResult> => this.#run(request, ctx, source);
     this.#pending++;
     const result = earlier ? unlessAborted(earlier, ctx.signal).then(run) : run();
     if (isRepl) this.#latest = Promise.allSettled([earlier, result]).then(() => {});
@@ -94,24 +94,24 @@ export class SandboxSession {
     await this.#staged?.close();
   }
 
-  async #run(request: CodeRequest, ctx: ToolContext, source: SessionSource | undefined): Promise<PythonResult> {
+  async #run(request: CodeRequest, ctx: ToolContext, source: SessionSource | undefined): Promise<SandboxResult> {
     const { codeCall, heldSession: held } = ctx;
     const isResumed = codeCall?.takeUp();
     if (!isResumed && this.#setting.mode === "repl" && codeCall?.hasPausedSibling()) {
       codeCall.pause([]);
       return bareResult("rejected");
     }
-    if (!codeCall || !held || !(isResumed || request.offer.mayWait))
-      return (await this.#withArtifacts({ request, ctx, source })).result;
+    if (!codeCall || !held) return (await this.#withArtifacts({ request, ctx, source })).result;
 
-    const { PausedCallSlot } = await import("./images/paused-call.js");
-    const slot = new PausedCallSlot(this.#setting, ctx, held, codeCall);
-    const resumed = isResumed ? await slot.load() : undefined;
+    const openSlot = async (): Promise<PausedCallSlot> =>
+      new (await import("./images/paused-call.js")).PausedCallSlot(this.#setting, ctx, held, codeCall);
+    const slot = isResumed ? await openSlot() : undefined;
+    const resumed = await slot?.load();
     if (typeof resumed === "string") return unresumed(whyLost(resumed), ctx);
     const { result, paused } = await this.#withArtifacts({ request, ctx, source, resumed });
     if (!paused) return result;
     try {
-      await slot.save(paused);
+      await (slot ?? (await openSlot())).save(paused);
     } catch (error) {
       process.emitWarning(`the code of sandbox ${this.#setting.name} could not be saved: ${messageOf(error)}`);
       return unresumed("the store failed to keep the code", ctx);

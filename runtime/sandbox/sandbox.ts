@@ -5,7 +5,7 @@ import type { CodeRequest } from "./attempt.js";
 import { openEngine } from "./engines/open-engine.js";
 import { ImageKeeper } from "./images/keeper.js";
 import { CLOSING } from "./outcome-result.js";
-import { bareResult, type PythonResult } from "./result.js";
+import { bareResult, type SandboxResult } from "./result.js";
 import { SandboxSession } from "./sandbox-session.js";
 import { claimOwnFolders, foldersOf } from "./session-folders.js";
 import type { SandboxSetting } from "./setting.js";
@@ -54,7 +54,7 @@ export class Sandbox {
   }
 
   /** Rejects only when `ctx.signal` aborts. */
-  async execute(request: CodeRequest, ctx: ToolContext): Promise<PythonResult> {
+  async execute(request: CodeRequest, ctx: ToolContext): Promise<SandboxResult> {
     ctx.signal.throwIfAborted();
     const held = ctx.heldSession;
     if (held) this.#setting.agents.add(ctx.agentName);

@@ -1,5 +1,5 @@
 import type { ToolContext } from "../core/context.js";
-import { AdkError, messageOf } from "../core/error.js";
+import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { agentsIn, isAgent, isToolset, type Language, type SandboxOutline, type Tool } from "../core/tool.js";
@@ -13,11 +13,11 @@ import { sessionFolderHomes } from "./files/session-name.js";
 import { type FunctionOffer, FunctionSources } from "./functions/offer.js";
 import type { Grants, SandboxMode } from "./grants.js";
 import { LANGUAGES } from "./languages.js";
-import { bareResult, type PythonResult, resultSchema } from "./result.js";
+import { bareResult, resultSchema, type SandboxResult } from "./result.js";
 import { watchStores } from "./runner-check.js";
 import type { Sandbox } from "./sandbox.js";
 
-export type { PythonResult } from "./result.js";
+export type { SandboxResult } from "./result.js";
 
 export type PythonToolOptions = Grants & {
   readonly name: string;
@@ -27,9 +27,9 @@ export type PythonToolOptions = Grants & {
 
 export type JavaScriptToolOptions = Omit<PythonToolOptions, "engine" | "packages">;
 
-export interface PythonTool extends Tool {
-  /** Always answers with the envelope. It rejects only when `ctx.signal` aborts, with that signal's reason. */
-  execute(args: JsonObject, ctx: ToolContext): Promise<PythonResult>;
+export interface SandboxTool extends Tool {
+  /** Always answers with the envelope. It rejects only when a toolset fails, or with the reason of `ctx.signal`. */
+  execute(args: JsonObject, ctx: ToolContext): Promise<SandboxResult>;
   /** Starts the engine in the background, so that the first call need not wait for it. */
   warm(): void;
   close(): Promise<void>;
@@ -43,16 +43,16 @@ interface PythonArguments {
 }
 
 /** A tool that runs the model's Python under the given grants. Making one starts no process. */
-export function pythonTool(options: PythonToolOptions): PythonTool {
+export function pythonTool(options: PythonToolOptions): SandboxTool {
   return toolIn("python", options);
 }
 
 /** A tool that runs the model's JavaScript or TypeScript under the given grants. Making one starts no process. */
-export function javascriptTool(options: JavaScriptToolOptions): PythonTool {
+export function javascriptTool(options: JavaScriptToolOptions): SandboxTool {
   return toolIn("javascript", { engine: "quickjs", ...options });
 }
 
-function toolIn(language: Language, { name, mode = "one-shot", ...grants }: PythonToolOptions): PythonTool {
+function toolIn(language: Language, { name, mode = "one-shot", ...grants }: PythonToolOptions): SandboxTool {
   const refusal = (problem: string): AdkError => new AdkError("config", `sandbox ${name}: ${problem}`);
   if (mode !== "one-shot" && mode !== "repl") throw refusal('the mode must be "one-shot" or "repl"');
   const checked = checkGrants(name, grants);
@@ -61,7 +61,7 @@ function toolIn(language: Language, { name, mode = "one-shot", ...grants }: Pyth
   return sandboxTool(name, mode, checked);
 }
 
-export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGrants): PythonTool {
+export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGrants): SandboxTool {
   checkPackageFile("dist/sandbox/build.json", `The sandbox ${name}`);
   const { mounts, artifacts, packages } = grants;
   const { language } = CAPABILITIES[grants.engine];
@@ -105,12 +105,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
       if (problem) return bareResult("rejected", `The sandbox cannot be used: ${problem}.\n`);
       const { code, input, timeout_secs, reset } = checked.value as unknown as PythonArguments;
       const timeoutMs = Math.min((timeout_secs ?? Number.POSITIVE_INFINITY) * 1000, grants.limits.timeoutMs);
-      const offer = sources.hasToolsets ? await sources.offer(ctx).catch(messageOf) : sources.known;
-      if (typeof offer === "string") {
-        ctx.signal.throwIfAborted();
-        const account = ctx.codeCall?.takeUp() ? ` ${ctx.codeCall.account()}` : "";
-        return bareResult("rejected", `The sandbox's functions cannot be listed: ${offer}.${account}\n`);
-      }
+      const offer = sources.hasToolsets ? await sources.offer(ctx) : sources.known;
       return (await open()).execute({ code: withoutFence(code), input, timeoutMs, reset, offer }, ctx);
     },
     warm() {

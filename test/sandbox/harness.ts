@@ -6,15 +6,15 @@ import type { ToolContext } from "../../runtime/core/context.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import {
   javascriptTool,
-  type PythonResult,
-  type PythonTool,
   type PythonToolOptions,
   pythonTool,
+  type SandboxResult,
+  type SandboxTool,
 } from "../../runtime/sandbox/tool.js";
 
 export interface TestSandbox {
-  readonly tool: PythonTool;
-  run(code: string, args?: JsonObject, ctx?: Partial<ToolContext>): Promise<PythonResult>;
+  readonly tool: SandboxTool;
+  run(code: string, args?: JsonObject, ctx?: Partial<ToolContext>): Promise<SandboxResult>;
   /** The output of code that must succeed. */
   value(code: string, ctx?: Partial<ToolContext>): Promise<Json>;
   /** The last line of stderr that is no JavaScript frame, from code that must fail. */

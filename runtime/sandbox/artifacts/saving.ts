@@ -5,7 +5,7 @@ import { isShownToModels } from "../../values/media.js";
 import { describeSize } from "../../values/units.js";
 import { BLOCK_BYTES } from "../files/folder-size.js";
 import { ARTIFACTS } from "../mount-paths.js";
-import { type PythonResult, type SavedFile, withNotice } from "../result.js";
+import { type SandboxResult, type SavedFile, withNotice } from "../result.js";
 import type { CallQuota } from "./call-quota.js";
 import type { Entry } from "./folder-scan.js";
 import type { StagedFolder } from "./staged-folder.js";
@@ -17,11 +17,11 @@ const MAX_SHOWN_IMAGES = 8;
 
 /** Saves the files that a call has written, and lists them in its result. Past a limit, the call fails and saves none. */
 export async function withSavedFiles(
-  result: PythonResult,
+  result: SandboxResult,
   folder: StagedFolder,
   quota: CallQuota,
   ctx: ToolContext,
-): Promise<PythonResult> {
+): Promise<SandboxResult> {
   const changes: Entry[] = [];
   for await (const entry of folder.changes()) if (changes.push(entry) > MAX_FILES) break;
   const written = changes.filter(({ kind }) => kind === "file").sort((a, b) => compareText(a.path, b.path));
@@ -56,7 +56,7 @@ function excessOf(files: readonly Entry[], quota: CallQuota): string | undefined
   return large && `${JSON.stringify(large.path)} is larger than ${describeSize(MAX_FILE_BYTES)}`;
 }
 
-function failed(result: PythonResult, files: SavedFile[], notice: string): PythonResult {
+function failed(result: SandboxResult, files: SavedFile[], notice: string): SandboxResult {
   return withNotice({ ...result, status: "failed", files }, notice);
 }
 
