@@ -2,7 +2,6 @@ import type { Part } from "../core/content.js";
 import type { CodeCall, ToolContext } from "../core/context.js";
 import type { Position, PositionOf } from "../core/position.js";
 import type { SandboxOutline } from "../core/tool.js";
-import { accountOf } from "../session/inner-account.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Paused } from "../turn/outcome.js";
 import { slotOf } from "../turn/paused-code.js";
@@ -50,7 +49,7 @@ export class PausableCall implements CodeCall {
   }
 
   account(): string {
-    return accountOf(this.#innerCalls().records.all());
+    return this.#run.invocation.log.accountOf(this.#innerCalls().records.all());
   }
 
   get hasPaused(): boolean {

@@ -6,7 +6,6 @@ import type { JsonObject } from "../core/json.js";
 import type { Position, PositionOf } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/check-parts.js";
-import { accountOf } from "../session/inner-account.js";
 import { emptyActions } from "../session/new-event.js";
 import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
 import { type CallPlan, CallSteps, type CallValue, type NeedsApproval, responseOf } from "../tools/call-steps.js";
@@ -127,7 +126,7 @@ class ToolCall {
   fail({ message, failure }: NoResult): FinishedCall {
     for (const key of ["transferToAgent", "escalate", "skipSummarization"] as const) delete this.#context.actions[key];
     const made = this.#innerCalls?.records.all();
-    const error = made?.length ? `${message}. ${accountOf(made)}` : message;
+    const error = made?.length ? `${message}. ${this.#run.invocation.log.accountOf(made)}` : message;
     return { ...this.#finish({ error }), failure, attachments: [], stillRunning: false };
   }
 

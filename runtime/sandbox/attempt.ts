@@ -4,13 +4,14 @@ import { isTool } from "../core/tool.js";
 import type { EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { queueUser } from "./fair-queue.js";
+import { parameterOrders } from "./functions/binding.js";
 import { functionCaller } from "./functions/host-functions.js";
 import type { FunctionOffer } from "./functions/offer.js";
 import { Switchboard } from "./functions/switchboard.js";
 import { type Image, type Loss, reasonFor } from "./images/image.js";
 import type { PausedCall } from "./images/paused-call.js";
 import { resultOf } from "./outcome-result.js";
-import { bareResult, type SandboxResult } from "./result.js";
+import { bareResult, type SandboxResult, withNotice } from "./result.js";
 import type { SandboxSetting } from "./setting.js";
 
 export interface CodeRequest {
@@ -46,7 +47,7 @@ export async function attempt(
 ): Promise<(Attempt & Pick<EngineOutcome, "image"> & { readonly isCancelled?: boolean }) | UnusableImage> {
   const { language, pauses } = CAPABILITIES[grants.engine];
   const obstacle = ctx.codeCall ? undefined : "there is nobody to ask here";
-  const caller = functionCaller(offer, language, grants.limits.functionTimeoutMs, ctx);
+  const caller = functionCaller(offer, language, grants.limits.functionTimeoutMs, ctx, resumed?.orders);
   const functions = new Switchboard(caller, ctx.signal, obstacle, resumed?.waiting);
   const host = { ...reach, user: queueUser(ctx, ctx.codeCall?.enclosing.length), signal: ctx.signal, functions };
   const request = {
@@ -62,11 +63,22 @@ export async function attempt(
   const { ending } = outcome;
   const result = resultOf(outcome, mode, { ...grants.limits, timeoutMs }, functions.unfinished);
   if (ending === "paused" && outcome.image) {
-    const paused = { image: outcome.image, waiting: functions.waiting, drafts: [], loss: undefined };
+    const orders = resumed?.orders ?? parameterOrders(offer.functions);
+    const paused = { image: outcome.image, waiting: functions.waiting, orders, drafts: [], loss: undefined };
     return { result, finished: false, paused, image: undefined };
   }
   const finished = ending === "success" || ending === "exception";
-  return { result, finished, image: outcome.image, isCancelled: ending === "cancelled" };
+  // Its traceback cannot tell the model which of many calls were made before it failed, or were never made.
+  const needsAccount = functions.droppedCalls > 0 || (resumed !== undefined && ending !== "success");
+  const account = needsAccount ? ctx.codeCall?.account() : undefined;
+  const dropped =
+    functions.droppedCalls > 0 ? `It ended before ${functions.droppedCalls} of its calls could run. ` : "";
+  return {
+    result: needsAccount ? withNotice(result, `${dropped}${account ?? ""}`.trim()) : result,
+    finished,
+    image: outcome.image,
+    isCancelled: ending === "cancelled",
+  };
 }
 
 /** The result of code that waited for approval, and cannot go on. */
@@ -78,5 +90,5 @@ export function unresumed(why: string, { codeCall }: ToolContext): SandboxResult
 }
 
 export function whyLost(loss: Loss): string {
-  return `its variables were lost, because ${reasonFor(loss)}`;
+  return loss === "files" ? reasonFor(loss) : `its variables were lost, because ${reasonFor(loss)}`;
 }

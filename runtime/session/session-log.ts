@@ -77,6 +77,11 @@ export class SessionLog {
     return this.#innerCalls.get(id);
   }
 
+  /** Tells a model of these inner calls. */
+  accountOf(records: Iterable<InnerCallRecord>): string {
+    return accountOf(records, (id) => this.hasEffectsBeneath(id));
+  }
+
   /** What to say of an open call. `usual` says that it did not run, which is untrue of an agent that got halfway. */
   whyNoResult(id: string, usual: NoResult): NoResult {
     const said = usual.failure === "not_run" && this.hasEffectsBeneath(id) ? STOPPED : usual;
@@ -84,7 +89,7 @@ export class SessionLog {
     if (!records) return said;
     const { message, failure } = usual === DENIED ? DENIED_IN_CODE : said;
     const doubt = failure === "lost" ? "\nIt may have made more in its last moments." : "";
-    return { message: `${message}. ${accountOf(records.values())}${doubt}`, failure };
+    return { message: `${message}. ${this.accountOf(records.values())}${doubt}`, failure };
   }
 
   #noteInner(record: InnerCallRecord): void {

@@ -9,7 +9,7 @@ import type { Spans } from "../tracing/spans.js";
 import { chainValue, firstValue } from "../turn/run-hooks.js";
 import { isRecord } from "../values/json.js";
 import { describeFailure } from "../values/redaction.js";
-import { validate } from "../values/validate.js";
+import { jsonEquals, validate } from "../values/validate.js";
 import { UnfinishedCall } from "./execute.js";
 
 /** What the steps check of a tool. An agent that is called as a tool has this much too. */
@@ -103,6 +103,8 @@ export class CallSteps<Paused extends { readonly kind: "paused" } = never> {
     requireScopes(tool, this.#ctx.scopes);
     const { id, name } = this.#plan.call;
     const args = checkArguments(tool, this.#plan.call.args);
+    if (approved && !jsonEquals(args, this.#plan.call.args))
+      throw new AdkError("tool", `the parameters of ${name} have changed since this call was shown for approval`);
     if (tool.needsApproval && !approved && (await needsApproval(tool, args, this.#ctx)))
       return { kind: "needs_approval", args };
     const { beforeTool } = this.#setting.hooks ?? {};

@@ -183,7 +183,7 @@ test("a slow call is in the log while it runs, and a cancelled run says what the
   );
   stop.abort();
   await expect(turn).rejects.toThrow("cancelled");
-  expect((await shop.last()).error).toMatch(/refund.* was done.*\n- hang\(\{\}\) was under way/);
+  expect((await shop.last()).error).toMatch(/refund, done.*\n- hang, under way/);
 });
 
 test("with 1,000 functions, code finds one by a few words and calls it", async () => {

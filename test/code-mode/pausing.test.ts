@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import {
@@ -104,6 +104,92 @@ total + sum(map(int, rows)), listed`);
   expect([readFileSync(join(there, "out"), "utf8"), readdirSync(join(there, "inbox"))]).toEqual(["a\nb\n", []]);
 });
 
+describe("a file that is open at a pause", () => {
+  function withOut(files = {}) {
+    const out = folderWith(files);
+    return {
+      out,
+      shop: desk({ mounts: { "/out": { from: out, access: "read-write", shared: true } }, artifacts: "read-write" }),
+    };
+  }
+
+  test.each(["/out", "/artifacts"])("in %s shows what the code writes later, and needs no name", async (folder) => {
+    const { shop } = withOut();
+    const code = `import tempfile
+open('${folder}/paid', 'w').close()
+paid, nameless = open('${folder}/paid'), tempfile.TemporaryFile(dir='${folder}', buffering=0)
+for order in 'AAB':
+  paid.seek(0); nameless.write(order.encode())
+  if order not in paid.read():
+    refund(100)
+    with open('${folder}/paid', 'a') as more: more.write(order)
+nameless.seek(0); nameless.read().decode()`;
+    await shop.answerAll(shop.code(code));
+    expect([(await shop.last()).output, shop.paid]).toEqual(["AAB", [100, 100]]);
+  });
+
+  test("for appending goes on under its name when it has been rotated", async () => {
+    const { shop, out } = withOut();
+    const turn = await shop.code(
+      "log = open('/out/log', 'a', buffering=1)\nprint(1, file=log); print(refund(100), file=log)",
+    );
+    renameSync(join(out, "log"), join(out, "log.1"));
+    await shop.answerAll(turn);
+    expect(["log.1", "log"].map((name) => readFileSync(join(out, name), "utf8"))).toEqual(["1\n", "100\n"]);
+  });
+
+  test.each([
+    ["too large to copy, and is replaced", "rb", 17 * 2 ** 20],
+    ["being written, and is replaced", "r+b", 10],
+  ])("stops the code from going on if it is %s", async (_, mode, size) => {
+    const { shop, out } = withOut({ file: "A" });
+    truncateSync(join(out, "file"), size);
+    const turn = await shop.code(`f = open('/out/file', '${mode}')\nf.read(1), refund(100), f.read(1)`);
+    writeFileSync(join(out, "new"), "B");
+    truncateSync(join(out, "new"), size);
+    renameSync(join(out, "new"), join(out, "file"));
+    await shop.answerAll(turn);
+    expect([(await shop.last()).stderr, shop.paid]).toEqual([
+      expect.stringContaining("a file that the code had open"),
+      [],
+    ]);
+  });
+});
+
+describe("when a function's parameters change during a pause,", () => {
+  const made = [];
+  const pay = (properties) => [
+    tool("pay", (args) => made.push(args), { parameters: { type: "object", properties }, approval: ({ n }) => n > 1 }),
+  ];
+
+  test("positional arguments keep their meaning", async () => {
+    const shop = desk();
+    const { pending } = await shop.replica({ functions: pay({ n: {}, to: {} }) }).code("pay(2, 'a'), pay(1, 'b')");
+    await shop.replica({ functions: pay({ to: {}, n: {} }) }).answer(pending[0]);
+    expect(made.splice(0)).toEqual([
+      { n: 2, to: "a" },
+      { n: 1, to: "b" },
+    ]);
+  });
+
+  test("an approved call does not run with an argument that was not shown", async () => {
+    const shop = desk();
+    const { pending } = await shop.replica({ functions: pay({ n: {} }) }).code("pay(2)");
+    await shop.replica({ functions: pay({ n: {}, currency: { default: "USD" } }) }).answer(pending[0]);
+    expect([made, (await shop.last()).stderr]).toEqual([[], expect.stringContaining("have changed since")]);
+  });
+});
+
+test("the model is told of each of thousands of calls, and of an agent that had got halfway", async () => {
+  const around = (inner, refund) =>
+    coder("a", [pythonTool({ name: "code", functions: [coder("clerk", [inner]), refund] })]);
+  const shop = desk({ around });
+  await shop.code(`for n in range(3000): refund(n / 100)\nclerk('["refund(1), refund(100)"]')`);
+  await shop.code();
+  const { error } = (await shop.results()).find((result) => result.error?.includes("clerk"));
+  expect(error).toMatch(/refund, done \(3000\): [^…]*\n- clerk, stopped halfway/);
+});
+
 test("what code writes to /artifacts before a pause is saved once, when it ends", async () => {
   const shop = desk({ artifacts: "read-write", store: await durableStore() });
   await shop.code("open('/artifacts/old.txt', 'w').write('old')");
@@ -163,6 +249,27 @@ describe("JavaScript", () => {
     expect((await shop.last()).output).toEqual([1, 100, 200]);
   });
 
+  test("runs every approved call though another is denied, and tells the model which were made", async () => {
+    const shop = desk({ language: "javascript" });
+    const { pending } = await shop.code(
+      "await Promise.all(Array.from({ length: 100 }, (_, n) => refund({ amount: 100 + n })))",
+    );
+    await shop.ask({ ...SESSION, approvals: pending.map(({ id }, index) => ({ id, approved: index > 0 })) });
+    expect(shop.paid).toHaveLength(99);
+    expect((await shop.last()).stderr).toMatch(
+      /denied or refused, so not run \(1\): \{"amount":100\}\n- refund, done \(99\)/,
+    );
+  });
+
+  test("that exits while calls wait is told that they did not run", async () => {
+    const shop = desk({ language: "javascript" });
+    await shop.code("refund({ amount: 100 }); await refund({ amount: 1 }); process.exit(0)");
+    expect([(await shop.last()).stderr, shop.paid]).toEqual([
+      expect.stringContaining("before 1 of its calls could run"),
+      [1],
+    ]);
+  });
+
   test("has timers that stand still while it waits", async () => {
     const shop = desk({ language: "javascript" });
     const turn = await shop.code(
@@ -220,7 +327,7 @@ test("a new message denies the call, tells the model what was done, and leaves t
   await shop.replica().code("x");
   const [, denied, after] = await shop.results();
   expect(denied.error).toMatch(
-    /denied.*rolled back.*\n- refund\(\{"amount":5\}\) was done.*\n- refund.*100.* waited for approval/,
+    /denied.*rolled back.*\n- refund, done \(1\): \{"amount":5\} gave .*\n- refund, never approved.*100/,
   );
   expect([after.output, after.stderr, shop.paid, await storedBytes(shop.store, within)]).toEqual([1, "", [5], 0]);
 });
@@ -243,7 +350,7 @@ describe("code that cannot be resumed exactly does not make the call, and the mo
     await shop.replica(changes).answer(pending[0]);
     const { status, stderr } = await shop.last();
     expect([status, shop.paid]).toEqual(["failed", [1]]);
-    expect(stderr).toContain('refund({"amount":1}) was done');
+    expect(stderr).toContain('refund, done (1): {"amount":1}');
     expect((await shop.records()).at(-1)).toMatchObject({ id: pending[0].id, failure: "not_run" });
     return stderr;
   }

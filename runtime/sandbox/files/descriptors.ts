@@ -6,15 +6,23 @@ import type { OpenFile } from "./volume.js";
 
 export const MAX_DESCRIPTORS = 256;
 
+/** What tells whether a file at a path is still the one that was open. */
+export interface Detached {
+  readonly path: string;
+  readonly identity: string;
+  readonly size: number;
+  readonly checksum: number;
+}
+
 /** An open file as plain data. Duplicates of a descriptor share one. */
 export interface Description {
   path: string;
   position: number;
   readonly flags: number;
-  inode: number;
+  readonly inode: number;
   readonly folder: boolean;
-  /** Set across a pause: on another machine, a file of this size at its path is taken for the same. */
-  size?: number | undefined;
+  /** Set during a pause: the host's file that it had open. */
+  detached?: Detached | undefined;
   /** Set across a pause: the folder as it was when its listing began. */
   listing?: readonly FolderEntry[] | undefined;
 }
@@ -49,6 +57,14 @@ export class Descriptors {
     const file = this.#files.get(description) ?? this.#reopen(description);
     this.#files.set(description, file);
     return file;
+  }
+
+  /** Points a description at another file, which is opened when it is next used. */
+  redirect(description: Description, path: string, inode: number): void {
+    const before = this.#files.get(description);
+    this.#files.delete(description);
+    Object.assign(description, { path, inode });
+    before?.close();
   }
 
   lowestFree(from = 0): number {

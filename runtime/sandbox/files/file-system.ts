@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
 import { posix } from "node:path";
 import { isWithin, TMP } from "../mount-paths.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
+import { detachAll, type OpenFiles, reattachAll } from "./detaching.js";
 import { errnoError } from "./errno.js";
 import { type HostFolder, HostVolume } from "./host-volume.js";
 import { EMPTY_TREE, type MemoryTree, MemoryVolume } from "./memory-volume.js";
@@ -16,7 +16,7 @@ import {
   SEEK,
 } from "./requests.js";
 import { RootVolume, STANDARD_STREAMS } from "./root-volume.js";
-import { isFolder, type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
+import { isFolder, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
 
 /** What a session keeps of its files between calls, as plain data. */
 export interface FileState {
@@ -33,9 +33,6 @@ export interface FileGrants {
   readonly clock: boolean;
   readonly tmpBytes: number;
 }
-
-/** The most that a paused call keeps of the host's files and folders that it has open. */
-const DETACHED_BYTES = 16 * 2 ** 20;
 
 interface Place {
   readonly absolute: string;
@@ -59,7 +56,10 @@ export class FileSystem implements FileOperations {
   constructor({ folders, clock, tmpBytes }: FileGrants, state: FileState) {
     this.#folders = folders;
     this.#cwd = state.cwd;
-    this.#descriptors = new Descriptors(state.descriptors, (open) => this.#reopen(open));
+    this.#descriptors = new Descriptors(state.descriptors, ({ path, flags, inode }) => {
+      const { volume, inner } = this.#place(AT_CWD, path);
+      return volume.open(inner, flags & OPEN.accessMask, inode);
+    });
     this.#tmp = new MemoryVolume(state.tmp, tmpBytes, clock, (inode) =>
       [...this.#descriptors.table.values()].some((open) => open.inode === inode && isWithin(TMP, open.path)),
     );
@@ -69,28 +69,14 @@ export class FileSystem implements FileOperations {
     this.#mounts.sort(([left], [right]) => right.length - left.length);
   }
 
-  /**
-   * Readies the open files for a pause, after which the host's may have changed, or be another machine's. A file that
-   * is only being read moves to /tmp, with no name, and a folder that is being listed keeps its entries.
-   */
+  /** Readies the open files for a pause, after which the host's may have changed, or be another machine's. */
   detach(): void {
-    const opened = new Set(this.#descriptors.table.values());
-    const written = new Set([...opened].filter(({ flags }) => opensForWriting(flags)).map(({ path }) => path));
-    let room = DETACHED_BYTES;
-    for (const open of opened) {
-      const listing = this.#listings.get(open);
-      room -= listing ? JSON.stringify(listing).length : 0;
-      if (listing && room >= 0) open.listing = listing;
-      if (!(this.#place(AT_CWD, open.path).volume instanceof HostVolume)) continue;
-      try {
-        open.size = this.#descriptors.file(open).status().size;
-        if (open.folder || written.has(open.path) || open.size > room) continue;
-        room -= open.size;
-        this.#moveToTmp(open, open.size);
-      } catch {
-        // The file is gone, or /tmp is full. It is opened again by its path, and any error then reaches the code.
-      }
-    }
+    detachAll(this.#openFiles(), (open) => this.#listings.get(open));
+  }
+
+  /** Takes the open files up again after a pause. It tells whether the code can go on with them. */
+  reattach(): boolean {
+    return reattachAll(this.#openFiles());
   }
 
   /** Closes the host's files, and gives the state for the next call. */
@@ -245,26 +231,8 @@ export class FileSystem implements FileOperations {
     return this.#cwd;
   }
 
-  #reopen(open: Description): OpenFile {
-    const { volume, inner } = this.#place(AT_CWD, open.path);
-    if (open.size !== undefined) {
-      const { size, inode } = volume.status(inner, true);
-      if (open.folder || size === open.size) open.inode = inode;
-      open.size = undefined;
-    }
-    return volume.open(inner, open.flags & OPEN.accessMask, open.inode);
-  }
-
-  #moveToTmp(open: Description, size: number): void {
-    const bytes = this.#descriptors.file(open).read(0, size);
-    const name = `/${randomUUID()}`;
-    const copy = this.#tmp.open(name, OPEN.create);
-    try {
-      copy.write(0, bytes);
-      Object.assign(open, { path: TMP + name, inode: copy.status().inode, size: undefined });
-    } finally {
-      this.#tmp.remove(name, false);
-    }
+  #openFiles(): OpenFiles {
+    return { descriptors: this.#descriptors, tmp: this.#tmp, placeOf: (path) => this.#place(AT_CWD, path) };
   }
 
   #writable(fd: number): Description {

@@ -90,6 +90,10 @@ export class HostVolume implements Volume {
     };
     return {
       status: () => this.#describe(fs.fstatSync(fd)),
+      identity() {
+        const { ino, birthtimeMs } = fs.fstatSync(fd);
+        return `${ino} ${birthtimeMs}`;
+      },
       read(position, length) {
         const bytes = Buffer.allocUnsafe(length);
         return bytes.subarray(0, fs.readSync(fd, bytes, 0, length, position));

@@ -2,6 +2,8 @@ import { FILE_TYPE, type FileStatus, type FolderEntry, OPEN } from "./requests.j
 
 export interface OpenFile {
   status(): FileStatus;
+  /** Tells a host's file from a later one that was given its inode. Code never sees it. */
+  identity?(): string;
   read(position: number, length: number): Uint8Array;
   write(position: number, bytes: Uint8Array): number;
   truncate(size: number): void;

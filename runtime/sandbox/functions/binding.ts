@@ -5,7 +5,7 @@ import type { Language } from "../../core/tool.js";
 import { setOwn } from "../../values/json.js";
 import { positionalCount, pythonParameterNames } from "../python/names.js";
 import type { GuestCall } from "./exchange.js";
-import type { HostDeclaration } from "./host-declaration.js";
+import { type HostDeclaration, pathOf } from "./host-declaration.js";
 
 /** The names of a function's parameters, as Python passes them. */
 interface Signature {
@@ -15,11 +15,17 @@ interface Signature {
 
 const signatures = new WeakMap<JsonSchema, Signature>();
 
-/** Names a call's arguments as the function's stub says that its language would. */
-export function bindArguments({ parameters }: HostDeclaration, call: GuestCall, language: Language): JsonObject {
+/** Names a call's arguments as the function's stub says that its language would. `order` is that of an earlier stub. */
+export function bindArguments(
+  { parameters }: HostDeclaration,
+  call: GuestCall,
+  language: Language,
+  order?: readonly string[],
+): JsonObject {
   const [path, positional, named] = call;
   if (language === "javascript" && positional.length === 0) return named;
-  const { byPosition, byKeyword } = signatureOf(parameters);
+  const { byKeyword, ...signature } = signatureOf(parameters);
+  const byPosition = order ?? signature.byPosition;
   const most = byPosition.length;
   if (positional.length > most)
     throw badArguments(`${path}() takes at most ${most} positional arguments, but ${positional.length} were given`);
@@ -31,6 +37,15 @@ export function bindArguments({ parameters }: HostDeclaration, call: GuestCall, 
     setOwn(bound, name, value);
   }
   return bound;
+}
+
+/** The parameters that each function takes by position, by its path. */
+export type ParameterOrders = Readonly<Record<string, readonly string[]>>;
+
+export function parameterOrders(functions: readonly HostDeclaration[]): ParameterOrders {
+  return Object.fromEntries(
+    functions.map((declared) => [pathOf(declared), signatureOf(declared.parameters).byPosition]),
+  );
 }
 
 function signatureOf(parameters: JsonSchema): Signature {

@@ -17,7 +17,7 @@ export interface Overlapping {
   readonly start: readonly [number, ...GuestCall][];
   /** The answer comes after this long at the latest, and may then be empty. */
   readonly waitMs?: number;
-  /** The code has failed. Calls that have not begun are dropped, and the answer comes once no other is running. */
+  /** The code has failed. Calls that have not begun are dropped, unless they were approved, and the answer comes once no other is running. */
   readonly last?: boolean;
 }
 

@@ -2,7 +2,8 @@ import type { InnerOutcome, ToolContext } from "../../core/context.js";
 import { AdkError, isAdkError, messageOf } from "../../core/error.js";
 import type { Language } from "../../core/tool.js";
 import { callInner } from "../../tools/inner-call.js";
-import { badArguments, bindArguments } from "./binding.js";
+import { getOwn } from "../../values/json.js";
+import { badArguments, bindArguments, type ParameterOrders } from "./binding.js";
 import type { FunctionReply, GuestCall } from "./exchange.js";
 import type { FunctionOffer } from "./offer.js";
 
@@ -20,18 +21,19 @@ export type FunctionCaller = (
   waited?: string,
 ) => Promise<FunctionReply | WaitingReply>;
 
-/** Calls the offered functions from within the call of `ctx`. */
+/** Calls the offered functions from within the call of `ctx`. `orders` are those that resumed code was written for. */
 export function functionCaller(
   offer: FunctionOffer,
   language: Language,
   defaultTimeoutMs: number,
   ctx: ToolContext,
+  orders?: ParameterOrders,
 ): FunctionCaller {
   function make(call: GuestCall, signal: AbortSignal, waited: string | undefined): Promise<InnerOutcome> {
     const found = offer.byPath.get(call[0]);
     if (!found && call[0] === "search_functions") return search(offer, call, language);
     if (!found) throw noSuchFunction(offer);
-    const args = bindArguments(found, call, language);
+    const args = bindArguments(found, call, language, getOwn(orders, call[0]));
     return callInner({ tool: found.tool, name: found.callName, args, waited, signal, defaultTimeoutMs }, ctx);
   }
 

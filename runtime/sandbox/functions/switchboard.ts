@@ -44,6 +44,7 @@ export class Switchboard implements FunctionService {
   #stopping: AbortController | undefined;
   #isStopped = false;
   #outstandingBytes = 0;
+  #dropped = 0;
   #wake: (() => void) | undefined;
 
   /** `obstacle` is why the code cannot pause at all, and `resumed` are the calls for which it has paused. */
@@ -52,6 +53,11 @@ export class Switchboard implements FunctionService {
     this.#signal = signal;
     this.#obstacle = obstacle;
     this.#resumed = resumed;
+  }
+
+  /** How many calls the code started that have not run, and never will now that it has ended. */
+  get droppedCalls(): number {
+    return this.#dropped + this.#queued.size + this.waiting.length;
   }
 
   async answer(text: string, engineObstacle: string | undefined): Promise<ExchangeAnswer | "pause"> {
@@ -63,7 +69,10 @@ export class Switchboard implements FunctionService {
     for (const started of this.#resumed ?? start.map(([number, ...call]) => ({ number, call, bytes })))
       this.#accept(started);
     this.#resumed = undefined;
-    if (last) this.#queued.clear();
+    // A person may have approved a call that waited, and it then runs whatever has become of the code.
+    for (const queued of last ? this.#queued : []) {
+      if (queued.waited === undefined && this.#queued.delete(queued)) this.#dropped++;
+    }
 
     const isLone = start[0]?.[0] === LONE;
     const untilMs = performance.now() + (waitMs ?? Number.POSITIVE_INFINITY);
@@ -111,7 +120,8 @@ export class Switchboard implements FunctionService {
 
   #startQueued(): void {
     for (const started of this.#queued) {
-      if (this.#isStopped || this.#running.size >= RUNNING_CALLS || this.#replies.size >= UNREAD_REPLIES) return;
+      const isBehind = this.#replies.size >= UNREAD_REPLIES && started.waited === undefined;
+      if (this.#isStopped || this.#running.size >= RUNNING_CALLS || isBehind) return;
       this.#queued.delete(started);
       this.#start(started);
     }

@@ -5,6 +5,7 @@ import type { CodeCall, HeldSession } from "../../core/context.js";
 import type { SessionKey } from "../../core/store.js";
 import { validate } from "../../values/validate.js";
 import type { Draft } from "../artifacts/draft.js";
+import type { ParameterOrders } from "../functions/binding.js";
 import { isCall } from "../functions/exchange.js";
 import type { WaitingCall } from "../functions/switchboard.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
@@ -19,6 +20,8 @@ export interface PausedCall {
   /** The engine's image of the call. */
   readonly image: Image;
   readonly waiting: readonly WaitingCall[];
+  /** The code was written for these, whatever the functions have become since. */
+  readonly orders: ParameterOrders;
   /** What it has changed in /artifacts, which is saved only when it ends. */
   readonly drafts: readonly Draft[];
   /** What its result must report of the REPL before it. */
@@ -30,12 +33,14 @@ type PausedImage = Image & Omit<PausedCall, "loss">;
 interface Description {
   readonly image: object;
   readonly waiting: readonly WaitingCall[];
+  readonly orders: ParameterOrders;
   readonly drafts: readonly Draft<number>[];
 }
 
 const DESCRIPTION = objectOf({
   image: { type: "null" },
   waiting: listOf(objectOf({ number: { type: "integer" }, call: {}, bytes: COUNT, waited: { type: "string" } })),
+  orders: { type: "object", additionalProperties: listOf({ type: "string" }) },
   drafts: listOf(
     objectOf({
       path: { type: "string", pattern: "^(?!(.*[/\\\\])?\\.\\.([/\\\\]|$))" },
@@ -78,16 +83,22 @@ function codecAround(engine: ImageCodec): ImageCodec<PausedImage> {
   return {
     compatibility: engine.compatibility,
     keepDependencies: (hashes, store) => engine.keepDependencies(hashes, store),
-    describe: ({ image, waiting, drafts }, placeOf): Description => ({
+    describe: ({ image, waiting, orders, drafts }, placeOf): Description => ({
       image: engine.describe(image, placeOf),
       waiting,
+      orders,
       drafts: withContents(drafts, placeOf),
     }),
     restore(description, pieceAt) {
-      const { image, waiting, drafts } = description as Description;
+      const { image, waiting, orders, drafts } = description as Description;
       const isSound = validate(DESCRIPTION, { ...description, image: null }).ok;
       if (!isSound || !waiting.every(({ call }) => isCall(call))) throw new Error("it is no paused call");
-      return pausedImage({ image: engine.restore(image, pieceAt), waiting, drafts: withContents(drafts, pieceAt) });
+      return pausedImage({
+        image: engine.restore(image, pieceAt),
+        waiting,
+        orders,
+        drafts: withContents(drafts, pieceAt),
+      });
     },
   };
 }

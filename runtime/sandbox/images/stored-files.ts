@@ -43,7 +43,10 @@ export const STORED_FILES: JsonSchema = objectOf({
         inode: NUMBER,
         folder: BOOLEAN,
       },
-      { size: COUNT, listing: listOf(listOf({ type: ["string", "integer"] })) },
+      {
+        detached: objectOf({ path: PATH, identity: { type: "string" }, size: COUNT, checksum: COUNT }),
+        listing: listOf(listOf({ type: ["string", "integer"] })),
+      },
     ),
   ),
   nodes: listOf(

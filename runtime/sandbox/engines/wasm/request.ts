@@ -47,6 +47,11 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const folders = new Map([...job.ownFolders, ...host.folders]);
   const files = new FileSystem({ folders, clock, tmpBytes: limits.memoryBytes }, image?.files ?? INITIAL_FILES);
 
+  if (earlier && !files.reattach()) {
+    files.finish();
+    return { loss: "files" };
+  }
+
   worker.resident = undefined;
   const time = { timeoutMs: request.timeoutMs, deadlineMs: limits.deadlineMs };
   const plan = { message, layers, time, spent: earlier, files, host };

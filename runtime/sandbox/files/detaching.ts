@@ -1,0 +1,129 @@
+// What becomes of open files while their code waits for approval. It must go on with the files that it had: the host's
+// own where those are unchanged, on this machine or another, and otherwise copies of them in /tmp, which have no name.
+
+import { randomUUID } from "node:crypto";
+import { crc32 } from "node:zlib";
+import { TMP } from "../mount-paths.js";
+import type { Description, Descriptors, Detached } from "./descriptors.js";
+import { HostVolume } from "./host-volume.js";
+import type { MemoryVolume } from "./memory-volume.js";
+import { type FolderEntry, OPEN } from "./requests.js";
+import { type OpenFile, opensForWriting, type Volume } from "./volume.js";
+
+/** The most that is kept of copies and listings together. A larger file is known by samples of it. */
+const KEPT_BYTES = 16 * 2 ** 20;
+const SAMPLES = 64;
+const SAMPLE_BYTES = 16 * 2 ** 10;
+
+export interface OpenFiles {
+  readonly descriptors: Descriptors;
+  readonly tmp: MemoryVolume;
+  placeOf(path: string): { readonly volume: Volume; readonly inner: string };
+}
+
+export function detachAll(
+  files: OpenFiles,
+  listingOf: (open: Description) => readonly FolderEntry[] | undefined,
+): void {
+  const { descriptors, placeOf } = files;
+  const opened = [...new Set(descriptors.table.values())];
+  const copies = new Map<string, number>();
+  let room = KEPT_BYTES;
+  for (const open of opened) {
+    const listing = listingOf(open);
+    room -= listing ? JSON.stringify(listing).length : 0;
+    if (listing && room >= 0) open.listing = listing;
+    if (!(placeOf(open.path).volume instanceof HostVolume)) continue;
+    unlessFailing(() => {
+      const file = descriptors.file(open);
+      const [identity, size] = [file.identity?.() ?? "", open.folder ? 0 : file.status().size];
+      const isNamed = withFileAt(files, open.path, (named) => named.identity?.()) === identity;
+      open.detached = { path: open.path, identity, size, checksum: checksumOf(file, size) };
+      if (open.folder || (isNamed && opensForWriting(open.flags)) || (size > room && !copies.has(identity))) return;
+      const copy = copies.get(identity) ?? copyToTmp(files, file.read(0, size), open);
+      if (!copies.has(identity)) room -= size;
+      copies.set(identity, copy);
+      descriptors.redirect(open, `${TMP}/${copy}`, copy);
+      // Only its descriptors reach a file that has no name, so the copy is that file from here on.
+      if (!isNamed) open.detached = undefined;
+    });
+  }
+}
+
+/** It tells whether each file is there, or has a copy. */
+export function reattachAll(files: OpenFiles): boolean {
+  return [...new Set(files.descriptors.table.values())].every((open) => {
+    const { detached } = open;
+    if (!detached) return true;
+    open.detached = undefined;
+    const hasCopy = open.path !== detached.path;
+    // A log that has been rotated goes on under its name.
+    const flags = open.flags & OPEN.append ? OPEN.writeOnly | OPEN.create : OPEN.readOnly;
+    const inode = withFileAt(
+      files,
+      detached.path,
+      (file) => isSame(open, detached, file) && file.status().inode,
+      flags,
+    );
+    if (typeof inode !== "number") return hasCopy || open.folder;
+    // Only a file that is open is freed when it is let go.
+    if (hasCopy) files.descriptors.file(open);
+    files.descriptors.redirect(open, detached.path, inode);
+    return true;
+  });
+}
+
+/** Others may write to a file that the code writes to, and may add to one that it reads, as they could without a pause. */
+function isSame({ folder, flags }: Description, { identity, size, checksum }: Detached, file: OpenFile): boolean {
+  if (folder || flags & OPEN.append) return true;
+  const isItself = file.identity?.() === identity;
+  if (isItself && opensForWriting(flags)) return true;
+  return (isItself ? file.status().size >= size : file.status().size === size) && checksumOf(file, size) === checksum;
+}
+
+function checksumOf(file: OpenFile, size: number): number {
+  if (size <= KEPT_BYTES) return size === 0 ? 0 : crc32(file.read(0, size));
+  const starts = Array.from({ length: SAMPLES }, (_, index) =>
+    Math.floor((index * (size - SAMPLE_BYTES)) / (SAMPLES - 1)),
+  );
+  return starts.reduce((checksum, start) => crc32(file.read(start, SAMPLE_BYTES), checksum), 0);
+}
+
+/** Gives the copy's inode. It lasts because `holder` has it open. */
+function copyToTmp({ tmp, descriptors }: OpenFiles, bytes: Uint8Array, holder: Description): number {
+  const name = `/${randomUUID()}`;
+  const copy = tmp.open(name, OPEN.create);
+  try {
+    copy.write(0, bytes);
+    descriptors.redirect(holder, TMP + name, copy.status().inode);
+    return holder.inode;
+  } finally {
+    tmp.remove(name, false);
+  }
+}
+
+function withFileAt<Result>(
+  { placeOf }: OpenFiles,
+  path: string,
+  read: (file: OpenFile) => Result,
+  flags: number = OPEN.readOnly,
+): Result | undefined {
+  return unlessFailing(() => {
+    const { volume, inner } = placeOf(path);
+    const file = volume.open(inner, flags);
+    try {
+      return read(file);
+    } finally {
+      file.close();
+    }
+  });
+}
+
+/** A file may be gone, and /tmp may be full. Whatever then cannot be taken up again stops the code from going on. */
+function unlessFailing<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
