@@ -56,9 +56,8 @@ export function buildProject(
   mode: "write" | "check",
   locks: ReadonlyMap<string, string> = new Map(),
 ): BuildResult {
-  const specs = findSpecs(project);
-  const generated = generate(specs, withLocks(project, locks));
-  const { packages } = generated;
+  const generated = generate(findSpecs(project), withLocks(project, locks));
+  const { specs, packages } = generated;
   const found = [...generated.diagnostics, ...changedWheels(packages, project.dir)];
   const changes = hasErrors(found)
     ? []

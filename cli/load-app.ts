@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { compileSpec } from "../generator/compile.js";
 import { declarationOf } from "../generator/emit/declaration.js";
 import type { Spec } from "../generator/ir.js";
+import { isLibrary, specsWithHandlers } from "../generator/ir-queries.js";
 import { handlersPathOf, moduleNames, SPEC_FILE, stemOf } from "../generator/names.js";
 import type { Source } from "../generator/source/source.js";
 import type { AppOptions } from "../runtime/app/assembly.js";
@@ -14,6 +15,7 @@ import { messageOf } from "../runtime/core/error.js";
 import { apiOf, parseModelReference } from "../runtime/models/reference.js";
 import { isRecord } from "../runtime/values/json.js";
 import { CommandError, EXIT } from "./exit.js";
+import { type HandlersFile, joinHandlers } from "./handlers.js";
 import { type ImportModule, importModule } from "./import-module.js";
 import { openProject, shownDiagnostics, shownPath } from "./project-files.js";
 import { printDiagnostics } from "./terminal/diagnostics.js";
@@ -58,6 +60,16 @@ export function importerWithSdk(override: string | undefined): Importer {
 }
 
 export async function loadApp(specFile: string, out: string | undefined, importer = IMPORT_ONCE): Promise<App> {
+  const app = await loadUnlessLibrary(specFile, out, importer);
+  if (!app) throw new CommandError(`${specFile} is a library: it has no agent to run`, EXIT.usage);
+  return app;
+}
+
+export async function loadUnlessLibrary(
+  specFile: string,
+  out: string | undefined,
+  importer = IMPORT_ONCE,
+): Promise<App | undefined> {
   if (!SPEC_FILE.test(specFile))
     throw new CommandError(`${specFile} is not a spec: a spec's name ends in .agent.yaml`, EXIT.usage);
   const moduleFile = resolve(out ?? defaultOut(specFile), `${stemOf(specFile)}.ts`);
@@ -65,6 +77,7 @@ export async function loadApp(specFile: string, out: string | undefined, importe
   const { dir } = found;
   const specPath = `${found.folders.spec}/${basename(specFile)}`.replace(/^\.\//, "");
   const compiled = compileSpec(specPath, found);
+  if (compiled.result && isLibrary(compiled.result.spec)) return undefined;
   if (compiled.result) await importer.prepare?.(compiled.result.spec);
   const loaded = existsSync(moduleFile)
     ? await importer.importGenerated(moduleFile).catch((error: unknown) => ({ error }))
@@ -94,24 +107,29 @@ export async function loadApp(specFile: string, out: string | undefined, importe
   ) {
     throw new CommandError(`${shown} is ${existsSync(moduleFile) ? "stale" : "missing"}; ${rebuild}`);
   }
-  const handlers =
-    spec.handlers.size === 0 ? {} : await loadHandlers(shownPath(dir, handlersPathOf(spec.file)), rebuild, importer);
+  const files: HandlersFile[] = [];
+  for (const { file, handlers } of specsWithHandlers(spec)) {
+    const exported = await loadHandlers(shownPath(dir, handlersPathOf(file)), rebuild, importer);
+    files.push({ names: [...handlers.keys()], exported });
+  }
   return {
     spec,
     source,
     declaration,
     moduleUrl: pathToFileURL(moduleFile).href,
-    options: { handlers, projectDir: dir },
+    options: { handlers: joinHandlers(files), projectDir: dir },
     create: create as App["create"],
   };
 }
 
+/** It passes over libraries. */
 export async function loadApps(specFiles: readonly string[], out: string | undefined): Promise<App[]> {
   const apps = new Map<string, App>();
   for (const file of specFiles) {
     const first = apps.get(stemOf(file));
     if (first) throw new CommandError(`${first.spec.file} and ${file} name the same app; rename one`);
-    apps.set(stemOf(file), await loadApp(file, out));
+    const app = await loadUnlessLibrary(file, out);
+    if (app) apps.set(stemOf(file), app);
   }
   return [...apps.values()];
 }

@@ -1,10 +1,10 @@
-import { compileSpec } from "./compile.js";
-import { type Diagnostic, diagnostic, hasErrors } from "./diagnostics/diagnostic.js";
-import { emitGrantsPage } from "./emit/grants-page.js";
+import { Compilation } from "./compile.js";
+import { type Diagnostic, diagnostic, distinct, hasErrors } from "./diagnostics/diagnostic.js";
+import { emitGrantsPage } from "./emit/grants/page.js";
 import { emitModule } from "./emit/module.js";
 import { emitScaffold } from "./emit/scaffold.js";
 import { emitStubs } from "./emit/stub-file.js";
-import type { Spec } from "./ir.js";
+import { isLibrary } from "./ir-queries.js";
 import type { PackageRequest } from "./lower/packages.js";
 import { handlersPathOf, stemOf } from "./names.js";
 import type { Project } from "./project.js";
@@ -12,6 +12,8 @@ import { wholeFile } from "./source/text-file.js";
 
 export interface Generated {
   readonly diagnostics: readonly Diagnostic[];
+  /** The paths of the given specs, and of any others that they import. */
+  readonly specs: readonly string[];
   /** The text of each generated file, by its path. It is empty when there is an error. */
   readonly files: ReadonlyMap<string, string>;
   /** The handlers files, each to be written only where there is none. */
@@ -25,15 +27,13 @@ export interface Generated {
 
 /** Generates the output of every spec. It reads through `project` and writes nothing. */
 export function generate(specPaths: readonly string[], project: Project): Generated {
-  const diagnostics = duplicateStems(specPaths);
-  const specs: Spec[] = [];
-  const packages: PackageRequest[] = [];
-  for (const path of specPaths) {
-    const compiled = compileSpec(path, project);
-    for (const one of compiled.diagnostics) diagnostics.push(one);
-    if (compiled.packages) packages.push(compiled.packages);
-    if (compiled.result) specs.push(compiled.result.spec);
-  }
+  const compilation = new Compilation(project);
+  for (const path of specPaths) compilation.compile(path);
+  const paths = [...new Set([...specPaths, ...compilation.specs.keys()])];
+  const compiled = paths.map((path) => compilation.compile(path));
+  const diagnostics = [...duplicateStems(paths), ...distinct(compiled.flatMap((one) => one.diagnostics))];
+  const specs = compiled.flatMap(({ result }) => result?.spec ?? []);
+  const packages = compiled.flatMap((one) => one.packages ?? []);
 
   const files = new Map<string, string>();
   const scaffolds = new Map<string, () => string>();
@@ -42,9 +42,9 @@ export function generate(specPaths: readonly string[], project: Project): Genera
     files.set(`${stem}.ts`, emitModule(spec));
     for (const [extension, stubs] of emitStubs(spec)) files.set(`${stem}.${extension}`, stubs);
     files.set(`${stem}.grants.md`, emitGrantsPage(spec));
-    scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
+    if (!isLibrary(spec) || spec.handlers.size > 0) scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
   }
-  return { diagnostics, files, scaffolds, packages };
+  return { diagnostics, specs: paths, files, scaffolds, packages };
 }
 
 /**

@@ -2,7 +2,7 @@ import type { SandboxDeclaration } from "../runtime/app/declaration.js";
 import type { Json } from "../runtime/core/json.js";
 import type { Language } from "../runtime/core/tool.js";
 import { CAPABILITIES, DEFAULT_ENGINE } from "../runtime/sandbox/engines/capabilities.js";
-import type { AgentSpec, Field, Shape, Spec, Type } from "./ir.js";
+import type { AgentSpec, Field, Section, Shape, Spec, Type } from "./ir.js";
 
 export type Types = Spec["types"];
 
@@ -57,17 +57,19 @@ export function toolsOf(agent: AgentSpec | undefined, spec: Spec): string[] {
   return withMembers(agent?.kind === "model" ? (agent.tools ?? []) : [], spec);
 }
 
-/** What an agent's model can call, either itself or from the code that it writes. */
+/** What an agent can call: as its step, through its model, or from the code that its model writes. */
 export function callableBy(agent: AgentSpec | undefined, spec: Spec): string[] {
+  if (agent?.kind === "call") return [agent.api ?? agent.tool];
   return [
     ...new Set(toolsOf(agent, spec).flatMap((tool) => [tool, ...hostFunctionsOf(spec.sandboxes.get(tool), spec)])),
   ];
 }
 
-export type EdgeKind = "step" | "tool" | "transfer";
+export type EdgeKind = "step" | "case" | "item" | "tool" | "transfer";
 
 export interface Edge {
   readonly kind: EdgeKind;
+  readonly from: string;
   readonly to: string;
 }
 
@@ -75,11 +77,30 @@ export interface Edge {
 export function edgesOf(name: string, spec: Spec): Edge[] {
   const agent = spec.agents.get(name);
   const edges = (kind: EdgeKind, names: readonly string[] = []): Edge[] =>
-    names.filter((to) => spec.agents.has(to)).map((to) => ({ kind, to }));
-  if (!agent || agent.kind === "custom") return [];
-  return agent.kind === "model"
-    ? [...edges("tool", callableBy(agent, spec)), ...edges("transfer", agent.transfer)]
-    : edges("step", agent.agents);
+    names.filter((to) => spec.agents.has(to)).map((to) => ({ kind, from: name, to }));
+  if (!agent || agent.kind === "custom" || agent.kind === "call") return [];
+  if (agent.kind === "model") return [...edges("tool", callableBy(agent, spec)), ...edges("transfer", agent.transfer)];
+  if (agent.kind === "switch")
+    return edges("case", [...new Set([...Object.values(agent.cases), agent.default ?? []].flat())]);
+  return agent.kind === "map" ? edges("item", [agent.agent]) : edges("step", agent.agents);
+}
+
+/** Whether the agent at the end of this edge speaks in the same conversation as the one that starts it. */
+export function sharesConversation({ kind }: Edge): boolean {
+  return kind !== "tool" && kind !== "item";
+}
+
+export function saveKeyOf(agent: AgentSpec | undefined): string | undefined {
+  return agent && "saveAs" in agent ? agent.saveAs : undefined;
+}
+
+export function isLibrary({ root }: Spec): boolean {
+  return root === "";
+}
+
+/** The imported spec that declares an entry, or `undefined` for one of the spec's own. */
+export function importedFrom(spec: Spec, section: Section, name: string): Spec | undefined {
+  return spec.imports.find((imported) => imported[section].has(name));
 }
 
 /** `start` and every agent that it can reach, nearest first. */
@@ -96,9 +117,9 @@ export function runnableFrom(start: string, spec: Spec, follows?: (edge: Edge) =
   return anyCustom ? new Set([...reached, ...spec.agents.keys()]) : reached;
 }
 
-/** The outputs that a run of `start` can give. An agent that runs as a tool answers only its caller. */
+/** The outputs that a run of `start` can give. An agent that runs as a tool or for an item answers only its caller. */
 export function outputsOf(start: string, spec: Spec): Shape[] {
-  const agents = [...runnableFrom(start, spec, ({ kind }) => kind !== "tool")].map((name) => spec.agents.get(name));
+  const agents = [...runnableFrom(start, spec, sharesConversation)].map((name) => spec.agents.get(name));
   return agents.flatMap((agent) => (agent?.kind === "model" && agent.output) || []);
 }
 
@@ -107,4 +128,9 @@ export function alwaysGivesOutput(start: string, spec: Spec): boolean {
   const agents = [...reachableFrom(start, spec, ({ kind }) => kind === "step")].map((name) => spec.agents.get(name));
   const mayStopEarly = agents.some((agent) => agent?.kind === "loop" || (agent?.kind === "model" && agent.transfer));
   return !mayStopEarly && agents.some((agent) => agent?.kind === "model" && agent.output);
+}
+
+/** The spec and its imports, as far as they name any handler. */
+export function specsWithHandlers(spec: Spec): Spec[] {
+  return [...spec.imports, spec].filter(({ handlers }) => handlers.size > 0);
 }

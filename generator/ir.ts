@@ -1,14 +1,15 @@
 import type {
   AgentDeclaration,
+  ApiDeclaration,
   AppDeclaration,
   FunctionDeclaration,
   McpDeclaration,
   ModelAgentDeclaration,
+  NamedModelDeclaration,
   SandboxDeclaration,
   ToolsetDeclaration,
 } from "../runtime/app/declaration.js";
 import type { Json, JsonObject } from "../runtime/core/json.js";
-import type { ModelDeclaration } from "../runtime/models/reference.js";
 import type { Script, ScriptedCall } from "../runtime/models/scripted.js";
 
 // The IR is a spec with its defaults applied, its units converted and its paths made relative to the project's root.
@@ -16,7 +17,9 @@ import type { Script, ScriptedCall } from "../runtime/models/scripted.js";
 export const PRIMITIVES = ["string", "integer", "number", "boolean", "date", "datetime", "json", "null"] as const;
 
 export type Type =
-  | { readonly kind: (typeof PRIMITIVES)[number] }
+  | { readonly kind: Exclude<(typeof PRIMITIVES)[number], "json"> }
+  /** `described` gives what an API's document says of the value. Paths are checked against that, and values are not. */
+  | { readonly kind: "json"; readonly described?: () => Type }
   | { readonly kind: "named"; readonly name: string }
   | { readonly kind: "list"; readonly item: Type }
   | { readonly kind: "map"; readonly value: Type }
@@ -62,7 +65,7 @@ export type AgentSpec = ModelAgentSpec | Exclude<AgentDeclaration, ModelAgentDec
 
 export type HookKind = "agent" | "beforeModel" | "afterModel" | "beforeTool" | "afterTool" | "onToolError";
 
-/** One place where the spec names a handler. `owner` is the function, server, toolset or agent that names it. */
+/** One place where the spec names a handler. `owner` is the function, server, API, toolset or agent that names it. */
 export interface HandlerUse {
   readonly role: "function" | "predicate" | "selector" | "custom" | HookKind;
   readonly owner: string;
@@ -111,22 +114,43 @@ export interface TestSpec {
   readonly at: SpecPath;
 }
 
+/** The parts of a spec that hold entries by name, and that an import brings. */
+export const SECTIONS = [
+  "models",
+  "types",
+  "state",
+  "functions",
+  "toolsets",
+  "mcp",
+  "apis",
+  "sandboxes",
+  "agents",
+] as const;
+
+export type Section = (typeof SECTIONS)[number];
+
 export interface Spec {
   /** The file's name, without its folder and `.agent.yaml`. */
   readonly name: string;
   readonly file: string;
   readonly folders: AppDeclaration["folders"];
   readonly packageName: string | undefined;
+  /** It is empty in a library. */
   readonly root: string;
-  readonly models: ReadonlyMap<string, ModelDeclaration>;
+  /** Every spec that it imports, directly or not, each once and after those that it imports itself. */
+  readonly imports: readonly Spec[];
+  /** This and the other parts include what is imported. */
+  readonly models: ReadonlyMap<string, NamedModelDeclaration>;
   readonly types: ReadonlyMap<string, Shape>;
-  /** The declared keys, then those that only `save_as` names. */
+  /** The declared keys, then those that only `save_as` or a map's `as` names. */
   readonly state: ReadonlyMap<string, StateKey>;
   readonly functions: ReadonlyMap<string, FunctionSpec>;
   readonly toolsets: ReadonlyMap<string, ToolsetDeclaration>;
   readonly mcp: ReadonlyMap<string, McpDeclaration>;
+  readonly apis: ReadonlyMap<string, ApiDeclaration>;
   readonly sandboxes: ReadonlyMap<string, SandboxDeclaration>;
   readonly agents: ReadonlyMap<string, AgentSpec>;
+  /** Those that the spec itself names, and not its imports. */
   readonly handlers: ReadonlyMap<string, readonly HandlerUse[]>;
   readonly tests: readonly TestSpec[];
 }

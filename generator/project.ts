@@ -1,3 +1,4 @@
+import { posix, win32 } from "node:path";
 import type { AppDeclaration } from "../runtime/app/declaration.js";
 import type { ReadFile } from "./source/text-file.js";
 
@@ -14,4 +15,11 @@ export interface Project {
   /** The absolute path of the package cache. Only checks use it. */
   readonly cache?: string;
   readonly read: ReadFile;
+}
+
+/** Converts a path that is relative to a file into one from the project's root. An absolute path stays absolute. */
+export function pathFrom(file: string, written: string): string {
+  const path = written.replaceAll("\\", "/");
+  const joined = win32.isAbsolute(path) ? posix.normalize(path) : posix.join(posix.dirname(file), path);
+  return joined.replace(/(?<=.)\/$/, "");
 }

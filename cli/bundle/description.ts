@@ -7,6 +7,8 @@ export const DESCRIPTION_FILE = `${CARRIED_FOLDER}/apps.json`;
 export interface BundleDescription {
   /** With paths from the bundle's root. */
   readonly apps: readonly AppDeclaration[];
+  /** For each app, in order: the specs that declare its handlers, and which those are. */
+  readonly handlers: readonly (readonly { readonly spec: string; readonly names: readonly string[] }[])[];
   /** The packages that run only on the platform that they were installed on. */
   readonly native?: { readonly packages: readonly string[]; readonly platform: string } | undefined;
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { declarationOf } from "../../generator/emit/declaration.js";
 import { renderTemplate } from "../../generator/emit/template.js";
 import type { Spec } from "../../generator/ir.js";
+import { specsWithHandlers } from "../../generator/ir-queries.js";
 import { handlersPathOf } from "../../generator/names.js";
 import type { NativeTarget } from "../../packaging/requirements/native-targets.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
@@ -58,7 +59,7 @@ export async function serverContents(
   const native = packages.native.length > 0 ? { packages: packages.native, platform: currentPlatform() } : undefined;
   if (native) data.notes.add(`the bundle runs only on ${native.platform}, as it holds ${native.packages.join(", ")}`);
   const own: Contents = new Map([
-    ...textFiles({ apps, native }, cpython?.target),
+    ...textFiles({ apps, handlers: handlerNames(specs), native }, cpython?.target),
     ...within(CARRIED_FOLDER, new Map([...ownFiles(languages), ...scriptValidators(), ...wheels])),
     ...code,
   ]);
@@ -80,9 +81,15 @@ function bundleApp(app: AppDeclaration, data: ProjectData, programs: Programs): 
   return { ...app, folders, sandboxes: Object.fromEntries(sandboxes), mcp: Object.fromEntries(mcp) };
 }
 
+function handlerNames(specs: readonly Spec[]): BundleDescription["handlers"] {
+  return specs.map((app) =>
+    specsWithHandlers(app).map(({ name, handlers }) => ({ spec: name, names: [...handlers.keys()] })),
+  );
+}
+
 function handlerFiles(specs: readonly Spec[], projectDir: string): Map<string, string> {
   const files = new Map<string, string>();
-  for (const { name, file } of specs.filter(({ handlers }) => handlers.size > 0)) {
+  for (const { name, file } of specs.flatMap(specsWithHandlers)) {
     const path = resolve(projectDir, handlersPathOf(file));
     if (!existsSync(path))
       throw new CommandError(`${shownPath(projectDir, path)} is missing; run "adk-gen build" to create it`);

@@ -7,6 +7,7 @@ import { Command } from "commander";
 import { createAgent } from "../../runtime/app/assembly.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { CommandError } from "../exit.js";
+import { joinHandlers } from "../handlers.js";
 import { runProgram, withServingOptions } from "../program.js";
 import { type ServedApp, type ServingOptions, serveApps } from "../serve-apps.js";
 import { ROOT_FROM_CODE } from "./contents.js";
@@ -17,15 +18,23 @@ type HandlerImports = ReadonlyMap<string, () => Promise<{ default: object }>>;
 export function serveBundle(entryUrl: string, imports: HandlerImports): Promise<void> {
   const projectDir = fileURLToPath(new URL(ROOT_FROM_CODE, entryUrl));
   return runProgram(async () => {
-    const { apps, native }: BundleDescription = JSON.parse(readFileSync(join(projectDir, DESCRIPTION_FILE), "utf8"));
+    const {
+      apps,
+      handlers: declarers,
+      native,
+    }: BundleDescription = JSON.parse(readFileSync(join(projectDir, DESCRIPTION_FILE), "utf8"));
     if (native && native.platform !== currentPlatform()) {
       throw new CommandError(
         `this bundle holds ${native.packages.join(", ")} for ${native.platform}, and cannot run on ` +
           `${currentPlatform()}; run "npm ci" and "adk-gen bundle" on that platform`,
       );
     }
-    const load = async (app: AppDeclaration): Promise<ServedApp> => {
-      const handlers = (await imports.get(app.name)?.())?.default ?? {};
+    const load = async (app: AppDeclaration, index: number): Promise<ServedApp> => {
+      const files = (declarers[index] ?? []).map(async ({ spec, names }) => ({
+        names,
+        exported: (await imports.get(spec)?.())?.default ?? {},
+      }));
+      const handlers = joinHandlers(await Promise.all(files));
       const declaration = withOwnNode(app);
       return { declaration, create: (model) => createAgent(declaration, { handlers, projectDir, model }) };
     };

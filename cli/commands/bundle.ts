@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { compileSpec } from "../../generator/compile.js";
 import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
 import type { Spec } from "../../generator/ir.js";
+import { isLibrary } from "../../generator/ir-queries.js";
 import type { Project } from "../../generator/project.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
@@ -62,7 +63,7 @@ async function copyBeside(output: string, { spec, out }: BundleOptions): Promise
   return `wrote ${shownPath(target, ".")}`;
 }
 
-/** The project's specs. It throws unless the generated code is what they give. */
+/** The project's specs, but for its libraries. It throws unless the generated code is what they give. */
 function builtSpecs(project: Project): Spec[] {
   const checked = buildProject(project, "check");
   if (hasErrors(checked.diagnostics)) {
@@ -70,5 +71,6 @@ function builtSpecs(project: Project): Spec[] {
     const problem = checked.changes.length > 0 ? "the generated code is stale" : "the specs have errors";
     throw new CommandError(`${problem}, so nothing was bundled; run "adk-gen build"`);
   }
-  return checked.specs.flatMap((file) => compileSpec(file, project).result?.spec ?? []);
+  const specs = findSpecs(project).flatMap((file) => compileSpec(file, project).result?.spec ?? []);
+  return specs.filter((spec) => !isLibrary(spec));
 }

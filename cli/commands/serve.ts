@@ -13,10 +13,11 @@ export function serve(options: ServeOptions): Promise<ExitCode> {
   return serveApps(options, async () => {
     const project = openProject(options.spec, options.out);
     const specFiles = findSpecs(project).map((file) => shownPath(project.dir, file));
-    if (specFiles.length === 0) throw new CommandError(`there is no spec in ${options.spec}`);
     const apps = (await loadApps(specFiles, resolve(options.out))).map(
       (app): ServedApp => ({ declaration: app.declaration, create: (model) => app.create({ ...app.options, model }) }),
     );
+    if (apps.length === 0)
+      throw new CommandError(`there is no spec${specFiles.length > 0 ? " with an agent" : ""} in ${options.spec}`);
     return { projectDir: project.dir, apps };
   });
 }

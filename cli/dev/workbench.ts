@@ -11,8 +11,8 @@ import type { Store } from "../../runtime/core/store.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner } from "../../runtime/runner.js";
 import { resolveAndBuild } from "../build-project.js";
-import { type App, loadApp } from "../load-app.js";
-import { shownPath } from "../project-files.js";
+import { type App, loadUnlessLibrary } from "../load-app.js";
+import { findSpecs, shownPath } from "../project-files.js";
 import type { DevApp, DevStatus } from "./api.js";
 import { ProjectCode } from "./project-code.js";
 
@@ -52,10 +52,11 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
       const built = await resolveAndBuild(project, signal);
       diagnostics.push(...built.diagnostics);
       if (!hasErrors(diagnostics)) {
-        const apps = await this.#load(built.specs, project, failures);
+        const specs = findSpecs(project);
+        const apps = await this.#load(specs, project, failures);
         diagnostics.push(...this.#readScript(apps, project, failures.length === 0));
         if (!hasErrors(diagnostics)) for (const app of apps) this.#serve(app, project, failures);
-        const names = new Set(built.specs.map(stemOf));
+        const names = new Set(specs.map(stemOf));
         for (const name of this.#served.keys()) if (!names.has(name)) this.#retire(name);
       }
     } catch (error) {
@@ -78,7 +79,13 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
     code.refresh();
     for (const file of specFiles) {
       try {
-        apps.push(await loadApp(shownPath(project.dir, file), resolve(project.dir, project.folders.generated), code));
+        const app = await loadUnlessLibrary(
+          shownPath(project.dir, file),
+          resolve(project.dir, project.folders.generated),
+          code,
+        );
+        if (app) apps.push(app);
+        else this.#retire(stemOf(file));
       } catch (error) {
         failures.push(messageOf(error));
       }

@@ -1,6 +1,6 @@
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
-import { edgesOf, hostFunctionsOf, reachableFrom, toolsOf, withMembers } from "../ir-queries.js";
+import { edgesOf, hostFunctionsOf, reachableFrom, saveKeyOf, toolsOf, withMembers } from "../ir-queries.js";
 import type { Source } from "../source/source.js";
 import type { Path } from "../source/tree.js";
 
@@ -56,15 +56,22 @@ function pathOfEdge(from: string, to: string, spec: Spec): Path {
     const tool = sandboxBetween(from, to, spec) ?? to;
     return ["agents", from, "tools", agent.tools?.findIndex((entry) => withMembers([entry], spec).includes(tool)) ?? 0];
   }
-  if (!agent || agent.kind === "custom") return ["agents", from];
+  if (!agent || agent.kind === "custom" || agent.kind === "call") return ["agents", from];
+  if (agent.kind === "map") return ["agents", from, "map", "agent"];
+  if (agent.kind === "switch") {
+    const value = Object.keys(agent.cases).find((key) => agent.cases[key] === to);
+    return ["agents", from, "switch", ...(value === undefined ? ["default"] : ["cases", value])];
+  }
   return ["agents", from, ...(agent.kind === "loop" ? ["loop", "agents"] : [agent.kind]), agent.agents.indexOf(to)];
 }
 
 function checkBranches(parallel: string, branches: readonly string[], spec: Spec, source: Source): void {
   const savedBy = new Map<string, string>();
   for (const [index, branch] of branches.entries()) {
-    const agents = [...reachableFrom(branch, spec, ({ to }) => to !== parallel)].map((name) => spec.agents.get(name));
-    for (const key of new Set(agents.flatMap((agent) => (agent?.kind === "model" && agent.saveAs) || []))) {
+    const agents = [...reachableFrom(branch, spec, ({ kind, to }) => to !== parallel && kind !== "item")].map((name) =>
+      spec.agents.get(name),
+    );
+    for (const key of new Set(agents.flatMap((agent) => saveKeyOf(agent) ?? []))) {
       const other = savedBy.get(key);
       if (other === undefined) savedBy.set(key, branch);
       else

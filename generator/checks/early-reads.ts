@@ -1,5 +1,5 @@
 import type { Spec } from "../ir.js";
-import { type Edge, edgesOf } from "../ir-queries.js";
+import { type Edge, edgesOf, saveKeyOf } from "../ir-queries.js";
 
 /** Stands for what a custom agent or a hook saves, which the spec does not show. */
 const ANY_KEY = "*";
@@ -41,6 +41,20 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
     runNext([...branches.flatMap((name) => [() => visit(name, isCertain), holdBack]), () => held.forEach(save)]);
   }
 
+  /** What an item saves is its own, so only the map's key is left when it has ended. */
+  function visitItem(name: string, itemKey: string, mapKey: string | undefined, isCertain: boolean): void {
+    const start = savedInOrder.length;
+    save(itemKey);
+    const leave = (): void => {
+      for (const key of savedInOrder.splice(start)) {
+        saved.delete(key);
+        if (key === ANY_KEY) save(key);
+      }
+      if (mapKey !== undefined) save(mapKey);
+    };
+    runNext([() => visit(name, isCertain), leave]);
+  }
+
   function visit(name: string, isCertain: boolean): void {
     const agent = spec.agents.get(name);
     const runsHandler = agent?.kind === "custom" || agent?.hooks?.beforeAgent !== undefined;
@@ -51,8 +65,10 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
     visited.add(name);
     if (isCertain && !saved.has(ANY_KEY))
       for (const read of readsOf.get(name) ?? []) if (!saved.has(read.key)) early.push(read);
-    if (agent.kind === "model" && agent.saveAs !== undefined) save(agent.saveAs);
-    if (agent.kind === "parallel") visitBranches(agent.agents, isCertain);
+    const key = saveKeyOf(agent);
+    if (key !== undefined && agent.kind !== "map") save(key);
+    if (agent.kind === "map") visitItem(agent.agent, agent.as, key, isCertain);
+    else if (agent.kind === "parallel") visitBranches(agent.agents, isCertain);
     else runNext(edgesOf(name, spec).map((edge) => () => follow(edge, isCertain)));
   }
 

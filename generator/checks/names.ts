@@ -2,7 +2,7 @@ import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { toolNameProblem } from "../../runtime/values/names.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type HandlerUse, PRIMITIVES, type Spec } from "../ir.js";
-import { allHostFunctions, toolsOf } from "../ir-queries.js";
+import { allHostFunctions, isLibrary, toolsOf } from "../ir-queries.js";
 import { NAMESPACE } from "../lower/lowering.js";
 import { argsTypeName, moduleNames, typeName } from "../names.js";
 import type { Source, Where } from "../source/source.js";
@@ -33,12 +33,15 @@ export function checkNames(spec: Spec, source: Source): void {
 function checkNamespace(spec: Spec, source: Source): void {
   const taken = new Map([...BUILT_IN_TOOLS.keys(), TRANSFER_TOOL].map((name) => [name, "a built-in tool"]));
   const offered = new Set([...spec.agents.values()].flatMap((agent) => toolsOf(agent, spec)));
+  const own = new Set(source.keysAt(["functions"]));
   const inCode = allHostFunctions(spec);
   for (const [section, what] of Object.entries(NAMESPACE)) {
-    for (const name of source.keysAt([section])) {
+    for (const name of new Set([...spec[section as keyof typeof NAMESPACE].keys(), ...source.keysAt([section])])) {
       const where = { keyOf: [section, name] };
-      const forCodeOnly = section === "functions" && inCode.has(name) && !offered.has(name);
-      const isTool = section === "agents" ? offered.has(name) : section !== "toolsets" && !forCodeOnly;
+      const forCodeOnly =
+        section === "functions" && (inCode.has(name) || isLibrary(spec) || !own.has(name)) && !offered.has(name);
+      const isTool =
+        section === "agents" ? offered.has(name) : section !== "toolsets" && section !== "apis" && !forCodeOnly;
       const refused = isTool ? toolNameProblem(name) : undefined;
       if (taken.has(name)) source.report("name-collision", where, `${quote(name)} already names ${taken.get(name)}`);
       else if (refused) source.report("invalid-tool-name", where, refused);
@@ -64,6 +67,7 @@ function checkTypeNames(spec: Spec, source: Source): void {
       "a spec's file name needs a letter or a digit before .agent.yaml",
     );
   const taken = new Map(Object.values(own).map((name) => [name, "one of the module's own types"]));
+  for (const { name, file } of spec.imports) taken.set(moduleNames(name).handlers, `the handlers of ${file}`);
   const claim = (generated: string, what: string, where: Where): void => {
     const holder = taken.get(generated);
     if (holder)

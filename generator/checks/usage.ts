@@ -1,15 +1,17 @@
 import { scopeOf } from "../../runtime/core/state.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
-import { allHostFunctions, defaultOf, runnableFrom, toolsOf } from "../ir-queries.js";
+import { allHostFunctions, callableBy, defaultOf, isLibrary, runnableFrom, saveKeyOf } from "../ir-queries.js";
 import type { Lowering } from "../lower/lowering.js";
 import { earlyReads } from "./early-reads.js";
 
 /** Warns of what is declared and never used, or is used too early. The spec must have no errors. */
 export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
+  // What a library declares is for others to use.
+  if (isLibrary(spec)) return;
   const reachable = runnableFrom(spec.root, spec);
   const agents = [...spec.agents.values()];
-  for (const name of spec.agents.keys()) {
+  for (const name of source.keysAt(["agents"])) {
     if (!reachable.has(name))
       source.report(
         "unreachable-agent",
@@ -19,11 +21,11 @@ export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
   }
 
   const listed = new Set([
-    ...agents.flatMap((agent) => toolsOf(agent, spec)),
+    ...agents.flatMap((agent) => callableBy(agent, spec)),
     ...[...spec.toolsets.values()].flatMap(({ tools }) => tools),
     ...allHostFunctions(spec),
   ]);
-  for (const name of spec.functions.keys()) {
+  for (const name of source.keysAt(["functions"])) {
     if (!listed.has(name))
       source.report(
         "unused-function",
@@ -32,18 +34,18 @@ export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
       );
   }
 
-  const saved = new Set(agents.map((agent) => agent.kind === "model" && agent.saveAs));
+  const saved = new Set(agents.map(saveKeyOf));
   const needsSave = stateReads.filter(({ key, optional }) => {
     const declared = spec.state.get(key);
     const outlivesSession = scopeOf(key) === "user" || scopeOf(key) === "app";
     const mayBeUnset = declared?.optional && defaultOf(declared, spec.types) === undefined && !outlivesSession;
     return !optional && mayBeUnset && saved.has(key);
   });
-  for (const { agent, key, where } of earlyReads(spec, needsSave)) {
+  for (const { agent, key, fields, use, where } of earlyReads(spec, needsSave)) {
     source.report(
       "read-before-save",
       where,
-      `${quote(agent)} reads ${quote(key)} before any agent can have saved it; write {${key}?} to allow that`,
+      `${quote(agent)} reads ${quote(key)} before any agent can have saved it${use === "placeholder" ? `; write {${[key, ...fields].join(".")}?} to allow that` : ""}`,
     );
   }
 }

@@ -25,10 +25,11 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === "error");
 }
 
-/**
- * Sorts diagnostics by their place and removes repeats, which arise when a YAML alias copies a mistake from its anchor.
- */
+/** Removes the repeats that arise when a YAML alias copies a mistake, or several specs import one. */
+export function distinct(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  return [...new Map(diagnostics.map((one) => [`${one.file}:${one.line}:${one.column}:${one.message}`, one])).values()];
+}
+
 export function inReadingOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  const distinct = new Map(diagnostics.map((one) => [`${one.file}:${one.line}:${one.column}:${one.message}`, one]));
-  return [...distinct.values()].sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
+  return distinct(diagnostics).sort((a, b) => compareText(a.file, b.file) || a.line - b.line || a.column - b.column);
 }

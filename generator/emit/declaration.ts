@@ -28,6 +28,7 @@ export function declarationOf(spec: Spec): AppDeclaration {
     functions: unlessEmpty(mapValues(spec.functions, (declared) => functionDeclaration(declared, schemas))),
     toolsets: unlessEmpty(Object.fromEntries(spec.toolsets)),
     mcp: unlessEmpty(Object.fromEntries(spec.mcp)),
+    apis: unlessEmpty(Object.fromEntries(spec.apis)),
     sandboxes: unlessEmpty(Object.fromEntries(spec.sandboxes)),
     agents: mapValues(spec.agents, (agent) => agentDeclaration(agent, schemas)),
   });

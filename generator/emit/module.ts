@@ -1,9 +1,10 @@
 import type * as TsMorph from "ts-morph";
 import { scopeOf } from "../../runtime/core/state.js";
 import { headerFor } from "../header.js";
-import type { Spec } from "../ir.js";
-import { defaultOf, outputsOf } from "../ir-queries.js";
+import type { Section, Spec } from "../ir.js";
+import { defaultOf, importedFrom, isLibrary, outputsOf, specsWithHandlers } from "../ir-queries.js";
 import { argsTypeName, type ModuleNames, moduleNames, typeName } from "../names.js";
+import { lastValuesOf } from "../typing/results.js";
 import { declarationOf } from "./declaration.js";
 import { docsOf, memberName, stringLiteral } from "./escape.js";
 import { handlerType } from "./handler-types.js";
@@ -17,42 +18,76 @@ import { TypeScriptTypes, unionOf } from "./typescript-types.js";
  */
 const DATA_SLOT = '"\0"';
 
-/** A spec's TypeScript module, which holds its types, its declaration as plain data, and one factory. */
+const DECLARATION: TsMorph.VariableStatementStructure = {
+  kind: StructureKind.VariableStatement,
+  isExported: true,
+  declarationKind: VariableDeclarationKind.Const,
+  declarations: [{ name: "declaration", type: "adk.AppDeclaration", initializer: DATA_SLOT }],
+};
+
+/** A spec's TypeScript module, which holds its types and, unless it is a library, its declaration as plain data and one factory. */
 export function emitModule(spec: Spec): string {
   const names = moduleNames(spec.name);
   const types = new TypeScriptTypes(spec.types);
   const agentNames = unionOf([...spec.agents.keys()].map(stringLiteral));
-  const text = printModule([
-    {
-      kind: StructureKind.ImportDeclaration,
-      leadingTrivia: `// ${headerFor(spec.file)}\n\n`,
-      namespaceImport: "adk",
-      moduleSpecifier: "adk-gen",
-    },
-    ...[...spec.types].map(([name, shape]) => alias(typeName(name), types.of(shape.type), types.docs(shape))),
-    ...[...spec.functions].map(([name, { params }]) =>
+  const own = <Entry>(section: Section, entries: ReadonlyMap<string, Entry>): [string, Entry][] =>
+    [...entries].filter(([name]) => !importedFrom(spec, section, name));
+  const isApp = !isLibrary(spec);
+  const statements: TsMorph.StatementStructures[] = [
+    ...own("types", spec.types).map(([name, shape]) => alias(typeName(name), types.of(shape.type), types.docs(shape))),
+    ...own("functions", spec.functions).map(([name, { params }]) =>
       alias(argsTypeName(name), types.object(params, true), `The arguments of \`${name}\`.`),
     ),
     alias(names.state, stateType(spec, types), "The keys of `ctx.state`."),
-    alias(names.output, outputType(spec, types), "What `ask().output` can hold."),
+    ...(isApp ? [alias(names.output, outputType(spec, types), "What `ask().output` can hold.")] : []),
     ...(hasCustomAgent(spec) ? [alias(names.agentName, agentNames, "The agents that a custom agent can run.")] : []),
     handlersInterface(spec, names, types),
-    {
-      kind: StructureKind.VariableStatement,
-      isExported: true,
-      declarationKind: VariableDeclarationKind.Const,
-      declarations: [{ name: "declaration", type: "adk.AppDeclaration", initializer: DATA_SLOT }],
-    },
-    factory(spec, names),
-  ]);
-  return text.replace(DATA_SLOT, () => literal(declarationOf(spec), isSpread));
+    ...(isApp ? [DECLARATION, factory(spec, names)] : []),
+  ];
+  const text = printModule([...importsOf(spec, types, statements), ...statements]);
+  const header = `// ${headerFor(spec.file)}\n\n`;
+  return header + (isApp ? text.replace(DATA_SLOT, () => literal(declarationOf(spec), isSpread)) : text);
+}
+
+/** A module imports only what it uses, which a project's compiler may insist on. */
+function importsOf(
+  spec: Spec,
+  types: TypeScriptTypes,
+  statements: readonly TsMorph.StatementStructures[],
+): TsMorph.ImportDeclarationStructure[] {
+  const kind = StructureKind.ImportDeclaration;
+  const isApp = !isLibrary(spec);
+  const others = spec.imports.flatMap((imported) => {
+    const used = [...types.used].filter((name) => importedFrom(spec, "types", name) === imported).map(typeName);
+    const handlers = isApp && imported.handlers.size > 0 ? [moduleNames(imported.name).handlers] : [];
+    const namedImports = [...used, ...handlers].sort();
+    return namedImports.length > 0
+      ? [{ kind, isTypeOnly: true, namedImports, moduleSpecifier: `./${imported.name}.js` } as const]
+      : [];
+  });
+  const usesAdk = isApp || spec.handlers.size > 0 || JSON.stringify(statements).includes("adk.Json");
+  return [
+    ...(usesAdk ? [{ kind, isTypeOnly: !isApp, namespaceImport: "adk", moduleSpecifier: "adk-gen" } as const] : []),
+    ...others,
+  ];
 }
 
 /** Each grant stands on a line of its own, so that a wider one is a one-line diff. */
 function isSpread([section, _entry, key, ...deeper]: readonly string[]): boolean {
   if (section === "folders" || deeper.length > 0) return false;
   if (key === undefined) return section !== "state" && section !== "models";
-  return ["mounts", "env", "headers", "functions", "packages", "tools", "transfer", "scopes"].includes(key);
+  return [
+    "mounts",
+    "env",
+    "headers",
+    "functions",
+    "packages",
+    "tools",
+    "transfer",
+    "scopes",
+    "operations",
+    "fallback",
+  ].includes(key);
 }
 
 /** Object types are aliases and not interfaces, since only an alias is assignable to `Json`. */
@@ -71,11 +106,12 @@ function stateType(spec: Spec, types: TypeScriptTypes): string {
 }
 
 function outputType(spec: Spec, types: TypeScriptTypes): string {
-  return unionOf(outputsOf(spec.root, spec).map(({ type }) => types.of(type, true))) || "never";
+  const outputs = [...outputsOf(spec.root, spec).map(({ type }) => type), ...lastValuesOf(spec.root, spec)];
+  return unionOf(outputs.map((type) => types.of(type, true))) || "never";
 }
 
 function hasCustomAgent(spec: Spec): boolean {
-  return [...spec.agents.values()].some(({ kind }) => kind === "custom");
+  return [...spec.handlers.values()].some(([use]) => use?.role === "custom");
 }
 
 function handlersInterface(
@@ -94,9 +130,10 @@ function handlersInterface(
 }
 
 function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStructure {
+  const needed = specsWithHandlers(spec);
   const options =
-    spec.handlers.size > 0
-      ? { type: `adk.AppOptions<${names.handlers}>` }
+    needed.length > 0
+      ? { type: `adk.AppOptions<${needed.map(({ name }) => moduleNames(name).handlers).join(" & ")}>` }
       : { type: `adk.OptionalAppOptions<${names.handlers}>`, initializer: "{}" };
   return {
     kind: StructureKind.Function,

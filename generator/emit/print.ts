@@ -14,11 +14,13 @@ const project = new Project({
   manipulationSettings: { indentationText: IndentationText.TwoSpaces, newLineKind: NewLineKind.LineFeed },
 });
 
-/** The text of a module, with a blank line between its statements. */
+/** The text of a module, with a blank line before each statement but its imports. */
 export function printModule(statements: readonly TsMorph.StatementStructures[]): string {
   const blankLine: TsMorph.WriterFunction = (writer) => writer.blankLineIfLastNot();
   const file = project.createSourceFile("module.ts", {
-    statements: statements.flatMap((statement) => [blankLine, statement]).slice(1),
+    statements: statements.flatMap((statement, index): (TsMorph.StatementStructures | TsMorph.WriterFunction)[] =>
+      index === 0 || statement.kind === StructureKind.ImportDeclaration ? [statement] : [blankLine, statement],
+    ),
   });
   const text = withoutHangingIndents(file.compilerNode);
   file.forget();

@@ -8,8 +8,9 @@ import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
 import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
-import { alwaysGivesOutput, hostFunctionsOf, languageOf, outputsOf } from "../ir-queries.js";
+import { hostFunctionsOf, languageOf } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
+import { resultOf } from "../typing/results.js";
 import { functionDeclaration } from "./declaration.js";
 import { renderTemplate } from "./template.js";
 
@@ -55,15 +56,7 @@ function declarationOf(name: string, spec: Spec, schemas: JsonSchemas): HostDecl
   const builtIn = BUILT_IN_TOOLS.get(name);
   if (builtIn) return builtIn;
   const description = spec.agents.get(name)?.description ?? "";
-  return { name, description, parameters: AGENT_PARAMETERS, response: whole(answerOf(name, spec, schemas)) };
-}
-
-/** What a call of an agent gives: the latest output of its run, or else its last text. */
-function answerOf(name: string, spec: Spec, schemas: JsonSchemas): JsonSchema {
-  const answers = outputsOf(name, spec).map((output) => schemas.ofShape(output));
-  if (!alwaysGivesOutput(name, spec)) answers.push({ type: "string" });
-  const [only, ...others] = answers;
-  return only && others.length === 0 ? only : { anyOf: answers };
+  return { name, description, parameters: AGENT_PARAMETERS, response: whole(schemas.ofType(resultOf(name, spec))) };
 }
 
 /** Only the running server knows what its tools take and give. */

@@ -9,6 +9,8 @@ import { printObjectType } from "./print.js";
  * shadow it.
  */
 export class TypeScriptTypes {
+  /** The names of the spec's types that it has written. */
+  readonly used: Set<string> = new Set();
   readonly #types: Types;
 
   constructor(types: Types) {
@@ -34,6 +36,7 @@ export class TypeScriptTypes {
       case "json":
         return "adk.Json";
       case "named":
+        this.used.add(type.name);
         return typeName(type.name);
       case "list":
         return type.item.kind === "union" ? `(${this.of(type.item, received)})[]` : `${this.of(type.item, received)}[]`;

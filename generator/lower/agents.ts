@@ -1,8 +1,8 @@
 import { parseInstruction } from "../../runtime/agents/instruction.js";
 import type { HookNames } from "../../runtime/app/declaration.js";
 import { compact } from "../../runtime/values/json.js";
-import { quote } from "../diagnostics/suggest.js";
-import type { AgentSpec, ModelAgentSpec } from "../ir.js";
+import { listed, quote } from "../diagnostics/suggest.js";
+import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import { readText, TextFile } from "../source/text-file.js";
@@ -11,9 +11,18 @@ import type { Lowering } from "./lowering.js";
 import { lowerSettings, referToModel } from "./models.js";
 import { lowerQuantity, RESULT_SIZE } from "./quantities.js";
 import { lowerShape } from "./types.js";
+import { lowerWorkflow, referToAgents } from "./workflows.js";
 
-const KINDS = ["instruction", "sequence", "parallel", "loop", "custom"] as const;
-const MODEL_KEYS = ["model", "settings", "tools", "transfer", "output", "save_as", "history", "limits"] as const;
+const KINDS = ["instruction", "sequence", "parallel", "loop", "call", "map", "switch", "custom"] as const;
+
+/** The keys that only some kinds of agent take, with those kinds. */
+const KEYS_OF_KINDS: readonly (readonly [keyof Written.Agent, ...(typeof KINDS)[number][]])[] = [
+  ...(["model", "settings", "tools", "transfer", "output", "history"] as const).map(
+    (key) => [key, "instruction"] as const,
+  ),
+  ["save_as", "instruction", "call", "map"],
+  ["args", "call"],
+];
 
 /**
  * Each row holds a hook's key in the spec, its name in generated code, and the role that gives its handlers' signature.
@@ -38,18 +47,31 @@ export function lowerAgentLimits({ source }: Lowering, written: Written.AgentLim
   return compact<Limits>({ ...counts, resultBytes: lowerQuantity(source, result, [...at, "result"], RESULT_SIZE) });
 }
 
-export function lowerAgent(lowering: Lowering, written: Written.Agent, name: string, defaults: Defaults): AgentSpec {
+export function lowerAgent(
+  lowering: Lowering,
+  written: Written.Agent,
+  name: string,
+  defaults: Defaults,
+  apis: Spec["apis"],
+): AgentSpec {
   const at = ["agents", name];
   const { source } = lowering;
-  const kind = source.oneOf(at, written, KINDS, `the agent ${quote(name)}`);
-  lowering.referEach("agent", written.sequence, [...at, "sequence"]);
-  lowering.referEach("agent", written.parallel, [...at, "parallel"]);
-  lowering.referEach("agent", written.loop?.agents, [...at, "loop", "agents"]);
+  const chosen = source.oneOf(at, written, KINDS, `the agent ${quote(name)}`);
+  referToAgents(lowering, written, at);
   // An agent whose kind is missing is checked as a model agent, the usual kind.
-  const callsModel = kind === undefined || written.instruction !== undefined;
+  const kind = chosen === undefined || written.instruction !== undefined ? "instruction" : chosen;
   const description = written.description?.trim() || undefined;
-  const hooks = lowerHooks(lowering, written.hooks ?? {}, name, callsModel);
-  if (callsModel)
+  const hooks = lowerHooks(lowering, written.hooks ?? {}, name, kind);
+  for (const [key, ...kinds] of chosen ? KEYS_OF_KINDS : []) {
+    if (written[key] === undefined || kinds.some((other) => written[other] !== undefined)) continue;
+    const others = listed(
+      kinds.map((other) => (other === "instruction" ? "an instruction" : `a ${other}`)),
+      "or",
+    );
+    const message = `a ${kind === "instruction" ? "model" : kind} agent takes no ${key}; only an agent with ${others} does`;
+    source.report("misplaced-key", { keyOf: [...at, key] }, message);
+  }
+  if (kind === "instruction")
     return compact<ModelAgentSpec>({
       kind: "model",
       description,
@@ -57,28 +79,19 @@ export function lowerAgent(lowering: Lowering, written: Written.Agent, name: str
       hooks,
     });
 
-  for (const key of MODEL_KEYS.filter((modelKey) => written[modelKey] !== undefined)) {
+  const { tokens = defaults.limits.tokens, ...modelLimits } = written.limits ?? {};
+  for (const key of Object.keys(modelLimits))
     source.report(
       "misplaced-key",
-      { keyOf: [...at, key] },
-      `a ${kind} agent takes no ${key}; only an agent with an instruction does`,
+      { keyOf: [...at, "limits", key] },
+      `of the limits, a ${kind} agent takes only tokens`,
     );
-  }
-  if (kind === "sequence" || kind === "parallel")
-    return compact<AgentSpec>({ kind, description, agents: written[kind] ?? [], hooks });
-  if (written.loop) {
-    const { agents, max_rounds: maxRounds } = written.loop;
-    if (maxRounds === undefined && !source.isDamaged([...at, "loop"])) {
-      source.report(
-        "uncapped-loop",
-        { keyOf: [...at, "loop"] },
-        `the loop ${quote(name)} could run for ever; set max_rounds`,
-      );
-    }
-    return compact<AgentSpec>({ kind: "loop", description, agents, maxRounds: maxRounds ?? 1, hooks });
-  }
-  lowering.useHandler(name, { role: "custom", owner: name, at });
-  return compact<AgentSpec>({ kind: "custom", description, hooks });
+  if (kind === "custom") lowering.useHandler(name, { role: "custom", owner: name, at });
+  const own = kind === "custom" ? { kind } : lowerWorkflow(lowering, written, kind, name, apis);
+  const limits = tokens === undefined || kind === "call" ? undefined : { tokens };
+  if (kind === "call" && written.limits?.tokens !== undefined)
+    source.report("misplaced-key", { keyOf: [...at, "limits"] }, "a call agent uses no tokens");
+  return compact<AgentSpec>(Object.assign({ kind: own.kind, description }, own, { limits, hooks }));
 }
 
 function lowerModelKeys(
@@ -136,7 +149,8 @@ function lowerInstruction(lowering: Lowering, written: Written.Instruction, agen
       within: at,
       text: piece.text,
     };
-    lowering.stateReads.push({ agent, key: piece.name, optional: piece.optional, where });
+    const [key = "", ...fields] = piece.name.split(".");
+    lowering.stateReads.push({ agent, key, fields, use: "placeholder", optional: piece.optional, where });
   }
   return text;
 }
@@ -145,12 +159,13 @@ function lowerHooks(
   lowering: Lowering,
   written: Written.Hooks,
   owner: string,
-  callsModel: boolean,
+  kind: (typeof KINDS)[number],
 ): HookNames | undefined {
   const hooks = HOOKS.flatMap(([key, hook, role]) => {
     const at = ["agents", owner, "hooks", key];
     const names = written[key] ?? [];
-    if (names.length > 0 && role !== "agent" && !callsModel) {
+    const runs = role === "agent" || kind === "instruction" || (kind === "call" && !role.endsWith("Model"));
+    if (names.length > 0 && !runs) {
       lowering.source.report(
         "misplaced-key",
         { keyOf: at },

@@ -1,8 +1,8 @@
-import { posix, win32 } from "node:path";
 import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
+import type { StatePath } from "../../runtime/values/path.js";
 import { quote } from "../diagnostics/suggest.js";
-import type { HandlerUse } from "../ir.js";
-import type { Project } from "../project.js";
+import type { HandlerUse, Section, Spec } from "../ir.js";
+import { type Project, pathFrom } from "../project.js";
 import type { Source, Where } from "../source/source.js";
 import type { Path } from "../source/tree.js";
 import type { PackageRequest } from "./packages.js";
@@ -12,24 +12,37 @@ export const NAMESPACE = {
   functions: "a function",
   toolsets: "a toolset",
   mcp: "an MCP server",
+  apis: "an API",
   sandboxes: "a sandbox",
   agents: "an agent",
 } as const;
 
-export type Section = keyof typeof NAMESPACE;
-
 const REFERENCES = {
   agent: { code: "unknown-agent", sections: ["agents"], builtIn: false },
-  function: { code: "unknown-function", sections: ["functions", "toolsets", "mcp", "agents"], builtIn: true },
-  tool: { code: "unknown-tool", sections: ["functions", "toolsets", "mcp", "sandboxes", "agents"], builtIn: true },
+  function: { code: "unknown-function", sections: ["functions", "toolsets", "mcp", "apis", "agents"], builtIn: true },
+  tool: {
+    code: "unknown-tool",
+    sections: ["functions", "toolsets", "mcp", "apis", "sandboxes", "agents"],
+    builtIn: true,
+  },
+  "function to call": { code: "unknown-function", sections: ["functions"], builtIn: false },
   "toolset member": { code: "unknown-tool", sections: ["functions", "sandboxes", "agents"], builtIn: true },
 } as const;
+
+/** One place where an agent reads a path. `use` says what the value must be. */
+export interface StateRead extends StatePath {
+  readonly agent: string;
+  readonly use: "placeholder" | "over" | "by" | "until" | { readonly argument: string };
+  /** Whether it may find no value. */
+  readonly optional: boolean;
+  readonly where: Where;
+}
 
 /** What the lowering of one spec shares: its source, the names that it declares, and the handlers that it names. */
 export class Lowering {
   readonly handlers = new Map<string, HandlerUse[]>();
-  /** Every placeholder, to be checked once all state keys are known. */
-  readonly stateReads: { agent: string; key: string; optional: boolean; where: Where }[] = [];
+  /** Every path of the spec's own, to be checked once all state keys are known. */
+  readonly stateReads: StateRead[] = [];
   /** Set before the sandboxes are lowered, when any of them lists a package. */
   packages: PackageRequest | undefined;
   readonly #declared = new Map<string, ReadonlySet<string>>();
@@ -37,17 +50,21 @@ export class Lowering {
   constructor(
     readonly source: Source,
     readonly project: Project,
+    readonly imports: readonly Spec[] = [],
   ) {}
 
-  declared(section: Section | "types" | "models"): ReadonlySet<string> {
-    const names = this.#declared.get(section) ?? new Set(this.source.keysAt([section]));
+  /** The names of the spec's own entries, and of the imported ones. */
+  declared(section: Section): ReadonlySet<string> {
+    const names =
+      this.#declared.get(section) ??
+      new Set([...this.imports.flatMap((spec) => [...spec[section].keys()]), ...this.source.keysAt([section])]);
     this.#declared.set(section, names);
     return names;
   }
 
   /** Whether a whole section was dropped as invalid, so that the names that it declares are unknown. */
-  isLost(section: Section | "types" | "models"): boolean {
-    return this.declared(section).size === 0 && this.source.isDamaged([section]);
+  isLost(section: Section): boolean {
+    return this.source.keysAt([section]).length === 0 && this.source.isDamaged([section]);
   }
 
   /** Reports a name that stands for nothing of the wanted kind. */
@@ -80,10 +97,6 @@ export class Lowering {
 
   /** Converts a path that is relative to the spec into one from the project's root. An absolute path stays absolute. */
   projectPath(written: string): string {
-    const path = written.replaceAll("\\", "/");
-    const joined = win32.isAbsolute(path)
-      ? posix.normalize(path)
-      : posix.join(posix.dirname(this.source.file.path), path);
-    return joined.replace(/(?<=.)\/$/, "");
+    return pathFrom(this.source.file.path, written);
   }
 }

@@ -1,3 +1,4 @@
+import type { NamedModelDeclaration } from "../../runtime/app/declaration.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { ModelSettings } from "../../runtime/core/llm.js";
 import { apiOf, type ModelDeclaration, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
@@ -11,9 +12,10 @@ import { lowerVariableName } from "./env.js";
 import type { Lowering } from "./lowering.js";
 import { DURATION, lowerQuantity } from "./quantities.js";
 
-export function lowerModel({ source }: Lowering, written: Written.Model, key: string): ModelDeclaration {
+export function lowerModel({ source }: Lowering, written: Written.Model, key: string): NamedModelDeclaration {
   const at = ["models", key];
-  const { provider, name, base_url: baseUrl, api_key_env: variable, api } = written;
+  const { provider, api_key_env: variable, api } = written;
+  const [name, baseUrl] = [String(written.name), written.base_url?.toString()];
   if (baseUrl !== undefined) checkUrl(source, baseUrl, [...at, "base_url"]);
   if (api !== undefined && provider !== "openai" && provider !== "ollama") {
     source.report(

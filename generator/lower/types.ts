@@ -151,5 +151,5 @@ export function lowerNamedTypes(lowering: Lowering, written: Written.Spec["types
       ? { type: BROKEN, at: ["types", name] }
       : lowerShape(lowering, type, ["types", name], "named");
   };
-  return new Map([...lowering.declared("types")].map((name) => [name, lower(name)]));
+  return new Map(lowering.source.keysAt(["types"]).map((name) => [name, lower(name)]));
 }

@@ -1,6 +1,7 @@
 import type { Code } from "../diagnostics/catalogue.js";
 import { type Diagnostic, diagnostic, type Place } from "../diagnostics/diagnostic.js";
 import { listed, MAX_SEARCHES, suggestion } from "../diagnostics/suggest.js";
+import { SECTIONS } from "../ir.js";
 import type { TextFile } from "./text-file.js";
 import { type Node, nearestEntry, type Path } from "./tree.js";
 
@@ -26,6 +27,9 @@ export class Source {
   /** The keys that were dropped from each map. */
   readonly #dropped = new Map<Node, Set<string>>();
 
+  /** The files of the specs that it imports. */
+  imported: readonly Source[] = [];
+
   constructor(
     readonly file: TextFile,
     readonly root: Node,
@@ -47,12 +51,21 @@ export class Source {
   placeOf(where: Where): Place {
     if ("line" in where) return where;
     const path = "keyOf" in where ? where.keyOf : "within" in where ? where.within : where;
+    const holder = this.#holderOf(path);
+    if (holder !== this) return holder.placeOf(where);
     const { node, keyRange, exact } = nearestEntry(this.root, path);
     if ("keyOf" in where || !exact) return this.file.placeOf(keyRange ?? node.range);
     if (!("within" in where) || this.diagnostics.length >= MAX_SEARCHES) return this.file.placeOf(node.range);
     const offset = offsetOfWhole(where.text, this.file.text.slice(node.range.start, node.range.end));
     if (offset < 0) return this.file.placeOf(node.range);
     return this.file.placeOf({ start: node.range.start + offset, end: node.range.start + offset + where.text.length });
+  }
+
+  /** The file that holds the entry of a section at which `path` starts. */
+  #holderOf(path: Path): Source {
+    const holds = ({ root }: Source): boolean => nearestEntry(root, path.slice(0, 2)).exact;
+    const isEntry = this.imported.length > 0 && path.length > 1 && SECTIONS.some((section) => section === path[0]);
+    return (isEntry && !holds(this) && this.imported.find(holds)) || this;
   }
 
   /** A scalar as it was typed: `1.10` and not `1.1`. */

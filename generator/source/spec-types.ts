@@ -1,6 +1,14 @@
 // Derived from spec/schema.json. Do not edit; run `npm run generate`.
 
 export type Size = string | number;
+export type EnvValue =
+  | string
+  | number
+  | boolean
+  | {
+      from_env: string;
+      default?: string | number | boolean;
+    };
 export type Duration = string | number;
 export type Type =
   | string
@@ -21,14 +29,6 @@ export type Approval =
   | string
   | {
       when: string;
-    };
-export type EnvValue =
-  | string
-  | number
-  | boolean
-  | {
-      from_env: string;
-      default?: string | number | boolean;
     };
 export type Instruction =
   | string
@@ -57,6 +57,7 @@ export type ArtifactExpectation =
 
 export interface Spec {
   version: 1;
+  imports?: string[];
   root?: string;
   defaults?: {
     model?: string;
@@ -79,10 +80,13 @@ export interface Spec {
   mcp?: {
     [k: string]: McpServer;
   };
+  apis?: {
+    [k: string]: Api;
+  };
   sandboxes?: {
     [k: string]: Sandbox;
   };
-  agents: {
+  agents?: {
     [k: string]: Agent;
   };
   tests?: Test[];
@@ -102,16 +106,28 @@ export interface AgentLimits {
   turns?: number;
   history?: number;
   result?: Size;
+  tokens?: number;
 }
 export interface Model {
   provider: "openai" | "gemini" | "anthropic" | "ollama";
-  name: string;
-  base_url?: string;
+  name: EnvValue;
+  base_url?: EnvValue;
   api_key_env?: string;
+  headers?: {
+    [k: string]: EnvValue;
+  };
   api?: "responses" | "chat";
   token_field?: "max_tokens" | "max_completion_tokens";
   context_tokens?: number;
   timeout?: Duration;
+  fallback?: string[];
+  retries?: number;
+  price?: Price;
+}
+export interface Price {
+  input: number;
+  cached_input?: number;
+  output: number;
 }
 export interface Fields {
   [k: string]: Type;
@@ -141,6 +157,17 @@ export interface McpServer {
   };
   tools?: string[];
   approval?: Approval;
+}
+export interface Api {
+  openapi: string;
+  base_url?: EnvValue;
+  headers?: {
+    [k: string]: EnvValue;
+  };
+  operations: string[];
+  approval?: Approval;
+  timeout?: Duration;
+  max_reply?: Size;
 }
 export interface Sandbox {
   engine?: "pyodide" | "native" | "quickjs";
@@ -185,12 +212,32 @@ export interface Agent {
   sequence?: string[];
   parallel?: string[];
   loop?: Loop;
+  call?: string;
+  args?: {
+    [k: string]: string;
+  };
+  map?: Map;
+  switch?: Switch;
   custom?: true;
   hooks?: Hooks;
 }
 export interface Loop {
   agents: string[];
   max_rounds?: number;
+  until?: string;
+}
+export interface Map {
+  over: string;
+  as: string;
+  agent: string;
+  concurrency?: number;
+}
+export interface Switch {
+  by: string;
+  cases: {
+    [k: string]: string;
+  };
+  default?: string;
 }
 export interface Hooks {
   before_agent?: string[];

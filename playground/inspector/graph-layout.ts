@@ -87,6 +87,7 @@ function arrowsFrom(from: string, app: AppDeclaration): Arrow[] {
   if (!agent) return each(getOwn(app.toolsets, from)?.tools ?? getOwn(app.sandboxes, from)?.functions, "calls");
   if (agent.kind === "custom") return [];
   if (agent.kind === "model") return [...each(agent.tools, "calls"), ...each(agent.transfer, "transfers")];
+  if (!("agents" in agent)) return [];
   const runs = each(agent.agents, "runs");
   return agent.kind === "parallel" ? runs : runs.map((arrow, index) => ({ ...arrow, step: index + 1 }));
 }

@@ -2,9 +2,11 @@ import type { CallbackContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import { shortenText } from "../session/shorten.js";
 import { artifactText } from "../values/media.js";
+import { KEY_PATTERN, PATH_PATTERN, valueAt } from "../values/path.js";
 
 export interface Placeholder {
   readonly source: "state" | "artifact";
+  /** A path, or an artifact's name. */
   readonly name: string;
   readonly optional: boolean;
   /** As written, with its braces. */
@@ -14,15 +16,14 @@ export interface Placeholder {
 
 export type Instruction = readonly (string | Placeholder)[];
 
-const KEY = String.raw`(?:(?:user|app|temp):)?[\p{L}_][\p{L}\p{M}\p{N}_]*`;
-const BODY = String.raw`(?:artifact\.[^\s{}?"']+|${KEY})\??`;
+const BODY = String.raw`(?:artifact\.[^\s{}?"']+|${PATH_PATTERN})\??`;
 const TOKEN = String.raw`\$\{\{?|\{(\{${BODY}\})\}|\{(${BODY})\}`;
 
 export function isStateKey(name: string): boolean {
-  return new RegExp(`^${KEY}$`, "u").test(name);
+  return new RegExp(`^${KEY_PATTERN}$`, "u").test(name);
 }
 
-/** Splits an instruction at `{key}`, `{key?}` and `{artifact.name}`. `{{key}}` is a literal `{key}`; other braces are text. */
+/** Splits an instruction at `{path}`, `{path?}` and `{artifact.name}`. `{{key}}` is a literal `{key}`; other braces are text. */
 export function parseInstruction(text: string): Instruction {
   // Compiling the Unicode classes takes a millisecond, which a plain instruction need not pay at launch.
   if (!text.includes("{")) return [text];
@@ -79,7 +80,8 @@ async function insertionFor({ source, name, optional, text }: Placeholder, ctx: 
       `the instruction of "${ctx.agentName}" needs ${text}, which ${why}`,
     );
   if (source === "state") {
-    const value = ctx.state.get(name);
+    const [key = "", ...fields] = name.split(".");
+    const value = valueAt(ctx.state.get(key), fields);
     if (value === undefined && !optional) throw refuse(`is not set; write {${name}?} to allow that`);
     return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
   }

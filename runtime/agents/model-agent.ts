@@ -15,7 +15,7 @@ import type { AgentLimits, ModelAgentOptions, ModelAgentSetup } from "./model-se
 import { Toolbox } from "./toolbox.js";
 
 const DEFAULT_TURNS = 50;
-const LEAST_LIMITS: Readonly<Record<keyof AgentLimits, number>> = { turns: 1, history: 1, resultBytes: 256 };
+const LEAST_LIMITS: Readonly<Record<keyof AgentLimits, number>> = { turns: 1, history: 1, resultBytes: 256, tokens: 1 };
 
 /** An agent that calls a model, and runs the tools that the model asks for, until the model answers. */
 export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOptions<S>): Agent<Output, S> {

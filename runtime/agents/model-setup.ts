@@ -1,4 +1,4 @@
-import type { Agent, AgentOptions } from "../core/agent.js";
+import type { Agent, AgentOptions, RunLimits } from "../core/agent.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { Llm, ModelSettings } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
@@ -22,7 +22,7 @@ export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
   readonly limits?: AgentLimits | undefined;
 }
 
-export interface AgentLimits {
+export interface AgentLimits extends RunLimits {
   /** The most model calls in one run of the agent. Default: 50. */
   readonly turns?: number | undefined;
   /** How many of the latest messages the model sees. Default: all. */

@@ -1,6 +1,5 @@
 import { customAgent } from "../agents/custom-agent.js";
 import { modelAgent } from "../agents/model-agent.js";
-import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";
@@ -11,8 +10,6 @@ import type { Tool, ToolSource, Toolset } from "../core/tool.js";
 import { isAgent, isTool } from "../core/tool.js";
 import { callerModules, filePath } from "../machine/caller-modules.js";
 import { runningFile } from "../machine/package-file.js";
-import { providerModel } from "../models/provider-model.js";
-import { parseModelReference } from "../models/reference.js";
 import { CAPABILITIES, DEFAULT_ENGINE } from "../sandbox/engines/capabilities.js";
 import { javascriptTool, pythonTool } from "../sandbox/tool.js";
 import { BUILT_IN_TOOLS } from "../tools/built-in.js";
@@ -30,7 +27,10 @@ import type {
   SandboxDeclaration,
   ToolsetDeclaration,
 } from "./declaration.js";
+import { declaredApi } from "./declared-api.js";
 import { mcpServer } from "./declared-mcp.js";
+import { declaredModel } from "./declared-model.js";
+import { declaredWorkflow } from "./declared-workflow.js";
 import { projectOfModule } from "./project-dir.js";
 import { checkMountOverrides, type HostOptions, sandboxGrants } from "./sandbox-grants.js";
 
@@ -90,9 +90,10 @@ export class Assembly {
     return part;
   }
 
-  tool(name: string): Tool {
-    const part = this.#part(name);
-    if (!isTool(part)) throw new AdkError("config", `"${name}" is not a function or a sandbox`);
+  tool(name: string, api?: string): Tool {
+    const part =
+      api === undefined ? this.#part(name) : (this.#part(api) as Toolset).members?.find((one) => one.name === name);
+    if (!part || !isTool(part)) throw new AdkError("config", `"${name}" is not a function or a sandbox`);
     return part;
   }
 
@@ -107,7 +108,7 @@ export class Assembly {
   }
 
   #build(name: string): ToolSource {
-    const { agents, functions, sandboxes, toolsets, mcp } = this.#app;
+    const { agents, functions, sandboxes, toolsets, mcp, apis } = this.#app;
     const agent = getOwn(agents, name);
     if (agent) return this.#agent(name, agent);
     const declared = getOwn(functions, name);
@@ -118,6 +119,8 @@ export class Assembly {
     if (set) return this.#toolset(name, set);
     const server = getOwn(mcp, name);
     if (server) return this.#mcpToolset(name, server);
+    const api = getOwn(apis, name);
+    if (api) return declaredApi(name, api, this.#options, (handler) => this.#handler(handler));
     const builtIn = BUILT_IN_TOOLS.get(name);
     if (!builtIn) throw new AdkError("config", `the app "${this.#app.name}" declares no "${name}"`);
     return builtIn;
@@ -164,22 +167,19 @@ export class Assembly {
       description: declared.description,
       hooks: declared.hooks && this.#hooks(declared.hooks),
       stateSchema: this.#stateSchema,
+      limits: declared.limits,
     };
     switch (declared.kind) {
       case "model":
         return this.#modelAgent(common, declared);
-      case "sequence":
-        return sequenceAgent({ ...common, agents: this.#agents(declared.agents) });
-      case "parallel":
-        return parallelAgent({ ...common, agents: this.#agents(declared.agents) });
-      case "loop":
-        return loopAgent({ ...common, agents: this.#agents(declared.agents), maxRounds: declared.maxRounds });
       case "custom":
         return customAgent({
           ...common,
           agents: () => this.#agents(Object.keys(this.#app.agents)),
           run: this.#handler(name),
         });
+      default:
+        return declaredWorkflow(common, declared, this);
     }
   }
 
@@ -202,11 +202,7 @@ export class Assembly {
   }
 
   #model(model: Llm | string): Llm {
-    if (typeof model !== "string") return model;
-    const declared = getOwn(this.#app.models, model) ?? parseModelReference(model);
-    if (!declared)
-      throw new AdkError("config", `unknown model "${model}": write provider/name, or a name from the spec's models`);
-    return providerModel(declared, { env: this.#options.env });
+    return typeof model === "string" ? declaredModel(model, this.#app, this.#options) : model;
   }
 
   #hooks(names: HookNames): Hooks {

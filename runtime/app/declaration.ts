@@ -2,8 +2,9 @@ import type { Hooks } from "../core/hooks.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { ModelSettings } from "../core/llm.js";
 import type { StateSchema } from "../core/state.js";
-import type { ModelDeclaration } from "../models/reference.js";
+import type { ModelDeclaration, Price } from "../models/reference.js";
 import type { EngineName, LockedPackage, Mount, MountAccess, SandboxLimits, SandboxMode } from "../sandbox/grants.js";
+import type { ApiOperation } from "../tools/api/operation.js";
 
 type Table<T> = Readonly<Record<string, T>>;
 
@@ -15,13 +16,14 @@ export interface AppDeclaration {
   readonly folders: { readonly spec: string; readonly generated: string };
   /** The name of the package that the spec's paths start from. A spec with no paths has none. */
   readonly packageName?: string;
-  readonly models?: Table<ModelDeclaration>;
+  readonly models?: Table<NamedModelDeclaration>;
   /** The targets of every `$ref` below. */
   readonly types?: Table<JsonSchema>;
   readonly state?: StateSchema;
   readonly functions?: Table<FunctionDeclaration>;
   readonly toolsets?: Table<ToolsetDeclaration>;
   readonly mcp?: Table<McpDeclaration>;
+  readonly apis?: Table<ApiDeclaration>;
   readonly sandboxes?: Table<SandboxDeclaration>;
   readonly agents: Table<AgentDeclaration>;
 }
@@ -43,6 +45,30 @@ export interface ToolsetDeclaration {
 
 /** A literal, or the value of one of the host's variables. */
 export type EnvValue = string | { readonly fromEnv: string; readonly default?: string };
+
+/** An entry of a spec's `models`. */
+export interface NamedModelDeclaration extends Omit<ModelDeclaration, "name" | "baseUrl" | "headers"> {
+  readonly name: EnvValue;
+  readonly baseUrl?: EnvValue | undefined;
+  readonly headers?: Table<EnvValue> | undefined;
+  /** Each is `provider/name`, or a key of `models`. */
+  readonly fallback?: readonly string[] | undefined;
+  readonly retries?: number | undefined;
+  readonly price?: Price | undefined;
+}
+
+export interface ApiDeclaration {
+  readonly baseUrl: EnvValue;
+  readonly headers?: Table<EnvValue>;
+  /** Left out, every method but GET and HEAD needs approval. */
+  readonly approval?: "always" | "never" | { readonly when: string };
+  readonly timeoutMs?: number;
+  readonly maxReplyBytes?: number;
+  /** By the names of their tools. */
+  readonly operations: Table<ApiOperation>;
+  /** The targets of every `$ref` in the operations. */
+  readonly schemas?: Table<JsonSchema>;
+}
 
 export type McpDeclaration = (
   | {
@@ -84,12 +110,50 @@ export interface ModelAgentDeclaration {
   readonly output?: JsonSchema;
   readonly saveAs?: string;
   readonly history?: "all" | "none";
-  readonly limits?: { readonly turns?: number; readonly history?: number; readonly resultBytes?: number };
+  readonly limits?: {
+    readonly turns?: number;
+    readonly history?: number;
+    readonly resultBytes?: number;
+    readonly tokens?: number;
+  };
 }
 
-export type AgentDeclaration = { readonly description?: string; readonly hooks?: HookNames } & (
-  | ModelAgentDeclaration
+export interface CallDeclaration {
+  readonly kind: "call";
+  /** A function or, with `api`, one of that API's operations. */
+  readonly tool: string;
+  readonly api?: string;
+  /** The path of each argument. */
+  readonly args?: Table<string>;
+  readonly saveAs?: string;
+}
+
+export interface MapDeclaration {
+  readonly kind: "map";
+  readonly over: string;
+  readonly as: string;
+  readonly agent: string;
+  readonly concurrency?: number;
+  readonly saveAs?: string;
+}
+
+export interface SwitchDeclaration {
+  readonly kind: "switch";
+  readonly by: string;
+  /** The agent for each value, written as text. */
+  readonly cases: Table<string>;
+  readonly default?: string;
+}
+
+export type WorkflowDeclaration =
   | { readonly kind: "sequence" | "parallel"; readonly agents: readonly string[] }
-  | { readonly kind: "loop"; readonly agents: readonly string[]; readonly maxRounds: number }
-  | { readonly kind: "custom" }
-);
+  | { readonly kind: "loop"; readonly agents: readonly string[]; readonly maxRounds: number; readonly until?: string }
+  | CallDeclaration
+  | MapDeclaration
+  | SwitchDeclaration;
+
+export type AgentDeclaration = {
+  readonly description?: string;
+  readonly hooks?: HookNames;
+  readonly limits?: { readonly tokens?: number };
+} & (ModelAgentDeclaration | WorkflowDeclaration | { readonly kind: "custom" });

@@ -43,4 +43,10 @@ export interface AgentOptions<S = AnyState> {
   readonly description?: string | undefined;
   readonly hooks?: Hooks<S> | undefined;
   readonly stateSchema?: StateSchema | undefined;
+  readonly limits?: RunLimits | undefined;
+}
+
+export interface RunLimits {
+  /** The most tokens, in and out, of one run of the agent with all the agents beneath it. */
+  readonly tokens?: number | undefined;
 }

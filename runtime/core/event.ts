@@ -1,7 +1,7 @@
 import type { Content, FunctionCall } from "./content.js";
 import type { ErrorKind } from "./error.js";
 import type { Json, JsonObject } from "./json.js";
-import type { FinishReason, Usage } from "./llm.js";
+import type { FinishReason, Usage, WebSource } from "./llm.js";
 import type { Position } from "./position.js";
 
 /** What a tool or a custom agent can ask of the run. */
@@ -104,6 +104,8 @@ export interface Event {
   readonly usageMetadata?: Usage;
   /** The model that answered, as its provider names it. */
   readonly modelVersion?: string;
+  /** What `web_search` found for this reply. */
+  readonly sources?: readonly WebSource[];
   /** Set on a reply that was stopped or lost before its end. */
   readonly interrupted?: boolean;
   /** Set, with `errorMessage`, on the last event of a run that failed or was cancelled. */
@@ -122,6 +124,7 @@ export interface EventDraft {
   finishReason?: FinishReason;
   usageMetadata?: Usage;
   modelVersion?: string;
+  sources?: readonly WebSource[];
   interrupted?: boolean;
   errorCode?: ErrorKind | "cancelled";
   errorMessage?: string;

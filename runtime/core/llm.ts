@@ -62,6 +62,12 @@ export interface LlmResponse {
   turnComplete?: boolean;
 }
 
+/** A page that a provider's own search has drawn on. */
+export interface WebSource {
+  readonly url: string;
+  readonly title?: string;
+}
+
 export interface LlmCallOptions {
   readonly stream: boolean;
   readonly signal: AbortSignal;

@@ -9,6 +9,14 @@ const USUAL_KEY_VARIABLES: Readonly<Record<Provider, readonly string[]>> = {
   ollama: ["OLLAMA_API_KEY"],
 };
 
+/** What a million tokens cost. */
+export interface Price {
+  readonly input: number;
+  /** Default: `input`. */
+  readonly cachedInput?: number | undefined;
+  readonly output: number;
+}
+
 export interface ModelDeclaration {
   readonly provider: Provider;
   readonly name: string;
@@ -37,7 +45,11 @@ export function apiOf({
   provider,
   baseUrl,
   api,
-}: Omit<ModelDeclaration, "name">): "responses" | "chat" | "gemini" | "anthropic" {
+}: Pick<ModelDeclaration, "provider" | "api"> & { readonly baseUrl?: unknown }):
+  | "responses"
+  | "chat"
+  | "gemini"
+  | "anthropic" {
   if (provider === "gemini" || provider === "anthropic") return provider;
   return api ?? (provider === "openai" && baseUrl === undefined ? "responses" : "chat");
 }

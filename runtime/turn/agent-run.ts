@@ -50,7 +50,7 @@ export class AgentRun implements Viewpoint {
   readonly since: number;
   /** Model calls so far. A transfer back to an agent goes on with its count, so that a cycle meets the cap. */
   turns: number;
-  readonly #parent: AgentRun | undefined;
+  readonly parent: AgentRun | undefined;
   readonly #depth: number;
   /** Pieces of a reply share the id of its complete event, by which clients merge them. */
   #streamId: string | undefined;
@@ -63,7 +63,7 @@ export class AgentRun implements Viewpoint {
     readonly resume: Position | undefined,
     parent?: AgentRun,
   ) {
-    this.#parent = parent;
+    this.parent = parent;
     this.#depth = parent ? parent.#depth + 1 : 0;
     if (this.#depth > MAX_AGENT_DEPTH)
       throw new AdkError("agent", `agents are nested more than ${MAX_AGENT_DEPTH} deep at "${agent.name}"`);
@@ -74,7 +74,7 @@ export class AgentRun implements Viewpoint {
     this.context = this.newContext();
     this.since = resume?.kind === "calls" ? resume.since : invocation.log.events.length;
     let earlier = parent;
-    while (earlier && earlier.agent !== agent) earlier = earlier.#parent;
+    while (earlier && earlier.agent !== agent) earlier = earlier.parent;
     this.turns = resume && "turns" in resume ? resume.turns : (earlier?.turns ?? 0);
   }
 
