@@ -15,6 +15,13 @@ test.each([
   ["import {\n  join,\n} from 'path'\nthrow new RangeError('no')", "RangeError: no", 4],
   ["parseInt(1)\nconst { a } = undefined", "TypeError: Cannot convert undefined or null to object", 2],
   ["parseInt(1)\nfor (const n of 5) {}", "TypeError: value is not iterable", 2],
+  ["const o = { a: 1 }\no\n  .a\n  .b\n  .c", "TypeError: cannot read property 'c' of undefined", 5],
+  ["const o = {}\no\n  .a\n  [0]", "TypeError: cannot read property '0' of undefined", 4],
+  ["const a = [1]\n  .find((n) => !n)\n  .at(0)", "TypeError: cannot read property 'at' of undefined", 3],
+  ["const a = {\n  b: parseInt(1),\n  c: [][0].d,\n}", "TypeError: cannot read property 'd' of undefined", 3],
+  ["parseInt(1)\nconst a = [...5]", "TypeError: value is not iterable", 2],
+  ["parseInt(1)\nif (null.a) {}", "TypeError: cannot read property 'a' of null", 2],
+  ["parseInt(1)\nclass A extends 5 {}", "TypeError: parent class must be constructor", 2],
   ["await null\nawait broken()", "HostFunctionError: no luck", 2],
   ["1\nbroken()\n2", "HostFunctionError: no luck", 2],
   ["1\nPromise.reject(new Error('unhandled'))\n2", "Error: unhandled", 2],
@@ -25,7 +32,27 @@ test.each([
 ])("%j fails with its own line", async (code, message, line) => {
   expect(await javascript.run(code)).toMatchObject({
     status: "failed",
-    stderr: `${message}\n    at <call 1>:${line}: ${code.split("\n")[line - 1]}\n`,
+    stderr: `${message}\n    at <call 1>:${line}: ${code.split("\n")[line - 1]?.trim()}\n`,
+  });
+});
+
+test.each(["null.x", "this.a.x"])("a function that returns %s fails on that line", async (value) => {
+  const { stderr } = await javascript.run(`function e() {\nreturn ${value} }\ne()`);
+  expect(stderr).toContain("at e (<call 1>:2)");
+});
+
+test.each([
+  ["console.log(1)\nnamespace U { export const r = 1 }", "A namespace that holds code is"],
+  ["namespace A.B { type T = 1\nexport module C { console.log(1) } }", "A namespace that holds code is"],
+  ["const a: number = 1\nexport namespace U // note\n{ export enum E { a } }", "A namespace that holds code is"],
+  ["class A {\n@logged m() {} }", "Decorators are"],
+  ["enum E { a }\nconst n: number = 1; @sealed class A {}", "Decorators are"],
+  ["class A {\naccessor x = 1 }", "The accessor keyword is"],
+  ["class A { y: number\nprivate accessor x: number }", "The accessor keyword is"],
+])("%j is refused as unsupported", async (code, subject) => {
+  expect(await javascript.run(code)).toMatchObject({
+    stdout: "",
+    stderr: expect.stringMatching(`^SyntaxError: ${subject} not supported.*\n    at <call 1>:2:`),
   });
 });
 
@@ -53,6 +80,8 @@ test.each([
   ["Buffer.from('a')", "Use Uint8Array"],
   ["import cp from 'node:child_process'", "Cannot find module 'node:child_process'. The modules are: node:fs/promises"],
   ["await import('lodash')", "Cannot find module 'lodash'."],
+  ["import fs from 'fs'; fs.readFile('a')", "node:fs has no member 'readFile'. It has: readFileSync"],
+  ["crypto.createHash('md5')", "node:crypto has no member 'createHash'. It has: "],
   ["import { watch } from 'fs'", "'fs' has no export 'watch'. It has: readFileSync"],
 ])("%j says what went wrong", async (code, words) => {
   expect(await javascript.run(code)).toMatchObject({ status: "failed", stderr: expect.stringContaining(words) });

@@ -15,6 +15,10 @@ describe("the output", () => {
     ["try { JSON.parse('{') } catch (error) { error.name }", "SyntaxError"],
     ["const a = 1, b = 2\n{ a, b }", { a: 1, b: 2 }],
     ["const a: number = 1; { a, b: { c: 2 } };", { a: 1, b: { c: 2 } }],
+    ["{ a: 1 } as const", { a: 1 }],
+    ["const a = 1\n{ a } satisfies object;", { a: 1 }],
+    ["const a = 1, b = 2\n{ a, b } // both", { a: 1, b: 2 }],
+    ["const o = { n: 1, f() { return this.n } }\no\n  .n++\nreturn o\n  .f()", 2],
     ["let a =\n{ b: 1 }", null],
     ["function f()\n{ return 1 }", null],
     ["{ let a = 1; a }", 1],
@@ -43,6 +47,9 @@ describe("TypeScript", () => {
     ["interface P { n: number }\ntype Q = P[]\nconst q = [{ n: 1 }] as Q\nreturn q[0]!.n satisfies number", 1],
     ["enum Color { Red, Green }\nclass A<T> { constructor(private n: T) {} }\n[Color.Green, new A(2)]", [1, { n: 2 }]],
     ["import type { Stats } from 'node:fs'\nimport { type Dirent, existsSync } from 'fs'\nexistsSync('/tmp')", true],
+    ["namespace A.B { export type T = 1; export namespace C { export interface I {} } }\nconst a: A.B.T = 1\na", 1],
+    ["declare namespace A { const a: 1; namespace B { const b: 1 } }\n'namespace U { f() }'", "namespace U { f() }"],
+    ["export enum A { x = 'x' }\nenum A { y = 'y' }\n{ enum A { z = 'z' } }\nA", { x: "x", y: "y" }],
     ["new Set<string>(['a'])", ["a"]],
   ])("runs without its types: %j", async (code, output) => {
     expect(await javascript.value(code)).toEqual(output);
@@ -76,6 +83,12 @@ describe("a REPL", () => {
         expect(await session.value("read()"), declaration).toBe(n);
       }
     }
+  });
+
+  test.each(["enum F { x }", "var F = { x: 0 }"])("lets an enum replace %s", async (first) => {
+    const session = repl();
+    await session.value(first);
+    expect(await session.value("enum F { y }\nF")).toEqual({ 0: "y", y: 0 });
   });
 
   test("keeps a constant constant, and an import for later", async () => {
@@ -138,6 +151,7 @@ describe("console", () => {
     "'a', 1, -0, 2n, null, undefined, Symbol('s'), [1, 'b', [true]], { 'a-b': \"it's\\n\", c: {} }",
     "new Map([['a', { b: 1 }]]), new Set([1]), new Date(0), /a/g, Uint8Array.of(1, 2), []",
     "function f() {}, class A {}, async () => {}, new (class P { x = 1 })(), { get a() {} }",
+    "new Promise(() => {}), [Promise.resolve({ a: 1 })], ((p) => (p.catch(() => {}), p))(Promise.reject(2))",
     "'%s is %d%% of %j', 'a', '5', { b: 1 }, 'more'",
     "{ first: 'x'.repeat(40), second: ['y'.repeat(40), { z: 'z'.repeat(40) }] }",
   ])("prints %s as Node does", async (values) => {

@@ -24,7 +24,17 @@ export interface Natives {
   unwind(error: Error): never;
   /** The object that holds the global scope's `let`, `const` and `class` bindings. */
   lexicalScope(): Record<string, unknown>;
+  /** Takes the JSON of `{ locales, options }`. Gives S and the result, or R or T and a `RangeError`'s or `TypeError`'s message. */
+  locale(operation: LocaleOperation, settings: string, value: string, other: string): string;
+  /** Takes the JSON of some paths, and gives the JSON of those that the name may have been meant for. */
+  nearest(name: string, paths: string): string;
+  /** 0 is pending, 1 fulfilled and 2 rejected. Anything but a promise gives less. */
+  promiseState(promise: object): number;
+  /** The value or the reason of a promise that has settled. */
+  promiseResult(promise: object): unknown;
 }
+
+export type LocaleOperation = "compare" | "upper" | "lower" | "number" | "bigint" | "date" | "time" | "dateTime";
 
 /** A call's code as QuickJS can run it. Each statement is on the line that the model wrote it on. */
 export interface Script {

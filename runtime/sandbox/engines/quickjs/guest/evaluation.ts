@@ -4,6 +4,7 @@ import type { Script, ScriptSupport, SyntaxProblem } from "../natives.js";
 import { isOutOfMemory, runToEnd } from "./event-loop.js";
 import { functionsHint } from "./functions.js";
 import { inspect } from "./inspect.js";
+import { forgetMiss, missingMemberHint } from "./missing.js";
 import { absentGlobalHint, requireModule } from "./modules.js";
 import { natives, parse, send, stringify } from "./natives.js";
 import { Exit } from "./node/process.js";
@@ -32,6 +33,7 @@ export const scriptSupport: ScriptSupport = {
 
 /** Gives the answer for the worker: a letter for the ending, and then the output. */
 export function evaluate(code: string, limits: Limits): string {
+  forgetMiss();
   const file = rememberSource(code);
   const script: Script | SyntaxProblem = parse(natives.prepare(code, stringify(permanentNames())));
   if ("problem" in script) return ended("E", `SyntaxError: ${script.problem}\n${frame(script.line)}\n`);
@@ -70,11 +72,17 @@ function ended(ending: "S" | "E", report: string): string {
   return ending;
 }
 
+function hintFor(error: Error): string {
+  if (error instanceof TypeError && error.message.endsWith("not a function")) return missingMemberHint();
+  if (!(error instanceof ReferenceError)) return "";
+  const name = error.message.replace(/ is not defined$/, "");
+  return absentGlobalHint(name) + functionsHint(name);
+}
+
 function describe(error: unknown): string {
   try {
     if (!(error instanceof Error)) return `Uncaught ${inspect(error)}\n`;
-    const hint = error instanceof ReferenceError ? absentGlobalHint(error.message) + functionsHint() : "";
-    return `${inspect(error)}\n${hint}`;
+    return `${inspect(error)}\n${hintFor(error)}`;
   } catch {
     return "The code threw a value that cannot be shown.\n";
   }

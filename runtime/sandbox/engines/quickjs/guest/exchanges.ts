@@ -5,7 +5,9 @@ import { CHANNEL } from "../../wasm/realm/host.js";
 import { bytesFrom } from "./bytes.js";
 import { natives, parse, send } from "./natives.js";
 
-type Settle = (reply: FunctionReply) => void;
+/** A call that never ran has no reply. */
+type Settle = (reply?: FunctionReply) => void;
+type Replies = readonly (readonly [number, FunctionReply])[];
 
 /** What an exchange takes beside one call, and so also more than it takes for each further call. */
 export const ENVELOPE_BYTES = 64;
@@ -41,20 +43,24 @@ export function exchange(maxBytes: number, waitMs: number | undefined): void {
     return `[${lastNumber},${call}]`;
   });
   const wait = queued.length > 0 ? 0 : waitMs;
-  const replies = ask<[number, FunctionReply][]>(
-    `{"start":[${start}]${wait === undefined ? "" : `,"waitMs":${wait}`}}`,
-  );
+  settleAll(ask(`{"start":[${start}]${wait === undefined ? "" : `,"waitMs":${wait}`}}`));
+}
+
+/** Waits for the calls that have begun, and starts no other. With `settles`, every call's promise is then settled. */
+export function endCalls(settles: boolean): void {
+  const replies = outstanding.size > 0 ? ask<Replies>('{"start":[],"last":true}') : [];
+  if (settles) settleAll(replies);
+  const stopped = [...outstanding.values(), ...queued.map(({ settle }) => settle)];
+  queued = [];
+  outstanding.clear();
+  if (settles) for (const settle of stopped) settle();
+}
+
+function settleAll(replies: Replies): void {
   for (const [number, reply] of replies) {
     outstanding.get(number)?.(reply);
     outstanding.delete(number);
   }
-}
-
-/** Drops the calls that have not begun, and waits for the others to end. Their promises never settle. */
-export function abandonCalls(): void {
-  queued = [];
-  if (outstanding.size > 0) ask('{"start":[],"last":true}');
-  outstanding.clear();
 }
 
 function ask<Answer>(message: string): Answer {

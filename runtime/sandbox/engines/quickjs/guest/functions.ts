@@ -1,11 +1,13 @@
 // Host functions as JavaScript sees them. The host checks their arguments.
 
+import type { FunctionReply } from "../../../functions/exchange.js";
+import { isJavaScriptIdentifier } from "../../../javascript/names.js";
 import { ENVELOPE_BYTES, queueCall } from "./exchanges.js";
+import { MAX_LISTED, noteMisses, suggestion } from "./missing.js";
 import { defineGlobal, stringify } from "./natives.js";
 import { toJson, Unrepresentable } from "./values.js";
 
 const SEARCH = "search_functions";
-const MAX_HINTED = 20;
 
 /** A host function failed, was denied, or took too long. */
 export class HostFunctionError extends Error {}
@@ -22,18 +24,28 @@ export function defineFunctions(added: readonly string[], maxBytes: number): voi
     const hostFunction = (...args: unknown[]): Promise<unknown> => callByName(path, args, maxBytes);
     const [name = path, member] = path.split(".");
     if (member === undefined) defineGlobal(name, hostFunction);
-    else namespaceOf(name)[member] = hostFunction;
+    else defineMember(namespaceOf(name), member, hostFunction);
   }
 }
 
-export function functionsHint(): string {
+/** Says where to find the function that an unknown name was meant for. */
+export function functionsHint(name: string): string {
   if (paths.size === 0) return "";
-  const more = paths.size > MAX_HINTED ? `, and ${paths.size - MAX_HINTED} more, which ${SEARCH}("words") finds` : "";
-  return `The host functions are: ${[...paths].slice(0, MAX_HINTED).join(", ")}${more}.\n`;
+  if (paths.size <= MAX_LISTED) return `The host functions are: ${[...paths].join(", ")}.\n`;
+  return `${suggestion(name, [...paths])}${SEARCH}("words") finds any of the ${paths.size} host functions.\n`;
+}
+
+/** The host names a tool `delete` as `delete_`, but after a dot the reserved word serves too. */
+function defineMember(namespace: Record<string, unknown>, member: string, value: unknown): void {
+  namespace[member] = value;
+  const word = member.replace(/_$/, "");
+  if (!isJavaScriptIdentifier(word))
+    Object.defineProperty(namespace, word, { value, writable: true, configurable: true });
 }
 
 function namespaceOf(name: string): Record<string, unknown> {
   const namespace = namespaces.get(name) ?? {};
+  noteMisses(name, namespace);
   namespaces.set(name, namespace);
   defineGlobal(name, namespace);
   return namespace;
@@ -52,13 +64,20 @@ function callByName(path: string, args: readonly unknown[], maxBytes: number): P
   });
 }
 
+function notRun(path: string): FunctionReply {
+  return {
+    error: "failed",
+    message: `${path}() was stopped before it ran, because the code that called it had failed`,
+  };
+}
+
 /** `write` gives the arguments, as the last two parts of a `GuestCall`. */
 function call(path: string, maxBytes: number, write: (room: number) => string): Promise<unknown> {
   // By the time of the reply, the line that made the call is no longer on the stack.
   const origin = new Error();
   return new Promise((resolve, reject) => {
     try {
-      queueCall(`${stringify(path)},${write(maxBytes - ENVELOPE_BYTES - 3 * path.length)}`, (reply) => {
+      queueCall(`${stringify(path)},${write(maxBytes - ENVELOPE_BYTES - 3 * path.length)}`, (reply = notRun(path)) => {
         if ("value" in reply) return resolve(reply.value);
         const error = new (reply.error === "arguments" ? TypeError : HostFunctionError)(reply.message);
         reject(Object.defineProperty(error, "stack", { value: origin.stack, writable: true, configurable: true }));

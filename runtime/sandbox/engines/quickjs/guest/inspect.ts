@@ -1,5 +1,6 @@
 // Shows a value as Node's `console.log` does, but deeper, since a model cannot unfold what is left out.
 
+import { natives } from "./natives.js";
 import { framesOf } from "./stack.js";
 
 const DEFAULT_DEPTH = 6;
@@ -31,6 +32,7 @@ export function inspect(value: unknown, depth = DEFAULT_DEPTH, ancestors: readon
     const items = value as Uint8Array;
     return group(`${kind}(${items.length}) [`, firstOf(items, items.length, inner), "]");
   }
+  if (value instanceof Promise) return group(`${kind} {`, contentOf(value, inner), "}");
   const fields = fieldsOf(value, inner);
   if (!(value instanceof Error)) return group(kind === "Object" ? "{" : `${kind} {`, fields, "}");
   const own = fields.filter((field) => !/^(name|message|stack|cause):/.test(field));
@@ -38,6 +40,14 @@ export function inspect(value: unknown, depth = DEFAULT_DEPTH, ancestors: readon
   if (value.cause !== undefined) lines.push(`[cause]: ${inner(value.cause)}`);
   if (value instanceof AggregateError) lines.push(`[errors]: ${inner(value.errors)}`);
   return lines.join("\n");
+}
+
+function contentOf(promise: object, show: (item: unknown) => string): string[] {
+  const state = natives.promiseState(promise);
+  if (state <= 0) return ["<pending>"];
+  const result = natives.promiseResult(promise);
+  if (state === 2) return [`<rejected> ${show(result)}`];
+  return result === undefined ? [] : [show(result)];
 }
 
 function tagOf(value: object): string {

@@ -6,6 +6,7 @@ import { grantClock, guardedDate } from "./clock.js";
 import { guestConsole } from "./console.js";
 import { evaluate, scriptSupport } from "./evaluation.js";
 import { defineFunctions, HostFunctionError } from "./functions.js";
+import { replaceLocaleMethods } from "./locales.js";
 import { defineGlobal, natives, parse, send } from "./natives.js";
 import { guestCrypto } from "./node/crypto.js";
 import { guestProcess } from "./node/process.js";
@@ -42,6 +43,7 @@ const GLOBALS = {
 };
 for (const [name, value] of Object.entries(GLOBALS)) defineGlobal(name, value);
 Object.defineProperty(globalThis, SUPPORT, { value: Object.freeze(scriptSupport) });
+replaceLocaleMethods();
 // The guest's own frames count against this, and are never shown.
 Error.stackTraceLimit = 20;
 

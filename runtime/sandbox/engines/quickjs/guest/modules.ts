@@ -1,5 +1,6 @@
 import { format } from "./console.js";
 import { inspect } from "./inspect.js";
+import { noteMisses } from "./missing.js";
 import { guestCrypto } from "./node/crypto.js";
 import { fs, fsPromises } from "./node/fs.js";
 import { path } from "./node/path.js";
@@ -25,6 +26,7 @@ const MODULES = new Map(
     Object.defineProperty(exports, "default", { value: exports }),
   ]),
 );
+for (const [name, module] of MODULES) noteMisses(name, module);
 const WHAT_EXISTS = `The modules are: ${[...MODULES.keys()].join(", ")}.`;
 
 const NO_NETWORK = "There is no network.";
@@ -38,7 +40,10 @@ const ABSENT = new Map([
   ["XMLHttpRequest", NO_NETWORK],
   ["WebSocket", NO_NETWORK],
   ["Buffer", "Use Uint8Array, with its toBase64, fromBase64, toHex and fromHex, and TextEncoder and TextDecoder."],
-  ["Intl", "There are no locales or time zones. Use toFixed, padStart and toISOString."],
+  [
+    "Intl",
+    "Use localeCompare, toLocaleString, toLocaleDateString and toLocaleTimeString, which take the same options.",
+  ],
   ["URL", "Use a regular expression, with encodeURIComponent and decodeURIComponent."],
   ["__dirname", "Use absolute paths, or process.cwd()."],
 ]);
@@ -51,8 +56,8 @@ export function requireModule(specifier: string, names: readonly string[]): obje
   throw new SyntaxError(`'${specifier}' has no export '${missing}'. It has: ${Object.keys(module).join(", ")}.`);
 }
 
-/** Says what to use in place of a global of Node's, given the message of the `ReferenceError` for it. */
-export function absentGlobalHint(message: string): string {
-  const advice = ABSENT.get(message.replace(/ is not defined$/, ""));
+/** Says what to use in place of a global of Node's. */
+export function absentGlobalHint(name: string): string {
+  const advice = ABSENT.get(name);
   return advice ? `${advice}\n` : "";
 }

@@ -6,7 +6,7 @@ interface Timer {
   readonly periodMs: number | undefined;
 }
 
-const now = performance.now.bind(performance);
+export const now = performance.now.bind(performance);
 
 /** The earliest is first. */
 let timers: Timer[] = [];
@@ -39,8 +39,12 @@ export const timerGlobals = {
   clearImmediate: clear,
 };
 
-export function hasTimeouts(): boolean {
-  return timers.some(({ periodMs }) => periodMs === undefined);
+export function hasTimers(): boolean {
+  return timers.length > 0;
+}
+
+export function hasTimeoutBy(timeMs: number): boolean {
+  return timers.some(({ periodMs, dueMs }) => periodMs === undefined && dueMs <= timeMs);
 }
 
 /** `undefined` when there is no timer. */
@@ -58,8 +62,12 @@ export function queueDueTimer(): void {
 }
 
 /** Gives whether there were any. */
-export function dropTimers(): boolean {
+export function dropIntervals(): boolean {
   const count = timers.length;
+  timers = timers.filter(({ periodMs }) => periodMs === undefined);
+  return timers.length < count;
+}
+
+export function dropTimers(): void {
   timers = [];
-  return count > 0;
 }

@@ -39,6 +39,8 @@ export interface CApi {
   qjs_free_cstring(utf8: number): void;
   qjs_get_bytes(value: Handle, length: number, problem: number): number;
   qjs_get_value_ptr(value: Handle): number;
+  qjs_promise_state(promise: Handle): number;
+  qjs_promise_result(promise: Handle): Handle;
   qjs_free_value(value: Handle): void;
   qjs_is_exception(value: Handle): number;
   qjs_is_uncatchable_error(value: Handle): number;

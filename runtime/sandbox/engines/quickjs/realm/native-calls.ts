@@ -2,10 +2,12 @@ import { AT_CURSOR } from "../../../files/requests.js";
 import type { AddressSpace } from "../../wasm/realm/address-space.js";
 import { whenReady } from "../../wasm/realm/file-calls.js";
 import { CHANNEL, type Host } from "../../wasm/realm/host.js";
-import type { Natives } from "../natives.js";
+import type { LocaleOperation, Natives } from "../natives.js";
 import { prepareScript } from "../source/script.js";
 import type { CApi, Handle } from "./c-api.js";
 import { Handles } from "./handles.js";
+import { applyLocale } from "./locales.js";
+import { nearestPaths } from "./nearest.js";
 
 /** Each borrows its arguments, and gives a handle that QuickJS frees, or `THROWN`, or nothing for `undefined`. */
 export type NativeCalls = Readonly<Record<keyof Natives, (...args: Handle[]) => Handle | undefined>>;
@@ -99,5 +101,14 @@ export function nativeCalls(space: AddressSpace<CApi>, host: Host, rejections: R
       return raise(error);
     },
     lexicalScope: () => api().qjs_get_global_lexical_object(),
+    locale(operation, settings, value, other) {
+      const texts = [handles.textOf(settings), handles.textOf(value), handles.textOf(other)] as const;
+      return handles.newString(applyLocale(handles.textOf(operation) as LocaleOperation, ...texts));
+    },
+    nearest(name, paths) {
+      return handles.newString(JSON.stringify(nearestPaths(handles.textOf(name), JSON.parse(handles.textOf(paths)))));
+    },
+    promiseState: (promise) => api().qjs_new_number(api().qjs_promise_state(promise)),
+    promiseResult: (promise) => api().qjs_promise_result(promise),
   };
 }

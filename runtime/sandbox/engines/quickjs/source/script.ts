@@ -3,6 +3,7 @@
 import type { AnyNode, ImportDeclaration, ReturnStatement } from "acorn";
 import { type Script, SUPPORT, type SyntaxProblem } from "../natives.js";
 import { Edits } from "./edits.js";
+import { noteLines } from "./lines.js";
 import { type Parsed, parseCode } from "./parse.js";
 import { forEachChild, namesIn } from "./tree.js";
 
@@ -32,6 +33,7 @@ class ScriptWriter {
   }
 
   write(): Script {
+    noteLines(this.#parsed.program, this.#parsed.text, this.#edits);
     const statements = this.#parsed.program.body.filter(({ type }) => type !== "EmptyStatement");
     for (const statement of statements) this.#topLevel(statement);
     const hasValue = HAS_VALUE.test(statements.at(-1)?.type ?? "");
@@ -48,26 +50,23 @@ class ScriptWriter {
       if (isValue)
         edits.replace(node.start, this.#parsed.text.indexOf("default", node.start) + "default".length, ";0,");
       else edits.replace(node.start, declaration?.start ?? node.end, ";");
-      if (declaration && isValue) this.#visit(declaration, false, false);
+      if (declaration && isValue) this.#visit(declaration, false);
       else if (declaration) this.#topLevel(declaration);
     } else {
       this.#returns = [];
-      this.#visit(node, true, true);
+      this.#visit(node, true);
       this.#declare(node);
       if (this.#returns.length > 0) this.#leaveByThrowing(node);
     }
   }
 
-  #visit(node: AnyNode, inList: boolean, isGlobal: boolean): void {
-    // QuickJS notes no line for these, and would blame their errors on an earlier statement.
-    if (inList && (node.type === "ForOfStatement" || isDestructuring(node)))
-      this.#edits.insert(node.start, "undefined;");
+  #visit(node: AnyNode, isGlobal: boolean): void {
     if (node.type === "ImportExpression") this.#edits.insert(node.start, `${SUPPORT}.`);
     if (isGlobal && node.type === "ReturnStatement") this.#returns.push(node);
     if (isGlobal && node.type === "VariableDeclaration" && node.kind === "var")
       this.#permanent.push(...node.declarations.flatMap(({ id }) => namesIn(id)));
     const staysGlobal = isGlobal && !OWN_SCOPE.test(node.type);
-    forEachChild(node, (child, listed) => this.#visit(child, listed, staysGlobal));
+    forEachChild(node, (child) => this.#visit(child, staysGlobal));
   }
 
   #declare(node: AnyNode): void {
@@ -112,8 +111,4 @@ class ScriptWriter {
     }
     edits.insert(statement.end, `; break $stay; } throw new ${SUPPORT}.Return($value); }`);
   }
-}
-
-function isDestructuring(node: AnyNode): boolean {
-  return node.type === "VariableDeclaration" && node.declarations.some(({ id }) => id.type !== "Identifier");
 }
