@@ -23,10 +23,9 @@ export class CallWatch {
   }
 
   /** The app's handlers, and the hook. */
-  handlers({ spec, options: { handlers } }: App): object {
-    const own = [...spec.handlers.keys()].map((name) => [name, Reflect.get(handlers, name)?.bind?.(handlers)]);
+  handlers({ options: { handlers } }: App): object {
     const hook = ({ id, args }: FunctionCall): void => void this.#arguments.set(id, args);
-    return { ...Object.fromEntries(own), [HOOK]: hook };
+    return { ...handlers, [HOOK]: hook };
   }
 
   /** The calls that count in the next turn. `pending` are those that wait at its end. */

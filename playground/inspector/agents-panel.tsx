@@ -51,14 +51,10 @@ function AgentGraph({ picture, active }: { picture: Picture; active: readonly st
         <marker id={head} viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0 0 8 4 0 8z" />
         </marker>
-        {arrows.map(({ kind, points, step }, index) => (
+        {arrows.map(({ kind, points, label }, index) => (
           <g key={index} class={`arrow ${kind}`}>
             <path d={curveThrough(points)} marker-end={`url(#${head})`} />
-            {step && (
-              <text x={points[1]?.x} y={points[1]?.y}>
-                {step}
-              </text>
-            )}
+            {label && <text {...points[points.length >> 1]}>{label}</text>}
           </g>
         ))}
         {boxes.map((box) => (

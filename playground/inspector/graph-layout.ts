@@ -3,7 +3,7 @@ import { languageOf } from "../../generator/ir-queries.js";
 import type { AgentDeclaration, AppDeclaration } from "../../runtime/app/declaration.js";
 import type { Language } from "../../runtime/core/tool.js";
 import { getOwn } from "../../runtime/values/json.js";
-import { shortened } from "../widgets/format.js";
+import { counted, shortened } from "../widgets/format.js";
 
 export interface Box extends Point {
   readonly name: string;
@@ -18,8 +18,8 @@ export interface Arrow {
   readonly from: string;
   readonly to: string;
   readonly kind: "calls" | "transfers" | "runs";
-  /** A sequence's or a loop's order. */
-  readonly step?: number;
+  /** A sequence's or a loop's order, or a switch's case. */
+  readonly label?: string;
 }
 
 export interface Picture {
@@ -62,8 +62,10 @@ function laidOut(app: AppDeclaration, rankdir: "TB" | "LR"): Picture {
     return { name, label, caption, isAgent: Object.hasOwn(app.agents, name), ...size };
   });
   // The layout puts the last edge first, and a sequence should read in its order.
-  for (const [index, { from, to }] of [...arrows.entries()].reverse())
-    graph.setEdge(id(from), id(to), {}, String(index));
+  for (const [index, { from, to, label = "" }] of [...arrows.entries()].reverse()) {
+    const room = label.length > 2 ? { width: label.length * CAPTION_PX, height: 12, labelpos: "c" as const } : {};
+    graph.setEdge(id(from), id(to), room, String(index));
+  }
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   return {
@@ -87,9 +89,20 @@ function arrowsFrom(from: string, app: AppDeclaration): Arrow[] {
   if (!agent) return each(getOwn(app.toolsets, from)?.tools ?? getOwn(app.sandboxes, from)?.functions, "calls");
   if (agent.kind === "custom") return [];
   if (agent.kind === "model") return [...each(agent.tools, "calls"), ...each(agent.transfer, "transfers")];
-  if (!("agents" in agent)) return [];
+  if (agent.kind === "call") return each([agent.api ?? agent.tool], "calls");
+  if (agent.kind === "map") return each([agent.agent], "runs");
+  if (agent.kind === "switch") {
+    const cases = [
+      ...Object.entries(agent.cases),
+      ...(agent.default === undefined ? [] : [["default", agent.default]]),
+    ];
+    const labelOf = (to: string): string =>
+      cases.flatMap(([value, target]) => (target === to ? [value] : [])).join(", ");
+    const targets = [...new Set(cases.map(([, to = ""]) => to))];
+    return each(targets, "runs").map((arrow) => ({ ...arrow, label: shortened(labelOf(arrow.to), 18) }));
+  }
   const runs = each(agent.agents, "runs");
-  return agent.kind === "parallel" ? runs : runs.map((arrow, index) => ({ ...arrow, step: index + 1 }));
+  return agent.kind === "parallel" ? runs : runs.map((arrow, index) => ({ ...arrow, label: String(index + 1) }));
 }
 
 function captionOf(name: string, app: AppDeclaration): string {
@@ -98,6 +111,8 @@ function captionOf(name: string, app: AppDeclaration): string {
   const sandbox = getOwn(app.sandboxes, name);
   if (sandbox) return `${LANGUAGE_TITLES[languageOf(sandbox)]}, ${sandbox.mode}`;
   if (getOwn(app.toolsets, name)) return "toolset";
+  const api = getOwn(app.apis, name);
+  if (api) return `API, ${counted(Object.keys(api.operations).length, "operation")}`;
   const server = getOwn(app.mcp, name);
   const tool = server ?? getOwn(app.functions, name);
   if (!tool) return "built in";
@@ -106,5 +121,9 @@ function captionOf(name: string, app: AppDeclaration): string {
 
 function agentCaption(agent: AgentDeclaration): string {
   if (agent.kind === "model") return agent.model.slice(agent.model.indexOf("/") + 1);
-  return agent.kind === "loop" ? `loop, up to ${agent.maxRounds}` : agent.kind;
+  if (agent.kind === "call") return `call ${agent.tool}`;
+  if (agent.kind === "map") return `map over ${agent.over}`;
+  if (agent.kind === "switch") return `switch by ${agent.by}`;
+  if (agent.kind !== "loop") return agent.kind;
+  return agent.until === undefined ? `loop, up to ${agent.maxRounds}` : `loop until ${agent.until}`;
 }

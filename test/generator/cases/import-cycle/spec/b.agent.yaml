@@ -1,0 +1,3 @@
+version: 1
+types: { Id: string }
+imports: [./a.agent.yaml]

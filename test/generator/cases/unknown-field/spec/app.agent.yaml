@@ -1,0 +1,16 @@
+version: 1
+defaults: { model: openai/m }
+types:
+  Customer:
+    fields: { name: string, tier: { enum: [gold, silver] }, age: integer, active: boolean, nickname?: string, tags?: list<string> }
+state:
+  customer: Customer
+functions:
+  greet: { params: { name: string, times?: integer }, returns: string }
+root: main
+agents:
+  main: { sequence: [typo, deeper, inside] }
+  typo: { instruction: "Greet {customer.nmae}." }
+  deeper: { call: greet, args: { name: customer.name.first } }
+  inside: { call: greet, args: { name: customer.name }, save_as: greeting }
+  after: { instruction: "Repeat {greeting.text}." }
