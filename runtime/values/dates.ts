@@ -1,5 +1,6 @@
 const DATE = /^\d{4}-\d{2}-\d{2}$/;
-const TIME = /^[Tt]([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
+const TIME = /^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
+const DURATION = /^P(?:\d+W|(?!$)(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?!$)(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?)$/;
 
 /** An RFC 3339 day that the calendar has. */
 export function isDate(text: string): boolean {
@@ -7,7 +8,17 @@ export function isDate(text: string): boolean {
   return DATE.test(text) && new Date(text).getUTCDate() === Number(text.slice(8));
 }
 
+/** An RFC 3339 time of day, with its offset from UTC. A leap second is refused, since `Date` cannot read one. */
+export function isTime(text: string): boolean {
+  return TIME.test(text);
+}
+
 /** An RFC 3339 moment, with its offset from UTC. */
 export function isDateTime(text: string): boolean {
-  return isDate(text.slice(0, 10)) && TIME.test(text.slice(10));
+  return isDate(text.slice(0, 10)) && (text[10] === "T" || text[10] === "t") && isTime(text.slice(11));
+}
+
+/** An ISO 8601 duration. Unlike RFC 3339's, it may skip a unit and split a second, as `PT1H0.5S` does. */
+export function isDuration(text: string): boolean {
+  return DURATION.test(text);
 }

@@ -29,3 +29,18 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+export function jsonEquals(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((item, index) => jsonEquals(item, right[index]));
+  }
+  if (!isRecord(left) || !isRecord(right)) return false;
+  const keys = Object.keys(left);
+  return keys.length === Object.keys(right).length && keys.every((key) => jsonEquals(left[key], getOwn(right, key)));
+}
+
+/** A Map, a Date or a Promise would turn into something else as JSON, so none of them counts. */
+export function isPlain(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && Object.prototype.toString.call(value) === "[object Object]";
+}

@@ -1,27 +1,47 @@
 import { AdkError } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import { childSchemas } from "./schema-refs.js";
+import { FORMATS } from "./formats.js";
+import { childSchemas, targetOf } from "./schema-refs.js";
 
-const KNOWN: ReadonlySet<string> = new Set([
-  ...["$schema", "title", "description", "examples", "default", "type", "enum", "anyOf", "$ref", "$defs"],
-  ...["minimum", "maximum", "minLength", "maxLength", "pattern", "format", "items", "minItems", "maxItems"],
+/** These say nothing that a value could break. Nor does a keyword that starts with `x-`. */
+const ANNOTATIONS: ReadonlySet<string> = new Set([
+  ...["$schema", "$comment", "title", "description", "examples", "deprecated", "readOnly", "writeOnly"],
+  ...["contentEncoding", "contentMediaType"],
+]);
+
+const ENFORCED: ReadonlySet<string> = new Set([
+  ...["default", "type", "enum", "const", "anyOf", "oneOf", "allOf", "not", "$ref", "$defs"],
+  ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
+  ...["minLength", "maxLength", "pattern", "format", "items", "minItems", "maxItems", "uniqueItems"],
   ...["properties", "required", "additionalProperties", "minProperties", "maxProperties"],
 ]);
+
+export function isAnnotation(keyword: string): boolean {
+  return ANNOTATIONS.has(keyword) || keyword.startsWith("x-");
+}
 
 const checked = new WeakSet<JsonSchema>();
 
 /** Refuses a hand-written schema that states a rule which the validator would not enforce. */
 export function checkSchema(root: JsonSchema, what: string): void {
   if (checked.has(root)) return;
-  const queue = [root, ...Object.values(root.$defs ?? {})];
+  const queue = new Set([root, ...Object.values(root.$defs ?? {})]);
   for (const schema of queue) {
-    const { format } = schema;
-    const unknown = Object.keys(schema).find((keyword) => !KNOWN.has(keyword));
-    const problem =
-      unknown ?? (format && format !== "date" && format !== "date-time" ? `format: ${format}` : undefined);
+    const problem = unenforced(schema, root);
     if (problem)
       throw new AdkError("config", `the schema of ${what} uses "${problem}", which adk-gen does not enforce`);
-    queue.push(...childSchemas(schema));
+    for (const child of childSchemas(schema)) queue.add(child);
   }
   checked.add(root);
+}
+
+function unenforced(schema: JsonSchema, root: JsonSchema): string | undefined {
+  const { format, $ref, multipleOf, exclusiveMinimum, exclusiveMaximum } = schema;
+  if (format && !Object.hasOwn(FORMATS, format)) return `format: ${format}`;
+  if ($ref !== undefined && targetOf($ref, root) === undefined) return `$ref: ${$ref}`;
+  if (multipleOf !== undefined && !(multipleOf > 0 && Number.isFinite(multipleOf))) return `multipleOf: ${multipleOf}`;
+  // Older drafts give these two as flags.
+  if (typeof exclusiveMinimum === "boolean") return `exclusiveMinimum: ${exclusiveMinimum}`;
+  if (typeof exclusiveMaximum === "boolean") return `exclusiveMaximum: ${exclusiveMaximum}`;
+  return Object.keys(schema).find((keyword) => !ENFORCED.has(keyword) && !isAnnotation(keyword));
 }

@@ -1,9 +1,13 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
-import type { JsonSchema, JsonType } from "../core/json-schema.js";
-import { isDate, isDateTime } from "./dates.js";
-import { getOwn, isRecord, setOwn } from "./json.js";
-import { refName } from "./schema-refs.js";
+import type { JsonSchema } from "../core/json-schema.js";
+import { getOwn, isPlain, isRecord, setOwn } from "./json.js";
+import { checkCount, Mismatch, show, wrongKind } from "./mismatch.js";
+import { targetOf } from "./schema-refs.js";
+import { ambiguity, exclusion, nearestMismatch } from "./union-problems.js";
+import { checkKind, checkNumber, checkString, checkUnique } from "./value-rules.js";
+
+export { jsonEquals } from "./json.js";
 
 /** Deeper values are refused, which also stops at a cycle. */
 export const MAX_VALUE_DEPTH = 200;
@@ -15,185 +19,174 @@ export type Validated = { readonly ok: true; readonly value: Json } | { readonly
  * The schema is read as it is, so nothing is compiled before the first call.
  */
 export function validate(schema: JsonSchema, value: unknown): Validated {
-  const result = check(schema, value, { root: schema, seen: undefined }, 0);
+  const result = check(schema, value, newWalk(schema, true), 0);
   return result instanceof Mismatch ? { ok: false, problem: result.describe() } : { ok: true, value: result };
-}
-
-const PLAIN_KEY = /^[\p{L}_][\p{L}\p{N}_-]{0,59}$/u;
-
-class Mismatch {
-  constructor(
-    readonly problem: string,
-    readonly path: readonly (string | number)[] = [],
-    /** Set when the value is of another kind altogether, so that a union can list what it takes. */
-    readonly expected?: string,
-  ) {}
-
-  under(key: string | number): Mismatch {
-    return new Mismatch(this.problem, [key, ...this.path]);
-  }
-
-  describe(): string {
-    const steps = this.path.map((key) =>
-      typeof key === "string" && PLAIN_KEY.test(key) ? `.${key}` : `[${show(key)}]`,
-    );
-    if (steps.length > 12) steps.splice(6, steps.length - 12, "…");
-    return steps.length === 0 ? this.problem : `${steps.join("").replace(/^\./, "")}: ${this.problem}`;
-  }
 }
 
 type Checked = Json | Mismatch;
 
+/** `result` is missing while the check is under way. */
+interface Verdict {
+  readonly depth: number;
+  result: Checked | undefined;
+}
+
 interface Walk {
   readonly root: JsonSchema;
-  /** Each union's verdict on each object. Without it, recursive unions take exponential time. */
-  seen: Map<readonly JsonSchema[], Map<unknown, Checked>> | undefined;
+  readonly fillsDefaults: boolean;
+  /** Each combination's verdict on each value. Without it, recursive ones take exponential time. */
+  seen: Map<JsonSchema, Map<unknown, Verdict>> | undefined;
+  /** The same walk without defaults, which must not decide a `oneOf` or a `not`. */
+  bare: Walk | undefined;
 }
 
 const ANY: JsonSchema = {};
 
-function check(schema: JsonSchema, input: unknown, walk: Walk, depth: number): Checked {
-  if (depth > MAX_VALUE_DEPTH)
-    return new Mismatch(`is nested more than ${MAX_VALUE_DEPTH} levels deep, or holds itself`);
-  let value = input;
-  if (schema.$ref !== undefined) value = check(resolve(schema.$ref, walk.root), value, walk, depth);
-  if (schema.anyOf && !(value instanceof Mismatch)) value = checkUnion(schema.anyOf, value, walk, depth);
-  if (value instanceof Mismatch) return value;
+/** So few combinations, one inside another, cost less to check again than to remember. */
+const CHEAP_HOPS = 3;
 
-  if (schema.type !== undefined && !hasType(schema.type, value))
-    return wrongKind([schema.type].flat().join(" or "), value);
-  if (schema.enum && !isAmong(schema.enum, value)) {
-    return wrongKind(schema.enum.map((member) => JSON.stringify(member)).join(" or "), value);
-  }
-  if (typeof value === "string") return checkString(schema, value);
-  if (typeof value === "number") return checkNumber(schema, value);
-  if (typeof value === "boolean" || value === null) return value;
-  if (Array.isArray(value)) return checkArray(schema, value, walk, depth);
-  return isPlain(value) ? checkObject(schema, value, walk, depth) : wrongKind("a JSON value", value);
+function newWalk(root: JsonSchema, fillsDefaults: boolean): Walk {
+  return { root, fillsDefaults, seen: undefined, bare: undefined };
+}
+
+function bare(walk: Walk): Walk {
+  walk.bare ??= walk.fillsDefaults ? newWalk(walk.root, false) : walk;
+  return walk.bare;
+}
+
+/** `depth` counts the levels of the value above this one, and `hops` the combinations entered at this level. */
+function check(schema: JsonSchema | boolean, value: unknown, walk: Walk, depth: number, hops = 0): Checked {
+  if (depth > MAX_VALUE_DEPTH) return tooDeep();
+  if (typeof schema === "boolean") return schema ? check(ANY, value, walk, depth) : new Mismatch("is not allowed");
+  const branches = schema.anyOf ?? schema.oneOf ?? schema.allOf ?? schema.not;
+  if (branches === undefined && schema.$ref === undefined) return checkOwn(schema, value, undefined, walk, depth);
+  const forks = typeof value === "object" && value !== null && (branches !== undefined || looksInside(schema));
+  if (!forks && hops < CHEAP_HOPS) return checkCombined(schema, value, walk, depth, hops + 1);
+
+  walk.seen ??= new Map();
+  const verdicts = walk.seen.get(schema) ?? new Map<unknown, Verdict>();
+  const known = verdicts.get(value);
+  if (known?.result !== undefined) return known.result;
+  // A schema that comes back to itself, as a subtype does that extends the union it is in, has nothing to add.
+  if (known) return known.depth === depth ? check(ANY, value, walk, depth) : tooDeep();
+  const verdict: Verdict = { depth, result: undefined };
+  walk.seen.set(schema, verdicts.set(value, verdict));
+  verdict.result = checkCombined(schema, value, walk, depth, hops + 1);
+  return verdict.result;
+}
+
+function tooDeep(): Mismatch {
+  return new Mismatch(`is nested more than ${MAX_VALUE_DEPTH} levels deep, or holds itself`);
+}
+
+function looksInside({ items, properties, additionalProperties = true }: JsonSchema): boolean {
+  return items !== undefined || properties !== undefined || additionalProperties !== true;
+}
+
+/** Each part judges the value as it was given, so that none refuses a default that another filled in. */
+function checkCombined(schema: JsonSchema, value: unknown, walk: Walk, depth: number, hops: number): Checked {
+  const { $ref, allOf, anyOf, oneOf, not } = schema;
+  let copy = $ref === undefined ? undefined : check(resolve($ref, walk.root), value, walk, depth, hops);
+  if (allOf) for (const member of allOf) copy = joined(copy, check(member, value, walk, depth, hops));
+  if (anyOf) copy = joined(copy, firstMatch(anyOf, value, walk, depth, hops));
+  if (oneOf) copy = joined(copy, onlyMatch(oneOf, value, walk, depth, hops));
+  if (copy instanceof Mismatch) return copy;
+  const result = checkOwn(schema, value, copy, walk, depth);
+  if (not === undefined || result instanceof Mismatch) return result;
+  return check(not, value, bare(walk), depth, hops) instanceof Mismatch ? result : exclusion(not, value);
 }
 
 function resolve(ref: string, root: JsonSchema): JsonSchema {
-  const target = ref === "#" ? root : getOwn(root.$defs, refName(ref));
-  if (!target) throw new AdkError("config", `the schema refers to ${ref}, which its $defs do not hold`);
+  const target = targetOf(ref, root);
+  if (target === undefined) throw new AdkError("config", `the schema refers to ${ref}, which its $defs do not hold`);
   return target;
 }
 
-function checkUnion(members: readonly JsonSchema[], value: unknown, walk: Walk, depth: number): Checked {
-  if (typeof value !== "object" || value === null) return firstMatch(members, value, walk, depth);
-  walk.seen ??= new Map();
-  const verdicts = walk.seen.get(members) ?? new Map<unknown, Checked>();
-  walk.seen.set(members, verdicts);
-  const verdict = verdicts.get(value) ?? firstMatch(members, value, walk, depth);
-  verdicts.set(value, verdict);
-  return verdict;
+/** The first mismatch, or else one copy with the defaults of both. Where both have one, the first wins. */
+function joined(first: Checked | undefined, second: Checked): Checked {
+  if (first === undefined || first === second) return second;
+  if (first instanceof Mismatch) return first;
+  return second instanceof Mismatch ? second : merged(first, second);
 }
 
-function firstMatch(members: readonly JsonSchema[], value: unknown, walk: Walk, depth: number): Checked {
-  const kinds = new Set<string>();
-  let nearest: Mismatch | undefined;
+function merged(first: Json, second: Json | undefined): Json {
+  if (first === second) return first;
+  if (Array.isArray(first) && Array.isArray(second)) return first.map((item, index) => merged(item, second[index]));
+  if (!isRecord(first) || !isRecord(second)) return first;
+  const copy: JsonObject = { ...first };
+  for (const [key, item] of Object.entries(second)) {
+    const own = getOwn(first, key);
+    setOwn(copy, key, own === undefined ? item : merged(own, item));
+  }
+  return copy;
+}
+
+function firstMatch(members: readonly JsonSchema[], value: unknown, walk: Walk, depth: number, hops: number): Checked {
+  const mismatches: Mismatch[] = [];
   for (const member of members) {
-    const result = check(member, value, walk, depth);
+    const result = check(member, value, walk, depth, hops);
     if (!(result instanceof Mismatch)) return result;
-    if (result.expected !== undefined) kinds.add(result.expected);
-    else if (!nearest || result.path.length > nearest.path.length) nearest = result;
+    mismatches.push(result);
   }
-  return nearest ?? wrongKind([...kinds].join(" or "), value);
+  return nearestMismatch(members, mismatches, value, walk.root);
 }
 
-function hasType(type: JsonType | readonly JsonType[], value: unknown): boolean {
-  if (typeof type !== "string") return type.some((one) => hasType(one, value));
-  switch (type) {
-    case "integer":
-      return Number.isInteger(value);
-    case "null":
-      return value === null;
-    case "array":
-      return Array.isArray(value);
-    case "object":
-      return isPlain(value);
-    default:
-      return typeof value === type;
-  }
+function onlyMatch(members: readonly JsonSchema[], value: unknown, walk: Walk, depth: number, hops: number): Checked {
+  const results = members.map((member) => check(member, value, walk, depth, hops));
+  const matches = members.filter((_, index) => !(results[index] instanceof Mismatch));
+  if (matches.length === 0) return nearestMismatch(members, results as Mismatch[], value, walk.root);
+  const [only, ...others] =
+    matches.length === 1
+      ? matches
+      : matches.filter((member) => !(check(member, value, bare(walk), depth, hops) instanceof Mismatch));
+  if (only === undefined || others.length > 0) return ambiguity(members, matches, value);
+  return results[members.indexOf(only)] as Json;
 }
 
-function isAmong(members: readonly Json[], value: unknown): boolean {
-  return members.some((member) => (typeof member === "object" ? jsonEquals(member, value) : member === value));
+/** Applies the keywords that combine nothing. `copy` is the value as the others left it, if there were any. */
+function checkOwn(schema: JsonSchema, value: unknown, copy: Json | undefined, walk: Walk, depth: number): Checked {
+  const mismatch = checkKind(schema, value);
+  if (mismatch) return mismatch;
+  if (typeof value === "string") return checkString(schema, value);
+  if (typeof value === "number") return checkNumber(schema, value);
+  if (typeof value === "boolean" || value === null) return value;
+  if (Array.isArray(value)) return checkArray(schema, value, copy, walk, depth);
+  return isPlain(value) ? checkObject(schema, value, copy, walk, depth) : wrongKind("a JSON value", value);
 }
 
-export function jsonEquals(left: unknown, right: unknown): boolean {
-  if (left === right) return true;
-  if (Array.isArray(left) && Array.isArray(right)) {
-    return left.length === right.length && left.every((item, index) => jsonEquals(item, right[index]));
-  }
-  if (!isRecord(left) || !isRecord(right)) return false;
-  const keys = Object.keys(left);
-  return keys.length === Object.keys(right).length && keys.every((key) => jsonEquals(left[key], getOwn(right, key)));
-}
-
-/** A Map, a Date or a Promise would turn into something else as JSON, so none of them counts. */
-function isPlain(value: unknown): value is Record<string, unknown> {
-  return isRecord(value) && Object.prototype.toString.call(value) === "[object Object]";
-}
-
-function checkString(schema: JsonSchema, value: string): Checked {
-  if (schema.minLength !== undefined || schema.maxLength !== undefined) {
-    let characters = 0;
-    for (const _ of value) characters++;
-    const mismatch = checkCount(characters, schema.minLength, schema.maxLength, "character");
-    if (mismatch) return mismatch;
-  }
-  if (schema.pattern !== undefined && !compiled(schema.pattern).test(value)) {
-    return new Mismatch(`${show(value)} does not match the pattern ${schema.pattern}`);
-  }
-  if (schema.format === "date" && !isDate(value))
-    return new Mismatch(`expected a date such as 2024-01-31, got ${show(value)}`);
-  if (schema.format === "date-time" && !isDateTime(value)) {
-    return new Mismatch(`expected a date and time such as 2024-01-31T09:30:00Z, got ${show(value)}`);
-  }
-  return value;
-}
-
-const patterns = new Map<string, RegExp>();
-
-function compiled(pattern: string): RegExp {
-  const expression = patterns.get(pattern) ?? new RegExp(pattern, "u");
-  patterns.set(pattern, expression);
-  return expression;
-}
-
-function checkNumber(schema: JsonSchema, value: number): Checked {
-  if (!Number.isFinite(value)) return new Mismatch(`expected a finite number, got ${value}`);
-  if (schema.type === "integer" && !Number.isSafeInteger(value))
-    return new Mismatch(`${value} is too large to be exact`);
-  if (schema.minimum !== undefined && value < schema.minimum)
-    return new Mismatch(`must be at least ${schema.minimum}, got ${value}`);
-  if (schema.maximum !== undefined && value > schema.maximum)
-    return new Mismatch(`must be at most ${schema.maximum}, got ${value}`);
-  return value;
-}
-
-function checkArray(schema: JsonSchema, value: unknown[], walk: Walk, depth: number): Checked {
+function checkArray(schema: JsonSchema, value: unknown[], copy: Json | undefined, walk: Walk, depth: number): Checked {
   const mismatch = checkCount(value.length, schema.minItems, schema.maxItems, "item");
   if (mismatch) return mismatch;
-  if (isCopied(schema) && !schema.items) return value as Json[];
+  const list = copy && !looksInside(schema) ? copy : checkItems(schema, value, walk, depth);
+  if (list instanceof Mismatch) return list;
+  const whole = (copy ? merged(list, copy) : list) as Json[];
+  return (schema.uniqueItems && checkUnique(whole)) || whole;
+}
+
+function checkItems({ items = ANY }: JsonSchema, value: unknown[], walk: Walk, depth: number): Json[] | Mismatch {
   const copy: Json[] = [];
   for (let index = 0; index < value.length; index++) {
-    const item = check(schema.items ?? ANY, value[index], walk, depth + 1);
+    const item = check(items, value[index], walk, depth + 1);
     if (item instanceof Mismatch) return item.under(index);
     copy.push(item);
   }
   return copy;
 }
 
-function checkObject(schema: JsonSchema, value: Record<string, unknown>, walk: Walk, depth: number): Checked {
-  const { properties, additionalProperties = true } = schema;
-  const constrains = properties !== undefined || additionalProperties !== true;
-  const copy = isCopied(schema) && !constrains ? (value as JsonObject) : checkFields(schema, value, walk, depth);
-  if (copy instanceof Mismatch) return copy;
-  const missing = schema.required?.find((key) => !Object.hasOwn(copy, key));
+function checkObject(
+  schema: JsonSchema,
+  value: Record<string, unknown>,
+  copy: Json | undefined,
+  walk: Walk,
+  depth: number,
+): Checked {
+  const fields = copy && !looksInside(schema) ? copy : checkFields(schema, value, walk, depth);
+  if (fields instanceof Mismatch) return fields;
+  const whole = (copy ? merged(fields, copy) : fields) as JsonObject;
+  const missing = schema.required?.find((key) => !Object.hasOwn(whole, key));
   if (missing !== undefined) return new Mismatch(`missing ${JSON.stringify(missing)}`);
-  if (schema.minProperties === undefined && schema.maxProperties === undefined) return copy;
-  return checkCount(Object.keys(copy).length, schema.minProperties, schema.maxProperties, "key") ?? copy;
+  if (schema.minProperties === undefined && schema.maxProperties === undefined) return whole;
+  return checkCount(Object.keys(whole).length, schema.minProperties, schema.maxProperties, "key") ?? whole;
 }
 
 function checkFields(
@@ -206,15 +199,16 @@ function checkFields(
   const copy: JsonObject = {};
   for (const key of Object.keys(value)) {
     if (value[key] === undefined) continue;
-    const field = getOwn(properties, key) ?? additionalProperties;
-    if (field === false) {
+    const field = getOwn(properties, key);
+    if (field === undefined && additionalProperties === false) {
       const known = Object.keys(properties).join(", ") || "none";
       return new Mismatch(`unknown name ${show(key)} (the names are: ${known})`);
     }
-    const item = check(field === true ? ANY : field, value[key], walk, depth + 1);
+    const item = check(field ?? additionalProperties, value[key], walk, depth + 1);
     if (item instanceof Mismatch) return item.under(key);
     setOwn(copy, key, item);
   }
+  if (!walk.fillsDefaults) return copy;
   for (const key in properties) {
     const field = properties[key];
     if (field?.default === undefined || Object.hasOwn(copy, key)) continue;
@@ -223,34 +217,4 @@ function checkFields(
     setOwn(copy, key, item);
   }
   return copy;
-}
-
-/** A reference or a union has already walked and copied the value. */
-function isCopied(schema: JsonSchema): boolean {
-  return schema.$ref !== undefined || schema.anyOf !== undefined;
-}
-
-function checkCount(
-  count: number,
-  least: number | undefined,
-  most: number | undefined,
-  unit: string,
-): Mismatch | undefined {
-  const bound = (word: string, limit: number): Mismatch =>
-    new Mismatch(`must have at ${word} ${limit} ${unit}${limit === 1 ? "" : "s"}, got ${count}`);
-  if (least !== undefined && count < least) return bound("least", least);
-  return most !== undefined && count > most ? bound("most", most) : undefined;
-}
-
-function wrongKind(expected: string, value: unknown): Mismatch {
-  return new Mismatch(`expected ${expected}, got ${show(value)}`, [], expected);
-}
-
-function show(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
-  if (Array.isArray(value)) return "an array";
-  if (isPlain(value)) return "an object";
-  if (typeof value === "object" && value !== null)
-    return `an instance of ${Object.prototype.toString.call(value).slice(8, -1)}`;
-  return typeof value === "function" || typeof value === "bigint" ? `a ${typeof value}` : String(value);
 }

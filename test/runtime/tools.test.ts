@@ -44,8 +44,8 @@ test("every kind of failure goes back to the model, and the run goes on", async 
 });
 
 test("a hand-written schema with a rule that would not be enforced is refused", () => {
-  const parameters = { type: "object", properties: { n: { multipleOf: 2 } } };
-  expect(() => functionTool({ name: "t", parameters, execute: () => 1 })).toThrow('uses "multipleOf"');
+  const parameters = { type: "object", properties: { n: { contains: {} } } };
+  expect(() => functionTool({ name: "t", parameters, execute: () => 1 })).toThrow('uses "contains"');
 });
 
 test("a toolset is chosen before each model call, and what was not offered cannot be called", async () => {
