@@ -140,7 +140,7 @@ describe("a call that is stopped", () => {
       [
         ["for (;;) try { for (;;); } catch {}", "timeout", "timed out"],
         ["/(a+)+b/.test('a'.repeat(99))", "timeout", "timed out"],
-        ["setTimeout(() => {}, 600_000)", "timeout", "timed out"],
+        ["await new Promise((go) => setTimeout(go, 600_000))", "timeout", "timed out"],
         ["for (;;) await null", "timeout", "timed out"],
         ["const hoard = []\nfor (;;) hoard.push(new Uint8Array(100_000))", "failed", "memory limit of 24 MiB"],
         ["let hoard\nawait null\nfor (;;) try { hoard = { hoard } } catch {}", "failed", "memory limit of 24 MiB"],
