@@ -66,9 +66,19 @@ export const searchMemory: Tool = functionTool<{ query: string }>({
   },
 });
 
+/** The provider's own search. A model is not offered it as a function: its request has `config.webSearch`. */
+export const webSearch: Tool = functionTool({
+  name: "web_search",
+  description: "Searches the web.",
+  parameters: { type: "object" },
+  execute() {
+    throw new AdkError("tool", "web_search is run by the model's provider, and cannot be called as a function");
+  },
+});
+
 /** The tools that a spec may list without declaring them. */
 export const BUILT_IN_TOOLS: ReadonlyMap<string, Tool> = new Map(
-  [exitLoop, loadArtifacts, searchMemory].map((tool) => [tool.name, tool]),
+  [exitLoop, loadArtifacts, searchMemory, webSearch].map((tool) => [tool.name, tool]),
 );
 
 export const TRANSFER_TOOL = "transfer_to_agent";

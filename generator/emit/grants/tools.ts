@@ -26,6 +26,7 @@ const BUILT_IN_GRANTS: ReadonlyMap<string, readonly [verb: Verb, what: string]> 
   ["exit_loop", ["end", "the innermost loop"]],
   ["load_artifacts", ["read", "this session's artifacts, and the user's"]],
   ["search_memory", ["read", "the text of this user's earlier turns, in every session"]],
+  ["web_search", ["read", "**the web**, by the search of the model's provider"]],
 ]);
 
 const TOOL_SECTIONS = ["functions", "toolsets", "mcp", "apis", "sandboxes"] as const;
@@ -61,7 +62,7 @@ function ownGrants(name: string, spec: Spec): Grant[] {
   if (server) return serverGrants(name, server);
   const api = spec.apis.get(name);
   if (api) return apiGrants(name, api);
-  const builtIn = BUILT_IN_GRANTS.get(name);
+  const builtIn = spec.agents.has(name) ? undefined : BUILT_IN_GRANTS.get(name);
   return builtIn ? via(name, [grant(...builtIn)]) : [];
 }
 
