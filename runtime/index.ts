@@ -1,10 +1,13 @@
+export { type CallOptions, callAgent } from "./agents/call-agent.js";
 export { type CustomAgentOptions, customAgent } from "./agents/custom-agent.js";
+export { type MapOptions, mapAgent } from "./agents/map-agent.js";
 export { modelAgent } from "./agents/model-agent.js";
 export type { AgentLimits, ModelAgentOptions } from "./agents/model-setup.js";
+export { type SwitchOptions, switchAgent } from "./agents/switch-agent.js";
 export { type LoopOptions, loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
 export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
 export type { AppDeclaration } from "./app/declaration.js";
-export type { Agent, AgentOptions } from "./core/agent.js";
+export type { Agent, AgentOptions, RunLimits } from "./core/agent.js";
 export type { Artifacts, ArtifactVersion } from "./core/artifacts.js";
 export {
   bytesOf,
@@ -47,6 +50,7 @@ export {
   type EventActions,
   type InnerCallRecord,
   isFinalResponse,
+  type MapItem,
   type PendingCall,
   type Steering,
 } from "./core/event.js";
@@ -67,7 +71,7 @@ export type {
   ToolErrorHook,
 } from "./core/hooks.js";
 export type { Json, JsonObject } from "./core/json.js";
-export type { JsonSchema, JsonType } from "./core/json-schema.js";
+export type { JsonSchema, JsonType, StringFormat } from "./core/json-schema.js";
 export type {
   FinishReason,
   Llm,
@@ -77,6 +81,7 @@ export type {
   ModelPart,
   ModelSettings,
   Usage,
+  WebSource,
 } from "./core/llm.js";
 export type { AnyState, ReadonlyState, State, StateKeyDeclaration, StateSchema } from "./core/state.js";
 export type {
@@ -95,7 +100,7 @@ export type {
 } from "./core/store.js";
 export type { Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export { type ProviderOptions, providerModel } from "./models/provider-model.js";
-export type { ModelDeclaration, Provider } from "./models/reference.js";
+export type { ModelDeclaration, Price, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
 export {

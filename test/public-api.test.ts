@@ -15,7 +15,7 @@ const ENTRIES = [
     declarations: "dist/types/runtime/index.d.ts",
     values: words(`
       Runner AdkError createAgent
-      modelAgent sequenceAgent parallelAgent loopAgent customAgent
+      modelAgent sequenceAgent parallelAgent loopAgent customAgent callAgent mapAgent switchAgent
       functionTool toolset mcpToolset exitLoop loadArtifacts searchMemory
       pythonTool javascriptTool oneShotExecutor replExecutor
       providerModel scriptedModel
@@ -35,7 +35,7 @@ const ENTRIES = [
       SandboxLimits SandboxMode SandboxPolicy Script ScriptedCall ScriptedReply Selector Session SessionAddress
       SessionKey SessionSummary Sessions State StateKeyDeclaration StateSchema Steering Store StoredImage
       StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
-      WorkflowOptions
+      WorkflowOptions CallOptions MapOptions MapItem SwitchOptions RunLimits Price StringFormat WebSource
       AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline
       CodeCall InnerCallRecord InnerOutcome JavaScriptToolOptions Language SandboxResult SandboxTool`),
   },
@@ -51,6 +51,7 @@ const ENTRIES = [
 /** What no user needs to name: the insides of a declaration and of a pause, and the parts of exported option types. */
 const UNNAMED = words(`
   AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
+  ApiDeclaration ApiOperation NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
   EnvValue HookNames Table Position HostOptions TurnRequest Credentials GuardOptions`);
 
 const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });

@@ -7,8 +7,8 @@ import { LastAnswer } from "../turn/last-answer.js";
 import type { Paused } from "../turn/outcome.js";
 import { pausedInside, resumeAs } from "../turn/resume.js";
 
-/** The agent's `output` if it has one, and otherwise its last words. */
-export async function callAgent(
+/** Runs an agent for one call of it, in a conversation of its own. */
+export async function runAsTool(
   run: AgentRun,
   agent: Agent,
   call: FunctionCall,
@@ -16,10 +16,8 @@ export async function callAgent(
   changes?: Pick<Surroundings, "cancellation" | "enclosing">,
 ): Promise<Paused | CallValue> {
   const resume = resumeAs("agent_call", position);
-  const { events } = run.invocation.log;
-  const since = resume?.since ?? events.length;
-  const answer = new LastAnswer(events.slice(since), call.id);
-  const isolation = { callId: call.id, request: content("user", String(call.args.request)), since };
+  const answer = new LastAnswer(resume ? run.invocation.log.places.eventsOf(call.id) : [], call.id);
+  const isolation = { scope: call.id, request: content("user", String(call.args.request)) };
   const outcome = await run.runChild(agent, resume && pausedInside(resume, agent), {
     ...changes,
     isolation,
@@ -29,9 +27,8 @@ export async function callAgent(
   if (outcome.kind === "paused") {
     return {
       ...outcome,
-      position: { kind: "agent_call", agent: run.agentName, since, inner: { [agent.name]: outcome.position } },
+      position: { kind: "agent_call", agent: run.agentName, inner: { [agent.name]: outcome.position } },
     };
   }
-  const { text, output } = answer.value;
-  return { kind: "value", value: output === undefined ? text : output };
+  return { kind: "value", value: answer.result };
 }

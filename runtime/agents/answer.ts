@@ -35,7 +35,7 @@ export async function settleAnswer(
   if (slip) {
     await askAgain(run, draft, slip, corrections);
   } else if (answer.ok) {
-    if (agent.saveAs !== undefined && text.trim() !== "") run.context.state.update(agent.saveAs, () => answer.value);
+    if (agent.saveAs !== undefined && text.trim() !== "") run.context.state.save(agent.saveAs, answer.value);
     await run.emit(agent.output ? { ...draft, output: answer.value } : draft);
   }
   return !slip;

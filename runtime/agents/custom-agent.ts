@@ -1,11 +1,14 @@
 import type { Agent, AgentOptions } from "../core/agent.js";
+import type { Content } from "../core/content.js";
 import type { Answer, InvocationContext } from "../core/context.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { CustomAgentEvent, CustomAgentHandler } from "../core/hooks.js";
 import type { AnyState } from "../core/state.js";
-import { checkReply } from "../session/check-parts.js";
-import type { AgentRun } from "../turn/agent-run.js";
+import { checkMessage, checkReply } from "../session/check-parts.js";
+import { newCallId } from "../session/new-event.js";
+import { scopeWithin } from "../session/places.js";
+import type { AgentRun, Surroundings } from "../turn/agent-run.js";
 import type { Cancellation } from "../turn/cancellation.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
@@ -34,8 +37,9 @@ async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellati
   // A handler's place is never stored, so such a position is that of another kind of agent.
   if (run.resume) throw changedSincePause(run.agentName);
   const children = new Set<Promise<Answer>>();
-  const runAgent = (name: string): Promise<Answer> => {
-    const child = runChild(run, name, cancellation);
+  const runAgent: InvocationContext["runAgent"] = (name, options) => {
+    if (children.size === 1) cancellation.share();
+    const child = runChild(run, name, options?.message, cancellation);
     const forget = (): boolean => children.delete(child);
     children.add(child);
     child.then(forget, forget);
@@ -74,15 +78,25 @@ async function publish(
   return outcome;
 }
 
-async function runChild(run: AgentRun, name: string, cancellation: Cancellation): Promise<Answer> {
-  const answer = new LastAnswer([], undefined, run.surroundings.answer);
-  const outcome = await run.runChild(run.subAgent(name), undefined, { cancellation, answer, inLoop: false });
+async function runChild(
+  run: AgentRun,
+  name: string,
+  message: string | Content | undefined,
+  cancellation: Cancellation,
+): Promise<Answer> {
+  const isolation = message === undefined ? run.surroundings.isolation : ownConversation(run, message);
+  const answer = new LastAnswer([], undefined, message === undefined ? run.surroundings.answer : undefined);
+  const outcome = await run.runChild(run.subAgent(name), undefined, { cancellation, isolation, answer, inLoop: false });
   if (outcome.kind === "paused") {
     const why = `cannot wait for approval beneath the custom agent "${run.agentName}", since a handler cannot be resumed`;
     cancellation.cancel(new AdkError("agent", `the call of ${outcome.pending[0]?.name ?? "a REPL"} ${why}`));
     cancellation.throwIfCancelled();
   }
   return answer.value;
+}
+
+function ownConversation(run: AgentRun, message: string | Content): Surroundings["isolation"] {
+  return { scope: scopeWithin(run.isolationScope, newCallId()), request: checkMessage(message) };
 }
 
 function invocationContext(

@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Steering } from "../core/event.js";
@@ -27,8 +26,7 @@ export async function dispatchCalls(
   const refreshed = run.invocation.refreshSharedState();
   if (refreshed) await refreshed;
   run.surroundings.cancellation.throwIfCancelled();
-  // Each call may listen to the run's signal, which Node would take for a leak.
-  if (calls.length > 1) setMaxListeners(0, run.context.signal);
+  if (calls.length > 1) run.surroundings.cancellation.share();
   const results = await runAll(calls, (call) => runCall(run, offer, call, getOwn(resume?.inner, call.id)));
   const steering: Steering = { ...resume?.steering };
   const finished = results.filter((result) => result.kind === "finished");
@@ -60,22 +58,14 @@ function runAll(
 
 /** Goes on with the calls that had no result when the run paused. */
 export function resumeCalls(run: AgentRun, offer: Offer, resume: PositionOf<"calls">): Promise<Outcome | undefined> {
-  return dispatchCalls(run, offer, openCallsOf(run), resume);
+  return dispatchCalls(run, offer, run.invocation.log.openCalls.madeBy(run), resume);
 }
 
 /** Gives a result to the calls that this agent left when it was stopped earlier in the invocation. */
 export async function closeAbandonedCalls(run: AgentRun): Promise<void> {
   const { log } = run.invocation;
-  const calls = openCallsOf(run);
+  const calls = log.openCalls.madeBy(run);
   if (calls.length > 0) await run.emit(closingDraft(calls, (id) => log.whyNoResult(id, NOT_RUN)));
-}
-
-function openCallsOf({ invocation, agentName, branch, isolationScope }: AgentRun): FunctionCall[] {
-  return [...invocation.log.openCalls.values()]
-    .filter(
-      ({ event }) => event.author === agentName && event.branch === branch && event.isolationScope === isolationScope,
-    )
-    .map(({ call }) => call);
 }
 
 function steer(steering: Steering, call: FinishedCall): void {
@@ -107,7 +97,7 @@ function groupsOf(finished: readonly FinishedCall[]): (readonly FinishedCall[])[
   return groups;
 }
 
-function resultsEvent(finished: readonly FinishedCall[], steering: Steering): EventDraft {
+export function resultsEvent(finished: readonly FinishedCall[], steering: Steering): EventDraft {
   const actions = Object.assign(emptyActions(), steering);
   const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
   const draft: EventDraft = { content: { role: "tool", parts }, actions };

@@ -16,7 +16,7 @@ import type { Paused } from "../turn/outcome.js";
 import type { WritingContext } from "../turn/writing-context.js";
 import { getOwn } from "../values/json.js";
 import { onAbort } from "../values/on-abort.js";
-import { callAgent } from "./agent-tool.js";
+import { runAsTool } from "./agent-tool.js";
 import { InnerRecords } from "./inner-records.js";
 
 type CallContext = WritingContext & ToolContext;
@@ -109,11 +109,11 @@ export class InnerCalls {
   #plan({ tool, defaultTimeoutMs }: InnerCall, call: FunctionCall, ctx: CallContext): CallPlan<Paused> {
     if (!isAgent(tool)) return planOf(tool, call, ctx, defaultTimeoutMs);
     const position = getOwn(this.#resume, call.id);
-    const execute = (): Promise<CallValue | Paused> => this.#callAgent(tool, call, position, ctx.signal);
+    const execute = (): Promise<CallValue | Paused> => this.#runAgent(tool, call, position, ctx.signal);
     return { call, tool: agentTool(tool), resumed: position !== undefined, execute };
   }
 
-  async #callAgent(
+  async #runAgent(
     agent: Agent,
     call: FunctionCall,
     at: Position | undefined,
@@ -124,7 +124,7 @@ export class InnerCalls {
     signal.throwIfAborted();
     if (this.#isClosed) throw new AdkError("tool", NOT_RUN.message);
     const stopWatching = onAbort(signal, () => cancellation.cancel(signal.reason));
-    const child = callAgent(this.#run, agent, call, at, { cancellation, enclosing: this.#enclosing });
+    const child = runAsTool(this.#run, agent, call, at, { cancellation, enclosing: this.#enclosing });
     this.#agents.set(child, cancellation);
     try {
       return await child;

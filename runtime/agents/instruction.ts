@@ -1,8 +1,9 @@
-import type { CallbackContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import { shortenText } from "../session/shorten.js";
+import type { WritingContext } from "../turn/writing-context.js";
+import { asText } from "../values/as-text.js";
 import { artifactText } from "../values/media.js";
-import { KEY_PATTERN, PATH_PATTERN, valueAt } from "../values/path.js";
+import { KEY_PATTERN, PATH_PATTERN } from "../values/path.js";
 
 export interface Placeholder {
   readonly source: "state" | "artifact";
@@ -56,7 +57,7 @@ export interface RenderedInstruction {
 /** Inserted values are never read for placeholders again. With `valueBytes`, each is cut to that size. */
 export async function renderInstruction(
   instruction: Instruction,
-  ctx: CallbackContext,
+  ctx: WritingContext,
   valueBytes?: number,
 ): Promise<RenderedInstruction> {
   let [text, longestValue] = ["", 0];
@@ -73,7 +74,7 @@ export async function renderInstruction(
   return { text, longestValue };
 }
 
-async function insertionFor({ source, name, optional, text }: Placeholder, ctx: CallbackContext): Promise<string> {
+async function insertionFor({ source, name, optional, text }: Placeholder, ctx: WritingContext): Promise<string> {
   const refuse = (why: string): AdkError =>
     new AdkError(
       source === "state" ? "agent" : "artifact",
@@ -81,9 +82,9 @@ async function insertionFor({ source, name, optional, text }: Placeholder, ctx: 
     );
   if (source === "state") {
     const [key = "", ...fields] = name.split(".");
-    const value = valueAt(ctx.state.get(key), fields);
+    const value = ctx.state.peek({ key, fields });
     if (value === undefined && !optional) throw refuse(`is not set; write {${name}?} to allow that`);
-    return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+    return value === undefined ? "" : asText(value);
   }
   const artifact = await ctx.artifacts.load(name);
   if (!artifact && !optional) throw refuse("does not exist");

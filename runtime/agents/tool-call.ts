@@ -2,7 +2,7 @@ import type { FunctionCall, FunctionResponse, Part } from "../core/content.js";
 import type { InnerCall, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { CallFailure, PendingCall } from "../core/event.js";
-import type { JsonObject } from "../core/json.js";
+import type { Json, JsonObject } from "../core/json.js";
 import type { Position, PositionOf } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/check-parts.js";
@@ -16,7 +16,7 @@ import { resumeAs } from "../turn/resume.js";
 import { flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
 import { getOwn } from "../values/json.js";
 import { repair } from "../values/repair.js";
-import { callAgent } from "./agent-tool.js";
+import { runAsTool } from "./agent-tool.js";
 import { PausableCall } from "./code-call.js";
 import { InnerCalls } from "./inner-calls.js";
 import type { InnerRecords } from "./inner-records.js";
@@ -27,9 +27,17 @@ const GRACE_MS = 2000;
 
 type CallContext = WritingContext & ToolContext;
 
+/** The tools that a call may name. */
+interface Callable extends Pick<Offer, "tools"> {
+  /** Set where no model would hear of a denial, so that the `on_tool_error` hooks do. */
+  readonly isDenialAnError?: boolean;
+}
+
 export interface FinishedCall {
   readonly kind: "finished";
   readonly result: FunctionResponse;
+  /** What the tool or a hook gave, unless the call failed. */
+  readonly value: Json | undefined;
   readonly failure?: CallFailure;
   /** Set when it made inner calls. */
   readonly inner: InnerRecords | undefined;
@@ -49,10 +57,10 @@ export interface WaitingCall {
 
 export type CallResult = FinishedCall | WaitingCall;
 
-/** Runs one of a model's calls. Whatever fails becomes an error result for the model. */
+/** Runs one call that is in the log. Whatever fails becomes an error result. */
 export function runCall(
   run: AgentRun,
-  offer: Offer,
+  offer: Callable,
   asked: FunctionCall,
   resume: Position | undefined,
 ): CallResult | Promise<CallResult> {
@@ -63,7 +71,7 @@ export function runCall(
   const unanswered = resume?.kind === "code" && stillPending(run, resume);
   if (unanswered) return { kind: "waiting", id: asked.id, pending: unanswered, position: resume };
   const call = new ToolCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked, resume);
-  return approved === false ? call.fail(DENIED) : call.run(approved);
+  return approved === false && !offer.isDenialAnError ? call.fail(DENIED) : call.run(approved);
 }
 
 /** The calls for which code waits, if none of them has been answered, so that resuming it would change nothing. */
@@ -74,7 +82,7 @@ function stillPending({ invocation }: AgentRun, { pending: ids }: PositionOf<"co
 
 class ToolCall {
   readonly #run: AgentRun;
-  readonly #offer: Offer;
+  readonly #offer: Callable;
   readonly #call: FunctionCall;
   readonly #context: CallContext;
   readonly #resume: Position | undefined;
@@ -84,7 +92,7 @@ class ToolCall {
   #stillRunning = false;
   #innerCalls: InnerCalls | undefined;
 
-  constructor(run: AgentRun, offer: Offer, call: FunctionCall, resume: Position | undefined) {
+  constructor(run: AgentRun, offer: Callable, call: FunctionCall, resume: Position | undefined) {
     const code = resume?.kind === "code" ? resume : undefined;
     this.#run = run;
     this.#offer = offer;
@@ -110,7 +118,7 @@ class ToolCall {
       if (outcome.kind !== "value") return this.#wait(outcome);
       if (this.#innerCalls) await this.#innerCalls.close();
       this.#checkTransfer();
-      return this.#finish(responseOf(outcome.value));
+      return this.#finish(responseOf(outcome.value), outcome.value);
     } catch (error) {
       // The agent beneath a call writes events, which must all come before the call's result.
       await this.#child?.catch(() => {});
@@ -135,15 +143,16 @@ class ToolCall {
     const tool = this.#offer.tools.get(asked.name);
     const repaired = tool ? (repair(tool.parameters, asked.args) as JsonObject) : asked.args;
     const call = repaired === asked.args ? asked : { ...asked, args: repaired };
+    const problem = tool ? malformation(call) : noSuchTool(call, this.#offer);
     return {
       call,
       tool,
-      problem: tool ? malformation(call) : noSuchTool(call, this.#offer),
+      problem: approved === false ? DENIED.message : problem,
       approved,
       resumed: resume !== undefined,
       execute: (args) => {
         if (!tool || "execute" in tool) return this.#execute(tool as Tool, args);
-        const child = callAgent(this.#run, tool.agent, { ...call, args }, resume);
+        const child = runAsTool(this.#run, tool.agent, { ...call, args }, resume);
         this.#child = child;
         return child;
       },
@@ -185,13 +194,14 @@ class ToolCall {
     }
   }
 
-  #finish(response: JsonObject): FinishedCall {
+  #finish(response: JsonObject, value?: Json): FinishedCall {
     const context = this.#context;
     context.state.close();
     const result = { id: this.#call.id, name: this.#call.name, response };
     return {
       kind: "finished",
       result,
+      value,
       context,
       attachments: this.#attachments,
       stillRunning: this.#stillRunning,
@@ -215,7 +225,7 @@ class ToolCall {
   }
 }
 
-function noSuchTool({ name }: FunctionCall, { tools }: Offer): string {
+function noSuchTool({ name }: FunctionCall, { tools }: Callable): string {
   return `there is no tool ${JSON.stringify(name)} (the tools are: ${[...tools.keys()].join(", ") || "none"})`;
 }
 

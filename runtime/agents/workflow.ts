@@ -5,7 +5,9 @@ import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome, type Settled } from "../turn/outcome.js";
 import { changedSincePause, pausedInside, resumeAs } from "../turn/resume.js";
 import { getOwn } from "../values/json.js";
+import type { StatePath } from "../values/path.js";
 import { commonFields } from "./common-fields.js";
+import { checkedPath } from "./step-path.js";
 
 export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {
   readonly agents: readonly Agent[];
@@ -13,6 +15,8 @@ export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {
 
 export interface LoopOptions<S = AnyState> extends WorkflowOptions<S> {
   readonly maxRounds: number;
+  /** A path that is read after each round. The loop ends when it holds `true`. */
+  readonly until?: string | undefined;
 }
 
 /** Runs its agents in order. */
@@ -21,12 +25,13 @@ export function sequenceAgent<Output = unknown, S = AnyState>(options: WorkflowO
   return { ...commonFields(options, (run) => runInOrder(run, agents, 1, run.surroundings.inLoop)), subAgents: agents };
 }
 
-/** Runs its agents in order, again and again, until one calls `exit_loop` or the rounds are used up. */
+/** Runs its agents in order, again and again, until one calls `exit_loop`, `until` holds or the rounds are used up. */
 export function loopAgent<Output = unknown, S = AnyState>(options: LoopOptions<S>): Agent<Output, S> {
   const { name, agents, maxRounds } = options;
   if (!Number.isInteger(maxRounds) || maxRounds < 1)
     throw new AdkError("config", `the loop "${name}" needs a maxRounds of at least 1`);
-  return { ...commonFields(options, (run) => runRounds(run, agents, maxRounds)), subAgents: agents };
+  const until = options.until === undefined ? undefined : checkedPath(options.until, `the "until" of "${name}"`);
+  return { ...commonFields(options, (run) => runRounds(run, agents, maxRounds, until)), subAgents: agents };
 }
 
 /** Runs its agents at once. They share the state, and do not see each other's history. */
@@ -37,12 +42,18 @@ export function parallelAgent<Output = unknown, S = AnyState>(options: WorkflowO
   return { ...commonFields(options, (run) => runAtOnce(run, agents)), subAgents: agents };
 }
 
-async function runRounds(run: AgentRun, agents: readonly Agent[], rounds: number): Promise<Outcome> {
-  const outcome = await runInOrder(run, agents, rounds, true);
+async function runRounds(run: AgentRun, agents: readonly Agent[], rounds: number, until?: StatePath): Promise<Outcome> {
+  const outcome = await runInOrder(run, agents, rounds, true, until);
   return outcome.kind === "escalated" ? DONE : outcome;
 }
 
-async function runInOrder(run: AgentRun, agents: readonly Agent[], rounds: number, inLoop: boolean): Promise<Outcome> {
+async function runInOrder(
+  run: AgentRun,
+  agents: readonly Agent[],
+  rounds: number,
+  inLoop: boolean,
+  until?: StatePath,
+): Promise<Outcome> {
   const paused = resumeAs("step", run.resume);
   const first = paused?.step ?? 0;
   let resume = paused && pausedInside(paused, agents[first % agents.length]);
@@ -56,6 +67,7 @@ async function runInOrder(run: AgentRun, agents: readonly Agent[], rounds: numbe
         ...outcome,
         position: { kind: "step", agent: run.agentName, step, inner: { [agent.name]: outcome.position } },
       };
+    if (until && (step + 1) % agents.length === 0 && run.context.state.peek(until) === true) break;
   }
   return DONE;
 }
@@ -67,6 +79,7 @@ async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outco
 
   const outer = run.branch === undefined ? "" : `${run.branch}/`;
   const outcomes = await run.surroundings.cancellation.nested(async (cancellation) => {
+    cancellation.share();
     const runBranch = (agent: Agent): Promise<Settled> => {
       const branch = `${outer}${run.agentName}:${agent.name}`;
       return run

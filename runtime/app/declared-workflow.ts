@@ -1,6 +1,8 @@
+import { callAgent } from "../agents/call-agent.js";
+import { mapAgent } from "../agents/map-agent.js";
+import { switchAgent } from "../agents/switch-agent.js";
 import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
-import { AdkError } from "../core/error.js";
 import type { Tool } from "../core/tool.js";
 import type { WorkflowDeclaration } from "./declaration.js";
 
@@ -19,8 +21,17 @@ export function declaredWorkflow(common: AgentOptions, declared: WorkflowDeclara
     case "parallel":
       return parallelAgent({ ...common, agents: agentsOf(declared.agents) });
     case "loop":
-      return loopAgent({ ...common, agents: agentsOf(declared.agents), maxRounds: declared.maxRounds });
-    default:
-      throw new AdkError("config", `a ${declared.kind} agent cannot be run`);
+      return loopAgent({ ...declared, ...common, agents: agentsOf(declared.agents) });
+    case "call":
+      return callAgent({ ...declared, ...common, tool: parts.tool(declared.tool, declared.api) });
+    case "map":
+      return mapAgent({ ...declared, ...common, agent: parts.agent(declared.agent) });
+    case "switch":
+      return switchAgent({
+        ...common,
+        by: declared.by,
+        cases: Object.fromEntries(Object.entries(declared.cases).map(([value, name]) => [value, parts.agent(name)])),
+        default: declared.default === undefined ? undefined : parts.agent(declared.default),
+      });
   }
 }

@@ -104,7 +104,7 @@ export interface Session<S = AnyState> {
   readonly events: readonly Event[];
 }
 
-/** An agent's last words, and its validated `output` if it declares one. */
+/** An agent's last words, and the value of the call or map that it ended with, or else its latest validated `output`. */
 export interface Answer<Output = Json> {
   readonly text: string;
   readonly output: Output | undefined;
@@ -117,8 +117,11 @@ export interface InvocationContext<S = AnyState, AgentName extends string = stri
   readonly runConfig: { readonly stream: boolean };
   /** The conversation as a model in this agent's place would see it. */
   conversationHistory(): Content[];
-  /** Runs another agent to its end. Its events join the run's. */
-  runAgent(name: AgentName): Promise<Answer>;
+  /**
+   * Runs another agent to its end. Its events join the run's. With a `message` it has a conversation of its own, which
+   * opens with that, so one agent can run several times at once.
+   */
+  runAgent(name: AgentName, options?: { readonly message?: string | Content | undefined }): Promise<Answer>;
   /** No further agent or model call starts in this invocation. */
   endInvocation(): void;
   readonly ended: boolean;

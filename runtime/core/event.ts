@@ -59,6 +59,13 @@ export interface Compaction {
   readonly steps: readonly CompactionStep[];
 }
 
+/** One item of one run of a map. Its events have an `isolationScope` that ends in `MAP/INDEX`. */
+export interface MapItem {
+  /** The id of that run. */
+  readonly map: string;
+  readonly index: number;
+}
+
 export interface EventActions extends Steering {
   stateDelta: JsonObject;
   /** The new version of each artifact that was saved. */
@@ -72,6 +79,15 @@ export interface EventActions extends Steering {
   /** The inner calls that have begun or changed since the last such event. No model sees them. */
   innerCalls?: InnerCallRecord[];
   compaction?: Compaction;
+  /** Set when the event's `output` is the value of a call or a map, and no model's. */
+  givesValue?: boolean;
+  /** A map begins, under a new id, with these items. */
+  mapStart?: { map: string; items: Json[] };
+  /** The keys that items have written for themselves. The session's state does not get them. */
+  itemSaves?: (MapItem & { key: string; value: Json })[];
+  itemEnd?: MapItem & { result: Json };
+  /** The id of a map whose items have all ended. The event's `output` lists their results. */
+  mapEnd?: string;
   /** Set on a pause, and keyed by the ids of the calls that wait. */
   requestedToolConfirmations?: Record<string, PendingCall>;
   /** Set on a pause: where the run goes on, and the most scopes that it may then hold. */
@@ -91,13 +107,13 @@ export interface Event {
   /** A piece of streamed text. It is never stored, and a complete event of the same id follows. */
   readonly partial?: boolean;
   readonly actions: EventActions;
-  /** The validated answer of an agent that declares an `output`. */
+  /** The validated answer of an agent that declares an `output`, or the value of a call or a map. */
   readonly output?: Json;
   /** False on a reply that is no answer: one that is not whole, or that the agent was asked to correct. */
   readonly turnComplete?: boolean;
   /** The parallel branches that the author ran in, outermost first: `fan_out:news/sources:web`. */
   readonly branch?: string;
-  /** The id of the call, when the author ran as a tool. */
+  /** Set when the author had a conversation of its own: as a tool, which makes it the id of the call, or as an item. */
   readonly isolationScope?: string;
   readonly longRunningToolIds?: readonly string[];
   readonly finishReason?: FinishReason;

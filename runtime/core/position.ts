@@ -32,8 +32,6 @@ export type Position = { readonly agent: string } & (
   | {
       /** One call of an agent as a tool. `agent` is the caller. */
       readonly kind: "agent_call";
-      /** The length of the log when the call began. */
-      readonly since: number;
       /** The called agent, by name. */
       readonly inner: Readonly<Record<string, Position>>;
     }
@@ -57,6 +55,28 @@ export type Position = { readonly agent: string } & (
       /** What its finished branches asked for, to take effect once the others finish. */
       readonly steering: Steering;
       /** The branches that paused, by name. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** An agent that makes one call with no model. */
+      readonly kind: "call";
+      readonly id: string;
+      /** That call, by id, if code paused within it. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** A switch. */
+      readonly kind: "case";
+      /** The agent that it chose, by name. */
+      readonly inner: Readonly<Record<string, Position>>;
+    }
+  | {
+      /** A map. The log holds its items, and the results so far, under the id `map`. */
+      readonly kind: "items";
+      readonly map: string;
+      /** The index of the first item that has not started. */
+      readonly next: number;
+      /** The items that paused, by index. */
       readonly inner: Readonly<Record<string, Position>>;
     }
 );

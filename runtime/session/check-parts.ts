@@ -45,3 +45,11 @@ export function checkReply(message: Content): Content {
   if (parts.some((part) => part.functionResponse)) throw new AdkError("agent", "a reply cannot hold a tool's result");
   return { role: "model", parts };
 }
+
+/** A message that opens a turn or a conversation. */
+export function checkMessage(message: string | Content): Content {
+  if (typeof message !== "string") return { role: "user", parts: checkParts(message, "config") };
+  // Providers refuse an empty message, and a stored one would be sent again in every later turn.
+  if (message.trim() === "") throw new AdkError("config", "the message is empty");
+  return { role: "user", parts: [{ text: message }] };
+}

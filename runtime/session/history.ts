@@ -1,6 +1,7 @@
 import { type Content, type FunctionCall, functionCallsOf, type Part } from "../core/content.js";
 import { type Compaction, type Event, USER } from "../core/event.js";
 import { applyStep, type Message, mapParts } from "./compaction.js";
+import type { Place, Places } from "./places.js";
 import { retell } from "./retelling.js";
 import { shortenPart } from "./shorten.js";
 import { errorResult, LOST } from "./unanswered.js";
@@ -9,10 +10,8 @@ import { errorResult, LOST } from "./unanswered.js";
 export const DEFAULT_RESULT_BYTES = 100 * 2 ** 10;
 
 /** An agent's place in the run, which decides what it sees. */
-export interface Viewpoint {
+export interface Viewpoint extends Place {
   readonly agentName: string;
-  readonly branch: string | undefined;
-  readonly isolationScope: string | undefined;
 }
 
 export interface HistoryStart {
@@ -47,7 +46,7 @@ export class History {
   request: number = OPENING;
   /** The provider's count of the prompt before the agent's latest reply, and the index of that reply's event. */
   measured: { readonly tokens: number; readonly source: number } | undefined;
-  readonly #events: readonly Event[];
+  readonly #places: Places;
   readonly #viewpoint: Viewpoint;
   readonly #resultBytes: number;
   readonly #since: number;
@@ -60,9 +59,9 @@ export class History {
   #open: OpenReply | undefined;
   #wasFiltered = false;
 
-  constructor(events: readonly Event[], viewpoint: Viewpoint, resultBytes: number, start?: HistoryStart) {
+  constructor(places: Places, viewpoint: Viewpoint, resultBytes: number, start?: HistoryStart) {
     const { agentName, branch, isolationScope } = viewpoint;
-    this.#events = events;
+    this.#places = places;
     this.#viewpoint = { agentName, branch, isolationScope };
     this.#resultBytes = resultBytes;
     this.#ownOnly = start?.ownOnly ?? false;
@@ -93,7 +92,7 @@ export class History {
 
   /** The calls that the agent has made for the request, in the events before this index, whatever has been compacted. */
   callsOfTurn(before: number): FunctionCall[] {
-    const events = this.#events.slice(Math.max(this.request, this.#since), before);
+    const events = this.#places.events.slice(Math.max(this.request, this.#since), before);
     return events.filter((event) => this.#isOwn(event)).flatMap(({ content }) => functionCallsOf(content));
   }
 
@@ -103,7 +102,16 @@ export class History {
   }
 
   #catchUp(): void {
-    for (let event = this.#events[this.#next]; event; event = this.#events[++this.#next]) this.#read(event);
+    const { events } = this.#places;
+    const viewpoint = this.#viewpoint;
+    if (viewpoint.branch === undefined && viewpoint.isolationScope === undefined) {
+      // Nothing runs beside this place, so a session with no branches and no items never needs the index.
+      for (let event = events[this.#next]; event; event = events[++this.#next])
+        if (event.isolationScope === undefined) this.#read(event);
+    } else {
+      for (this.#next of this.#places.seenFrom(viewpoint, this.#next)) this.#read(events[this.#next] as Event);
+      this.#next = events.length;
+    }
     if (!this.#open) this.#endOnOtherSide();
   }
 
@@ -132,9 +140,7 @@ export class History {
   }
 
   #read(event: Event): void {
-    const { content, author, branch, isolationScope, actions, usageMetadata } = event;
-    const viewpoint = this.#viewpoint;
-    if (isolationScope !== viewpoint.isolationScope) return;
+    const { content, author, actions, usageMetadata } = event;
     const isOwn = this.#isOwn(event);
     if (isOwn && actions.compaction) this.#compact(actions.compaction);
     if (isOwn && event.finishReason) this.#wasFiltered = event.finishReason === "SAFETY";
@@ -147,7 +153,7 @@ export class History {
     } else if (author === USER) {
       this.request = this.#next;
       this.#add(this.#shown(content));
-    } else if (!this.#ownOnly && isPublic(event) && !areSiblings(branch, viewpoint.branch)) {
+    } else if (!this.#ownOnly && isPublic(event)) {
       this.#add(this.#retold(event, content));
     }
   }
@@ -225,19 +231,7 @@ export class History {
 /** Agents are mostly told the same, so a large result is written out once for them all. */
 const retellings = new WeakMap<Event, { readonly resultBytes: number; readonly content: Content }>();
 
-/** A rejected answer and the request to correct it concern their own agent alone. */
-function isPublic(event: Event): boolean {
-  return event.turnComplete !== false && event.content?.role !== "user";
-}
-
-/** Whether two places, each a path of `parallel:branch` steps, first differ in the branch of one parallel agent. */
-function areSiblings(left: string | undefined, right: string | undefined): boolean {
-  if (left === undefined || right === undefined) return false;
-  let inBranchName = false;
-  for (let at = 0; at <= left.length && at <= right.length; at++) {
-    const mine = left[at] ?? "/";
-    if (mine !== (right[at] ?? "/")) return inBranchName;
-    if (mine === ":" || mine === "/") inBranchName = mine === ":";
-  }
-  return false;
+/** A rejected answer and the request to correct it concern their own agent alone, and a value put in words the user. */
+function isPublic({ turnComplete, content, actions }: Event): boolean {
+  return turnComplete !== false && content?.role !== "user" && !(actions.givesValue && content?.role === "model");
 }

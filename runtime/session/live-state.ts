@@ -1,5 +1,6 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
+import type { JsonSchema } from "../core/json-schema.js";
 import { isShared, type StateSchema } from "../core/state.js";
 import { getOwn, setOwn } from "../values/json.js";
 import { jsonEquals, validate } from "../values/validate.js";
@@ -49,7 +50,7 @@ export class LiveState {
   }
 
   set(key: string, given: unknown, derivation: Derivation): void {
-    const value = this.#check(key, given);
+    const value = this.check(key, given);
     if (isShared(key)) {
       const writes = this.#unstored.get(key) ?? new SharedWrites(this.get(key));
       writes.add(value, derivation);
@@ -82,7 +83,7 @@ export class LiveState {
       for (const { key, writes, own } of taken) {
         const theirs = Object.hasOwn(stored, key) ? stored[key] : this.#defaultOf(key);
         // A key with no writes left was stored with the event of a concurrent call.
-        const { value = own, conflict } = writes?.over(theirs, (one) => this.#check(key, one)) ?? {
+        const { value = own, conflict } = writes?.over(theirs, (one) => this.check(key, one)) ?? {
           value: theirs,
           conflict: false,
         };
@@ -100,11 +101,16 @@ export class LiveState {
     );
   }
 
-  #defaultOf(key: string): Json | undefined {
-    return getOwn(this.#schema, key)?.schema.default;
+  schemaOf(key: string): JsonSchema | undefined {
+    return getOwn(this.#schema, key)?.schema;
   }
 
-  #check(key: string, value: unknown): Json {
+  #defaultOf(key: string): Json | undefined {
+    return this.schemaOf(key)?.default;
+  }
+
+  /** A copy of the value, if the key can hold it. */
+  check(key: string, value: unknown): Json {
     const declared = this.#schema ? getOwn(this.#schema, key) : { schema: {} };
     if (!declared) {
       const known = Object.keys(this.#schema ?? {}).join(", ") || "none";

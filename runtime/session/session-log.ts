@@ -1,30 +1,29 @@
-import type { FunctionCall } from "../core/content.js";
 import { type Event, type InnerCallRecord, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import { History, type Viewpoint } from "./history.js";
 import { accountOf } from "./inner-account.js";
+import { type LoggedCall, OpenCalls } from "./open-calls.js";
+import { OpenMaps } from "./open-maps.js";
+import { callOfScope, Places } from "./places.js";
 import { DENIED, DENIED_IN_CODE, type NoResult, STOPPED } from "./unanswered.js";
-
-export interface LoggedCall {
-  readonly call: FunctionCall;
-  readonly event: Event;
-}
 
 /** A session's events, and all that follows from them. Each event is read once, as it is added. */
 export class SessionLog {
   readonly events: Event[] = [];
   /** The session's own keys. */
   readonly state = new Map<string, Json>();
-  /** Calls that have no result yet. */
-  readonly openCalls = new Map<string, LoggedCall>();
+  readonly places: Places = new Places(this.events);
+  readonly openCalls = new OpenCalls();
+  /** Those of the latest turn. */
+  readonly openMaps = new OpenMaps();
   /** Long-running calls whose final result may still come. */
   readonly runningCalls = new Map<string, LoggedCall>();
   /** The calls that a person has approved or denied. */
   readonly confirmations = new Map<string, boolean>();
   /** The pause that the session is in. */
   pause: Event | undefined;
-  /** The target of the last transfer that the conversation itself made, outside any branch or agent tool. */
+  /** The target of the last transfer that the conversation itself made, outside any branch, item or agent tool. */
   lastTransfer: string | undefined;
   /** The index of the user's latest message. */
   turnStart = 0;
@@ -38,15 +37,19 @@ export class SessionLog {
 
   add(event: Event): void {
     const { actions, content } = event;
-    if (event.author === USER && content) this.turnStart = this.events.length;
+    if (event.author === USER && content) {
+      this.turnStart = this.events.length;
+      this.openMaps.clear();
+    }
     this.events.push(event);
+    this.openMaps.note(actions);
     for (const key in actions.stateDelta) {
       if (scopeOf(key) === "session") this.state.set(key, actions.stateDelta[key] ?? null);
     }
     for (const record of actions.innerCalls ?? []) this.#noteInner(record);
     for (const { functionCall: call, functionResponse: result, fileData } of content?.parts ?? []) {
       if (fileData) this.hasLinks = true;
-      if (call) this.openCalls.set(call.id, { call, event });
+      if (call) this.openCalls.open(call, event);
       if (result) this.#settle(result.id, event);
     }
     if (actions.requestedToolConfirmations) this.pause = event;
@@ -62,7 +65,7 @@ export class SessionLog {
   /** The whole conversation from one agent's place. It is kept, so that a later turn reads only what is new. */
   historyOf(viewpoint: Viewpoint, resultBytes: number): History {
     const key = `${viewpoint.agentName}/${viewpoint.branch ?? ""}`;
-    const history = this.#histories.get(key) ?? new History(this.events, viewpoint, resultBytes);
+    const history = this.#histories.get(key) ?? new History(this.places, viewpoint, resultBytes);
     this.#histories.set(key, history);
     return history;
   }
@@ -100,9 +103,10 @@ export class SessionLog {
   }
 
   #noteEffects(scope: string | undefined): void {
-    if (scope === undefined || this.#withEffects.has(scope)) return;
-    this.#withEffects.add(scope);
-    this.#noteEffects(this.openCalls.get(scope)?.event.isolationScope);
+    const id = scope === undefined ? undefined : callOfScope(scope);
+    if (id === undefined || this.#withEffects.has(id)) return;
+    this.#withEffects.add(id);
+    this.#noteEffects(this.openCalls.get(id)?.event.isolationScope);
   }
 
   #settle(id: string, event: Event): void {
@@ -110,7 +114,7 @@ export class SessionLog {
     this.#withEffects.delete(id);
     this.#innerCalls.delete(id);
     const open = this.openCalls.get(id);
-    this.openCalls.delete(id);
+    this.openCalls.close(id);
     if (open && event.longRunningToolIds?.includes(id)) this.runningCalls.set(id, open);
     else this.runningCalls.delete(id);
   }

@@ -1,7 +1,11 @@
 import { AdkError } from "../core/error.js";
-import type { Json, JsonObject } from "../core/json.js";
+import type { EventActions } from "../core/event.js";
+import type { Json } from "../core/json.js";
 import { type AnyState, type State, scopeOf } from "../core/state.js";
+import { declaredFieldsOf } from "../values/declared-fields.js";
 import { setOwn } from "../values/json.js";
+import { type StatePath, valueAt } from "../values/path.js";
+import { holderOf, type ItemState, itemKeys } from "./item-state.js";
 import type { LiveState } from "./live-state.js";
 import { mergeChanges } from "./merge.js";
 import type { Change, Derivation } from "./shared-writes.js";
@@ -9,6 +13,8 @@ import type { Change, Derivation } from "./shared-writes.js";
 /** One call's or one agent's access to the state. It remembers what it wrote, for the event that carries the delta. */
 export class StateView implements State {
   readonly #live: LiveState;
+  readonly #itemState: ItemState | undefined;
+  #itemSaves: EventActions["itemSaves"];
   #read: Map<string, { value: Json | undefined; version: object | undefined }> | undefined;
   #written: Set<string> | undefined;
   #conflicts: Set<string> | undefined;
@@ -16,7 +22,9 @@ export class StateView implements State {
   #readAll = false;
   #closed = false;
 
-  constructor(live: LiveState) {
+  /** Beneath a map, the keys that an item holds hide those of the session. */
+  constructor(live: LiveState, itemState?: ItemState) {
+    this.#itemState = itemState;
     this.#live = live;
   }
 
@@ -32,7 +40,14 @@ export class StateView implements State {
     return this.#take(key);
   }
 
+  /** The value at a path, for the runtime's own use. It is no copy, so it costs the same however much its key holds. */
+  peek({ key, fields }: StatePath): Json | undefined {
+    return valueAt((holderOf(key, this.#itemState)?.values ?? this.#live).get(key), fields);
+  }
+
   #take(key: string): Json | undefined {
+    const holder = holderOf(key, this.#itemState);
+    if (holder) return structuredClone(holder.values.get(key));
     const value = this.#live.get(key);
     this.#read ??= new Map();
     this.#read.set(key, { value, version: this.#live.versionOf(key) });
@@ -41,7 +56,7 @@ export class StateView implements State {
 
   all(): AnyState {
     this.#readAll = true;
-    const entries = [...this.#live.keys()].map((key) => [key, this.get(key)] as const);
+    const entries = [...this.#live.keys(), ...itemKeys(this.#itemState)].map((key) => [key, this.get(key)] as const);
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
   }
 
@@ -57,17 +72,26 @@ export class StateView implements State {
     this.#write(key, change(this.#take(key)), change);
   }
 
+  /** What `saveAs` does. Beneath a map, the key becomes the item's own. `dropsFields` leaves out those that its type lacks. */
+  save(key: string, given: Json, dropsFields = false): void {
+    const schema = dropsFields ? this.#live.schemaOf(key) : undefined;
+    const value = schema ? declaredFieldsOf(schema, given) : given;
+    if (this.#itemState) this.#writeToItem(this.#itemState, key, value);
+    else this.update(key, () => value);
+  }
+
   get isDirty(): boolean {
-    return this.#written !== undefined;
+    return this.#written !== undefined || this.#itemSaves !== undefined;
   }
 
   /** Moves the writes so far into an event. It takes the values of this moment, so the log ends as the state does. */
-  flushInto(actions: { stateDelta: JsonObject; stateConflicts?: string[] }): void {
+  flushInto(actions: Pick<EventActions, "stateDelta" | "stateConflicts" | "itemSaves">): void {
     for (const key of this.#written ?? []) {
       if (scopeOf(key) !== "temp") setOwn(actions.stateDelta, key, this.#live.get(key) ?? null);
     }
     if (this.#conflicts) actions.stateConflicts = [...new Set([...(actions.stateConflicts ?? []), ...this.#conflicts])];
-    this.#written = this.#conflicts = undefined;
+    if (this.#itemSaves) actions.itemSaves = [...(actions.itemSaves ?? []), ...this.#itemSaves];
+    this.#written = this.#conflicts = this.#itemSaves = undefined;
   }
 
   /** Forgets what was read, so that later writes are not taken for changes to old values. */
@@ -83,6 +107,18 @@ export class StateView implements State {
 
   #write(key: string, value: Json, derivation: Derivation): void {
     if (this.#closed) throw new AdkError("session", `the state key "${key}" was set after its call had ended`);
+    const holder = holderOf(key, this.#itemState);
+    if (holder) this.#writeToItem(holder, key, value);
+    else this.#writeToSession(key, value, derivation);
+  }
+
+  #writeToItem({ item, values }: ItemState, key: string, given: Json): void {
+    const value = this.#live.check(key, given);
+    values.set(key, value);
+    if (scopeOf(key) !== "temp") this.#itemSaves = [...(this.#itemSaves ?? []), { ...item, key, value }];
+  }
+
+  #writeToSession(key: string, value: Json, derivation: Derivation): void {
     const read = this.#read?.get(key);
     const overtaken = read !== undefined && read.version !== this.#live.versionOf(key);
     const theirs = this.#live.get(key);

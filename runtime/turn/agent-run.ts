@@ -1,6 +1,6 @@
 import type { Agent } from "../core/agent.js";
 import { BEHAVIOUR } from "../core/agent.js";
-import type { Content } from "../core/content.js";
+import { type Content, content } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft, Steering } from "../core/event.js";
 import type { AgentHook, Hooks } from "../core/hooks.js";
@@ -9,9 +9,11 @@ import type { SandboxOutline } from "../core/tool.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { checkReply } from "../session/check-parts.js";
 import { DEFAULT_RESULT_BYTES, History, type Viewpoint } from "../session/history.js";
+import type { ItemState } from "../session/item-state.js";
 import { createEvent } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
 import type { Spans } from "../tracing/spans.js";
+import { asText } from "../values/as-text.js";
 import type { Cancellation } from "./cancellation.js";
 import type { Invocation } from "./invocation.js";
 import type { LastAnswer } from "./last-answer.js";
@@ -27,8 +29,10 @@ const MEMORY_RESULTS = 10;
 export interface Surroundings {
   readonly cancellation: Cancellation;
   readonly branch: string | undefined;
-  /** Set beneath an agent tool, whose conversation is its own: the call's id, the request, and where they begin. */
-  readonly isolation: { readonly callId: string; readonly request: Content; readonly since: number } | undefined;
+  /** Set in a conversation of its own, such as an agent tool's or an item's: its scope, and the message that opens it. */
+  readonly isolation: { readonly scope: string; readonly request: Content } | undefined;
+  /** Set beneath a map. */
+  readonly itemState?: ItemState;
   readonly inLoop: boolean;
   /** The sandboxes whose code waits for this agent. */
   readonly enclosing: readonly SandboxOutline[];
@@ -70,7 +74,7 @@ export class AgentRun implements Viewpoint {
     if (resume && resume.agent !== agent.name) throw changedSincePause(resume.agent);
     this.agentName = agent.name;
     this.branch = surroundings.branch;
-    this.isolationScope = surroundings.isolation?.callId;
+    this.isolationScope = surroundings.isolation?.scope;
     this.context = this.newContext();
     this.since = resume?.kind === "calls" ? resume.since : invocation.log.events.length;
     let earlier = parent;
@@ -89,7 +93,7 @@ export class AgentRun implements Viewpoint {
       userContent: this.surroundings.isolation?.request ?? userContent,
       scopes,
       signal: this.surroundings.cancellation.signal,
-      state: new StateView(state),
+      state: new StateView(state, this.surroundings.itemState),
       artifacts: new ArtifactView(store.artifacts, key),
       searchMemory: (query) => store.memory.search(key, query, MEMORY_RESULTS),
     };
@@ -112,18 +116,18 @@ export class AgentRun implements Viewpoint {
     const { log } = this.invocation;
     const { isolation } = this.surroundings;
     if (!ownOnly && !isolation) return log.historyOf(this, resultBytes);
-    const since = ownOnly || !isolation ? this.since : isolation.since;
-    return new History(log.events, this, resultBytes, { since, opening: this.context.userContent, ownOnly });
+    const since = ownOnly ? this.since : 0;
+    return new History(log.places, this, resultBytes, { since, opening: this.context.userContent, ownOnly });
   }
 
   /** Commits an event, with what the agent's context has written since its last, and hands it to the caller. */
-  async emit(draft: EventDraft): Promise<void> {
+  async emit(draft: EventDraft, isAfterword = false): Promise<void> {
     const event = createEvent(this.invocation.id, this, draft, this.#streamId);
     this.#streamId = draft.partial ? event.id : undefined;
     if (!draft.partial) {
       flushWrites(this.context, event.actions);
       await this.invocation.commit(event);
-      this.surroundings.answer.note(event);
+      this.surroundings.answer.note(event, isAfterword);
     }
     const taken = this.invocation.sink(event);
     if (taken) await taken;
@@ -181,8 +185,12 @@ export class AgentRun implements Viewpoint {
       for (const hook of afterAgent) {
         this.context.state.forgetReads();
         const reply = await this.guard("an after_agent hook", () => this.#replyOf(hook));
-        if (reply) await this.emit({ content: reply });
+        if (reply) await this.emit({ content: reply }, true);
       }
+      const unsaid = this.parent ? undefined : this.surroundings.answer.unsaid;
+      // A turn that ends on a call or a map would otherwise have no answer for a client that shows only words.
+      if (unsaid !== undefined)
+        await this.emit({ content: content("model", asText(unsaid)), output: unsaid, actions: { givesValue: true } });
       return outcome;
     } finally {
       this.context.state.close();

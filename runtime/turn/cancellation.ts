@@ -1,3 +1,5 @@
+import { setMaxListeners } from "node:events";
+
 /** An abort signal that work can be raced against cheaply: adding a listener for each step costs more than the step. */
 export class Cancellation {
   readonly #controller = new AbortController();
@@ -14,6 +16,11 @@ export class Cancellation {
     this.#cancelled = true;
     this.#controller.abort(reason);
     for (const listener of this.#listeners) listener(reason);
+  }
+
+  /** Lets any number of concurrent calls listen to the signal, which Node would take for a leak. */
+  share(): void {
+    setMaxListeners(0, this.signal);
   }
 
   throwIfCancelled(): void {

@@ -1,25 +1,50 @@
 import { textOf } from "../core/content.js";
 import type { Answer } from "../core/context.js";
 import { type Event, isAnswer } from "../core/event.js";
+import type { Json } from "../core/json.js";
 
-/** The latest text and the latest output among the answers of one part of a run. */
+/** What one part of a run has come to: its latest text, and the value of its last step or else its latest output. */
 export class LastAnswer {
-  value: Answer = { text: "", output: undefined };
   readonly #outer: LastAnswer | undefined;
+  #text = "";
+  #isTextOutput = false;
+  #output: Json | undefined;
+  /** Set while a call or a map is the last thing that was done. */
+  #stepValue: Json | undefined;
 
-  /** `earlier` holds the answers from before a pause. `outer` hears of each new answer too. */
+  /** `earlier` holds the events from before a pause. `outer` hears of each new one too. */
   constructor(earlier: readonly Event[], isolationScope: string | undefined, outer?: LastAnswer) {
     this.#outer = outer;
     for (const event of earlier) if (event.isolationScope === isolationScope) this.note(event);
   }
 
-  note(event: Event): void {
-    if (!isAnswer(event)) return;
-    this.#outer?.note(event);
+  get value(): Answer {
+    const output = this.#stepValue === undefined ? this.#output : this.#stepValue;
+    return { text: this.#text, output: typeof output === "object" ? structuredClone(output) : output };
+  }
+
+  /** What the run gives as an item of a map, or as a tool. */
+  get result(): Json {
     const { text, output } = this.value;
-    this.value = {
-      text: textOf(event.content) || text,
-      output: event.output === undefined ? output : structuredClone(event.output),
-    };
+    return output === undefined ? text : output;
+  }
+
+  /** The value of the last step, if there are no plain words to stand as the answer. */
+  get unsaid(): Json | undefined {
+    return this.#text === "" || this.#isTextOutput ? this.#stepValue : undefined;
+  }
+
+  /** An afterword, which is what an `after_agent` hook says, leaves the value of a step standing. */
+  note(event: Event, isAfterword = false): void {
+    const { content, output, actions } = event;
+    this.#outer?.note(event, isAfterword);
+    if (actions.givesValue) this.#stepValue = output;
+    else if (content && !isAfterword) this.#stepValue = undefined;
+    if (!isAnswer(event)) return;
+    if (output !== undefined && !actions.givesValue) this.#output = output;
+    const text = textOf(content);
+    if (text === "") return;
+    this.#text = text;
+    this.#isTextOutput = output !== undefined;
   }
 }

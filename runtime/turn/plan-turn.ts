@@ -4,7 +4,7 @@ import { type Content, functionResponsesOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Position } from "../core/position.js";
-import { checkParts } from "../session/check-parts.js";
+import { checkMessage } from "../session/check-parts.js";
 import type { SessionLog } from "../session/session-log.js";
 import { agentsFrom } from "./reachable.js";
 import { changedSincePause, readPosition } from "./resume.js";
@@ -43,13 +43,7 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
   // Text has `includes` too, by which "admin:read" would hold "admin".
   if (scopes !== undefined && !Array.isArray(scopes)) throw new AdkError("config", '"scopes" must be a list of names');
   if (message === undefined) return planResume(approvals, scopes, log, agents);
-  // Providers refuse an empty message, and a stored one would be sent again in every later turn.
-  if (typeof message === "string" && message.trim() === "") throw new AdkError("config", "the message is empty");
-
-  const userContent: Content = {
-    role: "user",
-    parts: typeof message === "string" ? [{ text: message }] : checkParts(message, "config"),
-  };
+  const userContent = checkMessage(message);
   const waiting = Object.keys(log.pause?.actions.requestedToolConfirmations ?? {});
   return {
     invocationId: randomUUID(),
