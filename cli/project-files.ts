@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Diagnostic } from "../generator/diagnostics/diagnostic.js";
 import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
-import { MAX_FILE_BYTES, type ReadFile } from "../generator/source/text-file.js";
+import { MAX_DOCUMENT_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { cacheFolder } from "../packaging/install/wheel-cache.js";
 import { findProjectDir, packageNameAt } from "../runtime/app/project-dir.js";
 import { realPath, resolveLinks } from "../runtime/machine/host-path.js";
@@ -32,7 +32,7 @@ export function readerAt(dir: string): ReadFile {
       const file = resolve(dir, path);
       const stats = statSync(file);
       if (!stats.isFile()) return "it is not a file";
-      return stats.size > MAX_FILE_BYTES ? new Uint8Array(MAX_FILE_BYTES + 1) : readFileSync(file);
+      return stats.size > MAX_DOCUMENT_BYTES ? new Uint8Array(MAX_DOCUMENT_BYTES + 1) : readFileSync(file);
     } catch (error) {
       return whyUnreadable(error);
     }

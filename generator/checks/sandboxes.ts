@@ -3,8 +3,9 @@ import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { protectedPaths } from "../../runtime/app/protected-paths.js";
 import { type FunctionFacts, STEERING_TOOLS } from "../../runtime/sandbox/function-problems.js";
 import { type GrantFacts, grantProblems } from "../../runtime/sandbox/grant-problems.js";
+import { mayNeedApproval } from "../../runtime/tools/api/operation.js";
 import { quote } from "../diagnostics/suggest.js";
-import type { Spec } from "../ir.js";
+import type { AgentSpec, Spec } from "../ir.js";
 import { callableBy, reachableFrom, withMembers } from "../ir-queries.js";
 import type { Lowering } from "../lower/lowering.js";
 import { mapValues } from "../records.js";
@@ -59,7 +60,21 @@ function functionFacts(name: string, spec: Spec): FunctionFacts {
   if (spec.sandboxes.has(name)) return { name, identity: name, kind: "sandbox" };
   if (STEERING_TOOLS.has(name)) return { name, identity: name, kind: "steering" };
   // The agents that a custom agent starts are left out, since no call can wait beneath one.
-  const reached = [...reachableFrom(name, spec)].flatMap((agent) => callableBy(spec.agents.get(agent), spec));
-  const waitsFor = [name, ...reached].find((tool) => (spec.functions.get(tool) ?? spec.mcp.get(tool))?.approval);
-  return { name, identity: name, kind: spec.mcp.has(name) ? "namespace" : "function", waitsFor };
+  const reached = [...reachableFrom(name, spec)].flatMap((agent) => waitingCallsOf(spec.agents.get(agent), spec));
+  const [waitsFor] = [...waitingTools(name, spec), ...reached];
+  return { name, identity: name, kind: spec.mcp.has(name) || spec.apis.has(name) ? "namespace" : "function", waitsFor };
+}
+
+function waitingCallsOf(agent: AgentSpec | undefined, spec: Spec): string[] {
+  const only = agent?.kind === "call" ? agent.tool : undefined;
+  return callableBy(agent, spec).flatMap((name) => waitingTools(name, spec, only));
+}
+
+/** What may need approval of a function, a server or an API. With `only`, an API counts for that one operation. */
+function waitingTools(name: string, spec: Spec, only?: string): string[] {
+  const api = spec.apis.get(name);
+  if (!api) return (spec.functions.get(name) ?? spec.mcp.get(name))?.approval ? [name] : [];
+  return Object.entries(api.operations)
+    .filter(([tool, operation]) => (only ?? tool) === tool && mayNeedApproval(api.approval, operation))
+    .map(([tool]) => `${name}.${tool}`);
 }

@@ -80,12 +80,16 @@ export const CATALOGUE = {
   "changed-output": ["error", "With `--check`: a generated file differs from what its spec gives."],
   "orphaned-output": ["error", "With `--check`: a generated file has no spec."],
   "foreign-output": ["error", "A file that adk-gen did not write stands where a generated one belongs."],
+  "invalid-openapi": ["error", "The file is not an OpenAPI document of a version that can be read."],
+  "unknown-operation": ["error", "An entry of an API's `operations` matches nothing in its document."],
+  "unservable-operation": ["error", "An operation that `operations` asks for cannot be a tool."],
   "unreachable-agent": ["warning", "Nothing can start this agent."],
   "unused-function": ["warning", "No agent, toolset or sandbox lists this function."],
   "read-before-save": ["warning", "An agent needs a key before anything can have saved it."],
   "optional-placeholder": ["warning", "A placeholder has no `?`, and its path passes a field that may be missing."],
   "literal-secret": ["warning", "A literal value looks like a secret, and would be committed."],
   "no-effect": ["warning", "A key is valid, but changes nothing as the spec stands."],
+  "skipped-operation": ["warning", "An operation that a wildcard matches cannot be a tool, and is left out."],
 } as const satisfies Record<string, readonly ["error" | "warning", string]>;
 
 export type Code = keyof typeof CATALOGUE;

@@ -46,7 +46,7 @@ export function handlerType(
     }
     case "predicate": {
       const args = unionOf(owners.map((name) => (spec.functions.has(name) ? argsTypeName(name) : "adk.JsonObject")));
-      const which = owners.length > 1 || spec.mcp.has(owner) ? " `ctx.toolName` says which tool is called." : "";
+      const which = owners.length > 1 || !spec.functions.has(owner) ? " `ctx.toolName` says which tool is called." : "";
       return {
         type: `adk.Predicate<${args}, ${names.state}>`,
         docs: `Whether a call of ${listed} must wait for approval.${which}`,

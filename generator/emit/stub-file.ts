@@ -1,9 +1,11 @@
+import type { ApiDeclaration } from "../../runtime/app/declaration.js";
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
 import type { Language } from "../../runtime/core/tool.js";
 import type { HostDeclaration } from "../../runtime/sandbox/functions/host-declaration.js";
 import { LANGUAGES } from "../../runtime/sandbox/languages.js";
 import { distinctIdentifiers } from "../../runtime/sandbox/stubs/distinct-names.js";
 import { AGENT_PARAMETERS } from "../../runtime/tools/agent-declaration.js";
+import { descriptionOf } from "../../runtime/tools/api/operation.js";
 import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
 import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
@@ -36,6 +38,7 @@ export function emitStubs(spec: Spec): Map<string, string> {
         .filter((name) => listed.has(name))
         .map((name) => declarationOf(name, spec, schemas)),
       ...servers.flatMap(([name, { tools = [] }]) => serverDeclarations(name, tools, language)),
+      ...[...spec.apis].flatMap(([name, api]) => (listed.has(name) ? apiDeclarations(name, api, language) : [])),
     ];
     const openNamespaces = servers.flatMap(([name, { tools }]) => (tools?.length ? [] : [name]));
     const { imports, definitions } = LANGUAGES[language].stubs(functions, { openNamespaces });
@@ -63,4 +66,16 @@ function declarationOf(name: string, spec: Spec, schemas: JsonSchemas): HostDecl
 function serverDeclarations(namespace: string, tools: readonly string[], language: Language): HostDeclaration[] {
   const names = distinctIdentifiers(tools, LANGUAGES[language].identifierFor).values();
   return [...names].map((name) => ({ namespace, name, description: "", parameters: { type: "object" } }));
+}
+
+function apiDeclarations(namespace: string, api: ApiDeclaration, language: Language): HostDeclaration[] {
+  const { operations, schemas = {} } = api;
+  const names = distinctIdentifiers(Object.keys(operations), LANGUAGES[language].identifierFor);
+  return Object.entries(operations).map(([tool, operation]) => ({
+    namespace,
+    name: names.get(tool) ?? tool,
+    description: descriptionOf(operation),
+    parameters: withDefinitions(operation.parameters, schemas),
+    response: operation.response && withDefinitions(operation.response, schemas),
+  }));
 }

@@ -1,9 +1,66 @@
-import type { ApiDeclaration } from "../../runtime/app/declaration.js";
+import type { ApiDeclaration, EnvValue } from "../../runtime/app/declaration.js";
+import { compact } from "../../runtime/values/json.js";
+import { quote } from "../diagnostics/suggest.js";
+import { isUrl, OpenApiDocument } from "../openapi/document.js";
+import { isWholeAddress, serverOf } from "../openapi/servers.js";
+import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
+import type { Path } from "../source/tree.js";
+import { lowerOperations } from "./api-operations.js";
+import { lowerEnvValue } from "./env.js";
+import { lowerApproval } from "./functions.js";
+import { lowerHeaders } from "./headers.js";
 import type { Lowering } from "./lowering.js";
+import { DURATION, lowerQuantity, OUTPUT_SIZE } from "./quantities.js";
 
 /** It gives nothing for an API whose document cannot be used. */
-export function lowerApi({ source }: Lowering, _written: Written.Api, name: string): ApiDeclaration | undefined {
-  source.report("invalid-value", { keyOf: ["apis", name] }, "this API cannot be read");
+export function lowerApi(lowering: Lowering, written: Written.Api, name: string): ApiDeclaration | undefined {
+  const { source } = lowering;
+  const at = ["apis", name];
+  const settings = {
+    headers: lowerHeaders(source, written.headers, [...at, "headers"]),
+    approval:
+      written.approval === "never"
+        ? ("never" as const)
+        : lowerApproval(lowering, written.approval, name, [...at, "approval"], "always, never"),
+    timeoutMs: lowerQuantity(source, written.timeout, [...at, "timeout"], DURATION),
+    maxReplyBytes: lowerQuantity(source, written.max_reply, [...at, "max_reply"], OUTPUT_SIZE),
+  };
+  const document = openDocument(lowering, written.openapi, [...at, "openapi"]);
+  if (!document) return undefined;
+  const baseUrl = lowerBaseUrl(source, written, document, at);
+  const chosen = lowerOperations(source, written, document, at);
+  return chosen && compact<ApiDeclaration>({ baseUrl, ...settings, ...chosen });
+}
+
+function openDocument(lowering: Lowering, written: string | undefined, at: Path): OpenApiDocument | undefined {
+  const { source, project } = lowering;
+  if (written === undefined) return undefined;
+  if (isUrl(written)) {
+    source.report("invalid-value", at, "a build fetches nothing; save the document in the project, and give its path");
+    return undefined;
+  }
+  const opened = OpenApiDocument.open(lowering.projectPath(written), project.read, () => source.placeOf(at));
+  if (opened instanceof OpenApiDocument) return opened;
+  source.diagnostics.push(opened);
   return undefined;
+}
+
+function lowerBaseUrl(source: Source, written: Written.Api, document: OpenApiDocument, api: Path): EnvValue {
+  const at = [...api, "base_url"];
+  if (written.base_url !== undefined) {
+    const baseUrl = lowerEnvValue(source, written.base_url, at);
+    const [literal, literalAt] = typeof baseUrl === "string" ? [baseUrl, at] : [baseUrl.default, [...at, "default"]];
+    if (literal !== undefined && !isWholeAddress(literal))
+      source.report("invalid-value", literalAt, "write an http:// or https:// address, with no user name or password");
+    return baseUrl;
+  }
+  const server = serverOf(document) ?? "";
+  if (!isWholeAddress(server) && !source.isDamaged(at)) {
+    const reason = server
+      ? `the document's server, ${quote(server)}, is not a whole address`
+      : "its document names no server";
+    source.report("missing-key", { keyOf: api }, `this API needs base_url, since ${reason}`);
+  }
+  return server;
 }

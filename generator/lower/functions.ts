@@ -24,11 +24,13 @@ export function lowerFunction(lowering: Lowering, written: Written.FunctionSpec,
   });
 }
 
+/** `words` lists what may be written here beside a handler, for the message. */
 export function lowerApproval(
   lowering: Lowering,
   written: Written.Approval | undefined,
   owner: string,
   at: Path,
+  words = "always",
 ): FunctionDeclaration["approval"] {
   if (written === undefined || written === "always") return written;
   if (typeof written === "object") {
@@ -38,7 +40,7 @@ export function lowerApproval(
   lowering.source.report(
     "invalid-value",
     at,
-    `"approval" cannot be ${quote(written)}; write always, or { when: a_handler }`,
+    `"approval" cannot be ${quote(written)}; write ${words}, or { when: a_handler }`,
   );
   return "always";
 }

@@ -5,6 +5,7 @@ import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import { lowerEnv, lowerEnvValue } from "./env.js";
 import { lowerApproval } from "./functions.js";
+import { lowerHeaders } from "./headers.js";
 import type { Lowering } from "./lowering.js";
 import { checkUrl } from "./models.js";
 
@@ -40,13 +41,9 @@ export function lowerMcpServer(
   }
   const url = lowerEnvValue(source, written.url ?? "", [...at, "url"]);
   if (typeof url === "string") checkUrl(source, url, [...at, "url"]);
-  for (const header of Object.keys(written.headers ?? {})) {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(header))
-      source.report(
-        "invalid-name",
-        { keyOf: [...at, "headers", header] },
-        `${quote(header)} cannot name an HTTP header`,
-      );
-  }
-  return compact<McpDeclaration>({ url, headers: lowerEnv(source, written.headers, [...at, "headers"]), ...common });
+  return compact<McpDeclaration>({
+    url,
+    headers: lowerHeaders(source, written.headers, [...at, "headers"]),
+    ...common,
+  });
 }

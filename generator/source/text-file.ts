@@ -1,8 +1,11 @@
+import { describeSize } from "../../runtime/values/units.js";
 import { type Diagnostic, diagnostic, type Place } from "../diagnostics/diagnostic.js";
 
 export const MAX_FILE_BYTES = 2 * 2 ** 20;
+/** The limit for an OpenAPI document, the largest kind of file that a build reads. */
+export const MAX_DOCUMENT_BYTES = 64 * 2 ** 20;
 
-/** Returns a file's bytes, up to one past `MAX_FILE_BYTES`, or a string that says why the file cannot be read. */
+/** Returns a file's bytes, up to one past `MAX_DOCUMENT_BYTES`, or a string that says why the file cannot be read. */
 export type ReadFile = (path: string) => Uint8Array | string;
 
 export interface Range {
@@ -50,11 +53,16 @@ export function wholeFile(path: string): Place {
 }
 
 /** Reads a file as UTF-8 text. A failure gives a diagnostic at `place`, which is where the file is named. */
-export function readText(path: string, read: ReadFile, place: () => Place): TextFile | Diagnostic {
+export function readText(
+  path: string,
+  read: ReadFile,
+  place: () => Place,
+  maxBytes: number = MAX_FILE_BYTES,
+): TextFile | Diagnostic {
   const bytes = read(path);
   if (typeof bytes === "string") return diagnostic("unreadable-file", place(), `cannot read ${path}: ${bytes}`);
-  if (bytes.length > MAX_FILE_BYTES)
-    return diagnostic("limit-exceeded", place(), `${path} is larger than the limit of 2 MiB`);
+  if (bytes.length > maxBytes)
+    return diagnostic("limit-exceeded", place(), `${path} is larger than the limit of ${describeSize(maxBytes)}`);
   try {
     return new TextFile(path, new TextDecoder("utf-8", { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n"));
   } catch {

@@ -1,14 +1,22 @@
-import { AdkError } from "../core/error.js";
 import type { Toolset } from "../core/tool.js";
-import type { ApiDeclaration } from "./declaration.js";
-import type { HostOptions } from "./sandbox-grants.js";
+import { apiToolset } from "../tools/api/toolset.js";
+import type { ApiDeclaration, EnvValue } from "./declaration.js";
+import { type HostOptions, resolveEnvValue } from "./sandbox-grants.js";
 
 /** Its `members` are the operations, under the names that the declaration gives them. */
 export function declaredApi(
   name: string,
-  _declared: ApiDeclaration,
-  _host: HostOptions,
-  _handler: (name: string) => () => boolean,
+  { baseUrl, headers = {}, approval, ...rest }: ApiDeclaration,
+  host: HostOptions,
+  handler: (name: string) => () => boolean,
 ): Toolset {
-  throw new AdkError("config", `the API "${name}" cannot be served`);
+  const resolve = (value: EnvValue): string => resolveEnvValue(value, host, `the API "${name}"`);
+  return apiToolset({
+    ...rest,
+    name,
+    baseUrl: resolve(baseUrl),
+    headers: Object.fromEntries(Object.entries(headers).map(([header, value]) => [header, resolve(value)])),
+    secretHeaders: Object.keys(headers).filter((header) => typeof headers[header] !== "string"),
+    approval: typeof approval === "object" ? handler(approval.when) : approval,
+  });
 }

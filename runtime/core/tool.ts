@@ -36,6 +36,8 @@ export interface SandboxOutline {
 export interface Tool extends ToolDeclaration {
   /** Tried in order when `name` is not portable, or another tool of the agent has it too. */
   readonly fallbackNames?: readonly string[] | undefined;
+  /** What code is told that it gives, where there is no `response` to enforce. */
+  readonly describedResponse?: JsonSchema | undefined;
   /** A run must hold every one of these. */
   readonly scopes?: readonly string[] | undefined;
   readonly timeoutMs?: number | undefined;

@@ -90,7 +90,7 @@ function declarationOf(tool: Tool | Agent): Omit<HostDeclaration, "name"> {
   return {
     description,
     parameters,
-    response: tool.response,
+    response: tool.response ?? (isAgent(tool) ? undefined : tool.describedResponse),
     mayWait: isAgent(tool) || tool.needsApproval !== undefined,
   };
 }

@@ -10,18 +10,12 @@ import {
 import { AdkError, messageOf } from "../../core/error.js";
 import { isRecord, parseJson } from "../../values/json.js";
 import { redact } from "../../values/redaction.js";
+import { networkCodeOf, wasNeverSent } from "../network-failure.js";
 
 const QUOTED_CHARACTERS = 1000;
 /** The protocol answers an unknown session with 404. Servers also use the others for it. */
 const LOST_SESSION_STATUSES: ReadonlySet<unknown> = new Set([400, 401, 404, 410]);
 const REFUSAL_STATUSES: ReadonlySet<unknown> = new Set([...LOST_SESSION_STATUSES, 403, 405, 413, 415, 422, 429, 431]);
-/** These arise before a request's first byte is sent. */
-const UNREACHED_CODES: ReadonlySet<unknown> = new Set([
-  "ECONNREFUSED",
-  "ENOTFOUND",
-  "EAI_AGAIN",
-  "UND_ERR_CONNECT_TIMEOUT",
-]);
 
 export function statusOf(error: unknown): number | undefined {
   return error instanceof SdkHttpError ? error.status : undefined;
@@ -40,7 +34,7 @@ export function mayBeNewerProtocol(error: unknown): boolean {
 
 /** What the model is told of a failed call. It hears that the tool did not run only where that is certain. */
 export function fateOf(tool: string, error: unknown): string {
-  if (UNREACHED_CODES.has(networkCodeOf(error))) return `could not be reached, so ${tool} did not run`;
+  if (wasNeverSent(error)) return `could not be reached, so ${tool} did not run`;
   if (REFUSAL_STATUSES.has(statusOf(error))) return `refused ${tool}`;
   // The official servers also give the code for invalid parameters when a tool has run and its result is invalid.
   if (error instanceof ProtocolError && (error.code === INVALID_PARAMS || error.code === METHOD_NOT_FOUND))
@@ -68,8 +62,4 @@ export function toolError(what: string, error: unknown, lastWords: string, secre
   if (error instanceof ProtocolError) return new AdkError("tool", `${what}: ${reason}`);
   const quoted = lastWords && `; it last wrote: ${redact(lastWords, secrets).slice(-QUOTED_CHARACTERS)}`;
   return new AdkError("tool", `${what}: ${reason}${quoted}`, { cause: reason });
-}
-
-function networkCodeOf(error: unknown): string | undefined {
-  return (error as { cause?: NodeJS.ErrnoException } | undefined)?.cause?.code;
 }

@@ -1,0 +1,19 @@
+export const JSON_TYPE = "application/json";
+export const FORM_TYPE = "application/x-www-form-urlencoded";
+export const MULTIPART_TYPE = "multipart/form-data";
+
+/** A media type in lower case, without its parameters. */
+export function essenceOf(mediaType: string): string {
+  return mediaType.replace(/;.*/s, "").trim().toLowerCase();
+}
+
+export function isJsonType(mediaType: string): boolean {
+  return /[/+]json$/.test(essenceOf(mediaType));
+}
+
+/** Whether what has this type is text. An Office file has `xml` in its type, and is not. */
+export function isTextual(mediaType: string): boolean {
+  return /^text\/|[/+](x-)?((nd)?json(l|-seq)?|xml|yaml|javascript|graphql|jwt|www-form-urlencoded)$/.test(
+    essenceOf(mediaType),
+  );
+}

@@ -1,0 +1,95 @@
+import type { ApprovalContext } from "../../core/context.js";
+import { AdkError } from "../../core/error.js";
+import type { Predicate } from "../../core/hooks.js";
+import type { JsonObject } from "../../core/json.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import type { AnyState } from "../../core/state.js";
+import type { Tool, Toolset } from "../../core/tool.js";
+import { checkSchema } from "../../values/keywords.js";
+import { withDefinitions } from "../../values/schema-refs.js";
+import { LONGEST_TIMER_MS } from "../../values/units.js";
+import { fallbackNames } from "../mcp/names.js";
+import { checkedHeaders, checkedUrl, type Endpoint } from "./endpoint.js";
+import { type ApiOperation, descriptionOf, mayNeedApproval } from "./operation.js";
+import { credentialsOf } from "./secrets.js";
+
+export interface ApiToolsetOptions<S = AnyState> {
+  readonly name: string;
+  /** Each operation's path is added to its own. Its query is sent with each request. */
+  readonly baseUrl: string;
+  /** Sent with each request. No argument can replace one. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** The headers that hold a secret, beside those that are named like one. */
+  readonly secretHeaders?: readonly string[] | undefined;
+  /** By the names of their tools. */
+  readonly operations: Readonly<Record<string, ApiOperation>>;
+  /** The targets of every `#/$defs/Name` in the operations. */
+  readonly schemas?: Readonly<Record<string, JsonSchema>> | undefined;
+  /** Default: every method but GET and HEAD needs approval. */
+  readonly approval?: "always" | "never" | Predicate<JsonObject, S> | undefined;
+  /** For one call, with its retries. Default: 30 seconds. */
+  readonly timeoutMs?: number | undefined;
+  /** Default: 10 MiB. */
+  readonly maxReplyBytes?: number | undefined;
+}
+
+/** The operations of a REST API as tools. Their arguments are validated, and their replies are not. */
+export function apiToolset<S = AnyState>(options: ApiToolsetOptions<S>): Toolset {
+  const { name, operations, schemas = {} } = options;
+  const endpoint = endpointOf(options);
+  const parameters = Object.values(operations).map((operation) => operation.parameters);
+  checkSchema({ anyOf: parameters, $defs: schemas }, `an operation of ${endpoint.label}`);
+  const members = Object.entries(operations).map(([tool, operation]) =>
+    operationTool(tool, operation, endpoint, options),
+  );
+  return { name, isNamespace: true, members, secrets: () => endpoint.credentials, tools: () => members };
+}
+
+function endpointOf<S>(options: ApiToolsetOptions<S>): Endpoint {
+  const { name, timeoutMs = 30_000, maxReplyBytes = 10 * 2 ** 20 } = options;
+  const label = `the API "${name}"`;
+  if (!(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS))
+    throw new AdkError("config", `the timeoutMs of ${label} must be above 0 and at most ${LONGEST_TIMER_MS}`);
+  if (!(maxReplyBytes > 0)) throw new AdkError("config", `the maxReplyBytes of ${label} must be above 0`);
+  const url = checkedUrl(options.baseUrl, label);
+  const headers = checkedHeaders(options.headers ?? {}, label);
+  const credentials = credentialsOf(url, headers, options.secretHeaders);
+  return { label, url, headers, credentials, timeoutMs, maxReplyBytes };
+}
+
+function operationTool<S>(
+  name: string,
+  operation: ApiOperation,
+  shared: Endpoint,
+  { name: api, schemas = {}, approval }: ApiToolsetOptions<S>,
+): Tool {
+  const { method, path, baseUrl, response } = operation;
+  if (!/^[A-Z]+$/.test(method) || !path.startsWith("/"))
+    throw new AdkError("config", `${name} of ${shared.label} needs a method in upper case, and a path from /`);
+  const endpoint = baseUrl === undefined ? shared : { ...shared, url: checkedUrl(baseUrl, shared.label) };
+  // An API may have a thousand operations, of which a run needs the schemas of a few.
+  let parameters: JsonSchema | undefined;
+  let describedResponse: JsonSchema | undefined;
+  const tool: Tool = {
+    name,
+    fallbackNames: fallbackNames(api, name),
+    description: descriptionOf(operation),
+    get parameters() {
+      parameters ??= withDefinitions(operation.parameters, schemas);
+      return parameters;
+    },
+    get describedResponse() {
+      describedResponse ??= response && withDefinitions(response, schemas);
+      return describedResponse;
+    },
+    timeoutMs: endpoint.timeoutMs,
+    secrets: () => endpoint.credentials,
+    async execute(args, ctx) {
+      const { callOperation } = await import("./call.js");
+      return callOperation({ name, operation, endpoint, args, ctx });
+    },
+  };
+  if (mayNeedApproval(approval, operation))
+    tool.needsApproval = (args, ctx) => typeof approval !== "function" || approval(args, ctx as ApprovalContext<S>);
+  return tool;
+}
