@@ -1,8 +1,10 @@
 import type { JsonSchema } from "../core/json-schema.js";
 import type { LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
-import { getOwn, isRecord } from "../values/json.js";
+import { isRecord } from "../values/json.js";
 import { parseExactJson, unfenced } from "../values/model-json.js";
-import { refName } from "../values/schema-refs.js";
+import { isPlainRoot } from "../values/object-root.js";
+import { opened } from "../values/schema-merge.js";
+import { withNamedRoot } from "../values/schema-refs.js";
 
 const ANSWER_TOOL = "final_answer";
 const WRAPPER_KEY = "value";
@@ -43,13 +45,14 @@ export function planOutput(original: LlmRequest, takesSchema: (request: LlmReque
   return { request, finish: (response) => answerOf(response, name, wrapped) };
 }
 
-function withObjectRoot({ $defs, ...root }: JsonSchema): { schema: JsonSchema; wrapped: boolean } {
-  const { $ref, ...beside } = root;
-  const opened = $ref === undefined ? root : { ...getOwn($defs, refName($ref)), ...beside };
-  const wrapped = opened.type !== "object" || !opened.properties;
+function withObjectRoot(original: JsonSchema): { schema: JsonSchema; wrapped: boolean } {
+  const named = withNamedRoot(original);
+  const { $defs, ...root } = named;
+  const whole = opened(root, named);
+  const wrapped = whole.type !== "object" || !whole.properties || !isPlainRoot(whole);
   const schema: JsonSchema = wrapped
     ? { type: "object", properties: { [WRAPPER_KEY]: root }, required: [WRAPPER_KEY], additionalProperties: false }
-    : opened;
+    : whole;
   const isReferredTo = $defs && JSON.stringify(schema).includes('"$ref"');
   return { schema: isReferredTo ? { ...schema, $defs } : schema, wrapped };
 }

@@ -1,6 +1,7 @@
 import type { Content, Part } from "../core/content.js";
 import type { LlmRequest, LlmResponse } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
+import { isPlainRoot, objectRoot } from "../values/object-root.js";
 import { withCalls } from "./calls.js";
 
 /** One tool's parameters that have another name on the other side. */
@@ -12,8 +13,12 @@ export interface Renaming {
   readonly restore: (response: LlmResponse) => LlmResponse;
 }
 
-/** Renames the parameters that do not match `allowed`, such as `$filter` or `ids[]`, in the tools and in their earlier calls. */
-export function renameParameters(request: LlmRequest, allowed: RegExp | undefined): Renaming {
+/**
+ * Lists each tool's parameters at the root of its schema, and renames those that do not match `allowed`, such as
+ * `$filter` or `ids[]`, in the tools and in their earlier calls.
+ */
+export function renameParameters(original: LlmRequest, allowed: RegExp | undefined): Renaming {
+  const request = withObjectRoots(original);
   const byTool = new Map<string, Names>();
   for (const { name, parameters } of request.tools) {
     const names = allowed && substitutes(Object.keys(parameters.properties ?? {}), allowed);
@@ -37,6 +42,11 @@ export function renameParameters(request: LlmRequest, allowed: RegExp | undefine
         return call.args ? { ...call, args: withKeys(call.args, back) } : call;
       }),
   };
+}
+
+function withObjectRoots(request: LlmRequest): LlmRequest {
+  if (request.tools.every(({ parameters }) => isPlainRoot(parameters))) return request;
+  return { ...request, tools: request.tools.map((tool) => ({ ...tool, parameters: objectRoot(tool.parameters) })) };
 }
 
 function substitutes(keys: readonly string[], allowed: RegExp): Names {

@@ -2,8 +2,10 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema, JsonType } from "../core/json-schema.js";
 import { compact, getOwn, isRecord } from "./json.js";
 import { parseExactJson } from "./model-json.js";
-import { refName } from "./schema-refs.js";
+import { alternativesOf, choicesIn, opened, valuesOf } from "./schema-merge.js";
 import { MAX_VALUE_DEPTH } from "./validate.js";
+
+const ANY: JsonSchema = {};
 
 /**
  * Mends the slips of a model's value that have only one reading: JSON text where the schema takes no text, and `null` for
@@ -28,11 +30,20 @@ function repairAt(schemas: readonly JsonSchema[], given: Json, root: JsonSchema,
   if (typeof value !== "object" || value === null) return value;
   const fitting = choices.filter((choice) => admitsKindOf(choice, value));
   if (Array.isArray(value)) {
-    const items = fitting.map(({ items = {} }) => items);
+    const items = fitting.map(({ items = ANY }) => items);
     const repaired = value.map((item) => repairAt(items, item, root, depth + 1));
     return repaired.every((item, index) => item === value[index]) ? value : repaired;
   }
-  return repairFields(fitting, value, root, depth);
+  const tagged = fitting.length > 1 ? fitting.filter((choice) => hasTagsOf(choice, value)) : fitting;
+  return repairFields(tagged.length > 0 ? tagged : fitting, value, root, depth);
+}
+
+/** Whether each text of the value is among those that its field lists. A member of a union is known by such fields. */
+function hasTagsOf({ properties = {} }: JsonSchema, value: JsonObject): boolean {
+  return Object.entries(properties).every(([key, field]) => {
+    const given = getOwn(value, key);
+    return typeof given !== "string" || (valuesOf(field)?.includes(given) ?? true);
+  });
 }
 
 function repairFields(objects: readonly JsonSchema[], value: JsonObject, root: JsonSchema, depth: number): JsonObject {
@@ -55,7 +66,7 @@ function repairFields(objects: readonly JsonSchema[], value: JsonObject, root: J
 
 function schemaOfField({ properties, additionalProperties = true }: JsonSchema, key: string): JsonSchema | undefined {
   const schema = getOwn(properties, key) ?? additionalProperties;
-  return schema === true ? {} : schema || undefined;
+  return schema === true ? ANY : schema || undefined;
 }
 
 /** The value that a text holds as JSON, if that is of a kind that one of the choices takes. */
@@ -73,23 +84,42 @@ function parsed(text: string): Json | undefined {
   }
 }
 
-/** The schemas that references and unions lead to. One that cannot be followed admits anything. */
+const plainChoices = new WeakMap<JsonSchema, Map<JsonSchema, readonly JsonSchema[]>>();
+
+/** The schemas that references and combinations lead to. One that cannot be followed admits anything. */
 function choicesOf(schemas: readonly JsonSchema[], root: JsonSchema): readonly JsonSchema[] {
-  const isPlain = ({ $ref, anyOf, type }: JsonSchema): boolean => type !== undefined || ($ref === undefined && !anyOf);
   if (schemas.every(isPlain)) return schemas;
-  const reached = new Set(schemas);
-  for (const schema of reached) {
-    const { $ref, anyOf = [] } = schema;
-    if (isPlain(schema)) continue;
-    if ($ref !== undefined) reached.add($ref === "#" ? root : (getOwn(root.$defs, refName($ref)) ?? {}));
-    for (const member of anyOf) reached.add(member);
+  const known = plainChoices.get(root) ?? new Map<JsonSchema, readonly JsonSchema[]>();
+  plainChoices.set(root, known);
+  const choices = new Set<JsonSchema>();
+  for (const schema of schemas) {
+    const own = known.get(schema) ?? leavesOf(schema, root);
+    known.set(schema, own);
+    for (const choice of own) choices.add(choice);
   }
-  return [...reached].filter(isPlain);
+  return [...choices];
 }
 
-function admitsKindOf({ type, enum: members }: JsonSchema, value: Json): boolean {
+function isPlain(schema: JsonSchema): boolean {
+  return schema.$ref === undefined && !schema.allOf && !choicesIn(schema);
+}
+
+function leavesOf(start: JsonSchema, root: JsonSchema): JsonSchema[] {
+  const leaves: JsonSchema[] = [];
+  const reached = new Set([start]);
+  for (const schema of reached) {
+    const whole = opened(schema, root);
+    const members = alternativesOf(whole, root);
+    if (members) for (const member of members) reached.add(member);
+    else leaves.push(whole);
+  }
+  return leaves;
+}
+
+function admitsKindOf(schema: JsonSchema, value: Json): boolean {
+  const { type } = schema;
   const kind = kindOf(value);
-  if (type === undefined) return members?.some((member) => kindOf(member) === kind) ?? true;
+  if (type === undefined) return valuesOf(schema)?.some((member) => kindOf(member) === kind) ?? true;
   const admits = (one: JsonType): boolean => one === kind || (one === "integer" && kind === "number");
   return typeof type === "string" ? admits(type) : type.some(admits);
 }

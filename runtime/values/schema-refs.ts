@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../core/json-schema.js";
-import { getOwn } from "./json.js";
+import { compact, getOwn } from "./json.js";
 
 const REF_PREFIX = "#/$defs/";
 
@@ -40,6 +40,44 @@ export function childSchemas(schema: JsonSchema): JsonSchema[] {
     ...(schema.items ? [schema.items] : []),
     ...(typeof schema.additionalProperties === "object" ? [schema.additionalProperties] : []),
   ];
+}
+
+/** `schema` with each of its `childSchemas` changed. */
+export function mapChildren(schema: JsonSchema, change: (child: JsonSchema) => JsonSchema): JsonSchema {
+  const { anyOf, oneOf, allOf, not, properties, items, additionalProperties: others } = schema;
+  const each = (child: JsonSchema): JsonSchema => change(child);
+  return compact<JsonSchema>({
+    ...schema,
+    anyOf: anyOf?.map(each),
+    oneOf: oneOf?.map(each),
+    allOf: allOf?.map(each),
+    not: not === undefined ? not : change(not),
+    properties: properties && mapSchemas(properties, each),
+    items: items === undefined ? items : change(items),
+    additionalProperties: typeof others === "object" ? change(others) : others,
+  });
+}
+
+export function mapSchemas(
+  schemas: Readonly<Record<string, JsonSchema>>,
+  change: (schema: JsonSchema, name: string) => JsonSchema,
+): Record<string, JsonSchema> {
+  return Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, change(schema, name)]));
+}
+
+/** Gives a schema that refers to itself as `#` a definition to refer to, so that it can be put inside another. */
+export function withNamedRoot(root: JsonSchema): JsonSchema {
+  const { $defs = {}, ...body } = root;
+  const reached = new Set([body, ...Object.values($defs)]);
+  for (const schema of reached) for (const child of childSchemas(schema)) reached.add(child);
+  if (![...reached].some(({ $ref }) => $ref === "#")) return root;
+  let name = "Root";
+  while (Object.hasOwn($defs, name)) name += "_";
+  const renamed = (schema: JsonSchema): JsonSchema =>
+    typeof schema === "object"
+      ? { ...mapChildren(schema, renamed), ...(schema.$ref === "#" && { $ref: refTo(name) }) }
+      : schema;
+  return { ...renamed(body), $defs: mapSchemas({ ...$defs, [name]: body }, renamed) };
 }
 
 /** Makes `schema` stand alone: it gains as `$defs` the named types that it reaches, and no others. */

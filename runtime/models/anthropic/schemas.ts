@@ -1,12 +1,15 @@
 import type { JsonSchema } from "../../core/json-schema.js";
-import { getOwn } from "../../values/json.js";
-import { childSchemas, refName } from "../../values/schema-refs.js";
+import { objectRoot } from "../../values/object-root.js";
+import { choicesIn, valuesOf } from "../../values/schema-merge.js";
+import { childSchemas, targetOf } from "../../values/schema-refs.js";
 
 // The API compiles an output schema to a grammar, and refuses one that grows too large.
 const MAX_OPTIONAL_PROPERTIES = 24;
 const MAX_UNIONS = 16;
+/** A schema that nests further is not walked, since that could fill the stack. */
+const MAX_NESTING = 200;
 
-/** Whether structured output can express the schema. It has no recursion, no maps and no untyped values. */
+/** Whether structured output can express the schema. It has no recursion, maps, intersections or untyped values. */
 export function fitsOutputFormat(root: JsonSchema): boolean {
   let optional = 0;
   let unions = 0;
@@ -14,16 +17,19 @@ export function fitsOutputFormat(root: JsonSchema): boolean {
   const fitting = new Set<JsonSchema>();
   const fits = (schema: JsonSchema | undefined): boolean => {
     if (schema && fitting.has(schema)) return true;
-    if (!schema || entered.has(schema)) return false;
+    if (!schema || entered.has(schema) || entered.size - fitting.size > MAX_NESTING) return false;
     entered.add(schema);
-    const { $ref, type, anyOf, items, properties = {}, required = [], additionalProperties } = schema;
+    const { $ref, type, items, properties = {}, required = [], additionalProperties } = schema;
+    const choices = choicesIn(schema);
+    // The SDK would drop the fields that stand beside a union or a reference.
+    if (schema.allOf || schema.not || ((choices || $ref !== undefined) && schema.properties)) return false;
     const types = [type ?? []].flat();
     optional += Object.keys(properties).length - required.length;
-    if (anyOf || types.length > 1) unions++;
+    if (choices || types.length > 1) unions++;
     const expressible =
       $ref !== undefined
-        ? fits(getOwn(root.$defs, refName($ref)))
-        : Boolean(type ?? anyOf ?? schema.enum?.every((value) => typeof value !== "object" || value === null)) &&
+        ? fits(targetOf($ref, root))
+        : Boolean(type ?? choices ?? valuesOf(schema)?.every((value) => typeof value !== "object" || value === null)) &&
           (!types.includes("object") || additionalProperties === false) &&
           (!types.includes("array") || (type === "array" && items !== undefined));
     if (!expressible || !childSchemas(schema).every(fits)) return false;
@@ -37,8 +43,7 @@ export function fitsOutputFormat(root: JsonSchema): boolean {
   );
 }
 
-/** A tool's schema must be an object with no union at its root, so the model reads such a union in the description. */
-export function inputSchema({ anyOf, ...root }: JsonSchema): JsonSchema {
-  const union = anyOf && { description: `${root.description ?? ""} (anyOf: ${JSON.stringify(anyOf)})`.trimStart() };
-  return { ...root, ...union, type: "object" };
+/** A tool's schema must say that it is an object. */
+export function inputSchema(parameters: JsonSchema): JsonSchema {
+  return { ...objectRoot(parameters), type: "object" };
 }

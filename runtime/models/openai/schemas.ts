@@ -48,6 +48,7 @@ function isStrictNode(schema: JsonSchema): boolean {
     typed &&
     Boolean(closed || (type !== "object" && !properties)) &&
     (type !== "array" || items !== undefined) &&
+    // Servers that speak this API differ in the other formats that they compile.
     format.startsWith("date") &&
     keywords.every((keyword) => STRICT_KEYWORDS.has(keyword))
   );

@@ -49,7 +49,10 @@ class PythonDialect implements Dialect {
   }
 
   oneOf(values: readonly Json[]): string {
-    return `${this.#typing("Literal")}[${values.map(literal).join(", ")}]`;
+    // `Literal` cannot hold a float.
+    const exact = values.filter((value) => typeof value !== "number" || Number.isSafeInteger(value));
+    const literals = exact.length > 0 ? [`${this.#typing("Literal")}[${exact.map(literal).join(", ")}]`] : [];
+    return [...literals, ...(exact.length < values.length ? [this.scalars.number] : [])].join(" | ");
   }
 
   list(item: string): string {

@@ -1,4 +1,6 @@
 import { pascalCase } from "../../values/names.js";
+import { objectRoot } from "../../values/object-root.js";
+import { flattened } from "../../values/schema-merge.js";
 import { type HostDeclaration, pathOf } from "../functions/host-declaration.js";
 import type { Signature, StubLanguage } from "./dialect.js";
 import { noteOn } from "./notes.js";
@@ -47,12 +49,13 @@ export function writeStubs(language: StubLanguage, functions: readonly HostDecla
 
 function signatureOf(declared: HostDeclaration, types: TypeWriter): Signature {
   const { name, description, parameters, response = {} } = declared;
+  const root = objectRoot(parameters);
   const hint = pascalCase(pathOf(declared));
   return {
     name,
-    description: description.trim(),
-    parameters: types.members(parameters, hint, parameters),
+    description: [description.trim(), root === parameters ? "" : root.description].filter(Boolean).join("\n\n"),
+    parameters: types.members(root, hint, parameters),
     result: types.type(response, `${hint}Result`, response),
-    resultNote: noteOn(response),
+    resultNote: noteOn(flattened(response, response)),
   };
 }

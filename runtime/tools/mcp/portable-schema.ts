@@ -1,6 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn, isRecord } from "../../values/json.js";
+import { ruleText, withRules } from "../../values/schema-merge.js";
 import { refTo } from "../../values/schema-refs.js";
 
 type Source = Readonly<Record<string, unknown>>;
@@ -78,8 +79,10 @@ function isPortable([keyword, value]: [string, unknown]): boolean {
 
 function noted(description: unknown, notes: readonly [string, unknown][]): string | undefined {
   const text = typeof description === "string" ? description : undefined;
-  if (notes.length === 0) return text;
-  return `${text ?? ""} (${notes.map(([key, value]) => `${key}: ${JSON.stringify(value)}`).join("; ")})`.trimStart();
+  return withRules(
+    text,
+    notes.map(([keyword, value]) => ruleText(keyword, value)),
+  );
 }
 
 function listOf(value: unknown): unknown[] | undefined {
