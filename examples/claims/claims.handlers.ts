@@ -1,0 +1,3 @@
+import type { ClaimsHandlers } from "../generated/claims.js";
+
+export default {} satisfies ClaimsHandlers;
