@@ -3,7 +3,7 @@ import { Console } from "node:console";
 import { Command, Option } from "commander";
 import { ownVersion } from "../runtime/machine/package-file.js";
 import { EXIT, type ExitCode } from "./exit.js";
-import { repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
+import { MODEL, repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
 
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
@@ -51,7 +51,7 @@ program
   .option("--attach <file>", "attach this file to the message; may be repeated", repeated)
   .option("--save <folder>", "write the artifacts that each turn makes to this folder")
   .option("--record <file>", "save the model's replies as a new script")
-  .option("--model <model>", "the model of every agent")
+  .option(...MODEL)
   .option("--user <id>", "the user", "local")
   .option("--session <id>", "the session to go on with (default: a new one)")
   .option("--state <json>", "state to set before the turn")
@@ -71,6 +71,7 @@ program
   .argument("[specs...]", "the spec files (default: all)")
   .option("--name <text>", "run only the tests whose name holds this text")
   .option("--live", "use the real models, and ignore the scripts")
+  .option(MODEL[0], `${MODEL[1]}; implies --live`)
   .option("--junit <file>", "also write the results as JUnit XML")
   .option("--timeout <seconds>", "how long one test may take", "60")
   .option(...SPEC_FOLDER)
@@ -117,6 +118,7 @@ program
   .description("build on every change, and serve the API and the playground")
   .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", "8000")
   .option(...SCRIPT)
+  .option(...MODEL)
   .option(...STORE)
   .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the output goes", "generated")

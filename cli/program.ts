@@ -10,6 +10,7 @@ export const STORE = [
   "memory, a SQLite path or a postgres:// URL (default: .adk-gen/sessions.db)",
 ] as const;
 export const SCRIPT = ["--script <file>", "replies that stand in for the model"] as const;
+export const MODEL = ["--model <model>", "the model of every agent: provider/name, or a name from models"] as const;
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -21,6 +22,7 @@ export function withServingOptions(command: Command): Command {
     .option("--host <host>", "the address; any but loopback needs ADK_GEN_TOKEN", "127.0.0.1")
     .option(...STORE)
     .option(...SCRIPT)
+    .option(...MODEL)
     .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated);
 }
 

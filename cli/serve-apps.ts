@@ -6,6 +6,7 @@ import { Runner } from "../runtime/runner.js";
 import { isLoopback } from "../runtime/server/guard.js";
 import { createHandler, type Listener, listen } from "../runtime/server/index.js";
 import { CommandError, EXIT, type ExitCode } from "./exit.js";
+import { checkModelOption } from "./model-option.js";
 import { openStore } from "./open-store.js";
 import { logFailure, logUncaughtErrors, parsePort } from "./serving.js";
 import { notice, noticeScript } from "./terminal/text.js";
@@ -15,13 +16,14 @@ export interface ServingOptions {
   readonly host: string;
   readonly store?: string;
   readonly script?: string;
+  readonly model?: string;
   readonly allowOrigin?: string[];
 }
 
 export interface ServedApp {
   readonly declaration: AppDeclaration;
   /** Makes the root agent. A `model` stands in for every agent's own. */
-  create(model: Llm | undefined): Agent;
+  create(model: Llm | string | undefined): Agent;
 }
 
 /** Serves the apps until a signal ends it. `load` runs once the options have been checked. */
@@ -31,13 +33,14 @@ export async function serveApps(
 ): Promise<ExitCode> {
   const { host, script } = options;
   const port = parsePort(options.port);
+  checkModelOption(options);
   const token = process.env.ADK_GEN_TOKEN || undefined;
   if (token === undefined && !isLoopback(host))
     throw new CommandError(`other machines can reach "${host}", so set ADK_GEN_TOKEN to a secret`, EXIT.usage);
 
   logUncaughtErrors();
   const { projectDir, apps } = await load();
-  const model = script === undefined ? undefined : await modelOfScript(script, apps);
+  const model = script === undefined ? options.model : await modelOfScript(script, apps);
   const store = await openStore(options.store, projectDir);
   const runners: Runner[] = [];
   try {

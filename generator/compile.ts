@@ -2,6 +2,7 @@ import type { Script } from "../runtime/models/scripted.js";
 import { checkAgents } from "./checks/agents.js";
 import { checkCalls } from "./checks/calls.js";
 import { checkCollisions } from "./checks/collisions.js";
+import { checkModels } from "./checks/models.js";
 import { checkNames } from "./checks/names.js";
 import { checkPaths } from "./checks/paths.js";
 import { checkSandboxes } from "./checks/sandboxes.js";
@@ -102,6 +103,7 @@ function checkSpec(spec: Spec, lowering: Lowering, imports: readonly CheckedSpec
   checkNames(spec, source);
   const typesAreSound = checkTypes(spec, source);
   checkAgents(spec, source);
+  checkModels(spec, source);
   checkState(spec, lowering);
   checkCalls(spec, source);
   if (typesAreSound) checkPaths(spec, source, [...imports.flatMap(({ reads }) => reads), ...stateReads]);

@@ -1,7 +1,8 @@
 import type { Plugin } from "esbuild";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import { modelChain } from "../../runtime/app/named-models.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { apiOf, parseModelReference } from "../../runtime/models/reference.js";
+import { apiOf } from "../../runtime/models/reference.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";
@@ -22,7 +23,7 @@ const OPTIONAL = [...Object.values(MODEL_SDKS), MCP_SDK, "undici"];
 export function sdksOf(apps: readonly AppDeclaration[]): string[] {
   return apps.flatMap(({ name, agents, models, mcp = {} }) => {
     const used = Object.values(agents).flatMap((agent) =>
-      agent.kind === "model" ? (getOwn(models, agent.model) ?? parseModelReference(agent.model) ?? []) : [],
+      agent.kind === "model" ? [...modelChain(agent.model, (key) => getOwn(models, key)).values()] : [],
     );
     const sdks = [...used.map((model) => MODEL_SDKS[apiOf(model)]), ...(Object.keys(mcp).length > 0 ? [MCP_SDK] : [])];
     const absent = sdks.find((sdk) => findPackage(sdk, packageFile(".")) === undefined);

@@ -6,6 +6,7 @@ import type { DevStatus } from "../dev/api.js";
 import { playgroundRoutes } from "../dev/routes.js";
 import { Workbench } from "../dev/workbench.js";
 import { EXIT, type ExitCode } from "../exit.js";
+import { checkModelOption } from "../model-option.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject } from "../project-files.js";
 import { logFailure, logUncaughtErrors, parsePort } from "../serving.js";
@@ -18,6 +19,7 @@ export interface DevOptions {
   readonly port: string;
   readonly store?: string;
   readonly script?: string;
+  readonly model?: string;
   readonly spec: string;
   readonly out: string;
 }
@@ -25,12 +27,13 @@ export interface DevOptions {
 /** The playground can edit specs and has no credential, so it serves loopback only. */
 export async function dev(options: DevOptions): Promise<ExitCode> {
   const port = parsePort(options.port);
+  checkModelOption(options);
   logUncaughtErrors();
   const project = openProject(options.spec, options.out);
   // With no spec folder there is nothing to watch, and this says so.
   findSpecs(project);
   const store = await openStore(options.store, project.dir);
-  const workbench = new Workbench(project.dir, store, options.script).on("status", report);
+  const workbench = new Workbench(project.dir, store, options.script, options.model).on("status", report);
   if (options.script) noticeScript(options.script);
   try {
     await interruptible(async (signal) => {

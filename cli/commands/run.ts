@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { messageOf } from "../../runtime/core/error.js";
 import type { PendingCall } from "../../runtime/core/event.js";
 import type { Store, UserKey } from "../../runtime/core/store.js";
+import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner } from "../../runtime/runner.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
@@ -11,10 +12,12 @@ import { messageWith, readAttachments } from "../files/attachments.js";
 import { SaveFolder } from "../files/save-folder.js";
 import { saveTurn } from "../files/save-turn.js";
 import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
+import { checkModelOption } from "../model-option.js";
 import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
+import { describeUsage } from "../terminal/usage.js";
 import { remainingScript } from "../testing/remaining-script.js";
 import { ScriptFile } from "../testing/script-file.js";
 
@@ -52,8 +55,7 @@ export async function run(specFile: string, message: string | undefined, options
     throw new CommandError("--approve and --deny take no message", EXIT.usage);
   if (approvals.length > 0 && options.attach)
     throw new CommandError("--attach goes with a message, and --approve and --deny take none", EXIT.usage);
-  if (options.script && options.model)
-    throw new CommandError("--script replaces the model, so it cannot be used with --model", EXIT.usage);
+  checkModelOption(options);
   let state = parseState(options.state);
   const unsent = readAttachments((options.attach ?? []).map((file) => ({ file })));
 
@@ -84,12 +86,14 @@ export async function run(specFile: string, message: string | undefined, options
       };
       const transcript = options.json ? undefined : new Transcript(spec, input.approvals);
       let pending: PendingCall[] = [];
+      const calls: CallRecord[] = [];
       let invocationId: string | undefined;
       try {
         for await (const event of opened.run({ ...request, userId, sessionId, state, scopes: options.scope, signal })) {
           // In a chat, `--state` sets the start, and must not undo what later turns change.
           state = {};
           ({ invocationId } = event);
+          if (event.modelVersion !== undefined) calls.push(event);
           recording?.add(event);
           if (transcript) transcript.show(event);
           else if (!event.partial) process.stdout.write(`${JSON.stringify(event)}\n`);
@@ -97,6 +101,8 @@ export async function run(specFile: string, message: string | undefined, options
         }
       } finally {
         transcript?.end();
+        const usage = describeUsage(totalUsage(calls));
+        if (usage) notice(usage);
         recording?.save();
         if (folder && invocationId) await saveTurn(folder, store, key, invocationId);
       }

@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { TestSpec } from "../../generator/ir.js";
+import type { Event } from "../../runtime/core/event.js";
+import { totalUsage } from "../../runtime/core/usage.js";
 import { completeGrants } from "../../runtime/sandbox/checked-grants.js";
 import { openEngine } from "../../runtime/sandbox/engines/open-engine.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
@@ -8,6 +10,7 @@ import { type App, loadApps } from "../load-app.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
 import { interruptible } from "../terminal/prompt.js";
 import { styled } from "../terminal/text.js";
+import { describeUsage } from "../terminal/usage.js";
 import { renderJunit } from "../testing/junit.js";
 import { countOf, renderFailure, renderResult, type SpecResults, type TestResult } from "../testing/report.js";
 import { runTest, type TestSettings } from "../testing/run-test.js";
@@ -15,6 +18,7 @@ import { runTest, type TestSettings } from "../testing/run-test.js";
 export interface TestOptions {
   readonly name?: string;
   readonly live?: boolean;
+  readonly model?: string;
   readonly junit?: string;
   readonly timeout: string;
   readonly spec: string;
@@ -24,7 +28,8 @@ export interface TestOptions {
 const MAX_TIMEOUT_SECONDS = 86_400;
 
 export async function test(specFiles: readonly string[], options: TestOptions): Promise<ExitCode> {
-  const { name = "", live = false, junit } = options;
+  const { name = "", model, junit } = options;
+  const live = options.live === true || model !== undefined;
   const timeoutSeconds = Number(options.timeout);
   if (!(timeoutSeconds > 0 && timeoutSeconds <= MAX_TIMEOUT_SECONDS))
     throw new CommandError(`--timeout takes seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}`, EXIT.usage);
@@ -33,7 +38,7 @@ export async function test(specFiles: readonly string[], options: TestOptions): 
   // While one engine is open, the processes that engines share outlive each test's sandboxes.
   const engine = await openEngine(completeGrants({}));
   const { specs, interrupted } = await interruptible(async (signal) => ({
-    specs: await runSpecs(apps, name, { live, timeoutSeconds, signal }),
+    specs: await runSpecs(apps, name, { live, model, timeoutSeconds, signal }),
     interrupted: signal.aborted,
   })).finally(() => engine.close());
 
@@ -50,6 +55,8 @@ export async function test(specFiles: readonly string[], options: TestOptions): 
   const failed = countOf(results, "failed");
   const skipped = countOf(results, "skipped");
   process.stdout.write(`\n${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}\n`);
+  const usage = describeUsage(totalUsage(results.flatMap(({ calls = [] }) => calls)));
+  if (usage) process.stdout.write(`${usage}\n`);
   if (interrupted) throw new CommandError("the tests were interrupted");
   if (passed + failed === 0) throw new CommandError("no test ran: give a test a script, or pass --live");
   return failed > 0 ? EXIT.failed : EXIT.done;
@@ -85,11 +92,13 @@ async function resultOf(app: App, one: TestSpec, settings: TestSettings): Promis
   const { name } = one;
   if (!one.script && !settings.live) return { name, status: "skipped", seconds: 0, failures: [] };
   const start = performance.now();
-  const failures = await runTest(app, one, settings);
+  const events: Event[] = [];
+  const failures = await runTest(app, one, settings, events);
   return {
     name,
     status: failures.length > 0 ? "failed" : "passed",
     seconds: (performance.now() - start) / 1000,
+    calls: events.filter(({ modelVersion }) => modelVersion !== undefined),
     failures: failures.map((failure) => ({ message: failure.message, details: renderFailure(app, failure) })),
   };
 }

@@ -17,6 +17,8 @@ export interface DevStatus {
   readonly revision: number;
   /** The file that stands in for the model, if one does. */
   readonly script?: string | undefined;
+  /** The model that `--model` gives every agent. */
+  readonly model?: string | undefined;
   readonly diagnostics: readonly Diagnostic[];
   /** What went wrong after the build, such as handlers that did not load. */
   readonly failures: readonly string[];

@@ -32,12 +32,12 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
   readonly #retiring = new Set<Runner>();
   #scripted: { readonly text: string; readonly model: Llm } | undefined;
 
-  constructor(projectDir: string, store: Store, script: string | undefined) {
+  constructor(projectDir: string, store: Store, script: string | undefined, model?: string) {
     super();
     this.setMaxListeners(0);
     this.#store = store;
     this.#code = new ProjectCode(projectDir);
-    this.status = { revision: 0, script, diagnostics: [], failures: [], apps: [] };
+    this.status = { revision: 0, script, model, diagnostics: [], failures: [], apps: [] };
   }
 
   get runners(): Runner[] {
@@ -116,7 +116,7 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
       const grants = readFileSync(resolve(dir, folders.generated, `${name}.grants.md`), "utf8");
       const runner = new Runner({
         appName: name,
-        agent: create({ ...options, model: this.#scripted?.model }),
+        agent: create({ ...options, model: this.#scripted?.model ?? this.status.model }),
         store: this.#store,
       });
       this.#retire(name);

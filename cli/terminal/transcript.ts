@@ -68,6 +68,8 @@ export class Transcript {
       printer.line("yellow", `  concurrent changes to the state key ${key} clashed, and only one of them stands`);
     if (author === USER) return;
     if (content && !place.isQuiet) this.#content(event, content, place);
+    for (const { url, title } of (!place.isQuiet && event.sources) || [])
+      printer.line("dim", `  source: ${title ? `${title} ` : ""}${url}`.replaceAll("\n", " "));
     for (const result of place.isQuiet ? results : [])
       if (actions.failedCalls?.[result.id] || this.#approvals.has(result.id)) this.#result(result);
     const listed = new Set(results.flatMap(({ response }) => savedFilesOf(response)).map(({ name }) => name));

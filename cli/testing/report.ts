@@ -1,7 +1,9 @@
 import { renderPlace } from "../../generator/diagnostics/render.js";
+import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
 import type { App } from "../load-app.js";
 import { shownPath } from "../project-files.js";
 import { inert, styled } from "../terminal/text.js";
+import { describeUsage } from "../terminal/usage.js";
 import type { Failure } from "./expectations.js";
 
 export const NO_SCRIPT = "it has no script, so it runs only with --live";
@@ -10,6 +12,8 @@ export interface TestResult {
   readonly name: string;
   readonly status: "passed" | "failed" | "skipped";
   readonly seconds: number;
+  /** What its events record of model calls. */
+  readonly calls?: readonly CallRecord[];
   readonly failures: readonly { readonly message: string; readonly details: string }[];
 }
 
@@ -28,9 +32,10 @@ export function renderFailure({ source, options }: App, { at, message, compariso
   return `${where} ${message}\n${renderPlace(place)}${sides.join("")}`;
 }
 
-export function renderResult({ name, status, seconds, failures }: TestResult): string {
+export function renderResult({ name, status, seconds, calls = [], failures }: TestResult): string {
   const mark = { passed: styled("green", "pass"), failed: styled("red", "FAIL"), skipped: styled("yellow", "skip") };
-  const note = status === "skipped" ? NO_SCRIPT : `${Math.round(seconds * 1000)} ms`;
+  const usage = describeUsage(totalUsage(calls));
+  const note = status === "skipped" ? NO_SCRIPT : `${Math.round(seconds * 1000)} ms${usage ? `, ${usage}` : ""}`;
   const details = failures.map(({ details }) => `\n${inert(details)}`).join("");
   return `  ${mark[status]} ${inert(name)} ${styled("dim", `(${note})`)}\n${details}${details && "\n"}`;
 }

@@ -18,14 +18,21 @@ import { MountCopies } from "./mount-copies.js";
 
 export interface TestSettings {
   readonly live: boolean;
+  /** The model of every agent in a live test. */
+  readonly model?: string | undefined;
   readonly timeoutSeconds: number;
   readonly signal: AbortSignal;
 }
 
 const SESSION = { userId: "test", sessionId: "test" };
 
-/** Runs a test in a store and on folders of its own, up to the first turn that fails. */
-export async function runTest(app: App, test: TestSpec, settings: TestSettings): Promise<readonly Failure[]> {
+/** Runs a test in a store and on folders of its own, up to the first turn that fails. Its events are added to `seen`. */
+export async function runTest(
+  app: App,
+  test: TestSpec,
+  settings: TestSettings,
+  seen: Event[],
+): Promise<readonly Failure[]> {
   const script = settings.live ? undefined : countedScript(test.script ?? {});
   const copies = new MountCopies(app.declaration, app.options.projectDir);
   const watch = new CallWatch();
@@ -38,7 +45,12 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
   try {
     // The copies go into the declaration, since the `mounts` option is keyed by the code's path, which two sandboxes may
     // use for different folders.
-    const options = { ...app.options, handlers: watch.handlers(app), model: script?.model, singleUser: true };
+    const options = {
+      ...app.options,
+      handlers: watch.handlers(app),
+      model: script?.model ?? settings.model,
+      singleUser: true,
+    };
     const agent = createAgent<unknown, AnyState>(watch.hooked(copies.make()), options, app.moduleUrl);
     runner = new Runner({ appName: app.spec.name, agent });
     let pending: readonly PendingCall[] = [];
@@ -53,7 +65,11 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
           : { approvals: pending.map(({ id }) => ({ id, approved: input.approve })) };
       const state = index === 0 ? test.state : {};
       const approved = "approve" in input && input.approve ? pending : [];
-      const { events, ...observed } = await observe(runner, { ...SESSION, ...request, state, signal: stopping.signal });
+      const { events, ...observed } = await observe(
+        runner,
+        { ...SESSION, ...request, state, signal: stopping.signal },
+        seen,
+      );
       ({ pending } = observed.result);
       const calls = watch.callsOf(events, approved, pending);
       const failures = [...failuresOf(expect, { ...observed, calls }, app.spec, [...at, "expect"])];
@@ -75,11 +91,13 @@ export async function runTest(app: App, test: TestSpec, settings: TestSettings):
 async function observe(
   runner: Runner<unknown, AnyState>,
   request: RunRequest,
+  seen: Event[],
 ): Promise<Omit<Observed, "calls"> & { readonly events: readonly Event[] }> {
-  const events: Event[] = [];
+  const start = seen.length;
   const run = runner.run({ ...request, stream: false });
   let step = await run.next();
-  for (; !step.done; step = await run.next()) events.push(step.value);
+  for (; !step.done; step = await run.next()) seen.push(step.value);
+  const events = seen.slice(start);
   const artifacts = new Map<string, Part>();
   for (const [name, versions] of artifactsMadeIn(events)) {
     const artifact = await runner.store.artifacts.load({ appName: runner.appName, ...SESSION }, name, versions.at(-1));

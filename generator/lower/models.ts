@@ -1,22 +1,30 @@
-import type { NamedModelDeclaration } from "../../runtime/app/declaration.js";
+import type { EnvValue, NamedModelDeclaration } from "../../runtime/app/declaration.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import type { ModelSettings } from "../../runtime/core/llm.js";
-import { apiOf, type ModelDeclaration, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
+import type { ModelSettings, Price } from "../../runtime/core/llm.js";
+import { HEADER_NAME, HEADER_VALUE } from "../../runtime/models/declaration-problems.js";
+import { apiOf, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
 import { compact } from "../../runtime/values/json.js";
 import { listed, quote, suggestion } from "../diagnostics/suggest.js";
-import { unlessEmpty } from "../records.js";
+import { mapValues, unlessEmpty } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
-import { lowerVariableName } from "./env.js";
+import { lowerEnvValue, lowerVariableName } from "./env.js";
 import type { Lowering } from "./lowering.js";
 import { DURATION, lowerQuantity } from "./quantities.js";
 
-export function lowerModel({ source }: Lowering, written: Written.Model, key: string): NamedModelDeclaration {
+/** A bare name in lower case counts only as the whole value or after a provider, since an address may hold `/$default/`. */
+const SHELL_VARIABLE = /\$\{(?:env[.:])?(\w+)[^}]*\}|\$([A-Z_][A-Z\d_]*\b|(?<=^\$|^\w+\/\$)\w+$)/;
+
+export function lowerModel(lowering: Lowering, written: Written.Model, key: string): NamedModelDeclaration {
+  const { source } = lowering;
   const at = ["models", key];
-  const { provider, api_key_env: variable, api } = written;
-  const [name, baseUrl] = [String(written.name), written.base_url?.toString()];
-  if (baseUrl !== undefined) checkUrl(source, baseUrl, [...at, "base_url"]);
+  const { provider, api_key_env: variable, api, price } = written;
+  const name = lowerValue(source, written.name, [...at, "name"], checkName);
+  const baseUrl =
+    written.base_url === undefined ? undefined : lowerValue(source, written.base_url, [...at, "base_url"], checkUrl);
+  for (const [index, next] of (written.fallback ?? []).entries())
+    referToModel(lowering, next, [...at, "fallback", index]);
   if (api !== undefined && provider !== "openai" && provider !== "ollama") {
     source.report(
       "misplaced-key",
@@ -29,16 +37,65 @@ export function lowerModel({ source }: Lowering, written: Written.Model, key: st
   }
   const timeoutMs = lowerQuantity(source, written.timeout, [...at, "timeout"], { ...DURATION, most: "5m" });
   const apiKeyEnv = variable === undefined ? undefined : lowerVariableName(source, variable, [...at, "api_key_env"]);
-  return compact<ModelDeclaration>({
+  return compact<NamedModelDeclaration>({
     provider,
     name,
     baseUrl,
     apiKeyEnv,
+    headers: lowerHeaders(source, written.headers, [...at, "headers"]),
     api,
     tokenField: written.token_field,
     contextTokens: written.context_tokens,
     timeoutMs,
+    retries: written.retries,
+    fallback: unlessEmpty(written.fallback),
+    price: price && compact<Price>({ input: price.input, cachedInput: price.cached_input, output: price.output }),
   });
+}
+
+/** `check` is given the text that the spec itself holds: the literal, or the variable's default. */
+function lowerValue(source: Source, written: Written.EnvValue, at: Path, check: typeof checkUrl): EnvValue {
+  const value = lowerEnvValue(source, written, at);
+  const [text, where] = typeof value === "string" ? [value, at] : [value.default, [...at, "default"]];
+  // A value that was dropped as invalid has been reported.
+  if (text === undefined || written === undefined) return value;
+  if (!reportVariable(source, text, where, (from) => `write ${from} for the whole value`)) check(source, text, where);
+  return value;
+}
+
+function lowerHeaders(
+  source: Source,
+  written: Written.Model["headers"],
+  at: Path,
+): Record<string, EnvValue> | undefined {
+  const seen = new Set<string>();
+  return unlessEmpty(
+    mapValues(Object.entries(written ?? {}), (value, name) => {
+      const where = { keyOf: [...at, name] };
+      if (!HEADER_NAME.test(name)) source.report("invalid-name", where, `${quote(name)} cannot name an HTTP header`);
+      else if (seen.has(name.toLowerCase()))
+        source.report("duplicate-key", where, `the header ${quote(name)} is here twice, since case does not count`);
+      seen.add(name.toLowerCase());
+      return lowerValue(source, value, [...at, name], checkHeaderValue);
+    }),
+  );
+}
+
+/** Reports a shell's way to write a variable, which would be sent as it stands. Returns whether there was one. */
+function reportVariable(source: Source, text: string, at: Path, advise: (fromEnv: string) => string): boolean {
+  const [written, braced, bare] = SHELL_VARIABLE.exec(text) ?? [];
+  if (written === undefined) return false;
+  source.report("invalid-value", at, `${written} is not expanded; ${advise(`{ from_env: ${braced ?? bare} }`)}`);
+  return true;
+}
+
+function checkName(source: Source, text: string, at: Path): void {
+  if (text.trim() === "") source.report("invalid-value", at, "a model's name cannot be empty");
+}
+
+function checkHeaderValue(source: Source, text: string, at: Path): void {
+  if (!HEADER_VALUE.test(text.trim()))
+    source.report("invalid-value", at, "a header's value is one line of Latin-1 characters");
 }
 
 export function checkUrl(source: Source, text: string, at: Path): void {
@@ -51,7 +108,9 @@ export function checkUrl(source: Source, text: string, at: Path): void {
 
 export function referToModel(lowering: Lowering, reference: string, at: Path): void {
   const { source } = lowering;
-  if (lowering.declared("models").has(reference) || parseModelReference(reference)) return;
+  if (lowering.declared("models").has(reference)) return;
+  if (reportVariable(source, reference, at, (from) => `declare the model under models, with name: ${from}`)) return;
+  if (parseModelReference(reference)) return;
   const [prefix = "", name] = reference.split("/");
   if (name) {
     const hint = suggestion(prefix, PROVIDERS, `use ${listed(PROVIDERS, "or")}`);

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DevApp, SavedTest } from "../../cli/dev/api.js";
 import type { Part } from "../../runtime/core/content.js";
+import { formatCost } from "../../runtime/core/usage.js";
 import type { Conversation } from "../data/conversation.js";
 import { request, sessionsPath, USER_ID } from "../data/server.js";
 import type { Timeline } from "../data/timeline.js";
@@ -59,6 +60,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
           <span class="meta">
             {counted(events.length, "event")}
             {timeline.tokens > 0 && ` · ${counted(timeline.tokens, "token")}`}
+            {timeline.tokens > 0 && timeline.cost !== undefined && ` · ${formatCost(timeline.cost)}`}
           </span>
         )}
         {timeline.activeAgent && (

@@ -4,6 +4,7 @@ import { languageOf } from "../../generator/ir-queries.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import type { Part } from "../../runtime/core/content.js";
 import type { Usage } from "../../runtime/core/llm.js";
+import { formatCost } from "../../runtime/core/usage.js";
 import { getOwn } from "../../runtime/values/json.js";
 import type { Call, Entry } from "../data/calls.js";
 import type { WireEvent } from "../data/server.js";
@@ -38,7 +39,9 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
     event.turnComplete === false && whyNoAnswer(event),
     event.finishReason && event.finishReason.toUpperCase() !== "STOP" && event.finishReason,
     seconds !== undefined && duration(seconds),
+    event.usageMetadata && event.modelVersion,
     event.usageMetadata && tokensOf(event.usageMetadata),
+    event.customMetadata?.cost !== undefined && formatCost(event.customMetadata.cost),
   ];
   return (
     <article

@@ -1,10 +1,11 @@
-import { CornerDownRight, Database, FileOutput, FoldVertical } from "lucide";
+import { CornerDownRight, Database, FileOutput, FoldVertical, Globe } from "lucide";
 import type { VNode } from "preact";
 import type { CompactionStep } from "../../runtime/core/event.js";
 import type { WireEvent } from "../data/server.js";
 import { otherSavesOf } from "../data/timeline.js";
 import { Failure, Icon } from "../widgets/controls.js";
 import { brief } from "../widgets/format.js";
+import { link } from "../widgets/markdown.js";
 
 const COMPACTIONS: Record<CompactionStep["kind"], string> = {
   shorten: "Shortened long messages and results",
@@ -26,9 +27,14 @@ export function Notes({ event }: { event: WireEvent }): VNode {
 }
 
 function Effects({ event }: { event: WireEvent }): VNode {
-  const { actions, author, customMetadata } = event;
+  const { actions, author, customMetadata, groundingMetadata } = event;
   return (
     <ul class="effects">
+      {groundingMetadata?.groundingChunks.map(({ web: { uri, title } }) => (
+        <li key={`source ${uri}`}>
+          <Icon of={Globe} /> Source: {link(uri, title || uri)}
+        </li>
+      ))}
       {Object.entries(actions.stateDelta).map(([key, value]) => (
         <li key={key}>
           <Icon of={Database} /> Set <code>{key}</code> to <code>{brief(value)}</code>

@@ -2,13 +2,17 @@ import { createParser } from "eventsource-parser";
 import type { Part } from "../../runtime/core/content.js";
 import type { Event } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
+import type { Usage } from "../../runtime/core/llm.js";
 
 export const USER_ID = "local";
 
 /** An event as the server sends it, where a pause and its answer are parts of the content. */
-export interface WireEvent extends Omit<Event, "actions"> {
+export interface WireEvent extends Omit<Event, "actions" | "sources"> {
   readonly actions: Pick<Event["actions"], "stateDelta" | "artifactDelta" | "transferToAgent">;
-  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls">;
+  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls"> & Pick<Usage, "cost">;
+  readonly groundingMetadata?: {
+    readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];
+  };
 }
 
 export interface WireSession {

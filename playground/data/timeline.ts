@@ -1,5 +1,6 @@
 import type { Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
+import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { type Call, Calls, type Entry } from "./calls.js";
@@ -19,6 +20,8 @@ export interface Timeline {
   readonly unanswered: readonly Call[];
   readonly activeAgent: string | undefined;
   readonly tokens: number;
+  /** Known only if every model that has answered has a price. */
+  readonly cost: number | undefined;
   readonly artifactWrites: number;
 }
 
@@ -48,7 +51,14 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   const unanswered = calls.unanswered();
   const waiting = unanswered.filter(({ approval }) => approval === "waiting");
   activeAgent = waiting[0]?.agent ?? activeAgent;
-  return { entries, changes: changesOf(events), waiting, unanswered, activeAgent, tokens, artifactWrites };
+  const { cost } = totalUsage(events.map(callRecordOf));
+  return { entries, changes: changesOf(events), waiting, unanswered, activeAgent, tokens, cost, artifactWrites };
+}
+
+/** On the wire, an event's cost lies apart from its tokens. */
+function callRecordOf(event: WireEvent): CallRecord {
+  const cost = event.customMetadata?.cost;
+  return cost === undefined ? event : { usageMetadata: { ...event.usageMetadata, cost } };
 }
 
 /** Beside a result, a link is to an image that the call saved, which is shown with the call. */

@@ -36,6 +36,11 @@ export function TopBar({ status, offline }: { status: DevStatus | undefined; off
       <p class="brand">
         <strong>adk-gen</strong> <span>playground</span>
       </p>
+      {status?.model && (
+        <span class="chip" title="Every agent uses this model, in place of its own.">
+          {status.model}
+        </span>
+      )}
       {status?.script && (
         <span class="chip" title={`Replies come from ${status.script}. Tools and code really run.`}>
           <Icon of={ScrollText} /> Scripted model

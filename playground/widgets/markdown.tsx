@@ -58,9 +58,9 @@ function element(token: MarkedToken): ComponentChildren {
     case "table":
       return table(token);
     case "link":
-      return link(token.href, elements(token.tokens));
+      return link(decoded(token.href), elements(token.tokens));
     case "image":
-      return link(token.href, `[image: ${token.text || token.href}]`);
+      return link(decoded(token.href), `[image: ${token.text || token.href}]`);
     case "escape":
       return token.text;
     case "text":
@@ -86,10 +86,11 @@ function table({ header, rows }: Tokens.Table): VNode {
   );
 }
 
-function link(href: string, children: ComponentChildren): ComponentChildren {
+/** An address that is neither on the web nor for mail, and so might run script, is left as its text. */
+export function link(href: string, children: ComponentChildren): ComponentChildren {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
   return (
-    <a href={decoded(href)} title={href} target="_blank" rel="noreferrer noopener">
+    <a href={href} title={href} target="_blank" rel="noreferrer noopener">
       {children}
     </a>
   );

@@ -2,10 +2,11 @@ import type { Content } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { Llm, LlmResponse } from "../core/llm.js";
+import type { CallRecord } from "../core/usage.js";
 import type { AgentRun } from "../turn/agent-run.js";
-import { compact } from "../values/json.js";
-import { draftOf, isEmpty, isRejection, isWhole, ReplyCollector } from "./model-reply.js";
+import { draftOf, isEmpty, isRejection, isWhole } from "./model-reply.js";
 import { type RequestHead, requestOn, reviewRequest, reviewResponse } from "./model-request.js";
+import { ReplyCollector } from "./reply-collector.js";
 
 /** A reply that is ready to be published. */
 export interface Reply {
@@ -32,27 +33,32 @@ export async function askModel(asking: Asking, contents: Content[], onAccepted?:
   const { request, replacement } = run.hooks?.beforeModel
     ? await reviewRequest(run, head, contents)
     : { request: requestOn(contents, head), replacement: undefined };
-  if (replacement) return replyOf(replacement, false, false, asking);
+  if (replacement) return replyOf(replacement, {}, false, false, asking);
   // Text that a hook may yet replace must reach neither the caller nor the log.
   const isReviewed = run.hooks?.afterModel !== undefined;
-  const collector = new ReplyCollector();
+  const collector = new ReplyCollector(model, run, { publish: !isReviewed, onAccepted });
   let response: LlmResponse;
   let wasEmpty: boolean;
   try {
-    response = await collector.read(model, request, run, { publish: !isReviewed, onAccepted });
-    checkPromptWasWhole(model, response);
+    response = await collector.read(request);
+    checkPromptWasWhole(collector.model, response);
     wasEmpty = isEmpty(response);
     if (isReviewed) response = await reviewResponse(run, response);
   } catch (error) {
     const parts = isReviewed ? [] : collector.pieces;
     if (parts.length > 0 || collector.usage) {
-      const cut = { content: { role: "model" as const, parts }, usageMetadata: collector.usage };
-      await run.emit(compact<EventDraft>({ ...cut, turnComplete: false, interrupted: true }));
+      await run.emit({
+        content: { role: "model", parts },
+        ...collector.record,
+        turnComplete: false,
+        interrupted: true,
+      });
     }
     // Once the model has begun, the request was not at fault, and asking again would repeat what it said.
     throw collector.accepted && isRejection(error) ? new AdkError("model", error.message, { cause: error }) : error;
   }
-  return replyOf(response, wasEmpty && isEmpty(response), !collector.accepted && asking.wasFiltered, asking);
+  const isRefused = !collector.accepted && asking.wasFiltered;
+  return replyOf(response, collector.record, wasEmpty && isEmpty(response), isRefused, { model: collector.model, run });
 }
 
 function checkPromptWasWhole({ name, contextTokens = 0 }: Llm, { usage }: LlmResponse): void {
@@ -62,9 +68,15 @@ function checkPromptWasWhole({ name, contextTokens = 0 }: Llm, { usage }: LlmRes
   }
 }
 
-function replyOf(response: LlmResponse, isSilent: boolean, isRefused: boolean, asking: Asking): Reply | Promise<never> {
+function replyOf(
+  response: LlmResponse,
+  record: CallRecord,
+  isSilent: boolean,
+  isRefused: boolean,
+  asking: Pick<Asking, "model" | "run">,
+): Reply | Promise<never> {
   const { finishReason, finishMessage } = response;
-  const draft = draftOf(response);
+  const draft: EventDraft = Object.assign(draftOf(response), record);
   if (isWhole(response)) return { draft, slip: isSilent ? "empty" : undefined, finishMessage };
   if (finishReason === "MALFORMED_FUNCTION_CALL") return { draft, slip: "malformed", finishMessage };
   return failUnfinished(draft, response, isRefused, asking);
@@ -74,7 +86,7 @@ async function failUnfinished(
   draft: EventDraft,
   { finishReason, finishMessage }: LlmResponse,
   isRefused: boolean,
-  { model, run }: Asking,
+  { model, run }: Pick<Asking, "model" | "run">,
 ): Promise<never> {
   await run.emit({ ...draft, turnComplete: false });
   const reason = `it stopped for the reason ${finishReason}${finishMessage ? ` (${finishMessage})` : ""}`;

@@ -1,27 +1,35 @@
 import type { Agent } from "../core/agent.js";
 import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
+import { type Llm, type ModelSettings, withFallbacks } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
+import { webSearch } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
 import { resumeAs } from "../turn/resume.js";
 import { checkSchema } from "../values/keywords.js";
 import { settleAnswer } from "./answer.js";
-import { commonFields } from "./common-fields.js";
+import { checkLimit, commonFields } from "./common-fields.js";
 import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
 import { parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
-import type { AgentLimits, ModelAgentOptions, ModelAgentSetup } from "./model-setup.js";
+import type { ModelAgentOptions, ModelAgentSetup } from "./model-setup.js";
 import { Toolbox } from "./toolbox.js";
 
 const DEFAULT_TURNS = 50;
-const LEAST_LIMITS: Readonly<Record<keyof AgentLimits, number>> = { turns: 1, history: 1, resultBytes: 256, tokens: 1 };
+const LEAST_LIMITS = [
+  ["turns", 1],
+  ["history", 1],
+  ["resultBytes", 256],
+] as const;
 
 /** An agent that calls a model, and runs the tools that the model asks for, until the model answers. */
 export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOptions<S>): Agent<Output, S> {
   if (options.output) checkSchema(options.output, `the output of "${options.name}"`);
-  checkLimits(options.name, options.limits);
+  for (const [key, least] of LEAST_LIMITS) checkLimit(options.name, key, options.limits?.[key], least);
   const toolbox = new Toolbox(options.name, options.tools ?? [], options.transfer ?? []);
+  const models = [...withFallbacks(options.model)];
+  checkModels(options.name, models, options.settings, toolbox.knownTools.includes(webSearch));
   const setup = { ...options, instruction: parseInstruction(options.instruction), toolbox };
   return {
     ...commonFields(options, (run) => runAlone(setup, run)),
@@ -33,18 +41,26 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     },
     response: options.output ?? { type: "string" },
     knownTools: toolbox.knownTools,
-    secrets: () => [...(options.model.secrets?.() ?? []), ...toolbox.secrets()],
+    secrets: () => [...models.flatMap((model) => model.secrets?.() ?? []), ...toolbox.secrets()],
     close: () => toolbox.close(),
     forgetSession: (key) => toolbox.forgetSession(key),
   };
 }
 
-function checkLimits(agentName: string, limits: AgentLimits = {}): void {
-  for (const key of Object.keys(LEAST_LIMITS) as (keyof AgentLimits)[]) {
-    const least = LEAST_LIMITS[key];
-    const limit = limits[key] ?? least;
-    if (limit >= least && Math.floor(limit) === limit) continue;
-    throw new AdkError("config", `limits.${key} of "${agentName}" must be a whole number of at least ${least}`);
+/** A fallback is checked for its settings too, since its first call may be in the middle of an outage. */
+function checkModels(
+  agentName: string,
+  models: readonly Llm[],
+  settings: ModelSettings = {},
+  webSearch: boolean,
+): void {
+  for (const [index, model] of models.entries()) {
+    const problem = model.problemWith?.(index === 0 ? { webSearch } : { ...settings, webSearch });
+    if (problem)
+      throw new AdkError(
+        "config",
+        `"${agentName}" cannot ${index === 0 ? "use" : "fall back to"} ${model.name}: ${problem}`,
+      );
   }
 }
 
@@ -80,7 +96,7 @@ async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Out
     }
     run.turns++;
     const offer = await agent.toolbox.offer(run);
-    const reply = await callModel(agent, run, history, offer.declarations);
+    const reply = await callModel(agent, run, history, offer);
     const calls = functionCallsOf(reply.draft.content);
     if (calls.length > 0) {
       corrections = 0;

@@ -1,5 +1,4 @@
 import { type AdkError, isAdkError } from "../core/error.js";
-import type { ToolDeclaration } from "../core/tool.js";
 import type { History } from "../session/history.js";
 import { jsonBytes } from "../session/shorten.js";
 import type { AgentRun } from "../turn/agent-run.js";
@@ -8,6 +7,7 @@ import { renderInstruction } from "./instruction.js";
 import { isRejection } from "./model-reply.js";
 import type { RequestHead } from "./model-request.js";
 import type { ModelAgentSetup } from "./model-setup.js";
+import type { Offer } from "./toolbox.js";
 
 /** No value in an instruction is cut below this. */
 const LEAST_VALUE_BYTES = 1024;
@@ -20,10 +20,11 @@ export async function callModel(
   agent: ModelAgentSetup,
   run: AgentRun,
   history: History,
-  tools: ToolDeclaration[],
+  { declarations: tools, searchesWeb }: Offer,
 ): Promise<Reply> {
   const { settings, output } = agent;
-  const config = output ? { ...settings, responseSchema: output } : { ...settings };
+  const config: RequestHead["config"] = output ? { ...settings, responseSchema: output } : { ...settings };
+  if (searchesWeb) config.webSearch = true;
   for (;;) {
     run.context.state.forgetReads();
     const { text, longestValue } = await renderInstruction(agent.instruction, run.context, valueLimits.get(history));

@@ -4,7 +4,7 @@ import type { SessionKey } from "../core/store.js";
 import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
 import { agentsIn, isAgent, isTool, isToolset, type ToolSource } from "../core/tool.js";
 import { type AgentTool, agentTool } from "../tools/agent-declaration.js";
-import { transferTool } from "../tools/built-in.js";
+import { transferTool, webSearch } from "../tools/built-in.js";
 import { chooseNames } from "../tools/tool-names.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { toolNameProblem } from "../values/names.js";
@@ -15,6 +15,8 @@ export interface Offer {
   /** By the name that the model sees, which may be one of a tool's fallbacks. */
   readonly tools: ReadonlyMap<string, Tool | AgentTool>;
   readonly declarations: ToolDeclaration[];
+  /** Whether `web_search` is among the tools. It has no declaration, since the provider runs it. */
+  readonly searchesWeb?: boolean;
 }
 
 const LONG_RUNNING_NOTE =
@@ -68,8 +70,9 @@ export class Toolbox {
       const offered = lists.flat();
       for (const tool of offered) if (isTool(tool)) this.#sandboxes.add(tool);
       const offer = this.#offerOf([...fixed, ...offered]);
-      for (const [index, [name, tool]] of [...offer.tools].entries()) {
-        if (!("describe" in tool)) continue;
+      for (const [index, { name }] of offer.declarations.entries()) {
+        const tool = offer.tools.get(name);
+        if (!tool || !("describe" in tool)) continue;
         const description = await run.guard(`the tool "${name}"`, () => tool.describe?.(run.context));
         if (description) offer.declarations[index] = declarationOf(name, { ...tool, description });
       }
@@ -104,7 +107,8 @@ export class Toolbox {
       if (problem) throw new AdkError("config", problem);
       tools.set(name, isAgent(tool) ? agentTool(tool) : tool);
     }
-    return { tools, declarations: Array.from(tools, ([name, tool]) => declarationOf(name, tool)) };
+    const declarations = [...tools].flatMap(([name, tool]) => (tool === webSearch ? [] : declarationOf(name, tool)));
+    return { tools, declarations, searchesWeb: declarations.length < tools.size };
   }
 }
 

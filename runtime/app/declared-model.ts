@@ -1,15 +1,62 @@
 import { AdkError } from "../core/error.js";
 import type { Llm } from "../core/llm.js";
-import { providerModel } from "../models/provider-model.js";
-import { type ModelDeclaration, parseModelReference } from "../models/reference.js";
+import { providerModel, readVariable } from "../models/provider-model.js";
+import { headerSecrets, type ModelDeclaration } from "../models/reference.js";
 import { getOwn } from "../values/json.js";
-import type { AppDeclaration } from "./declaration.js";
+import type { AppDeclaration, EnvValue, NamedModelDeclaration } from "./declaration.js";
+import { modelChain } from "./named-models.js";
 import type { HostOptions } from "./sandbox-grants.js";
 
 /** `model` is `provider/name`, or a name from the spec's `models`. */
 export function declaredModel(model: string, app: AppDeclaration, host: HostOptions): Llm {
-  const declared = getOwn(app.models, model) ?? parseModelReference(model);
-  if (!declared)
+  const chain = modelChain(model, (name) => getOwn(app.models, name));
+  const [first, ...fallback] = Array.from(chain, ([key, declared]) => modelOnHost(key, declared, host));
+  if (!first)
     throw new AdkError("config", `unknown model "${model}": write provider/name, or a name from the spec's models`);
-  return providerModel(declared as ModelDeclaration, { env: host.env });
+  return Object.assign(first, { fallback });
+}
+
+/** Its variables are read at its first call, as its key is, so one that is not set stops only a run that needs it. */
+function modelOnHost(key: string, declared: NamedModelDeclaration, { env }: HostOptions): Llm {
+  const read = (value: EnvValue, whenUnset: (variable: string) => string): string =>
+    typeof value === "string"
+      ? value
+      : (readVariable(value.fromEnv, { env }) ?? value.default ?? whenUnset(value.fromEnv));
+  const filledIn = (whenUnset: (variable: string) => string): ModelDeclaration => ({
+    ...declared,
+    name: read(declared.name, whenUnset),
+    baseUrl: declared.baseUrl === undefined ? undefined : read(declared.baseUrl, whenUnset),
+    headers: Object.fromEntries(
+      Object.entries(declared.headers ?? {}).map(([name, value]) => [name, read(value, whenUnset)]),
+    ),
+    fallback: undefined,
+  });
+  const refuse = (variable: string): never => {
+    throw new AdkError("config", `the model "${key}" needs the environment variable ${variable}, which is not set`);
+  };
+  const byName = (variable: string): string => `$${variable}`;
+  /** It is never called, and tells all that does not depend on a variable. */
+  const outline = providerModel({ ...filledIn(byName), headers: undefined }, { env });
+  let connected: Llm | undefined;
+  return {
+    ...outline,
+    get name() {
+      return connected?.name ?? `${declared.provider}/${read(declared.name, byName)}`;
+    },
+    secrets: () => [...(outline.secrets?.() ?? []), ...headerSecrets({ headers: headersFromEnv(declared, { env }) })],
+    generateContent(request, options) {
+      connected ??= providerModel(filledIn(refuse), { env });
+      return connected.generateContent(request, options);
+    },
+  };
+}
+
+/** A value that the spec itself holds is no secret. */
+function headersFromEnv({ headers = {} }: NamedModelDeclaration, host: HostOptions): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [
+      name,
+      (typeof value === "object" && readVariable(value.fromEnv, host)) || "",
+    ]),
+  );
 }

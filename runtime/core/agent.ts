@@ -23,6 +23,7 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly hooks?: Hooks | undefined;
   /** Read from the root agent. Without it, any key may hold any JSON value. */
   readonly stateSchema?: StateSchema | undefined;
+  readonly limits?: RunLimits | undefined;
   /** The schema of what it gives when it is called as a tool, where that is known. */
   readonly response?: JsonSchema | undefined;
   /** How it runs, which only the runtime may know. */

@@ -6,6 +6,10 @@ export type ErrorCode =
   | "context_overflow"
   /** The provider refused the request for what may be its content. The model is asked again on a plainer history. */
   | "request_refused"
+  /** The model cannot be reached, or its retries or its quota are spent. Its fallbacks are asked. */
+  | "model_unavailable"
+  /** An agent has used up its `limits.tokens`. */
+  | "token_limit"
   /** The user's own message holds a kind of file that the model cannot read. */
   | "unsupported_media"
   /** The run was cancelled because its session was deleted. */

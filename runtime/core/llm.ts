@@ -21,8 +21,11 @@ export interface LlmRequest {
   contents: Content[];
   tools: ToolDeclaration[];
   systemInstruction: string;
-  /** With `responseSchema`, the final answer must be JSON text that fits it. */
-  config: ModelSettings & { responseSchema?: JsonSchema };
+  /**
+   * With `responseSchema`, the final answer must be JSON text that fits it. With `webSearch`, the model may use its
+   * provider's own search.
+   */
+  config: ModelSettings & { responseSchema?: JsonSchema; webSearch?: boolean };
 }
 
 /**
@@ -39,7 +42,21 @@ export interface Usage {
   cachedContentTokenCount?: number;
   /** The part of the prompt that was written to the provider's cache. */
   cacheCreationTokenCount?: number;
+  /** What the provider's own tools gave the model, where that is counted apart from the prompt. */
+  toolUsePromptTokenCount?: number;
   totalTokenCount?: number;
+  /** What these tokens cost. The runtime sets it on an event, from the model's price. */
+  cost?: number;
+  /** Set on an event that sums several calls, as a compaction does. */
+  modelCalls?: number;
+}
+
+/** What a million tokens cost. */
+export interface Price {
+  readonly input: number;
+  /** Default: `input`. */
+  readonly cachedInput?: number | undefined;
+  readonly output: number;
 }
 
 /** A part as a model sends it: its calls need neither an id nor arguments. */
@@ -57,6 +74,10 @@ export interface LlmResponse {
   responseId?: string;
   /** The model that answered, as the provider names it. */
   modelVersion?: string;
+  /** What the provider's own search found for this reply. */
+  sources?: readonly WebSource[];
+  /** Set on a partial response that holds only the usage of an attempt which was given up. */
+  discarded?: boolean;
   /** A piece of streamed text. The stream ends with a response that is not partial and holds the whole reply. */
   partial?: boolean;
   turnComplete?: boolean;
@@ -71,6 +92,8 @@ export interface WebSource {
 export interface LlmCallOptions {
   readonly stream: boolean;
   readonly signal: AbortSignal;
+  /** Whether another model is asked if this one fails with the code `model_unavailable`. */
+  readonly hasFallback?: boolean;
   /** Who is asking, and the message that it is answering. The runtime always says. */
   readonly caller?: SessionKey & { readonly agentName: string; readonly userContent?: Content };
 }
@@ -79,7 +102,22 @@ export interface Llm {
   readonly name: string;
   /** The size of the model's context. With it, a history is compacted before the provider refuses it. */
   readonly contextTokens?: number | undefined;
+  /** With it, usage has a cost. */
+  readonly price?: Price | undefined;
+  /** The models that an agent asks in order, when this one fails with the code `model_unavailable`. */
+  readonly fallback?: readonly Llm[] | undefined;
+  /** The API that it speaks. A fallback is sent `providerOptions` only if it speaks the same as the first model. */
+  readonly api?: string | undefined;
+  /** Why it cannot honour this config, if it cannot. An agent asks when it is made. */
+  problemWith?(config: LlmRequest["config"]): string | undefined;
   /** Its keys, which are removed from every error that a model or a client reads. */
   secrets?(): readonly string[];
   generateContent(request: LlmRequest, options: LlmCallOptions): AsyncIterable<LlmResponse>;
+}
+
+/** The model, and then each of its fallbacks followed by that one's own. None is listed twice. */
+export function withFallbacks(model: Llm, found = new Set<Llm>()): Set<Llm> {
+  found.add(model);
+  for (const next of model.fallback ?? []) if (!found.has(next)) withFallbacks(next, found);
+  return found;
 }

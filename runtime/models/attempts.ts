@@ -4,10 +4,10 @@ import type { LlmResponse } from "../core/llm.js";
 import { type ApiFailure, failureOf, RequestFailure } from "./failure.js";
 import { Watchdog } from "./watchdog.js";
 
-const MAX_ATTEMPTS = 4;
 const FIRST_BACKOFF_MS = 500;
 /** A server that asks for a longer wait fails the call at once. */
 const MAX_WAIT_MS = 60_000;
+const LONGEST_BACKOFF_MS = 16_000;
 
 export interface AttemptOptions {
   /** Whether someone is shown the text as it comes. Such a reply cannot be started again. */
@@ -15,6 +15,7 @@ export interface AttemptOptions {
   readonly signal: AbortSignal;
   /** How long the server may stay silent. */
   readonly silenceMs: number;
+  readonly retries: number;
 }
 
 /**
@@ -23,7 +24,7 @@ export interface AttemptOptions {
  */
 export async function* withRetries(
   call: (signal: AbortSignal) => AsyncIterable<readonly LlmResponse[]>,
-  { isShown, signal, silenceMs }: AttemptOptions,
+  { isShown, signal, silenceMs, retries }: AttemptOptions,
 ): AsyncGenerator<LlmResponse> {
   let firstWithText: number | undefined;
   for (let attempt = 1; ; attempt++) {
@@ -53,15 +54,17 @@ export async function* withRetries(
     } finally {
       watchdog.stop();
     }
-    const waitMs = failure.waitMs ?? FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
+    const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+    const waitMs = failure.waitMs ?? backoffMs * (0.75 + Math.random() / 2);
     const wasSeen = isShown && firstWithText !== undefined;
-    if (wasSeen || failure.kind !== "transient" || attempt === MAX_ATTEMPTS || waitMs > MAX_WAIT_MS) {
-      if (failure.mayBeRefusal && attempt === MAX_ATTEMPTS) failure = { ...failure, kind: "refused" };
+    if (wasSeen || failure.kind !== "transient" || attempt > retries || waitMs > MAX_WAIT_MS) {
+      if (failure.mayBeRefusal && attempt > retries) failure = { ...failure, kind: "refused" };
       const isRejected = firstWithText === undefined && (failure.kind === "overflow" || failure.kind === "refused");
       // Any response tells the loop that the request was taken, and it would then try no other history.
       if (usageAlone && !isRejected) yield usageAlone;
       throw new RequestFailure(failure);
     }
+    if (usageAlone) yield { ...usageAlone, discarded: true };
     await sleep(waitMs, undefined, { signal }).catch(() => {});
   }
 }

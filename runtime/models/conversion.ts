@@ -1,7 +1,6 @@
 import type { Part } from "../core/content.js";
-import { AdkError } from "../core/error.js";
 import type { JsonObject } from "../core/json.js";
-import type { LlmResponse, ModelSettings } from "../core/llm.js";
+import type { LlmResponse, WebSource } from "../core/llm.js";
 import { isRecord } from "../values/json.js";
 import { wellFormed } from "../values/model-json.js";
 import type { Origin } from "./adapter.js";
@@ -10,6 +9,12 @@ import type { Origin } from "./adapter.js";
 
 /** The lists to which `provider_options` adds, since the agent cannot work without its own items. */
 const EXTENDED_LISTS: ReadonlySet<string> = new Set(["tools", "include"]);
+
+/** A page as a provider reports it. */
+export interface Page {
+  readonly url?: string | null | undefined;
+  readonly title?: string | null | undefined;
+}
 
 /** The part's replay data, if this provider made it. */
 export function replayFor({ replay }: Part, { source }: Origin): JsonObject | undefined {
@@ -30,13 +35,12 @@ export function textPiece(text: string, thought = false): LlmResponse {
   return { content: { role: "model", parts: [thought ? { text, thought } : { text }] }, partial: true };
 }
 
-/** A setting that an API lacks is an error, since leaving it out would change the result in silence. */
-export function refuseSettings(api: string, settings: ModelSettings, lacking: readonly (keyof ModelSettings)[]): void {
-  const used = lacking
-    .filter((key) => settings[key] !== undefined)
-    .map((key) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
-  if (used.length > 0)
-    throw new AdkError("config", `${api} has no setting ${used.join(" or ")}; remove it from the agent's settings`);
+/** The pages that a reply cites or, if it cites none, those that its search found. Each is on the web, and listed once. */
+export function sourcesOf(cited: readonly Page[], found: readonly Page[] = []): WebSource[] | undefined {
+  const sources = new Map<string, WebSource>();
+  for (const { url, title } of cited.length > 0 ? cited : found)
+    if (url && /^https?:\/\//i.test(url) && !sources.has(url)) sources.set(url, title ? { url, title } : { url });
+  return sources.size > 0 ? [...sources.values()] : undefined;
 }
 
 /**

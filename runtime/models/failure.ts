@@ -24,6 +24,8 @@ export interface ApiFailure {
   readonly waitMs?: number | undefined;
   /** Whether a transient failure counts as a refusal once every attempt has met it. */
   readonly mayBeRefusal?: boolean;
+  /** Set on a final failure that is the server's and not the request's, such as an exhausted quota or a proxy's page. */
+  readonly isOutage?: boolean;
   readonly tokens?: AdkErrorOptions["tokens"];
 }
 
@@ -41,7 +43,11 @@ export function cutStream(): RequestFailure {
 /** The cause is most often a wrong address or a proxy's own page, which another attempt would get again. */
 export function wrongBody(expected: string, text: string): RequestFailure {
   const shown = text.trim().slice(0, KEPT_CHARACTERS) || "(nothing)";
-  return new RequestFailure({ kind: "final", message: `the server sent what is not ${expected}: ${shown}` });
+  return new RequestFailure({
+    kind: "final",
+    isOutage: true,
+    message: `the server sent what is not ${expected}: ${shown}`,
+  });
 }
 
 /** Reads whatever an attempt threw. `fetch` reports a lost connection as a `TypeError`, with the reason in its causes. */

@@ -1,7 +1,8 @@
 import { AdkError } from "../core/error.js";
 import type { Llm, LlmCallOptions, LlmRequest, LlmResponse } from "../core/llm.js";
 import { getOwn } from "../values/json.js";
-import { keyVariablesOf, type ModelDeclaration, parseModelReference } from "./reference.js";
+import { configProblem } from "./abilities.js";
+import { apiOf, headerSecrets, keyVariablesOf, type ModelDeclaration, parseModelReference } from "./reference.js";
 
 export interface ProviderOptions {
   /** Looked up before the process's own variables. */
@@ -9,21 +10,32 @@ export interface ProviderOptions {
 }
 
 /** A provider's model, from `provider/name` or a declaration. Its SDK loads, and its key is read, at the first call. */
-export function providerModel(model: string | ModelDeclaration, { env }: ProviderOptions = {}): Llm {
-  const declaration = typeof model === "string" ? parseModelReference(model) : model;
+export function providerModel(model: string | ModelDeclaration, options: ProviderOptions = {}): Llm {
+  const declaration: ModelDeclaration | undefined = typeof model === "string" ? parseModelReference(model) : model;
   if (!declaration) throw new AdkError("config", `unknown model "${model}": write provider/name`);
   const name = `${declaration.provider}/${declaration.name}`;
-  const variable = (key: string): string | undefined =>
-    (getOwn(env, key) ?? getOwn(process.env, key))?.trim() || undefined;
+  const variable = (key: string): string | undefined => readVariable(key, options);
   let generate: Llm["generateContent"] | undefined;
-  async function* firstCall(request: LlmRequest, options: LlmCallOptions): AsyncIterable<LlmResponse> {
+  async function* firstCall(request: LlmRequest, callOptions: LlmCallOptions): AsyncIterable<LlmResponse> {
     generate ??= await (await import("./connect.js")).connect(name, declaration as ModelDeclaration, variable);
-    yield* generate(request, options);
+    yield* generate(request, callOptions);
   }
   return {
     name,
     contextTokens: declaration.contextTokens,
-    secrets: () => keyVariablesOf(declaration).flatMap((key) => variable(key) ?? []),
-    generateContent: (request, options) => (generate ?? firstCall)(request, options),
+    price: declaration.price,
+    fallback: declaration.fallback?.map((next) => (typeof next === "string" ? providerModel(next, options) : next)),
+    api: apiOf(declaration),
+    problemWith: (config) => configProblem(declaration, config),
+    secrets: () => [
+      ...keyVariablesOf(declaration).flatMap((key) => variable(key) ?? []),
+      ...headerSecrets(declaration),
+    ],
+    generateContent: (request, callOptions) => (generate ?? firstCall)(request, callOptions),
   };
+}
+
+/** A blank variable counts as one that is not set. */
+export function readVariable(key: string, { env }: ProviderOptions): string | undefined {
+  return (getOwn(env, key) ?? getOwn(process.env, key))?.trim() || undefined;
 }

@@ -1,3 +1,7 @@
+import type { Llm, Price } from "../core/llm.js";
+
+export type { Price };
+
 export const PROVIDERS = ["openai", "gemini", "anthropic", "ollama"] as const;
 
 export type Provider = (typeof PROVIDERS)[number];
@@ -9,20 +13,14 @@ const USUAL_KEY_VARIABLES: Readonly<Record<Provider, readonly string[]>> = {
   ollama: ["OLLAMA_API_KEY"],
 };
 
-/** What a million tokens cost. */
-export interface Price {
-  readonly input: number;
-  /** Default: `input`. */
-  readonly cachedInput?: number | undefined;
-  readonly output: number;
-}
-
 export interface ModelDeclaration {
   readonly provider: Provider;
   readonly name: string;
   readonly baseUrl?: string | undefined;
   /** The variable that holds the key. */
   readonly apiKeyEnv?: string | undefined;
+  /** Sent with each request, to this model's server alone. Their values are removed from errors. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
   readonly api?: "responses" | "chat" | undefined;
   /** What Chat Completions calls the token cap. Default: `max_tokens` for Ollama, and otherwise `max_completion_tokens`. */
   readonly tokenField?: "max_tokens" | "max_completion_tokens" | undefined;
@@ -30,10 +28,19 @@ export interface ModelDeclaration {
   readonly contextTokens?: number | undefined;
   /** How long the server may stay silent. The default is also the most: 5 minutes. */
   readonly timeoutMs?: number | undefined;
+  /** How many times a request that failed for a passing reason is sent again. Default: 3. */
+  readonly retries?: number | undefined;
+  /** The models that an agent asks in order when this one is unavailable. Each is an `Llm` or `provider/name`. */
+  readonly fallback?: readonly (Llm | string)[] | undefined;
+  /** With it, usage has a cost. */
+  readonly price?: Price | undefined;
 }
 
+/** What decides the API that a model speaks. Of the address, it matters only whether there is one. */
+export type ApiChoice = Pick<ModelDeclaration, "provider" | "api"> & { readonly baseUrl?: unknown };
+
 /** Reads `provider/name`. The name may hold slashes of its own. */
-export function parseModelReference(reference: string): ModelDeclaration | undefined {
+export function parseModelReference(reference: string): Pick<ModelDeclaration, "provider" | "name"> | undefined {
   const [prefix, ...rest] = reference.split("/");
   const provider = PROVIDERS.find((known) => known === prefix);
   const name = rest.join("/");
@@ -41,21 +48,22 @@ export function parseModelReference(reference: string): ModelDeclaration | undef
 }
 
 /** OpenAI itself needs Responses for tools, while the servers that imitate it mostly speak Chat Completions. */
-export function apiOf({
-  provider,
-  baseUrl,
-  api,
-}: Pick<ModelDeclaration, "provider" | "api"> & { readonly baseUrl?: unknown }):
-  | "responses"
-  | "chat"
-  | "gemini"
-  | "anthropic" {
+export function apiOf({ provider, baseUrl, api }: ApiChoice): "responses" | "chat" | "gemini" | "anthropic" {
   if (provider === "gemini" || provider === "anthropic") return provider;
   return api ?? (provider === "openai" && baseUrl === undefined ? "responses" : "chat");
 }
 
 /** The variables that may hold the model's key, the first that is set. A declared address gets none of the usual ones. */
-export function keyVariablesOf({ provider, baseUrl, apiKeyEnv }: ModelDeclaration): readonly string[] {
+export function keyVariablesOf({
+  provider,
+  baseUrl,
+  apiKeyEnv,
+}: ApiChoice & Pick<ModelDeclaration, "apiKeyEnv">): readonly string[] {
   if (apiKeyEnv !== undefined) return [apiKeyEnv];
   return baseUrl === undefined ? USUAL_KEY_VARIABLES[provider] : [];
+}
+
+/** Each header's value, and the credential in one such as `Bearer …`, which a server may quote alone. */
+export function headerSecrets({ headers = {} }: Pick<ModelDeclaration, "headers">): string[] {
+  return Object.values(headers).flatMap((value) => [value, ...(/^\w+ (\S{8,})$/.exec(value)?.slice(1) ?? [])]);
 }

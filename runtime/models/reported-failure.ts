@@ -28,7 +28,8 @@ export function reportedFailure(body: unknown, response?: Pick<Response, "status
   const isForbidden = verdict.kind === "transient" && response?.headers.get("x-should-retry") === "false";
   return new RequestFailure({
     ...verdict,
-    ...(isForbidden && { kind: "final" }),
+    ...(isForbidden && { kind: "final", isOutage: true }),
+    ...(verdict.kind === "final" && (status === 402 || EXHAUSTED.test(text)) && { isOutage: true }),
     // Google gives this for too long an input, as well as for faults of its own.
     ...(status === 500 && labels.includes("INTERNAL") && { mayBeRefusal: true }),
     message: reason,

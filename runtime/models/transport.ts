@@ -2,6 +2,8 @@ import { wellFormed } from "../values/model-json.js";
 import { failureOf, RequestFailure } from "./failure.js";
 import { reportedFailure } from "./reported-failure.js";
 
+const MAX_REDIRECTS = 5;
+
 export interface Transport {
   /** The address without its query, since the SDKs append their paths to it as text. */
   readonly baseURL: string | undefined;
@@ -9,23 +11,46 @@ export interface Transport {
 }
 
 /**
- * What an SDK sends its requests through. It adds the address's query, and mends lone surrogates, which every API
- * refuses. It also reads each failure, since the SDKs keep the reason only from a body of their own provider's shape.
+ * What an SDK sends its requests through. It adds the address's query and the model's headers, and mends lone
+ * surrogates, which every API refuses. It also reads each failure, since the SDKs keep the reason only from a body of
+ * their own provider's shape.
  */
-export function transportTo(address: string | undefined): Transport {
+export function transportTo(address: string | undefined, headers: Readonly<Record<string, string>> = {}): Transport {
+  const own = Object.entries(headers);
   const [baseURL, query] = address?.split(/\?(.*)/s) ?? [];
   return {
     baseURL,
     async fetch(url, init) {
       const target = query ? `${url}${String(url).includes("?") ? "&" : "?"}${query}` : url;
       const sent = typeof init?.body === "string" ? { ...init, body: wellFormed(init.body) } : init;
-      const response = await fetch(target, sent).catch((error: unknown) => {
-        throw new RequestFailure(failureOf(error));
-      });
+      const response = await (own.length > 0 ? fetchWith(own, String(target), sent) : fetch(target, sent)).catch(
+        (error: unknown) => {
+          throw new RequestFailure(failureOf(error));
+        },
+      );
       if (response.ok) return response;
       throw reportedFailure(await response.text().catch(() => ""), response);
     },
   };
+}
+
+/** `fetch` would take these headers along to any server that it is redirected to, so only a move within the origin is followed. */
+async function fetchWith(own: readonly [string, string][], address: string, init: RequestInit = {}): Promise<Response> {
+  const headers = new Headers(init.headers);
+  for (const [name, value] of own) headers.set(name, value);
+  for (let url = new URL(address), left = MAX_REDIRECTS; ; left--) {
+    const response = await fetch(url, { ...init, headers, redirect: "manual" });
+    const { status } = response;
+    const location = status >= 300 && status < 400 && response.headers.get("location");
+    if (!location) return response;
+    await response.body?.cancel();
+    const next = new URL(location, url);
+    if (next.origin !== url.origin || left === 0 || (status !== 307 && status !== 308)) {
+      const message = `the server redirects to ${next.origin}${next.pathname}, and the model's headers are not sent there`;
+      throw new RequestFailure({ kind: "final", status, message });
+    }
+    url = next;
+  }
 }
 
 /** Default headers that remove those which an SDK reads from a variable, as lines of `Name: value`. */

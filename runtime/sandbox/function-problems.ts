@@ -1,9 +1,13 @@
-import { exitLoop, TRANSFER_TOOL } from "../tools/built-in.js";
+import { exitLoop, TRANSFER_TOOL, webSearch } from "../tools/built-in.js";
 import { CAPABILITIES, type EngineName } from "./engines/capabilities.js";
 import { LANGUAGES } from "./languages.js";
 
 /** The names of the tools that end or hand over a turn, which only a model may call. */
 export const STEERING_TOOLS: ReadonlySet<string> = new Set([exitLoop.name, TRANSFER_TOOL]);
+
+/** Why a sandbox cannot list the built-in `web_search`, as the end of a sentence about it. */
+export const SEARCH_IN_CODE =
+  "is run by a model's provider, so code cannot call it; give it to an agent, and list that agent instead";
 
 /** What the check reads of one entry of a sandbox's `functions`. */
 export interface FunctionFacts {
@@ -59,6 +63,7 @@ function* hostProblems(host: FunctionFacts, engine: EngineName, origin: string):
     yield { code: "not-callable-from-code", message };
     return;
   }
+  if (host.identity === webSearch) yield { code: "not-callable-from-code", message: `${subject} ${SEARCH_IN_CODE}` };
   const { language, pauses } = CAPABILITIES[engine];
   const problem = LANGUAGES[language].nameProblem(host.name);
   if (problem) {

@@ -1,6 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Role } from "../core/content.js";
 import type { FinishReason, Llm, LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
+import { costOf } from "../core/usage.js";
 import { getOwn } from "../values/json.js";
 
 // Our values in the words of OpenTelemetry's GenAI conventions.
@@ -33,7 +34,7 @@ export function requestAttributes({ config }: LlmRequest): Attributes {
   };
 }
 
-export function responseAttributes(response: LlmResponse): Attributes {
+export function responseAttributes(response: LlmResponse, { price }: Llm): Attributes {
   const { promptTokenCount, candidatesTokenCount, thoughtsTokenCount, cachedContentTokenCount } = response.usage ?? {};
   return {
     "gen_ai.response.id": response.responseId,
@@ -46,6 +47,7 @@ export function responseAttributes(response: LlmResponse): Attributes {
     "gen_ai.usage.reasoning.output_tokens": thoughtsTokenCount,
     "gen_ai.usage.cache_read.input_tokens": cachedContentTokenCount,
     "gen_ai.usage.cache_creation.input_tokens": response.usage?.cacheCreationTokenCount,
+    "adk_gen.usage.cost": response.usage && price && costOf(response.usage, price),
   };
 }
 

@@ -74,7 +74,7 @@ export class Spans {
         "gen_ai.request.model": model,
         "gen_ai.request.stream": stream,
       },
-      outcome: responseAttributes,
+      outcome: (response) => responseAttributes(response, llm),
       input: () => requestContent(request),
       output: responseContent,
     });

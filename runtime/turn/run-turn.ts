@@ -4,6 +4,7 @@ import { AdkError, isAdkError, messageOf, refusal, refusing, setFailureId, witho
 import { type Event, type EventDraft, isFinalResponse, type PendingCall, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
+import { type RunUsage, totalUsage } from "../core/usage.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { createEvent, emptyActions } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
@@ -20,6 +21,8 @@ export interface RunResult<Output = Json> extends Answer<Output> {
   readonly status: "done" | "paused";
   /** The calls that wait for approval. */
   readonly pending: readonly PendingCall[];
+  /** What every agent used in this run. After a pause it starts from zero, so that results can be added up. */
+  readonly usage: RunUsage;
 }
 
 /** Runs one turn in a session that is held. However it ends, each call in the log has a result or waits for approval. */
@@ -30,6 +33,8 @@ export async function runTurn(
   cancellation: Cancellation,
 ): Promise<RunResult> {
   const { log, pausedCode, session } = invocation;
+  const start = log.events.length;
+  const usage = (): RunUsage => totalUsage(log.events.slice(start));
   pausedCode.standAt(log.pause?.actions.resume?.position);
   await recordRequest(invocation, turn, state);
   const answer = new LastAnswer(log.events.slice(log.turnStart), undefined);
@@ -39,7 +44,7 @@ export async function runTurn(
     if (outcome.kind === "paused") {
       cancellation.throwIfCancelled();
       await recordPause(invocation, outcome);
-      return { status: "paused", ...answer.value, pending: structuredClone(outcome.pending) };
+      return { status: "paused", ...answer.value, pending: structuredClone(outcome.pending), usage: usage() };
     }
     await closeOpenCalls(invocation, () => NOT_RUN);
   } catch (error) {
@@ -53,7 +58,7 @@ export async function runTurn(
     });
   }
   await remember(invocation);
-  return { status: "done", ...answer.value, pending: [] };
+  return { status: "done", ...answer.value, pending: [], usage: usage() };
 }
 
 /** A call that paused only to let other code finish has nobody to ask, so the turn goes on from there by itself. */

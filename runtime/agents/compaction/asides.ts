@@ -1,16 +1,18 @@
 import type { Content } from "../../core/content.js";
 import type { AdkError } from "../../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../../core/llm.js";
+import { type CallRecord, totalUsage } from "../../core/usage.js";
 import type { AgentRun } from "../../turn/agent-run.js";
-import { isRejection, ReplyCollector } from "../model-reply.js";
+import { isRejection } from "../model-reply.js";
 import { type RequestHead, reviewRequest } from "../model-request.js";
+import { ReplyCollector } from "../reply-collector.js";
 
 /** The model calls that a compaction makes for itself. Their replies are not published, and their usage is counted. */
 export class Asides {
   readonly #model: Llm;
   readonly #run: AgentRun;
   readonly #head: RequestHead;
-  #usage: Usage | undefined;
+  readonly #calls: CallRecord[] = [];
 
   constructor(model: Llm, run: AgentRun, head: RequestHead) {
     this.#model = model;
@@ -26,14 +28,14 @@ export class Asides {
 
   /** Gives the model's rejection in place of a reply. Any other failure fails the run. */
   async ask(request: LlmRequest): Promise<LlmResponse | AdkError> {
-    const collector = new ReplyCollector();
+    const collector = new ReplyCollector(this.#model, this.#run, { publish: false });
     try {
-      return await collector.read(this.#model, request, this.#run, { publish: false });
+      return await collector.read(request);
     } catch (error) {
       if (isRejection(error)) return error;
       throw error;
     } finally {
-      if (collector.usage) this.#usage = sumOf(this.#usage ?? {}, collector.usage);
+      if (collector.accepted || collector.usage) this.#calls.push(collector.record);
     }
   }
 
@@ -45,14 +47,16 @@ export class Asides {
   }
 
   /** What has been spent since this was last asked. */
-  takeUsage(): Usage | undefined {
-    const usage = this.#usage;
-    this.#usage = undefined;
-    return usage;
+  takeRecord(): CallRecord | undefined {
+    const calls = this.#calls.splice(0);
+    return calls.length > 1 ? { ...calls.at(-1), usageMetadata: sumOf(calls) } : calls[0];
   }
 }
 
-function sumOf(left: Usage, right: Usage): Usage {
-  const keys = Object.keys({ ...left, ...right }) as (keyof Usage)[];
-  return Object.fromEntries(keys.map((key) => [key, (left[key] ?? 0) + (right[key] ?? 0)]));
+function sumOf(calls: readonly CallRecord[]): Usage {
+  const counts: Record<string, number> = {};
+  for (const { usageMetadata: { cost: _, ...own } = {} } of calls)
+    for (const [key, count = 0] of Object.entries(own)) counts[key] = (counts[key] ?? 0) + count;
+  const { modelCalls, cost } = totalUsage(calls);
+  return { ...counts, modelCalls, ...(cost !== undefined && { cost }) };
 }

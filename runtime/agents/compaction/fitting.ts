@@ -1,11 +1,9 @@
 import type { Content } from "../../core/content.js";
 import { AdkError } from "../../core/error.js";
-import type { EventDraft } from "../../core/event.js";
 import type { Llm } from "../../core/llm.js";
 import type { History } from "../../session/history.js";
 import { jsonBytes } from "../../session/shorten.js";
 import type { AgentRun } from "../../turn/agent-run.js";
-import { compact } from "../../values/json.js";
 import { artifactText } from "../../values/media.js";
 import { isRejection } from "../model-reply.js";
 import type { RequestHead } from "../model-request.js";
@@ -116,8 +114,8 @@ class Fitting<Reply> {
 
   /** A call that led to no compaction was still paid for. */
   async recordUsage(): Promise<void> {
-    const usageMetadata = this.#asides.takeUsage();
-    if (usageMetadata) await this.#call.run.emit({ usageMetadata });
+    const record = this.#asides.takeRecord();
+    if (record) await this.#call.run.emit(record);
   }
 
   /** The history is blamed only when it is refused both before and after a request without it has been taken. */
@@ -164,8 +162,7 @@ class Fitting<Reply> {
     const { steps, request } = this.#trial;
     if (steps.length === 0 || this.#recorded === this.#trial) return;
     this.#recorded = this.#trial;
-    const draft = { actions: { compaction: { request, steps } }, usageMetadata: this.#asides.takeUsage() };
-    await this.#call.run.emit(compact<EventDraft>(draft));
+    await this.#call.run.emit({ actions: { compaction: { request, steps } }, ...this.#asides.takeRecord() });
   }
 
   #request(): Content[] {

@@ -52,7 +52,7 @@ export function listCalls(calls: readonly FunctionCall[], bytes: number): string
 }
 
 function requestFor(transcript: string, bytes: number, settings: LlmRequest["config"]): LlmRequest {
-  const { responseSchema: _schema, stop: _stop, maxOutputTokens: _cap, ...config } = settings;
+  const { responseSchema: _schema, webSearch: _search, stop: _stop, maxOutputTokens: _cap, ...config } = settings;
   if (config.providerOptions) {
     const kept = Object.entries(config.providerOptions).filter(([key]) => !ABOUT_THE_ANSWER.test(key));
     config.providerOptions = Object.fromEntries(kept);

@@ -1,5 +1,7 @@
 import type { Content, Part } from "../../core/content.js";
+import type { LlmRequest } from "../../core/llm.js";
 import type { Message } from "../../session/compaction.js";
+import { isRecord } from "../../values/json.js";
 import { artifactText } from "../../values/media.js";
 
 // A weight is an estimate of the room that something takes in a model's context, in bytes of prose.
@@ -17,7 +19,7 @@ const FILE_BYTES_PER_WEIGHT = 32;
 /** A history is weighed before each call of a model with a known context, and most of it is as before. */
 const weights = new WeakMap<Content, number>();
 
-export function weightOf(messages: readonly Message[]): number {
+export function weightOf(messages: readonly Pick<Message, "content">[]): number {
   let total = 0;
   for (const { content } of messages) {
     const weight = weights.get(content) ?? content.parts.reduce((sum, part) => sum + weightOfPart(part), 0);
@@ -25,6 +27,10 @@ export function weightOf(messages: readonly Message[]): number {
     total += weight;
   }
   return total;
+}
+
+export function weightOfRequest({ contents, ...head }: LlmRequest): number {
+  return weightOfText(JSON.stringify(head)) + weightOf(contents.map((content) => ({ content })));
 }
 
 /** Many models take a token for each digit or ideograph, and one for about every two other signs. */
@@ -44,6 +50,9 @@ function weightOfPart(part: Part): number {
   if (call) return weightOfText(call.name + JSON.stringify(call.args)) + FRAME_WEIGHT;
   if (result) return weightOfText(JSON.stringify(result.response)) + FRAME_WEIGHT;
   if (fileData || inlineData?.mimeType.startsWith("image/")) return IMAGE_WEIGHT;
+  // The pages that Anthropic's search has found go back to it in a block of their own, encrypted and as base64.
+  const block = part.replay?.data.block;
+  if (isRecord(block) && block.content) return (JSON.stringify(block.content).length * 3) / 4;
   const text = artifactText(part);
   if (text !== undefined || !inlineData) return weightOfText(text ?? "") + FRAME_WEIGHT;
   return Math.max(IMAGE_WEIGHT, Buffer.byteLength(inlineData.data, "base64") / FILE_BYTES_PER_WEIGHT);

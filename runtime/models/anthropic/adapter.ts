@@ -1,12 +1,13 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { AnthropicSdk } from "../../machine/optional-peer.js";
 import { LONGEST_TIMER_MS } from "../../values/units.js";
+import { API_NAMES } from "../abilities.js";
 import type { Adapter, Endpoint } from "../adapter.js";
 import type { MediaSupport } from "../media.js";
 import { readReply } from "../read-reply.js";
 import { transportTo, withoutHeaders } from "../transport.js";
 import { MessageReply } from "./reply.js";
-import { API, toMessagesRequest } from "./request.js";
+import { toMessagesRequest } from "./request.js";
 import { fitsOutputFormat } from "./schemas.js";
 
 /** How often a turn that the server pauses, in the middle of its own tools' work, is continued. */
@@ -14,7 +15,7 @@ const MAX_CONTINUATIONS = 8;
 const TYPES = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
 const MEDIA: MediaSupport = {
-  api: API,
+  api: API_NAMES.anthropic,
   data: TYPES,
   links: { types: TYPES, addresses: /^https?:/ },
   maxMiB: { file: 32, image: 10 },
@@ -28,7 +29,8 @@ export function createAdapter(endpoint: Endpoint, sdk: AnthropicSdk): Adapter {
     media: MEDIA,
     concessions: ["noStream", "noCaching"],
     parameterName: /^[\w.-]{1,64}$/,
-    takesOutputSchema: ({ config }) => fitsOutputFormat(config.responseSchema ?? {}),
+    // A reply that searches has prose around its searches, and citations, neither of which is the JSON.
+    takesOutputSchema: ({ config }) => !config.webSearch && fitsOutputFormat(config.responseSchema ?? {}),
     async *call(request, conceded, signal) {
       const { body, prefix } = toMessagesRequest(request, origin, conceded, sdk);
       const reply = new MessageReply(origin, prefix);
@@ -50,13 +52,13 @@ export function createAdapter(endpoint: Endpoint, sdk: AnthropicSdk): Adapter {
   };
 }
 
-function createClient({ declaration: { baseUrl }, key, variable }: Endpoint, sdk: AnthropicSdk): Anthropic {
+function createClient({ declaration: { baseUrl, headers }, key, variable }: Endpoint, sdk: AnthropicSdk): Anthropic {
   // The SDK sends a key and a token alike, as a bearer.
   const apiKey = key();
   return new sdk.Anthropic({
     // With no credential the SDK would look for a profile, so one is given and its header then removed.
     apiKey: apiKey ?? "none",
-    ...transportTo(baseUrl ?? variable("ANTHROPIC_BASE_URL")),
+    ...transportTo(baseUrl ?? variable("ANTHROPIC_BASE_URL"), headers),
     defaultHeaders: {
       ...(baseUrl !== undefined && withoutHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS)),
       Authorization: apiKey ? `Bearer ${apiKey}` : null,

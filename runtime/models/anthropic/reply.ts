@@ -4,6 +4,7 @@ import type {
   Message,
   RawContentBlockDelta,
   RawMessageStreamEvent,
+  TextBlock,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
@@ -12,6 +13,7 @@ import type { Origin } from "../adapter.js";
 import { parsedArguments, parsedCall } from "../calls.js";
 import { textPiece } from "../conversion.js";
 import type { ReplyReader } from "../read-reply.js";
+import { sourcesIn } from "./search.js";
 import { type MessageUsage, usageOf } from "./usage.js";
 
 const FINISH_REASONS: ReadonlyMap<string, FinishReason> = new Map([
@@ -90,10 +92,11 @@ export class MessageReply implements ReplyReader<RawMessageStreamEvent, Message>
     if (!reason && !this.#hasStopped && !(hasEnded && this.#message)) return undefined;
     const finishReason = reason ? (FINISH_REASONS.get(reason) ?? "OTHER") : "STOP";
     return compact<LlmResponse>({
-      content: { role: "model", parts: this.#blocks.flatMap((gathered) => this.#partsOf(gathered)) },
+      content: { role: "model", parts: this.#parts() },
       finishReason,
       finishMessage: finishReason === "STOP" ? undefined : [reason, details?.explanation].filter(Boolean).join(": "),
       usage: this.usage(),
+      sources: sourcesIn(this.#blocks.map(({ block }) => block)),
       responseId: this.#message?.id,
       modelVersion: this.#message?.model,
       turnComplete: true,
@@ -122,21 +125,37 @@ export class MessageReply implements ReplyReader<RawMessageStreamEvent, Message>
       block.thinking += delta.thinking;
       this.pieces.push(textPiece(delta.thinking, true));
     } else if (delta.type === "signature_delta" && block.type === "thinking") block.signature = delta.signature;
+    else if (delta.type === "citations_delta" && block.type === "text")
+      block.citations = [...(block.citations ?? []), delta.citation];
     else if (delta.type === "input_json_delta") gathered.input += delta.partial_json;
   }
 
-  #partsOf(gathered: Gathered): ModelPart[] {
+  #parts(): ModelPart[] {
+    const parts: ModelPart[] = [];
+    const texts: TextBlock[] = [];
+    for (const gathered of this.#blocks) {
+      if (gathered.block.type === "text") texts.push(gathered.block);
+      else parts.push(...this.#textParts(texts.splice(0)), this.#partOf(gathered));
+    }
+    return [...parts, ...this.#textParts(texts)];
+  }
+
+  /** The API starts a block at each citation, in the middle of a sentence too, so such blocks become one part. */
+  #textParts(blocks: readonly TextBlock[]): ModelPart[] {
+    if (!blocks.some(({ citations }) => citations?.length)) return blocks.flatMap(({ text }) => (text ? { text } : []));
+    const data = { cited: blocks } as unknown as JsonObject;
+    return [{ text: blocks.map(({ text }) => text).join(""), replay: { ...this.#origin, data } }];
+  }
+
+  #partOf(gathered: Gathered): ModelPart {
     const { block, input } = gathered;
-    if (block.type === "text") return block.text ? [{ text: block.text }] : [];
     if (block.type === "tool_use") {
       const functionCall = parsedCall(block.id, block.name, input || JSON.stringify(block.input ?? {}));
-      return [{ functionCall, replay: { ...this.#origin, data: {} } }];
+      return { functionCall, replay: { ...this.#origin, data: {} } };
     }
     // Thinking, and the work of the server's own tools, goes back as it came.
     const data = { block: wholeBlock(gathered) as unknown as JsonObject, prefix: this.#prefix };
-    return [
-      { text: block.type === "thinking" ? block.thinking : "", thought: true, replay: { ...this.#origin, data } },
-    ];
+    return { text: block.type === "thinking" ? block.thinking : "", thought: true, replay: { ...this.#origin, data } };
   }
 }
 

@@ -5,6 +5,7 @@ import type {
   MessageParam,
   OutputConfig,
   Tool,
+  ToolUnion,
 } from "@anthropic-ai/sdk/resources/messages/messages";
 import { type FunctionResponse, mimeTypeOf, type Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
@@ -13,11 +14,11 @@ import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
 import type { Concessions } from "../concessions.js";
-import { jsonText, refuseSettings, replayFor, userText, withProviderOptions } from "../conversion.js";
+import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
 import { isFailure, messagePairsOf } from "../message-pairs.js";
 import { inputSchema } from "./schemas.js";
+import { SEARCH_TOOL, SearchReplay, searchIdOf } from "./search.js";
 
-export const API = "Anthropic's API";
 /** The API demands a cap. This one leaves room for thinking. */
 const DEFAULT_MAX_TOKENS = 32_000;
 
@@ -42,13 +43,22 @@ export function toMessagesRequest(
     hash.update(JSON.stringify(content));
   };
   let prefix = "";
-  for (const { results, said, reply } of messagePairsOf(request.contents)) {
+  const pairs = messagePairsOf(request.contents);
+  const searches = request.config.webSearch ? new SearchReplay(pairs, origin) : undefined;
+  for (const { results, said, reply } of pairs) {
     add("user", [...results.map((result) => resultBlock(result, ids)), ...said.map(inputBlock)]);
     prefix = hash.copy().digest("base64url");
-    const blocks = reply.flatMap((part) => replyBlock(part, origin, ids, prefix) ?? []);
-    if (blocks.length > 0) add("assistant", blocks);
+    const blocks = reply.flatMap((part) => searches?.blocksOf(part) ?? replyBlock(part, origin, ids, prefix) ?? []);
+    if (blocks.length > 0) add("assistant", blocks.some(searchIdOf) ? withCallsLast(blocks) : blocks);
   }
   return { body: { messages, ...withCachedSystem(head), stream: !conceded.has("noStream") }, prefix };
+}
+
+/** The API takes a call that a search's result follows for one that got no result of its own. */
+function withCallsLast(blocks: readonly ContentBlockParam[]): ContentBlockParam[] {
+  const end = blocks.findLastIndex(({ type }) => type === "web_search_tool_result") + 1;
+  const searching = blocks.slice(0, end).sort((a, b) => Number(a.type === "tool_use") - Number(b.type === "tool_use"));
+  return [...searching, ...blocks.slice(end)];
 }
 
 type Head = Omit<MessageCreateParamsBase, "messages">;
@@ -67,7 +77,6 @@ function headOf(
   conceded: Concessions,
   sdk: AnthropicSdk,
 ): Head {
-  refuseSettings(API, config, ["temperature", "topP", "seed"]);
   const { responseSchema: schema, reasoningEffort } = config;
   const output = compact<OutputConfig>({
     effort: (reasoningEffort === "none" || reasoningEffort === "minimal"
@@ -76,18 +85,19 @@ function headOf(
     // The SDK moves the keywords that the API refuses into descriptions.
     format: schema && { type: "json_schema", schema: sdk.transformJSONSchema(schema) },
   });
+  const offered = tools.map(
+    ({ name, description, parameters }): ToolUnion => ({
+      name,
+      description,
+      input_schema: inputSchema(parameters) as Tool.InputSchema,
+    }),
+  );
+  if (config.webSearch) offered.push(SEARCH_TOOL);
   return compact<Head>({
     model,
     max_tokens: config.maxOutputTokens ?? DEFAULT_MAX_TOKENS,
     system: systemInstruction.trim() ? systemInstruction : undefined,
-    tools:
-      tools.length === 0
-        ? undefined
-        : tools.map(({ name, description, parameters }) => ({
-            name,
-            description,
-            input_schema: inputSchema(parameters) as Tool.InputSchema,
-          })),
+    tools: offered.length > 0 ? offered : undefined,
     stop_sequences: config.stop && [...config.stop],
     cache_control: conceded.has("noCaching") ? undefined : { type: "ephemeral" },
     output_config: Object.keys(output).length > 0 ? output : undefined,

@@ -1,5 +1,6 @@
 import { type GenerateContentParameters, GoogleGenAI, type GoogleGenAIOptions } from "@google/genai";
 import { AdkError } from "../../core/error.js";
+import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter, Endpoint } from "../adapter.js";
 import type { MediaSupport } from "../media.js";
 import { readReply } from "../read-reply.js";
@@ -10,7 +11,7 @@ import { toGeminiRequest } from "./request.js";
 const TYPES = /^(image\/(png|jpeg|webp|heic|heif)|application\/(pdf|json)|(audio|video|text)\/.+)$/;
 
 const MEDIA: MediaSupport = {
-  api: "Gemini",
+  api: API_NAMES.gemini,
   data: TYPES,
   links: { types: TYPES, addresses: /^(https?:|gs:|files\/)/ },
   maxMiB: { file: 100, image: 100 },
@@ -18,7 +19,7 @@ const MEDIA: MediaSupport = {
 
 export const createAdapter: CreateAdapter = (endpoint) => {
   const { address, ...options } = clientOptions(endpoint);
-  const transport = transportTo(address);
+  const transport = transportTo(address, endpoint.declaration.headers);
   const { models } = quietClient({
     ...options,
     ...(transport.baseURL && { httpOptions: { baseUrl: transport.baseURL } }),
@@ -43,10 +44,10 @@ export const createAdapter: CreateAdapter = (endpoint) => {
     concessions: ["noStream", "lowOrHighThinking", "thinkingBudget"],
     parameterName: /^[A-Za-z_]\w{0,63}$/,
     // With both, some models refuse the request, and others call tools without end.
-    takesOutputSchema: ({ tools }) => tools.length === 0,
+    takesOutputSchema: ({ tools, config }) => tools.length === 0 && !config.webSearch,
     call: (request, conceded, signal) =>
       readReply(
-        send(toGeminiRequest(request, origin, conceded), !conceded.has("noStream"), signal),
+        send(toGeminiRequest(request, origin, conceded, options.vertexai), !conceded.has("noStream"), signal),
         new GeminiReply(origin),
       ),
   };

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { textPiece } from "../conversion.js";
+import { type Page, sourcesOf, textPiece } from "../conversion.js";
 import { RequestFailure } from "../failure.js";
 import type { ReplyReader } from "../read-reply.js";
 
@@ -16,6 +16,7 @@ export class GeminiReply implements ReplyReader<GenerateContentResponse, Generat
   readonly pieces: LlmResponse[] = [];
   readonly #origin: Origin;
   readonly #parts: ModelPart[] = [];
+  readonly #pages: Page[] = [];
   #hasCandidate = false;
   #finish: Pick<LlmResponse, "finishReason" | "finishMessage"> | undefined;
   #usage: GenerateContentResponse["usageMetadata"];
@@ -31,7 +32,9 @@ export class GeminiReply implements ReplyReader<GenerateContentResponse, Generat
   }
 
   addEvent({ candidates, promptFeedback, usageMetadata, responseId, modelVersion }: GenerateContentResponse): void {
-    const { content, finishReason, finishMessage } = candidates?.[0] ?? {};
+    const { content, finishReason, finishMessage, groundingMetadata } = candidates?.[0] ?? {};
+    for (const { web } of groundingMetadata?.groundingChunks ?? [])
+      this.#pages.push({ url: web?.uri, title: web?.title });
     this.#hasCandidate ||= Boolean(candidates?.length);
     this.#usage = usageMetadata ?? this.#usage;
     this.#id ??= responseId;
@@ -79,6 +82,7 @@ export class GeminiReply implements ReplyReader<GenerateContentResponse, Generat
         candidatesTokenCount: usage.candidatesTokenCount,
         thoughtsTokenCount: usage.thoughtsTokenCount,
         cachedContentTokenCount: usage.cachedContentTokenCount,
+        toolUsePromptTokenCount: usage.toolUsePromptTokenCount,
         totalTokenCount: usage.totalTokenCount,
       })
     );
@@ -91,6 +95,7 @@ export class GeminiReply implements ReplyReader<GenerateContentResponse, Generat
       finishReason: "STOP",
       ...this.#finish,
       usage: this.usage(),
+      sources: sourcesOf(this.#pages),
       responseId: this.#id,
       modelVersion: this.#model,
       turnComplete: true,

@@ -23,6 +23,7 @@ export function toGeminiRequest(
   { contents, tools, systemInstruction, config }: LlmRequest,
   origin: Origin,
   conceded: Concessions,
+  isVertex = false,
 ): GenerateContentParameters {
   const { responseSchema: schema, reasoningEffort, providerOptions } = config;
   const functionDeclarations = tools.map(({ name, description, parameters, response }) =>
@@ -33,7 +34,15 @@ export function toGeminiRequest(
       responseJsonSchema: response && responseSchema(response),
     }),
   );
-  const ownTools = tools.length === 0 ? {} : { tools: [{ functionDeclarations }] };
+  const offered = [
+    ...(tools.length > 0 ? [{ functionDeclarations }] : []),
+    ...(config.webSearch ? [{ googleSearch: {} }] : []),
+  ];
+  const ownTools = {
+    ...(offered.length > 0 && { tools: offered }),
+    // Gemini's own API takes its search beside functions only with this setting, which Vertex refuses.
+    ...(offered.length > 1 && !isVertex && { toolConfig: { includeServerSideToolInvocations: true } }),
+  };
   return {
     model: origin.model,
     contents: historyOf(contents, origin),

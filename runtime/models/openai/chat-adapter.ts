@@ -1,3 +1,4 @@
+import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter } from "../adapter.js";
 import type { MediaSupport } from "../media.js";
 import { readReply } from "../read-reply.js";
@@ -6,7 +7,7 @@ import { toChatRequest } from "./chat-request.js";
 import { createClient, isOpenAi, MAX_MIB, WEB_IMAGE } from "./client.js";
 
 const MEDIA: MediaSupport = {
-  api: "the Chat Completions API",
+  api: API_NAMES.chat,
   data: /^(image\/(png|jpeg|gif|webp)|application\/pdf|audio\/(wav|mpeg|mp3))$/,
   links: { types: WEB_IMAGE, addresses: /^https?:/ },
   maxMiB: MAX_MIB,

@@ -25,7 +25,7 @@ export function createClient({ declaration, key, variable }: Endpoint): OpenAI {
   return new OpenAI({
     // The SDK insists on a key, so one is given and its header then removed.
     apiKey: apiKey ?? "none",
-    ...transportTo(address),
+    ...transportTo(address, declaration.headers),
     ...(foreign && { organization: null, project: null }),
     defaultHeaders: {
       ...(foreign && withoutHeaders(process.env.OPENAI_CUSTOM_HEADERS)),

@@ -1,8 +1,9 @@
+import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter } from "../adapter.js";
 import { readReply } from "../read-reply.js";
 import { createClient, isOpenAi, MAX_MIB } from "./client.js";
 import { ResponsesReply } from "./responses-reply.js";
-import { API, toResponsesRequest } from "./responses-request.js";
+import { toResponsesRequest } from "./responses-request.js";
 
 const TYPES = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 
@@ -10,7 +11,7 @@ export const createAdapter: CreateAdapter = (endpoint) => {
   const { responses } = createClient(endpoint);
   const { origin, declaration } = endpoint;
   return {
-    media: { api: API, data: TYPES, links: { types: TYPES, addresses: /^https?:/ }, maxMiB: MAX_MIB },
+    media: { api: API_NAMES.responses, data: TYPES, links: { types: TYPES, addresses: /^https?:/ }, maxMiB: MAX_MIB },
     hasWrittenCalls: true,
     concessions: ["noStream", "noEncryptedReasoning"],
     // Other servers may ignore `text.format` without a word, as llama.cpp does.

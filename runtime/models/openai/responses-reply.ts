@@ -3,7 +3,7 @@ import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
 import { parsedCall } from "../calls.js";
-import { textPiece } from "../conversion.js";
+import { type Page, sourcesOf, textPiece } from "../conversion.js";
 import type { ReplyReader } from "../read-reply.js";
 import { reportedFailure } from "../reported-failure.js";
 import { ThinkTags } from "./think-tags.js";
@@ -96,11 +96,24 @@ export class ResponsesReply implements ReplyReader<ResponseStreamEvent, Response
       finishReason,
       finishMessage: refusal ? `it refused: ${refusal.refusal}` : finishReason === "STOP" ? undefined : reason,
       usage: this.usage(),
+      sources: sourcesOf(items.flatMap(citedIn), items.flatMap(foundBy)),
       responseId: id,
       modelVersion: model,
       turnComplete: true,
     });
   }
+}
+
+function citedIn(item: ResponseOutputItem): Page[] {
+  if (item.type !== "message") return [];
+  return item.content
+    .flatMap((piece) => (piece.type === "output_text" && piece.annotations) || [])
+    .filter((annotation) => annotation.type === "url_citation");
+}
+
+function foundBy(item: ResponseOutputItem): Page[] {
+  const action = item.type === "web_search_call" ? item.action : undefined;
+  return action?.type === "search" ? (action.sources ?? []) : action ? [action] : [];
 }
 
 function partsOf(item: ResponseOutputItem, origin: Origin): ModelPart[] {

@@ -1,7 +1,9 @@
 import type {
   ResponseCreateParamsBase,
+  ResponseIncludable,
   ResponseInputContent,
   ResponseInputItem,
+  Tool,
 } from "openai/resources/responses/responses.js";
 import type { ReasoningEffort } from "openai/resources/shared.js";
 import { type Content, mimeTypeOf, type Part } from "../../core/content.js";
@@ -11,37 +13,37 @@ import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
 import { providerCallIds, sendableName } from "../calls.js";
 import type { Concessions } from "../concessions.js";
-import { jsonText, refuseSettings, replayFor, userText, withProviderOptions } from "../conversion.js";
+import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
 import { CONTINUE, hasSubstance } from "../message-pairs.js";
 import { dataUrl, isStrict } from "./schemas.js";
-
-export const API = "OpenAI's Responses API";
 
 export function toResponsesRequest(
   { contents, tools, systemInstruction, config }: LlmRequest,
   origin: Origin,
   conceded: Concessions,
 ): ResponseCreateParamsBase {
-  refuseSettings(API, config, ["stop", "seed"]);
   const ids = providerCallIds(contents, origin);
   const input: ResponseInputItem[] = [];
   for (const content of contents)
     input.push(...(content.role === "model" ? outputItems(content, origin, ids) : inputItems(content, ids)));
   const { responseSchema: schema, reasoningEffort } = config;
+  const offered = tools.map(
+    ({ name, description, parameters }): Tool => ({
+      type: "function",
+      name,
+      description,
+      parameters: { ...parameters },
+      strict: isStrict(parameters),
+    }),
+  );
+  const include: ResponseIncludable[] = conceded.has("noEncryptedReasoning") ? [] : ["reasoning.encrypted_content"];
+  if (config.webSearch) offered.push({ type: "web_search" });
+  if (config.webSearch && include.length > 0) include.push("web_search_call.action.sources");
   const request = compact<ResponseCreateParamsBase>({
     model: origin.model,
     instructions: systemInstruction || undefined,
     input,
-    tools:
-      tools.length === 0
-        ? undefined
-        : tools.map(({ name, description, parameters }) => ({
-            type: "function",
-            name,
-            description,
-            parameters: { ...parameters },
-            strict: isStrict(parameters),
-          })),
+    tools: offered.length > 0 ? offered : undefined,
     text: schema && {
       format: { type: "json_schema", name: "output", schema: { ...schema }, strict: isStrict(schema) },
     },
@@ -51,7 +53,7 @@ export function toResponsesRequest(
     reasoning: reasoningEffort === undefined ? undefined : { effort: reasoningEffort as ReasoningEffort },
     // The history is ours, so nothing is stored there, and the reasoning comes back to be replayed.
     store: false,
-    include: conceded.has("noEncryptedReasoning") ? undefined : ["reasoning.encrypted_content"],
+    include: include.length > 0 ? include : undefined,
   });
   return { ...withProviderOptions(request, config.providerOptions), stream: !conceded.has("noStream") };
 }

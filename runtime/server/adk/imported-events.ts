@@ -4,6 +4,7 @@ import type { Content, Part } from "../../core/content.js";
 import { refusing } from "../../core/error.js";
 import { type CallFailure, type Event, type EventActions, USER } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
+import type { WebSource } from "../../core/llm.js";
 import type { StateSchema } from "../../core/state.js";
 import { LiveState } from "../../session/live-state.js";
 import { emptyActions } from "../../session/new-event.js";
@@ -73,12 +74,22 @@ function eventFrom(fields: Fields, root: Agent): Event {
     branch: fields.string("branch") || undefined,
     isolationScope: fields.string("isolationScope") || undefined,
     modelVersion: fields.string("modelVersion"),
+    sources: sourcesFrom(fields),
     interrupted: fields.boolean("interrupted"),
     // ADK's own codes, such as `SAFETY`, are a model's reasons for stopping.
     errorCode: errorMessage === undefined ? undefined : (RUN_FAILURES.find((known) => known === code) ?? "model"),
     errorMessage,
     actions: actionsFrom(fields, root.stateSchema),
   });
+}
+
+function sourcesFrom(event: Fields): WebSource[] | undefined {
+  const sources = (event.object("groundingMetadata")?.objects("groundingChunks") ?? []).flatMap((chunk) => {
+    const web = chunk.object("web");
+    const url = web?.string("uri");
+    return url ? [compact<WebSource>({ url, title: web?.string("title") })] : [];
+  });
+  return sources.length > 0 ? sources : undefined;
 }
 
 function contentFrom(event: Fields, role: Content["role"]): Content | undefined {

@@ -1,5 +1,6 @@
 import type { Part } from "../../core/content.js";
 import type { Event, PendingCall } from "../../core/event.js";
+import type { Usage } from "../../core/llm.js";
 import type { Failure } from "../failure.js";
 
 // Every field is named here, so that one which the runtime gains stays off the wire. JSON drops the undefined ones.
@@ -34,7 +35,10 @@ export function wireEvent(event: Event): object {
     longRunningToolIds:
       pending.length > 0 ? pending.map(({ id }) => CONFIRMATION_PREFIX + id) : event.longRunningToolIds,
     finishReason: event.finishReason,
-    usageMetadata: event.usageMetadata,
+    usageMetadata: event.usageMetadata && wireUsage(event.usageMetadata),
+    groundingMetadata: event.sources && {
+      groundingChunks: event.sources.map(({ url, title }) => ({ web: { uri: url, title } })),
+    },
     modelVersion: event.modelVersion,
     interrupted: event.interrupted,
     errorCode: event.errorCode,
@@ -57,14 +61,20 @@ export function wireFailure({ message }: Failure): object {
   return { detail: message, error: message };
 }
 
+function wireUsage({ cost: _cost, modelCalls: _calls, ...counts }: Usage): Usage {
+  return counts;
+}
+
 /** ADK's `actions` and parts refuse unknown fields, and its own `compaction` has another meaning. */
-function customMetadataOf({ actions, content }: Event): object | undefined {
+function customMetadataOf({ actions, content, usageMetadata }: Event): object | undefined {
   const { stateConflicts, failedCalls, compaction, innerCalls } = actions;
+  const { cost, modelCalls } = usageMetadata ?? {};
   let fileNotes: Record<string, string> | undefined;
   for (const { fileData } of content?.parts ?? [])
     if (fileData?.note !== undefined) fileNotes = { ...fileNotes, [fileData.fileUri]: fileData.note };
-  const metadata = { stateConflicts, failedCalls, compaction, innerCalls, fileNotes };
-  return (stateConflicts ?? failedCalls ?? compaction ?? innerCalls ?? fileNotes) && metadata;
+  const metadata = { stateConflicts, failedCalls, compaction, innerCalls, fileNotes, cost, modelCalls };
+  const any = stateConflicts ?? failedCalls ?? compaction ?? innerCalls ?? fileNotes ?? cost ?? modelCalls;
+  return any === undefined ? undefined : metadata;
 }
 
 function contentOf({ content, actions }: Event, pending: readonly PendingCall[]): object | undefined {

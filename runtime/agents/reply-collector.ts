@@ -1,0 +1,161 @@
+import type { Part } from "../core/content.js";
+import { AdkError, asAdkError } from "../core/error.js";
+import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
+import { type CallRecord, costOf } from "../core/usage.js";
+import type { AgentRun } from "../turn/agent-run.js";
+import { isEmpty, isRejection } from "./model-reply.js";
+import { checkTokenLimits, spendTokens } from "./token-limit.js";
+
+const STOPPED = { finishReason: "STOP" } as const;
+
+export interface ReadOptions {
+  /** Whether streamed text is handed to the caller as it comes. */
+  readonly publish: boolean;
+  /** Awaited at the first sign that the provider has taken the request, before anything is published. */
+  readonly onAccepted?: (() => Promise<void>) | undefined;
+}
+
+/** Reads one reply of a model, and keeps what has come so far, for when the rest does not. */
+export class ReplyCollector {
+  /** Whether the model has begun to answer. */
+  accepted = false;
+  /** The model that was asked last, which may be a fallback. */
+  model: Llm;
+  usage: Usage | undefined;
+  readonly #run: AgentRun;
+  readonly #options: ReadOptions;
+  #version: string | undefined;
+  #text = "";
+  #thought = "";
+  #wasShown = false;
+
+  constructor(model: Llm, run: AgentRun, options: ReadOptions) {
+    this.model = model;
+    this.#run = run;
+    this.#options = options;
+  }
+
+  /** Fails as soon as the run is cancelled, whether or not the model heeds its signal. */
+  read(request: LlmRequest): Promise<LlmResponse> {
+    checkTokenLimits(this.#run);
+    return this.model.fallback?.length ? this.#askWithFallbacks(request) : this.#ask(this.model, request, false);
+  }
+
+  /** What the reply's event keeps of the call. */
+  get record(): CallRecord {
+    const { usage, model } = this;
+    const modelVersion = this.#version || model.name;
+    if (!usage) return { modelVersion };
+    return { modelVersion, usageMetadata: model.price ? { ...usage, cost: costOf(usage, model.price) } : usage };
+  }
+
+  /** The text that was streamed. */
+  get pieces(): Part[] {
+    const thought = this.#thought === "" ? [] : [{ text: this.#thought, thought: true }];
+    return this.#text === "" ? thought : [...thought, { text: this.#text }];
+  }
+
+  async #askWithFallbacks(request: LlmRequest): Promise<LlmResponse> {
+    const { askWithFallbacks } = await import("./model-fallback.js");
+    const { cancellation } = this.#run.surroundings;
+    cancellation.throwIfCancelled();
+    return askWithFallbacks(this.model, request, {
+      ask: (model, sent, hasFallback) => this.#ask(model, sent, hasFallback),
+      isTooLate: () => this.#wasShown || cancellation.cancelled,
+      discard: () => {
+        [this.accepted, this.#text, this.#thought] = [false, "", ""];
+        return this.#recordDiscarded();
+      },
+    });
+  }
+
+  #ask(model: Llm, request: LlmRequest, hasFallback: boolean): Promise<LlmResponse> {
+    const { spans, surroundings, invocation, context } = this.#run;
+    this.model = model;
+    const read = (): Promise<LlmResponse> =>
+      surroundings.cancellation.race(
+        invocation.log.hasLinks ? this.#readLinked(request, hasFallback) : this.#read(request, hasFallback),
+      );
+    return spans ? spans.model(model, request, invocation.stream, context, read) : read();
+  }
+
+  /** An attempt that was given up was still paid for. */
+  async #recordDiscarded(): Promise<void> {
+    const { record, usage } = this;
+    this.usage = undefined;
+    if (usage) await this.#run.emit(record);
+  }
+
+  async #readLinked(request: LlmRequest, hasFallback: boolean): Promise<LlmResponse> {
+    const { askWithFiles } = await import("./linked-files.js");
+    return askWithFiles(request.contents, {
+      model: this.model,
+      artifacts: this.#run.context.artifacts,
+      ask: (contents) => this.#read({ ...request, contents }, hasFallback),
+      isRefusal: (error) => !this.accepted && isRejection(error),
+    });
+  }
+
+  /** Calls are taken from complete responses only. */
+  async #read(request: LlmRequest, hasFallback: boolean): Promise<LlmResponse> {
+    const [model, run, options] = [this.model, this.#run, this.#options];
+    const { context, surroundings, invocation } = run;
+    const publishes = options.publish && invocation.stream;
+    let whole: LlmResponse | undefined;
+    try {
+      const responses = model.generateContent(request, {
+        stream: invocation.stream,
+        signal: context.signal,
+        hasFallback,
+        caller: context,
+      });
+      for await (const response of responses) {
+        const isFirst = !this.accepted && showsAcceptance(response);
+        this.accepted ||= isFirst;
+        this.usage = response.usage ?? this.usage;
+        const pieces = response.partial ? this.#takePieces(response) : [];
+        if (isFirst && options.onAccepted && !surroundings.cancellation.cancelled) await options.onAccepted();
+        surroundings.cancellation.throwIfCancelled();
+        if (!response.partial) whole = whole ? joined(whole, response) : response;
+        else if (response.discarded) {
+          spendTokens(run, response.usage ?? {});
+          await this.#recordDiscarded();
+        } else if (publishes && pieces.length > 0) {
+          this.#wasShown = true;
+          await run.emit({ content: { role: "model", parts: pieces }, partial: true });
+        }
+      }
+    } catch (error) {
+      throw asAdkError("model", `the model ${model.name} failed`, error);
+    } finally {
+      if (this.usage) spendTokens(run, this.usage);
+    }
+    if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
+    this.#version = whole.modelVersion;
+    if (whole.finishReason === undefined) whole = Object.assign({}, whole, STOPPED);
+    if (whole.content || this.#text === "") return whole;
+    return { ...whole, content: { role: "model", parts: [{ text: this.#text }] } };
+  }
+
+  #takePieces({ content }: LlmResponse): Part[] {
+    const pieces: Part[] = [];
+    for (const { text, thought } of content?.parts ?? []) {
+      if (!text) continue;
+      pieces.push(thought ? { text, thought } : { text });
+      if (thought) this.#thought += text;
+      else this.#text += text;
+    }
+    return pieces;
+  }
+}
+
+/** A filter may answer a request with an empty reply in place of an error. */
+function showsAcceptance(response: LlmResponse): boolean {
+  if (response.partial) return response.content !== undefined;
+  return response.finishReason !== "SAFETY" || !isEmpty(response);
+}
+
+function joined(first: LlmResponse, second: LlmResponse): LlmResponse {
+  if (!first.content || !second.content) return { ...first, ...second };
+  return { ...first, ...second, content: { role: "model", parts: [...first.content.parts, ...second.content.parts] } };
+}
