@@ -6,7 +6,7 @@ export type ErrorCode =
   | "context_overflow"
   /** The provider refused the request for what may be its content. The model is asked again on a plainer history. */
   | "request_refused"
-  /** The model cannot be reached, or its retries or its quota are spent. Its fallbacks are asked. */
+  /** A model with fallbacks cannot be reached, or its retries or its quota are spent. The next one is asked. */
   | "model_unavailable"
   /** An agent has used up its `limits.tokens`. */
   | "token_limit"

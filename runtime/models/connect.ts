@@ -20,11 +20,7 @@ import { withWrittenCalls } from "./written-calls.js";
 const SILENCE_MS = 300_000;
 const RETRIES = 3;
 const SHOWN_CHARACTERS = 2000;
-const CODES: Partial<Record<FailureKind, ErrorCode>> = {
-  transient: "model_unavailable",
-  overflow: "context_overflow",
-  refused: "request_refused",
-};
+const CODES: Partial<Record<FailureKind, ErrorCode>> = { overflow: "context_overflow", refused: "request_refused" };
 
 export const ADAPTERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ createAdapter: CreateAdapter }>>> = {
   responses: () => import("./openai/responses-adapter.js"),
@@ -93,8 +89,7 @@ export async function connect(
       } catch (error) {
         const code = error instanceof RequestFailure ? codeOf(error.failure, hasFallback) : undefined;
         // Text that is handed over counts as streamed, and no other model could then be asked.
-        const fallsBack = hasFallback && code === "model_unavailable";
-        yield* fallsBack ? withheld.filter(({ content }) => !content) : withheld;
+        yield* code === "model_unavailable" ? withheld.filter(({ content }) => !content) : withheld;
         if (wasted) yield { partial: true, usage: wasted, discarded: true };
         if (!(error instanceof RequestFailure)) throw error;
         const failure = { ...error.failure, message: shown(error.failure.message) };
@@ -140,10 +135,10 @@ function readKey(
   return key;
 }
 
-/** A server's error that may be about the content is taken for an outage only where another model can be asked. */
+/** Where another model can be asked, a server's error that may be about the content is taken for an outage too. */
 function codeOf({ kind, isOutage, mayBeRefusal }: ApiFailure, hasFallback: boolean): ErrorCode | undefined {
-  const isUnavailable = isOutage || (kind === "refused" && mayBeRefusal && hasFallback);
-  return isUnavailable ? "model_unavailable" : CODES[kind];
+  const isUnavailable = kind === "transient" || isOutage || (kind === "refused" && mayBeRefusal);
+  return hasFallback && isUnavailable ? "model_unavailable" : CODES[kind];
 }
 
 /** The SDK's own error is not the cause, since it can hold the key. */

@@ -54,7 +54,13 @@ export async function strictProvider(name: Api, { contextTokens = Infinity, repl
       return json(api.error(answer.status, words), answer.status, { "retry-after-ms": "0" })(response, request);
     }
     const made = (answer.calls ?? []).map(({ name, args = {} }) => ({ name, args, id: `c${1e7 + calls++}` }));
-    const { body, end } = api.stream({ text: answer.text ?? "", calls: made, isCapped: !!answer.finish, tokens });
+    const { body, end } = api.stream({
+      text: answer.text ?? "",
+      searches: answer.searches,
+      calls: made,
+      isCapped: !!answer.finish,
+      tokens,
+    });
     events(answer.ending ? body : [...body, ...end], answer.ending === "stall" ? "stalls" : "ends")(response, request);
   });
   const env = { [api.variables.url]: url, [api.variables.key]: "strict-key-0123456789" };

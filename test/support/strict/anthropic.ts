@@ -1,5 +1,5 @@
 import { json } from "../loopback.js";
-import { isOfType, OUTPUT_TOKENS, type StrictApi, TOOL_NAME, WEB_IMAGES } from "./rules.js";
+import { isOfType, OUTPUT_TOKENS, PAGE, type StrictApi, TOOL_NAME, WEB_IMAGES } from "./rules.js";
 
 const MAX_IMAGE_CHARACTERS = 10 * 2 ** 20;
 
@@ -23,6 +23,7 @@ export const anthropic: StrictApi = {
       if (schema?.anyOf || schema?.oneOf || schema?.allOf)
         yield "tools.0.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level";
     }
+    yield* searchProblems(messages);
     let open: string[] = [];
     const used = new Set<string>();
     for (const [index, { content }] of messages.entries()) {
@@ -49,12 +50,24 @@ export const anthropic: StrictApi = {
     afterResults: messages.at(-1).content.at(-1).type === "tool_result",
     hasTools: Boolean(tools),
   }),
-  stream({ text, calls, isCapped, tokens }) {
+  stream({ text, calls, isCapped, searches, tokens }) {
+    const id = `srvtoolu_${tokens}`;
+    const found = [{ type: "web_search_result", ...PAGE, encrypted_content: "pageForAnthropic" }];
+    const citation = { type: "web_search_result_location", ...PAGE, encrypted_index: "1", cited_text: "High water" };
+    const search = [
+      {
+        start: { type: "server_tool_use", id, name: "web_search", input: {} },
+        deltas: [{ type: "input_json_delta", partial_json: '{"query":"tides"}' }],
+      },
+      { start: { type: "web_search_tool_result", tool_use_id: id, content: found }, deltas: [] },
+    ];
+    const said = [...(searches ? [{ type: "citations_delta", citation }] : []), { type: "text_delta", text }];
     const blocks = [
-      ...(text ? [{ start: { type: "text", text: "" }, delta: { type: "text_delta", text } }] : []),
+      ...(searches ? search : []),
+      ...(text ? [{ start: { type: "text", text: "" }, deltas: said }] : []),
       ...calls.map(({ id, name, args }) => ({
         start: { type: "tool_use", id, name, input: {} },
-        delta: { type: "input_json_delta", partial_json: JSON.stringify(args) },
+        deltas: [{ type: "input_json_delta", partial_json: JSON.stringify(args) }],
       })),
     ];
     const usage = { input_tokens: tokens, output_tokens: 1 };
@@ -62,9 +75,9 @@ export const anthropic: StrictApi = {
     return {
       body: [
         { type: "message_start", message: { id: "msg_1", model: "strict-1", content: [], usage } },
-        ...blocks.flatMap(({ start, delta }, index) => [
+        ...blocks.flatMap(({ start, deltas }, index) => [
           { type: "content_block_start", index, content_block: start },
-          { type: "content_block_delta", index, delta },
+          ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
           { type: "content_block_stop", index },
         ]),
       ],
@@ -75,6 +88,24 @@ export const anthropic: StrictApi = {
     };
   },
 };
+
+function* searchProblems(messages) {
+  const open = new Map<string, number>();
+  const pages = new Set<string>();
+  for (const [index, { content }] of messages.entries()) {
+    for (const [at, block] of content.entries()) {
+      if (block.type === "server_tool_use") open.set(block.id, index);
+      if (block.citations?.some(({ url }) => !pages.has(url))) yield "Could not find search result for citation index.";
+      if (block.type !== "web_search_tool_result") continue;
+      if (!open.delete(block.tool_use_id)) yield "unexpected `tool_use_id` found in `web_search_tool_result` blocks";
+      if (content.slice(0, at).some(({ type }) => type === "tool_use"))
+        yield `messages.${index}: \`tool_use\` ids were found without \`tool_result\` blocks immediately after`;
+      for (const { url } of block.content) pages.add(url);
+    }
+  }
+  if ([...open.values()].some((index) => index < messages.length - 2))
+    yield "`web_search` tool use was found without a corresponding `web_search_tool_result` block";
+}
 
 function* blockProblems({ type, text, id, name, source }) {
   if (type === "text" && !text.trim()) yield "messages: text content blocks must contain non-whitespace text";

@@ -1,5 +1,5 @@
 import { events } from "../loopback.js";
-import { isOfType, OUTPUT_TOKENS, type StrictApi } from "./rules.js";
+import { isOfType, OUTPUT_TOKENS, PAGE, type StrictApi } from "./rules.js";
 
 const NAME = /^[a-zA-Z_][a-zA-Z0-9_.:-]{0,127}$/;
 const MEDIA = /^(image\/(png|jpeg|webp|heic|heif)|audio\/.+|video\/.+|text\/.+|application\/pdf)$/;
@@ -11,7 +11,13 @@ export const gemini: StrictApi = {
   filtered: events([{ promptFeedback: { blockReason: "PROHIBITED_CONTENT" }, usageMetadata: { promptTokenCount: 9 } }]),
   overflow: (sent, limit) => `The input token count (${sent}) exceeds the maximum number of tokens allowed (${limit}).`,
   error: (code, message) => ({ error: { code, message, status: code < 500 ? "INVALID_ARGUMENT" : "INTERNAL" } }),
-  *problems({ contents, tools = [] }) {
+  *problems({ contents, tools = [], toolConfig }) {
+    if (
+      tools.length > 1 &&
+      tools.some(({ googleSearch }) => googleSearch) &&
+      !toolConfig?.includeServerSideToolInvocations
+    )
+      yield "Please enable tool_config.include_server_side_tool_invocations to use Built-in tools with Function calling.";
     for (const { name } of tools.flatMap(({ functionDeclarations = [] }) => functionDeclarations))
       if (!NAME.test(name)) yield "Invalid function name. Must start with a letter or an underscore.";
     let before = { role: "model", calls: 0 };
@@ -40,7 +46,7 @@ export const gemini: StrictApi = {
     afterResults: Boolean(contents.at(-1).parts[0].functionResponse),
     hasTools: Boolean(tools),
   }),
-  stream({ text, calls, isCapped, tokens }) {
+  stream({ text, calls, isCapped, searches, tokens }) {
     const chunk = (parts: object[], more = {}) => ({
       candidates: [{ content: { role: "model", parts }, ...more }],
       usageMetadata: {
@@ -52,8 +58,16 @@ export const gemini: StrictApi = {
       modelVersion: "strict-1",
     });
     const made = calls.map(({ name, args }) => ({ functionCall: { name, args }, thoughtSignature: "c2ln" }));
+    const search = [
+      { toolCall: { id: "s1", toolType: "GOOGLE_SEARCH_WEB", args: { queries: ["tides"] } }, thoughtSignature: "c2ln" },
+      {
+        toolResponse: { id: "s1", toolType: "GOOGLE_SEARCH_WEB", response: { found: "pageForGemini" } },
+        thoughtSignature: "c2ln",
+      },
+    ];
+    const groundingMetadata = { groundingChunks: [{ web: { uri: PAGE.url, title: PAGE.title } }] };
     return {
-      body: [chunk([{ text }, ...made])],
+      body: [searches ? chunk([...search, { text }, ...made], { groundingMetadata }) : chunk([{ text }, ...made])],
       end: [chunk([{ text: "" }], { finishReason: isCapped ? "MAX_TOKENS" : "STOP" })],
     };
   },

@@ -1,7 +1,7 @@
 import { json } from "../loopback.js";
 import { message, response } from "../openai.js";
 import { chat } from "./chat.js";
-import { isUrlOf, OUTPUT_TOKENS, type StrictApi, TOOL_NAME, WEB_IMAGES } from "./rules.js";
+import { isUrlOf, OUTPUT_TOKENS, PAGE, type StrictApi, TOOL_NAME, WEB_IMAGES } from "./rules.js";
 
 export const responses: StrictApi = {
   declaration: { provider: "openai", name: "strict" },
@@ -25,6 +25,8 @@ export const responses: StrictApi = {
       if (type === "function" && !TOOL_NAME.test(name)) yield "Invalid 'tools[0].name': string does not match pattern.";
     const open = new Set<string>();
     for (const [index, { type, role, name, call_id: id, content }] of input.entries()) {
+      if (type === "reasoning" && !input[index + 1]?.id)
+        yield "Item of type 'reasoning' was provided without its required following item.";
       if (type === "function_call") {
         if (!TOOL_NAME.test(name)) yield `Invalid 'input[${index}].name': string does not match pattern.`;
         if (id.length > 64) yield `Invalid 'input[${index}].call_id': string too long.`;
@@ -49,9 +51,17 @@ export const responses: StrictApi = {
     afterResults: input.at(-1).type === "function_call_output",
     hasTools: Boolean(tools),
   }),
-  stream({ text, calls, isCapped, tokens }) {
+  stream({ text, calls, isCapped, searches, tokens }) {
+    const action = { type: "search", query: "tides", sources: [{ type: "url", url: PAGE.url }] };
+    const search = [
+      { type: "reasoning", id: `rs_${tokens}`, summary: [], encrypted_content: "pageForResponses" },
+      { type: "web_search_call", id: `ws_${tokens}`, status: "completed", action },
+    ];
+    const annotations = [{ type: "url_citation", ...PAGE, start_index: 0, end_index: text.length }];
+    const cited = { ...message(text), content: [{ type: "output_text", text, annotations }] };
     const output = [
-      ...(text ? [message(text)] : []),
+      ...(searches ? search : []),
+      ...(text ? [searches ? cited : message(text)] : []),
       ...calls.map(({ id, name, args }) => ({
         type: "function_call",
         id: `fc_${id}`,

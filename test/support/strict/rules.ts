@@ -12,6 +12,8 @@ export interface Asked {
 export interface Answer {
   readonly text?: string;
   readonly calls?: readonly { readonly name: string; readonly args?: JsonObject }[];
+  /** The provider's own search finds `PAGE`, and the text cites it. */
+  readonly searches?: boolean;
   readonly finish?: "length";
   /** The stream closes, or falls silent, before its end marker. */
   readonly ending?: "cut" | "stall";
@@ -22,6 +24,7 @@ export interface Streamed {
   readonly text: string;
   readonly calls: readonly { readonly id: string; readonly name: string; readonly args: JsonObject }[];
   readonly isCapped: boolean;
+  readonly searches?: boolean;
   /** The size of the prompt. */
   readonly tokens: number;
 }
@@ -41,6 +44,7 @@ export interface StrictApi {
 }
 
 export const OUTPUT_TOKENS = 5;
+export const PAGE = { url: "https://example.com/tides", title: "Tide tables" };
 export const TOOL_NAME = /^[a-zA-Z0-9_-]{1,64}$/;
 export const WEB_IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
