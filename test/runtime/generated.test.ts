@@ -107,7 +107,8 @@ test("every agent key and hook of a spec takes effect through its generated modu
   expect(steps.join(", ")).toBe(
     "enter, reply, check look, check fail, check expert, reply, check transfer_to_agent, paused, paid, total 7",
   );
-  expect(done).toEqual({ status: "done", text: "Bye.", output: { total: 7 }, pending: [] });
+  const usage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, modelCalls: 5 };
+  expect(done).toEqual({ status: "done", text: "Bye.", output: { total: 7 }, pending: [], usage });
   expect(state).toEqual({ customer: "c1", first: "L", second: "R", result: { total: 7 } });
   expect(capped).toContain('"desk" reached its cap of 2 turns');
 
