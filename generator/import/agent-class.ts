@@ -1,7 +1,9 @@
 import { quote, suggestion } from "../diagnostics/suggest.js";
 import type { ConfigField } from "./config-field.js";
 import { lastPart } from "./draft.js";
-import { AGENT_HOOKS, MODEL_HOOKS } from "./placeholders.js";
+
+export const AGENT_HOOKS = ["before_agent", "after_agent"] as const;
+export const MODEL_HOOKS = ["before_model", "after_model", "before_tool", "after_tool"] as const;
 
 export const COMMON_KEYS = [
   "agent_class",
@@ -10,6 +12,10 @@ export const COMMON_KEYS = [
   "sub_agents",
   ...AGENT_HOOKS.map((hook) => `${hook}_callbacks`),
 ];
+
+/** What a model agent may say about how it runs as a node of a `Workflow`, which a spec cannot. */
+export const NODE_KEYS = ["mode", "timeout", "retry_config", "rerun_on_resume", "wait_for_output", "state_schema"];
+export const WORKER_KEYS = ["parallel_worker", "max_parallel_workers"];
 
 const OWN_KEYS = {
   LlmAgent: [
@@ -36,6 +42,17 @@ const OWN_KEYS = {
 
 export type AgentClass = keyof typeof OWN_KEYS | "Workflow" | "custom";
 
+export function isModelAgentKey(key: string): boolean {
+  return [COMMON_KEYS, OWN_KEYS.LlmAgent, NODE_KEYS, WORKER_KEYS].some((keys) => keys.includes(key));
+}
+
+/** One of ADK's classes without its module, or else the class as it is written. */
+export function shortClassName(config: ConfigField): string {
+  const written = config.get("agent_class").optionalText() ?? "LlmAgent";
+  const isAdks = !written.includes(".") || written.startsWith("google.adk.");
+  return isAdks ? lastPart(written).replace(/^Agent$/, "LlmAgent") : written;
+}
+
 /**
  * Returns a config's class, having checked the agent's name and, for a built-in class, its keys. Other classes take any
  * keys.
@@ -43,11 +60,14 @@ export type AgentClass = keyof typeof OWN_KEYS | "Workflow" | "custom";
 export function agentClassOf(config: ConfigField): AgentClass {
   const field = config.get("agent_class");
   const written = field.optionalText() ?? "LlmAgent";
-  const isAdks = !written.includes(".") || written.startsWith("google.adk.");
-  const short = isAdks ? lastPart(written).replace(/^Agent$/, "LlmAgent") : written;
+  const short = shortClassName(config);
   const builtIn = Object.hasOwn(OWN_KEYS, short) ? (short as keyof typeof OWN_KEYS) : undefined;
-  if (builtIn) config.allowOnly([...COMMON_KEYS, ...OWN_KEYS[builtIn]], builtIn);
-  else if (!written.includes(".") && written !== "Workflow" && written !== "BaseAgent") {
+  // These are allowed, but are too rare to suggest for a misspelt key.
+  const rare = [...NODE_KEYS, ...WORKER_KEYS].filter(
+    (key) => builtIn === "LlmAgent" && config.get(key).value !== undefined,
+  );
+  if (builtIn) config.allowOnly([...COMMON_KEYS, ...OWN_KEYS[builtIn], ...rare], builtIn);
+  else if (!written.includes(".") && !["Workflow", "BaseAgent", "FunctionNode", "JoinNode"].includes(written)) {
     const hint = suggestion(written, Object.keys(OWN_KEYS), "name a class of your own by its dotted path");
     throw field.refusal(`ADK has no agent class ${quote(written)}${hint}`);
   }

@@ -4,24 +4,26 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
 import type { ReadFile } from "../source/text-file.js";
-import { type AgentClass, agentClassOf, COMMON_KEYS } from "./agent-class.js";
+import { type AgentClass, agentClassOf, COMMON_KEYS, NODE_KEYS, WORKER_KEYS } from "./agent-class.js";
 import { type ConfigField, openConfig, Refusal } from "./config-field.js";
-import { type AddNote, asToolName, type Draft, lastPart } from "./draft.js";
+import { type AddNote, asToolName, DEFAULT_ROUNDS, type Draft } from "./draft.js";
+import { readGraph } from "./graph.js";
+import { NoPlan } from "./graph-plan.js";
 import { importInstruction } from "./instruction.js";
 import { importModel, importSettings } from "./model.js";
-import { hookStubs, typeStub } from "./placeholders.js";
+import { customStub, hookStubs, typeStub } from "./placeholders.js";
 import { importOutputKey, savingAgents, separateBranches } from "./saved-keys.js";
 import { textWithoutTokens } from "./secrets.js";
 import { importTool } from "./tools.js";
+import { importWorkflow } from "./workflow.js";
 
 const MAX_AGENTS = 1000;
 const MAX_NESTING = 64;
 const MAX_CHARACTERS = 8 * 2 ** 20;
-const DEFAULT_ROUNDS = 10;
 
 /** How an agent is reached from the root. ADK builds a new agent for each reference, so one file can give several. */
 interface Placement {
-  readonly role: "step" | "tool" | "transfer";
+  readonly role: "step" | "node" | "tool" | "transfer";
   /** The files that refer to one another from the root down to this agent. */
   readonly chain: readonly string[];
   readonly model?: string | undefined;
@@ -52,10 +54,12 @@ export class AgentImport {
       );
     if (chain.length > MAX_NESTING) throw new Refusal(reference, `agents nest past the limit of ${MAX_NESTING} levels`);
 
-    // A copy is needed only where it would differ: in its model, its transfers or the keys that a branch saves.
+    // A copy is needed only where it would differ: in its model, its transfers, its input or the keys that a branch saves.
     const identity = JSON.stringify([path, placement.role, placement.model, placement.inLoop]);
     const canShare = (name: string): boolean =>
-      placement.role !== "transfer" && !(placement.inParallel && savingAgents(draft, name).length > 0);
+      placement.role !== "transfer" &&
+      placement.role !== "node" &&
+      !(placement.inParallel && savingAgents(draft, name).length > 0);
     const earlier = this.#reusable.get(identity);
     if (earlier !== undefined && !siblings.includes(earlier) && canShare(earlier)) return earlier;
 
@@ -65,21 +69,30 @@ export class AgentImport {
     this.#characters += config.source.file.text.length;
     if (this.#characters > MAX_CHARACTERS)
       throw new Refusal(reference, "the agents' configs are past the limit of 8 MiB in all");
+    const name = this.#agent(config, { ...placement, chain });
+    for (const place of repeatedKeys)
+      draft.notesOn("agents", name)({ place }, "this key is repeated; as in ADK, only its last value counts");
+    if (canShare(name)) this.#reusable.set(identity, name);
+    return name;
+  }
+
+  #agent(config: ConfigField, placement: Placement): string {
+    const { draft } = this;
     const agentClass = agentClassOf(config);
     const name = this.#claim(config.get("name").text(), config.get("name"), placement);
     const addNote = draft.notesOn("agents", name);
-    for (const place of repeatedKeys) addNote({ place }, "this key is repeated; as in ADK, only its last value counts");
     this.#configs.set(name, config);
+    const unused = agentClass === "LlmAgent" ? [...NODE_KEYS, ...(placement.role === "node" ? [] : WORKER_KEYS)] : [];
+    for (const field of config.fields()) if (unused.includes(field.key)) addNote(field, `${field.key} is left out`);
     const description = config.get("description");
     draft.agents.set(
       name,
       compact<Written.Agent>({
         description: description.optionalText() && textWithoutTokens(description, addNote).trim(),
-        ...this.#body(agentClass, config, name, { ...placement, chain, role: "step" }),
+        ...this.#body(agentClass, config, name, { ...placement, role: "step" }),
         hooks: hookStubs(draft, config, name, agentClass === "LlmAgent"),
       }),
     );
-    if (canShare(name)) this.#reusable.set(identity, name);
     return name;
   }
 
@@ -124,8 +137,11 @@ export class AgentImport {
   #body(agentClass: AgentClass, config: ConfigField, name: string, placement: Placement): Written.Agent {
     const addNote = this.draft.notesOn("agents", name);
     if (agentClass === "LlmAgent") return this.#modelAgent(config, name, placement, addNote);
-    if (agentClass === "custom" || agentClass === "Workflow")
-      return this.#customAgent(config, name, placement, addNote);
+    if (agentClass === "Workflow") return this.#workflow(config, name, placement, addNote);
+    if (agentClass === "custom") {
+      const why = `its class ${config.get("agent_class").text()} is code`;
+      return customStub(config, name, why, this.#subAgents(config, placement, addNote), addNote);
+    }
     const inner = {
       ...placement,
       inLoop: placement.inLoop || agentClass === "LoopAgent",
@@ -155,23 +171,27 @@ export class AgentImport {
     return { loop: { agents, max_rounds: DEFAULT_ROUNDS } };
   }
 
-  #customAgent(config: ConfigField, name: string, placement: Placement, addNote: AddNote): Written.Agent {
-    const agents = new Set(this.#subAgents(config, placement, addNote));
-    const visit = (node: ConfigField): void => {
-      if (node.isMap || Array.isArray(node.value)) (node.isMap ? node.fields() : node.items()).forEach(visit);
-      else if (/^\S+\.ya?ml$/.test(String(node.value))) agents.add(this.#path(node, placement, addNote));
-      else if (/^[\w.]*\.\w+$/.test(String(node.value)))
-        addNote(node, `the node ${node.value} is code, and is left out`);
-    };
-    const agentClass = config.get("agent_class");
-    const isGraph = lastPart(agentClass.text()) === "Workflow";
-    if (isGraph) visit(config.get("edges"));
-    const why = isGraph ? "a spec has no graphs like a Workflow's" : `its class ${agentClass.text()} is code`;
-    const runs = agents.size > 0 ? `, which runs ${[...agents].join(", ")} with ctx.runAgent` : "";
-    addNote(agentClass, `TODO: ${name} is a stub, since ${why}; write its handler${runs}`);
-    for (const field of config.fields(COMMON_KEYS))
-      addNote(field, `${field.key} is left out; move it into the handler`);
-    return { custom: true };
+  #workflow(config: ConfigField, name: string, placement: Placement, addNote: AddNote): Written.Agent {
+    // Which nodes run side by side is known only once all are read.
+    const asNode: Placement = { ...placement, role: "node", inParallel: true };
+    const graph = readGraph(config.get("edges"), (written) => {
+      let agent: string;
+      if (!written.isMap) agent = this.#path(written, asNode, addNote);
+      else agent = written.get("name").isSet ? this.#agent(written, asNode) : this.#reference(written, asNode, addNote);
+      return { name: agent, config: this.#configs.get(agent) };
+    });
+    try {
+      const agent = importWorkflow(this.draft, graph, name, this.#configs);
+      const others = config.fields([...COMMON_KEYS.filter((key) => key !== "sub_agents"), "edges"]);
+      for (const field of others) addNote(field, `${field.key} is left out`);
+      return agent;
+    } catch (error) {
+      if (!(error instanceof NoPlan)) throw error;
+      for (const node of graph.nodes)
+        if (node.kind === "code") addNote(node.at, `the node ${node.name} is code, and is left out`);
+      const agents = graph.nodes.flatMap((node) => (node.kind === "agent" ? [node.name] : []));
+      return customStub(config, name, error.message, agents, addNote);
+    }
   }
 
   #modelAgent(config: ConfigField, name: string, placement: Placement, addNote: AddNote): Written.Agent {

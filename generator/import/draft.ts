@@ -6,6 +6,9 @@ import { argsTypeName, moduleNames, typeName } from "../names.js";
 import type * as Written from "../source/spec-types.js";
 import type { ConfigField } from "./config-field.js";
 
+/** The cap of a loop that had none. */
+export const DEFAULT_ROUNDS = 10;
+
 export type DraftSection = "types" | "state" | "functions" | "mcp" | "agents";
 
 /** Something that the spec lacks, or does in another way than the config. */
@@ -57,12 +60,14 @@ export function lastPart(dotted: string): string {
 export class Draft {
   readonly types = new Map<string, Written.Type>();
   readonly state = new Map<string, Written.Type>();
-  readonly functions = new Map<string, { description: string; long_running?: boolean }>();
+  readonly functions = new Map<string, Written.FunctionSpec>();
   readonly mcp = new Map<string, Written.McpServer>();
   readonly agents = new Map<string, Written.Agent>();
   readonly notes: Note[] = [];
   /** Where each state key is first read. */
   readonly reads = new Map<string, Place>();
+  /** The state keys that the import made up. */
+  readonly keys = new Names();
   readonly variables = new Names(["PATH", "HOME"]);
   readonly #names: Names;
   readonly #declared = new Map<string, string>();
@@ -93,7 +98,8 @@ export class Draft {
     return name;
   }
 
-  claimServer(wanted: string): string {
+  /** Claims a name that no config wrote, so that a change to it needs no note. */
+  claimFree(wanted: string): string {
     return this.#names.claim(wanted);
   }
 

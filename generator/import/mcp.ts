@@ -37,7 +37,7 @@ export function importMcpServer(draft: Draft, args: ConfigField, agent: string):
   if (!connection || second)
     throw (second ?? args).refusal(`McpToolset needs exactly one of ${listed(CONNECTIONS, "and")}`);
   return draft.once(["mcp", args.value], () => {
-    const name = draft.claimServer(asToolName(`${agent}_mcp`));
+    const name = draft.claimFree(asToolName(`${agent}_mcp`));
     const server = new ServerImport(draft, name);
     const address = connection.key.startsWith("stdio") ? server.program(connection) : server.address(connection);
     const tools = new Set(

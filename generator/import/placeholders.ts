@@ -1,12 +1,10 @@
 import { unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";
+import { AGENT_HOOKS, COMMON_KEYS, MODEL_HOOKS } from "./agent-class.js";
 import type { ConfigField } from "./config-field.js";
 import { type AddNote, asToolName, type Draft, lastPart } from "./draft.js";
 
 // A config names its functions, schemas and callbacks, and says nothing else about them.
-
-export const AGENT_HOOKS = ["before_agent", "after_agent"] as const;
-export const MODEL_HOOKS = ["before_model", "after_model", "before_tool", "after_tool"] as const;
 
 export function functionStub(draft: Draft, reference: ConfigField, longRunning: boolean): string {
   const dotted = reference.dottedName();
@@ -19,6 +17,20 @@ export function functionStub(draft: Draft, reference: ConfigField, longRunning: 
     );
     return name;
   });
+}
+
+/** `agents` are those beneath it, which were imported. */
+export function customStub(
+  config: ConfigField,
+  name: string,
+  why: string,
+  agents: readonly string[],
+  addNote: AddNote,
+): Written.Agent {
+  const runs = agents.length > 0 ? `, which runs ${[...new Set(agents)].join(", ")} with ctx.runAgent` : "";
+  addNote(config.get("agent_class"), `TODO: ${name} is a stub, since ${why}; write its handler${runs}`);
+  for (const field of config.fields(COMMON_KEYS)) addNote(field, `${field.key} is left out; move it into the handler`);
+  return { custom: true };
 }
 
 export function typeStub(draft: Draft, reference: ConfigField, addNote: AddNote): string {

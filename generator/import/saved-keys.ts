@@ -16,8 +16,9 @@ export function importOutputKey(field: ConfigField, addNote: AddNote): string | 
 export function savingAgents(draft: Draft, start: string): string[] {
   const reached = new Set([start]);
   for (const name of reached) {
-    const agent = draft.agents.get(name);
-    for (const list of [agent?.tools, agent?.transfer, agent?.sequence, agent?.parallel, agent?.loop?.agents])
+    const { tools, transfer, sequence, parallel, loop, switch: choice } = draft.agents.get(name) ?? {};
+    const cases = [...Object.values(choice?.cases ?? {}), ...(choice?.default ? [choice.default] : [])];
+    for (const list of [tools, transfer, sequence, parallel, loop?.agents, cases])
       for (const next of list ?? []) reached.add(next);
   }
   return [...reached].filter((name) => draft.agents.get(name)?.save_as !== undefined);
@@ -25,6 +26,14 @@ export function savingAgents(draft: Draft, start: string): string[] {
 
 function savedKeys(draft: Draft): string[] {
   return [...draft.agents.values()].flatMap((agent) => agent.save_as ?? []);
+}
+
+/** A state key that nothing imported so far saves or reads. */
+export function claimKey(draft: Draft, wanted: string): string {
+  const used = new Set([...savedKeys(draft), ...draft.reads.keys()]);
+  let key = draft.keys.claim(wanted.replaceAll("-", "_"));
+  while (used.has(key)) key = draft.keys.claim(key);
+  return key;
 }
 
 /** In ADK, the branch that ends last overwrites the others' answer. A spec forbids that, so later branches get new keys. */

@@ -6,6 +6,7 @@ import { functionStub } from "./placeholders.js";
 
 const BUILT_IN = new Map([
   ["exit_loop", "exit_loop"],
+  ["google_search", "web_search"],
   ["load_artifacts", "load_artifacts"],
   ["load_memory", "search_memory"],
   ["preload_memory", "search_memory"],
@@ -17,9 +18,7 @@ const NO_MATCH = "there is no tool like it here; declare a function in its place
 
 /** ADK's other tools, and why each is left out. */
 const LEFT_OUT = new Map([
-  ...["google_search", "google_maps_grounding", "url_context", "enterprise_web_search"].map(
-    (name) => [name, HOSTED] as const,
-  ),
+  ...["google_maps_grounding", "url_context", "enterprise_web_search"].map((name) => [name, HOSTED] as const),
   ...["VertexAiSearchTool", "DiscoveryEngineSearchTool", "VertexAiLoadProfilesTool"].map(
     (name) => [name, HOSTED] as const,
   ),

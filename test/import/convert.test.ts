@@ -1,18 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { parse, stringify } from "yaml";
-import { importProject } from "../../generator/import/import-project.js";
 import { parseInstruction } from "../../runtime/agents/instruction.js";
-
-function convert(files) {
-  const read = (path) =>
-    path in files
-      ? Buffer.from(typeof files[path] === "string" ? files[path] : stringify(files[path]))
-      : "there is no such file";
-  const project = { dir: "/project", folders: { spec: "spec", generated: "generated" }, read };
-  const { spec, notes } = importProject("root.yaml", read, "spec/app.agent.yaml", project);
-  const listed = notes.map(({ place, message }) => `${place.file}:${place.line} ${message}`).join("\n");
-  return { ...parse(spec), text: spec, notes: listed };
-}
+import { convert } from "../support/import.js";
 
 const llm = (name, more = {}) => ({ name, instruction: "Help.", ...more });
 const subs = (...paths) => ({ sub_agents: paths.map((path) => ({ config_path: `${path}.yaml` })) });
@@ -65,15 +53,20 @@ describe("agents", () => {
     expect(notes).toMatch(/a.yaml:3 a parallel branch.*root.yaml:1 a loop needs a cap/s);
   });
 
-  it("become stubs when they are code, graphs or empty", () => {
+  it("become stubs when they are code or empty", () => {
     const { agents, notes } = convert({
       "root.yaml": { agent_class: "Workflow", name: "root", edges: [["START", ".code.step", "own.yaml", "idle.yaml"]] },
       "own.yaml": { agent_class: "app.Own", name: "own", api_key: "hunter2", sub_agents: [{ code: "app.life.agent" }] },
       "idle.yaml": flow("Sequential", "idle"),
     });
     const stub = { custom: true };
-    expect(agents).toEqual({ root: stub, own: stub, life: stub, idle: stub });
-    expect(notes).toMatch(/own.yaml:3 api_key is left out.*root.yaml:5 the node .code.step/s);
+    expect(agents).toMatchObject({
+      root: { sequence: ["step_step", "own", "idle"] },
+      own: stub,
+      life: stub,
+      idle: stub,
+    });
+    expect(notes).toMatch(/own.yaml:3 api_key is left out.*root.yaml:5 TODO: step is a stub/s);
     expect(notes).not.toContain("hunter2");
   });
 
@@ -108,10 +101,16 @@ it("renames what collides or what a provider would refuse", () => {
 
 it.each([
   ["{{a}} { b? } {{{user:c}}} {artifact.d.txt}", "<a> <b> <user:c> <d.txt>"],
-  // biome-ignore lint/suspicious/noTemplateCurlyInString: the braces are an instruction's.
-  ...['{"a": 1} {a.b} {{a b}}', "${a} ${{a}}", "\\{a} \\{{a}}", "  indented\n\n# text\n\n\n", "a\r\nb", ""].map(
-    (text) => [text, text],
-  ),
+  ...[
+    '{"a": 1} {a.b} {{a b}}',
+    "{a.b?} {{a.b}} {{{user:a.b-c}}} \\{a.b}",
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: the braces are an instruction's.
+    "${a} ${{a}}",
+    "\\{a} \\{{a}}",
+    "  indented\n\n# text\n\n\n",
+    "a\r\nb",
+    "",
+  ].map((text) => [text, text]),
 ])("reads the instruction %j as ADK does", (instruction, meaning) => {
   const pieces = parseInstruction(one({ instruction }).agents.root.instruction);
   expect(pieces.map((piece) => (typeof piece === "string" ? piece : `<${piece.name}>`)).join("")).toBe(meaning);
@@ -142,8 +141,8 @@ it("carries settings and built-in tools over, and lists the rest", () => {
     stop: ["END"],
     provider_options: { generationConfig: { topK: 3 } },
   });
-  expect(agents.root.tools).toEqual(["search_memory", "load_artifacts"]);
-  expect(notes).toMatch(/:9 top_p is left out.*:10 labels is left out.*:12 the tool google_search is left out/s);
+  expect(agents.root.tools).toEqual(["web_search", "search_memory", "load_artifacts"]);
+  expect(notes).toMatch(/:9 top_p is left out.*:10 labels is left out.*:12 google_search is now web_search/s);
 });
 
 it("copies no secret of an MCP server", () => {
