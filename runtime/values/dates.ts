@@ -1,11 +1,13 @@
-const DATE = /^\d{4}-\d{2}-\d{2}$/;
+const DATE = /^\d{4}-(0[1-9]|1[0-2])-(?!00)\d{2}$/;
 const TIME = /^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d)$/;
 const DURATION = /^P(?:\d+W|(?!$)(?:\d+Y)?(?:\d+M)?(?:\d+D)?(?:T(?!$)(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?)$/;
 
 /** An RFC 3339 day that the calendar has. */
 export function isDate(text: string): boolean {
-  // Date rolls 30 February over into March, so the day must also survive the round trip.
-  return DATE.test(text) && new Date(text).getUTCDate() === Number(text.slice(8));
+  if (!DATE.test(text)) return false;
+  const day = Number(text.slice(8));
+  // Date rolls 30 February over into March, so a late day must also survive the round trip.
+  return day <= 28 || new Date(text).getUTCDate() === day;
 }
 
 /** An RFC 3339 time of day, with its offset from UTC. A leap second is refused, since `Date` cannot read one. */

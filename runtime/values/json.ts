@@ -42,5 +42,6 @@ export function jsonEquals(left: unknown, right: unknown): boolean {
 
 /** A Map, a Date or a Promise would turn into something else as JSON, so none of them counts. */
 export function isPlain(value: unknown): value is Record<string, unknown> {
-  return isRecord(value) && Object.prototype.toString.call(value) === "[object Object]";
+  if (!isRecord(value)) return false;
+  return value.constructor === Object || Object.prototype.toString.call(value) === "[object Object]";
 }

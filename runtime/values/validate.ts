@@ -1,6 +1,7 @@
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
+import { fieldIndex, hasBranches, isSimple } from "./field-index.js";
 import { getOwn, isPlain, isRecord, setOwn } from "./json.js";
 import { checkCount, Mismatch, show, wrongKind } from "./mismatch.js";
 import { targetOf } from "./schema-refs.js";
@@ -58,9 +59,9 @@ function bare(walk: Walk): Walk {
 function check(schema: JsonSchema | boolean, value: unknown, walk: Walk, depth: number, hops = 0): Checked {
   if (depth > MAX_VALUE_DEPTH) return tooDeep();
   if (typeof schema === "boolean") return schema ? check(ANY, value, walk, depth) : new Mismatch("is not allowed");
-  const branches = schema.anyOf ?? schema.oneOf ?? schema.allOf ?? schema.not;
-  if (branches === undefined && schema.$ref === undefined) return checkOwn(schema, value, undefined, walk, depth);
-  const forks = typeof value === "object" && value !== null && (branches !== undefined || looksInside(schema));
+  if (schema === ANY && (typeof value === "string" || Number.isFinite(value))) return value as Json;
+  if (schema === ANY || isSimple(schema)) return checkOwn(schema, value, undefined, walk, depth);
+  const forks = typeof value === "object" && value !== null && (hasBranches(schema) || looksInside(schema));
   if (!forks && hops < CHEAP_HOPS) return checkCombined(schema, value, walk, depth, hops + 1);
 
   walk.seen ??= new Map();
@@ -165,8 +166,12 @@ function checkArray(schema: JsonSchema, value: unknown[], copy: Json | undefined
 
 function checkItems({ items = ANY }: JsonSchema, value: unknown[], walk: Walk, depth: number): Json[] | Mismatch {
   const copy: Json[] = [];
+  // What `check` would ask of the schema for each item is asked once.
+  const isDirect = depth < MAX_VALUE_DEPTH && items !== ANY && isSimple(items);
   for (let index = 0; index < value.length; index++) {
-    const item = check(items, value[index], walk, depth + 1);
+    const item = isDirect
+      ? checkOwn(items, value[index], undefined, walk, depth + 1)
+      : check(items, value[index], walk, depth + 1);
     if (item instanceof Mismatch) return item.under(index);
     copy.push(item);
   }
@@ -183,8 +188,9 @@ function checkObject(
   const fields = copy && !looksInside(schema) ? copy : checkFields(schema, value, walk, depth);
   if (fields instanceof Mismatch) return fields;
   const whole = (copy ? merged(fields, copy) : fields) as JsonObject;
-  const missing = schema.required?.find((key) => !Object.hasOwn(whole, key));
-  if (missing !== undefined) return new Mismatch(`missing ${JSON.stringify(missing)}`);
+  const { required } = schema;
+  if (required)
+    for (const key of required) if (!Object.hasOwn(whole, key)) return new Mismatch(`missing ${JSON.stringify(key)}`);
   if (schema.minProperties === undefined && schema.maxProperties === undefined) return whole;
   return checkCount(Object.keys(whole).length, schema.minProperties, schema.maxProperties, "key") ?? whole;
 }
@@ -195,23 +201,26 @@ function checkFields(
   walk: Walk,
   depth: number,
 ): JsonObject | Mismatch {
-  const { properties = {}, additionalProperties = true } = schema;
+  const { properties, additionalProperties = true } = schema;
+  const { byKey, withDefaults } = fieldIndex(properties);
+  const others = additionalProperties === true ? ANY : additionalProperties;
   const copy: JsonObject = {};
   for (const key of Object.keys(value)) {
-    if (value[key] === undefined) continue;
-    const field = getOwn(properties, key);
-    if (field === undefined && additionalProperties === false) {
-      const known = Object.keys(properties).join(", ") || "none";
-      return new Mismatch(`unknown name ${show(key)} (the names are: ${known})`);
-    }
-    const item = check(field ?? additionalProperties, value[key], walk, depth + 1);
+    const given = value[key];
+    if (given === undefined) continue;
+    const field = byKey.get(key);
+    if (!field && !others)
+      return new Mismatch(`unknown name ${show(key)} (the names are: ${[...byKey.keys()].join(", ") || "none"})`);
+    const item =
+      field?.isSimple && depth < MAX_VALUE_DEPTH
+        ? checkOwn(field.schema, given, undefined, walk, depth + 1)
+        : check(field?.schema ?? others, given, walk, depth + 1);
     if (item instanceof Mismatch) return item.under(key);
     setOwn(copy, key, item);
   }
   if (!walk.fillsDefaults) return copy;
-  for (const key in properties) {
-    const field = properties[key];
-    if (field?.default === undefined || Object.hasOwn(copy, key)) continue;
+  for (const [key, field] of withDefaults) {
+    if (Object.hasOwn(copy, key)) continue;
     const item = check(field, field.default, walk, depth + 1);
     if (item instanceof Mismatch) return item.under(key);
     setOwn(copy, key, item);

@@ -7,7 +7,7 @@ import { checkCount, Mismatch, show, wrongKind } from "./mismatch.js";
 /** Applies `type`, `enum` and `const`. */
 export function checkKind(schema: JsonSchema, value: unknown): Mismatch | undefined {
   if (schema.type !== undefined && !hasType(schema.type, value))
-    return wrongKind([schema.type].flat().join(" or "), value);
+    return wrongKind(typeof schema.type === "string" ? schema.type : schema.type.join(" or "), value);
   if (schema.enum && !isAmong(schema.enum, value))
     return wrongKind(schema.enum.map((member) => JSON.stringify(member)).join(" or ") || "no value", value);
   if (schema.const !== undefined && !jsonEquals(schema.const, value))
@@ -32,7 +32,9 @@ function hasType(type: JsonType | readonly JsonType[], value: unknown): boolean 
 }
 
 function isAmong(members: readonly Json[], value: unknown): boolean {
-  return members.some((member) => (typeof member === "object" ? jsonEquals(member, value) : member === value));
+  return typeof value === "object"
+    ? members.some((member) => jsonEquals(member, value))
+    : members.includes(value as Json);
 }
 
 export function checkString(schema: JsonSchema, value: string): string | Mismatch {

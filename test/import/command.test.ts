@@ -35,6 +35,29 @@ it("writes a spec that builds, type-checks and runs once its stub is filled in",
   });
 });
 
+it("a workflow's graph runs its loop, its route and its map once the stubs are filled in", () => {
+  const project = scratchProject({
+    "news/root_agent.yaml": `agent_class: Workflow
+name: news
+edges:
+  - [START, { name: write, instruction: Write. }, .code.judge, { again: write, keep: .code.split, drop: .code.bin }]
+  - [split, { name: shout, instruction: Shout., parallel_worker: true, max_parallel_workers: 1 }, .code.send]
+`,
+    "script.yaml": "write: [{ text: poor }, { text: good news }]\nshout: [{ text: GOOD }, { text: NEWS }]",
+  });
+  expect(project.adk(["import", "news"]).status).toBe(0);
+  project.write({
+    "spec/news.handlers.ts": `export default {
+  judge: ({ node_input }) => ({ done: node_input !== "poor", route: "keep", output: node_input }),
+  split: ({ node_input }) => node_input.split(" "),
+  bin: () => null,
+  send: ({ node_input }) => \`sent \${node_input.join("+")}\`,
+};`,
+  });
+  const run = project.build().adk(["run", "spec/news.agent.yaml", "Go", "--script", "script.yaml", "--json"]);
+  expect(run).toMatchObject({ status: 0, stdout: expect.stringContaining("sent GOOD+NEWS") });
+});
+
 it.each(["spec/desk.agent.yaml", "spec/desk.handlers.ts", "spec/old/Desk.agent.yml"])(
   "writes nothing beside %s",
   (path) => {
