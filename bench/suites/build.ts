@@ -13,6 +13,7 @@ export async function* suite(): AsyncIterable<Row> {
       thousand: building(join(dir, "thousand"), 1000, 3),
       wide: building(join(dir, "wide"), 1, 300),
       wider: building(join(dir, "wider"), 1, 3000),
+      github: buildingGitHub(join(dir, "github")),
       help: () => timedNode([CLI, "--help"]).ms,
       node: () => timedNode(["-e", "0"]).ms,
     }),
@@ -42,15 +43,41 @@ export async function* suite(): AsyncIterable<Row> {
     theirs: times.wide,
     target: { timesAtMost: 10 },
   };
+  yield {
+    what: "Build all of GitHub's API, with its Python stubs",
+    unit,
+    ours: times.github,
+    against: "one spec",
+    theirs: times.one,
+    target: { timesAtMost: 8 },
+  };
   yield { what: "`adk-gen --help`", unit, ours: times.help, against: "an empty Node program", theirs: times.node };
 }
 
-/** Each build starts with no output, and writes all of it. */
 function building(dir: string, specs: number, functions: number): Contender {
+  return buildingSpecs(
+    dir,
+    Array.from({ length: specs }, (_, index) => sampleSpec(index, functions)),
+  );
+}
+
+function buildingGitHub(dir: string): Contender {
+  const openapi = join(REPOSITORY, "node_modules/@octokit/openapi/generated/api.github.com.json");
+  const spec = {
+    version: 1,
+    apis: { github: { openapi, operations: ["*"] } },
+    sandboxes: { python: { functions: ["github"] } },
+    agents: { main: { model: "openai/gpt-5", instruction: "Help.", tools: ["python"] } },
+  };
+  return buildingSpecs(dir, [JSON.stringify(spec)]);
+}
+
+/** Each build starts with no output, and writes all of it. */
+function buildingSpecs(dir: string, texts: readonly string[]): Contender {
+  const specs = texts.length;
   mkdirSync(join(dir, "spec"), { recursive: true });
   writeFileSync(join(dir, "package.json"), "{}");
-  for (let index = 0; index < specs; index++)
-    writeFileSync(join(dir, `spec/app${index}.agent.yaml`), sampleSpec(index, functions));
+  for (const [index, text] of texts.entries()) writeFileSync(join(dir, `spec/app${index}.agent.yaml`), text);
   return () => {
     rmSync(join(dir, "generated"), { recursive: true, force: true });
     const { ms, stdout } = timedNode([CLI, "build"], { cwd: dir });

@@ -3,11 +3,11 @@ import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { fallbackNames } from "../../runtime/tools/mcp/names.js";
 import { toolNameProblem } from "../../runtime/values/names.js";
 import { validate } from "../../runtime/values/validate.js";
-import { nearest, quote, suggestion } from "../diagnostics/suggest.js";
-import type { Section, Spec, TestSpec } from "../ir.js";
+import { quote } from "../diagnostics/suggest.js";
+import type { Spec, TestSpec } from "../ir.js";
 import { isRequired } from "../ir-queries.js";
 import { JsonSchemas } from "../json-schemas.js";
-import { type Lowering, NAMESPACE } from "../lower/lowering.js";
+import type { Lowering } from "../lower/lowering.js";
 import type { Source } from "../source/source.js";
 import type { Path } from "../source/tree.js";
 import { referToStateKey } from "./state.js";
@@ -77,12 +77,12 @@ function checkTurns({ turns }: TestSpec, spec: Spec, lowering: Lowering): void {
     const fromApi = [...spec.apis].some(([api, { operations }]) => mayOffer(api, Object.keys(operations), name));
     // The operations of an API whose document could not be read are unknown.
     if (name === TRANSFER_TOOL || fromServer || fromApi || spec.apis.size < lowering.declared("apis").size) return;
-    const tools = [...spec.apis.values()].flatMap(({ operations }) => Object.keys(operations));
-    const near = nearest(name, [...tools, ...spec.functions.keys()]);
-    const isOwn = Object.keys(NAMESPACE).some((section) => lowering.declared(section as Section).has(name));
-    if (isOwn || BUILT_IN_TOOLS.has(name) || near === undefined || !tools.includes(near))
-      lowering.refer("toolset member", name, at);
-    else lowering.source.report("unknown-tool", at, `no tool ${quote(name)}${suggestion(name, [near])}`);
+    const operations = [...spec.apis.values()].flatMap((api) => Object.keys(api.operations));
+    const isOwn =
+      BUILT_IN_TOOLS.has(name) || [spec.functions, spec.sandboxes, spec.agents].some((own) => own.has(name));
+    const hint = isOwn ? "" : lowering.source.suggest(name, () => operations);
+    if (hint) lowering.source.report("unknown-tool", at, `no tool ${quote(name)}${hint}`);
+    else lowering.refer("toolset member", name, at);
   };
   for (const [index, { input, expect, at }] of turns.entries()) {
     if ("approve" in input && !turns[index - 1]?.expect.paused && !lowering.source.isDamaged(at.slice(0, -1))) {

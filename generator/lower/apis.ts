@@ -1,4 +1,5 @@
 import type { ApiDeclaration, EnvValue } from "../../runtime/app/declaration.js";
+import { isFramingHeader, isHeaderValue } from "../../runtime/tools/api/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import { isUrl, OpenApiDocument } from "../openapi/document.js";
@@ -26,11 +27,21 @@ export function lowerApi(lowering: Lowering, written: Written.Api, name: string)
     timeoutMs: lowerQuantity(source, written.timeout, [...at, "timeout"], DURATION),
     maxReplyBytes: lowerQuantity(source, written.max_reply, [...at, "max_reply"], OUTPUT_SIZE),
   };
+  checkHeaders(source, settings.headers, [...at, "headers"]);
   const document = openDocument(lowering, written.openapi, [...at, "openapi"]);
   if (!document) return undefined;
   const baseUrl = lowerBaseUrl(source, written, document, at);
   const chosen = lowerOperations(source, written, document, at);
   return chosen && compact<ApiDeclaration>({ baseUrl, ...settings, ...chosen });
+}
+
+function checkHeaders(source: Source, headers: ApiDeclaration["headers"], at: Path): void {
+  for (const [header, value] of Object.entries(headers ?? {})) {
+    if (isFramingHeader(header))
+      source.report("invalid-name", { keyOf: [...at, header] }, `${header} is set by the HTTP client; remove it`);
+    else if (typeof value === "string" && !isHeaderValue(value.trim()))
+      source.report("invalid-value", [...at, header], "a header holds one line of Latin-1 text");
+  }
 }
 
 function openDocument(lowering: Lowering, written: string | undefined, at: Path): OpenApiDocument | undefined {

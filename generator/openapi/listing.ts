@@ -18,7 +18,7 @@ export interface ListedOperation {
 
 export interface Listing {
   readonly operations: readonly ListedOperation[];
-  /** Why the operations of some paths are unknown. */
+  /** Why some operations are unknown. */
   readonly unread: readonly Unservable[];
 }
 
@@ -26,19 +26,25 @@ export interface Listing {
 export function listOperations(document: OpenApiDocument): Listing {
   const found: Omit<ListedOperation, "name">[] = [];
   const unread: Unservable[] = [];
-  for (const entry of document.root.children("paths").filter(({ key }) => !key.startsWith("x-"))) {
+  const resolved = (written: DocumentNode, what: string): DocumentNode | undefined => {
     try {
-      const pathItem = document.resolved(entry);
-      // A fragment only keeps two entries for one path apart.
-      const path = entry.key.replace(/#.*/s, "");
-      for (const key of Object.keys(pathItem.value ?? {}).filter((method) => METHODS.has(method))) {
-        const node = pathItem.at(key);
-        const id = String(node.get("operationId") ?? "") || undefined;
-        found.push({ id, method: key.toUpperCase(), path, node, pathItem });
-      }
+      return document.resolved(written);
     } catch (error) {
       if (!(error instanceof Unservable)) throw error;
-      unread.push(new Unservable(`the operations of ${entry.key} cannot be read: ${error.message}`, error.node));
+      unread.push(new Unservable(`${what} cannot be read: ${error.message}`, error.node));
+      return undefined;
+    }
+  };
+  for (const entry of document.root.children("paths").filter(({ key }) => !key.startsWith("x-"))) {
+    const pathItem = resolved(entry, `the operations of ${entry.key}`);
+    if (!pathItem) continue;
+    // A fragment only keeps two entries for one path apart.
+    const path = entry.key.replace(/#.*/s, "");
+    for (const key of Object.keys(pathItem.value ?? {}).filter((method) => METHODS.has(method))) {
+      const method = key.toUpperCase();
+      // OpenAPI allows no reference in place of an operation, but large documents are split in that way.
+      const node = resolved(pathItem.at(key), `${method} ${path}`);
+      if (node) found.push({ id: String(node.get("operationId") ?? "") || undefined, method, path, node, pathItem });
     }
   }
   const names = new Map<object, string>();

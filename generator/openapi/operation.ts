@@ -8,7 +8,7 @@ import { Definitions } from "./definitions.js";
 import type { OpenApiDocument } from "./document.js";
 import { Unservable } from "./document-node.js";
 import type { ListedOperation } from "./listing.js";
-import { otherPathsAmong } from "./other-paths.js";
+import { type OtherPaths, otherPathsAmong } from "./other-paths.js";
 import { type Argument, declaredParameters, parameterArguments } from "./parameters.js";
 import { repliesOf } from "./replies.js";
 import { SchemaConverter } from "./schemas.js";
@@ -24,7 +24,7 @@ export interface ApiSettings {
 /** Reads the chosen operations of one document into the data that the runtime calls them by. */
 export class OperationReader {
   readonly #converter: SchemaConverter;
-  readonly #otherPathsOf: (operation: ListedOperation) => string[];
+  readonly #otherPathsOf: (operation: ListedOperation) => OtherPaths;
   readonly #settings: ApiSettings;
   readonly #served: JsonSchema[] = [];
 
@@ -57,7 +57,7 @@ export class OperationReader {
       method,
       path,
       baseUrl,
-      otherPaths: unlessEmpty(this.#otherPathsOf(listed)),
+      ...this.#otherPathsOf(listed),
       id: id === name ? undefined : id,
       description:
         [...new Set([node.get("deprecated") === true && "Deprecated.", ...texts])].filter(Boolean).join("\n\n") ||

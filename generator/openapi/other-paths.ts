@@ -1,17 +1,21 @@
-import { PATH_VARIABLE, pathPattern } from "../../runtime/tools/api/operation.js";
+import { type ApiOperation, PATH_VARIABLE, pathPattern } from "../../runtime/tools/api/operation.js";
+import { compact } from "../../runtime/values/json.js";
+import { unlessEmpty } from "../records.js";
 import type { ListedOperation } from "./listing.js";
+
+/** Stands for any variable, so that templates can be compared. */
+const VARIABLE = "{_}";
 
 interface Route {
   readonly template: string;
-  /** With each variable as `{_}`. */
+  readonly shape: string;
   readonly segments: readonly string[];
 }
 
-/**
- * Gives a function that finds the paths which an operation's arguments could spell, and which a server would take for
- * another operation's, as `/invoices/export` is beside `/invoices/{id}`.
- */
-export function otherPathsAmong(all: readonly ListedOperation[]): (operation: ListedOperation) => string[] {
+export type OtherPaths = Pick<ApiOperation, "otherPaths" | "subpaths">;
+
+/** Gives a function that finds how an operation's arguments could spell the path of another of its method. */
+export function otherPathsAmong(all: readonly ListedOperation[]): (operation: ListedOperation) => OtherPaths {
   const routes = new Map<string, Route[]>();
   for (const { method, path } of all) {
     const ofMethod = routes.get(method) ?? [];
@@ -20,14 +24,30 @@ export function otherPathsAmong(all: readonly ListedOperation[]): (operation: Li
   }
   return ({ method, path }) => {
     const own = routeOf(path);
-    const others = routes.get(method)?.filter((other) => takesPrecedence(other.segments, own.segments));
-    return [...new Set(others?.map(({ template }) => template))];
+    const others = routes.get(method) ?? [];
+    const withSlashes = pathPattern(own.template, ".+");
+    const longer = others.filter(
+      ({ segments, shape }) => segments.length > own.segments.length && withSlashes.test(shape),
+    );
+    const preferred = others.filter((other) => takesPrecedence(other.segments, own.segments));
+    return compact<OtherPaths>({
+      otherPaths: unlessEmpty([...new Set(preferred.map(({ template }) => template))]),
+      subpaths: unlessEmpty([...new Set(longer.map((other) => turningOf(other.segments, own.segments)))]),
+    });
   };
 }
 
 function routeOf(path: string): Route {
-  const template = path.replace(/\?.*/s, "");
-  return { template, segments: template.replace(PATH_VARIABLE, "{_}").split("/") };
+  const template = path.replace(/\?.*/s, "").replace(/(?<=.)\/$/, "");
+  const shape = template.replace(PATH_VARIABLE, VARIABLE);
+  return { template, shape, segments: shape.split("/") };
+}
+
+/** The first segment with fixed text that an argument must hold after a slash to spell the longer path. */
+function turningOf(longer: readonly string[], own: readonly string[]): string {
+  const start = longer.findIndex((segment, index) => segment !== own[index] && !own[index]?.includes(VARIABLE));
+  const added = longer.slice(start, start + longer.length - own.length);
+  return added.find((segment) => segment !== VARIABLE) ?? "*";
 }
 
 /** Of two templates that match one path, the one with more fixed text where they first differ takes it. */
@@ -35,16 +55,16 @@ function takesPrecedence(other: readonly string[], own: readonly string[]): bool
   if (other.length !== own.length) return false;
   const first = own.findIndex((segment, index) => segment !== other[index]);
   const [ours = "", theirs = ""] = [own[first], other[first]];
-  if (!ours.includes("{_}") || fixedLength(theirs) <= fixedLength(ours)) return false;
+  if (!ours.includes(VARIABLE) || fixedLength(theirs) <= fixedLength(ours)) return false;
   return own.every((segment, index) => overlap(segment, other[index] ?? ""));
 }
 
 function fixedLength(segment: string): number {
-  return segment.replaceAll("{_}", "").length;
+  return segment.replaceAll(VARIABLE, "").length;
 }
 
 function overlap(one: string, other: string): boolean {
   const covers = (template: string, text: string): boolean =>
-    template.includes("{_}") && pathPattern(template).test(text);
+    template.includes(VARIABLE) && pathPattern(template).test(text);
   return one === other || covers(one, other) || covers(other, one);
 }

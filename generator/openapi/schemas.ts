@@ -13,7 +13,7 @@ export type Direction = "request" | "reply";
 const SHAPING = ["properties", "required", "items", "additionalProperties", "enum", "const", "anyOf", "oneOf"];
 /** YAML's aliases can make a short text stand for an endless schema, or for a vast one. */
 const MAX_DEPTH = 100;
-const MAX_SCHEMAS = 2_000_000;
+const MAX_SCHEMAS = 50_000;
 
 const NULL: JsonSchema = { type: "null" };
 
@@ -23,6 +23,7 @@ const NULL: JsonSchema = { type: "null" };
  */
 export class SchemaConverter {
   readonly #isOneWay = new Map<unknown, boolean>();
+  /** The schemas within the outermost one that is being converted. */
   #count = 0;
 
   constructor(
@@ -37,7 +38,7 @@ export class SchemaConverter {
   /** One schema for all of `schemas`. Whatever holds a reference is defined by name, since it may hold itself. */
   convert(schemas: readonly DocumentNode[], direction: Direction, depth = 0): JsonSchema {
     const [first] = schemas;
-    if (first && (depth > MAX_DEPTH || ++this.#count > MAX_SCHEMAS))
+    if (first && depth > 0 && (depth > MAX_DEPTH || ++this.#count > MAX_SCHEMAS))
       throw new Unservable("a schema is too deep or too large", first);
     const written = schemas.flatMap((schema) => writtenParts(schema, 0));
     const targets = written.flatMap((part) => this.document.target(part) ?? []);
@@ -54,6 +55,7 @@ export class SchemaConverter {
 
   /** The schema itself, and never a reference to it. */
   merged(layers: Layers, direction: Direction, depth = 0): JsonSchema {
+    if (depth === 0) this.#count = 0;
     const types = typesOf(layers);
     const values = valuesOf(layers, types);
     const { rules, notes } = rulesOf(layers);
@@ -128,6 +130,10 @@ function writtenParts(schema: DocumentNode, depth: number): DocumentNode[] {
   return [...schema.children("allOf").flatMap((member) => writtenParts(member, depth + 1)), schema];
 }
 
+/** A document's text, with `notes` as further sentences. */
 export function descriptionOf(text: unknown, notes: readonly string[] = []): string | undefined {
-  return [typeof text === "string" ? text.trim() : "", ...notes].filter(Boolean).join(" ") || undefined;
+  const own = typeof text === "string" ? text.trim() : "";
+  const added = notes.filter(Boolean);
+  const stop = added.length > 0 && /[\p{L}\p{N}`)]$/u.test(own) ? "." : "";
+  return [own + stop, ...added].filter(Boolean).join(" ") || undefined;
 }

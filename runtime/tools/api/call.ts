@@ -8,8 +8,9 @@ import { wasNeverSent } from "../network-failure.js";
 import type { ApiCall } from "./api-call.js";
 import { exchange, locationOf, type Reply } from "./exchange.js";
 import { isSafeMethod } from "./operation.js";
-import { replyText, resultOf } from "./reply.js";
+import { jsonOrText, replyText, resultOf } from "./reply.js";
 import { requestOf } from "./request.js";
+import { textOf } from "./styles.js";
 
 const QUOTED_CHARACTERS = 4000;
 
@@ -41,8 +42,8 @@ function refusal(reply: Reply, { name, endpoint }: ApiCall): AdkError {
   const detail = target
     ? `the redirect to ${target.origin}${target.pathname} was not followed`
     : (replyText(reply)?.trim() ?? (reply.bytes.length > 0 ? `${reply.bytes.length} bytes that are not text` : ""));
-  // The text is cut only once its secrets are hidden, or the start of one could remain.
-  const hidden = redact(detail, endpoint.credentials);
+  // JSON is written anew, since an escape would disguise a secret. A cut would too, so it comes last.
+  const hidden = redact(textOf(jsonOrText(detail)), endpoint.credentials);
   const quoted = hidden.length > QUOTED_CHARACTERS ? `${hidden.slice(0, QUOTED_CHARACTERS)}…` : hidden;
   return new AdkError("tool", `${endpoint.label} answered ${name} with ${status}${quoted && `: ${quoted}`}`);
 }

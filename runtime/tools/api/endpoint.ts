@@ -1,5 +1,5 @@
 import { AdkError } from "../../core/error.js";
-import { isHeaderName, isHeaderValue } from "./headers.js";
+import { isFramingHeader, isHeaderName, isHeaderValue } from "./headers.js";
 
 /** Where an API is, and what holds for each of its calls. */
 export interface Endpoint {
@@ -22,7 +22,8 @@ export function checkedUrl(text: string, label: string): URL {
 /** The values are trimmed, since one that was read from a file often ends in a line break. */
 export function checkedHeaders(headers: Readonly<Record<string, string>>, label: string): Record<string, string> {
   const entries = Object.entries(headers).map(([name, value]) => [name, value.trim()] as const);
-  const [refused] = entries.find(([name, value]) => !isHeaderName(name) || !isHeaderValue(value)) ?? [];
+  const [refused] =
+    entries.find(([name, value]) => !isHeaderName(name) || isFramingHeader(name) || !isHeaderValue(value)) ?? [];
   if (refused === undefined) return Object.fromEntries(entries);
-  throw new AdkError("config", `${label} has a character in the header ${JSON.stringify(refused)} that cannot be sent`);
+  throw new AdkError("config", `${label} cannot send the header ${JSON.stringify(refused)} as it is given`);
 }

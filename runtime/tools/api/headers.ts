@@ -1,6 +1,11 @@
-/** These carry credentials, frame or route a request, or change its method. */
+/** These carry credentials, choose a format, route a request, or change its method. */
 const RESERVED =
-  /^(accept|accept-encoding|authorization|cookie|host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|content-(type|length)|proxy-.*|forwarded|x-forwarded-(host|prefix|proto)|x-(http-)?method(-override)?|x-(original|rewrite)-url)$/i;
+  /^(accept(-encoding)?|authorization|cookie|content-type|proxy-.*|forwarded|x-forwarded-(host|prefix|proto)|x-(http-)?method(-override)?|x-(original|rewrite)-url)$/i;
+
+/** Whether `fetch` sets this header itself, and so ignores or refuses another value. */
+export function isFramingHeader(name: string): boolean {
+  return /^(host|connection|keep-alive|upgrade|expect|transfer-encoding|content-length)$/i.test(name);
+}
 
 export function isHeaderName(name: string): boolean {
   return /^[\w!#$%&'*+.^`|~-]+$/.test(name);
@@ -12,5 +17,6 @@ export function isHeaderValue(value: string): boolean {
 
 /** Whether a model's argument may set this header, beside those that are configured. */
 export function isOpenHeader(name: string, configured: readonly string[]): boolean {
-  return !RESERVED.test(name) && !configured.some((other) => other.toLowerCase() === name.toLowerCase());
+  if (RESERVED.test(name) || isFramingHeader(name)) return false;
+  return !configured.some((other) => other.toLowerCase() === name.toLowerCase());
 }

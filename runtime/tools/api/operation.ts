@@ -10,6 +10,11 @@ export interface ApiOperation {
   readonly baseUrl?: string;
   /** The templates of other operations that its arguments could spell, such as `/invoices/export`. */
   readonly otherPaths?: readonly string[];
+  /**
+   * The segments that lead on to other operations, such as `lines` for `/invoices/{id}/lines`, or `*` for any. No
+   * argument in the path may hold one after a slash, since some servers decode `%2F` before they route.
+   */
+  readonly subpaths?: readonly string[];
   /** The document's `operationId`, where the tool's name differs from it. */
   readonly id?: string;
   readonly description?: string;
@@ -77,8 +82,8 @@ export function mayNeedApproval(approval: unknown, { method }: ApiOperation): bo
   return approval === undefined ? !isSafeMethod(method) : approval !== "never";
 }
 
-/** Matches the paths that a template stands for. Many servers ignore case. */
-export function pathPattern(template: string): RegExp {
+/** Matches the paths that a template stands for. Many servers ignore case, and a final slash. */
+export function pathPattern(template: string, variable = "[^/]+"): RegExp {
   const literals = template.split(/\{[^{}]+\}/).map((text) => text.replace(/[^\w/]/g, "\\$&"));
-  return new RegExp(`^${literals.join("[^/]+")}$`, "i");
+  return new RegExp(`^${literals.join(variable)}/?$`, "i");
 }

@@ -38,7 +38,7 @@ export function replyText({ headers, bytes, isCut }: Reply): string | undefined 
   }
 }
 
-function jsonOrText(text: string): Json {
+export function jsonOrText(text: string): Json {
   try {
     const checked = validate({}, parseExactJson(text));
     return checked.ok ? checked.value : text;
@@ -54,8 +54,12 @@ async function saved({ headers, bytes }: Reply, { name: tool, ctx, endpoint }: A
   const name = sessionArtifactName(String(withoutCredentials(fileName, endpoint.credentials)));
   const version = await ctx.artifacts.save(name, { inlineData: { mimeType, data: bytes.toString("base64") } });
   const link = { name, version, mimeType, bytes: bytes.length };
-  if (mimeType.startsWith("image/") && isShownToModels(link))
-    ctx.attach(linkPart(link, `[The call saved the image ${JSON.stringify(name)}.]`));
+  try {
+    if (mimeType.startsWith("image/") && isShownToModels(link))
+      ctx.attach(linkPart(link, `[The call saved the image ${JSON.stringify(name)}.]`));
+  } catch {
+    // Outside an agent's run there is no model to show it to, and the call has still succeeded.
+  }
   return { artifact: name, version, mimeType, bytes: bytes.length };
 }
 

@@ -62,6 +62,10 @@ function pathOf(template: string, parameters: readonly Parameter[], call: ApiCal
       argument = parameter?.argument ?? name;
       const text = parameter ? styledText(name, parameter.value, parameter, percentEncoded) : "";
       if (text === "") throw unsendable(call, `${argument}: a part of the path cannot be empty`);
+      const [, ...afterSlashes] = percentDecoded(text).split("/");
+      const { subpaths = [] } = call.operation;
+      const step = afterSlashes.find((piece) => subpaths.some((one) => one === "*" || pathPattern(one).test(piece)));
+      if (step !== undefined) throw unsendable(call, `${argument}: "/${step}" would lead to another operation`);
       return text;
     });
     if (argument !== undefined && /^\.\.?$/.test(filled))

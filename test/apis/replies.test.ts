@@ -1,0 +1,184 @@
+import { inspect } from "node:util";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { type Answer, connected, openApi, restServer } from "./harness.js";
+
+const responses = { 200: { content: { "application/json": { schema: { type: "object", required: ["id"] } } } } };
+const DOCUMENT = openApi({
+  "/a": {
+    get: { operationId: "read", responses },
+    post: { operationId: "write", requestBody: { content: { "application/json": {} } } },
+  },
+});
+const TOKEN = "s3cret/t0ken+value";
+const KEYED = {
+  headers: { Authorization: { from_env: "AUTH" }, "X-Org-Id": { from_env: "ORG" }, "X-Pass": { from_env: "PASS" } },
+};
+const ENV = { AUTH: `Bearer ${TOKEN}\n`, ORG: "org-12345678", PASS: "open-sesame" };
+
+function answer(status: number, body: string | Buffer = "", headers = {}): Answer {
+  return (response) => response.writeHead(status, { "content-type": "application/json", ...headers }).end(body);
+}
+
+function inTurn(...answers: Answer[]): Answer {
+  return (response, request) => answers.shift()(response, request);
+}
+
+const typed = (type: string, body: string | Buffer, more = {}) => answer(200, body, { "content-type": type, ...more });
+const hangUp: Answer = (response) => response.destroy();
+
+describe("a 2xx reply", () => {
+  test.each([
+    ["that departs from its document", answer(200, "[1]"), [1]],
+    ["that is not the JSON it claims", answer(200, "{oops"), "{oops"],
+    ["with no body", answer(204), null],
+    ["with an integer that a number cannot hold", answer(200, '{"id":9007199254740993}'), { id: "9007199254740993" }],
+    ["of JSON under another type", typed("text/plain", '{"a":1}'), { a: 1 }],
+    ["in another character set", typed("text/csv; charset=iso-8859-1", Buffer.from([0xe9])), "é"],
+    ["of a vendor's text", typed("application/vnd.x.diff; charset=utf-8", "+a"), "+a"],
+    ["with no type", ((response) => response.end("7 up")) as Answer, "7 up"],
+  ])("%s is given", async (_, reply, expected) => {
+    expect(await (await connected(DOCUMENT, reply)).call("read")).toEqual(expected);
+  });
+
+  test("that is binary becomes an artifact of the session", async () => {
+    const sheet = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+    const named = typed(sheet, "PK", { "content-disposition": 'attachment; filename="../user:q.xlsx"' });
+    const api = await connected(DOCUMENT, inTurn(typed("image/png", Buffer.from([0, 255])), named));
+    const saved = (await api.call("read")) as { artifact: string };
+    expect(saved).toEqual({
+      artifact: expect.stringMatching(/^read-\w{8}\.png$/),
+      version: 0,
+      mimeType: "image/png",
+      bytes: 2,
+    });
+    expect(await api.ctx.artifacts.load(saved.artifact)).toEqual({
+      inlineData: { mimeType: "image/png", data: "AP8=" },
+    });
+    expect(await api.call("read")).toMatchObject({ artifact: "user%3Aq.xlsx", mimeType: sheet });
+  });
+
+  test("is bounded as it is after decompression, and even if it never ends", async () => {
+    const endless: Answer = (response) => response.write("x".repeat(2048));
+    const packed = answer(200, gzipSync("x".repeat(1025)), { "content-encoding": "gzip" });
+    const api = await connected(DOCUMENT, inTurn(endless, packed, answer(200, "x".repeat(1024))), {
+      max_reply: "1KiB",
+    });
+    await expect(api.call("read")).rejects.toThrow("read succeeded, but its reply is larger than the limit of 1 KiB");
+    await expect(api.call("read")).rejects.toThrow("larger than the limit");
+    expect(await api.call("read")).toHaveLength(1024);
+  });
+});
+
+describe("a failure", () => {
+  test("gives the status and the start of the body", async () => {
+    const api = await connected(
+      DOCUMENT,
+      inTurn(answer(404, '{"why":"no /usr/lib/a"}'), answer(400, "x".repeat(9000))),
+    );
+    await expect(api.call("read")).rejects.toThrow(
+      'the API "api" answered read with 404 Not Found: {"why":"no /usr/lib/a"}',
+    );
+    await expect(api.call("read")).rejects.toThrow(/: x{4000}…$/);
+  });
+
+  test("is retried for a safe method, three attempts in all", async () => {
+    const busy = answer(503, "", { "retry-after": "0" });
+    const api = await connected(DOCUMENT, inTurn(hangUp, busy, answer(200, "1"), busy, busy, busy));
+    expect(await api.call("read")).toBe(1);
+    await expect(api.call("read")).rejects.toThrow("503");
+    expect(api.seen).toHaveLength(6);
+  });
+
+  test("is not retried for any other method, or when the wait would pass the timeout", async () => {
+    const api = await connected(DOCUMENT, inTurn(answer(503), hangUp, answer(429, "", { "retry-after": "60" })));
+    await expect(api.call("write")).rejects.toThrow("503");
+    await expect(api.call("write")).rejects.toThrow("the call may have taken effect");
+    await expect(api.call("read")).rejects.toThrow("429");
+    expect(api.seen).toHaveLength(3);
+  });
+
+  test("to connect says that the call did not run", async () => {
+    const api = await connected(DOCUMENT);
+    await api.close();
+    await expect(api.call("write")).rejects.toThrow("could not be reached, so write did not run");
+  });
+
+  test("to finish in time ends the request", async () => {
+    let stall: Answer;
+    const closed = new Promise((resolve) => {
+      stall = (response) => response.on("close", resolve).write("[");
+    });
+    const api = await connected(DOCUMENT, stall, { timeout: "500ms" });
+    await expect(api.call("write")).rejects.toThrow("write timed out after 500 ms");
+    await closed;
+  });
+});
+
+describe("a redirect", () => {
+  const to = (status: number, location: string) => answer(status, "", { location });
+
+  test("within the origin is followed, with the method that its status asks for", async () => {
+    const api = await connected(
+      DOCUMENT,
+      inTurn(to(307, "/b"), to(303, "/c"), to(302, "/d"), answer(200, "1")),
+      KEYED,
+      ENV,
+    );
+    expect(await api.call("write", { body: 5 })).toBe(1);
+    expect(api.seen.map(({ method, url, body }) => `${method} ${url} ${body}`)).toEqual([
+      "POST /a 5",
+      "POST /b 5",
+      "GET /c ",
+      "GET /d ",
+    ]);
+    expect(api.seen[3].headers.authorization).toBe(`Bearer ${TOKEN}`);
+  });
+
+  test("to another origin is not followed", async () => {
+    const other = await restServer();
+    const api = await connected(DOCUMENT, to(302, `${other.url}/b?sig=1`), KEYED, ENV);
+    await expect(api.call("read")).rejects.toThrow(`302 Found: the redirect to ${other.url}/b was not followed`);
+    expect(other.seen).toEqual([]);
+  });
+
+  test("does not turn a POST into a GET that seems to succeed, or go on for ever", async () => {
+    const api = await connected(DOCUMENT, to(301, "/a"));
+    await expect(api.call("write")).rejects.toThrow("301");
+    await expect(api.call("read")).rejects.toThrow("301");
+    expect(api.seen).toHaveLength(1 + 6);
+  });
+});
+
+describe("credentials", () => {
+  const echo =
+    (status: number): Answer =>
+    (response, request) => {
+      const { authorization, "x-org-id": org, "x-pass": pass } = request.headers;
+      const body = JSON.stringify({ token: authorization.slice(7), org, pass, next: "/a?page_token=abc" });
+      answer(status, body.replaceAll("/", "\\/"))(response, request);
+    };
+
+  test("that a reply quotes are hidden, and its other data is kept", async () => {
+    const api = await connected(DOCUMENT, echo(200), KEYED, ENV);
+    expect(await api.call("read")).toEqual({
+      token: "[secret]",
+      org: ENV.ORG,
+      pass: "[secret]",
+      next: "/a?page_token=abc",
+    });
+  });
+
+  test("are in no part of an error", async () => {
+    const api = await connected(DOCUMENT, echo(401), KEYED, ENV);
+    const error = inspect(await api.call("read").catch((thrown) => thrown), { depth: 9 });
+    expect(error).toContain("401");
+    expect(error).not.toMatch(/s3cret|sesame/);
+    await expect(connected(DOCUMENT, undefined, KEYED, { ...ENV, AUTH: "a\nsesame" })).rejects.toThrow(
+      /^the API "api" cannot send the header "Authorization" as it is given$/,
+    );
+    await expect(connected(DOCUMENT, undefined, {}, { URL: "http://me:sesame@127.0.0.1" })).rejects.toThrow(
+      /^the API "api" needs an http or https URL without a user name or password$/,
+    );
+  });
+});
