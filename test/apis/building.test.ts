@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { pythonTool } from "adk-gen";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { declaredApi } from "../../runtime/app/declared-api.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { runnerOf, scripted } from "../support/agents.js";
 import { built, openApi, ref, taking } from "./harness.js";
 
 const EXAMPLES = packageFile("node_modules/@readme/oas-examples");
@@ -187,6 +189,13 @@ describe("a spec with an API", () => {
     const { file } = built(BILLING, {}, { sandboxes, agents: agent(["py", "js"]) });
     expect(file("pyi")).toContain("def listInvoices() -> Invoice:");
     expect(file("d.ts")).toMatch(/listInvoices\(.*\): Promise<Invoice>/);
+  });
+
+  test("tells a sandbox's model what each operation gives", async () => {
+    const api = declaredApi("api", built(BILLING).api, {}, undefined);
+    const main = scripted("main", [{ text: "Hi." }], { tools: [pythonTool({ functions: [api] })] });
+    await runnerOf(main).say("Hi.");
+    expect(main.requests[0].tools[0].description).toContain("def listInvoices() -> Invoice:");
   });
 
   test("cannot give a native sandbox an operation that needs approval", () => {
