@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import type { FunctionCall, Part } from "../core/content.js";
 import type { EventDraft, PendingCall, Steering } from "../core/event.js";
 import type { Position, PositionOf } from "../core/position.js";
@@ -10,11 +9,11 @@ import type { AgentRun } from "../turn/agent-run.js";
 import type { Outcome } from "../turn/outcome.js";
 import { flushWrites } from "../turn/writing-context.js";
 import { getOwn, setOwn } from "../values/json.js";
+import { startAll } from "./start-all.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
 
 const EVENT_BYTES = 2 ** 20;
-const CALLS_IN_A_STEP = 256;
 
 /** Runs one turn's calls at once, and publishes their results in order. No outcome means that the model speaks next. */
 export async function dispatchCalls(
@@ -27,7 +26,7 @@ export async function dispatchCalls(
   if (refreshed) await refreshed;
   run.surroundings.cancellation.throwIfCancelled();
   if (calls.length > 1) run.surroundings.cancellation.share();
-  const results = await runAll(calls, (call) => runCall(run, offer, call, getOwn(resume?.inner, call.id)));
+  const results = await startAll(calls, (call) => runCall(run, offer, call, getOwn(resume?.inner, call.id)));
   const steering: Steering = { ...resume?.steering };
   const finished = results.filter((result) => result.kind === "finished");
   for (const call of finished) steer(steering, call);
@@ -40,20 +39,6 @@ export async function dispatchCalls(
     await run.emit(resultsEvent(group, waits || group !== groups.at(-1) ? {} : steering));
   }
   return waits ? pause(run, results, steering) : run.follow(steering);
-}
-
-/** No call waits for another's result. The event loop turns between batches, so a huge reply holds up no other run. */
-function runAll(
-  calls: readonly FunctionCall[],
-  start: (call: FunctionCall) => CallResult | Promise<CallResult>,
-): Promise<CallResult[]> {
-  if (calls.length <= CALLS_IN_A_STEP) return Promise.all(calls.map(start));
-  let turn = Promise.resolve();
-  const batches = Array.from({ length: Math.ceil(calls.length / CALLS_IN_A_STEP) }, (_, index) => {
-    turn = turn.then(() => setImmediate());
-    return turn.then(() => runAll(calls.slice(index * CALLS_IN_A_STEP, (index + 1) * CALLS_IN_A_STEP), start));
-  });
-  return Promise.all(batches).then((results) => results.flat());
 }
 
 /** Goes on with the calls that had no result when the run paused. */

@@ -44,8 +44,9 @@ async function runMap(setup: MapSetup, path: StatePath, saveAs: string | undefin
   const progress = invocation.log.openMaps.get(map);
   if (!progress) throw changedSincePause(agent);
   const paused = await new MapItems(setup, run, map, progress, resume).run();
-  if (paused) return paused;
+  // The items that were cut short have no result, so the map cannot go on, even if others wait.
   if (invocation.ended) return DONE;
+  if (paused) return paused;
   const output = progress.items.map((_, index) => progress.results.get(index) as Json);
   if (saveAs !== undefined) run.context.state.save(saveAs, output, true);
   await run.emit({ output, actions: { mapEnd: map, givesValue: true } });
@@ -53,13 +54,13 @@ async function runMap(setup: MapSetup, path: StatePath, saveAs: string | undefin
 }
 
 /** Stores the items, so that the map keeps them whatever becomes of the state, and gives this run of it an id. */
-async function begin({ over }: MapSetup, path: StatePath, run: AgentRun): Promise<string> {
+async function begin({ over, concurrency }: MapSetup, path: StatePath, run: AgentRun): Promise<string> {
   const items = run.context.state.peek(path);
   if (!Array.isArray(items)) {
     const found = items === undefined ? "has no value" : "is not one";
     throw new AdkError("agent", `the map "${run.agentName}" needs a list, but ${over} ${found}`);
   }
   const map = newCallId();
-  await run.emit({ actions: { mapStart: { map, items: structuredClone(items) } } });
+  await run.emit({ actions: { mapStart: { map, items: structuredClone(items), concurrency } } });
   return map;
 }

@@ -12,6 +12,7 @@ import type { Cancellation } from "../turn/cancellation.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import type { Paused } from "../turn/outcome.js";
 import { asText } from "../values/as-text.js";
+import { STARTS_IN_A_STEP } from "./start-all.js";
 
 export interface MapSetup {
   /** The path of the list, as it was written. */
@@ -23,8 +24,6 @@ export interface MapSetup {
 
 /** No new item starts while this many wait. Each pause stores all that wait, so without a bound the log would grow quadratically. */
 const MAX_WAITING = 32;
-/** The event loop turns after this many items, so that a long map of quick items holds up no other run. */
-const ITEMS_IN_A_STEP = 256;
 const SHOWN_ITEM_BYTES = 200;
 
 /** Runs the items of one map in order, a few at a time. An item that waits for approval gives its place to the next. */
@@ -86,7 +85,7 @@ export class MapItems {
   #takeNew(): number | undefined {
     if (this.#next >= this.#progress.items.length || this.#waiting.size >= MAX_WAITING) return undefined;
     const index = this.#next++;
-    if (this.#next % ITEMS_IN_A_STEP === 0) {
+    if (this.#next % STARTS_IN_A_STEP === 0) {
       this.#turningLoop = setImmediate().then(() => {
         this.#turningLoop = undefined;
       });

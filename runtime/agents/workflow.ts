@@ -7,6 +7,7 @@ import { changedSincePause, pausedInside, resumeAs } from "../turn/resume.js";
 import { getOwn } from "../values/json.js";
 import type { StatePath } from "../values/path.js";
 import { commonFields } from "./common-fields.js";
+import { startAll } from "./start-all.js";
 import { checkedPath } from "./step-path.js";
 
 export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {
@@ -90,7 +91,7 @@ async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outco
           return DONE;
         });
     };
-    const settled = await Promise.all(unfinished.map(runBranch));
+    const settled = await startAll(unfinished, runBranch);
     cancellation.throwIfCancelled();
     return settled;
   });

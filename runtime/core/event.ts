@@ -82,7 +82,7 @@ export interface EventActions extends Steering {
   /** Set when the event's `output` is the value of a call or a map, and no model's. */
   givesValue?: boolean;
   /** A map begins, under a new id, with these items. */
-  mapStart?: { map: string; items: Json[] };
+  mapStart?: { map: string; items: Json[]; concurrency: number };
   /** The keys that items have written for themselves. The session's state does not get them. */
   itemSaves?: (MapItem & { key: string; value: Json })[];
   itemEnd?: MapItem & { result: Json };

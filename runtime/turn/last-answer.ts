@@ -39,7 +39,7 @@ export class LastAnswer {
     const { content, output, actions } = event;
     this.#outer?.note(event, isAfterword);
     if (actions.givesValue) this.#stepValue = output;
-    else if (content && !isAfterword) this.#stepValue = undefined;
+    else if ((content && !isAfterword) || actions.mapStart) this.#stepValue = undefined;
     if (!isAnswer(event)) return;
     if (output !== undefined && !actions.givesValue) this.#output = output;
     const text = textOf(content);

@@ -11,9 +11,10 @@ export function declaredFieldsOf(schema: JsonSchema, value: Json): Json {
 
 function narrow(schema: JsonSchema, value: Json, root: JsonSchema): Json {
   if (typeof value !== "object" || value === null) return value;
-  const { $ref, anyOf, items, properties, additionalProperties = true } = schema;
+  const { $ref, items, properties, additionalProperties = true } = schema;
+  const members = schema.anyOf ?? schema.oneOf;
   if ($ref !== undefined) return narrow(($ref === "#" ? root : getOwn(root.$defs, refName($ref))) ?? {}, value, root);
-  if (anyOf) return narrowToMember(anyOf, value, root);
+  if (members) return narrowToMember(members, value, root);
   if (!isRecord(value)) return items ? value.map((item) => narrow(items, item, root)) : value;
   const kept: JsonObject = {};
   for (const [key, field] of Object.entries(value)) {
