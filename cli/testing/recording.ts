@@ -13,6 +13,7 @@ import { CommandError } from "../exit.js";
 import { artifactsMadeIn } from "../files/made-artifacts.js";
 import { type AttachmentCopy, attachEntry } from "./attachment-copies.js";
 import { ExpectedCalls } from "./expected-calls.js";
+import { inReplayOrder } from "./replay-order.js";
 import { withListItem } from "./yaml-edit.js";
 
 /** Where each file of the user's messages will lie. */
@@ -26,7 +27,7 @@ export function isModelReply({ partial, content, finishReason }: Event): boolean
 /** The model's replies in a session's events. A malformed call becomes an empty reply, which is asked for again too. */
 export function scriptOf(events: readonly Event[]): Script {
   const script = new Map<string, ScriptedReply[]>();
-  for (const event of events.filter(isModelReply)) {
+  for (const event of inReplayOrder(events, isModelReply)) {
     const replies = script.get(event.author) ?? [];
     replies.push(replyOf(event));
     script.set(event.author, replies);
@@ -146,17 +147,28 @@ function isOrdered({ branch, isolationScope }: Event): boolean {
   return branch === undefined && isolationScope === undefined;
 }
 
+function givesResult(event: Event): boolean {
+  return isAnswer(event) || event.actions.givesValue === true;
+}
+
 /** What concurrent agents do comes in no fixed order, so only what does not depend on that order is expected. */
 function expectationOf(events: readonly Event[], index: number, calls: readonly ScriptedCall[]): object {
   const paused = events.at(-1)?.actions.requestedToolConfirmations !== undefined;
-  const last = events.findLast(({ content, isolationScope }) => content && isolationScope === undefined);
+  const said = events.filter(
+    ({ content, actions, isolationScope }) => (content || actions.givesValue) && isolationScope === undefined,
+  );
+  const last = said.at(-1);
   const runFailed = events.some(({ errorCode }) => errorCode !== undefined);
-  if (runFailed || (!paused && !(last && (isAnswer(last) || last.actions.skipSummarization || last.actions.escalate))))
+  if (
+    runFailed ||
+    (!paused && !(last && (givesResult(last) || last.actions.skipSummarization || last.actions.escalate)))
+  )
     throw inexpressible(`turn ${index + 1} did not finish`);
 
-  const answers = events.filter((event) => isAnswer(event) && event.isolationScope === undefined);
-  const afterBranches = answers.slice(answers.findLastIndex((event) => !isOrdered(event)) + 1);
-  const { text, output } = new LastAnswer(afterBranches, undefined).value;
+  const afterBranches = said.slice(said.findLastIndex((event) => !isOrdered(event) && givesResult(event)) + 1);
+  // A value that is put in words may be that of whichever branch ended last.
+  const ordered = afterBranches.filter((event) => isOrdered(event) && !(isAnswer(event) && event.actions.givesValue));
+  const { text, output } = new LastAnswer(ordered, undefined).value;
   const saved = [...artifactsMadeIn(events).keys()];
   const changes = events.flatMap(({ actions }) => Object.entries(actions.stateDelta));
   return compact<Record<string, unknown>>({
