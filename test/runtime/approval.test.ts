@@ -1,4 +1,5 @@
 import {
+  callAgent,
   customAgent,
   exitLoop,
   functionCallsOf,
@@ -6,9 +7,11 @@ import {
   functionTool,
   InMemoryStore,
   loopAgent,
+  mapAgent,
   modelAgent,
   parallelAgent,
   sequenceAgent,
+  switchAgent,
 } from "adk-gen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -136,9 +139,13 @@ test("approval beneath a custom agent is an error, even if the handler catches i
 });
 
 const { tree } = fc.letrec((tie) => ({
-  tree: fc.oneof({ maxDepth: 4 }, fc.constant({ kind: "leaf", inner: [] }), ...Array(3).fill(tie("branch"))),
+  tree: fc.oneof(
+    { maxDepth: 4 },
+    fc.constantFrom({ kind: "leaf", inner: [] }, { kind: "call", inner: [] }),
+    ...Array(3).fill(tie("branch")),
+  ),
   branch: fc.record({
-    kind: fc.constantFrom("sequence", "parallel", "loop", "transfer", "tools"),
+    kind: fc.constantFrom("sequence", "parallel", "loop", "transfer", "tools", "map", "switch"),
     inner: fc.array(tie("tree"), { minLength: 1, maxLength: 2 }),
   }),
 }));
@@ -153,11 +160,14 @@ function build({ kind, inner }, name, approval, trace) {
   if (kind === "sequence") return sequenceAgent({ name, agents, hooks });
   if (kind === "parallel") return parallelAgent({ name, agents, hooks });
   if (kind === "loop") return loopAgent({ name, agents, hooks, maxRounds: 2 });
-  const tools = [
-    tool("pay", () => trace.push(`pay ${name}`), { approval }),
-    tool("look", () => trace.push(`look ${name}`)),
-    ...(kind === "tools" ? agents : []),
-  ];
+  if (kind === "map") return mapAgent({ name, hooks, over: "list", as: "item", agent: agents[0], concurrency: 2 });
+  if (kind === "switch")
+    return switchAgent({ name, hooks, by: "item", cases: { 1: agents[0] }, default: agents.at(-1) });
+  const pay = tool("pay", (args, { state }) => void trace.push(`pay ${name} ${args.item} ${state.get("item")}`), {
+    approval,
+  });
+  if (kind === "call") return callAgent({ name, hooks, tool: pay, args: { item: "item" } });
+  const tools = [pay, tool("look", () => trace.push(`look ${name}`)), ...(kind === "tools" ? agents : [])];
   const asks = tools.map((one) => ({
     functionCall: { name: one.name, args: "execute" in one ? {} : { request: "Go" } },
   }));
@@ -187,13 +197,16 @@ test("at any depth, a run that pauses and is resumed by new runners does just wh
   await fc.assert(
     fc.asyncProperty(tree, fc.infiniteStream(fc.nat()), async (shape, choices) => {
       const [straight, paused] = [[], []];
-      await runnerOf(build(shape, "r", undefined, straight)).say("Go");
+      const given = { state: { list: [1, 2, 3] } };
+      const { text, output } = await runnerOf(build(shape, "r", undefined, straight)).say("Go", given);
       const store = new InMemoryStore();
       const fresh = () => runnerOf(build(shape, "r", "always", paused), store);
-      let result = await fresh().say("Go");
+      let result = await fresh().say("Go", given);
       while (result.status === "paused")
         result = await fresh().answer(result.pending[choices.next().value % result.pending.length]);
       expect(paused.toSorted()).toEqual(straight.toSorted());
+      // Which branch ends last is a matter of timing.
+      if (!JSON.stringify(shape).includes("parallel")) expect(result).toMatchObject({ text, output });
       const events = await fresh().events();
       const ids = (of) => events.flatMap((event) => of(event.content).map(({ id }) => id)).sort();
       expect(ids(functionResponsesOf)).toEqual(ids(functionCallsOf));
