@@ -6,6 +6,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   build: () => import("./suites/build.js"),
   runtime: () => import("./suites/runtime.js"),
   models: () => import("./suites/models.js"),
+  workflows: () => import("./suites/workflows.js"),
   dev: () => import("./suites/dev.js"),
   python: () => import("./suites/python.js"),
   "python-data": () => import("./suites/python-data.js"),
