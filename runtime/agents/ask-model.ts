@@ -43,7 +43,10 @@ export async function askModel(asking: Asking, contents: Content[], onAccepted?:
     response = await collector.read(request);
     checkPromptWasWhole(collector.model, response);
     wasEmpty = isEmpty(response);
-    if (isReviewed) response = await reviewResponse(run, response);
+    if (isReviewed) {
+      response = await reviewResponse(run, response);
+      collector.supplyUsage(response.usage);
+    }
   } catch (error) {
     const parts = isReviewed ? [] : collector.pieces;
     if (parts.length > 0 || collector.usage) {

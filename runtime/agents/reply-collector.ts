@@ -49,6 +49,13 @@ export class ReplyCollector {
     return { modelVersion, usageMetadata: model.price ? { ...usage, cost: costOf(usage, model.price) } : usage };
   }
 
+  /** A hook may count for a model that reports no usage, and cannot change the count of one that does. */
+  supplyUsage(usage: Usage | undefined): void {
+    if (this.usage || !usage) return;
+    this.usage = usage;
+    spendTokens(this.#run, usage);
+  }
+
   /** The text that was streamed. */
   get pieces(): Part[] {
     const thought = this.#thought === "" ? [] : [{ text: this.#thought, thought: true }];
