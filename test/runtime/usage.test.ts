@@ -4,6 +4,7 @@ import {
   javascriptTool,
   type Llm,
   loopAgent,
+  mapAgent,
   modelAgent,
   parallelAgent,
   type Script,
@@ -162,6 +163,16 @@ test.each(["top", "sender"])(
     expect(asked).toHaveLength(4);
   },
 );
+
+test("a map's limit counts all of its items, through their pauses", async () => {
+  const { agent, asked } = metered({ worker: times(9, { call: "t" }) });
+  const worker = agent("worker", { tools: [tool("t", () => 1, { approval: "always" })] });
+  const runner = runnerOf(mapAgent({ name: "top", over: "items", as: "item", agent: worker, limits }));
+  const paused = await runner.say("Hi", { state: { items: [1, 2] } });
+  const again = await runner.answer(paused.pending[0]);
+  await expect(runner.answer(again.pending[0])).rejects.toMatchObject({ code: "token_limit" });
+  expect(asked).toHaveLength(3);
+});
 
 test("a limit is a whole number above zero on every kind of agent", () => {
   expect(() => sequenceAgent({ name: "s", agents: [], limits: { tokens: 0 } })).toThrow(
