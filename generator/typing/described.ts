@@ -28,8 +28,7 @@ export function describedFields({ properties = {}, required = [] }: JsonSchema, 
 }
 
 function typeOf(schema: JsonSchema, definitions: Definitions): Type {
-  const { $ref, type, properties, anyOf, oneOf, allOf } = schema as JsonSchema &
-    Record<"oneOf" | "allOf", readonly JsonSchema[] | undefined>;
+  const { $ref, type, properties, anyOf, oneOf, allOf } = schema;
   // Of an intersection, a path may lead into any part.
   const parts = [
     ...($ref === undefined ? [] : [getOwn(definitions, refName($ref))]),

@@ -3,6 +3,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import type { Language } from "../../core/tool.js";
 import { setOwn } from "../../values/json.js";
+import { objectRoot } from "../../values/object-root.js";
 import { positionalCount, pythonParameterNames } from "../python/names.js";
 import type { GuestCall } from "./exchange.js";
 import { type HostDeclaration, pathOf } from "./host-declaration.js";
@@ -51,9 +52,10 @@ export function parameterOrders(functions: readonly HostDeclaration[]): Paramete
 function signatureOf(parameters: JsonSchema): Signature {
   const known = signatures.get(parameters);
   if (known) return known;
-  const names = Object.keys(parameters.properties ?? {});
+  const { properties = {}, required = [] } = objectRoot(parameters);
+  const names = Object.keys(properties);
   const signature = {
-    byPosition: names.slice(0, positionalCount(names, parameters.required ?? [])),
+    byPosition: names.slice(0, positionalCount(names, required)),
     byKeyword: new Map(Array.from(pythonParameterNames(names), ([name, keyword]) => [keyword, name])),
   };
   signatures.set(parameters, signature);

@@ -44,7 +44,7 @@ function abridge(root: JsonSchema, [mostLevels, noteBytes]: Detail): JsonSchema 
 
   function keep(schema: JsonSchema, levels: number): JsonSchema {
     const { description, properties, enum: choices, ...rest } = schema;
-    const { $ref, anyOf, items, additionalProperties: others } = rest;
+    const { $ref, anyOf, oneOf, allOf, items, additionalProperties: others } = rest;
     if ($ref !== undefined) define(refName($ref), levels);
     const fields = Object.entries(levels > 0 ? (properties ?? {}) : {});
     return {
@@ -52,6 +52,8 @@ function abridge(root: JsonSchema, [mostLevels, noteBytes]: Detail): JsonSchema 
       ...(description && noteBytes > 0 && { description: cut(description, noteBytes) }),
       ...(choices && choices.length <= MOST_CHOICES && { enum: choices }),
       ...(anyOf && { anyOf: anyOf.map((choice) => keep(choice, levels)) }),
+      ...(oneOf && { oneOf: oneOf.map((choice) => keep(choice, levels)) }),
+      ...(allOf && { allOf: allOf.map((part) => keep(part, levels)) }),
       ...(items && { items: keep(items, levels) }),
       ...(typeof others === "object" && { additionalProperties: keep(others, levels) }),
       ...(fields.length > 0 && {
