@@ -99,6 +99,7 @@ export type {
   UserKey,
 } from "./core/store.js";
 export type { Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
+export { type CallRecord, type RunUsage, totalUsage } from "./core/usage.js";
 export { type ProviderOptions, providerModel } from "./models/provider-model.js";
 export type { ModelDeclaration, Price, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";
@@ -138,7 +139,9 @@ export {
 export type { SessionAddress, Sessions } from "./session/sessions.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { postgresStore, sqliteStore } from "./stores/sql-stores.js";
-export { exitLoop, loadArtifacts, searchMemory } from "./tools/built-in.js";
+export type { ApiBody, ApiEncoding, ApiOperation, ApiPlacement } from "./tools/api/operation.js";
+export { type ApiToolsetOptions, apiToolset } from "./tools/api/toolset.js";
+export { exitLoop, loadArtifacts, searchMemory, webSearch } from "./tools/built-in.js";
 export { type FunctionToolOptions, functionTool, type ToolsetOptions, toolset } from "./tools/function-tool.js";
 export type { McpCommand, McpEndpoint, McpServer } from "./tools/mcp/server.js";
 export { type McpToolsetOptions, mcpToolset } from "./tools/mcp/toolset.js";

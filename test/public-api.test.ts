@@ -16,9 +16,9 @@ const ENTRIES = [
     values: words(`
       Runner AdkError createAgent
       modelAgent sequenceAgent parallelAgent loopAgent customAgent callAgent mapAgent switchAgent
-      functionTool toolset mcpToolset exitLoop loadArtifacts searchMemory
+      functionTool toolset mcpToolset apiToolset exitLoop loadArtifacts searchMemory webSearch
       pythonTool javascriptTool oneShotExecutor replExecutor
-      providerModel scriptedModel
+      providerModel scriptedModel totalUsage
       InMemoryStore sqliteStore postgresStore
       content textPart inlineData fileData
       textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
@@ -35,9 +35,10 @@ const ENTRIES = [
       SandboxLimits SandboxMode SandboxPolicy Script ScriptedCall ScriptedReply Selector Session SessionAddress
       SessionKey SessionSummary Sessions State StateKeyDeclaration StateSchema Steering Store StoredImage
       StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
+      CallRecord RunUsage
       WorkflowOptions CallOptions MapOptions MapItem SwitchOptions RunLimits Price StringFormat WebSource
       AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline
-      CodeCall InnerCallRecord InnerOutcome JavaScriptToolOptions Language SandboxResult SandboxTool`),
+      CodeCall InnerCallRecord InnerOutcome ApiBody ApiEncoding ApiOperation ApiPlacement ApiToolsetOptions JavaScriptToolOptions Language SandboxResult SandboxTool`),
   },
   {
     name: "adk-gen/server",
@@ -51,7 +52,7 @@ const ENTRIES = [
 /** What no user needs to name: the insides of a declaration and of a pause, and the parts of exported option types. */
 const UNNAMED = words(`
   AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
-  ApiDeclaration ApiOperation NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
+  ApiDeclaration NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
   EnvValue HookNames Table Position HostOptions TurnRequest Credentials GuardOptions`);
 
 const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });

@@ -1,4 +1,4 @@
-import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
+import { BUILT_IN_TOOLS, TRANSFER_TOOL, webSearch } from "../../runtime/tools/built-in.js";
 import { toolNameProblem } from "../../runtime/values/names.js";
 import { quote } from "../diagnostics/suggest.js";
 import { type HandlerUse, PRIMITIVES, type Spec } from "../ir.js";
@@ -32,6 +32,8 @@ export function checkNames(spec: Spec, source: Source): void {
 
 function checkNamespace(spec: Spec, source: Source): void {
   const taken = new Map([...BUILT_IN_TOOLS.keys(), TRANSFER_TOOL].map((name) => [name, "a built-in tool"]));
+  // Release 0.1.0 left this name free, so a spec's own takes the place of the built-in tool.
+  taken.delete(webSearch.name);
   const offered = new Set([...spec.agents.values()].flatMap((agent) => toolsOf(agent, spec)));
   const own = new Set(source.keysAt(["functions"]));
   const inCode = allHostFunctions(spec);

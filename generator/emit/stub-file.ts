@@ -6,7 +6,7 @@ import { LANGUAGES } from "../../runtime/sandbox/languages.js";
 import { distinctIdentifiers } from "../../runtime/sandbox/stubs/distinct-names.js";
 import { AGENT_PARAMETERS } from "../../runtime/tools/agent-declaration.js";
 import { descriptionOf } from "../../runtime/tools/api/operation.js";
-import { BUILT_IN_TOOLS } from "../../runtime/tools/built-in.js";
+import { BUILT_IN_TOOLS, webSearch } from "../../runtime/tools/built-in.js";
 import { withDefinitions } from "../../runtime/values/schema-refs.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
@@ -15,6 +15,9 @@ import { JsonSchemas } from "../json-schemas.js";
 import { resultOf } from "../typing/results.js";
 import { functionDeclaration } from "./declaration.js";
 import { renderTemplate } from "./template.js";
+
+/** Code cannot call the built-in search, so a `web_search` that it lists is the spec's own. */
+const CALLABLE_BUILT_INS = [...BUILT_IN_TOOLS.keys()].filter((name) => name !== webSearch.name);
 
 const EXTENSIONS = [
   ["python", "pyi"],
@@ -34,7 +37,7 @@ export function emitStubs(spec: Spec): Map<string, string> {
     if (listed.size === 0) continue;
     const servers = [...spec.mcp].filter(([name]) => listed.has(name));
     const functions = [
-      ...[...spec.functions.keys(), ...spec.agents.keys(), ...BUILT_IN_TOOLS.keys()]
+      ...[...spec.functions.keys(), ...spec.agents.keys(), ...CALLABLE_BUILT_INS]
         .filter((name) => listed.has(name))
         .map((name) => declarationOf(name, spec, schemas)),
       ...servers.flatMap(([name, { tools = [] }]) => serverDeclarations(name, tools, language)),
@@ -56,7 +59,7 @@ function declarationOf(name: string, spec: Spec, schemas: JsonSchemas): HostDecl
     const { description = "", parameters, response } = functionDeclaration(declared, schemas);
     return { name, description, parameters: whole(parameters), response: response && whole(response) };
   }
-  const builtIn = BUILT_IN_TOOLS.get(name);
+  const builtIn = !spec.agents.has(name) && BUILT_IN_TOOLS.get(name);
   if (builtIn) return builtIn;
   const description = spec.agents.get(name)?.description ?? "";
   return { name, description, parameters: AGENT_PARAMETERS, response: whole(schemas.ofType(resultOf(name, spec))) };

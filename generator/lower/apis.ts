@@ -1,5 +1,6 @@
 import type { ApiDeclaration, EnvValue } from "../../runtime/app/declaration.js";
-import { isFramingHeader, isHeaderValue } from "../../runtime/tools/api/headers.js";
+import { isFramingHeader } from "../../runtime/tools/api/headers.js";
+import { isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import { isUrl, OpenApiDocument } from "../openapi/document.js";

@@ -1,5 +1,5 @@
 import type { EnvValue } from "../../runtime/app/declaration.js";
-import { isHeaderName } from "../../runtime/tools/api/headers.js";
+import { isHeaderName } from "../../runtime/values/headers.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";

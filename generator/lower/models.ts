@@ -1,8 +1,8 @@
 import type { EnvValue, NamedModelDeclaration } from "../../runtime/app/declaration.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { ModelSettings, Price } from "../../runtime/core/llm.js";
-import { HEADER_NAME, HEADER_VALUE } from "../../runtime/models/declaration-problems.js";
 import { apiOf, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
+import { isHeaderName, isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import { listed, quote, suggestion } from "../diagnostics/suggest.js";
 import { mapValues, unlessEmpty } from "../records.js";
@@ -72,7 +72,7 @@ function lowerHeaders(
   return unlessEmpty(
     mapValues(Object.entries(written ?? {}), (value, name) => {
       const where = { keyOf: [...at, name] };
-      if (!HEADER_NAME.test(name)) source.report("invalid-name", where, `${quote(name)} cannot name an HTTP header`);
+      if (!isHeaderName(name)) source.report("invalid-name", where, `${quote(name)} cannot name an HTTP header`);
       else if (seen.has(name.toLowerCase()))
         source.report("duplicate-key", where, `the header ${quote(name)} is here twice, since case does not count`);
       seen.add(name.toLowerCase());
@@ -94,7 +94,7 @@ function checkName(source: Source, text: string, at: Path): void {
 }
 
 function checkHeaderValue(source: Source, text: string, at: Path): void {
-  if (!HEADER_VALUE.test(text.trim()))
+  if (!isHeaderValue(text.trim()))
     source.report("invalid-value", at, "a header's value is one line of Latin-1 characters");
 }
 

@@ -1,6 +1,7 @@
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
-import { isHeaderName, isOpenHeader } from "../../runtime/tools/api/headers.js";
+import { isOpenHeader } from "../../runtime/tools/api/headers.js";
 import { type ApiPlacement, PATH_VARIABLE } from "../../runtime/tools/api/operation.js";
+import { isHeaderName } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { OpenApiDocument } from "./document.js";

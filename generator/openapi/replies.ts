@@ -1,7 +1,7 @@
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
-import { isHeaderValue } from "../../runtime/tools/api/headers.js";
 import { essenceOf, isJsonType, isTextual, JSON_TYPE } from "../../runtime/tools/api/media-types.js";
 import type { ApiOperation } from "../../runtime/tools/api/operation.js";
+import { isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import type { DocumentNode } from "./document-node.js";
 import type { ListedOperation } from "./listing.js";

@@ -121,7 +121,11 @@ class TreeBuilder {
   }
 
   #reportSyntax({ code, pos: [start, end], message }: YAMLError, opening: number | undefined): void {
-    if (code === "MISSING_CHAR" && opening !== undefined && message.endsWith("quote")) {
+    const variable = /^\$\{(\w+)\}/.exec(this.#file.text.slice(start - 1, start + 80));
+    if (variable) {
+      const message = `${variable[0]} is not expanded; write { from_env: ${variable[1]} } for the whole value`;
+      this.#report("yaml-syntax", { start: start - 1, end: start - 1 + variable[0].length }, message);
+    } else if (code === "MISSING_CHAR" && opening !== undefined && message.endsWith("quote")) {
       this.#report("yaml-syntax", { start: opening, end: start }, "this quotation mark is never closed");
     } else if (code === "TAG_RESOLVE_FAILED") {
       this.#report("yaml-syntax", { start, end }, "a spec takes no YAML tags; quote text that starts with !");

@@ -1,7 +1,5 @@
+import { isHeaderName, isHeaderValue } from "../values/headers.js";
 import type { ModelDeclaration } from "./reference.js";
-
-export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
-export const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
 
 /** What is wrong with a model's declaration. No value is quoted, as `fetch` would do, since it may be a secret. */
 export function declarationProblem({
@@ -17,8 +15,8 @@ export function declarationProblem({
     if (url.username || url.password) return "its address cannot hold a user or a password; send those in a header";
   }
   for (const [name, value] of Object.entries(headers)) {
-    if (!HEADER_NAME.test(name)) return `${JSON.stringify(name)} cannot name an HTTP header`;
-    if (!HEADER_VALUE.test(value.trim())) return `its header ${name} holds characters that no header may`;
+    if (!isHeaderName(name)) return `${JSON.stringify(name)} cannot name an HTTP header`;
+    if (!isHeaderValue(value.trim())) return `its header ${name} holds characters that no header may`;
   }
   if (!Number.isInteger(retries) || retries < 0) return "its retries must be a whole number of at least 0";
   if (price && ![price.input, price.cachedInput ?? 0, price.output].every((one) => Number.isFinite(one) && one >= 0))

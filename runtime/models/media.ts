@@ -1,8 +1,8 @@
 import { type Content, isMedia, mimeTypeOf, type Part } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { LlmRequest } from "../core/llm.js";
+import { jsonEquals } from "../values/json.js";
 import { artifactText } from "../values/media.js";
-import { jsonEquals } from "../values/validate.js";
 import { actualType, longerSide, plainType } from "./file-format.js";
 
 /** The files that an API takes. A text file is sent to every API, as text. */

@@ -120,7 +120,13 @@ function factsOf(source: ToolSource): FunctionFacts {
   const known = { name: source.name, identity: source };
   if (isToolset(source)) {
     const { isNamespace, members = [], agents = [] } = source;
-    return { ...known, kind: isNamespace ? "namespace" : "toolset", members: [...members, ...agents].map(factsOf) };
+    const waitsFor = isNamespace ? members.find(({ needsApproval }) => needsApproval)?.name : undefined;
+    return {
+      ...known,
+      kind: isNamespace ? "namespace" : "toolset",
+      waitsFor,
+      members: [...members, ...agents].map(factsOf),
+    };
   }
   // The agents beneath an agent are not asked for, since a transfer may lead to one that is still being made.
   const tools = isAgent(source) ? (source.knownTools ?? []) : [source];

@@ -2,8 +2,8 @@ import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { isShared, type StateSchema } from "../core/state.js";
-import { getOwn, setOwn } from "../values/json.js";
-import { jsonEquals, validate } from "../values/validate.js";
+import { getOwn, jsonEquals, setOwn } from "../values/json.js";
+import { validate } from "../values/validate.js";
 import { type Derivation, SharedWrites } from "./shared-writes.js";
 
 /** What becomes of a run's writes to shared keys, given the values in the store. */

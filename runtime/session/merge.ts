@@ -1,7 +1,6 @@
 import { AdkError } from "../core/error.js";
 import type { Json } from "../core/json.js";
-import { getOwn, isRecord } from "../values/json.js";
-import { jsonEquals } from "../values/validate.js";
+import { getOwn, isRecord, jsonEquals } from "../values/json.js";
 
 type Value = Json | undefined;
 

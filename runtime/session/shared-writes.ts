@@ -1,5 +1,5 @@
 import type { Json } from "../core/json.js";
-import { jsonEquals } from "../values/validate.js";
+import { jsonEquals } from "../values/json.js";
 import { mergeChanges } from "./merge.js";
 
 type Value = Json | undefined;

@@ -7,9 +7,9 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import type { Spans } from "../tracing/spans.js";
 import { chainValue, firstValue } from "../turn/run-hooks.js";
-import { isRecord } from "../values/json.js";
+import { isRecord, jsonEquals } from "../values/json.js";
 import { describeFailure } from "../values/redaction.js";
-import { jsonEquals, validate } from "../values/validate.js";
+import { validate } from "../values/validate.js";
 import { UnfinishedCall } from "./execute.js";
 
 /** What the steps check of a tool. An agent that is called as a tool has this much too. */

@@ -8,8 +8,6 @@ import { targetOf } from "./schema-refs.js";
 import { ambiguity, exclusion, nearestMismatch } from "./union-problems.js";
 import { checkKind, checkNumber, checkString, checkUnique } from "./value-rules.js";
 
-export { jsonEquals } from "./json.js";
-
 /** Deeper values are refused, which also stops at a cycle. */
 export const MAX_VALUE_DEPTH = 200;
 

@@ -1,7 +1,7 @@
 import type { CompactionStep } from "../../core/event.js";
 import { applyStep, type Message } from "../../session/compaction.js";
 import type { History } from "../../session/history.js";
-import { jsonEquals } from "../../values/validate.js";
+import { jsonEquals } from "../../values/json.js";
 import { weightOf } from "./weight.js";
 
 /** A history after some steps of a compaction that is not recorded yet. It never changes. */

@@ -1,5 +1,6 @@
 import { AdkError } from "../../core/error.js";
-import { isFramingHeader, isHeaderName, isHeaderValue } from "./headers.js";
+import { isHeaderName, isHeaderValue } from "../../values/headers.js";
+import { isFramingHeader } from "./headers.js";
 
 /** Where an API is, and what holds for each of its calls. */
 export interface Endpoint {

@@ -7,14 +7,6 @@ export function isFramingHeader(name: string): boolean {
   return /^(host|connection|keep-alive|upgrade|expect|transfer-encoding|content-length)$/i.test(name);
 }
 
-export function isHeaderName(name: string): boolean {
-  return /^[\w!#$%&'*+.^`|~-]+$/.test(name);
-}
-
-export function isHeaderValue(value: string): boolean {
-  return !/[^\t -~\xa0-\xff]/.test(value);
-}
-
 /** Whether a model's argument may set this header, beside those that are configured. */
 export function isOpenHeader(name: string, configured: readonly string[]): boolean {
   if (RESERVED.test(name) || isFramingHeader(name)) return false;

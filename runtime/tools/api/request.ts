@@ -1,9 +1,10 @@
 import { unescape as percentDecoded } from "node:querystring";
 import type { Json } from "../../core/json.js";
+import { isHeaderValue } from "../../values/headers.js";
 import { getOwn } from "../../values/json.js";
 import { type ApiCall, unsendable } from "./api-call.js";
 import { bodyOf, type RequestBody } from "./body.js";
-import { isHeaderValue, isOpenHeader } from "./headers.js";
+import { isOpenHeader } from "./headers.js";
 import { type ApiPlacement, PATH_VARIABLE, pathPattern } from "./operation.js";
 import { percentEncoded, styledPairs, styledText, unescaped } from "./styles.js";
 

@@ -1,9 +1,8 @@
 import type { ToolContext } from "../../core/context.js";
 import type { Json, JsonObject } from "../../core/json.js";
-import { isRecord } from "../../values/json.js";
+import { isRecord, jsonEquals } from "../../values/json.js";
 import { artifactText } from "../../values/media.js";
 import { parseExactJson } from "../../values/model-json.js";
-import { jsonEquals } from "../../values/validate.js";
 import type { CallOutcome } from "./server.js";
 
 type Attach = ToolContext["attach"];

@@ -4,6 +4,7 @@ import type { Predicate } from "../../core/hooks.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AnyState } from "../../core/state.js";
 import type { Tool, Toolset } from "../../core/tool.js";
+import { isHeaderValue } from "../../values/headers.js";
 import { redact } from "../../values/redaction.js";
 import { Reconnector } from "./reconnector.js";
 import { failureOf, resultOf } from "./result.js";
@@ -76,10 +77,10 @@ function checkServer(server: McpServer, label: string): void {
     if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
       throw new AdkError("config", `${label} needs an http or https URL without a user name or password`);
   }
-  const [values, forbidden] =
-    "url" in server ? [server.headers, /[^\t -~\xa0-\xff]/] : [{ ...server.env, args: server.args?.join() }, /\0/];
+  const values = "url" in server ? server.headers : { ...server.env, args: server.args?.join() };
+  const canBeSent = (value: string): boolean => ("url" in server ? isHeaderValue(value.trim()) : !value.includes("\0"));
   for (const [key, value] of Object.entries(values ?? {})) {
-    if (value && forbidden.test(value.trim()))
+    if (value && !canBeSent(value))
       throw new AdkError("config", `${label} has a character in ${key} that cannot be sent`);
   }
 }

@@ -1,0 +1,3 @@
+version: 1
+models:
+  main: { provider: openai, name: ${MODEL} }
