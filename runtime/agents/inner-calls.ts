@@ -106,8 +106,9 @@ export class InnerCalls {
     return kept.flatMap((id) => this.#waiting.get(id) ?? []);
   }
 
-  #plan({ tool, defaultTimeoutMs }: InnerCall, call: FunctionCall, ctx: CallContext): CallPlan<Paused> {
-    if (!isAgent(tool)) return planOf(tool, call, ctx, defaultTimeoutMs);
+  #plan(inner: InnerCall, call: FunctionCall, ctx: CallContext): CallPlan<Paused> {
+    const { tool } = inner;
+    if (!isAgent(tool)) return planOf(tool, call, ctx, inner);
     const position = getOwn(this.#resume, call.id);
     const execute = (): Promise<CallValue | Paused> => this.#runAgent(tool, call, position, ctx.signal);
     return { call, tool: agentTool(tool), resumed: position !== undefined, execute };

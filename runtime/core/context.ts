@@ -72,6 +72,8 @@ export interface InnerCall {
   readonly args: JsonObject;
   /** Stops this call alone. */
   readonly signal: AbortSignal;
+  /** Gives the artifacts as the tool is to see them. */
+  readonly seeArtifacts?: ((stored: Artifacts) => Artifacts) | undefined;
   /** Holds when the tool sets no timeout of its own. */
   readonly defaultTimeoutMs?: number | undefined;
 }

@@ -1,4 +1,4 @@
-import type { ToolContext } from "../core/context.js";
+import type { InnerCall, ToolContext } from "../core/context.js";
 import type { Json } from "../core/json.js";
 import { isTool } from "../core/tool.js";
 import type { EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
@@ -33,7 +33,7 @@ export interface Attempt {
 }
 
 /** What code runs from and with. With `resumed`, it goes on from that and not from the image. */
-export interface Ground extends Pick<EngineHost, "folders" | "dependencies"> {
+export interface Ground extends Pick<EngineHost, "folders" | "dependencies">, Pick<InnerCall, "seeArtifacts"> {
   readonly image: Image | undefined;
   readonly resumed: PausedCall | undefined;
 }
@@ -42,12 +42,13 @@ export interface Ground extends Pick<EngineHost, "folders" | "dependencies"> {
 export async function attempt(
   { mode, grants, engine }: SandboxSetting,
   { code, input, timeoutMs, offer }: CodeRequest,
-  { image, resumed, ...reach }: Ground,
+  { image, resumed, seeArtifacts, ...reach }: Ground,
   ctx: ToolContext,
 ): Promise<(Attempt & Pick<EngineOutcome, "image"> & { readonly isCancelled?: boolean }) | UnusableImage> {
   const { language, pauses } = CAPABILITIES[grants.engine];
   const obstacle = ctx.codeCall ? undefined : "there is nobody to ask here";
-  const caller = functionCaller(offer, language, grants.limits.functionTimeoutMs, ctx, resumed?.orders);
+  const common = { defaultTimeoutMs: grants.limits.functionTimeoutMs, seeArtifacts };
+  const caller = functionCaller(offer, language, common, ctx, resumed?.orders);
   const functions = new Switchboard(caller, ctx.signal, obstacle, resumed?.waiting);
   const host = { ...reach, user: queueUser(ctx, ctx.codeCall?.enclosing.length), signal: ctx.signal, functions };
   const request = {

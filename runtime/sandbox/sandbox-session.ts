@@ -14,7 +14,7 @@ import { unlessAborted } from "./unless-aborted.js";
 /** Brings a session that outlives the process up to date. It runs before each call, when no other is running. */
 export type SessionSource = () => Promise<void>;
 
-interface Work {
+interface Work extends Pick<Ground, "seeArtifacts"> {
   readonly request: CodeRequest;
   readonly ctx: ToolContext;
   readonly source: SessionSource | undefined;
@@ -126,8 +126,13 @@ export class SandboxSession {
     const { callWithArtifacts, SessionArtifacts } = await import("./artifacts/artifact-call.js");
     this.#staged ??= new SessionArtifacts();
     try {
-      return await callWithArtifacts(this.#staged, grants, work.ctx, work.resumed?.drafts ?? [], (folder) =>
-        this.#attempt(work, new Map([...this.#folders, [ARTIFACTS, folder]])),
+      return await callWithArtifacts(
+        this.#staged,
+        grants,
+        work.ctx,
+        work.resumed?.drafts ?? [],
+        (folder, seeArtifacts) =>
+          this.#attempt({ ...work, seeArtifacts }, new Map([...this.#folders, [ARTIFACTS, folder]])),
       );
     } catch (error) {
       // A system error's message would name a host path.
@@ -137,13 +142,13 @@ export class SandboxSession {
   }
 
   async #attempt(work: Work, folders: Ground["folders"]): Promise<Attempt> {
-    const { request, ctx, source, resumed } = work;
+    const { request, ctx, source, resumed, seeArtifacts } = work;
     ctx.signal.throwIfAborted();
     let outcome: Awaited<ReturnType<typeof attempt>>;
     try {
       await source?.();
       if (request.reset && !resumed) this.image = this.loss = undefined;
-      const ground = { image: this.image, resumed, folders, dependencies: ctx.heldSession?.bases };
+      const ground = { image: this.image, resumed, folders, seeArtifacts, dependencies: ctx.heldSession?.bases };
       outcome = await attempt(this.#setting, request, ground, ctx);
     } catch (error) {
       return failure(`could not start: ${messageOf(error)}`, work);

@@ -23,10 +23,16 @@ export function callInner(call: InnerCall, ctx: ToolContext): Promise<InnerOutco
   return ctx.callTool?.(call) ?? callWithoutRunner(call, ctx);
 }
 
-export function planOf(tool: Tool, call: FunctionCall, ctx: ToolContext, defaultTimeoutMs?: number): CallPlan<never> {
+export function planOf(
+  tool: Tool,
+  call: FunctionCall,
+  ctx: ToolContext,
+  { seeArtifacts, defaultTimeoutMs }: InnerCall,
+): CallPlan<never> {
+  const seen = seeArtifacts ? { ...ctx, artifacts: seeArtifacts(ctx.artifacts) } : ctx;
   const execute: CallPlan<never>["execute"] = async (args) => ({
     kind: "value",
-    value: await executeTool(tool, args, ctx, defaultTimeoutMs),
+    value: await executeTool(tool, args, seen, defaultTimeoutMs),
   });
   return { call, tool, execute };
 }
@@ -41,11 +47,11 @@ export function runInnerSteps<Paused extends { readonly kind: "paused" }>(
 }
 
 async function callWithoutRunner(inner: InnerCall, outer: ToolContext): Promise<InnerOutcome> {
-  const { tool, name = tool.name, args, signal, defaultTimeoutMs } = inner;
+  const { tool, name = tool.name, args, signal } = inner;
   if (isAgent(tool)) throw new InnerFailure(`${name} is an agent, which runs only under a runner`, "not_run");
   const call = { id: newCallId(), name, args };
   const ctx = { ...outer, functionCallId: call.id, signal };
   const setting = { secrets: () => tool.secrets?.() ?? [] };
-  const outcome = await runInnerSteps(new CallSteps(planOf(tool, call, ctx, defaultTimeoutMs), ctx, setting));
+  const outcome = await runInnerSteps(new CallSteps(planOf(tool, call, ctx, inner), ctx, setting));
   return outcome.kind === "value" ? outcome : { kind: "waiting", id: call.id };
 }

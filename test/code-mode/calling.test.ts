@@ -2,6 +2,7 @@ import { mcpToolset, pythonTool, toolset } from "adk-gen";
 import { expect, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { FairQueue, queueUser } from "../../runtime/sandbox/fair-queue.js";
+import { artifactText } from "../../runtime/values/media.js";
 import { gate, never, runnerOf, scripted, tool } from "../support/agents.js";
 import { coder, desk } from "./desk.js";
 
@@ -154,6 +155,28 @@ test("overlapping calls write state as a model's calls do, and their writes surv
     "b.txt",
     "c.txt",
   ]);
+});
+
+test("code and its functions see each other's artifacts at once, also across a pause", async () => {
+  const download = tool("download", (_, { artifacts }) => artifacts.save("a.txt", "old"));
+  const upload = tool(
+    "upload",
+    async ({ name }, { artifacts }) => artifactText((await artifacts.load(name)) ?? { text: "none" }),
+    { approval: "always" },
+  );
+  const shop = desk({ functions: [download, upload], artifacts: "read-write" });
+  const code = `download()
+text = open('/artifacts/a.txt').read()
+open('/artifacts/a.txt', 'w').write(text + ' and new'); open('/artifacts/b.txt', 'w').write('b')
+[upload(name=name) for name in ('a.txt', 'b.txt', '../b.txt')]`;
+  await shop.answerAll(shop.code(code));
+  expect(await shop.last()).toMatchObject({
+    output: ["old and new", "b", "none"],
+    files: [
+      { name: "a.txt", version: 1 },
+      { name: "b.txt", version: 0 },
+    ],
+  });
 });
 
 test("a call from code needs its scopes", async () => {

@@ -92,7 +92,7 @@ describe("a worker's messages", () => {
         const worker = { alive: true, sendCall() {}, reply() {} } as unknown as WorkerProcess;
         const ctx = contextWith();
         const { known } = new FunctionSources("python", "python", []);
-        const functions = new Switchboard(functionCaller(known, "python", 1000, ctx), ctx.signal);
+        const functions = new Switchboard(functionCaller(known, "python", {}, ctx), ctx.signal);
         const outcome = runOnWorker(worker, {
           message: { outputBytes: 5, memoryBytes: 1, save } as CallPlan["message"],
           layers: [],

@@ -1,3 +1,4 @@
+import type { Artifacts } from "../../core/artifacts.js";
 import type { ToolContext } from "../../core/context.js";
 import type { Attempt } from "../attempt.js";
 import type { CheckedGrants } from "../checked-grants.js";
@@ -6,6 +7,7 @@ import { ARTIFACTS } from "../mount-paths.js";
 import { withNotice } from "../result.js";
 import { CallQuota } from "./call-quota.js";
 import { type Draft, draftsOf, restoreDrafts } from "./draft.js";
+import { FolderView } from "./folder-view.js";
 import { tooMuchFor, withSavedFiles } from "./saving.js";
 import type { SessionArtifacts } from "./session-artifacts.js";
 
@@ -17,9 +19,13 @@ export function callWithArtifacts(
   { artifacts, limits }: CheckedGrants,
   ctx: ToolContext,
   drafts: readonly Draft[],
-  attempt: (folder: HostFolder) => Promise<Attempt>,
+  run: (folder: HostFolder, seeArtifacts: (stored: Artifacts) => Artifacts) => Promise<Attempt>,
 ): Promise<Attempt> {
   return staged.lend(ctx.artifacts, async (folder) => {
+    const attempt = (mounted: HostFolder): Promise<Attempt> => {
+      const view = new FolderView(folder);
+      return run(mounted, (stored) => view.over(stored)).finally(() => view.close());
+    };
     const copies = { root: folder.root, holdsCopies: true };
     if (artifacts !== "read-write") return attempt(copies);
     await restoreDrafts(folder, drafts);

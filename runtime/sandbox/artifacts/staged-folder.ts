@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync } from "node:fs";
 import { mkdir, readFile, rm, truncate, utimes, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Artifacts, ArtifactVersion } from "../../core/artifacts.js";
-import { inlineData } from "../../core/content.js";
+import { inlineData, type Part } from "../../core/content.js";
 import { hostPath } from "../../machine/host-path.js";
 import { artifactPaths, sessionArtifactName } from "../../values/artifact-names.js";
 import { artifactBytes } from "../../values/media.js";
@@ -55,6 +55,25 @@ export class StagedFolder {
     }
   }
 
+  /** Adds an artifact that has been saved since the folder was filled. */
+  async takeIn(name: string, artifacts: Artifacts): Promise<void> {
+    const latest = await artifacts.latest();
+    const path = artifactPaths(latest.map((one) => one.name)).get(name);
+    const version = latest.find((one) => one.name === name);
+    if (path === undefined || !version) return;
+    this.#names.add(name);
+    this.#paths.add(path);
+    await this.#copy(path, version, artifacts);
+  }
+
+  /** What the code has written under an artifact's name, if that is not saved yet. */
+  async unsaved(name: string): Promise<Part | undefined> {
+    const path = artifactPaths([...this.#names, name]).get(name);
+    if (path === undefined || !existsSync(hostPath(join(this.root, path)))) return undefined;
+    const entry = entryAt(this.root, path);
+    return entry.kind === "file" && !this.isCopy(entry) ? (await this.#read(path, name)).part : undefined;
+  }
+
   /** All but folders that is new, or has been written to. */
   async *changes(): AsyncGenerator<Entry> {
     for await (const entry of scanFolder(this.root)) if (entry.kind !== "folder" && !this.isCopy(entry)) yield entry;
@@ -66,11 +85,8 @@ export class StagedFolder {
     for (const { path } of files) {
       const copy = this.#copies.get(path);
       const name = copy?.of.name ?? numberedUnless(path, (taken) => this.#names.has(taken), sessionArtifactName);
-      const named = typeOfFile(name);
-      const mimeType = named === UNKNOWN_TYPE ? (copy?.mimeType ?? named) : named;
-      const content = await readFile(hostPath(join(this.root, path)));
-      const version = await artifacts.save(name, inlineData(mimeType, content));
-      const file = { name, mimeType, bytes: content.length, version };
+      const { part, mimeType, bytes } = await this.#read(path, name);
+      const file = { name, mimeType, bytes, version: await artifacts.save(name, part) };
       this.#names.add(name);
       this.#paths.add(path);
       saved.set(path, file);
@@ -99,6 +115,13 @@ export class StagedFolder {
   async empty(): Promise<void> {
     this.#copies.clear();
     await this.undoChanges();
+  }
+
+  async #read(path: string, name: string): Promise<{ part: Part; mimeType: string; bytes: number }> {
+    const named = typeOfFile(name);
+    const mimeType = named === UNKNOWN_TYPE ? (this.#copies.get(path)?.mimeType ?? named) : named;
+    const content = await readFile(hostPath(join(this.root, path)));
+    return { part: inlineData(mimeType, content), mimeType, bytes: content.length };
   }
 
   async #copy(path: string, version: ArtifactVersion, artifacts: Artifacts): Promise<void> {

@@ -1,4 +1,4 @@
-import type { InnerOutcome, ToolContext } from "../../core/context.js";
+import type { InnerCall, InnerOutcome, ToolContext } from "../../core/context.js";
 import { AdkError, isAdkError, messageOf } from "../../core/error.js";
 import type { Language } from "../../core/tool.js";
 import { callInner } from "../../tools/inner-call.js";
@@ -25,7 +25,7 @@ export type FunctionCaller = (
 export function functionCaller(
   offer: FunctionOffer,
   language: Language,
-  defaultTimeoutMs: number,
+  common: Pick<InnerCall, "defaultTimeoutMs" | "seeArtifacts">,
   ctx: ToolContext,
   orders?: ParameterOrders,
 ): FunctionCaller {
@@ -34,7 +34,7 @@ export function functionCaller(
     if (!found && call[0] === "search_functions") return search(offer, call, language);
     if (!found) throw noSuchFunction(offer);
     const args = bindArguments(found, call, language, getOwn(orders, call[0]));
-    return callInner({ tool: found.tool, name: found.callName, args, waited, signal, defaultTimeoutMs }, ctx);
+    return callInner({ tool: found.tool, name: found.callName, args, waited, signal, ...common }, ctx);
   }
 
   return async (call, signal, waited) => {
