@@ -30,7 +30,9 @@ export async function watchProject(
       const isNew = !read.has(file);
       read.add(file);
       const found = project.read(path);
-      if (isNew && !SPEC_FILE.test(file)) {
+      const isWatched =
+        SPEC_FILE.test(file) && file.startsWith(specDir + sep) && !relative(specDir, file).split(sep).some(isHidden);
+      if (isNew && !isWatched) {
         firstRead.set(file, found);
         watcher.add(file);
       }

@@ -42,7 +42,9 @@ export function generate(specPaths: readonly string[], project: Project): Genera
     files.set(`${stem}.ts`, emitModule(spec));
     for (const [extension, stubs] of emitStubs(spec)) files.set(`${stem}.${extension}`, stubs);
     files.set(`${stem}.grants.md`, emitGrantsPage(spec));
-    if (!isLibrary(spec) || spec.handlers.size > 0) scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
+    const isInstalled = spec.file.split("/").includes("node_modules");
+    if (!isInstalled && (!isLibrary(spec) || spec.handlers.size > 0))
+      scaffolds.set(handlersPathOf(spec.file), () => emitScaffold(spec));
   }
   return { diagnostics, specs: paths, files, scaffolds, packages };
 }

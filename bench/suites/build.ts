@@ -62,7 +62,7 @@ function building(dir: string, specs: number, functions: number): Contender {
 }
 
 function buildingGitHub(dir: string): Contender {
-  const openapi = join(REPOSITORY, "node_modules/@octokit/openapi/generated/api.github.com.json");
+  const openapi = join(REPOSITORY, "bench/node_modules/@octokit/openapi/generated/api.github.com.json");
   const spec = {
     version: 1,
     apis: { github: { openapi, operations: ["*"] } },

@@ -90,7 +90,8 @@ async function runSpecs(apps: readonly App[], filter: string, settings: TestSett
 
 async function resultOf(app: App, one: TestSpec, settings: TestSettings): Promise<TestResult> {
   const { name } = one;
-  if (!one.script && !settings.live) return { name, status: "skipped", seconds: 0, failures: [] };
+  const needsModel = [...app.spec.agents.values()].some(({ kind }) => kind === "model");
+  if (needsModel && !one.script && !settings.live) return { name, status: "skipped", seconds: 0, failures: [] };
   const start = performance.now();
   const events: Event[] = [];
   const failures = await runTest(app, one, settings, events);

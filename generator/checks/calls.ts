@@ -35,9 +35,9 @@ export function checkCalls(spec: Spec, source: Source): void {
     }
     if (agent.api === undefined && spec.functions.get(agent.tool)?.longRunning)
       source.report(
-        "no-effect",
+        "invalid-value",
         [...at, "call"],
-        `${quote(agent.tool)} is long-running, but a step only ever gets its first result`,
+        `${quote(agent.tool)} is long-running, and only a model can wait for its late result`,
       );
   }
 }

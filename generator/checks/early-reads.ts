@@ -28,7 +28,7 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
     saved.add(key);
   }
 
-  /** A branch cannot count on what its siblings save, so that is held back until all have ended. */
+  /** A branch or a case cannot count on what its siblings save, so that is held back until all have ended. */
   function visitBranches(branches: readonly string[], isCertain: boolean): void {
     const start = savedInOrder.length;
     const held: string[] = [];
@@ -69,6 +69,11 @@ export function earlyReads<Read extends { agent: string; key: string }>(spec: Sp
     if (key !== undefined && agent.kind !== "map") save(key);
     if (agent.kind === "map") visitItem(agent.agent, agent.as, key, isCertain);
     else if (agent.kind === "parallel") visitBranches(agent.agents, isCertain);
+    else if (agent.kind === "switch")
+      visitBranches(
+        edgesOf(name, spec).map(({ to }) => to),
+        isCertain,
+      );
     else runNext(edgesOf(name, spec).map((edge) => () => follow(edge, isCertain)));
   }
 

@@ -1,23 +1,25 @@
 import type { SwitchDeclaration } from "../../runtime/app/declaration.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { Spec, Type } from "../ir.js";
-import { alternativesOf, isLibrary, isRequired, saveKeyOf } from "../ir-queries.js";
+import { alternativesOf, isRequired, reachableFrom, saveKeyOf } from "../ir-queries.js";
 import type { StateRead } from "../lower/lowering.js";
 import { isDeclared } from "../lower/state.js";
 import type { Source } from "../source/source.js";
 import { ANY } from "../typing/described.js";
 import { fits } from "../typing/fits.js";
 import { ItemTypes } from "../typing/items.js";
+import { narrowingOf } from "../typing/narrowing.js";
 import { follow, isDescribed, possibleTypes, type Reached, typeText } from "../typing/paths.js";
 import { calleeOf } from "../typing/results.js";
+import { checkItems } from "./items.js";
 
 /** Follows each path from the state to its use. `reads` holds those of the imported specs too. */
 export function checkPaths(spec: Spec, source: Source, reads: readonly StateRead[]): void {
   const items = new ItemTypes(spec);
-  checkItemReads(spec, source, items, reads);
+  checkItems(spec, source, items, reads);
   for (const read of reads) {
     for (const start of items.typesAt(read.agent, read.key)) {
-      const reached = follow(start, read.fields, spec.types);
+      const reached = follow(start, read.fields, spec.types, narrowingOf(read.agent, read.key, spec));
       if ("type" in reached) {
         checkUse(read, reached, spec, source);
         continue;
@@ -39,24 +41,6 @@ export function checkPaths(spec: Spec, source: Source, reads: readonly StateRead
   }
 }
 
-/** Reports an item that is read where no map has given one. */
-function checkItemReads(spec: Spec, source: Source, items: ItemTypes, reads: readonly StateRead[]): void {
-  const saved = new Set([...spec.agents.values()].map(saveKeyOf));
-  const outside = new Map<string, Set<string>>();
-  for (const { agent, key, optional, where } of isLibrary(spec) ? [] : reads) {
-    const declared = spec.state.get(key);
-    if (!declared || isDeclared(declared) || saved.has(key) || optional) continue;
-    const reached = outside.get(key) ?? items.reachedWithout(spec.root, key);
-    outside.set(key, reached);
-    if (reached.has(agent))
-      source.report(
-        "item-outside-map",
-        where,
-        `${quote(key)} is the item of a map, but ${quote(agent)} can run outside that map`,
-      );
-  }
-}
-
 function checkUse(read: StateRead, { type, mayLack }: Reached, spec: Spec, source: Source): void {
   const { use, where } = read;
   const agent = spec.agents.get(read.agent);
@@ -70,6 +54,14 @@ function checkUse(read: StateRead, { type, mayLack }: Reached, spec: Spec, sourc
       source.report("optional-placeholder", where, `${lacks}; write {${pathText(read)}?} to allow that`);
   } else if (use === "until") {
     need({ kind: "union", members: [{ kind: "boolean" }, { kind: "null" }] }, "but until takes a boolean");
+    const savers = [...spec.agents].flatMap(([name, other]) => (saveKeyOf(other) === read.key ? [name] : []));
+    const within = reachableFrom(read.agent, spec, ({ kind }) => kind !== "item");
+    if (savers.length > 0 && !savers.some((name) => within.has(name)))
+      source.report(
+        "no-effect",
+        where,
+        `${listed(savers.map(quote), "or")} saves ${quote(read.key)}, and nothing in this loop does`,
+      );
   } else if (use === "over") {
     need({ kind: "list", item: ANY }, "but over takes a list");
     if (mayLack) source.report("path-type-mismatch", where, `${lacks}; give that field a default`);

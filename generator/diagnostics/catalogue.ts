@@ -31,7 +31,7 @@ export const CATALOGUE = {
   "invalid-path": ["error", "A value that must be a path is not a state key with fields after it."],
   "unknown-field": ["error", "A path names a field that its type does not have."],
   "path-type-mismatch": ["error", "A path's value does not fit its use, or may be missing where one is required."],
-  "item-outside-map": ["error", "An agent reads a map's item, and can run outside that map."],
+  "item-outside-map": ["error", "A map's item, or what is saved beneath it, is expected outside that map."],
   "unknown-argument": ["error", "A `call` gives an argument for which there is no parameter."],
   "missing-argument": ["error", "A `call` leaves out a required parameter."],
   "impossible-case": ["error", "A `switch` has a case for a value that its path never holds."],

@@ -43,7 +43,11 @@ export function withInferredKeys(spec: Spec, source: Source): Map<string, StateK
   const items = new ItemTypes({ ...spec, state: new Map(state) });
   for (const [name, agent] of spec.agents) {
     const at = ["agents", name, "map", "as"];
-    if (agent.kind === "map") infer(agent.as, { type: items.of(name), at }, at);
+    if (agent.kind !== "map") continue;
+    infer(agent.as, { type: items.of(name), at }, at);
+    // A library declares the item that its agent reads, and no run has to bring that.
+    const declared = spec.state.get(agent.as);
+    if (declared) state.set(agent.as, { ...declared, optional: true });
   }
   return state;
 }

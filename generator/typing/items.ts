@@ -2,6 +2,7 @@ import { parsePath } from "../../runtime/values/path.js";
 import type { Spec, Type } from "../ir.js";
 import { reachableFrom } from "../ir-queries.js";
 import { ANY } from "./described.js";
+import { narrowingOf } from "./narrowing.js";
 import { follow, possibleTypes, unionType } from "./paths.js";
 
 /** The types of the maps' items, and which agents can read them. */
@@ -42,7 +43,12 @@ export class ItemTypes {
     const map = this.#spec.agents.get(name);
     const path = map?.kind === "map" ? parsePath(map.over) : undefined;
     const items = (path ? this.typesAt(name, path.key) : []).flatMap((start) => {
-      const reached = follow(start, path?.fields ?? [], this.#spec.types);
+      const reached = follow(
+        start,
+        path?.fields ?? [],
+        this.#spec.types,
+        narrowingOf(name, path?.key ?? "", this.#spec),
+      );
       const lists = "type" in reached ? possibleTypes(reached.type, this.#spec.types) : [];
       return lists.flatMap((list) => (list.kind === "list" ? [list.item] : []));
     });

@@ -1,6 +1,7 @@
 import type { Type } from "../ir.js";
 import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";
 import { ANY } from "./described.js";
+import type { Narrowing } from "./narrowing.js";
 
 /** What a path leads to. */
 export interface Reached {
@@ -31,9 +32,14 @@ export function possibleTypes(type: Type, types: Types): Type[] {
 }
 
 /** Follows fields into a type. What a document leaves optional is taken to be there, since most documents mark little. */
-export function follow(start: Type, fields: readonly string[], types: Types): Reached | DeadEnd {
-  let reached: Reached = { type: start };
-  for (const field of fields) {
+export function follow(start: Type, fields: readonly string[], types: Types, narrowing?: Narrowing): Reached | DeadEnd {
+  const narrowed = (type: Type, depth: number): Type => {
+    const all = alternativesOf(type, types);
+    const left = all.filter((one) => narrowing?.(fields.slice(0, depth), one) ?? true);
+    return left.length > 0 && left.length < all.length ? unionType(left) : type;
+  };
+  let reached: Reached = { type: narrowed(start, 0) };
+  for (const [depth, field] of fields.entries()) {
     const isExact = !alternativesOf(reached.type, types).some(isDescribed);
     const holders = possibleTypes(reached.type, types);
     const found = holders.map((holder) => fieldOf(holder, field, types));
@@ -45,7 +51,7 @@ export function follow(start: Type, fields: readonly string[], types: Types): Re
       return { field, holder: reached.type, fields: [...new Set(names)] };
     }
     const mayLack = isExact && found.some((one) => !one || one.isOptional) ? field : undefined;
-    reached = { type: unionType(members), mayLack: reached.mayLack ?? mayLack };
+    reached = { type: narrowed(unionType(members), depth + 1), mayLack: reached.mayLack ?? mayLack };
   }
   return reached;
 }

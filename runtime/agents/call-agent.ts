@@ -10,6 +10,7 @@ import { DONE, type Outcome } from "../turn/outcome.js";
 import { changedSincePause, resumeAs } from "../turn/resume.js";
 import { getOwn, setOwn } from "../values/json.js";
 import type { StatePath } from "../values/path.js";
+import { validate } from "../values/validate.js";
 import { commonFields } from "./common-fields.js";
 import { resultsEvent } from "./dispatch.js";
 import { checkedPath, checkKey } from "./step-path.js";
@@ -43,6 +44,7 @@ export function callAgent<Output = unknown, S = AnyState>(options: CallOptions<S
     ...commonFields(options, (run) => makeCall(setup, run)),
     subAgents: tool.agents ?? [],
     response: tool.response,
+    saveAs,
     knownTools: [tool],
     secrets: () => tool.secrets?.() ?? [],
     close: async () => tool.close?.(),
@@ -87,6 +89,13 @@ async function settle({ tool, saveAs }: CallSetup, run: AgentRun, finished: Fini
       const message = `the call of ${tool.name} by "${run.agentName}" failed: ${result.response.error}`;
       throw new AdkError("tool", message);
     }
+    // A hook may have given the value, and later steps rely on the declared type.
+    const checked = run.hooks && tool.response && validate(tool.response, value);
+    if (checked && !checked.ok)
+      throw new AdkError(
+        "tool",
+        `a hook of "${run.agentName}" gave an invalid result for ${tool.name}: ${checked.problem}`,
+      );
     if (saveAs !== undefined) run.context.state.save(saveAs, value, tool.response === undefined);
     draft.output = value;
     draft.actions = { ...draft.actions, givesValue: true };

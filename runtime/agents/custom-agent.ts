@@ -27,6 +27,7 @@ export function customAgent<Output = unknown, S = AnyState>(options: CustomAgent
   const handler = options.run as CustomAgentHandler;
   return {
     ...commonFields(options, (run) => run.surroundings.cancellation.nested((inner) => runHandler(handler, run, inner))),
+    hidesSaves: true,
     get subAgents() {
       return typeof agents === "function" ? agents() : agents;
     },

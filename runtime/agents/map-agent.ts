@@ -5,6 +5,7 @@ import type { AnyState } from "../core/state.js";
 import { newCallId } from "../session/new-event.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
+import { agentsFrom } from "../turn/reachable.js";
 import { changedSincePause, resumeAs } from "../turn/resume.js";
 import type { StatePath } from "../values/path.js";
 import { commonFields } from "./common-fields.js";
@@ -33,8 +34,18 @@ export function mapAgent<Output = unknown, S = AnyState>(options: MapOptions<S>)
   if (saveAs !== undefined) checkKey(saveAs, `the saveAs of "${name}"`);
   if (!Number.isInteger(concurrency) || concurrency < 1)
     throw new AdkError("config", `the map "${name}" needs a concurrency of at least 1`);
-  const setup = { over, as, agent, concurrency };
-  return { ...commonFields(options, (run) => runMap(setup, path, saveAs, run)), subAgents: [agent] };
+  let setup: MapSetup | undefined;
+  const behaviour = (run: AgentRun): Promise<Outcome> => {
+    setup ??= { over, as, agent, concurrency, ownKeys: keysSavedBy(agent) };
+    return runMap(setup, path, saveAs, run);
+  };
+  return { ...commonFields(options, behaviour), subAgents: [agent], saveAs, hidesSaves: true };
+}
+
+/** It is asked only in a run, since the target of a transfer may not exist when the map is made. */
+function keysSavedBy(agent: Agent): Set<string> {
+  const agents = agentsFrom(agent, ({ subAgents, hidesSaves }) => (hidesSaves ? [] : subAgents));
+  return new Set([...agents.values()].flatMap(({ saveAs }) => saveAs ?? []));
 }
 
 async function runMap(setup: MapSetup, path: StatePath, saveAs: string | undefined, run: AgentRun): Promise<Outcome> {

@@ -20,6 +20,8 @@ export interface MapSetup {
   readonly as: string;
   readonly agent: Agent;
   readonly concurrency: number;
+  /** The keys that the agent and those beneath it save as. */
+  readonly ownKeys: ReadonlySet<string>;
 }
 
 /** No new item starts while this many wait. Each pause stores all that wait, so without a bound the log would grow quadratically. */
@@ -37,6 +39,9 @@ export class MapItems {
   readonly #waiting = new Map<number, Paused>();
   /** The first item that has never started. */
   #next: number;
+  /** How many of the items that had paused have yet to end or to wait again. */
+  #resuming: number;
+  #failed: AdkError | undefined;
   #turningLoop: Promise<void> | undefined;
 
   constructor(setup: MapSetup, run: AgentRun, map: string, progress: MapProgress, resume?: PositionOf<"items">) {
@@ -46,6 +51,7 @@ export class MapItems {
     this.#progress = progress;
     this.#resumed = Object.entries(resume?.inner ?? {}).map(([index, position]) => [Number(index), position]);
     this.#resumed.sort(([left], [right]) => right - left);
+    this.#resuming = this.#resumed.length;
     this.#next = resume?.next ?? 0;
   }
 
@@ -76,14 +82,17 @@ export class MapItems {
       try {
         await this.#runItem(index, position, cancellation);
       } catch (error) {
-        // The other items stop, and finish their events, before the first failure goes up.
-        if (!cancellation.cancelled) cancellation.cancel(this.#failure(index, error));
+        this.#failed ??= this.#failure(index, error);
       }
+      if (position) this.#resuming--;
+      // The other items stop before the first failure goes up, but not before each approved call has run.
+      if (this.#failed && this.#resuming === 0) cancellation.cancel(this.#failed);
     }
   }
 
   #takeNew(): number | undefined {
-    if (this.#next >= this.#progress.items.length || this.#waiting.size >= MAX_WAITING) return undefined;
+    if (this.#failed || this.#next >= this.#progress.items.length || this.#waiting.size >= MAX_WAITING)
+      return undefined;
     const index = this.#next++;
     if (this.#next % STARTS_IN_A_STEP === 0) {
       this.#turningLoop = setImmediate().then(() => {
@@ -94,7 +103,7 @@ export class MapItems {
   }
 
   async #runItem(index: number, position: Position | undefined, cancellation: Cancellation): Promise<void> {
-    const [run, map, { as, agent }] = [this.#run, this.#map, this.#setup];
+    const [run, map, { as, agent, ownKeys }] = [this.#run, this.#map, this.#setup];
     const { invocation } = run;
     const value = this.#progress.items[index] as Json;
     const scope = scopeWithin(run.isolationScope, `${map}/${index}`);
@@ -104,7 +113,7 @@ export class MapItems {
     const outcome = await run.runChild(agent, position, {
       cancellation,
       isolation: { scope, request },
-      itemState: { item: { map, index }, values, outer: run.surroundings.itemState },
+      itemState: { item: { map, index }, values, ownKeys, outer: run.surroundings.itemState },
       // An escalation then ends the item, and goes no further.
       inLoop: true,
       answer,

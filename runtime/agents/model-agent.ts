@@ -40,6 +40,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
       return toolbox.transferTargets;
     },
     response: options.output ?? { type: "string" },
+    saveAs: options.saveAs,
     knownTools: toolbox.knownTools,
     secrets: () => [...models.flatMap((model) => model.secrets?.() ?? []), ...toolbox.secrets()],
     close: () => toolbox.close(),

@@ -26,6 +26,10 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly limits?: RunLimits | undefined;
   /** The schema of what it gives when it is called as a tool, where that is known. */
   readonly response?: JsonSchema | undefined;
+  /** The state key that it saves its result as. */
+  readonly saveAs?: string | undefined;
+  /** Set where the `saveAs` of its sub-agents is no sign of what an item of a map around it will save. */
+  readonly hidesSaves?: boolean;
   /** How it runs, which only the runtime may know. */
   readonly [BEHAVIOUR]: unknown;
   /** Its own tools and those of its toolsets, as far as they are known before a run. */

@@ -5,6 +5,8 @@ import type { Json } from "../core/json.js";
 export interface ItemState {
   readonly item: MapItem;
   readonly values: Map<string, Json>;
+  /** The keys that a `saveAs` beneath the map names, which a handler may write first. */
+  readonly ownKeys: ReadonlySet<string>;
   /** That of the item in which this one's map runs. */
   readonly outer: ItemState | undefined;
 }
@@ -13,6 +15,13 @@ export interface ItemState {
 export function holderOf(key: string, nearest: ItemState | undefined): ItemState | undefined {
   let state = nearest;
   while (state && !state.values.has(key)) state = state.outer;
+  return state;
+}
+
+/** The nearest item to which a write of this key belongs. */
+export function ownerOf(key: string, nearest: ItemState | undefined): ItemState | undefined {
+  let state = nearest;
+  while (state && !state.values.has(key) && !state.ownKeys.has(key)) state = state.outer;
   return state;
 }
 

@@ -5,7 +5,7 @@ import { type AnyState, type State, scopeOf } from "../core/state.js";
 import { declaredFieldsOf } from "../values/declared-fields.js";
 import { setOwn } from "../values/json.js";
 import { type StatePath, valueAt } from "../values/path.js";
-import { holderOf, type ItemState, itemKeys } from "./item-state.js";
+import { holderOf, type ItemState, itemKeys, ownerOf } from "./item-state.js";
 import type { LiveState } from "./live-state.js";
 import { mergeChanges } from "./merge.js";
 import type { Change, Derivation } from "./shared-writes.js";
@@ -107,8 +107,8 @@ export class StateView implements State {
 
   #write(key: string, value: Json, derivation: Derivation): void {
     if (this.#closed) throw new AdkError("session", `the state key "${key}" was set after its call had ended`);
-    const holder = holderOf(key, this.#itemState);
-    if (holder) this.#writeToItem(holder, key, value);
+    const owner = ownerOf(key, this.#itemState);
+    if (owner) this.#writeToItem(owner, key, value);
     else this.#writeToSession(key, value, derivation);
   }
 

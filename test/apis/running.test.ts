@@ -1,5 +1,4 @@
 import { expect, test, vi } from "vitest";
-import { packageFile } from "../../runtime/machine/package-file.js";
 import { moveAway, startBundle } from "../support/bundles.js";
 import { scratchProject } from "../support/scratch.js";
 import { openApi, restServer } from "./harness.js";
@@ -116,18 +115,4 @@ test("a check and a watch see the files that a document refers to", async () => 
   await eventually(() => expect(project.read("generated/app.pyi")).toContain("amount"));
   project.edit("invoice.yaml", "amount", "balance");
   await eventually(() => expect(project.read("generated/app.pyi")).toContain("balance"));
-});
-
-test("all of GitHub's API builds with no diagnostic, and passes the compiler", () => {
-  const openapi = packageFile("node_modules/@octokit/openapi/generated/api.github.com.json");
-  const spec = {
-    version: 1,
-    apis: { github: { openapi, operations: ["*"] } },
-    sandboxes: { js: { engine: "quickjs", functions: ["github"] } },
-    agents: { main: { model: "openai/m", instruction: "Help.", tools: ["js"] } },
-  };
-  const project = scratchProject({ "spec/app.agent.yaml": JSON.stringify(spec) });
-  expect(project.adk(["build"])).toMatchObject({ status: 0, stderr: "" });
-  expect(project.read("generated/app.grants.md").match(/^\| call /gm).length).toBeGreaterThan(1000);
-  expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
 });

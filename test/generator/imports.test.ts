@@ -167,12 +167,18 @@ describe("in a project", () => {
   });
 
   test("a change to a library makes its importers stale, and --watch rebuilds them", async () => {
-    const project = scratchProject(FILES).build();
+    const imports = "version: 1\nimports: [../../lib/far.agent.yaml]\n";
+    const far = { "lib/far.agent.yaml": "version: 1\ntypes: { Far: string }\n" };
+    const project = scratchProject({ ...FILES, ...far });
+    project.edit("spec/shared/money.agent.yaml", "version: 1\n", imports);
+    project.build();
     project.edit("spec/shared/money.agent.yaml", "minimum: 0", "minimum: 5");
     expect(project.adk(["build", "--check"]).stderr).toMatch(/generated\/shop\.ts.*changed-output/);
     project.start(["build", "--watch"]);
     await vi.waitFor(() => expect(project.read("generated/shop.ts")).toContain("minimum: 5"), 20_000);
     project.edit("spec/shared/clerk.md", "Serve", "Help");
     await vi.waitFor(() => expect(project.read("generated/shop.ts")).toContain("Help {region}"), 20_000);
+    project.edit("lib/far.agent.yaml", "string", "boolean");
+    await vi.waitFor(() => expect(project.read("generated/shop.ts")).toMatch(/Far: \{\s*type: "boolean"/), 20_000);
   });
 });

@@ -34,7 +34,7 @@ const DOCUMENT = {
 function built(agents: string, more = "") {
   const text = `version: 1
 defaults: { model: openai/m }
-types: { A: { fields: { a: string } }, B: { fields: { b: integer } }, Row: { fields: { cells: list<B> } } }
+types: { Word: { fields: { kind: { enum: [word] }, value: string } }, Count: { fields: { kind: { enum: [count] }, value: integer } }, A: { fields: { a: string } }, B: { fields: { b: integer } }, Row: { fields: { cells: list<B> } } }
 functions: { get_a: { returns: A }, take: { params: { text: string } } }
 apis: { pets: { openapi: pets.json, operations: ["*"] } }
 ${more}
@@ -97,17 +97,52 @@ test.each([
   [
     "a key that only an item has saved",
     'm: { sequence: [e, r] }\ne: { map: { over: texts, as: t, agent: s } }\ns: { instruction: S., save_as: x }\nr: { instruction: "{x}" }',
-    "read-before-save",
+    "item-outside-map",
   ],
   [
     "a list that is loaded too late",
     "m: { sequence: [e, l] }\ne: { map: { over: all, as: t, agent: a } }\nl: { call: list-pets, save_as: all }",
     "read-before-save",
   ],
+  [
+    "a key that only another case saves",
+    'm: { switch: { by: flag, cases: { x: s }, default: r } }\ns: { instruction: S., save_as: x }\nr: { instruction: "{x}" }',
+    "read-before-save",
+  ],
+  [
+    "an item that saves to the user's state",
+    'm: { map: { over: texts, as: t, agent: s } }\ns: { instruction: S., save_as: "user:x" }',
+    "item-outside-map",
+  ],
+  [
+    "an until that its loop never changes",
+    "m: { sequence: [l, j] }\nl: { loop: { agents: [a], max_rounds: 2, until: v.ok } }\nj: { instruction: J., output: { fields: { ok: boolean } }, save_as: v }",
+    "no-effect",
+  ],
   ["args without a call", "m: { sequence: [a], args: { x: texts } }", "misplaced-key"],
   ["a model's limit on a workflow", "m: { sequence: [a], limits: { turns: 2 } }", "misplaced-key"],
 ])("%s is reported", (_, agents, code) => {
-  expect(built(agents, "state: { texts: list<string> }").problems).toContain(code);
+  expect(built(agents, "state: { texts: list<string>, flag: string }").problems).toContain(code);
+});
+
+test("a switch by a tag narrows its union for the agents that run only beneath one case", () => {
+  const more = "state: { shape: Word | Count }";
+  const problemsOf = (cases) =>
+    built(`m: { switch: { by: shape.kind, ${cases} } }\nuse: { call: take, args: { text: shape.value } }`, more)
+      .problems;
+  expect(["cases: { word: use, count: say }", "cases: { count: say }, default: use"].map(problemsOf)).toEqual([[], []]);
+  expect(["cases: { word: say, count: use }", "cases: { word: use }, default: use"].flatMap(problemsOf)).toEqual([
+    "path-type-mismatch",
+    "path-type-mismatch",
+  ]);
+});
+
+test("a declared key that a map fills is not required of a run", () => {
+  const { module } = built(
+    "m: { map: { over: texts, as: text, agent: say } }",
+    "state: { texts: list<string>, text: string }",
+  );
+  expect(module).toContain('text: { schema: { type: "string" } }');
 });
 
 describe("a path into an API's reply", () => {
