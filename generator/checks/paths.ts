@@ -1,4 +1,5 @@
 import type { SwitchDeclaration } from "../../runtime/app/declaration.js";
+import { pathText } from "../../runtime/values/path.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { Spec, Type } from "../ir.js";
 import { alternativesOf, isRequired, reachableFrom, saveKeyOf } from "../ir-queries.js";
@@ -122,8 +123,4 @@ function valuesOf(type: Type): string[] {
 function mayBeWritten(kind: Type["kind"], value: string): boolean {
   if (kind !== "integer" && kind !== "number") return true;
   return String(Number(value)) === value && (kind === "number" || Number.isInteger(Number(value)));
-}
-
-function pathText({ key, fields }: StateRead): string {
-  return [key, ...fields].join(".");
 }

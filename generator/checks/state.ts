@@ -1,3 +1,4 @@
+import { pathText } from "../../runtime/values/path.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
 import { saveKeyOf } from "../ir-queries.js";
@@ -14,7 +15,7 @@ export function checkState(spec: Spec, { source, stateReads }: Lowering): void {
     source.isDamaged(["agents", name, "save_as"]) || source.isDamaged(["agents", name, "map"]);
   const keysAreKnown = !source.isDamaged(["agents"]) || !source.keysAt(["agents"]).some(declaresUnknown);
   for (const { key, fields, use, where } of keysAreKnown ? stateReads : []) {
-    const orLiteral = use === "placeholder" ? `, or write {{${[key, ...fields].join(".")}}} for literal braces` : "";
+    const orLiteral = use === "placeholder" ? `, or write {{${pathText({ key, fields })}}} for literal braces` : "";
     referToStateKey(key, where, spec, source, `declare it under state${orLiteral}`);
   }
   for (const name of spec.agents.keys()) checkSave(name, spec, source);

@@ -1,4 +1,5 @@
 import { scopeOf } from "../../runtime/core/state.js";
+import { pathText } from "../../runtime/values/path.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
 import { allHostFunctions, callableBy, defaultOf, isLibrary, runnableFrom, saveKeyOf } from "../ir-queries.js";
@@ -45,7 +46,7 @@ export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
     source.report(
       "read-before-save",
       where,
-      `${quote(agent)} reads ${quote(key)} before any agent can have saved it${use === "placeholder" ? `; write {${[key, ...fields].join(".")}?} to allow that` : ""}`,
+      `${quote(agent)} reads ${quote(key)} before any agent can have saved it${use === "placeholder" ? `; write {${pathText({ key, fields })}?} to allow that` : ""}`,
     );
   }
 }

@@ -1,4 +1,4 @@
-import { isStateKey } from "../../runtime/agents/instruction.js";
+import { isStateKey } from "../../runtime/values/path.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { ConfigField } from "./config-field.js";
 import { type AddNote, type Draft, Names } from "./draft.js";

@@ -1,6 +1,7 @@
 import { parseInstruction } from "../../runtime/agents/instruction.js";
 import type { HookNames } from "../../runtime/app/declaration.js";
 import { compact } from "../../runtime/values/json.js";
+import { splitPath } from "../../runtime/values/path.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { AgentSpec, ModelAgentSpec, Spec } from "../ir.js";
 import { unlessEmpty } from "../records.js";
@@ -149,8 +150,7 @@ function lowerInstruction(lowering: Lowering, written: Written.Instruction, agen
       within: at,
       text: piece.text,
     };
-    const [key = "", ...fields] = piece.name.split(".");
-    lowering.stateReads.push({ agent, key, fields, use: "placeholder", optional: piece.optional, where });
+    lowering.stateReads.push({ agent, ...splitPath(piece.name), use: "placeholder", optional: piece.optional, where });
   }
   return text;
 }

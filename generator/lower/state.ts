@@ -1,4 +1,4 @@
-import { isStateKey } from "../../runtime/agents/instruction.js";
+import { isStateKey } from "../../runtime/values/path.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Shape, Spec, StateKey } from "../ir.js";
 import { saveKeyOf } from "../ir-queries.js";

@@ -3,7 +3,7 @@ import { shortenText } from "../session/shorten.js";
 import type { WritingContext } from "../turn/writing-context.js";
 import { asText } from "../values/as-text.js";
 import { artifactText } from "../values/media.js";
-import { KEY_PATTERN, PATH_PATTERN } from "../values/path.js";
+import { PATH_PATTERN, splitPath } from "../values/path.js";
 
 export interface Placeholder {
   readonly source: "state" | "artifact";
@@ -19,10 +19,6 @@ export type Instruction = readonly (string | Placeholder)[];
 
 const BODY = String.raw`(?:artifact\.[^\s{}?"']+|${PATH_PATTERN})\??`;
 const TOKEN = String.raw`\$\{\{?|\{(\{${BODY}\})\}|\{(${BODY})\}`;
-
-export function isStateKey(name: string): boolean {
-  return new RegExp(`^${KEY_PATTERN}$`, "u").test(name);
-}
 
 /** Splits an instruction at `{path}`, `{path?}` and `{artifact.name}`. `{{key}}` is a literal `{key}`; other braces are text. */
 export function parseInstruction(text: string): Instruction {
@@ -81,8 +77,7 @@ async function insertionFor({ source, name, optional, text }: Placeholder, ctx: 
       `the instruction of "${ctx.agentName}" needs ${text}, which ${why}`,
     );
   if (source === "state") {
-    const [key = "", ...fields] = name.split(".");
-    const value = ctx.state.peek({ key, fields });
+    const value = ctx.state.peek(splitPath(name));
     if (value === undefined && !optional) throw refuse(`is not set; write {${name}?} to allow that`);
     return value === undefined ? "" : asText(value);
   }

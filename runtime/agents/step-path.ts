@@ -1,5 +1,5 @@
 import { AdkError } from "../core/error.js";
-import { parsePath, type StatePath } from "../values/path.js";
+import { isStateKey, parsePath, type StatePath } from "../values/path.js";
 
 /** `what` names the option, for the error. */
 export function checkedPath(text: unknown, what: string): StatePath {
@@ -12,6 +12,6 @@ export function checkedPath(text: unknown, what: string): StatePath {
 }
 
 export function checkKey(text: unknown, what: string): void {
-  if (typeof text === "string" && parsePath(text)?.fields.length === 0) return;
+  if (typeof text === "string" && isStateKey(text)) return;
   throw new AdkError("config", `${what} must be a state key, such as "order", and not ${JSON.stringify(text)}`);
 }
