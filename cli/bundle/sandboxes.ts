@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import { languageOf } from "../../generator/ir-queries.js";
 import { fetchWheel } from "../../packaging/install/wheel-cache.js";
 import { isWheel } from "../../packaging/locked-wheel.js";
 import type { AppDeclaration, SandboxDeclaration } from "../../runtime/app/declaration.js";
@@ -7,7 +8,6 @@ import type { Language } from "../../runtime/core/tool.js";
 import { wheelCopy } from "../../runtime/machine/carried-files.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
-import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
 import type { Mount } from "../../runtime/sandbox/grants.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
@@ -24,7 +24,7 @@ const CONSTRUCTED: Readonly<Record<string, readonly Language[]>> = {
 
 /** The languages of the apps' sandboxes, and of those that code which names these constructors can make. */
 export function sandboxLanguages(apps: readonly AppDeclaration[], constructors: Iterable<string>): Language[] {
-  const declared = sandboxesOf(apps).map(({ engine = DEFAULT_ENGINE }) => CAPABILITIES[engine].language);
+  const declared = sandboxesOf(apps).map(languageOf);
   return [...declared, ...[...constructors].flatMap((name) => CONSTRUCTED[name] ?? [])];
 }
 

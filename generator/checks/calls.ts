@@ -7,8 +7,9 @@ import { calleeOf } from "../typing/results.js";
 /** Checks the names of each `call` step's arguments. Their types are checked with the paths. */
 export function checkCalls(spec: Spec, source: Source): void {
   for (const [name, agent] of spec.agents) {
-    const callee = agent.kind === "call" ? calleeOf(agent, spec) : undefined;
-    if (agent.kind !== "call" || !callee || source.isDamaged(["functions", agent.tool])) continue;
+    if (agent.kind !== "call") continue;
+    const callee = calleeOf(agent, spec);
+    if (!callee || source.isDamaged(["functions", agent.tool])) continue;
     const at = ["agents", name];
     const names = callee.params.map((param) => param.name);
     const given = Object.keys(agent.args ?? {});

@@ -28,7 +28,7 @@ export function planOf(graph: Graph): Steps {
 }
 
 /** The nodes that these steps can run. */
-export function nodesIn(steps: Steps): Set<GraphNode> {
+function nodesIn(steps: Steps): Set<GraphNode> {
   const reached = new Set(steps);
   for (const step of reached) for (const inner of listsIn(step).flat()) reached.add(inner);
   return new Set([...reached].flatMap(({ kind, node }) => (kind === "node" ? [node] : [])));

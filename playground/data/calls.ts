@@ -35,7 +35,7 @@ export interface Entry {
 }
 
 /** The calls above this one, nearest first. */
-export function callsAbove({ parent }: Call): Call[] {
+function callsAbove({ parent }: Call): Call[] {
   return parent ? [parent, ...callsAbove(parent)] : [];
 }
 

@@ -13,13 +13,11 @@ import { InnerFailure, planOf, runInnerSteps } from "../tools/inner-call.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { Cancellation } from "../turn/cancellation.js";
 import type { Paused } from "../turn/outcome.js";
-import type { WritingContext } from "../turn/writing-context.js";
+import type { CallContext } from "../turn/writing-context.js";
 import { getOwn } from "../values/json.js";
 import { onAbort } from "../values/on-abort.js";
 import { runAsTool } from "./agent-tool.js";
 import { InnerRecords } from "./inner-records.js";
-
-type CallContext = WritingContext & ToolContext;
 
 /** An inner call that waits for approval, or an agent beneath which some do. */
 export interface WaitingInner {

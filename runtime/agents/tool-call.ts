@@ -13,7 +13,7 @@ import { executeTool } from "../tools/execute.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Paused } from "../turn/outcome.js";
 import { resumeAs } from "../turn/resume.js";
-import { flushWrites, hasWrites, type WritingContext } from "../turn/writing-context.js";
+import { type CallContext, flushWrites, hasWrites } from "../turn/writing-context.js";
 import { getOwn } from "../values/json.js";
 import { repair } from "../values/repair.js";
 import { runAsTool } from "./agent-tool.js";
@@ -24,8 +24,6 @@ import type { Offer } from "./toolbox.js";
 
 /** How long a cancelled run still waits for a call that is under way, so that the log can hold its real result. */
 const GRACE_MS = 2000;
-
-type CallContext = WritingContext & ToolContext;
 
 /** The tools that a call may name. */
 interface Callable extends Pick<Offer, "tools"> {

@@ -32,7 +32,7 @@ export function checkPart(part: unknown, kind: ErrorKind): Part {
 }
 
 /** A copy of a message that came from outside the runtime. */
-export function checkParts(message: unknown, kind: ErrorKind): Part[] {
+function checkParts(message: unknown, kind: ErrorKind): Part[] {
   if (!isRecord(message) || !Array.isArray(message.parts) || message.parts.length === 0) {
     throw new AdkError(kind, 'a message needs at least one part, as in { role: "user", parts: [{ text: "Hello" }] }');
   }

@@ -1,4 +1,4 @@
-import type { CallbackContext } from "../core/context.js";
+import type { CallbackContext, ToolContext } from "../core/context.js";
 import type { EventActions } from "../core/event.js";
 import type { ArtifactView } from "../session/artifact-view.js";
 import type { StateView } from "../session/state-view.js";
@@ -8,6 +8,9 @@ export interface WritingContext extends CallbackContext {
   readonly state: StateView;
   readonly artifacts: ArtifactView;
 }
+
+/** The context of one call of a tool. */
+export type CallContext = WritingContext & ToolContext;
 
 export function hasWrites({ state, artifacts }: WritingContext): boolean {
   return state.isDirty || artifacts.isDirty;

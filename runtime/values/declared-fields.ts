@@ -1,7 +1,8 @@
 import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { getOwn, isRecord, setOwn } from "./json.js";
-import { refName } from "./schema-refs.js";
+import { choicesIn } from "./schema-merge.js";
+import { targetOf } from "./schema-refs.js";
 import { validate } from "./validate.js";
 
 /** The value without the fields, at any depth, that the schema has no room for. All else is left for validation to judge. */
@@ -12,8 +13,8 @@ export function declaredFieldsOf(schema: JsonSchema, value: Json): Json {
 function narrow(schema: JsonSchema, value: Json, root: JsonSchema): Json {
   if (typeof value !== "object" || value === null) return value;
   const { $ref, items, properties, additionalProperties = true } = schema;
-  const members = schema.anyOf ?? schema.oneOf;
-  if ($ref !== undefined) return narrow(($ref === "#" ? root : getOwn(root.$defs, refName($ref))) ?? {}, value, root);
+  const members = choicesIn(schema);
+  if ($ref !== undefined) return narrow(targetOf($ref, root) ?? {}, value, root);
   if (members) return narrowToMember(members, value, root);
   if (!isRecord(value)) return items ? value.map((item) => narrow(items, item, root)) : value;
   const kept: JsonObject = {};

@@ -20,7 +20,7 @@ export interface Outside {
 }
 
 /** Unwinds the interpreter when the parent answers an exchange with a pause. */
-export const PAUSE: Error = new Error("it has paused");
+const PAUSE = new Error("it has paused");
 
 /** The parent and the machine. The session's monotonic clock is `monotonicMs` now, and again at `resetClock`. */
 export class LiveOutside implements Outside {
