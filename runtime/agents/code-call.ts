@@ -56,7 +56,7 @@ export class PausableCall implements CodeCall {
     return this.#waiting !== undefined;
   }
 
-  /** Where a call that has paused stands. */
+  /** Ends the inner calls that do not wait, and gives the position of the paused call. */
   async outcome(attachments: readonly Part[]): Promise<Paused> {
     const waiting = await this.#innerCalls().close(this.#waiting);
     const pending = waiting.flatMap((one) => one.pending);

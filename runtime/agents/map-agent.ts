@@ -42,7 +42,7 @@ export function mapAgent<Output = unknown, S = AnyState>(options: MapOptions<S>)
   return { ...commonFields(options, behaviour), subAgents: [agent], saveAs, hidesSaves: true };
 }
 
-/** It is asked only in a run, since the target of a transfer may not exist when the map is made. */
+/** Call it only in a run, since the target of a transfer may not exist when the map is made. */
 function keysSavedBy(agent: Agent): Set<string> {
   const agents = agentsFrom(agent, ({ subAgents, hidesSaves }) => (hidesSaves ? [] : subAgents));
   return new Set([...agents.values()].flatMap(({ saveAs }) => saveAs ?? []));

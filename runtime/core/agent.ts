@@ -28,7 +28,7 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly response?: JsonSchema | undefined;
   /** The state key that it saves its result as. */
   readonly saveAs?: string | undefined;
-  /** Set where the `saveAs` of its sub-agents is no sign of what an item of a map around it will save. */
+  /** Set by a map and a custom agent. A map above it does not reserve its sub-agents' `saveAs` keys for each item. */
   readonly hidesSaves?: boolean;
   /** How it runs, which only the runtime may know. */
   readonly [BEHAVIOUR]: unknown;

@@ -3,8 +3,8 @@ import type { UserKey } from "../core/store.js";
 const NESTED = "nested ";
 
 /**
- * Whose turn a call takes. `depth` counts the running calls that wait for this one. It may not wait for their places,
- * so it takes turns under another name, for which there is always one place.
+ * Whose turn a call takes. `depth` counts the running calls that wait for this one. Queuing behind them would
+ * deadlock, so a nested call takes turns under another name, for which there is always one place.
  */
 export function queueUser({ appName, userId }: UserKey, depth = 0): string {
   const user = JSON.stringify([appName, userId]);

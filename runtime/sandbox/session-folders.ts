@@ -14,7 +14,7 @@ import type { SandboxSetting } from "./setting.js";
 /** Ends the name of the folder that holds what earlier sessions of the same ids have left. */
 const EARLIER = "-earlier";
 
-/** A session's mounts, by the paths that Python sees. */
+/** A session's mounts, by the paths that the code sees. */
 export function foldersOf(grants: CheckedGrants, identity: SessionKey, held?: HeldSession): Map<string, HostFolder> {
   const quota = new DiskQuota(grants.limits.diskBytes, ownFolders(grants, identity));
   const folderOf = ({ root, access, perSession }: CheckedMount): HostFolder => {
@@ -54,7 +54,7 @@ function isOlderThanSession(folder: string, setting: SandboxSetting, { events }:
   return statSync(folder).ctimeMs < startMs && !hasRunSince(events, 0, setting);
 }
 
-/** An empty folder, hidden from Python, whose name tells a session from a later one of the same ids. */
+/** An empty folder, hidden from the code, whose name tells a session from a later one of the same ids. */
 function markOf(folder: string, { incarnation }: HeldSession): string {
   return join(folder, hiddenName(incarnation));
 }

@@ -35,7 +35,7 @@ export interface SandboxTool extends Tool {
   close(): Promise<void>;
 }
 
-interface PythonArguments {
+interface SandboxArguments {
   readonly code: string;
   readonly input?: Json;
   readonly timeout_secs?: number;
@@ -103,7 +103,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
       const isNested = mode === "repl" && ctx.codeCall?.enclosing.includes(outline);
       const problem = isNested ? "its REPL is busy with the code that called this agent" : exposedStore();
       if (problem) return bareResult("rejected", `The sandbox cannot be used: ${problem}.\n`);
-      const { code, input, timeout_secs, reset } = checked.value as unknown as PythonArguments;
+      const { code, input, timeout_secs, reset } = checked.value as unknown as SandboxArguments;
       const timeoutMs = Math.min((timeout_secs ?? Number.POSITIVE_INFINITY) * 1000, grants.limits.timeoutMs);
       const offer = sources.hasToolsets ? await sources.offer(ctx) : sources.known;
       return (await open()).execute({ code: withoutFence(code), input, timeoutMs, reset, offer }, ctx);

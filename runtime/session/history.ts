@@ -231,7 +231,7 @@ export class History {
 /** Agents are mostly told the same, so a large result is written out once for them all. */
 const retellings = new WeakMap<Event, { readonly resultBytes: number; readonly content: Content }>();
 
-/** A rejected answer and the request to correct it concern their own agent alone, and a value put in words the user. */
+/** A rejected answer and the request to correct it are for their own agent. A step's value in words is for the user. */
 function isPublic({ turnComplete, content, actions }: Event): boolean {
   return turnComplete !== false && content?.role !== "user" && !(actions.givesValue && content?.role === "model");
 }

@@ -15,7 +15,7 @@ export class PausedCode {
   /** The calls that have a slot, whether or not they still wait. */
   readonly #stored = new Set<string>();
 
-  /** Just the calls in this tree of positions are now waiting. */
+  /** Takes the calls in this tree of positions, and no others, to be waiting. */
   standAt(position: Position | undefined): void {
     this.#waiting.clear();
     const unseen: [string, Position][] = position ? [["", position]] : [];

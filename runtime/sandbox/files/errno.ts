@@ -34,7 +34,7 @@ export function errnoError(code: ErrnoName): Error {
   return Object.assign(new Error(code), { code });
 }
 
-/** Only the number of an error reaches Python. Its message may hold a host path. */
+/** Only the number of an error reaches the code. Its message may hold a host path. */
 export function errnoOf(error: unknown): number | undefined {
   const code = (error as { code?: unknown } | null)?.code;
   if (typeof code !== "string") return undefined;

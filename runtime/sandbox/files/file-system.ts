@@ -28,7 +28,7 @@ export interface FileState {
 export const INITIAL_FILES: FileState = { cwd: TMP, descriptors: STANDARD_DESCRIPTORS, tmp: EMPTY_TREE };
 
 export interface FileGrants {
-  /** Keyed by the path that Python sees. */
+  /** Keyed by the path that the code sees. */
   readonly folders: ReadonlyMap<string, HostFolder>;
   readonly clock: boolean;
   readonly tmpBytes: number;
@@ -42,7 +42,7 @@ interface Place {
   readonly inner: string;
 }
 
-/** The files that Python sees during one call. The state that it starts from is left unchanged. */
+/** The files that the code sees during one call. The state that it starts from is left unchanged. */
 export class FileSystem implements FileOperations {
   /** Longest path first, so that the first match is the innermost mount. */
   readonly #mounts: (readonly [string, Volume])[];

@@ -21,7 +21,7 @@ export interface HostFolder {
 
 /**
  * A folder of the host. Each path is resolved, checked and used in one synchronous step, so no session can change
- * the tree in between. Python cannot make links; one that leads out of the folder does not exist.
+ * the tree in between. Code cannot make links; one that leads out of the folder does not exist.
  */
 export class HostVolume implements Volume {
   readonly changes: VolumeChanges | undefined;
@@ -139,7 +139,7 @@ export class HostVolume implements Volume {
       },
       setMode: (path, mode) => {
         const target = followed(path);
-        // Python may not set the set-user-id bit, or lock the host out of its own folder.
+        // Code may not set the set-user-id bit, or lock the host out of its own folder.
         fs.chmodSync(target, (mode & 0o775) | (fs.lstatSync(target).isDirectory() ? 0o700 : 0o400));
       },
       setModified: (path, timeMs) => fs.utimesSync(followed(path), new Date(timeMs), new Date(timeMs)),
@@ -157,7 +157,7 @@ export class HostVolume implements Volume {
     return costOf(stats);
   }
 
-  /** Without the clock, the time of any file that Python could have written is hidden, as it would tell the date. */
+  /** Without the clock, the time of any file that the code could have written is hidden, as it would tell the date. */
   #describe({ mode, size, ino, mtimeMs }: fs.Stats): FileStatus {
     const hidden = !this.#clock && (this.changes !== undefined || mtimeMs >= performance.timeOrigin);
     return { mode, size, inode: ino, modifiedMs: hidden ? FIXED_EPOCH_MS : Math.floor(mtimeMs) };

@@ -24,7 +24,7 @@ interface Started {
 }
 
 /** A call that waits for approval, as plain data. */
-export type WaitingCall = Required<Started>;
+export type ParkedCall = Required<Started>;
 
 /**
  * Runs the calls that one piece of code has started, and gives it their replies. The code pauses when it can go no
@@ -33,14 +33,14 @@ export type WaitingCall = Required<Started>;
 export class Switchboard implements FunctionService {
   /** The paths of the functions that were under way when the code was stopped. */
   unfinished: readonly string[] = [];
-  waiting: WaitingCall[] = [];
+  waiting: ParkedCall[] = [];
   readonly #call: FunctionCaller;
   readonly #signal: AbortSignal;
   readonly #obstacle: string | undefined;
   readonly #queued = new Set<Started>();
   readonly #running = new Set<Started>();
   readonly #replies = new Map<number, FunctionReply>();
-  #resumed: readonly WaitingCall[] | undefined;
+  #resumed: readonly ParkedCall[] | undefined;
   #stopping: AbortController | undefined;
   #isStopped = false;
   #outstandingBytes = 0;
@@ -48,7 +48,7 @@ export class Switchboard implements FunctionService {
   #wake: (() => void) | undefined;
 
   /** `obstacle` is why the code cannot pause at all, and `resumed` are the calls for which it has paused. */
-  constructor(call: FunctionCaller, signal: AbortSignal, obstacle?: string, resumed?: readonly WaitingCall[]) {
+  constructor(call: FunctionCaller, signal: AbortSignal, obstacle?: string, resumed?: readonly ParkedCall[]) {
     this.#call = call;
     this.#signal = signal;
     this.#obstacle = obstacle;
@@ -141,7 +141,7 @@ export class Switchboard implements FunctionService {
     });
   }
 
-  #park(call: WaitingCall): void {
+  #park(call: ParkedCall): void {
     const bytes = this.waiting.reduce((total, other) => total + other.bytes, call.bytes);
     if (this.waiting.length < WAITING_CALLS && bytes <= WAITING_BYTES) this.waiting.push(call);
     else
@@ -151,7 +151,7 @@ export class Switchboard implements FunctionService {
       );
   }
 
-  #refuse(call: WaitingCall, obstacle: string): void {
+  #refuse(call: ParkedCall, obstacle: string): void {
     const message = `${call.call[0]} needs a person's approval, but ${obstacle}, so it did not run`;
     this.#reply(call, { error: "failed", message });
   }

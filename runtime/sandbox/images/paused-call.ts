@@ -7,7 +7,7 @@ import { validate } from "../../values/validate.js";
 import type { Draft } from "../artifacts/draft.js";
 import type { ParameterOrders } from "../functions/binding.js";
 import { isCall } from "../functions/exchange.js";
-import type { WaitingCall } from "../functions/switchboard.js";
+import type { ParkedCall } from "../functions/switchboard.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
 import type { SandboxSetting } from "../setting.js";
 import type { Owner } from "./checkpoint.js";
@@ -19,7 +19,7 @@ import { ownerOf } from "./owner.js";
 export interface PausedCall {
   /** The engine's image of the call. */
   readonly image: Image;
-  readonly waiting: readonly WaitingCall[];
+  readonly waiting: readonly ParkedCall[];
   /** The code was written for these, whatever the functions have become since. */
   readonly orders: ParameterOrders;
   /** What it has changed in /artifacts, which is saved only when it ends. */
@@ -32,7 +32,7 @@ type PausedImage = Image & Omit<PausedCall, "loss">;
 
 interface Description {
   readonly image: object;
-  readonly waiting: readonly WaitingCall[];
+  readonly waiting: readonly ParkedCall[];
   readonly orders: ParameterOrders;
   readonly drafts: readonly Draft<number>[];
 }
