@@ -13,6 +13,7 @@ import type { JsonObject } from "../../runtime/core/json.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
+import { callOfScope } from "../../runtime/values/scopes.js";
 import { describeInner, InnerCallList } from "./inner-calls.js";
 import { Printer, shortened } from "./printer.js";
 import { describeSaved } from "./saved-files.js";
@@ -56,7 +57,7 @@ export class Transcript {
   show(event: Event): void {
     const { actions, author, content, isolationScope } = event;
     const printer = this.#printer;
-    const place = this.#places.get(isolationScope) ?? TOP;
+    const place = this.#places.get(isolationScope && callOfScope(isolationScope)) ?? TOP;
     const results = functionResponsesOf(content);
     for (const call of functionCallsOf(content)) this.#places.set(call.id, place);
     for (const record of actions.innerCalls ?? []) this.#inner(record, place);

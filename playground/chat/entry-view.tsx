@@ -6,6 +6,7 @@ import type { Part } from "../../runtime/core/content.js";
 import type { Usage } from "../../runtime/core/llm.js";
 import { formatCost } from "../../runtime/core/usage.js";
 import { getOwn } from "../../runtime/values/json.js";
+import { itemOfScope } from "../../runtime/values/scopes.js";
 import type { Call, Entry } from "../data/calls.js";
 import type { WireEvent } from "../data/server.js";
 import { Code, JsonCode } from "../widgets/code.js";
@@ -34,7 +35,7 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
     );
   }
   const facts = [
-    event.isolationScope && "as a tool",
+    event.isolationScope && placeOf(event.isolationScope),
     event.branch,
     event.turnComplete === false && whyNoAnswer(event),
     event.finishReason && event.finishReason.toUpperCase() !== "STOP" && event.finishReason,
@@ -119,4 +120,9 @@ function tokensOf(usage: Usage): string {
     [usage.candidatesTokenCount, "out"],
   ] as const;
   return counts.flatMap(([count, kind]) => (count ? `${count.toLocaleString("en")} ${kind}` : [])).join(", ");
+}
+
+function placeOf(scope: string): string {
+  const item = itemOfScope(scope);
+  return item === undefined ? "as a tool" : `item ${item}`;
 }

@@ -2,6 +2,7 @@ import type { FunctionCall, FunctionResponse, Part } from "../../runtime/core/co
 import type { InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import { callOfScope } from "../../runtime/values/scopes.js";
 import type { WireEvent } from "./server.js";
 
 export interface Call extends FunctionCall {
@@ -54,7 +55,10 @@ export class Calls {
     const made: Call[] = [];
     for (const { functionCall: call, functionResponse: result } of event.content?.parts ?? []) {
       if (call?.name === CONFIRMATION) this.#ask(call);
-      else if (call) made.push(this.#add(call, event, this.#byId.get(event.isolationScope), false));
+      else if (call)
+        made.push(
+          this.#add(call, event, this.#byId.get(event.isolationScope && callOfScope(event.isolationScope)), false),
+        );
       if (result?.name === CONFIRMATION) this.#decide(result, event);
       else if (result) this.#answer(result, event);
     }

@@ -3,6 +3,7 @@ import type { Json } from "../../runtime/core/json.js";
 import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
+import { callOfScope } from "../../runtime/values/scopes.js";
 import { type Call, Calls, type Entry } from "./calls.js";
 import type { WireEvent } from "./server.js";
 
@@ -44,7 +45,7 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
 
     const made = calls.track(event);
     const said = parts.filter((part) => isSaid(part, event));
-    const list = calls.entriesBeneath(event.isolationScope) ?? entries;
+    const list = calls.entriesBeneath(event.isolationScope && callOfScope(event.isolationScope)) ?? entries;
     if (calls.keepWrites(event)) continue;
     if (said.length > 0 || made.length > 0 || hasNotes(event)) list.push({ event, said, calls: made, seconds });
   }

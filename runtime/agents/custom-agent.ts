@@ -7,12 +7,12 @@ import type { CustomAgentEvent, CustomAgentHandler } from "../core/hooks.js";
 import type { AnyState } from "../core/state.js";
 import { checkMessage, checkReply } from "../session/check-parts.js";
 import { newCallId } from "../session/new-event.js";
-import { scopeWithin } from "../session/places.js";
 import type { AgentRun, Surroundings } from "../turn/agent-run.js";
 import type { Cancellation } from "../turn/cancellation.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
 import { changedSincePause } from "../turn/resume.js";
+import { scopeWithin } from "../values/scopes.js";
 import { commonFields } from "./common-fields.js";
 
 export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {

@@ -5,13 +5,13 @@ import { AdkError, isAdkError, messageOf } from "../core/error.js";
 import type { Json } from "../core/json.js";
 import type { Position, PositionOf } from "../core/position.js";
 import type { MapProgress } from "../session/open-maps.js";
-import { scopeWithin } from "../session/places.js";
 import { shortenText } from "../session/shorten.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import type { Cancellation } from "../turn/cancellation.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import type { Paused } from "../turn/outcome.js";
 import { asText } from "../values/as-text.js";
+import { scopeWithin } from "../values/scopes.js";
 import { STARTS_IN_A_STEP } from "./start-all.js";
 
 export interface MapSetup {

@@ -86,13 +86,3 @@ function forkOf(step: string): string {
 function tailOf(indexes: readonly number[], since: number): number[] {
   return indexes.slice(indexes.findLastIndex((index) => index < since) + 1);
 }
-
-/** A conversation's scope starts with that of the one that holds it, and so with the id of the nearest call above it. */
-export function scopeWithin(outer: string | undefined, name: string): string {
-  return outer === undefined ? name : `${outer}/${name}`;
-}
-
-/** The id of the call that this conversation runs beneath, if it runs beneath one. */
-export function callOfScope(scope: string): string {
-  return scope.split("/", 1)[0] as string;
-}

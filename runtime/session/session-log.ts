@@ -1,11 +1,12 @@
 import { type Event, type InnerCallRecord, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
+import { callOfScope } from "../values/scopes.js";
 import { History, type Viewpoint } from "./history.js";
 import { accountOf } from "./inner-account.js";
 import { type LoggedCall, OpenCalls } from "./open-calls.js";
 import { OpenMaps } from "./open-maps.js";
-import { callOfScope, Places } from "./places.js";
+import { Places } from "./places.js";
 import { DENIED, DENIED_IN_CODE, type NoResult, STOPPED } from "./unanswered.js";
 
 /** A session's events, and all that follows from them. Each event is read once, as it is added. */

@@ -139,7 +139,7 @@ async function closeOpenCalls(invocation: Invocation, reasonFor: (id: string) =>
 async function remember({ log, store, key }: Invocation): Promise<void> {
   const entries = log.events
     .slice(log.turnStart)
-    .filter((event) => event.author === USER || isFinalResponse(event))
+    .filter((event) => event.author === USER || (isFinalResponse(event) && !event.actions.givesValue))
     .map(({ author, content, timestamp }) => ({ sessionId: key.sessionId, author, text: textOf(content), timestamp }))
     .filter(({ text }) => text !== "");
   try {
