@@ -1,9 +1,9 @@
 import type { ApiDeclaration } from "../../runtime/app/declaration.js";
-import type { ApiOperation } from "../../runtime/tools/api/operation.js";
+import { type ApiOperation, isSafeMethod } from "../../runtime/tools/api/operation.js";
 import { compact } from "../../runtime/values/json.js";
 import { listed, quote } from "../diagnostics/suggest.js";
 import type { OpenApiDocument } from "../openapi/document.js";
-import { Unservable } from "../openapi/document-node.js";
+import { LARGEST_LOCATED, Unservable } from "../openapi/document-node.js";
 import { type ListedOperation, listOperations } from "../openapi/listing.js";
 import { OperationReader } from "../openapi/operation.js";
 import { unlessEmpty } from "../records.js";
@@ -11,10 +11,9 @@ import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 
-/** A cause in a larger file is named by its pointer, since finding its line would take seconds. */
-const LARGEST_LOCATED = 2 * 2 ** 20;
+const SHORTEST_MENDED_PREFIX = 5;
 
-type Chosen = Pick<ApiDeclaration, "operations" | "schemas">;
+type Chosen = Pick<ApiDeclaration, "operations" | "withheldPaths" | "schemas">;
 
 /** Reads the operations that an API's `operations` choose. It gives nothing if one that is asked for is missing. */
 export function lowerOperations(
@@ -62,7 +61,12 @@ export function lowerOperations(
     isWhole &&= served.length > 0;
   }
   if (!isWhole) return undefined;
-  return compact<Chosen>({ operations: Object.fromEntries(operations), schemas: unlessEmpty(reader.schemas()) });
+  const withheld = all.filter(({ name, method }) => isSafeMethod(method) && !operations.has(name));
+  return compact<Chosen>({
+    operations: Object.fromEntries(operations),
+    withheldPaths: unlessEmpty([...new Set(withheld.map(({ path }) => path))]),
+    schemas: unlessEmpty(reader.schemas()),
+  });
 }
 
 /** A pattern is tried on both the `operationId` and the tool's name. An exact id means no other operation's name. */
@@ -78,7 +82,9 @@ function hintFor(pattern: string, all: readonly ListedOperation[], source: Sourc
   const names = all.map(({ id, name }) => id ?? name);
   const shown = names.length > 6 ? [...names.slice(0, 5), `${names.length - 5} more`] : names;
   const stem = pattern.replace(/\*$/, "");
-  const candidates = stem === pattern ? names : names.map((name) => `${name.slice(0, stem.length)}*`);
+  // Any short prefix is within two edits of any other, so it would be no guess at what was meant.
+  const prefixes = stem.length < SHORTEST_MENDED_PREFIX ? [] : names.map((name) => `${name.slice(0, stem.length)}*`);
+  const candidates = stem === pattern ? names : prefixes;
   return source.suggest(pattern, () => candidates, `the document has ${listed(shown, "and") || "none"}`);
 }
 

@@ -9,7 +9,7 @@ import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 import { lowerOperations } from "./api-operations.js";
-import { lowerEnvValue } from "./env.js";
+import { literalOf, lowerEnvValue, reportUnexpanded } from "./env.js";
 import { lowerApproval } from "./functions.js";
 import { lowerHeaders } from "./headers.js";
 import type { Lowering } from "./lowering.js";
@@ -38,6 +38,8 @@ export function lowerApi(lowering: Lowering, written: Written.Api, name: string)
 
 function checkHeaders(source: Source, headers: ApiDeclaration["headers"], at: Path): void {
   for (const [header, value] of Object.entries(headers ?? {})) {
+    const literal = literalOf(value, [...at, header]);
+    if (literal) reportUnexpanded(source, ...literal);
     if (isFramingHeader(header))
       source.report("invalid-name", { keyOf: [...at, header] }, `${header} is set by the HTTP client; remove it`);
     else if (typeof value === "string" && !isHeaderValue(value.trim()))
@@ -62,9 +64,9 @@ function lowerBaseUrl(source: Source, written: Written.Api, document: OpenApiDoc
   const at = [...api, "base_url"];
   if (written.base_url !== undefined) {
     const baseUrl = lowerEnvValue(source, written.base_url, at);
-    const [literal, literalAt] = typeof baseUrl === "string" ? [baseUrl, at] : [baseUrl.default, [...at, "default"]];
-    if (literal !== undefined && !isWholeAddress(literal))
-      source.report("invalid-value", literalAt, "write an http:// or https:// address, with no user name or password");
+    const literal = literalOf(baseUrl, at);
+    if (literal && !reportUnexpanded(source, ...literal) && !isWholeAddress(literal[0]))
+      source.report("invalid-value", literal[1], "write an http:// or https:// address, with no user name or password");
     return baseUrl;
   }
   const server = serverOf(document) ?? "";

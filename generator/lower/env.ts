@@ -9,6 +9,9 @@ const SECRET_NAME = /(^|[_-])(api_?key|key|token|secret|password|passwd|credenti
 const SECRET_VALUE =
   /\b(sk[-_][\w-]{12}|gh[pousr]_\w{16}|github_pat_\w|AKIA[A-Z0-9]{16}|AIza[\w-]{20}|xox[abprs]-|eyJ[\w-]{8,}\.eyJ)|PRIVATE KEY-----|:\/\/[^\s/:@]+:[^\s/@]+@/;
 
+/** A bare name in lower case counts only as the whole value or after a provider, since an address may hold `/$default/`. */
+const SHELL_VARIABLE = /\$\{(?:env[.:])?(\w+)[^}]*\}|\$([A-Z_][A-Z\d_]*\b|(?<=^\$|^\w+\/\$)\w+$)/;
+
 export function lowerEnv(
   source: Source,
   written: Readonly<Record<string, Written.EnvValue>> | undefined,
@@ -41,6 +44,27 @@ export function lowerVariableName(source: Source, name: string, at: Path): strin
   if (!/^[\p{L}_][\p{L}\p{N}_.]*$/u.test(name))
     source.report("invalid-name", at, "write the name of an environment variable here, such as MY_API_KEY, with no $");
   return name;
+}
+
+/** The text that the spec itself holds, and its place: the literal, or the variable's default. */
+export function literalOf(value: EnvValue, at: Path): [text: string, at: Path] | undefined {
+  if (typeof value === "string") return [value, at];
+  return value.default === undefined ? undefined : [value.default, [...at, "default"]];
+}
+
+/** Reports a shell's way to write a variable, which would be sent as it stands. Returns whether there was one. */
+export function reportVariable(source: Source, text: string, at: Path, advise: (fromEnv: string) => string): boolean {
+  const [written, braced, bare] = SHELL_VARIABLE.exec(text) ?? [];
+  if (written === undefined) return false;
+  source.report("invalid-value", at, `${written} is not expanded; ${advise(`{ from_env: ${braced ?? bare} }`)}`);
+  return true;
+}
+
+/** As `reportVariable`, for a value that takes `from_env`. */
+export function reportUnexpanded(source: Source, text: string, at: Path): boolean {
+  const [scheme] = /^[A-Za-z]+ (?=\$)/.exec(text) ?? [];
+  const rest = scheme ? `, and put the ${quote(scheme)} in the variable too` : "";
+  return reportVariable(source, text, at, (from) => `write ${from} for the whole value${rest}`);
 }
 
 function lowerLiteral(source: Source, name: string, at: Path): string {

@@ -9,12 +9,9 @@ import { mapValues, unlessEmpty } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
-import { lowerEnvValue, lowerVariableName } from "./env.js";
+import { literalOf, lowerEnvValue, lowerVariableName, reportUnexpanded, reportVariable } from "./env.js";
 import type { Lowering } from "./lowering.js";
 import { DURATION, lowerQuantity } from "./quantities.js";
-
-/** A bare name in lower case counts only as the whole value or after a provider, since an address may hold `/$default/`. */
-const SHELL_VARIABLE = /\$\{(?:env[.:])?(\w+)[^}]*\}|\$([A-Z_][A-Z\d_]*\b|(?<=^\$|^\w+\/\$)\w+$)/;
 
 export function lowerModel(lowering: Lowering, written: Written.Model, key: string): NamedModelDeclaration {
   const { source } = lowering;
@@ -56,10 +53,9 @@ export function lowerModel(lowering: Lowering, written: Written.Model, key: stri
 /** `check` is given the text that the spec itself holds: the literal, or the variable's default. */
 function lowerValue(source: Source, written: Written.EnvValue, at: Path, check: typeof checkUrl): EnvValue {
   const value = lowerEnvValue(source, written, at);
-  const [text, where] = typeof value === "string" ? [value, at] : [value.default, [...at, "default"]];
+  const literal = literalOf(value, at);
   // A value that was dropped as invalid has been reported.
-  if (text === undefined || written === undefined) return value;
-  if (!reportVariable(source, text, where, (from) => `write ${from} for the whole value`)) check(source, text, where);
+  if (literal && written !== undefined && !reportUnexpanded(source, ...literal)) check(source, ...literal);
   return value;
 }
 
@@ -79,14 +75,6 @@ function lowerHeaders(
       return lowerValue(source, value, [...at, name], checkHeaderValue);
     }),
   );
-}
-
-/** Reports a shell's way to write a variable, which would be sent as it stands. Returns whether there was one. */
-function reportVariable(source: Source, text: string, at: Path, advise: (fromEnv: string) => string): boolean {
-  const [written, braced, bare] = SHELL_VARIABLE.exec(text) ?? [];
-  if (written === undefined) return false;
-  source.report("invalid-value", at, `${written} is not expanded; ${advise(`{ from_env: ${braced ?? bare} }`)}`);
-  return true;
 }
 
 function checkName(source: Source, text: string, at: Path): void {

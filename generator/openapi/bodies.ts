@@ -12,11 +12,12 @@ import { compact } from "../../runtime/values/json.js";
 import { unlessEmpty } from "../records.js";
 import { type DocumentNode, Unservable } from "./document-node.js";
 import { encodingOf } from "./encodings.js";
+import { isNullable, typesOf } from "./keywords.js";
 import { choicesOf } from "./layers.js";
 import type { ListedOperation } from "./listing.js";
 import { mediaTypesOf } from "./media.js";
 import { nameOf } from "./parameters.js";
-import { descriptionOf, type SchemaConverter } from "./schemas.js";
+import { descriptionOf, NULL, type SchemaConverter } from "./schemas.js";
 
 const FILE: JsonSchema = {
   description: "A file: the name of an artifact, or its text.",
@@ -151,5 +152,8 @@ function fileSchemaOf(schemas: readonly DocumentNode[], converter: SchemaConvert
   const list: JsonSchema = { type: "array", items: FILE };
   const takesOne = options.some((layers) => layers.isFile());
   const takesMany = options.some((layers) => converter.layers(layers.schemasAt("items")).isFile());
-  return takesOne && takesMany ? { anyOf: [FILE, list] } : takesMany ? list : takesOne ? FILE : undefined;
+  if (!takesOne && !takesMany) return undefined;
+  const takesNull = options.some((layers) => isNullable(layers) || typesOf(layers).includes("null"));
+  const anyOf = [takesOne && FILE, takesMany && list, takesNull && NULL].filter((choice) => choice !== false);
+  return anyOf.length > 1 ? { anyOf } : anyOf[0];
 }

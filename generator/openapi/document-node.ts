@@ -3,6 +3,9 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import { type TextFile, wholeFile } from "../source/text-file.js";
 import { parser } from "./parser.js";
 
+/** Finding a position in a larger file would take seconds. */
+export const LARGEST_LOCATED: number = 2 * 2 ** 20;
+
 /** A value in an OpenAPI document, and where it stands. It assumes nothing of the value's shape. */
 export class DocumentNode {
   constructor(
@@ -41,13 +44,21 @@ export class DocumentNode {
     return `#/${this.keys.map((key) => key.replaceAll("~", "~0").replaceAll("/", "~1")).join("/")}`;
   }
 
+  /** A number or a boolean as its file writes it, such as `2.10` for 2.1, if that can be found. */
+  spelling(): string | undefined {
+    if (this.file.text.length > LARGEST_LOCATED) return undefined;
+    const { sourceLine = "", column, length } = this.place(false);
+    const text = sourceLine.slice(column - 1, column - 1 + length);
+    return /^[\w.+][\w.+-]*$|^-[\w.+-]+$/.test(text) && parser().parseYaml(text) === this.value ? text : undefined;
+  }
+
   /** It parses the file again, with positions, which is slow for a large one. */
-  place(): Place {
+  place(reportOnKey = true): Place {
     const { getLineColLocation, Source } = parser();
     const { path, text } = this.file;
     const source = sources.get(this.file) ?? new Source(path, text);
     sources.set(this.file, source);
-    const { start, end = start } = getLineColLocation({ source, pointer: this.pointer, reportOnKey: true });
+    const { start, end = start } = getLineColLocation({ source, pointer: this.pointer, reportOnKey });
     const sourceLine = source.getLines()[start.line - 1];
     if (sourceLine === undefined) return wholeFile(path);
     const length = Math.max(1, (end.line === start.line ? end.col : sourceLine.length + 1) - start.col);

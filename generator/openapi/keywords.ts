@@ -24,15 +24,17 @@ export function typesOf(layers: Layers): JsonType[] {
 
 /** YAML often gives a number where its author meant text, and some authors put an item's values on the list. */
 export function valuesOf(layers: Layers, types: readonly JsonType[]): Json[] | undefined {
-  const listed = layers.get("const") === undefined ? layers.get("enum") : [layers.get("const")];
+  const only = layers.holderOf("const")?.at("const");
+  const nodes = only ? [only] : layers.holderOf("enum")?.children("enum");
+  const listed = only ? [only.value] : layers.get("enum");
   if (!Array.isArray(listed) || !listed.every(isScalar) || types.includes("array")) return undefined;
-  const values = listed.map((value) => {
+  const values = listed.map((value, index) => {
     if (value === null || types.length === 0 || types.includes(kindOf(value, types))) return value;
-    if (types.includes("string")) return String(value);
+    if (types.includes("string")) return nodes?.[index]?.spelling();
     return types.includes("boolean") ? String(value) === "true" : Number(value);
   });
-  if (values.length === 0 || values.some((value) => Number.isNaN(value))) return undefined;
-  return [...new Set(values)];
+  const known = values.filter((value) => value !== undefined).filter((value) => !Number.isNaN(value));
+  return known.length === 0 || known.length < values.length ? undefined : [...new Set(known)];
 }
 
 function kindOf(value: string | number | boolean, types: readonly JsonType[]): JsonType {

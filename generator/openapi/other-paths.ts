@@ -1,4 +1,5 @@
 import { type ApiOperation, PATH_VARIABLE, pathPattern } from "../../runtime/tools/api/operation.js";
+import { withoutQuery } from "../../runtime/tools/api/routes.js";
 import { compact } from "../../runtime/values/json.js";
 import { unlessEmpty } from "../records.js";
 import type { ListedOperation } from "./listing.js";
@@ -29,7 +30,12 @@ export function otherPathsAmong(all: readonly ListedOperation[]): (operation: Li
     const longer = others.filter(
       ({ segments, shape }) => segments.length > own.segments.length && withSlashes.test(shape),
     );
-    const preferred = others.filter((other) => takesPrecedence(other.segments, own.segments));
+    // A server may take the end of `/{id}.json` for a format, and route by the rest.
+    const bare = own.shape.replace(/(?<=\})\.(\w+|\{_\})$/, "").split("/");
+    const preferred = others.filter(
+      ({ shape, segments }) =>
+        shape !== own.shape && [own.segments, bare].some((one) => takesPrecedence(segments, one)),
+    );
     return compact<OtherPaths>({
       otherPaths: unlessEmpty([...new Set(preferred.map(({ template }) => template))]),
       subpaths: unlessEmpty([...new Set(longer.map((other) => turningOf(other.segments, own.segments)))]),
@@ -38,7 +44,7 @@ export function otherPathsAmong(all: readonly ListedOperation[]): (operation: Li
 }
 
 function routeOf(path: string): Route {
-  const template = path.replace(/\?.*/s, "").replace(/(?<=.)\/$/, "");
+  const template = withoutQuery(path);
   const shape = template.replace(PATH_VARIABLE, VARIABLE);
   return { template, shape, segments: shape.split("/") };
 }

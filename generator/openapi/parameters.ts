@@ -88,12 +88,7 @@ function schemaOf(parameter: DocumentNode, content: DocumentNode | undefined, co
   const node = holder.get("schema") === undefined ? holder : holder.at("schema");
   const layers = converter.layers([node]);
   const isScalar = /^(string|integer|number|boolean)$/.test(String(layers.get("type")));
-  const converted = isScalar ? converter.merged(layers, "request") : converter.convert([node], "request");
-  // A reply gives an integer past 2⁵³ as its digits, which must be able to come back.
-  const isLong = converted.type === "integer" && layers.get("format") === "int64" && !content;
-  const schema: JsonSchema = isLong
-    ? { ...converted, type: ["integer", "string"], pattern: "^-?\\d{16,}$" }
-    : converted;
+  const schema = isScalar ? converter.merged(layers, "request") : converter.convert([node], "request");
   const own = node === parameter ? undefined : descriptionOf(parameter.get("description"));
   const inner = schema.description ?? "";
   const description = own === undefined || inner.includes(own) ? schema.description : descriptionOf(own, [inner]);

@@ -15,7 +15,7 @@ const SHAPING = ["properties", "required", "items", "additionalProperties", "enu
 const MAX_DEPTH = 100;
 const MAX_SCHEMAS = 50_000;
 
-const NULL: JsonSchema = { type: "null" };
+export const NULL: JsonSchema = { type: "null" };
 
 /**
  * Turns a document's schemas into those that the validator and the providers take. Each admits all that the API would:

@@ -4,7 +4,7 @@ import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
 import { type CallRecord, costOf } from "../core/usage.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { isEmpty, isRejection } from "./model-reply.js";
-import { checkTokenLimits, spendTokens } from "./token-limit.js";
+import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "./token-limit.js";
 
 const STOPPED = { finishReason: "STOP" } as const;
 
@@ -28,6 +28,8 @@ export class ReplyCollector {
   #text = "";
   #thought = "";
   #wasShown = false;
+  /** What was counted towards the limits for want of a report. */
+  #estimate = 0;
 
   constructor(model: Llm, run: AgentRun, options: ReadOptions) {
     this.model = model;
@@ -53,7 +55,7 @@ export class ReplyCollector {
   supplyUsage(usage: Usage | undefined): void {
     if (this.usage || !usage) return;
     this.usage = usage;
-    spendTokens(this.#run, usage);
+    if (tokensOf(usage) > 0) spendTokens(this.#run, tokensOf(usage) - this.#estimate);
   }
 
   /** The text that was streamed. */
@@ -125,7 +127,7 @@ export class ReplyCollector {
         surroundings.cancellation.throwIfCancelled();
         if (!response.partial) whole = whole ? joined(whole, response) : response;
         else if (response.discarded) {
-          spendTokens(run, response.usage ?? {});
+          spendTokens(run, tokensOf(response.usage));
           await this.#recordDiscarded();
         } else if (publishes && pieces.length > 0) {
           this.#wasShown = true;
@@ -135,7 +137,10 @@ export class ReplyCollector {
     } catch (error) {
       throw asAdkError("model", `the model ${model.name} failed`, error);
     } finally {
-      if (this.usage) spendTokens(run, this.usage);
+      const reported = tokensOf(this.usage);
+      const needsEstimate = reported === 0 && this.accepted && hasTokenLimit(run);
+      this.#estimate = needsEstimate ? await estimatedTokens(request, whole?.content?.parts ?? this.pieces) : 0;
+      if (reported || needsEstimate) spendTokens(run, reported || this.#estimate);
     }
     if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
     this.#version = whole.modelVersion;

@@ -1,5 +1,5 @@
 import { AdkError } from "../core/error.js";
-import type { Usage } from "../core/llm.js";
+import type { LlmRequest, ModelPart, Usage } from "../core/llm.js";
 import type { Position } from "../core/position.js";
 import { inputTokensOf, outputTokensOf } from "../core/usage.js";
 import type { AgentRun, Behaviour } from "../turn/agent-run.js";
@@ -29,14 +29,28 @@ export function checkTokenLimits(run: AgentRun): void {
   throw budget.failure;
 }
 
-export function spendTokens(run: AgentRun, usage: Usage): void {
-  const tokens = Math.max(inputTokensOf(usage) + outputTokensOf(usage), usage.totalTokenCount ?? 0);
+export function hasTokenLimit(run: AgentRun): boolean {
+  return budgetsOver(run).length > 0;
+}
+
+export function tokensOf(usage: Usage = {}): number {
+  return Math.max(inputTokensOf(usage) + outputTokensOf(usage), usage.totalTokenCount ?? 0);
+}
+
+export function spendTokens(run: AgentRun, tokens: number): void {
   for (const budget of budgetsOver(run)) budget.spent += tokens;
+}
+
+/** Stands in for the count of a server that reports none. It is for limits alone, and no event holds it. */
+export async function estimatedTokens(request: LlmRequest, parts: readonly ModelPart[]): Promise<number> {
+  const { BYTES_PER_TOKEN, weightOfRequest, weightOfText } = await import("./compaction/weight.js");
+  const written = parts.map(({ text = "", functionCall }) => (functionCall ? JSON.stringify(functionCall) : text));
+  return Math.ceil((weightOfRequest(request) + weightOfText(written.join(""))) / BYTES_PER_TOKEN);
 }
 
 /** Makes a behaviour keep its count across a pause, and fail at a limit even if a tool or a handler caught the error. */
 export function withinTokenLimits(behaviour: Behaviour): Behaviour {
-  return (run) => (budgetsOver(run).length === 0 ? behaviour(run) : runLimited(behaviour, run));
+  return (run) => (hasTokenLimit(run) ? runLimited(behaviour, run) : behaviour(run));
 }
 
 async function runLimited(behaviour: Behaviour, run: AgentRun): Promise<Outcome> {

@@ -66,6 +66,8 @@ export interface ApiDeclaration {
   readonly maxReplyBytes?: number;
   /** By the names of their tools. */
   readonly operations: Table<ApiOperation>;
+  /** The templates of the document's GET and HEAD operations that are not granted. */
+  readonly withheldPaths?: readonly string[];
   /** The targets of every `$ref` in the operations. */
   readonly schemas?: Table<JsonSchema>;
 }

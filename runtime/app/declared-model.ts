@@ -1,9 +1,10 @@
 import { AdkError } from "../core/error.js";
 import type { Llm } from "../core/llm.js";
 import { providerModel, readVariable } from "../models/provider-model.js";
-import { headerSecrets, type ModelDeclaration } from "../models/reference.js";
+import { declaredSecrets, type ModelDeclaration } from "../models/reference.js";
 import { getOwn } from "../values/json.js";
 import type { AppDeclaration, EnvValue, NamedModelDeclaration } from "./declaration.js";
+import { headersFromEnv } from "./env-headers.js";
 import { modelChain } from "./named-models.js";
 import type { HostOptions } from "./sandbox-grants.js";
 
@@ -29,6 +30,7 @@ function modelOnHost(key: string, declared: NamedModelDeclaration, { env }: Host
     headers: Object.fromEntries(
       Object.entries(declared.headers ?? {}).map(([name, value]) => [name, read(value, whenUnset)]),
     ),
+    secretHeaders: headersFromEnv(declared.headers),
     fallback: undefined,
   });
   const refuse = (variable: string): never => {
@@ -43,20 +45,10 @@ function modelOnHost(key: string, declared: NamedModelDeclaration, { env }: Host
     get name() {
       return connected?.name ?? `${declared.provider}/${read(declared.name, byName)}`;
     },
-    secrets: () => [...(outline.secrets?.() ?? []), ...headerSecrets({ headers: headersFromEnv(declared, { env }) })],
+    secrets: () => [...(outline.secrets?.() ?? []), ...declaredSecrets(filledIn(() => ""))],
     generateContent(request, options) {
       connected ??= providerModel(filledIn(refuse), { env });
       return connected.generateContent(request, options);
     },
   };
-}
-
-/** A value that the spec itself holds is no secret. */
-function headersFromEnv({ headers = {} }: NamedModelDeclaration, host: HostOptions): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => [
-      name,
-      (typeof value === "object" && readVariable(value.fromEnv, host)) || "",
-    ]),
-  );
 }

@@ -1,6 +1,7 @@
 import { AdkError, type ErrorCode } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
 import { importAnthropic } from "../machine/optional-peer.js";
+import { credentialsOf } from "../values/credentials.js";
 import { redact } from "../values/redaction.js";
 import { configProblem } from "./abilities.js";
 import type { Adapter, CreateAdapter, Endpoint } from "./adapter.js";
@@ -13,7 +14,7 @@ import { withReadableMedia } from "./media.js";
 import { checkRoom } from "./no-room.js";
 import { planOutput } from "./output-schema.js";
 import { renameParameters } from "./parameter-names.js";
-import { apiOf, headerSecrets, keyVariablesOf, type ModelDeclaration } from "./reference.js";
+import { apiOf, declaredSecrets, keyVariablesOf, type ModelDeclaration } from "./reference.js";
 import { withWrittenCalls } from "./written-calls.js";
 
 /** Node's `fetch` gives up after this long, whatever we do. */
@@ -43,7 +44,7 @@ export async function connect(
   if (flaw) throw new AdkError("config", `the model ${name} cannot be called: ${flaw}`);
   const api = apiOf(declaration);
   // The source is stored with each reply, and an address may hold a key.
-  const source = [provider, api === provider ? undefined : api, baseUrl && redact(baseUrl, [])]
+  const source = [provider, api === provider ? undefined : api, baseUrl && redact(baseUrl, credentialsOf(baseUrl, {}))]
     .filter(Boolean)
     .join(" ");
   let sentKey: string | undefined;
@@ -58,7 +59,7 @@ export async function connect(
   });
   const shown = (text: string): string => {
     const keyless = sentKey && sentKey.length >= 4 ? text.replaceAll(sentKey, "[key]") : text;
-    return redact(keyless, headerSecrets(declaration)).slice(0, SHOWN_CHARACTERS);
+    return redact(keyless, declaredSecrets(declaration)).slice(0, SHOWN_CHARACTERS);
   };
   /** The concessions that have led to a reply, and are made from the start in every later request. */
   const proven = new Set<Concession>();

@@ -2,7 +2,7 @@ import { AdkError } from "../core/error.js";
 import type { Llm, LlmCallOptions, LlmRequest, LlmResponse } from "../core/llm.js";
 import { getOwn } from "../values/json.js";
 import { configProblem } from "./abilities.js";
-import { apiOf, headerSecrets, keyVariablesOf, type ModelDeclaration, parseModelReference } from "./reference.js";
+import { apiOf, declaredSecrets, keyVariablesOf, type ModelDeclaration, parseModelReference } from "./reference.js";
 
 export interface ProviderOptions {
   /** Looked up before the process's own variables. */
@@ -29,7 +29,7 @@ export function providerModel(model: string | ModelDeclaration, options: Provide
     problemWith: (config) => configProblem(declaration, config),
     secrets: () => [
       ...keyVariablesOf(declaration).flatMap((key) => variable(key) ?? []),
-      ...headerSecrets(declaration),
+      ...declaredSecrets(declaration),
     ],
     generateContent: (request, callOptions) => (generate ?? firstCall)(request, callOptions),
   };

@@ -1,4 +1,5 @@
 import type { Llm, Price } from "../core/llm.js";
+import { credentialsOf } from "../values/credentials.js";
 
 export type { Price };
 
@@ -19,8 +20,10 @@ export interface ModelDeclaration {
   readonly baseUrl?: string | undefined;
   /** The variable that holds the key. */
   readonly apiKeyEnv?: string | undefined;
-  /** Sent with each request, to this model's server alone. Their values are removed from errors. */
+  /** Sent with each request, to this model's server alone. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** The headers that hold a secret, beside those that are named like one. */
+  readonly secretHeaders?: readonly string[] | undefined;
   readonly api?: "responses" | "chat" | undefined;
   /** What Chat Completions calls the token cap. Default: `max_tokens` for Ollama, and otherwise `max_completion_tokens`. */
   readonly tokenField?: "max_tokens" | "max_completion_tokens" | undefined;
@@ -63,7 +66,7 @@ export function keyVariablesOf({
   return baseUrl === undefined ? USUAL_KEY_VARIABLES[provider] : [];
 }
 
-/** Each header's value, and the credential in one such as `Bearer …`, which a server may quote alone. */
-export function headerSecrets({ headers = {} }: Pick<ModelDeclaration, "headers">): string[] {
-  return Object.values(headers).flatMap((value) => [value, ...(/^\w+ (\S{8,})$/.exec(value)?.slice(1) ?? [])]);
+/** The credentials in a model's address and headers. */
+export function declaredSecrets({ baseUrl, headers = {}, secretHeaders }: ModelDeclaration): string[] {
+  return credentialsOf(baseUrl, headers, secretHeaders);
 }

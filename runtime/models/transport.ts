@@ -1,4 +1,5 @@
 import { wellFormed } from "../values/model-json.js";
+import { withQuery } from "../values/query.js";
 import { failureOf, RequestFailure } from "./failure.js";
 import { reportedFailure } from "./reported-failure.js";
 
@@ -23,19 +24,25 @@ export function transportTo(address: string | undefined, headers: Readonly<Recor
     async fetch(url, init) {
       const target = query ? `${url}${String(url).includes("?") ? "&" : "?"}${query}` : url;
       const sent = typeof init?.body === "string" ? { ...init, body: wellFormed(init.body) } : init;
-      const response = await (own.length > 0 ? fetchWith(own, String(target), sent) : fetch(target, sent)).catch(
-        (error: unknown) => {
-          throw new RequestFailure(failureOf(error));
-        },
-      );
+      const response = await (own.length > 0 || query
+        ? fetchWith(own, query ?? "", String(target), sent)
+        : fetch(target, sent)
+      ).catch((error: unknown) => {
+        throw new RequestFailure(failureOf(error));
+      });
       if (response.ok) return response;
       throw reportedFailure(await response.text().catch(() => ""), response);
     },
   };
 }
 
-/** `fetch` would take these headers along to any server that it is redirected to, so only a move within the origin is followed. */
-async function fetchWith(own: readonly [string, string][], address: string, init: RequestInit = {}): Promise<Response> {
+/** `fetch` would take these headers along to any server that it is redirected to, and leave the query behind, so only a move within the origin is followed. */
+async function fetchWith(
+  own: readonly [string, string][],
+  query: string,
+  address: string,
+  init: RequestInit = {},
+): Promise<Response> {
   const headers = new Headers(init.headers);
   for (const [name, value] of own) headers.set(name, value);
   for (let url = new URL(address), left = MAX_REDIRECTS; ; left--) {
@@ -49,7 +56,7 @@ async function fetchWith(own: readonly [string, string][], address: string, init
       const message = `the server redirects to ${next.origin}${next.pathname}, and the model's headers are not sent there`;
       throw new RequestFailure({ kind: "final", status, message });
     }
-    url = next;
+    url = withQuery(next, query);
   }
 }
 

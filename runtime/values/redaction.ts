@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { isAdkError, messageOf } from "../core/error.js";
+import { spellingsOf } from "./credentials.js";
 
 const HIDDEN = "[secret]";
 /** A shorter value is also found inside ordinary words and numbers, so it is hidden only where it stands alone. */
@@ -34,15 +35,12 @@ export function redact(text: string, secrets: readonly string[]): string {
   const variables = Object.entries(process.env).flatMap(([name, value]) =>
     value && isSecret(name, value) ? value : [],
   );
-  const forms = [...secrets, ...variables]
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .flatMap((secret) => [
-      secret,
-      JSON.stringify(secret).slice(1, -1),
-      new URLSearchParams({ "": secret }).toString().slice(1),
-    ]);
+  const known = [...secrets, ...variables].filter((secret) => secret.length >= SHORTEST_SECRET);
   // The longest goes first, since one secret may hold another.
-  let hidden = forms.sort((a, b) => b.length - a.length).reduce(hide, text);
+  let hidden = known
+    .sort((a, b) => b.length - a.length)
+    .flatMap(spellingsOf)
+    .reduce<string>(hide, text);
   for (const pattern of [URL_CREDENTIALS, QUERY_SECRET, HEADER_SECRET, FIELD_SECRET])
     hidden = hidden.replace(pattern, HIDDEN);
   return hidden;
@@ -53,8 +51,8 @@ function isSecret(name: string, value: string): boolean {
   return INNER_SECRET_NAME.test(name) && !SETTING_NAME.test(name) && value.length >= SHORTEST_INNER_SECRET;
 }
 
-function hide(text: string, secret: string): string {
-  return text.replaceAll(secret, (found, at: number) => {
+function hide(text: string, spelling: RegExp | string): string {
+  return text.replaceAll(spelling, (found, at: number) => {
     const isInWord = WORD_CHARACTER.test(`${text[at - 1] ?? ""}${text[at + found.length] ?? ""}`);
     return found.length < LONG_SECRET && isInWord ? found : HIDDEN;
   });

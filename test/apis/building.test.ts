@@ -219,3 +219,16 @@ describe("a spec with an API", () => {
     ]);
   });
 });
+
+test("a shell's variable in a header is an error that says what the variable must hold", () => {
+  const { problems } = built(openApi({ "/": { get: {} } }), { headers: { Authorization: "Bearer $TOK" } });
+  expect(problems).toContain(
+    'invalid-value: $TOK is not expanded; write { from_env: TOK } for the whole value, and put the "Bearer " in the variable too',
+  );
+});
+
+test("a short prefix that matches nothing gets the document's names, and no guess", () => {
+  expect(built(openApi({ "/": { get: { operationId: "list" } } }), { operations: ["zz*"] }).problems).toEqual([
+    'unknown-operation: no operation matches "zz*"; the document has list',
+  ]);
+});

@@ -9,7 +9,6 @@ import type { Tool } from "../../runtime/core/tool.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
 import { executeTool } from "../../runtime/tools/execute.js";
-import { validate } from "../../runtime/values/validate.js";
 
 export interface Seen {
   method: string;
@@ -84,11 +83,7 @@ export async function connected(document: object | string, answer?: Answer, api:
   const toolset = declaredApi("api", declared, { env: { URL: server.url, ...env } }, () => () => true);
   const ctx = directContexts("app", "main", undefined)({ userId: "u", sessionId: "s" });
   const tool = (name: string): Tool => toolset.members.find((member) => member.name === name);
-  const call = async (name: string, args = {}) => {
-    const checked = validate(tool(name).parameters, args);
-    if (checked.ok === false) throw new Error(checked.problem);
-    return executeTool(tool(name), args, ctx);
-  };
+  const call = async (name: string, args = {}) => executeTool(tool(name), args, ctx);
   const sent = async (name: string, args = {}) => {
     await call(name, args);
     return server.seen.at(-1);

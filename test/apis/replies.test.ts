@@ -94,7 +94,7 @@ describe("a failure", () => {
     const api = await connected(DOCUMENT, inTurn(answer(503), hangUp, answer(429, "", { "retry-after": "60" })));
     await expect(api.call("write")).rejects.toThrow("503");
     await expect(api.call("write")).rejects.toThrow("the call may have taken effect");
-    await expect(api.call("read")).rejects.toThrow("429");
+    await expect(api.call("read")).rejects.toThrow("429 Too Many Requests (it asks for a wait of 60 s)");
     expect(api.seen).toHaveLength(3);
   });
 
@@ -121,18 +121,71 @@ describe("a redirect", () => {
   test("within the origin is followed, with the method that its status asks for", async () => {
     const api = await connected(
       DOCUMENT,
-      inTurn(to(307, "/b"), to(303, "/c"), to(302, "/d"), answer(200, "1")),
+      inTurn(to(307, "/a/"), to(303, "/c"), to(302, "/d"), answer(200, "1")),
       KEYED,
       ENV,
     );
     expect(await api.call("write", { body: 5 })).toBe(1);
     expect(api.seen.map(({ method, url, body }) => `${method} ${url} ${body}`)).toEqual([
       "POST /a 5",
-      "POST /b 5",
+      "POST /a/ 5",
       "GET /c ",
       "GET /d ",
     ]);
     expect(api.seen[3].headers.authorization).toBe(`Bearer ${TOKEN}`);
+  });
+
+  const BILLS = openApi({
+    "/bills": { post: { operationId: "add" } },
+    "/bills/{id}": { get: { operationId: "read" }, delete: { operationId: "remove" } },
+    "/bills/all": { get: {}, delete: { operationId: "purge" } },
+    "/notes": { get: { operationId: "notes" } },
+    "/admin": { get: {}, head: { operationId: "peek" } },
+  });
+  const GRANTED = { operations: ["add", "read", "remove", "purge", "notes", "peek"] };
+  const movedOnce = async (status: number, location: string, more = {}) => {
+    const { url, seen } = await restServer(inTurn(to(status, location), answer(200, "1")));
+    return { ...(await connected(BILLS, undefined, { ...GRANTED, ...more }, { URL: `${url}/v1?key=k%2B1` })), seen };
+  };
+
+  test.each([
+    ["remove", "/v1/bills/all"],
+    ["remove", "/v1/bills/ALL%2F"],
+    ["remove", "/v1/unknown"],
+    ["remove", "/v2/bills/7"],
+    ["read", "/v1/bills/all"],
+    ["read", "/v1//Admin.json"],
+    ["read", "/v1/admin"],
+    ["read", "/v2/admin"],
+  ])("of %s to %s is not followed", async (name, location) => {
+    const api = await movedOnce(307, location);
+    await expect(api.call(name, { id: "7" })).rejects.toThrow(`${location} was not followed`);
+    expect(api.seen).toHaveLength(1);
+  });
+
+  test.each([
+    ["remove", "/v1/bills/7/", "/v1/bills/7/?key=k%2B1"],
+    ["read", "/v1/notes?a=1", "/v1/notes?a=1&key=k%2B1"],
+    ["read", "/files/7?key=own", "/files/7?key=own"],
+  ])("of %s to %s is followed, with the base URL's query", async (name, location, sent) => {
+    const api = await movedOnce(307, location);
+    expect([await api.call(name, { id: "7" }), api.seen[1].url]).toEqual([1, sent]);
+  });
+
+  test("does not lead around an approval", async () => {
+    const api = await movedOnce(302, "/v1/notes", { approval: "always" });
+    await expect(api.call("read", { id: "7" })).rejects.toThrow("was not followed");
+  });
+
+  test("by 303 says that the request was accepted, when its result cannot be read", async () => {
+    const busy = answer(503, "", { "retry-after": "0" });
+    const api = await connected(DOCUMENT, inTurn(to(303, "/c"), busy, busy, busy, to(303, "/c"), busy, busy, hangUp));
+    const accepted = "accepted write, so do not repeat it; its result could not be read";
+    await expect(api.call("write")).rejects.toThrow(`${accepted}: 503`);
+    await expect(api.call("write")).rejects.toThrow(accepted);
+    const withheld = await movedOnce(303, "/v1/admin");
+    expect(await withheld.call("add")).toEqual({ accepted: true, location: "/v1/admin" });
+    expect(withheld.seen).toHaveLength(1);
   });
 
   test("to another origin is not followed", async () => {
@@ -167,6 +220,27 @@ describe("credentials", () => {
       pass: "[secret]",
       next: "/a?page_token=abc",
     });
+  });
+
+  test.each([
+    "s3cret&#x2F;t0ken&#43;value",
+    "s3cret&sol;t0ken+value",
+    "s3cret%2ft0ken%2Bvalue",
+    "s3cret\\/t0ken\\u002Bvalue",
+  ])("are hidden when written as %s", async (written) => {
+    const page = (status: number) => answer(status, `<p>${written}</p>`, { "content-type": "text/html" });
+    const api = await connected(DOCUMENT, inTurn(page(200), page(401)), KEYED, ENV);
+    expect(await api.call("read")).toBe("<p>[secret]</p>");
+    await expect(api.call("read")).rejects.toThrow(/: <p>\[secret\]<\/p>$/);
+  });
+
+  test("are overwritten in an artifact, whose other bytes stay in place", async () => {
+    const bytes = (middle: string) => Buffer.from(`\0\xff${middle}\x80`, "latin1");
+    const api = await connected(DOCUMENT, typed("application/octet-stream", bytes(TOKEN)), KEYED, ENV);
+    const { artifact } = (await api.call("read")) as { artifact: string };
+    expect((await api.ctx.artifacts.load(artifact)).inlineData.data).toBe(
+      bytes("[secret]**********").toString("base64"),
+    );
   });
 
   test("are in no part of an error", async () => {

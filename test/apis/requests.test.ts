@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { declaredApi } from "../../runtime/app/declared-api.js";
-import { built, connected, openApi, restServer } from "./harness.js";
+import { built, connected, openApi, ref, restServer } from "./harness.js";
 
 const get = (path: string, ...parameters: object[]) => ({ [path]: { get: { operationId: "op", parameters } } });
 const post = (content: object) => openApi({ "/": { post: { operationId: "op", requestBody: { content } } } });
@@ -78,12 +78,24 @@ describe("parameters", () => {
     expect(api.tool("op").parameters.properties.n).toEqual({ description: "Size. Default: 5." });
   });
 
-  test("take back the digits that a reply gave for a long integer", async () => {
-    const api = await connected(
-      openApi(get("/{id}", { name: "id", in: "path", schema: { type: "integer", format: "int64" } })),
+  test("take back the digits that a reply gave for a long integer, as does a body", async () => {
+    const id = { type: "integer", minimum: 1 };
+    const properties = { id, name: text, small: { ...id, maximum: 9 }, ids: { items: ref("Id"), uniqueItems: true } };
+    const requestBody = { content: { "application/json": { schema: { properties } } } };
+    const post = { operationId: "op", parameters: [{ name: "id", in: "path", schema: id }], requestBody };
+    const Id = { anyOf: [{ type: "integer", format: "int64" }, { type: "null" }] };
+    const api = await connected(openApi({ "/{id}": { post } }, { components: { schemas: { Id } } }));
+    const long = "9007199254740993";
+    const args = { id: long, body: { id: long, name: long, ids: [long, `-${long}1`, Number.MAX_SAFE_INTEGER] } };
+    const { url, body } = await api.sent("op", args);
+    expect(`${url} ${body}`).toBe(
+      `/${long} {"id":${long},"name":"${long}","ids":[${long},-${long}1,9007199254740991]}`,
     );
-    expect((await api.sent("op", { id: "9007199254740993" })).url).toBe("/9007199254740993");
-    await expect(api.call("op", { id: "x" })).rejects.toThrow("does not match");
+    expect(await api.tool("op").needsApproval(args, undefined)).toBe(true);
+    expect(await api.tool("op").needsApproval({ id: "x" }, undefined)).toBe(false);
+    await expect(api.call("op", { id: "x" })).rejects.toThrow("expected integer");
+    await expect(api.call("op", { id: 1, body: { small: long } })).rejects.toThrow(`at most 9, got ${long}`);
+    await expect(api.call("op", { id: 1, body: { ids: [long, long] } })).rejects.toThrow("repeats item 0");
   });
 
   test("are added to the base URL's path and query, and cannot replace that query", async () => {
@@ -124,7 +136,12 @@ describe("a model's text", () => {
     );
     const texts = fc.array(pieces, { minLength: 1, maxLength: 5 }).map((chosen) => chosen.join(""));
     const property = fc.asyncProperty(texts, async (value) => {
-      fc.pre(!/^\.\.?$/.test(value));
+      const steps = value
+        .replaceAll("%2e", ".")
+        .split(/[/\\]/)
+        .map((step) => step.trim());
+      if (steps.every((step) => step === "" || step === ".") || steps.some((step) => /^\.\.\s*(;|$)/.test(step)))
+        return void (await expect(api.call("op", { p: value })).rejects.toThrow("p: a part of the path cannot be"));
       const url = new URL((await api.sent("op", { p: value, q: value })).url, api.url);
       expect(url.pathname.split("/").map(decodeURIComponent)).toEqual(["", "a", value, "z"]);
       expect([...url.searchParams]).toEqual([["q", value]]);
@@ -141,6 +158,21 @@ describe("a model's text", () => {
     expect(api.seen.map(({ url }) => url)).toEqual(["/bills/exports", "/bills/lines", "/bills/2024%2F7"]);
   });
 
+  test("cannot spell another operation in a form that a server tidies", async () => {
+    const others = { "/bills/all": { get: {} }, "/bills/{n}/lines": { get: {} } };
+    const formatted = { "/bills/{id}.json": { get: { operationId: "json" } } };
+    const api = await connected(openApi({ ...get("/bills/{id}"), ...others, ...formatted }));
+    const slashed = ["all/", "/all", "//all//", "all\\", "./all", "all/.", "x/../all", "../admin", "..;/admin", "/"];
+    const dressed = ["All;v=1", "all.xml", "all.tar.gz", "all.", " all ", "all?x", "all\0", "ａｌｌ", "all.xml/;v"];
+    const encoded = ["%61ll", "all%2F", "all%252f", "%2e%2e%2fadmin", "7%2Flines", "7\\Lines.csv", "7//lines;v"];
+    for (const id of [...slashed, ...dressed, ...encoded])
+      await expect(api.call("op", { id }), id).rejects.toMatchObject({ code: "invalid_arguments" });
+    await expect(api.call("json", { id: "all" })).rejects.toThrow("they spell /bills/all");
+    expect(api.seen).toEqual([]);
+    for (const id of ["all.day@example.com", "#all", "a..b", "ball/", "100%"]) await api.call("op", { id });
+    await api.call("json", { id: "7" });
+  });
+
   test("cannot break out of a header", async () => {
     const api = await connected(openApi(get("/", { name: "X-Note", in: "header" })));
     await expect(api.call("op", { "X-Note": "a\r\nX-Admin: 1" })).rejects.toThrow("X-Note: a header holds one line");
@@ -154,7 +186,10 @@ describe("a model's text", () => {
     expect(api.tool("op").parameters.required).toEqual(["X-Note"]);
 
     const declared = { ...built(document).api, baseUrl: api.url, headers: { "X-TENANT": "ours" } };
-    await declaredApi("api", declared, {}, undefined).members[0].execute({ "x-tenant": "theirs" }, api.ctx);
+    await declaredApi("api", declared, {}, undefined).members[0].execute(
+      { "x-tenant": "theirs", "X-Note": "" },
+      api.ctx,
+    );
     expect(api.seen[0].headers["x-tenant"]).toBe("ours");
   });
 });
@@ -206,6 +241,14 @@ describe("a body", () => {
       '{"a":1}',
     ]);
     await expect(api.call("op", { body: { scan: "lost.png" } })).rejects.toThrow('no artifact "lost.png"');
+  });
+
+  test("leaves out a file that may be null, and is", async () => {
+    const properties = { a: { anyOf: [file, { type: "null" }] }, b: { ...file, nullable: true }, c: file };
+    const api = await connected(post({ "multipart/form-data": { schema: { properties } } }));
+    const form = await formOf(await api.sent("op", { body: { a: null, b: null, c: { text: "" } } }));
+    expect([...form.keys()]).toEqual(["c"]);
+    await expect(api.call("op", { body: { c: null } })).rejects.toMatchObject({ code: "invalid_arguments" });
   });
 
   test("is an artifact's bytes, or plain text", async () => {

@@ -102,3 +102,17 @@ test("a schema that YAML's aliases make vast is refused", () => {
     expect.stringContaining("a schema is too deep or too large"),
   ]);
 });
+
+test("a value that YAML reads as a number keeps its spelling where text is meant", () => {
+  const document = `
+openapi: 3.1.0
+paths:
+  /:
+    get:
+      operationId: op
+      parameters:
+        - { name: a, in: query, schema: { type: string, enum: [1.0, 2.10, 010, True, x] } }
+        - { name: b, in: query, schema: { type: string, const: 1.50 } }`;
+  const { a, b } = built(document, { base_url: "http://a.test" }).api.operations.op.parameters.properties;
+  expect([a.enum, b.enum]).toEqual([["1.0", "2.10", "010", "True", "x"], ["1.50"]]);
+});

@@ -6,7 +6,7 @@ import { STRICT_APIS, strictProvider } from "../support/strict-providers.js";
 
 const headers = { "X-Team": "Team hidden-0123456789" };
 const modelAt = (baseUrl: string, more = {}) =>
-  providerModel({ provider: "openai", name: "m", baseUrl, headers, ...more });
+  providerModel({ provider: "openai", name: "m", baseUrl, headers, secretHeaders: ["X-Pass"], ...more });
 const redirect = (location: string) => json({}, 307, { location });
 
 test.each(STRICT_APIS)("%s is sent the model's headers, which replace the SDK's own", async (api) => {
@@ -29,16 +29,31 @@ test("headers follow a redirect only within the server's origin", async () => {
   expect(other.requests).toEqual([]);
 });
 
-test("no error quotes a header's value, and no reply keeps a key from the address", async () => {
+test("no error quotes a secret header's value, and no reply keeps a key from the address", async () => {
   const call = { id: "c1", name: "t", args: {} };
   const { url } = await loopback(
     json({ error: { message: "No team hidden-0123456789" } }, 403),
     saying("chat", "", [call]),
   );
-  await expect(generate(modelAt(url))).rejects.toThrow(/No team \[secret\]$/);
+  await expect(generate(modelAt(url, { headers: { "X-Pass": headers["X-Team"] } }))).rejects.toThrow(
+    /No team \[secret\]$/,
+  );
   await expect(generate(modelAt(url, { headers: { "X-Team": "hidden\nvalue" } }))).rejects.toThrow(
     /its header X-Team holds characters that no header may$/,
   );
   const { whole } = await generate(modelAt(`${url}?key=hidden-key`));
   expect(whole.content.parts[0].replay.source).toBe(`openai chat ${url}?key=[secret]`);
+});
+
+test("an error loses the key in the address, and keeps the value of an ordinary header", async () => {
+  const { url } = await loopback(json({ error: { message: "Bad urlsecret123, see billing page" } }, 403));
+  const model = modelAt(`${url}?api-key=urlsecret123`, { headers: { "X-Team": "billing" } });
+  await expect(generate(model)).rejects.toThrow(/Bad \[secret\], see billing page$/);
+  expect(model.secrets()).toEqual(["urlsecret123"]);
+});
+
+test("the address's query follows a redirect within the origin", async () => {
+  const { url, requests } = await loopback(redirect("/moved"), saying("chat", "Hi."));
+  await generate(modelAt(`${url}?key=k`, { headers: undefined }));
+  expect(requests[1].url).toBe("/moved?key=k");
 });

@@ -102,6 +102,18 @@ test("a limit fails the run before the next model call, and the next turn starts
   expect((await runner.say("Again")).text).toBe("OK");
 });
 
+test("a model that reports no usage is limited by an estimate, which the usage does not show", async () => {
+  const model = {
+    ...metered({}).model,
+    generateContent: scriptedModel({ a: times(9, { call: "t" }) }).generateContent,
+  };
+  const options = { name: "a", model, instruction: "word ".repeat(800), tools: [tool("t", () => 1)] };
+  const runner = runnerOf(modelAgent({ ...options, limits: { tokens: 2500 } }));
+  await expect(runner.say("Hi")).rejects.toMatchObject({ code: "token_limit" });
+  const usage = totalUsage(await runner.events());
+  expect(usage).toEqual({ inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, modelCalls: 3 });
+});
+
 const limits = { tokens: 250 };
 const HOLDERS = {
   "a loop": (worker) => loopAgent({ name: "top", agents: [worker], maxRounds: 9, limits }),

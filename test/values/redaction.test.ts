@@ -48,3 +48,8 @@ test.each([
   vi.stubEnv(name, value);
   expect(redact(`got ${value}`, [])).toBe(`got ${shown}`);
 });
+
+test("a secret as long as a file is hidden", () => {
+  const secret = JSON.stringify(Array(5000).fill({ key: "value" }));
+  expect(redact(`${secret} or ${JSON.stringify(secret)}`, [secret])).toBe('[secret] or "[secret]"');
+});

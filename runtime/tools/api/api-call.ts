@@ -1,6 +1,6 @@
 import type { ToolContext } from "../../core/context.js";
 import { AdkError } from "../../core/error.js";
-import type { JsonObject } from "../../core/json.js";
+import type { ExactObject } from "./arguments.js";
 import type { Endpoint } from "./endpoint.js";
 import type { ApiOperation } from "./operation.js";
 
@@ -9,11 +9,11 @@ export interface ApiCall {
   readonly name: string;
   readonly operation: ApiOperation;
   readonly endpoint: Endpoint;
-  readonly args: JsonObject;
+  readonly args: ExactObject;
   readonly ctx: ToolContext;
 }
 
-/** For an argument that fits its schema, and still cannot be sent. */
-export function unsendable({ name }: ApiCall, problem: string): AdkError {
+/** For an argument that does not fit its schema, or that does and still cannot be sent. */
+export function unsendable({ name }: Pick<ApiCall, "name">, problem: string): AdkError {
   return new AdkError("tool", `invalid arguments for ${name}: ${problem}`, { code: "invalid_arguments" });
 }

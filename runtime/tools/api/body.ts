@@ -1,8 +1,8 @@
-import type { Json } from "../../core/json.js";
 import { getOwn, isRecord } from "../../values/json.js";
 import { artifactBytes } from "../../values/media.js";
 import { typeOfFile, UNKNOWN_TYPE } from "../../values/mime-type.js";
 import { type ApiCall, unsendable } from "./api-call.js";
+import type { ExactJson } from "./arguments.js";
 import { essenceOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE } from "./media-types.js";
 import type { ApiEncoding } from "./operation.js";
 import { type Pair, percentEncoded, styledPairs, textOf, unescaped } from "./styles.js";
@@ -37,13 +37,18 @@ export async function bodyOf(call: ApiCall): Promise<RequestBody | undefined> {
   return { content };
 }
 
-function fieldPairs(name: string, value: Json, encoding: ApiEncoding = {}, encode: (text: string) => string): Pair[] {
+function fieldPairs(
+  name: string,
+  value: ExactJson,
+  encoding: ApiEncoding = {},
+  encode: (text: string) => string,
+): Pair[] {
   const hasStyle = encoding.style !== undefined || encoding.explode !== undefined;
   return styledPairs(name, value, isRecord(value) && !hasStyle ? { type: JSON_TYPE, ...encoding } : encoding, encode);
 }
 
 /** `declared` is the media type that the document asks for. The file's own takes the place of a range or a list. */
-async function fileOf(value: Json, declared = "*", call: ApiCall): Promise<File> {
+async function fileOf(value: ExactJson, declared = "*", call: ApiCall): Promise<File> {
   const typeOr = (own: string): string => (/[*,]/.test(declared) ? own : declared);
   if (isRecord(value)) {
     const name = String(value.filename ?? "file.txt");

@@ -6,37 +6,74 @@ import { describeSize } from "../../values/units.js";
 import { UnfinishedCall } from "../execute.js";
 import { wasNeverSent } from "../network-failure.js";
 import type { ApiCall } from "./api-call.js";
-import { exchange, locationOf, type Reply } from "./exchange.js";
+import { askedWaitMs, exchange, type Reply } from "./exchange.js";
 import { isSafeMethod } from "./operation.js";
+import { locationOf, resultRequest } from "./redirects.js";
 import { jsonOrText, replyText, resultOf } from "./reply.js";
-import { requestOf } from "./request.js";
+import { type ApiRequest, requestOf } from "./request.js";
+import { withoutCredentials } from "./secrets.js";
 import { textOf } from "./styles.js";
 
 const QUOTED_CHARACTERS = 4000;
 
 /** No error that it throws holds a credential, or has a cause that could. */
 export async function callOperation(call: ApiCall): Promise<Json> {
-  const { name, endpoint, ctx } = call;
+  const deadline = performance.now() + call.endpoint.timeoutMs;
   const request = await requestOf(call);
-  const reply = await exchange(request, { ...endpoint, signal: ctx.signal }).catch((error: unknown) => {
-    ctx.signal.throwIfAborted();
+  const reply = await exchange(request, call, deadline).catch((error: unknown) => {
+    call.ctx.signal.throwIfAborted();
     throw lostCall(error, call);
   });
-  if (reply.status < 200 || reply.status > 299) throw refusal(reply, call);
-  if (!reply.isCut) return resultOf(reply, call);
-  const limit = describeSize(endpoint.maxReplyBytes);
-  throw new AdkError("tool", `${name} succeeded, but its reply is larger than the limit of ${limit}`);
+  if (reply.status === 303 && !isSafeMethod(request.method)) return resultElsewhere(request, reply, call, deadline);
+  if (!isSuccess(reply))
+    throw new AdkError("tool", `${call.endpoint.label} answered ${call.name} with ${refusalIn(reply, call)}`);
+  return wholeResult(reply, call);
 }
 
-function lostCall(error: unknown, { name, operation, endpoint }: ApiCall): AdkError {
-  const reason = redact(messageOf((error as Error).cause ?? error), endpoint.credentials);
+/** A 303 says that the request was accepted, so no failure to read its result may invite a second one. */
+async function resultElsewhere(request: ApiRequest, accepted: Reply, call: ApiCall, deadline: number): Promise<Json> {
+  const { name, endpoint, ctx } = call;
+  const unread = (reason: string): AdkError =>
+    new AdkError(
+      "tool",
+      `${endpoint.label} accepted ${name}, so do not repeat it; its result could not be read: ${reason}`,
+    );
+  const location = locationOf(accepted, accepted.url);
+  if (location?.origin !== accepted.url.origin) throw unread(refusalIn(accepted, call));
+  const next = resultRequest(request, location, call);
+  if (!next) return withoutCredentials({ accepted: true, location: location.pathname }, endpoint.credentials);
+  const reply = await exchange(next, call, deadline).catch((error: unknown) => {
+    ctx.signal.throwIfAborted();
+    throw unread(reasonOf(error, call));
+  });
+  if (!isSuccess(reply)) throw unread(refusalIn(reply, call));
+  return wholeResult(reply, call);
+}
+
+function isSuccess({ status }: Reply): boolean {
+  return status >= 200 && status <= 299;
+}
+
+function wholeResult(reply: Reply, call: ApiCall): Promise<Json> {
+  if (!reply.isCut) return resultOf(reply, call);
+  const limit = describeSize(call.endpoint.maxReplyBytes);
+  throw new AdkError("tool", `${call.name} succeeded, but its reply is larger than the limit of ${limit}`);
+}
+
+function reasonOf(error: unknown, { endpoint }: ApiCall): string {
+  return redact(messageOf((error as Error).cause ?? error), endpoint.credentials);
+}
+
+function lostCall(error: unknown, call: ApiCall): AdkError {
+  const { name, operation, endpoint } = call;
+  const reason = reasonOf(error, call);
   if (wasNeverSent(error))
     return new AdkError("tool", `${endpoint.label} could not be reached, so ${name} did not run: ${reason}`);
   const message = `${endpoint.label} gave no whole reply to ${name}: ${reason}`;
   return isSafeMethod(operation.method) ? new AdkError("tool", message) : new UnfinishedCall(message);
 }
 
-function refusal(reply: Reply, { name, endpoint }: ApiCall): AdkError {
+function refusalIn(reply: Reply, { endpoint }: ApiCall): string {
   const status = `${reply.status} ${STATUS_CODES[reply.status] ?? ""}`.trim();
   const target = reply.status < 400 ? locationOf(reply, reply.url) : undefined;
   const detail = target
@@ -45,5 +82,7 @@ function refusal(reply: Reply, { name, endpoint }: ApiCall): AdkError {
   // JSON is written anew, since an escape would disguise a secret. A cut would too, so it comes last.
   const hidden = redact(textOf(jsonOrText(detail)), endpoint.credentials);
   const quoted = hidden.length > QUOTED_CHARACTERS ? `${hidden.slice(0, QUOTED_CHARACTERS)}…` : hidden;
-  return new AdkError("tool", `${endpoint.label} answered ${name} with ${status}${quoted && `: ${quoted}`}`);
+  const waitMs = reply.status >= 400 && askedWaitMs(reply.headers);
+  const wait = waitMs ? ` (it asks for a wait of ${Math.ceil(waitMs / 1000)} s)` : "";
+  return `${status}${wait}${quoted && `: ${quoted}`}`;
 }

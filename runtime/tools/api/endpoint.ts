@@ -1,6 +1,7 @@
 import { AdkError } from "../../core/error.js";
 import { isHeaderName, isHeaderValue } from "../../values/headers.js";
 import { isFramingHeader } from "./headers.js";
+import type { ApiOperation } from "./operation.js";
 
 /** Where an API is, and what holds for each of its calls. */
 export interface Endpoint {
@@ -9,6 +10,10 @@ export interface Endpoint {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
   readonly credentials: readonly string[];
+  /** The safe operations that are granted and need no approval, so that a redirect may lead to them. */
+  readonly openOperations: readonly ApiOperation[];
+  /** The templates of the document's other safe operations. */
+  readonly closedPaths: readonly string[];
   readonly timeoutMs: number;
   readonly maxReplyBytes: number;
 }

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ApiCall } from "./api-call.js";
 import { isSafeMethod } from "./operation.js";
+import { redirected } from "./redirects.js";
 import type { ApiRequest } from "./request.js";
 
 const MAX_ATTEMPTS = 3;
@@ -17,68 +19,42 @@ export interface Reply {
   readonly isCut: boolean;
 }
 
-export interface ExchangeLimits {
-  readonly signal: AbortSignal;
-  readonly timeoutMs: number;
-  readonly maxReplyBytes: number;
-}
-
 /** Sends a request and reads its reply. One that is safe is sent again after a passing failure, while there is time. */
-export async function exchange(request: ApiRequest, limits: ExchangeLimits): Promise<Reply> {
-  const deadline = performance.now() + limits.timeoutMs;
+export async function exchange(request: ApiRequest, call: ApiCall, deadline: number): Promise<Reply> {
+  const { signal } = call.ctx;
   for (let attempt = 1; ; attempt++) {
     const backoffMs = FIRST_BACKOFF_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
     const mayRetryIn = (ms: number): boolean =>
       isSafeMethod(request.method) && attempt < MAX_ATTEMPTS && performance.now() + ms < deadline;
     let waitMs = backoffMs;
     try {
-      const reply = await followed(request, limits);
+      const reply = await followed(request, call);
       waitMs = askedWaitMs(reply.headers) ?? backoffMs;
       if (!PASSING_STATUSES.has(reply.status) || !mayRetryIn(waitMs)) return reply;
     } catch (error) {
-      if (limits.signal.aborted || !mayRetryIn(waitMs)) throw error;
+      if (signal.aborted || !mayRetryIn(waitMs)) throw error;
     }
-    await sleep(waitMs, undefined, { signal: limits.signal });
+    await sleep(waitMs, undefined, { signal });
   }
 }
 
-function askedWaitMs(headers: Headers): number | undefined {
+export function askedWaitMs(headers: Headers): number | undefined {
   const asked = headers.get("retry-after") ?? "";
   const ms = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(ms, 0);
 }
 
-async function followed(first: ApiRequest, { signal, maxReplyBytes }: ExchangeLimits): Promise<Reply> {
+async function followed(first: ApiRequest, call: ApiCall): Promise<Reply> {
+  const [{ signal }, { maxReplyBytes }] = [call.ctx, call.endpoint];
   for (let request = first, redirects = 0; ; redirects++) {
     const { url, method, headers, body = null } = request;
     const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
-    const next = redirects < MAX_REDIRECTS ? redirected(request, response) : undefined;
+    const next = redirects < MAX_REDIRECTS ? redirected(request, response, call) : undefined;
     if (!next)
       return { status: response.status, headers: response.headers, url, ...(await readUpTo(maxReplyBytes, response)) };
     await response.body?.cancel();
     request = next;
   }
-}
-
-/** Where a redirect leads, as far as that can be read. */
-export function locationOf({ headers }: Pick<Reply, "headers">, from: URL): URL | undefined {
-  const location = headers.get("location");
-  return location !== null && URL.canParse(location, from.href) ? new URL(location, from) : undefined;
-}
-
-/**
- * The request that a redirect asks for, if it stays within the origin. After a 301 or a 302, a browser would repeat a
- * POST as a GET, whose reply would pass for the POST's success.
- */
-function redirected(request: ApiRequest, response: Response): ApiRequest | undefined {
-  const url = locationOf(response, request.url);
-  if (url?.origin !== request.url.origin || url.username || url.password) return undefined;
-  const keeping = isSafeMethod(request.method) ? [301, 302, 303, 307, 308] : [307, 308];
-  if (keeping.includes(response.status)) return { ...request, url };
-  if (response.status !== 303) return undefined;
-  const headers = new Headers(request.headers);
-  headers.delete("content-type");
-  return { method: "GET", url, headers };
 }
 
 /** It counts the bytes as they are after decompression. */

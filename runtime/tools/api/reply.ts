@@ -11,7 +11,7 @@ import { validate } from "../../values/validate.js";
 import type { ApiCall } from "./api-call.js";
 import type { Reply } from "./exchange.js";
 import { essenceOf, isJsonType, isTextual } from "./media-types.js";
-import { withoutCredentials } from "./secrets.js";
+import { bytesWithoutCredentials, withoutCredentials } from "./secrets.js";
 
 /** What a 2xx reply gives: its JSON, its text, null for no body, or a note of the artifact that holds its bytes. */
 export async function resultOf(reply: Reply, call: ApiCall): Promise<Json> {
@@ -52,7 +52,8 @@ async function saved({ headers, bytes }: Reply, { name: tool, ctx, endpoint }: A
   const digest = createHash("sha256").update(bytes).digest("hex").slice(0, 8);
   const fileName = fileNameIn(headers.get("content-disposition") ?? "") || `${tool}-${digest}${extensionOf(mimeType)}`;
   const name = sessionArtifactName(String(withoutCredentials(fileName, endpoint.credentials)));
-  const version = await ctx.artifacts.save(name, { inlineData: { mimeType, data: bytes.toString("base64") } });
+  const data = bytesWithoutCredentials(bytes, endpoint.credentials).toString("base64");
+  const version = await ctx.artifacts.save(name, { inlineData: { mimeType, data } });
   const link = { name, version, mimeType, bytes: bytes.length };
   try {
     if (mimeType.startsWith("image/") && isShownToModels(link))

@@ -1,11 +1,12 @@
 import { unescape as percentDecoded } from "node:querystring";
-import type { Json } from "../../core/json.js";
 import { isHeaderValue } from "../../values/headers.js";
 import { getOwn } from "../../values/json.js";
 import { type ApiCall, unsendable } from "./api-call.js";
+import type { ExactJson } from "./arguments.js";
 import { bodyOf, type RequestBody } from "./body.js";
 import { isOpenHeader } from "./headers.js";
-import { type ApiPlacement, PATH_VARIABLE, pathPattern } from "./operation.js";
+import { type ApiPlacement, PATH_VARIABLE } from "./operation.js";
+import { detourOf } from "./routes.js";
 import { percentEncoded, styledPairs, styledText, unescaped } from "./styles.js";
 
 export interface ApiRequest {
@@ -18,7 +19,7 @@ export interface ApiRequest {
 interface Parameter extends ApiPlacement {
   readonly argument: string;
   readonly name: string;
-  readonly value: Json;
+  readonly value: ExactJson;
 }
 
 export async function requestOf(call: ApiCall): Promise<ApiRequest> {
@@ -56,27 +57,14 @@ function parametersOf({ operation, args }: ApiCall): Parameter[] {
 
 /** Escaping keeps a value within its segment. What no escape can keep from naming another path is refused. */
 function pathOf(template: string, parameters: readonly Parameter[], call: ApiCall): string {
-  const segments = template.split("/").map((segment) => {
-    let argument: string | undefined;
-    const filled = segment.replace(PATH_VARIABLE, (_, name: string) => {
-      const parameter = parameters.find((one) => one.name === name);
-      argument = parameter?.argument ?? name;
-      const text = parameter ? styledText(name, parameter.value, parameter, percentEncoded) : "";
-      if (text === "") throw unsendable(call, `${argument}: a part of the path cannot be empty`);
-      const [, ...afterSlashes] = percentDecoded(text).split("/");
-      const { subpaths = [] } = call.operation;
-      const step = afterSlashes.find((piece) => subpaths.some((one) => one === "*" || pathPattern(one).test(piece)));
-      if (step !== undefined) throw unsendable(call, `${argument}: "/${step}" would lead to another operation`);
-      return text;
-    });
-    if (argument !== undefined && /^\.\.?$/.test(filled))
-      throw unsendable(call, `${argument}: a part of the path cannot be "${filled}"`);
-    return filled;
+  const path = template.replace(PATH_VARIABLE, (_, name: string) => {
+    const parameter = parameters.find((one) => one.name === name);
+    const text = parameter ? styledText(name, parameter.value, parameter, percentEncoded) : "";
+    if (text === "") throw unsendable(call, `${parameter?.argument ?? name}: a part of the path cannot be empty`);
+    return text;
   });
-  const path = segments.join("/");
-  const decoded = segments.map((segment) => percentDecoded(segment).replaceAll("/", "%2F")).join("/");
-  const other = call.operation.otherPaths?.find((one) => pathPattern(one).test(decoded));
-  if (other !== undefined) throw unsendable(call, `they spell ${other}, which is the path of another operation`);
+  const detour = detourOf(call.operation, path);
+  if (detour !== undefined) throw unsendable(call, detour);
   return path;
 }
 

@@ -1,6 +1,7 @@
 // OpenAPI's ways to write a value as text. Each name and value is escaped before it is joined to another.
-import type { Json } from "../../core/json.js";
+
 import { isRecord } from "../../values/json.js";
+import { type ExactJson, exactJsonText } from "./arguments.js";
 import { isJsonType } from "./media-types.js";
 import type { ApiEncoding } from "./operation.js";
 
@@ -22,13 +23,13 @@ export function unescaped(text: string): string {
 }
 
 /** A value that no style can take apart is written as JSON. */
-export function textOf(value: Json, type = ""): string {
-  if (isJsonType(type)) return JSON.stringify(value);
-  return typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+export function textOf(value: ExactJson, type = ""): string {
+  if (isJsonType(type)) return exactJsonText(value);
+  return typeof value === "string" ? value : value === null ? "" : exactJsonText(value);
 }
 
 /** The text of a value in a path or a header. */
-export function styledText(name: string, value: Json, encoding: ApiEncoding, encode: Escape): string {
+export function styledText(name: string, value: ExactJson, encoding: ApiEncoding, encode: Escape): string {
   const { style = "simple", explode = false, type } = encoding;
   if (type !== undefined) return encode(textOf(value, type));
   if (style === "matrix") {
@@ -43,9 +44,9 @@ export function styledText(name: string, value: Json, encoding: ApiEncoding, enc
 }
 
 /** The entries that a value gives in a query or a form. */
-export function styledPairs(name: string, value: Json, encoding: ApiEncoding, encode: Escape): Pair[] {
+export function styledPairs(name: string, value: ExactJson, encoding: ApiEncoding, encode: Escape): Pair[] {
   const { style = "form", explode = style === "form", type } = encoding;
-  const pair = (key: string, item: Json): Pair => [encode(key), encode(textOf(item, type))];
+  const pair = (key: string, item: ExactJson): Pair => [encode(key), encode(textOf(item, type))];
   if (type !== undefined) return [pair(name, value)];
   if (style === "deepObject") return leavesOf(name, value).map(([key, leaf]) => pair(key, leaf));
   if (Array.isArray(value) && (explode || value.length === 0)) return value.map((item) => pair(name, item));
@@ -59,13 +60,13 @@ function delimiterOf(style: string, encode: Escape): string {
   return delimiter === undefined ? "," : encode(delimiter);
 }
 
-function itemsOf(value: Json): string[] {
+function itemsOf(value: ExactJson): string[] {
   const items = Array.isArray(value) ? value : isRecord(value) ? Object.entries(value).flat() : [value];
   return items.map((item) => textOf(item));
 }
 
 /** OpenAPI defines one level. Servers that take more read `a[b][0]`. */
-function leavesOf(name: string, value: Json): [string, Json][] {
+function leavesOf(name: string, value: ExactJson): [string, ExactJson][] {
   if (typeof value !== "object" || value === null) return [[name, value]];
   return Object.entries(value).flatMap(([key, item]) => leavesOf(`${name}[${key}]`, item));
 }

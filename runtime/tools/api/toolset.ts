@@ -5,13 +5,15 @@ import type { JsonObject } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import type { AnyState } from "../../core/state.js";
 import type { Tool, Toolset } from "../../core/tool.js";
+import { credentialsOf } from "../../values/credentials.js";
 import { checkSchema } from "../../values/keywords.js";
 import { withDefinitions } from "../../values/schema-refs.js";
 import { LONGEST_TIMER_MS } from "../../values/units.js";
 import { fallbackNames } from "../mcp/names.js";
+import { unsendable } from "./api-call.js";
+import { checkArguments } from "./arguments.js";
 import { checkedHeaders, checkedUrl, type Endpoint } from "./endpoint.js";
-import { type ApiOperation, descriptionOf, mayNeedApproval } from "./operation.js";
-import { credentialsOf } from "./secrets.js";
+import { type ApiOperation, descriptionOf, isSafeMethod, mayNeedApproval } from "./operation.js";
 
 export interface ApiToolsetOptions<S = AnyState> {
   readonly name: string;
@@ -23,6 +25,8 @@ export interface ApiToolsetOptions<S = AnyState> {
   readonly secretHeaders?: readonly string[] | undefined;
   /** By the names of their tools. */
   readonly operations: Readonly<Record<string, ApiOperation>>;
+  /** The templates of the API's GET and HEAD operations that are not granted. No redirect is followed to one. */
+  readonly withheldPaths?: readonly string[] | undefined;
   /** The targets of every `#/$defs/Name` in the operations. */
   readonly schemas?: Readonly<Record<string, JsonSchema>> | undefined;
   /** Default: every method but GET and HEAD needs approval. */
@@ -53,8 +57,12 @@ function endpointOf<S>(options: ApiToolsetOptions<S>): Endpoint {
   if (!(maxReplyBytes > 0)) throw new AdkError("config", `the maxReplyBytes of ${label} must be above 0`);
   const url = checkedUrl(options.baseUrl, label);
   const headers = checkedHeaders(options.headers ?? {}, label);
-  const credentials = credentialsOf(url, headers, options.secretHeaders);
-  return { label, url, headers, credentials, timeoutMs, maxReplyBytes };
+  const credentials = credentialsOf(url.href, headers, options.secretHeaders);
+  const safe = Object.values(options.operations).filter(({ method }) => isSafeMethod(method));
+  const openOperations = safe.filter((one) => !mayNeedApproval(options.approval, one));
+  const guarded = safe.filter((one) => mayNeedApproval(options.approval, one));
+  const closedPaths = [...(options.withheldPaths ?? []), ...guarded.map(({ path }) => path)];
+  return { label, url, headers, credentials, openOperations, closedPaths, timeoutMs, maxReplyBytes };
 }
 
 function operationTool<S>(
@@ -84,12 +92,19 @@ function operationTool<S>(
     },
     timeoutMs: endpoint.timeoutMs,
     secrets: () => endpoint.credentials,
+    checksOwnArguments: true,
     async execute(args, ctx) {
+      const checked = checkArguments(tool.parameters, args);
+      if (!checked.ok) throw unsendable(tool, checked.problem);
       const { callOperation } = await import("./call.js");
-      return callOperation({ name, operation, endpoint, args, ctx });
+      return callOperation({ name, operation, endpoint, args: checked.exact, ctx });
     },
   };
   if (mayNeedApproval(approval, operation))
-    tool.needsApproval = (args, ctx) => typeof approval !== "function" || approval(args, ctx as ApprovalContext<S>);
+    tool.needsApproval = (args, ctx) => {
+      const checked = checkArguments(tool.parameters, args);
+      // Nobody is asked about a call that `execute` will refuse.
+      return checked.ok && (typeof approval !== "function" || approval(checked.args, ctx as ApprovalContext<S>));
+    };
   return tool;
 }
