@@ -41,7 +41,7 @@ export function mountDanger(
   const inPackages = folder.toLowerCase().split(sep).includes("node_modules") ? "node_modules" : undefined;
   const label = code.find(({ path }) => overlaps(folder, path))?.label ?? inPackages;
   if (label === undefined) return undefined;
-  const reason = `would let Python rewrite ${label}, and so escape its sandbox; mount a folder apart from it`;
+  const reason = `would let the code rewrite ${label}, and so escape its sandbox; mount a folder apart from it`;
   return { kind: "code", reason };
 }
 

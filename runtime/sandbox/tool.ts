@@ -106,7 +106,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
       const { code, input, timeout_secs, reset } = checked.value as unknown as SandboxArguments;
       const timeoutMs = Math.min((timeout_secs ?? Number.POSITIVE_INFINITY) * 1000, grants.limits.timeoutMs);
       const offer = sources.hasToolsets ? await sources.offer(ctx) : sources.known;
-      return (await open()).execute({ code: withoutFence(code), input, timeoutMs, reset, offer }, ctx);
+      return (await open()).execute({ code: withoutFence(code, language), input, timeoutMs, reset, offer }, ctx);
     },
     warm() {
       // Whatever goes wrong here goes wrong again in the first call, which reports it.

@@ -73,7 +73,7 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
       expect(project.adk(["bundle", "--beside", "build/main.mjs"])).toMatchObject(ok);
       const moved = moveEsbuildOutput();
       symlinkSync("adk-gen-files", moved.path("out"));
-      expect(moved.adk([]).stderr).toContain("would let Python rewrite");
+      expect(moved.adk([]).stderr).toContain("would let the code rewrite");
     });
 
     test("refuses the files of another build", () => {
