@@ -99,7 +99,7 @@ export type {
   UserKey,
 } from "./core/store.js";
 export type { Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
-export { type CallRecord, type RunUsage, totalUsage } from "./core/usage.js";
+export { type ModelCallRecord, type RunUsage, totalUsage } from "./core/usage.js";
 export { type ProviderOptions, providerModel } from "./models/provider-model.js";
 export type { ModelDeclaration, Price, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";

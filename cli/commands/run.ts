@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { messageOf } from "../../runtime/core/error.js";
 import type { PendingCall } from "../../runtime/core/event.js";
 import type { Store, UserKey } from "../../runtime/core/store.js";
-import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
+import { type ModelCallRecord, totalUsage } from "../../runtime/core/usage.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner } from "../../runtime/runner.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
@@ -86,7 +86,7 @@ export async function run(specFile: string, message: string | undefined, options
       };
       const transcript = options.json ? undefined : new Transcript(spec, input.approvals);
       let pending: PendingCall[] = [];
-      const calls: CallRecord[] = [];
+      const calls: ModelCallRecord[] = [];
       let invocationId: string | undefined;
       try {
         for await (const event of opened.run({ ...request, userId, sessionId, state, scopes: options.scope, signal })) {

@@ -1,5 +1,5 @@
 import { renderPlace } from "../../generator/diagnostics/render.js";
-import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
+import { type ModelCallRecord, totalUsage } from "../../runtime/core/usage.js";
 import type { App } from "../load-app.js";
 import { shownPath } from "../project-files.js";
 import { inert, styled } from "../terminal/text.js";
@@ -13,7 +13,7 @@ export interface TestResult {
   readonly status: "passed" | "failed" | "skipped";
   readonly seconds: number;
   /** What its events record of model calls. */
-  readonly calls?: readonly CallRecord[];
+  readonly calls?: readonly ModelCallRecord[];
   readonly failures: readonly { readonly message: string; readonly details: string }[];
 }
 

@@ -33,7 +33,7 @@ function checkCycles({ models }: Spec, source: Source): void {
     for (const [index, next] of (models.get(name)?.fallback ?? []).entries()) {
       if (!path.includes(next)) visit(next, [...path, next]);
       else {
-        const cycle = [...path.slice(path.indexOf(next)), next].join(" → ");
+        const cycle = [...path.slice(path.indexOf(next)), next].join(" -> ");
         source.report(
           "invalid-value",
           ["models", name, "fallback", index],

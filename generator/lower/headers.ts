@@ -11,7 +11,17 @@ export function lowerHeaders(
   written: Readonly<Record<string, Written.EnvValue>> | undefined,
   at: Path,
 ): Record<string, EnvValue> | undefined {
-  for (const header of Object.keys(written ?? {}).filter((name) => !isHeaderName(name)))
-    source.report("invalid-name", { keyOf: [...at, header] }, `${quote(header)} cannot name an HTTP header`);
+  checkHeaderNames(source, Object.keys(written ?? {}), at);
   return lowerEnv(source, written, at);
+}
+
+export function checkHeaderNames(source: Source, names: readonly string[], at: Path): void {
+  const seen = new Set<string>();
+  for (const name of names) {
+    const where = { keyOf: [...at, name] };
+    if (!isHeaderName(name)) source.report("invalid-name", where, `${quote(name)} cannot name an HTTP header`);
+    else if (seen.has(name.toLowerCase()))
+      source.report("duplicate-key", where, `the header ${quote(name)} is here twice, since case does not count`);
+    seen.add(name.toLowerCase());
+  }
 }

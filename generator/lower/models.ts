@@ -2,7 +2,7 @@ import type { EnvValue, NamedModelDeclaration } from "../../runtime/app/declarat
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { ModelSettings, Price } from "../../runtime/core/llm.js";
 import { apiOf, PROVIDERS, parseModelReference } from "../../runtime/models/reference.js";
-import { isHeaderName, isHeaderValue } from "../../runtime/values/headers.js";
+import { isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import { listed, quote, suggestion } from "../diagnostics/suggest.js";
 import { mapValues, unlessEmpty } from "../records.js";
@@ -10,6 +10,7 @@ import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
 import { literalOf, lowerEnvValue, lowerVariableName, reportUnexpanded, reportVariable } from "./env.js";
+import { checkHeaderNames } from "./headers.js";
 import type { Lowering } from "./lowering.js";
 import { DURATION, lowerQuantity } from "./quantities.js";
 
@@ -39,7 +40,7 @@ export function lowerModel(lowering: Lowering, written: Written.Model, key: stri
     name,
     baseUrl,
     apiKeyEnv,
-    headers: lowerHeaders(source, written.headers, [...at, "headers"]),
+    headers: lowerModelHeaders(source, written.headers, [...at, "headers"]),
     api,
     tokenField: written.token_field,
     contextTokens: written.context_tokens,
@@ -59,22 +60,15 @@ function lowerValue(source: Source, written: Written.EnvValue, at: Path, check: 
   return value;
 }
 
-function lowerHeaders(
+function lowerModelHeaders(
   source: Source,
   written: Written.Model["headers"],
   at: Path,
 ): Record<string, EnvValue> | undefined {
-  const seen = new Set<string>();
-  return unlessEmpty(
-    mapValues(Object.entries(written ?? {}), (value, name) => {
-      const where = { keyOf: [...at, name] };
-      if (!isHeaderName(name)) source.report("invalid-name", where, `${quote(name)} cannot name an HTTP header`);
-      else if (seen.has(name.toLowerCase()))
-        source.report("duplicate-key", where, `the header ${quote(name)} is here twice, since case does not count`);
-      seen.add(name.toLowerCase());
-      return lowerValue(source, value, [...at, name], checkHeaderValue);
-    }),
-  );
+  checkHeaderNames(source, Object.keys(written ?? {}), at);
+  const lower = (value: Written.EnvValue, name: string): EnvValue =>
+    lowerValue(source, value, [...at, name], checkHeaderValue);
+  return unlessEmpty(mapValues(Object.entries(written ?? {}), lower));
 }
 
 function checkName(source: Source, text: string, at: Path): void {

@@ -1,6 +1,6 @@
 import type { Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
-import { type CallRecord, totalUsage } from "../../runtime/core/usage.js";
+import { type ModelCallRecord, totalUsage } from "../../runtime/core/usage.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
@@ -57,7 +57,7 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
 }
 
 /** On the wire, an event's cost lies apart from its tokens. */
-function callRecordOf(event: WireEvent): CallRecord {
+function callRecordOf(event: WireEvent): ModelCallRecord {
   const cost = event.customMetadata?.cost;
   return cost === undefined ? event : { usageMetadata: { ...event.usageMetadata, cost } };
 }

@@ -2,7 +2,7 @@ import type { Content } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
 import type { Llm, LlmResponse } from "../core/llm.js";
-import type { CallRecord } from "../core/usage.js";
+import type { ModelCallRecord } from "../core/usage.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { draftOf, isEmpty, isRejection, isWhole } from "./model-reply.js";
 import { type RequestHead, requestOn, reviewRequest, reviewResponse } from "./model-request.js";
@@ -73,7 +73,7 @@ function checkPromptWasWhole({ name, contextTokens = 0 }: Llm, { usage }: LlmRes
 
 function replyOf(
   response: LlmResponse,
-  record: CallRecord,
+  record: ModelCallRecord,
   isSilent: boolean,
   isRefused: boolean,
   asking: Pick<Asking, "model" | "run">,

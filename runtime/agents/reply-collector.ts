@@ -1,7 +1,7 @@
 import type { Part } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
-import { type CallRecord, costOf } from "../core/usage.js";
+import { costOf, type ModelCallRecord } from "../core/usage.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { isEmpty, isRejection } from "./model-reply.js";
 import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "./token-limit.js";
@@ -44,7 +44,7 @@ export class ReplyCollector {
   }
 
   /** What the reply's event keeps of the call. */
-  get record(): CallRecord {
+  get record(): ModelCallRecord {
     const { usage, model } = this;
     const modelVersion = this.#version || model.name;
     if (!usage) return { modelVersion };

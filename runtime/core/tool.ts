@@ -55,6 +55,8 @@ export interface Tool extends ToolDeclaration {
   secrets?(): readonly string[];
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
   readonly checksOwnArguments?: boolean;
+  /** Takes the place of the check against `parameters`, for a tool that accepts more than a schema can say. */
+  validateArguments?(args: JsonObject): { ok: true; value: JsonObject } | { ok: false; problem: string };
   execute(args: JsonObject, ctx: ToolContext): unknown;
   /** Frees what the tool holds. A runner calls it when it closes; the tool may be used again afterwards. */
   close?(): Promise<void>;

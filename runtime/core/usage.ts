@@ -15,7 +15,7 @@ export interface RunUsage {
 }
 
 /** What an event keeps of the model calls that it paid for. */
-export type CallRecord = Pick<Event, "usageMetadata" | "modelVersion">;
+export type ModelCallRecord = Pick<Event, "usageMetadata" | "modelVersion">;
 
 const PRICED_TOKENS = 1_000_000;
 
@@ -34,7 +34,7 @@ export function costOf(usage: Usage, { input, cachedInput = input, output }: Pri
 }
 
 /** The sum over the model calls that these events record. */
-export function totalUsage(events: Iterable<CallRecord>): RunUsage {
+export function totalUsage(events: Iterable<ModelCallRecord>): RunUsage {
   const total = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0, modelCalls: 0 };
   let cost: number | undefined = 0;
   for (const { usageMetadata, modelVersion } of events) {

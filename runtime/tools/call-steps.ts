@@ -13,7 +13,10 @@ import { validate } from "../values/validate.js";
 import { UnfinishedCall } from "./execute.js";
 
 /** What the steps check of a tool. An agent that is called as a tool has this much too. */
-export type Callee = Pick<Tool, "name" | "parameters" | "scopes" | "needsApproval" | "checksOwnArguments">;
+export type Callee = Pick<
+  Tool,
+  "name" | "parameters" | "scopes" | "needsApproval" | "checksOwnArguments" | "validateArguments"
+>;
 
 export interface CallValue {
   readonly kind: "value";
@@ -169,7 +172,8 @@ function requireScopes(tool: Callee, held: readonly string[] | undefined): void 
 
 /** Returns a copy of the arguments, with their defaults. */
 function checkArguments(tool: Callee, args: JsonObject): JsonObject {
-  const checked = validate(tool.checksOwnArguments ? { type: "object" } : tool.parameters, args);
+  const checked =
+    tool.validateArguments?.(args) ?? validate(tool.checksOwnArguments ? { type: "object" } : tool.parameters, args);
   if (checked.ok) return checked.value as JsonObject;
   throw new AdkError("tool", `invalid arguments for ${tool.name}: ${checked.problem}`, { code: "invalid_arguments" });
 }

@@ -92,7 +92,7 @@ describe("parameters", () => {
       `/${long} {"id":${long},"name":"${long}","ids":[${long},-${long}1,9007199254740991]}`,
     );
     expect(await api.tool("op").needsApproval(args, undefined)).toBe(true);
-    expect(await api.tool("op").needsApproval({ id: "x" }, undefined)).toBe(false);
+    expect([args, { id: "x" }].map((given) => api.tool("op").validateArguments(given).ok)).toEqual([true, false]);
     await expect(api.call("op", { id: "x" })).rejects.toThrow("expected integer");
     await expect(api.call("op", { id: 1, body: { small: long } })).rejects.toThrow(`at most 9, got ${long}`);
     await expect(api.call("op", { id: 1, body: { ids: [long, long] } })).rejects.toThrow("repeats item 0");

@@ -1,7 +1,7 @@
 import type { Content } from "../../core/content.js";
 import type { AdkError } from "../../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../../core/llm.js";
-import { type CallRecord, totalUsage } from "../../core/usage.js";
+import { type ModelCallRecord, totalUsage } from "../../core/usage.js";
 import type { AgentRun } from "../../turn/agent-run.js";
 import { isRejection } from "../model-reply.js";
 import { type RequestHead, reviewRequest } from "../model-request.js";
@@ -12,7 +12,7 @@ export class Asides {
   readonly #model: Llm;
   readonly #run: AgentRun;
   readonly #head: RequestHead;
-  readonly #calls: CallRecord[] = [];
+  readonly #calls: ModelCallRecord[] = [];
 
   constructor(model: Llm, run: AgentRun, head: RequestHead) {
     this.#model = model;
@@ -47,13 +47,13 @@ export class Asides {
   }
 
   /** What has been spent since this was last asked. */
-  takeRecord(): CallRecord | undefined {
+  takeRecord(): ModelCallRecord | undefined {
     const calls = this.#calls.splice(0);
     return calls.length > 1 ? { ...calls.at(-1), usageMetadata: sumOf(calls) } : calls[0];
   }
 }
 
-function sumOf(calls: readonly CallRecord[]): Usage {
+function sumOf(calls: readonly ModelCallRecord[]): Usage {
   const counts: Record<string, number> = {};
   for (const { usageMetadata: { cost: _, ...own } = {} } of calls)
     for (const [key, count = 0] of Object.entries(own)) counts[key] = (counts[key] ?? 0) + count;

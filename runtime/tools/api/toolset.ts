@@ -92,7 +92,10 @@ function operationTool<S>(
     },
     timeoutMs: endpoint.timeoutMs,
     secrets: () => endpoint.credentials,
-    checksOwnArguments: true,
+    validateArguments(args) {
+      const checked = checkArguments(tool.parameters, args);
+      return checked.ok ? { ok: true, value: checked.args } : checked;
+    },
     async execute(args, ctx) {
       const checked = checkArguments(tool.parameters, args);
       if (!checked.ok) throw unsendable(tool, checked.problem);
@@ -101,10 +104,6 @@ function operationTool<S>(
     },
   };
   if (mayNeedApproval(approval, operation))
-    tool.needsApproval = (args, ctx) => {
-      const checked = checkArguments(tool.parameters, args);
-      // Nobody is asked about a call that `execute` will refuse.
-      return checked.ok && (typeof approval !== "function" || approval(checked.args, ctx as ApprovalContext<S>));
-    };
+    tool.needsApproval = (args, ctx) => typeof approval !== "function" || approval(args, ctx as ApprovalContext<S>);
   return tool;
 }
