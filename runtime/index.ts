@@ -37,6 +37,7 @@ export type {
   InnerCall,
   InnerOutcome,
   InvocationContext,
+  Locals,
   ReadonlyContext,
   Session,
   ToolContext,

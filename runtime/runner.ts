@@ -1,4 +1,5 @@
 import type { Agent } from "./core/agent.js";
+import type { Locals } from "./core/context.js";
 import { AdkError, type AdkErrorOptions, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import type { AnyState } from "./core/state.js";
@@ -25,6 +26,8 @@ export interface RunnerOptions<Output, S> {
 
 export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest {
   readonly state?: Partial<S> | undefined;
+  /** Every handler's `ctx.locals`. Default: `{}`. */
+  readonly locals?: Locals | undefined;
   /** Whether models are asked to stream, which adds `partial` events. Default: true for `run`, false for `ask`. */
   readonly stream?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -143,7 +146,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
       const { invocationId: id, userContent, scopes } = turn;
       const agents = this.#agents;
       const setup = { id, key, userContent, scopes, state, log, store, session, pending, agents, ...reporting };
-      const invocation = beginInvocation(setup);
+      const invocation = beginInvocation({ ...setup, locals: request.locals ?? {} });
       return await runTurn(invocation, turn, request.state ?? {}, cancellation);
     } finally {
       this.#logs.keep(keyText, cached);

@@ -7,6 +7,13 @@ import type { AnyState, ReadonlyState, State } from "./state.js";
 import type { BaseStore, ImageStore, MemoryEntry, SessionKey } from "./store.js";
 import type { SandboxOutline, Tool } from "./tool.js";
 
+/**
+ * What the caller of a run hands to its handlers, such as a token or a database client. It is never stored, traced or
+ * shown to a model. An application adds its keys with `declare module "adk-gen" { interface Locals { … } }`.
+ */
+// biome-ignore lint/suspicious/noEmptyInterface: applications extend it.
+export interface Locals {}
+
 /** What every handler can see. Toolsets get no more than this. */
 export interface ReadonlyContext<S = AnyState> extends SessionKey {
   readonly invocationId: string;
@@ -16,6 +23,8 @@ export interface ReadonlyContext<S = AnyState> extends SessionKey {
   readonly state: ReadonlyState<S>;
   /** The scopes that the run holds; `undefined` holds all of them. */
   readonly scopes: readonly string[] | undefined;
+  /** Those of the request that began or resumed this run. */
+  readonly locals: Locals;
   /** Aborts when the run is cancelled or, in a tool, when its time is up. */
   readonly signal: AbortSignal;
 }

@@ -104,6 +104,8 @@ export interface Event {
   /** Seconds since the epoch. */
   readonly timestamp: number;
   readonly content?: Content;
+  /** The id that a client gave to this message of the user's. */
+  readonly messageId?: string;
   /** A piece of streamed text. It is never stored, and a complete event of the same id follows. */
   readonly partial?: boolean;
   readonly actions: EventActions;
@@ -132,6 +134,7 @@ export interface Event {
 /** An event as an agent writes it. The runtime adds the rest. */
 export interface EventDraft {
   content?: Content;
+  messageId?: string;
   partial?: boolean;
   actions?: Partial<EventActions>;
   output?: Json;

@@ -1,3 +1,4 @@
+import type { Locals } from "../core/context.js";
 import type { Event } from "../core/event.js";
 import type { StateSchema } from "../core/state.js";
 import { getOwn } from "../values/json.js";
@@ -10,6 +11,8 @@ export interface Caller {
   readonly userId: string;
   /** What their runs hold. `approve` lets them approve a paused call. */
   readonly scopes: readonly string[];
+  /** The `ctx.locals` of the run that this request starts or resumes. */
+  readonly locals?: Locals | undefined;
 }
 
 /** What one request may do and see. */

@@ -9,8 +9,8 @@ import { type ErrorListener, HttpError } from "./failure.js";
 import type { ServerLimits } from "./limits.js";
 import { Slots } from "./slots.js";
 
-/** A run as a client asks for it, in any protocol. Its scopes come from the credential. */
-export interface RequestedRun extends Omit<RunRequest, "scopes" | "signal"> {
+/** A run as a client asks for it, in any protocol. Its scopes and locals come from the credential. */
+export interface RequestedRun extends Omit<RunRequest, "scopes" | "locals" | "signal"> {
   /** Refuses a session that does not exist, which the run would otherwise create. */
   readonly mustExist: boolean;
 }
@@ -40,7 +40,7 @@ export class Admission {
 
     // The slot is taken first, so that a server which is full answers without its store.
     const freeSlot = this.#slots.take(caller?.userId);
-    const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, signal });
+    const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, locals: caller?.locals, signal });
     try {
       if (mustExist) await requireSession(runner, request);
       for (;;) {

@@ -34,6 +34,11 @@ export class Exchange {
     return signalOf(this.http);
   }
 
+  /** On a route whose path names no user, the one that `authenticate` named, or else `local`. */
+  get userId(): string {
+    return this.access.caller?.userId ?? "local";
+  }
+
   /** A decoded segment of the route's path. */
   param(name: string): string {
     return this.http.req.param(name) ?? "";

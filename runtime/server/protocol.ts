@@ -5,8 +5,8 @@ import type { Failure } from "./failure.js";
 /** A way of speaking to the apps over HTTP. It translates requests and events, and decides nothing about access. */
 export interface Protocol {
   readonly routes: readonly Route[];
-  /** The JSON that tells this protocol's clients of a failure. */
-  errorBody(failure: Failure): object;
+  /** The JSON, or the plain text, that tells this protocol's clients of a failure. */
+  errorBody(failure: Failure): object | string;
 }
 
 export type Route = CheckedRoute | OpenRoute;
@@ -31,4 +31,13 @@ interface OpenRoute extends RoutePlace {
 
 export function route(method: Route["method"], path: string, answer: CheckedRoute["answer"]): Route {
   return { method, path, answer };
+}
+
+/** A route whose code is loaded by its first request. */
+export function lazyRoute(method: Route["method"], path: string, load: () => Promise<CheckedRoute["answer"]>): Route {
+  let loaded: CheckedRoute["answer"] | undefined;
+  return route(method, path, async (exchange) => {
+    loaded ??= await load();
+    return loaded(exchange);
+  });
 }

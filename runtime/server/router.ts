@@ -25,7 +25,9 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
         return await answer(http);
       } catch (error) {
         const failure = failureOf(error, signalOf(http), service.onError);
-        return Response.json(protocol.errorBody(failure), { status: failure.status, headers: failure.headers ?? {} });
+        const body = protocol.errorBody(failure);
+        const init = { status: failure.status, headers: failure.headers ?? {} };
+        return typeof body === "string" ? new Response(body, init) : Response.json(body, init);
       }
     };
 

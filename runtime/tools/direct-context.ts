@@ -36,6 +36,7 @@ export function directContexts(
       agentName,
       userContent: { role: "user", parts: [] },
       scopes: undefined,
+      locals: {},
       signal,
       state: new StateView(state),
       artifacts: new ArtifactView(artifacts, key),

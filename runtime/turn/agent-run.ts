@@ -83,7 +83,7 @@ export class AgentRun implements Viewpoint {
   }
 
   newContext(): WritingContext {
-    const { id, key, userContent, scopes, state, store } = this.invocation;
+    const { id, key, userContent, scopes, locals, state, store } = this.invocation;
     return {
       invocationId: id,
       agentName: this.agentName,
@@ -92,6 +92,7 @@ export class AgentRun implements Viewpoint {
       sessionId: key.sessionId,
       userContent: this.surroundings.isolation?.request ?? userContent,
       scopes,
+      locals,
       signal: this.surroundings.cancellation.signal,
       state: new StateView(state, this.surroundings.itemState),
       artifacts: new ArtifactView(store.artifacts, key),

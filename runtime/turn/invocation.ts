@@ -1,6 +1,6 @@
 import type { Agent } from "../core/agent.js";
 import type { Content } from "../core/content.js";
-import type { HeldSession } from "../core/context.js";
+import type { HeldSession, Locals } from "../core/context.js";
 import type { Event, PendingCall } from "../core/event.js";
 import type { OpenSession, SessionKey, Store } from "../core/store.js";
 import { appendEvent } from "../session/append.js";
@@ -17,6 +17,7 @@ export interface InvocationSetup {
   readonly key: SessionKey;
   readonly userContent: Content;
   readonly scopes: readonly string[] | undefined;
+  readonly locals: Locals;
   readonly stream: boolean;
   readonly state: LiveState;
   readonly log: SessionLog;
