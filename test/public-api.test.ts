@@ -24,7 +24,7 @@ const ENTRIES = [
       textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
     types: words(`
       AfterModelHook AfterToolHook Agent AgentHook AgentLimits AgentOptions Answer AnyState AppDeclaration
-      AppOptions Approval ApprovalContext ArtifactStore ArtifactVersion Artifacts EngineName ExecutorGrants SavedFile LockedPackage LockedRelease Awaitable BaseStore BeforeModelHook BeforeToolHook
+      AppOptions Approval ApprovalContext ArtifactStore ArtifactVersion Artifacts EngineName ExecutorGrants SavedFile Locals LockedPackage LockedRelease Awaitable BaseStore BeforeModelHook BeforeToolHook
       CallbackContext Content CustomAgentEvent CustomAgentHandler CustomAgentOptions ErrorKind Event EventActions
       ExecutionRequest Executor FinishReason FunctionCall FunctionResponse FunctionToolOptions Grants Handler Hooks
       InvocationContext Json JsonObject JsonSchema JsonType Llm LlmCallOptions LlmRequest LlmResponse LockedWheel
@@ -44,8 +44,10 @@ const ENTRIES = [
     name: "adk-gen/server",
     module: server,
     declarations: "dist/types/runtime/server/index.d.ts",
-    values: words("createHandler listen"),
-    types: words("Authenticate Caller ErrorListener FetchHandler HandlerOptions ListenOptions Listener ServerLimits"),
+    values: words("createHandler listen nodeHandler"),
+    types: words(
+      "Authenticate Caller ErrorListener FetchHandler HandlerOptions ListenOptions Listener NodeHandler ServerLimits",
+    ),
   },
 ];
 

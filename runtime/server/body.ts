@@ -3,6 +3,8 @@ import { HttpError } from "./failure.js";
 
 export type Body = Record<string, unknown>;
 
+export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
 export interface ShapeLimits {
   readonly depth: number;
   readonly values: number;
@@ -12,7 +14,7 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A request's bytes. `admit` gets the declared size, and then the size so far, and throws to refuse the rest. */
 export async function readBytes(
-  chunks: AsyncIterable<Uint8Array> | null,
+  chunks: Chunks | null,
   declaredBytes: number,
   admit: (bytes: number) => void,
 ): Promise<Buffer<ArrayBuffer>> {

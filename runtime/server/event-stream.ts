@@ -1,4 +1,5 @@
 import type { Event } from "../core/event.js";
+import type { Awaitable } from "../core/hooks.js";
 import type { RunResult } from "../turn/run-turn.js";
 import type { RunEvents } from "./admission.js";
 import type { Exchange } from "./exchange.js";
@@ -7,9 +8,10 @@ import { Patience } from "./patience.js";
 
 /** How a protocol writes a run. Each string is the data of one frame, on one line. */
 export interface StreamFormat {
-  event(event: Event): readonly string[];
+  readonly headers?: Readonly<Record<string, string>>;
+  event(event: Event): Awaitable<readonly string[]>;
   /** The last frames of a run that finished or paused. */
-  result(result: RunResult<unknown>): readonly string[];
+  result(result: RunResult<unknown>): Awaitable<readonly string[]>;
   /** The last frames of a run that failed. */
   failure(failure: Failure): readonly string[];
 }
@@ -18,7 +20,8 @@ const TOO_SLOW = "the run was cancelled: its events were read too slowly";
 
 const HEADERS = {
   "content-type": "text/event-stream; charset=utf-8",
-  "cache-control": "no-cache",
+  // Compressing middleware would hold the frames back.
+  "cache-control": "no-cache, no-transform",
   "x-accel-buffering": "no",
   // Without it, the adapter for Node holds the first frames back to see whether the body is short.
   "transfer-encoding": "chunked",
@@ -54,9 +57,9 @@ export async function eventStream(
   const advance = async (): Promise<Step> => {
     try {
       const { done, value } = await events.next();
-      if (!done) return { frames: format.event(value), isLast: false };
+      if (!done) return { frames: await format.event(value), isLast: false };
       await end();
-      if (value) return { frames: format.result(value), isLast: true };
+      if (value) return { frames: await format.result(value), isLast: true };
       return { frames: patience.ranOut ? format.failure({ status: 499, message: TOO_SLOW }) : [], isLast: true };
     } catch (error) {
       const failure = failureOf(error, cancellation.signal, service.onError);
@@ -89,7 +92,7 @@ export async function eventStream(
     },
     { highWaterMark: 0 },
   );
-  return exchange.http.body(body, 200, HEADERS);
+  return exchange.http.body(body, 200, { ...HEADERS, ...format.headers });
 }
 
 /** What the client is sent for one event, or for the run's end. */

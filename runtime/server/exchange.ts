@@ -1,12 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import type { Context } from "hono";
+import type { Runner } from "../runner.js";
 import type { Access } from "./access.js";
-import { type Body, checkSize, parseBody, readBytes, type ShapeLimits } from "./body.js";
+import type { RequestedRun, RunEvents } from "./admission.js";
+import { type Body, type Chunks, checkSize, parseBody, readBytes, type ShapeLimits } from "./body.js";
 import type { Service } from "./service.js";
 
-/** What `listen` takes straight from the socket, which costs far less than the same from a `Request`. */
+/** What `nodeHandler` takes straight from the socket, which costs far less than the same from a `Request`. */
 export interface ClientSocket {
-  readonly body: AsyncIterable<Uint8Array>;
+  readonly body: Chunks;
   readonly signal: AbortSignal;
   disconnect(): void;
 }
@@ -14,8 +16,8 @@ export interface ClientSocket {
 export interface HttpEnv {
   Bindings: {
     readonly socket?: ClientSocket;
-    /** Set by Hono's adapter for Node. */
-    readonly incoming?: IncomingMessage;
+    /** Set by Hono's adapter for Node. Express adds `originalUrl`, where it takes a prefix off `url`. */
+    readonly incoming?: IncomingMessage & { readonly originalUrl?: string };
   };
 }
 
@@ -37,6 +39,16 @@ export class Exchange {
   /** On a route whose path names no user, the one that `authenticate` named, or else `local`. */
   get userId(): string {
     return this.access.caller?.userId ?? "local";
+  }
+
+  /** The address by which the client reaches one of the server's paths, whatever prefix the handler is mounted under. */
+  addressOf(path: string): string {
+    const { env, req } = this.http;
+    const sent = (env.incoming?.originalUrl ?? env.incoming?.url)?.split("?", 1)[0];
+    const prefix = sent?.endsWith(req.path) ? sent.slice(0, -req.path.length) : this.service.basePath;
+    const [host, origin] = [req.header("host"), req.header("origin")];
+    const isOtherSite = host !== undefined && origin !== undefined && URL.parse(origin)?.host !== host;
+    return `${isOtherSite ? `//${host}` : ""}${prefix}${path}`;
   }
 
   /** A decoded segment of the route's path. */
@@ -73,7 +85,16 @@ export class Exchange {
     this.#freeTransfer?.();
   }
 
-  /** Closes the client's connection, when `listen` holds it. */
+  /** Runs a turn for this request. A message's files are in memory until it ends, so the transfer lasts as long. */
+  async *run(runner: Runner, request: RequestedRun, signal: AbortSignal): RunEvents {
+    try {
+      return yield* this.service.admission.run(this.access, runner, request, signal);
+    } finally {
+      this.endTransfer();
+    }
+  }
+
+  /** Closes the client's connection, when `nodeHandler` holds it. */
   disconnect(): void {
     this.http.env.socket?.disconnect();
   }

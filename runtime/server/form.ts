@@ -1,7 +1,7 @@
 import { MIMEType } from "node:util";
 import type { Part } from "../core/content.js";
 import { compact } from "../values/json.js";
-import { typeOfFile, UNKNOWN_TYPE } from "../values/mime-type.js";
+import { typeOfAttachment, typeOfFile, UNKNOWN_TYPE } from "../values/mime-type.js";
 import { HttpError } from "./failure.js";
 
 /** What a `multipart/form-data` body holds. */
@@ -13,9 +13,6 @@ export interface Form {
 }
 
 const MAX_FIELDS = 1000;
-
-/** Clients send these for a file of which they know nothing, and a field with no type is read as `text/plain`. */
-const VAGUE_TYPES: readonly string[] = ["", "text/plain", UNKNOWN_TYPE];
 
 export async function parseForm(bytes: Buffer<ArrayBuffer>, contentType: string): Promise<Form> {
   checkFieldCount(bytes, contentType);
@@ -52,8 +49,9 @@ function checkFieldCount(bytes: Buffer, contentType: string): void {
 }
 
 async function partOf(file: File): Promise<Part> {
-  const named = typeOfFile(file.name);
-  const mimeType = VAGUE_TYPES.includes(file.type) && named !== UNKNOWN_TYPE ? named : file.type || UNKNOWN_TYPE;
+  // A field with no type is read as `text/plain`.
+  const isUntyped = file.type === "text/plain" && typeOfFile(file.name) !== UNKNOWN_TYPE;
+  const mimeType = typeOfAttachment(file.name, isUntyped ? "" : file.type);
   const data = Buffer.from(await file.arrayBuffer()).toString("base64");
   return {
     inlineData: compact<NonNullable<Part["inlineData"]>>({ mimeType, data, displayName: file.name || undefined }),

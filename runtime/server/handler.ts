@@ -8,11 +8,13 @@ export interface FetchHandler {
   (request: Request, bindings?: object): Promise<Response>;
   /** Whether it has a token or an `authenticate` handler, without which it serves loopback only. */
   readonly hasCredential: boolean;
+  /** Whether it answers this URL. `nodeHandler` passes any other request on to the next middleware. */
+  readonly serves?: (url: string) => boolean;
 }
 
-/** Google ADK's REST API, as a fetch handler. */
+/** Every protocol's routes, as a fetch handler. */
 export function createHandler(options: HandlerOptions): FetchHandler {
   const router = routerOf([adkProtocol], options);
   const handle = async (request: Request, bindings: object = {}): Promise<Response> => router.fetch(request, bindings);
-  return Object.assign(handle, { hasCredential: hasCredential(options) });
+  return Object.assign(handle, { hasCredential: hasCredential(options), serves: router.serves });
 }

@@ -1,11 +1,10 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { AdkError } from "../core/error.js";
-import type { ClientSocket } from "./exchange.js";
 import { isLoopback } from "./guard.js";
 import type { FetchHandler } from "./handler.js";
+import { nodeHandler } from "./node-handler.js";
 
 export interface ListenOptions {
   /** Default: 127.0.0.1. Any address but loopback needs a handler with a credential. */
@@ -33,14 +32,7 @@ export async function listen(
   if (!handler.hasCredential && !isLoopback(host)) {
     throw new AdkError("config", `listening on "${host}" needs a token or an authenticate handler`);
   }
-  const respond = getRequestListener(
-    (request, bindings) => {
-      const { incoming, outgoing } = bindings as HttpBindings;
-      return handler(request, { incoming, socket: socketOf(incoming, outgoing) });
-    },
-    // The model SDKs and the user's handlers share this process, and need the real `Request` and `Response`.
-    { overrideGlobalObjects: false },
-  );
+  const respond = nodeHandler(handler);
   const underWay = new Set<ServerResponse>();
   let closed: Promise<unknown> | undefined;
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (incoming, outgoing) => {
@@ -66,16 +58,5 @@ export async function listen(
       await closed;
       clearTimeout(timer);
     },
-  };
-}
-
-function socketOf(incoming: IncomingMessage, outgoing: ServerResponse): ClientSocket {
-  const left = new AbortController();
-  outgoing.once("close", () => outgoing.writableFinished || left.abort());
-  return {
-    // A body that is refused halfway leaves the socket open, for the refusal.
-    body: incoming.iterator({ destroyOnReturn: false }),
-    signal: left.signal,
-    disconnect: () => outgoing.destroy(),
   };
 }

@@ -7,6 +7,8 @@ import type { ServerLimits } from "./limits.js";
 export interface HandlerOptions extends Credentials, GuardOptions {
   /** The apps, each under its `appName`. A function is asked at each request. */
   readonly runners: readonly Runner[] | (() => readonly Runner[]);
+  /** The prefix that requests still have when they reach the handler, such as `/api/agents` in a route of Next.js. */
+  readonly basePath?: string | undefined;
   readonly limits?: Partial<ServerLimits> | undefined;
   /** Told the cause of each failure, which a client gets only an id for. Default: `console.error`. */
   readonly onError?: ErrorListener | undefined;

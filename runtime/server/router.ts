@@ -1,5 +1,6 @@
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
+import { TrieRouter } from "hono/router/trie-router";
 import type { Awaitable } from "../core/hooks.js";
 import { accessBy, hasCredential } from "./credentials.js";
 import { Exchange, type HttpEnv, signalOf } from "./exchange.js";
@@ -9,10 +10,16 @@ import type { HandlerOptions } from "./options.js";
 import type { Protocol } from "./protocol.js";
 import { Service } from "./service.js";
 
+export interface Router {
+  fetch(request: Request, bindings: object): Awaitable<Response>;
+  /** Whether it has a route at this URL, for any method. */
+  serves(url: string): boolean;
+}
+
 type Responder = (http: Context<HttpEnv>) => Awaitable<Response>;
 
 /** Puts the protocols' routes behind the checks. The first protocol words the errors of paths that none of them has. */
-export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options: HandlerOptions): Hono<HttpEnv> {
+export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options: HandlerOptions): Router {
   const { allowedOrigins = [], fallback = notFound } = options;
   const guard = guardBy(options, hasCredential(options));
   const accessOf = accessBy(options);
@@ -31,14 +38,16 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
       }
     };
 
-  const router = new Hono<HttpEnv>({ getPath: encodedPath });
+  const router = new Hono<HttpEnv>({ getPath: ({ url }) => pathOf(url, service.basePath) });
+  const paths = new TrieRouter<true>();
   if (allowedOrigins.length > 0) router.use(cors({ origin: [...allowedOrigins], credentials: true }));
   for (const protocol of protocols) {
     for (const { method, path, open, answer } of protocol.routes) {
+      paths.add("ALL", path, true);
       if (open) router.on(method, path, () => answer());
       else {
         const checked: Responder = async (http) => {
-          const exchange = new Exchange(http, await accessOf(http.req.raw), service);
+          const exchange = new Exchange(http, await accessOf(http.req.raw, http.env.incoming), service);
           try {
             return await answer(exchange);
           } catch (error) {
@@ -50,7 +59,11 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
       }
     }
   }
-  return router.notFound(guarded(protocols[0], ({ req }) => fallback(req.raw)));
+  router.notFound(guarded(protocols[0], ({ req }) => fallback(req.raw)));
+  return {
+    fetch: router.fetch,
+    serves: (url) => fallback !== notFound || paths.match("GET", pathOf(url, service.basePath))[0].length > 0,
+  };
 }
 
 function notFound(): never {
@@ -58,6 +71,7 @@ function notFound(): never {
 }
 
 /** Routes match the path as it was sent, so that an id may hold any character and is decoded only once. */
-function encodedPath({ url }: Request): string {
-  return /^[^/]*\/\/[^/]*([^?#]*)/.exec(url)?.[1] ?? "/";
+function pathOf(url: string, basePath: string): string {
+  const path = /^(?:[^/]+\/\/[^/]*)?([^?#]*)/.exec(url)?.[1] ?? "/";
+  return path.startsWith(`${basePath}/`) ? path.slice(basePath.length) : "/";
 }

@@ -1,3 +1,4 @@
+import { AdkError } from "../core/error.js";
 import type { Runner } from "../runner.js";
 import { Admission } from "./admission.js";
 import { type ErrorListener, HttpError, safeListener } from "./failure.js";
@@ -9,14 +10,20 @@ import { Slots } from "./slots.js";
 /** What the routes of every protocol share. */
 export class Service {
   readonly runners: () => readonly Runner[];
+  /** Empty, or a path with no slash at its end. */
+  readonly basePath: string;
   readonly limits: ServerLimits;
   readonly onError: ErrorListener;
   readonly admission: Admission;
   readonly transfers: Slots;
   readonly readTurns = new ReadTurns();
 
-  constructor({ runners, limits, onError }: HandlerOptions) {
+  constructor({ runners, basePath = "", limits, onError }: HandlerOptions) {
     this.runners = typeof runners === "function" ? runners : () => runners;
+    if (!/^(\/[^/?#]+)*\/?$/.test(basePath)) {
+      throw new AdkError("config", `the basePath ${JSON.stringify(basePath)} is not a path, such as /api/agents`);
+    }
+    this.basePath = new URL(basePath, "http://localhost").pathname.replace(/\/$/, "");
     this.limits = limitsFrom(limits);
     this.onError = safeListener(onError);
     this.admission = new Admission(this.limits, this.onError);

@@ -3,7 +3,7 @@ import type { Content, Part } from "../core/content.js";
 import { type ArtifactLink, linkPart } from "../values/artifact-link.js";
 import { artifactPaths, sessionArtifactName } from "../values/artifact-names.js";
 import { isTextType } from "../values/media.js";
-import { extensionOf, typeOfFile, UNKNOWN_TYPE } from "../values/mime-type.js";
+import { extensionOf, typeOfAttachment, UNKNOWN_TYPE } from "../values/mime-type.js";
 import { numberedUnless } from "../values/safe-path.js";
 
 /** Even at a token for each byte, a note then stays under 500 of them. */
@@ -46,13 +46,6 @@ function namesOf(parts: readonly Part[], earlier: ReadonlySet<string>): Map<numb
     names.set(index, name);
   }
   return names;
-}
-
-/** Clients often name no type, and browsers on Windows call a CSV file a workbook. */
-function typeOfAttachment(name: string, declared: string): string {
-  const named = typeOfFile(name);
-  const isVague = declared === "" || declared === UNKNOWN_TYPE;
-  return isVague || (declared === "application/vnd.ms-excel" && isTextType(named)) ? named : declared;
 }
 
 function noteOn({ mimeType, bytes }: ArtifactLink, path: string, base64: string): string {

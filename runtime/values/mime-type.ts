@@ -1,4 +1,5 @@
 import mime from "mime";
+import { isTextType } from "./media.js";
 
 export const UNKNOWN_TYPE = "application/octet-stream";
 
@@ -11,4 +12,11 @@ export function typeOfFile(name: string): string {
 export function extensionOf(mimeType: string): string {
   const extension = mime.getExtension(mimeType);
   return extension ? `.${extension}` : "";
+}
+
+/** Clients often name no type, and browsers on Windows call a CSV file a workbook. */
+export function typeOfAttachment(name: string, declared: string): string {
+  const named = typeOfFile(name);
+  const isVague = declared === "" || declared === UNKNOWN_TYPE;
+  return isVague || (declared === "application/vnd.ms-excel" && isTextType(named)) ? named : declared;
 }

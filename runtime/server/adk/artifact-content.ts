@@ -1,11 +1,11 @@
 import type { Part } from "../../core/content.js";
 import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
+import { Fields } from "../fields.js";
 import { fileBody } from "../file-body.js";
 import { jsonBody, objectPieces, stringPieces } from "../json-pieces.js";
 import type { SlicedBody } from "../sliced-response.js";
 import type { Upload } from "../upload.js";
-import { Fields } from "./fields.js";
 import { partFrom } from "./from-wire.js";
 import { wirePart } from "./to-wire.js";
 

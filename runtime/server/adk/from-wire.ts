@@ -2,8 +2,8 @@ import type { FunctionResponse, Part } from "../../core/content.js";
 import type { Approval, TurnRequest } from "../../turn/plan-turn.js";
 import { compact, isRecord, parseJson } from "../../values/json.js";
 import { HttpError } from "../failure.js";
+import type { Fields } from "../fields.js";
 import type { Upload } from "../upload.js";
-import type { Fields } from "./fields.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "./to-wire.js";
 
 /** A part of a new message, or an artifact. */

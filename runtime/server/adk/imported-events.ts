@@ -10,7 +10,7 @@ import { LiveState } from "../../session/live-state.js";
 import { emptyActions } from "../../session/new-event.js";
 import { StateView } from "../../session/state-view.js";
 import { compact, getOwn } from "../../values/json.js";
-import type { Fields } from "./fields.js";
+import type { Fields } from "../fields.js";
 import { withPairedCalls } from "./imported-calls.js";
 import { importedParts } from "./imported-parts.js";
 

@@ -1,5 +1,5 @@
 import type { Part } from "../../core/content.js";
-import type { Fields } from "./fields.js";
+import type { Fields } from "../fields.js";
 import { base64From, displayNameFrom } from "./from-wire.js";
 import { CONFIRMATION } from "./to-wire.js";
 

@@ -1,13 +1,13 @@
 import type { Event } from "../../core/event.js";
 import type { Runner } from "../../runner.js";
-import type { RequestedRun, RunEvents } from "../admission.js";
+import type { RequestedRun } from "../admission.js";
 import { eventStream, type StreamFormat } from "../event-stream.js";
 import type { Exchange } from "../exchange.js";
+import { Fields } from "../fields.js";
 import { arrayPieces, jsonBody } from "../json-pieces.js";
 import { type Route, route } from "../protocol.js";
 import { slicedResponse } from "../sliced-response.js";
 import { readUpload } from "../upload.js";
-import { Fields } from "./fields.js";
 import { inputFrom } from "./from-wire.js";
 import { wireEvent, wireFailure } from "./to-wire.js";
 
@@ -21,7 +21,7 @@ export const runRoutes: readonly Route[] = [
   route("POST", "/run", async (exchange) => {
     const { runner, request } = await requestedRun(exchange);
     const events: Event[] = [];
-    for await (const event of run(exchange, runner, { ...request, stream: false }, exchange.signal)) {
+    for await (const event of exchange.run(runner, { ...request, stream: false }, exchange.signal)) {
       if (!event.partial) events.push(event);
     }
     return slicedResponse(exchange, jsonBody(arrayPieces(events, wireEvent)));
@@ -29,18 +29,9 @@ export const runRoutes: readonly Route[] = [
 
   route("POST", "/run_sse", async (exchange) => {
     const { runner, request } = await requestedRun(exchange);
-    return eventStream(exchange, (signal) => run(exchange, runner, request, signal), FRAMES);
+    return eventStream(exchange, (signal) => exchange.run(runner, request, signal), FRAMES);
   }),
 ];
-
-/** A message's files are in memory until its run ends. */
-async function* run(exchange: Exchange, runner: Runner, request: RequestedRun, signal: AbortSignal): RunEvents {
-  try {
-    return yield* exchange.service.admission.run(exchange.access, runner, request, signal);
-  } finally {
-    exchange.endTransfer();
-  }
-}
 
 async function requestedRun(exchange: Exchange): Promise<{ runner: Runner; request: RequestedRun }> {
   const { service } = exchange;

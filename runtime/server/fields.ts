@@ -1,8 +1,8 @@
-import type { JsonObject } from "../../core/json.js";
-import { getOwn, isRecord } from "../../values/json.js";
-import { HttpError } from "../failure.js";
+import type { JsonObject } from "../core/json.js";
+import { getOwn, isRecord } from "../values/json.js";
+import { HttpError } from "./failure.js";
 
-/** One object of a request, read as ADK's Python server does: in camelCase or snake_case, with `null` for absent. */
+/** One object of a request. As clients in Python expect, a name may be in snake_case, and `null` means absent. */
 export class Fields {
   readonly #record: Record<string, unknown>;
   readonly #path: string;
@@ -35,6 +35,11 @@ export class Fields {
     return this.#read(name, "an object", (value): value is JsonObject => isRecord(value));
   }
 
+  /** A value that may be of several types. */
+  unchecked(name: string): unknown {
+    return getOwn(this.#record, name) ?? getOwn(this.#record, snakeCase(name)) ?? undefined;
+  }
+
   object(name: string): Fields | undefined {
     const value = this.data(name);
     return value && new Fields(value, this.#pathOf(name));
@@ -50,7 +55,7 @@ export class Fields {
   }
 
   #read<T>(name: string, expected: string, fits: (value: unknown) => value is T): T | undefined {
-    const value = getOwn(this.#record, name) ?? getOwn(this.#record, snakeCase(name)) ?? undefined;
+    const value = this.unchecked(name);
     return value === undefined || fits(value) ? value : this.refuse(name, `must be ${expected}`);
   }
 
