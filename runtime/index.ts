@@ -74,6 +74,7 @@ export type {
 export type { Json, JsonObject } from "./core/json.js";
 export type { JsonSchema, JsonType, StringFormat } from "./core/json-schema.js";
 export type {
+  AiSdkModel,
   FinishReason,
   Llm,
   LlmCallOptions,
@@ -101,6 +102,8 @@ export type {
 } from "./core/store.js";
 export type { Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export { type ModelCallRecord, type RunUsage, totalUsage } from "./core/usage.js";
+export { aiSdkModel } from "./models/ai-sdk/model.js";
+export type { AiSdkModelOptions } from "./models/ai-sdk/options.js";
 export { type ProviderOptions, providerModel } from "./models/provider-model.js";
 export type { ModelDeclaration, Price, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";

@@ -18,7 +18,7 @@ const ENTRIES = [
       modelAgent sequenceAgent parallelAgent loopAgent customAgent callAgent mapAgent switchAgent
       functionTool toolset mcpToolset apiToolset exitLoop loadArtifacts searchMemory webSearch
       pythonTool javascriptTool oneShotExecutor replExecutor
-      providerModel scriptedModel totalUsage
+      providerModel aiSdkModel scriptedModel totalUsage
       InMemoryStore sqliteStore postgresStore
       content textPart inlineData fileData
       textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
@@ -35,7 +35,7 @@ const ENTRIES = [
       SandboxLimits SandboxMode SandboxPolicy Script ScriptedCall ScriptedReply Selector Session SessionAddress
       SessionKey SessionSummary Sessions State StateKeyDeclaration StateSchema Steering Store StoredImage
       StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
-      ModelCallRecord RunUsage
+      ModelCallRecord RunUsage AiSdkModel AiSdkModelOptions
       WorkflowOptions CallOptions MapOptions MapItem SwitchOptions RunLimits Price StringFormat WebSource
       AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline
       CodeCall InnerCallRecord InnerOutcome ApiBody ApiEncoding ApiOperation ApiPlacement ApiToolsetOptions JavaScriptToolOptions Language SandboxResult SandboxTool`),

@@ -1,8 +1,10 @@
 import type { Agent } from "../core/agent.js";
 import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
-import { type Llm, type ModelSettings, withFallbacks } from "../core/llm.js";
+import type { Llm, ModelSettings } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
+// biome-ignore lint/style/noRestrictedImports: An agent takes an AI SDK model as it is, and so must convert it.
+import { asLlm, withFallbacks } from "../models/as-llm.js";
 import { webSearch } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
@@ -28,9 +30,10 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
   if (options.output) checkSchema(options.output, `the output of "${options.name}"`);
   for (const [key, least] of LEAST_LIMITS) checkLimit(options.name, key, options.limits?.[key], least);
   const toolbox = new Toolbox(options.name, options.tools ?? [], options.transfer ?? []);
-  const models = [...withFallbacks(options.model)];
+  const model = asLlm(options.model);
+  const models = [...withFallbacks(model)];
   checkModels(options.name, models, options.settings, toolbox.knownTools.includes(webSearch));
-  const setup = { ...options, instruction: parseInstruction(options.instruction), toolbox };
+  const setup = { ...options, model, instruction: parseInstruction(options.instruction), toolbox };
   return {
     ...commonFields(options, (run) => runAlone(setup, run)),
     get subAgents() {
@@ -42,7 +45,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     response: options.output ?? { type: "string" },
     saveAs: options.saveAs,
     knownTools: toolbox.knownTools,
-    secrets: () => [...models.flatMap((model) => model.secrets?.() ?? []), ...toolbox.secrets()],
+    secrets: () => [...models.flatMap((one) => one.secrets?.() ?? []), ...toolbox.secrets()],
     close: () => toolbox.close(),
     forgetSession: (key) => toolbox.forgetSession(key),
   };

@@ -1,13 +1,13 @@
 import type { Agent, AgentOptions, RunLimits } from "../core/agent.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import type { Llm, ModelSettings } from "../core/llm.js";
+import type { AiSdkModel, Llm, ModelSettings } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
 import type { ToolSource } from "../core/tool.js";
 import type { Instruction } from "./instruction.js";
 import type { Toolbox } from "./toolbox.js";
 
 export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
-  readonly model: Llm;
+  readonly model: Llm | AiSdkModel;
   /** May hold `{key}`, `{key?}` and `{artifact.name}`. */
   readonly instruction: string;
   readonly settings?: ModelSettings | undefined;
@@ -32,7 +32,8 @@ export interface AgentLimits extends RunLimits {
 }
 
 /** A model agent's options, ready for its loop. */
-export interface ModelAgentSetup extends Omit<ModelAgentOptions, "instruction" | "hooks"> {
+export interface ModelAgentSetup extends Omit<ModelAgentOptions, "model" | "instruction" | "hooks"> {
+  readonly model: Llm;
   readonly instruction: Instruction;
   readonly toolbox: Toolbox;
 }

@@ -105,7 +105,7 @@ export interface Llm {
   /** With it, usage has a cost. */
   readonly price?: Price | undefined;
   /** The models that an agent asks in order, when this one fails with the code `model_unavailable`. */
-  readonly fallback?: readonly Llm[] | undefined;
+  readonly fallback?: readonly (Llm | AiSdkModel)[] | undefined;
   /** The API that it speaks. A fallback is sent `providerOptions` only if it speaks the same as the first model. */
   readonly api?: string | undefined;
   /** Why it cannot honour this config, if it cannot. An agent asks when it is made. */
@@ -115,9 +115,12 @@ export interface Llm {
   generateContent(request: LlmRequest, options: LlmCallOptions): AsyncIterable<LlmResponse>;
 }
 
-/** The model, and then each of its fallbacks followed by that one's own. None is listed twice. */
-export function withFallbacks(model: Llm, found = new Set<Llm>()): Set<Llm> {
-  found.add(model);
-  for (const next of model.fallback ?? []) if (!found.has(next)) withFallbacks(next, found);
-  return found;
+/** A language model of the AI SDK, which goes wherever an `Llm` does. Its calls are typed by its own package. */
+export interface AiSdkModel {
+  readonly specificationVersion: "v2" | "v3" | "v4";
+  readonly provider: string;
+  readonly modelId: string;
+  readonly supportedUrls: PromiseLike<Record<string, RegExp[]>> | Record<string, RegExp[]>;
+  readonly doGenerate: (options: never) => PromiseLike<unknown>;
+  readonly doStream: (options: never) => PromiseLike<unknown>;
 }

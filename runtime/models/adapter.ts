@@ -21,7 +21,6 @@ export interface Endpoint {
 
 /** One API, on its official SDK. It makes a single attempt, with the SDK's own retries and timeouts off. */
 export interface Adapter {
-  readonly media: MediaSupport;
   /** The changes that it can make to a request that a server refuses, in the order in which they are tried. */
   readonly concessions: readonly Concession[];
   /** What the name of a tool's parameter must match, if the API has a rule for that. */
@@ -30,8 +29,21 @@ export interface Adapter {
   readonly hasWrittenCalls?: boolean;
   /** Whether the API can hold this request to `config.responseSchema`. If not, the answer is asked for through a tool. */
   takesOutputSchema(request: LlmRequest, conceded: Concessions): boolean;
-  /** Yields the partial responses of each read, and last the whole one. An empty batch shows that the server is alive. */
-  call(request: LlmRequest, conceded: Concessions, signal: AbortSignal): AsyncIterable<readonly LlmResponse[]>;
+  /**
+   * Yields the partial responses of each read, and last the whole one. An empty batch shows that the server is alive.
+   * `isStreamed` says whether the caller has asked for a stream.
+   */
+  call(
+    request: LlmRequest,
+    conceded: Concessions,
+    signal: AbortSignal,
+    isStreamed: boolean,
+  ): AsyncIterable<readonly LlmResponse[]>;
 }
 
-export type CreateAdapter = (endpoint: Endpoint) => Adapter;
+/** The adapter of a built-in provider, whose limits on files are known beforehand. */
+export interface ProviderAdapter extends Adapter {
+  readonly media: MediaSupport;
+}
+
+export type CreateAdapter = (endpoint: Endpoint) => ProviderAdapter;

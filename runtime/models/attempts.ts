@@ -47,7 +47,10 @@ export async function* withRetries(
       return;
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof AdkError) throw error;
+      if (error instanceof AdkError) {
+        if (usageAlone) yield usageAlone;
+        throw error;
+      }
       failure = watchdog.expired
         ? { kind: "transient", message: `the server sent nothing for ${silenceMs / 1000} s` }
         : failureOf(error);

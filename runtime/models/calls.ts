@@ -58,6 +58,11 @@ export function sendableName(name: string): string {
     .slice(0, 64);
 }
 
+/** Mistral's models take only ids of nine letters and digits. */
+export function shortCallId(count: number): string {
+  return `call${count.toString(36).padStart(5, "0")}`;
+}
+
 /**
  * The provider's own id for each call that it made. One that it used before is left out, since it pairs nothing.
  * With `invent`, every other call gets an id from that, which no later call changes.

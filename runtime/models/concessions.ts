@@ -16,6 +16,8 @@ const ASKED_FOR_BY = {
   noStreamOptions: refusing(/stream_options|include_usage/),
   noStrict: refusing(/\bstrict\b/),
   noResponseFormat: refusing(/response[_ ]format|json_schema/),
+  /** A provider of the AI SDK asks for a schema in its own way, which may be a forced call of a tool. */
+  noOutputSchema: (words) => /response[_ ]?(format|schema)|json_schema|output_config|tool_?choice/i.test(words),
   noSystemRole: refusing(/system (role|message|prompt)|role.{0,30}'system'|developer instruction/i),
   noReasoning: refusing(/\breasoning(_content|_details)?\b/),
   /** DeepSeek and Kimi want the field on every assistant's message, even on one that another model wrote. */

@@ -7,7 +7,7 @@ export function declarationProblem({
   headers = {},
   retries = 0,
   price,
-}: ModelDeclaration): string | undefined {
+}: Partial<ModelDeclaration>): string | undefined {
   if (baseUrl !== undefined) {
     const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
     if (url?.protocol !== "http:" && url?.protocol !== "https:")

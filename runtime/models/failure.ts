@@ -1,4 +1,5 @@
 import type { AdkErrorOptions } from "../core/error.js";
+import type { Usage } from "../core/llm.js";
 
 /** This is well over what an error shows, so that a key is hidden before the text is cut. */
 export const KEPT_CHARACTERS = 8192;
@@ -26,6 +27,8 @@ export interface ApiFailure {
   readonly mayBeRefusal?: boolean;
   /** Set on a final failure that is the server's and not the request's, such as an exhausted quota or a proxy's page. */
   readonly isOutage?: boolean;
+  /** The usage of a reply that came whole, where the request then counts as refused. */
+  readonly spent?: Usage | undefined;
   readonly tokens?: AdkErrorOptions["tokens"];
 }
 

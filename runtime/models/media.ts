@@ -5,14 +5,16 @@ import { jsonEquals } from "../values/json.js";
 import { artifactText } from "../values/media.js";
 import { actualType, longerSide, plainType } from "./file-format.js";
 
+type Matcher = Pick<RegExp, "test">;
+
 /** The files that an API takes. A text file is sent to every API, as text. */
 export interface MediaSupport {
   /** The API's name, for an error. */
   readonly api: string;
   /** The types that it takes as data. */
-  readonly data: RegExp;
+  readonly data: Matcher;
   /** The types that it takes by their address, and the addresses that it can read. */
-  readonly links?: { readonly types: RegExp; readonly addresses: RegExp };
+  readonly links?: readonly { readonly types: Matcher; readonly addresses: Matcher }[];
   /** The most that a file and an image may take as base64, in MiB. */
   readonly maxMiB: { readonly file: number; readonly image: number };
   readonly maxPixels?: number;
@@ -57,7 +59,7 @@ function readablePart(part: Part, support: MediaSupport, isSent: boolean): Part 
   const declared = plainType(mimeTypeOf(part) ?? "");
   if (!inlineData) {
     if (!fileData) return part;
-    const isTaken = links?.types.test(declared) && links.addresses.test(fileData.fileUri);
+    const isTaken = links?.some((link) => link.types.test(declared) && link.addresses.test(fileData.fileUri));
     return isTaken
       ? { ...part, fileData: { mimeType: declared, fileUri: fileData.fileUri } }
       : `${declared} by its address`;

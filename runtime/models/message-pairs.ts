@@ -3,6 +3,9 @@ import type { Content, FunctionResponse, Part } from "../core/content.js";
 /** What the user says where an API demands a message and there is none. */
 export const CONTINUE: Part = { text: "Continue." };
 
+/** Mistral's models refuse a user's message straight after a tool's, so the assistant says this between them. */
+export const BRIDGE = "I have the results.";
+
 /** What the model is given, and what it replied. The last pair has no reply yet. */
 export interface MessagePair {
   /** In the order of the calls that they answer, which is all that pairs them when calls have no ids. */

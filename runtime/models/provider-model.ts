@@ -1,7 +1,8 @@
 import { AdkError } from "../core/error.js";
-import type { Llm, LlmCallOptions, LlmRequest, LlmResponse } from "../core/llm.js";
+import type { Llm } from "../core/llm.js";
 import { getOwn } from "../values/json.js";
 import { configProblem } from "./abilities.js";
+import { loadedOnFirstCall } from "./first-call.js";
 import { apiOf, declaredSecrets, keyVariablesOf, type ModelDeclaration, parseModelReference } from "./reference.js";
 
 export interface ProviderOptions {
@@ -15,11 +16,6 @@ export function providerModel(model: string | ModelDeclaration, options: Provide
   if (!declaration) throw new AdkError("config", `unknown model "${model}": write provider/name`);
   const name = `${declaration.provider}/${declaration.name}`;
   const variable = (key: string): string | undefined => readVariable(key, options);
-  let generate: Llm["generateContent"] | undefined;
-  async function* firstCall(request: LlmRequest, callOptions: LlmCallOptions): AsyncIterable<LlmResponse> {
-    generate ??= await (await import("./connect.js")).connect(name, declaration as ModelDeclaration, variable);
-    yield* generate(request, callOptions);
-  }
   return {
     name,
     contextTokens: declaration.contextTokens,
@@ -31,7 +27,7 @@ export function providerModel(model: string | ModelDeclaration, options: Provide
       ...keyVariablesOf(declaration).flatMap((key) => variable(key) ?? []),
       ...declaredSecrets(declaration),
     ],
-    generateContent: (request, callOptions) => (generate ?? firstCall)(request, callOptions),
+    generateContent: loadedOnFirstCall(async () => (await import("./connect.js")).connect(name, declaration, variable)),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Llm, Price } from "../core/llm.js";
+import type { AiSdkModel, Llm, Price } from "../core/llm.js";
 import { credentialsOf } from "../values/credentials.js";
 
 export type { Price };
@@ -33,8 +33,8 @@ export interface ModelDeclaration {
   readonly timeoutMs?: number | undefined;
   /** How many times a request that failed for a passing reason is sent again. Default: 3. */
   readonly retries?: number | undefined;
-  /** The models that an agent asks in order when this one is unavailable. Each is an `Llm` or `provider/name`. */
-  readonly fallback?: readonly (Llm | string)[] | undefined;
+  /** The models that an agent asks in order when this one is unavailable. A string is `provider/name`. */
+  readonly fallback?: readonly (Llm | AiSdkModel | string)[] | undefined;
   /** With it, usage has a cost. */
   readonly price?: Price | undefined;
 }

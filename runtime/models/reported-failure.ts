@@ -6,7 +6,7 @@ import { allowanceOverflowIn, overflowIn } from "./overflow.js";
 const EXHAUSTED = /insufficient_quota|billing_error|spend_limit_reached|"quotaId":\s*"[^"]*PerDay|"quotaValue":\s*"0"/;
 /** These codes blame the key or the model's name. Words are no guide to that, since an error may quote the user's own. */
 const NOT_ABOUT_CONTENT =
-  /"(code|type|reason)":\s*"(API_KEY_\w+|invalid_api_key|authentication_error|model_not_found|invalid_model)"/;
+  /"(code|type|reason)":\s*"(API_KEY_\w+|invalid_api_key|authentication_error|model_not_found|invalid_model|(AccessDenied|UnrecognizedClient|InvalidSignature|ExpiredToken|ResourceNotFound)Exception)"/;
 const SLIP =
   /tool_use_failed|json_validate_failed|output_parse_failed|error parsing tool call|failed to parse (tool call|input at pos)|MALFORMED_FUNCTION_CALL/i;
 /** These are about the content even under a status that blames the server, such as a chat template's 500. */

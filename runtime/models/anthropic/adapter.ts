@@ -2,7 +2,7 @@ import type { Anthropic } from "@anthropic-ai/sdk";
 import type { AnthropicSdk } from "../../machine/optional-peer.js";
 import { LONGEST_TIMER_MS } from "../../values/units.js";
 import { API_NAMES } from "../abilities.js";
-import type { Adapter, Endpoint } from "../adapter.js";
+import type { Endpoint, ProviderAdapter } from "../adapter.js";
 import type { MediaSupport } from "../media.js";
 import { readReply } from "../read-reply.js";
 import { transportTo, withoutHeaders } from "../transport.js";
@@ -17,12 +17,12 @@ const TYPES = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
 const MEDIA: MediaSupport = {
   api: API_NAMES.anthropic,
   data: TYPES,
-  links: { types: TYPES, addresses: /^https?:/ },
+  links: [{ types: TYPES, addresses: /^https?:/ }],
   maxMiB: { file: 32, image: 10 },
   maxPixels: 8000,
 };
 
-export function createAdapter(endpoint: Endpoint, sdk: AnthropicSdk): Adapter {
+export function createAdapter(endpoint: Endpoint, sdk: AnthropicSdk): ProviderAdapter {
   const { messages } = createClient(endpoint, sdk);
   const { origin } = endpoint;
   return {

@@ -13,7 +13,7 @@ const TYPES = /^(image\/(png|jpeg|webp|heic|heif)|application\/(pdf|json)|(audio
 const MEDIA: MediaSupport = {
   api: API_NAMES.gemini,
   data: TYPES,
-  links: { types: TYPES, addresses: /^(https?:|gs:|files\/)/ },
+  links: [{ types: TYPES, addresses: /^(https?:|gs:|files\/)/ }],
   maxMiB: { file: 100, image: 100 },
 };
 

@@ -9,7 +9,7 @@ import { createClient, isOpenAi, MAX_MIB, WEB_IMAGE } from "./client.js";
 const MEDIA: MediaSupport = {
   api: API_NAMES.chat,
   data: /^(image\/(png|jpeg|gif|webp)|application\/pdf|audio\/(wav|mpeg|mp3))$/,
-  links: { types: WEB_IMAGE, addresses: /^https?:/ },
+  links: [{ types: WEB_IMAGE, addresses: /^https?:/ }],
   maxMiB: MAX_MIB,
 };
 

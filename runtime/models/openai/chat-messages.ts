@@ -7,17 +7,11 @@ import { type Part, textOf } from "../../core/content.js";
 import type { JsonObject } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
 import type { Origin } from "../adapter.js";
-import { providerCallIds, sendableName } from "../calls.js";
+import { providerCallIds, sendableName, shortCallId } from "../calls.js";
 import type { Concessions } from "../concessions.js";
 import { jsonText, replayFor, userText } from "../conversion.js";
-import { messagePairsOf } from "../message-pairs.js";
+import { BRIDGE, messagePairsOf } from "../message-pairs.js";
 import { dataUrl } from "./schemas.js";
-
-/** Mistral's models refuse a user's message straight after a tool's, so the assistant says this between them. */
-const BRIDGE: readonly Part[] = [{ text: "I have the results." }];
-
-/** Mistral's models take only ids of nine letters and digits. */
-const inventId = (count: number): string => `call${count.toString(36).padStart(5, "0")}`;
 
 /** The history in the strictest order that a server or a chat template demands. */
 export function chatMessages(
@@ -25,7 +19,7 @@ export function chatMessages(
   origin: Origin,
   conceded: Concessions,
 ): ChatCompletionMessageParam[] {
-  const ids = providerCallIds(contents, origin, inventId);
+  const ids = providerCallIds(contents, origin, shortCallId);
   const messages: ChatCompletionMessageParam[] = [];
   const exchanges = messagePairsOf(contents);
   if (systemInstruction.trim()) {
@@ -47,7 +41,7 @@ export function chatMessages(
     for (const { id, response } of results)
       messages.push({ role: "tool", tool_call_id: ids.get(id) ?? id, content: jsonText(response) });
     // A tool's message holds only text, so what the tool attached follows as the user's.
-    if (results.length > 0 && said.length > 0) addReply(BRIDGE);
+    if (results.length > 0 && said.length > 0) addReply([{ text: BRIDGE }]);
     if (said.length > 0) messages.push({ role: "user", content: userContent(said) });
     if (reply.length > 0) addReply(reply);
   }

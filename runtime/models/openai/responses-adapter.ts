@@ -11,7 +11,7 @@ export const createAdapter: CreateAdapter = (endpoint) => {
   const { responses } = createClient(endpoint);
   const { origin, declaration } = endpoint;
   return {
-    media: { api: API_NAMES.responses, data: TYPES, links: { types: TYPES, addresses: /^https?:/ }, maxMiB: MAX_MIB },
+    media: { api: API_NAMES.responses, data: TYPES, links: [{ types: TYPES, addresses: /^https?:/ }], maxMiB: MAX_MIB },
     hasWrittenCalls: true,
     concessions: ["noStream", "noEncryptedReasoning"],
     // Other servers may ignore `text.format` without a word, as llama.cpp does.

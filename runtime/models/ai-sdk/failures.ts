@@ -1,0 +1,46 @@
+import { AdkError } from "../../core/error.js";
+import { isRecord, parseJson } from "../../values/json.js";
+import { type ApiFailure, failureOf, RequestFailure, wrongBody } from "../failure.js";
+import { reportedFailure } from "../reported-failure.js";
+
+/** A long word that is not all letters. The model's key is not known here, and a server that rejects one may quote it. */
+const LIKE_A_KEY = /(?![A-Za-z]+(?![\w+/=~-]))(?<![\w+/=~-])[\w+/=~-]{12,}/g;
+
+/** The fields that are read from a provider's error. The request's body and address, which it holds too, never are. */
+interface SdkError {
+  readonly name?: string;
+  readonly message?: string;
+  readonly type?: string;
+  readonly code?: string | number;
+  readonly statusCode?: number;
+  readonly isRetryable?: boolean;
+  readonly responseBody?: string;
+  readonly responseHeaders?: Record<string, string>;
+  /** What did not fit the provider's schema for an event. */
+  readonly value?: unknown;
+}
+
+/** What a provider has thrown, or sent as a part of its stream, as an error that keeps nothing of it but the reason. */
+export function ownError(error: unknown): AdkError | RequestFailure {
+  if (error instanceof AdkError || error instanceof RequestFailure) return error;
+  const { name, statusCode = 0, isRetryable, responseBody, value }: SdkError = Object(error);
+  if (statusCode >= 300) return new RequestFailure(statusFailure(error as SdkError, statusCode));
+  if (!(error instanceof Error)) return reportedFailure(isRecord(error) ? error : String(error));
+  if (name === "AI_LoadAPIKeyError" || name === "AI_LoadSettingError") return new AdkError("config", error.message);
+  if (isRecord(value) && (value.error || value.object === "error")) return reportedFailure(value);
+  if (responseBody !== undefined) return wrongBody("a model's reply", responseBody);
+  const failure = failureOf(error);
+  return new RequestFailure(isRetryable ? { ...failure, kind: "transient" } : failure);
+}
+
+function statusFailure(error: SdkError, status: number): ApiFailure {
+  const { message, type, code, responseBody, isRetryable } = error;
+  const headers = new Headers(error.responseHeaders);
+  const body = responseBody || { message, type, code };
+  // AWS names the kind of an error only in a header.
+  const awsType = headers.get("x-amzn-errortype")?.replace(/:.*/s, "");
+  const labelled = awsType ? { type: awsType, error: parseJson(responseBody ?? "") ?? body } : body;
+  const { failure } = reportedFailure(labelled, { status, headers });
+  if (status === 401 || status === 403) return { ...failure, message: failure.message.replace(LIKE_A_KEY, "[secret]") };
+  return isRetryable && status < 500 && failure.kind === "refused" ? { ...failure, kind: "transient" } : failure;
+}
