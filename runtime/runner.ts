@@ -7,13 +7,14 @@ import { type Store, sessionKeyText } from "./core/store.js";
 import { checkRunnerSandboxes } from "./sandbox/runner-check.js";
 import { LiveState } from "./session/live-state.js";
 import { LogCache } from "./session/log-cache.js";
+import type { SessionLog } from "./session/session-log.js";
 import { checkIds, keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
 import { currentSpans } from "./tracing/provider.js";
 import { Cancellation } from "./turn/cancellation.js";
 import { EventChannel } from "./turn/event-channel.js";
 import { beginInvocation, type EventSink, type InvocationSetup } from "./turn/invocation.js";
-import { planTurn, type TurnRequest } from "./turn/plan-turn.js";
+import { planTurn, type Turn, type TurnRequest } from "./turn/plan-turn.js";
 import { agentsFrom } from "./turn/reachable.js";
 import { type RunResult, runTurn } from "./turn/run-turn.js";
 
@@ -50,7 +51,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     this.store = store;
     this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
     checkRunnerSandboxes(this.#agents.values(), store);
-    this.sessions = new Sessions(appName, store, agent.stateSchema, [...this.#agents.values()]);
+    this.sessions = new Sessions(appName, store, agent.stateSchema, this.#agents);
   }
 
   /** One turn's events, each committed before it is yielded. Leaving the loop early cancels the run. */
@@ -137,14 +138,23 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const keyText = sessionKeyText(key);
     const cached = this.#logs.take(keyText, session.incarnation);
     try {
-      const { log } = cached;
-      const { events, sharedState } = await session.read(log.events.length);
-      for (const event of events) log.add(event);
-      const turn = refusing(() => planTurn(request, log, agent, this.#agents));
+      const { events, sharedState } = await session.read(cached.log.stored.length);
+      cached.log = cached.log.with(events);
+      const agents = this.#agents;
+      const plan = (log: SessionLog): Turn => refusing(() => planTurn(request, log, agent, agents));
+      const replaced = request.messageId === undefined ? undefined : cached.log.messageRuns.get(request.messageId);
+      let planned: { turn: Turn; log: SessionLog };
+      if (replaced === undefined && !cached.log.unfinishedRewind) {
+        planned = { turn: plan(cached.log), log: cached.log };
+      } else {
+        const { planAfterRewind } = await import("./turn/rewinding-turn.js");
+        const setting = { key, store, session, schema: agent.stateSchema, agents };
+        planned = await planAfterRewind(setting, cached, replaced, plan, reporting.sink);
+      }
+      const { turn, log } = planned;
       const state = new LiveState(agent.stateSchema, log.state, sharedState);
       const pending = log.pause?.actions.requestedToolConfirmations ?? {};
       const { invocationId: id, userContent, scopes } = turn;
-      const agents = this.#agents;
       const setup = { id, key, userContent, scopes, state, log, store, session, pending, agents, ...reporting };
       const invocation = beginInvocation({ ...setup, locals: request.locals ?? {} });
       return await runTurn(invocation, turn, request.state ?? {}, cancellation);

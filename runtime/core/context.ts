@@ -61,7 +61,7 @@ export interface ToolContext<S = AnyState> extends CallbackContext<S> {
 export interface HeldSession {
   /** Differs between a session and a later one of the same id. */
   readonly incarnation: string;
-  /** The live log. */
+  /** The live log, with the events that rewinds have taken back. */
   readonly events: readonly Event[];
   /** Whether the runner has an agent of this name. */
   hasAgent(name: string): boolean;

@@ -52,7 +52,10 @@ export type CompactionStep = { readonly from: number; readonly before: number } 
   | { readonly kind: "replace"; readonly text: string }
 );
 
-/** How its author sees the earlier events from here on. The events themselves stay as they are. */
+/**
+ * How its author sees the earlier events from here on. The events themselves stay as they are. Its indexes count no
+ * event that had been rewound by then.
+ */
 export interface Compaction {
   /** The index of the request that was being answered, which no step changes. */
   readonly request: number;
@@ -70,6 +73,9 @@ export interface EventActions extends Steering {
   stateDelta: JsonObject;
   /** The new version of each artifact that was saved. */
   artifactDelta: Record<string, number>;
+  /** The further versions of the artifacts that were saved more than once. */
+  otherVersions?: [name: string, version: number][];
+  deletedArtifacts?: string[];
   /** Keys that concurrent work changed in ways that cannot be merged. The later write stands. */
   stateConflicts?: string[];
   /** The calls among this event's results that failed, by id. */
@@ -94,6 +100,14 @@ export interface EventActions extends Steering {
   resume?: { position: Position; scopes?: readonly string[] };
   /** Set on the event that answers a pause: whether each call was approved. */
   toolConfirmations?: Record<string, boolean>;
+  /** Set on a rewind, which takes back this run and the later ones. Its `stateDelta` gives the keys that change back. */
+  rewindBeforeInvocationId?: string;
+  /** The keys that a rewind leaves unset. Its `stateDelta` gives their defaults, or else `null`. */
+  removedState?: string[];
+  /** The versions of artifacts that a rewind removes. `stamp` is the latest one's, so that no later one is taken for it. */
+  removedVersions?: { name: string; from: number; stamp: string }[];
+  /** What models are told of all that a rewind could not undo. */
+  rewindNote?: string;
 }
 
 export interface Event {

@@ -69,7 +69,7 @@ export interface OpenSession {
   readonly isNew: boolean;
   /** The events after the first `known`. */
   read(known: number): Promise<StoredSession>;
-  /** Commits all of the events or none, together with the keys of their deltas. */
+  /** Commits all of the events or none, together with the keys of their `stateDelta` and `removedState`. */
   append(events: readonly Event[]): Promise<void>;
   /** The `user:` and `app:` keys that another session has changed since this one last read or wrote them. */
   readSharedChanges(): Promise<JsonObject>;
@@ -95,6 +95,8 @@ export interface ArtifactStore {
   latest(key: SessionKey): Promise<ArtifactVersion[]>;
   versions(key: SessionKey, name: string): Promise<number[]>;
   delete(key: SessionKey, name: string): Promise<void>;
+  /** Removes the versions from `from` on, all at once. A store without it cannot rewind. */
+  removeVersions?(key: SessionKey, name: string, from: number): Promise<void>;
 }
 
 export interface MemoryEntry {
@@ -108,6 +110,8 @@ export interface MemoryEntry {
 export interface Memory {
   /** Rejects, and adds nothing, if an entry's session does not exist. */
   add(user: UserKey, entries: readonly MemoryEntry[]): Promise<void>;
+  /** Removes the entries that equal one of these. A store without it cannot rewind. */
+  remove?(user: UserKey, entries: readonly MemoryEntry[]): Promise<void>;
   /** That user's entries that share a word with the query, best first. */
   search(user: UserKey, query: string, limit: number): Promise<MemoryEntry[]>;
 }

@@ -1,16 +1,18 @@
 import type { Artifacts, ArtifactVersion } from "../core/artifacts.js";
 import { isMedia, type Part } from "../core/content.js";
 import { AdkError, refusal, refusing } from "../core/error.js";
+import type { EventActions } from "../core/event.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
-import { setOwn } from "../values/json.js";
+import { getOwn, setOwn } from "../values/json.js";
 import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
 import { checkPart } from "./check-parts.js";
 
-/** One call's or one agent's access to the artifacts. It remembers what it saved, for the event's delta. */
+/** One call's or one agent's access to the artifacts. It remembers what it saved and deleted, for the event. */
 export class ArtifactView implements Artifacts {
   readonly #store: ArtifactStore;
   readonly #key: SessionKey;
-  #saved: Map<string, number> | undefined;
+  #saved: [name: string, version: number][] | undefined;
+  #deleted: string[] | undefined;
 
   constructor(store: ArtifactStore, key: SessionKey) {
     this.#store = store;
@@ -22,8 +24,8 @@ export class ArtifactView implements Artifacts {
     if (!fitsInUrl(name) && (await this.versions(name)).length === 0)
       throw refusal(new AdkError("artifact", `a new artifact's name must be ${URL_NAME_RULE}`));
     const version = await this.#store.save(this.#key, name, part);
-    this.#saved ??= new Map();
-    this.#saved.set(name, version);
+    this.#saved ??= [];
+    this.#saved.push([name, version]);
     return version;
   }
 
@@ -43,17 +45,27 @@ export class ArtifactView implements Artifacts {
     return this.#store.versions(this.#key, name);
   }
 
-  delete(name: string): Promise<void> {
-    return this.#store.delete(this.#key, name);
+  async delete(name: string): Promise<void> {
+    const existed = (await this.versions(name)).length > 0;
+    await this.#store.delete(this.#key, name);
+    if (existed) this.#deleted = [...(this.#deleted ?? []), name];
   }
 
   get isDirty(): boolean {
-    return this.#saved !== undefined;
+    return this.#saved !== undefined || this.#deleted !== undefined;
   }
 
-  flushInto({ artifactDelta }: { artifactDelta: Record<string, number> }): void {
-    for (const [name, version] of this.#saved ?? []) setOwn(artifactDelta, name, version);
-    this.#saved = undefined;
+  flushInto(actions: Pick<EventActions, "artifactDelta" | "otherVersions" | "deletedArtifacts">): void {
+    for (const [name, version] of this.#saved ?? []) {
+      const other = getOwn(actions.artifactDelta, name);
+      if (other !== undefined) {
+        actions.otherVersions ??= [];
+        actions.otherVersions.push([name, other]);
+      }
+      setOwn(actions.artifactDelta, name, version);
+    }
+    if (this.#deleted) actions.deletedArtifacts = [...(actions.deletedArtifacts ?? []), ...this.#deleted];
+    this.#saved = this.#deleted = undefined;
   }
 }
 

@@ -144,6 +144,7 @@ export class History {
     const isOwn = this.#isOwn(event);
     if (isOwn && actions.compaction) this.#compact(actions.compaction);
     if (isOwn && event.finishReason) this.#wasFiltered = event.finishReason === "SAFETY";
+    if (actions.rewindNote !== undefined) this.#add({ role: "user", parts: [{ text: actions.rewindNote }] });
     // What a filter stopped would trip it again.
     if (!content || content.parts.length === 0 || event.finishReason === "SAFETY") return;
     if (isOwn) {

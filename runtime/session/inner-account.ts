@@ -48,6 +48,7 @@ function fateOf({ status, failure }: InnerCallRecord, hasEffects: boolean): stri
   return failure ? "failed" : "done";
 }
 
-function brief(value: object | undefined): string {
+/** Arguments or a result, cut short. */
+export function brief(value: object | undefined): string {
   return shortenText(JSON.stringify(value ?? {}), VALUE_BYTES);
 }

@@ -7,7 +7,7 @@ const BYTES_PER_VALUE = 32;
 
 export interface CachedLog {
   readonly incarnation: string;
-  readonly log: SessionLog;
+  log: SessionLog;
   /** The size of its first `weighed` events. */
   bytes: number;
   weighed: number;
@@ -27,9 +27,9 @@ export class LogCache {
 
   /** The latest log stays at any size, since its turn has just held it anyway. */
   keep(key: string, cached: CachedLog): void {
-    const { events } = cached.log;
-    cached.bytes += weigh(events.slice(cached.weighed));
-    cached.weighed = events.length;
+    const { stored } = cached.log;
+    cached.bytes += weigh(stored.slice(cached.weighed));
+    cached.weighed = stored.length;
     this.#drop(key);
     this.#logs.set(key, cached);
     this.#bytes += cached.bytes;

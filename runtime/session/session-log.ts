@@ -7,10 +7,14 @@ import { accountOf } from "./inner-account.js";
 import { type LoggedCall, OpenCalls } from "./open-calls.js";
 import { OpenMaps } from "./open-maps.js";
 import { Places } from "./places.js";
+import { isRewind, mayOpenRun, withoutRewound } from "./standing-events.js";
 import { DENIED, DENIED_IN_CODE, type NoResult, STOPPED } from "./unanswered.js";
 
-/** A session's events, and all that follows from them. Each event is read once, as it is added. */
+/** A session's events, and all that follows from them. Between rewinds, each event is read once, as it is added. */
 export class SessionLog {
+  /** All of the events, as the store has them. */
+  readonly stored: Event[] = [];
+  /** Those that no rewind has taken back. Compactions and positions give indexes in this list. */
   readonly events: Event[] = [];
   /** The session's own keys. */
   readonly state = new Map<string, Json>();
@@ -20,8 +24,12 @@ export class SessionLog {
   readonly openMaps = new OpenMaps();
   /** Long-running calls whose final result may still come. */
   readonly runningCalls = new Map<string, LoggedCall>();
-  /** The calls that a person has approved or denied. */
+  /** The calls that a person has approved or denied, in rewound runs too. */
   readonly confirmations = new Map<string, boolean>();
+  /** The run of each of the user's messages, by its `messageId` and by the id of its event. */
+  readonly messageRuns = new Map<string, string>();
+  /** The latest rewind, until a run follows it. A crash may have come before its artifacts were removed. */
+  unfinishedRewind: Event | undefined;
   /** The pause that the session is in. */
   pause: Event | undefined;
   /** The target of the last transfer that the conversation itself made, outside any branch, item or agent tool. */
@@ -36,13 +44,44 @@ export class SessionLog {
   readonly #innerCalls = new Map<string, Map<string, InnerCallRecord>>();
   readonly #histories = new Map<string, History>();
 
+  /** The log with these events added. If one is a rewind, that is a new log, and this one stays as it was. */
+  with(added: readonly Event[]): SessionLog {
+    if (!added.some(isRewind)) {
+      for (const event of added) this.add(event);
+      return this;
+    }
+    const stored = [...this.stored, ...added];
+    const log = new SessionLog();
+    for (const event of withoutRewound(stored)) log.#read(event);
+    for (const event of stored) log.#noteStored(event);
+    return log;
+  }
+
+  /** Adds an event that is no rewind. */
   add(event: Event): void {
+    this.#noteStored(event);
+    this.#read(event);
+  }
+
+  #noteStored(event: Event): void {
+    const { toolConfirmations } = event.actions;
+    this.stored.push(event);
+    for (const id in toolConfirmations) this.confirmations.set(id, toolConfirmations[id] === true);
+    if (isRewind(event)) this.unfinishedRewind = event;
+    else if (this.unfinishedRewind && mayOpenRun(event)) this.unfinishedRewind = undefined;
+  }
+
+  #read(event: Event): void {
     const { actions, content } = event;
     if (event.author === USER && content) {
       this.turnStart = this.events.length;
       this.openMaps.clear();
+      this.messageRuns.set(event.id, event.invocationId);
+      if (event.messageId !== undefined) this.messageRuns.set(event.messageId, event.invocationId);
     }
     this.events.push(event);
+    // A rewind's delta only repeats what the events that stand give.
+    if (isRewind(event)) return;
     this.openMaps.note(actions);
     for (const key in actions.stateDelta) {
       if (scopeOf(key) === "session") this.state.set(key, actions.stateDelta[key] ?? null);
@@ -54,10 +93,7 @@ export class SessionLog {
       if (result) this.#settle(result.id, event);
     }
     if (actions.requestedToolConfirmations) this.pause = event;
-    if (actions.toolConfirmations) {
-      this.pause = undefined;
-      for (const [id, approved] of Object.entries(actions.toolConfirmations)) this.confirmations.set(id, approved);
-    }
+    if (actions.toolConfirmations) this.pause = undefined;
     if (actions.transferToAgent !== undefined && event.branch === undefined && event.isolationScope === undefined) {
       this.lastTransfer = actions.transferToAgent;
     }

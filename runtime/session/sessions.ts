@@ -38,9 +38,9 @@ export class Sessions<S> {
   readonly #appName: string;
   readonly #store: Store;
   readonly #schema: StateSchema | undefined;
-  readonly #agents: readonly Agent[];
+  readonly #agents: ReadonlyMap<string, Agent>;
 
-  constructor(appName: string, store: Store, schema: StateSchema | undefined, agents: readonly Agent[]) {
+  constructor(appName: string, store: Store, schema: StateSchema | undefined, agents: ReadonlyMap<string, Agent>) {
     this.#appName = appName;
     this.#store = store;
     this.#schema = schema;
@@ -51,15 +51,14 @@ export class Sessions<S> {
     const key = keyOf(this.#appName, address);
     const stored = await this.#store.readSession(key);
     if (!stored) return undefined;
-    const log = new SessionLog();
-    for (const event of stored.events) log.add(event);
+    const log = new SessionLog().with(stored.events);
     const state: ReadonlyState<unknown> = new StateView(new LiveState(this.#schema, log.state, stored.sharedState));
     return {
       id: key.sessionId,
       appName: key.appName,
       userId: key.userId,
       state: state as ReadonlyState<S>,
-      events: log.events,
+      events: log.stored,
     };
   }
 
@@ -88,6 +87,35 @@ export class Sessions<S> {
   }
 
   /**
+   * Goes back to before this run, by a new event, so that the next turn is as if it and the later runs had not happened.
+   * What `setState` has set stands.
+   */
+  async rewind(address: SessionAddress, invocationId: string, signal: AbortSignal = NEVER): Promise<void> {
+    const key = keyOf(this.#appName, address);
+    const missing = refusal(
+      new AdkError("session", `there is no session with the id ${JSON.stringify(key.sessionId)}`),
+    );
+    if (!(await this.has(address))) throw missing;
+    const { finishRewind, planRewind } = await import("./rewind/rewind.js");
+    const session = await this.#store.openSession(key, signal);
+    try {
+      if (session.isNew) {
+        // It was deleted meanwhile, and opening it has made it again.
+        await session.delete();
+        throw missing;
+      }
+      const setting = { key, store: this.#store, session, schema: this.#schema, agents: this.#agents };
+      const log = new SessionLog().with((await session.read(0)).events);
+      if (log.unfinishedRewind) await finishRewind(setting, log);
+      const rewind = await planRewind(setting, log, invocationId, randomUUID());
+      await rewind.commit();
+      await finishRewind(setting, rewind.log);
+    } finally {
+      await session.release();
+    }
+  }
+
+  /**
    * Cancels its runs, and deletes its events, Python variables, mount subfolders, memory and artifacts. `user:` and
    * `app:` data stay.
    */
@@ -96,7 +124,7 @@ export class Sessions<S> {
     const session = await this.#store.openSession(key, signal, { evict: true });
     try {
       // The record goes last, so that a deletion which fails can be tried again.
-      for (const agent of this.#agents) await agent.forgetSession?.(key);
+      for (const agent of this.#agents.values()) await agent.forgetSession?.(key);
       await session.delete();
     } finally {
       await session.release();

@@ -84,12 +84,13 @@ export class InMemoryStore implements Store {
       requireHeld();
       for (const event of added) {
         events.push(event);
-        const { stateDelta, requestedToolConfirmations } = event.actions;
+        const { stateDelta, removedState = [], requestedToolConfirmations } = event.actions;
         for (const name of Object.keys(stateDelta)) {
           const entry: StateEntry = [name, stateDelta[name] ?? null];
           owners[scopeOf(name)].state.set(name, entry);
           seen.set(name, entry);
         }
+        for (const name of removedState) session.state.delete(name);
         for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
       }
     };
@@ -173,6 +174,11 @@ export class InMemoryStore implements Store {
         .sort((left, right) => compareText(left.name, right.name)),
     versions: async (key, name) => [...(this.#shelf(key, name)?.get(name) ?? []).keys()],
     delete: async (key, name) => void this.#shelf(key, name)?.delete(name),
+    removeVersions: async (key, name, from) => {
+      const shelf = this.#shelf(key, name);
+      if (from === 0) shelf?.delete(name);
+      else shelf?.get(name)?.splice(from);
+    },
   };
 
   readonly memory: Memory = {
@@ -181,6 +187,15 @@ export class InMemoryStore implements Store {
       if (!entries.every(({ sessionId }) => sessions.has(sessionId))) throw missingSession();
       for (const entry of entries)
         entryOf(memory, entry.sessionId, () => []).push({ entry, order: this.#remembered++ });
+    },
+    remove: async (user, entries) => {
+      const { memory } = this.#user(user);
+      const removed = new Set(entries.map((entry) => JSON.stringify(entry)));
+      const times = new Set(entries.map(({ timestamp }) => timestamp));
+      const isRemoved = (entry: MemoryEntry): boolean =>
+        times.has(entry.timestamp) && removed.has(JSON.stringify(entry));
+      for (const sessionId of new Set(entries.map((entry) => entry.sessionId)))
+        memory.set(sessionId, memory.get(sessionId)?.filter(({ entry }) => !isRemoved(entry)) ?? []);
     },
     search: async (user, query, limit) => {
       const wanted = wordsOf(query).slice(0, MAX_QUERY_WORDS);

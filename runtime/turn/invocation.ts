@@ -5,9 +5,9 @@ import type { Event, PendingCall } from "../core/event.js";
 import type { OpenSession, SessionKey, Store } from "../core/store.js";
 import { appendEvent } from "../session/append.js";
 import type { LiveState } from "../session/live-state.js";
+import { PausedCode } from "../session/paused-code.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { Spans } from "../tracing/spans.js";
-import { PausedCode } from "./paused-code.js";
 
 /** Takes each event once it is committed. The run waits for the promise, so a slow reader holds it back. */
 export type EventSink = (event: Event) => Promise<void> | undefined;
@@ -65,7 +65,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     pausedCode: new PausedCode(),
     heldSession: {
       incarnation,
-      events: log.events,
+      events: log.stored,
       hasAgent: (name) => agents.has(name),
       images,
       bases: store.bases,

@@ -9,6 +9,8 @@ import type { SessionLog } from "../session/session-log.js";
 import { agentsFrom } from "./reachable.js";
 import { changedSincePause, readPosition } from "./resume.js";
 
+const MAX_MESSAGE_ID_LENGTH = 512;
+
 export interface Approval {
   /** The id of the paused `functionCall`. */
   readonly id: string;
@@ -18,6 +20,11 @@ export interface Approval {
 export interface TurnRequest {
   /** A new message denies the calls that wait. */
   readonly message?: string | Content | undefined;
+  /**
+   * The client's id for `message`. If a message that still stands has this id, or its event has, the session is first
+   * rewound to before that one's run.
+   */
+  readonly messageId?: string | undefined;
   readonly approvals?: readonly Approval[] | undefined;
   /** Left out, the run holds every scope. */
   readonly scopes?: readonly string[] | undefined;
@@ -28,20 +35,24 @@ export interface Turn {
   readonly invocationId: string;
   readonly agent: Agent;
   readonly userContent: Content;
+  readonly messageId?: string | undefined;
   readonly scopes: readonly string[] | undefined;
   readonly resume: Position | undefined;
   /** The answer to each waiting call that this turn settles. */
   readonly confirmations: Record<string, boolean> | undefined;
+  /** Set when the message replaces an earlier one. It stores the rewind, once nothing can refuse the request. */
+  readonly rewind?: () => Promise<void>;
 }
 
 /** Decides what a request means in this session, or refuses it. Nothing is written. */
 export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, agents: ReadonlyMap<string, Agent>): Turn {
-  const { message, approvals = [], scopes } = request;
+  const { message, messageId, approvals = [], scopes } = request;
   if ((message === undefined) === (approvals.length === 0)) {
     throw new AdkError("config", "a run takes either a message or approvals");
   }
   // Text has `includes` too, by which "admin:read" would hold "admin".
   if (scopes !== undefined && !Array.isArray(scopes)) throw new AdkError("config", '"scopes" must be a list of names');
+  if (messageId !== undefined) checkMessageId(messageId, message);
   if (message === undefined) return planResume(approvals, scopes, log, agents);
   const userContent = checkMessage(message);
   const waiting = Object.keys(log.pause?.actions.requestedToolConfirmations ?? {});
@@ -49,10 +60,17 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
     invocationId: randomUUID(),
     agent: receiverOfResults(userContent, log, agents) ?? activeAgent(log, root, agents),
     userContent,
+    messageId,
     scopes,
     resume: undefined,
     confirmations: log.pause && Object.fromEntries(waiting.map((id) => [id, false])),
   };
+}
+
+function checkMessageId(messageId: unknown, message: TurnRequest["message"]): void {
+  if (message === undefined) throw new AdkError("config", '"messageId" goes with a message, and not with approvals');
+  if (typeof messageId !== "string" || messageId === "" || messageId.length > MAX_MESSAGE_ID_LENGTH)
+    throw new AdkError("config", `"messageId" must be text of 1 to ${MAX_MESSAGE_ID_LENGTH} characters`);
 }
 
 function planResume(

@@ -1,11 +1,12 @@
-import { functionCallsOf, textOf } from "../core/content.js";
+import { functionCallsOf } from "../core/content.js";
 import type { Answer } from "../core/context.js";
 import { AdkError, isAdkError, messageOf, refusal, refusing, setFailureId, withoutRefusal } from "../core/error.js";
-import { type Event, type EventDraft, isFinalResponse, type PendingCall, USER } from "../core/event.js";
+import { type Event, type EventDraft, type PendingCall, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import { type RunUsage, totalUsage } from "../core/usage.js";
 import { ArtifactView } from "../session/artifact-view.js";
+import { memoryEntriesOf } from "../session/memory-entries.js";
 import { createEvent, emptyActions } from "../session/new-event.js";
 import { StateView } from "../session/state-view.js";
 import { closingDraft, DENIED, LOST, NOT_RUN, type NoResult } from "../session/unanswered.js";
@@ -80,7 +81,8 @@ async function recordRequest(invocation: Invocation, turn: Turn, state: object):
 
   const actions = emptyActions();
   given.flushInto(actions);
-  const { resume, confirmations } = turn;
+  const { resume, confirmations, messageId } = turn;
+  if (turn.rewind) await turn.rewind();
   if (resume) return record(invocation, USER, { actions: { ...actions, toolConfirmations: confirmations ?? {} } });
   if (turn.userContent.parts.some((part) => part.inlineData) && showsArtifacts(invocation.agents)) {
     const { saveAttachments } = await import("../session/attachments.js");
@@ -90,7 +92,9 @@ async function recordRequest(invocation: Invocation, turn: Turn, state: object):
   }
   if (confirmations) await record(invocation, USER, { actions: { toolConfirmations: confirmations } });
   await closeOpenCalls(invocation, (id) => (confirmations || log.confirmations.get(id) === false ? DENIED : LOST));
-  await record(invocation, USER, { content: invocation.userContent, actions });
+  const draft: EventDraft = { content: invocation.userContent, actions };
+  if (messageId !== undefined) draft.messageId = messageId;
+  await record(invocation, USER, draft);
 }
 
 function showsArtifacts(agents: Invocation["agents"]): boolean {
@@ -137,11 +141,7 @@ async function closeOpenCalls(invocation: Invocation, reasonFor: (id: string) =>
 
 /** The turn's events are committed, so it stands even if memory cannot take it. */
 async function remember({ log, store, key }: Invocation): Promise<void> {
-  const entries = log.events
-    .slice(log.turnStart)
-    .filter((event) => event.author === USER || (isFinalResponse(event) && !event.actions.givesValue))
-    .map(({ author, content, timestamp }) => ({ sessionId: key.sessionId, author, text: textOf(content), timestamp }))
-    .filter(({ text }) => text !== "");
+  const entries = memoryEntriesOf(log.events.slice(log.turnStart), key.sessionId);
   try {
     await store.memory.add(key, entries);
   } catch (error) {

@@ -51,6 +51,12 @@ export function sqlArtifacts(database: Database): ArtifactStore {
       ? new AdkError("artifact", `${JSON.stringify(name)} was deleted while it was being saved`)
       : missingSession();
   };
+  const removeVersions = async (key: SessionKey, name: string, from: number): Promise<void> => {
+    const where = place(key, name);
+    await database.write([[`DELETE ${NAMED} AND version >= $3`, ...where, from]]);
+    await locks.holding([where.join()], () => deleteChunks(database, where));
+    await database.erase?.();
+  };
   return {
     async save(key, name, artifact) {
       const where = place(key, name);
@@ -102,9 +108,8 @@ export function sqlArtifacts(database: Database): ArtifactStore {
         deleteInSteps(database, { ...ARTIFACTS, where: "owner = $1 AND key = $2", columns: ["version"] }, where),
       );
       // Another process may have added a version between two steps.
-      await database.write([[`DELETE ${NAMED}`, ...where]]);
-      await locks.holding([where.join()], () => deleteChunks(database, where));
-      await database.erase?.();
+      await removeVersions(key, name, 0);
     },
+    removeVersions,
   };
 }

@@ -29,11 +29,12 @@ export const ARTIFACT_CHUNKS: Rows = {
   size: "octet_length(data)",
 };
 /** Taking an entry's words out of the index costs far more than overwriting its bytes. */
+export const MEMORY_COST = 256;
 const MEMORY: Rows = {
   table: "adk_gen_memory",
   where: "session_key = $1",
   columns: ["id"],
-  size: "octet_length(entry) * 256.0",
+  size: `octet_length(entry) * ${MEMORY_COST}.0`,
 };
 const EVENTS: Rows = {
   table: "adk_gen_events",

@@ -1,12 +1,15 @@
-import type { Memory } from "../../core/store.js";
+import type { Memory, MemoryEntry } from "../../core/store.js";
 import { missingSession } from "../missing-session.js";
 import { MAX_QUERY_WORDS, wordsOf } from "../words.js";
 import { BrokenConstraint, type Database, FOR_SHARE, type Statement } from "./database.js";
+import { MEMORY_COST } from "./deletion.js";
 import { sessionHash, userHash } from "./keys.js";
 import { FORMAT_VERSION } from "./migrations.js";
+import { type SizedStatement, writeInSteps } from "./steps.js";
 
 /** PostgreSQL indexes at most 1 MB of terms in a row, and a character can take three bytes. */
 const MAX_TERM_CHARACTERS = 300_000;
+const REMOVE = "DELETE FROM adk_gen_memory WHERE session_key = $1 AND entry = $2";
 
 /** Words are split here, so that every store finds the same ones; the database indexes and ranks them. */
 export function sqlMemory(database: Database): Memory {
@@ -26,6 +29,13 @@ export function sqlMemory(database: Database): Memory {
       await database.write(statements).catch((error: unknown) => {
         throw error instanceof BrokenConstraint ? missingSession() : error;
       });
+    },
+    async remove(user, entries) {
+      const deletion = (entry: MemoryEntry): SizedStatement => ({
+        statement: [REMOVE, sessionHash({ ...user, sessionId: entry.sessionId }), JSON.stringify(entry)],
+        size: entry.text.length * MEMORY_COST,
+      });
+      await writeInSteps(database, entries.map(deletion));
     },
     async search(user, query, limit) {
       const userKey = userHash(user);

@@ -1,5 +1,5 @@
 import type { Event } from "../../core/event.js";
-import type { JsonObject } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { ImageStore, OpenSession, SessionKey, StoredSession } from "../../core/store.js";
 import { takenOver } from "../claims.js";
 import { Locks } from "../locks.js";
@@ -79,7 +79,11 @@ export class SqlSession implements OpenSession {
   async #commit(events: readonly Event[], expected: Stamps): Promise<boolean> {
     const { id, token } = this.#lease;
     const first = this.#revision ?? (await countEvents(this.#database, id));
-    const delta = new Map(events.flatMap(({ actions }) => Object.entries(actions.stateDelta)));
+    const delta = new Map<string, Json | undefined>();
+    for (const { actions } of events) {
+      for (const [name, value] of Object.entries(actions.stateDelta)) delta.set(name, value ?? null);
+      for (const name of actions.removedState ?? []) delta.set(name, undefined);
+    }
     const state = this.#state.plan(delta, expected);
     const pausedCalls = events.flatMap(({ actions }) => Object.keys(actions.requestedToolConfirmations ?? {}));
     try {

@@ -12,7 +12,8 @@ const UPSERT = "INSERT INTO adk_gen_state (owner, key, stamp, entry) VALUES ($1,
 const SET = `${UPSERT} DO UPDATE SET stamp = $3, entry = excluded.entry`;
 /** Locks a key, even one with no row. Any other stamp than the expected one gives NULL, which breaks a constraint. */
 const EXPECT = `${UPSERT} DO UPDATE SET stamp = CASE WHEN adk_gen_state.stamp = $3 THEN $3 END`;
-const DROP_PLACEHOLDER = `DELETE FROM adk_gen_state WHERE owner = $1 AND key = $2 AND stamp = '${ABSENT}'`;
+const DROP = "DELETE FROM adk_gen_state WHERE owner = $1 AND key = $2";
+const DROP_PLACEHOLDER = `${DROP} AND stamp = '${ABSENT}'`;
 const SHARED = "FROM adk_gen_state WHERE owner IN ($1, $2)";
 
 const OWNERS = { app: appHash, user: userHash, session: sessionHash, temp: sessionHash };
@@ -69,8 +70,11 @@ export class SessionState {
     };
   }
 
-  /** The statements that store a delta, and what to call once they are committed. */
-  plan(delta: ReadonlyMap<string, Json>, expected: Stamps): { statements: Statement[]; onCommitted(): void } {
+  /** The statements that store a delta, and what to call once they are committed. `undefined` removes a key. */
+  plan(
+    delta: ReadonlyMap<string, Json | undefined>,
+    expected: Stamps,
+  ): { statements: Statement[]; onCommitted(): void } {
     const stamp = randomUUID();
     const statements: Statement[] = [];
     // The keys are locked in one order, so that two sessions which write the same ones cannot deadlock.
@@ -78,8 +82,9 @@ export class SessionState {
       const place = this.placeOf(name);
       const wanted = expected.get(name);
       if (wanted !== undefined) statements.push([EXPECT, ...place, wanted, ""]);
-      if (delta.has(name)) statements.push([SET, ...place, stamp, JSON.stringify([name, delta.get(name)])]);
-      else statements.push([DROP_PLACEHOLDER, ...place]);
+      const value = delta.get(name);
+      if (value !== undefined) statements.push([SET, ...place, stamp, JSON.stringify([name, value])]);
+      else statements.push([delta.has(name) ? DROP : DROP_PLACEHOLDER, ...place]);
     }
     const onCommitted = (): void => {
       for (const name of delta.keys()) this.#seen.set(hashKey(name), stamp);

@@ -1,0 +1,53 @@
+import { type Event, type EventActions, USER } from "../core/event.js";
+
+/** As much of an event as decides what a rewind takes back. */
+export interface Rewindable {
+  readonly invocationId: string;
+  readonly author: string;
+  readonly content?: unknown;
+  readonly actions: Pick<EventActions, "rewindBeforeInvocationId" | "toolConfirmations">;
+}
+
+/** The events that no rewind has taken back, without the rewinds themselves. */
+export function standingEvents<Item extends Rewindable = Event>(events: readonly Item[]): Item[] {
+  return withoutRewound(events).filter((event) => !isRewind(event));
+}
+
+export function isRewind({ actions }: Rewindable): boolean {
+  return actions.rewindBeforeInvocationId !== undefined;
+}
+
+/** The events that no rewind has taken back. A rewind takes back only runs, so `setState` and other rewinds stand. */
+export function withoutRewound<Item extends Rewindable>(events: readonly Item[]): Item[] {
+  const stands = events.map(() => true);
+  /** The indexes of the standing events of runs, and the place in that list at which each run opens. */
+  const ofRuns: number[] = [];
+  const openings = new Map<string, number>();
+  for (const [index, event] of events.entries()) {
+    const target = event.actions.rewindBeforeInvocationId;
+    if (target !== undefined) {
+      const opening = openings.get(target) ?? ofRuns.length;
+      for (const taken of ofRuns.splice(opening)) {
+        const { invocationId } = events[taken] as Item;
+        stands[taken] = false;
+        if ((openings.get(invocationId) ?? -1) >= opening) openings.delete(invocationId);
+      }
+    } else if (!isSetState(event)) {
+      if (mayOpenRun(event) && !openings.has(event.invocationId)) openings.set(event.invocationId, ofRuns.length);
+      ofRuns.push(index);
+    }
+  }
+  return events.filter((_, index) => stands[index]);
+}
+
+/**
+ * A message first denies the calls that wait, and closes them. Its run opens only after that, so that no rewind brings
+ * a pause back.
+ */
+export function mayOpenRun(event: Rewindable): boolean {
+  return !isRewind(event) && !isSetState(event) && !event.actions.toolConfirmations;
+}
+
+function isSetState({ author, content, actions }: Rewindable): boolean {
+  return author === USER && !content && !actions.toolConfirmations;
+}
