@@ -1,6 +1,6 @@
 import type { Agent } from "./core/agent.js";
 import type { Locals } from "./core/context.js";
-import { AdkError, type AdkErrorOptions, refusing } from "./core/error.js";
+import { AdkError, type AdkErrorOptions, isRefusal, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import type { AnyState } from "./core/state.js";
 import { type Store, sessionKeyText } from "./core/store.js";
@@ -158,6 +158,10 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
       const setup = { id, key, userContent, scopes, state, log, store, session, pending, agents, ...reporting };
       const invocation = beginInvocation({ ...setup, locals: request.locals ?? {} });
       return await runTurn(invocation, turn, request.state ?? {}, cancellation);
+    } catch (error) {
+      // A request that is refused leaves nothing behind, not even the session that opening it has made.
+      if (session.isNew && isRefusal(error) && cached.log.stored.length === 0) await session.delete();
+      throw error;
     } finally {
       this.#logs.keep(keyText, cached);
       await session.release();

@@ -69,11 +69,14 @@ export class Sessions<S> {
   /** The most recently used first. */
   async list(userId: string): Promise<SessionSummary[]> {
     const summaries = await this.#store.listSessions({ appName: this.#appName, userId });
-    return summaries.map((summary) => ({
-      ...summary,
-      // The view adds the defaults, and leaves out the keys that have no value.
-      state: new StateView(new LiveState(this.#schema, new Map(), summary.state)).all() as JsonObject,
-    }));
+    return summaries.map((summary) => ({ ...summary, state: this.#withDefaults(summary.state) }));
+  }
+
+  /** A session's state, without reading its events. One that does not exist has the defaults. */
+  async state(address: SessionAddress): Promise<JsonObject> {
+    const key = keyOf(this.#appName, address);
+    const [summary] = await this.#store.listSessions(key, key.sessionId);
+    return this.#withDefaults(summary?.state ?? {});
   }
 
   /** Resolves to false, and changes nothing, when the session exists. `events` are stored as they are, so they must be trusted. */
@@ -147,6 +150,11 @@ export class Sessions<S> {
     } finally {
       await session.release();
     }
+  }
+
+  /** The view also leaves out the keys that have no value. */
+  #withDefaults(stored: JsonObject): JsonObject {
+    return new StateView(new LiveState(this.#schema, new Map(), stored)).all() as JsonObject;
   }
 
   #stateEvents(state: object): Event[] {
