@@ -50,7 +50,8 @@ function parseJson(bytes: Uint8Array): unknown {
   }
 }
 
-const [QUOTE = 0, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,[]{}');
+export const [QUOTE = 0, BACKSLASH, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
+  Buffer.from('"\\,[]{}');
 
 /** Depth and values are counted before parsing, so that a body with too much of either is never built. */
 function checkShape(json: Buffer, limits: ShapeLimits): void {
@@ -70,7 +71,7 @@ function checkShape(json: Buffer, limits: ShapeLimits): void {
 }
 
 /** A file's base64 holds no quote, so one native search passes over it. Only a string with an escaped quote is walked. */
-function endOfString(json: Buffer, start: number): number {
+export function endOfString(json: Buffer, start: number): number {
   const quote = json.indexOf(QUOTE, start);
   if (quote < 0) return json.length;
   if (json[quote - 1] !== BACKSLASH) return quote;

@@ -5,6 +5,7 @@ import type { RunEvents } from "./admission.js";
 import type { Exchange } from "./exchange.js";
 import { type Failure, failureOf, HttpError } from "./failure.js";
 import { Patience } from "./patience.js";
+import { type SlicedBody, slicesOf } from "./sliced-response.js";
 
 /** How a protocol writes a run. Each string is the data of one frame, on one line. */
 export interface StreamFormat {
@@ -81,7 +82,7 @@ export async function eventStream(
         first = undefined;
         while (step.frames.length === 0 && !step.isLast) step = await advance();
         if (!isRead) return;
-        if (step.frames.length > 0) controller.enqueue(Buffer.from(`data: ${step.frames.join("\n\ndata: ")}\n\n`));
+        if (step.frames.length > 0) controller.enqueue(Buffer.from(textOf(step.frames)));
         if (step.isLast) controller.close();
         else if (!ended) patience.start();
       },
@@ -93,6 +94,15 @@ export async function eventStream(
     { highWaterMark: 0 },
   );
   return exchange.http.body(body, 200, { ...HEADERS, ...format.headers });
+}
+
+/** A stream whose frames are all known. */
+export function framesBody(frames: readonly string[]): SlicedBody {
+  return { headers: { "content-type": HEADERS["content-type"] }, nextSlice: slicesOf(Buffer.from(textOf(frames))) };
+}
+
+function textOf(frames: readonly string[]): string {
+  return `data: ${frames.join("\n\ndata: ")}\n\n`;
 }
 
 /** What the client is sent for one event, or for the run's end. */

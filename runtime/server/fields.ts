@@ -50,6 +50,12 @@ export class Fields {
     return items.map((item, index) => new Fields(item, `${this.#pathOf(name)}[${index}]`));
   }
 
+  /** The last of a list of objects. The others are not looked at. */
+  lastObject(name: string): Fields | undefined {
+    const last = this.#read<unknown[]>(name, "an array", Array.isArray)?.at(-1);
+    return last === undefined ? undefined : new Fields(last, `${this.#pathOf(name)}[last]`);
+  }
+
   refuse(name: string, problem = "is missing"): never {
     throw new HttpError(400, `${this.#pathOf(name)} ${problem}`);
   }

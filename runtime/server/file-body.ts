@@ -1,5 +1,5 @@
 import { HttpError } from "./failure.js";
-import { SLICE_LENGTH, type SlicedBody } from "./sliced-response.js";
+import { type SlicedBody, slicesOf } from "./sliced-response.js";
 
 export interface ServedFile {
   readonly name: string;
@@ -24,7 +24,6 @@ const PLAIN_TYPE = /^[\w.+-]{1,127}\/[\w.+-]{1,127}(?:; ?charset=[\w-]{1,40})?(?
 export function fileBody({ name, mimeType, bytes }: ServedFile, rangeHeader: string | undefined): SlicedBody {
   const range = rangeOf(rangeHeader, bytes.length);
   const sent = bytes.subarray(range?.start, range?.end);
-  let slices = 0;
   return {
     status: range ? 206 : 200,
     headers: {
@@ -34,7 +33,7 @@ export function fileBody({ name, mimeType, bytes }: ServedFile, rangeHeader: str
       "content-length": String(sent.length),
       ...(range && { "content-range": `bytes ${range.start}-${range.end - 1}/${bytes.length}` }),
     },
-    nextSlice: () => sent.subarray(slices * SLICE_LENGTH, ++slices * SLICE_LENGTH),
+    nextSlice: slicesOf(sent),
   };
 }
 

@@ -12,6 +12,11 @@ export interface SlicedBody {
   nextSlice(): string | Uint8Array<ArrayBuffer>;
 }
 
+export function slicesOf(bytes: Uint8Array<ArrayBuffer>): SlicedBody["nextSlice"] {
+  let slices = 0;
+  return () => bytes.subarray(slices * SLICE_LENGTH, ++slices * SLICE_LENGTH);
+}
+
 /** Answers with what `read` takes from the store. It may be large, so an end user's reads take turns. */
 export async function storedResponse(exchange: Exchange, read: () => Promise<SlicedBody>): Promise<Response> {
   const release = await exchange.service.readTurns.take(exchange.access);

@@ -14,11 +14,8 @@ export interface Upload {
 
 /** A body past `bodyBytes` holds one of the slots for transfers, until the route calls `exchange.endTransfer`. */
 export async function readUpload(exchange: Exchange): Promise<Upload> {
-  const { bodyBytes, uploadBytes } = exchange.service.limits;
-  const bytes = await exchange.bytes((size) => {
-    checkSize("the body", size, uploadBytes);
-    exchange.beginTransfer(size);
-  });
+  const { bodyBytes } = exchange.service.limits;
+  const bytes = await exchange.bytes((size) => admitUpload(exchange, size));
   const type = exchange.http.req.header("content-type") ?? "";
   const form = /^multipart\/form-data *(;|$)/i.test(type)
     ? await (await import("./form.js")).parseForm(bytes, type)
@@ -27,6 +24,12 @@ export async function readUpload(exchange: Exchange): Promise<Upload> {
   // Storing a large file holds the process up too, so other requests are answered first.
   if (bytes.length > bodyBytes) await setTimeout(1);
   return { body, files: form?.files ?? [], checkRest: restChecker(bytes.length - (form?.fileBytes ?? 0), bodyBytes) };
+}
+
+/** Refuses an upload of this size, or takes the slot that it needs. */
+export function admitUpload(exchange: Exchange, bytes: number): void {
+  checkSize("the body", bytes, exchange.service.limits.uploadBytes);
+  exchange.beginTransfer(bytes);
 }
 
 /** Made apart from `readUpload`, so that the function does not keep the body's bytes alive. */

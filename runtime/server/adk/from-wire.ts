@@ -3,6 +3,7 @@ import type { Approval, TurnRequest } from "../../turn/plan-turn.js";
 import { compact, isRecord, parseJson } from "../../values/json.js";
 import { HttpError } from "../failure.js";
 import type { Fields } from "../fields.js";
+import { checkedBase64, userMessage } from "../sent-parts.js";
 import type { Upload } from "../upload.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "./to-wire.js";
 
@@ -34,13 +35,8 @@ export function displayNameFrom(file: Fields): { displayName?: string } {
   return displayName ? { displayName } : {};
 }
 
-/** Python clients send the URL-safe alphabet, which providers refuse. */
 export function base64From(blob: Fields): string {
-  const data = blob.string("data") ?? blob.refuse("data");
-  const digits = data.replace(/==?$/, "");
-  if (/[^\w+/-]/.test(digits)) blob.refuse("data", "must be base64");
-  const isStandard = data.length % 4 === 0 && !data.includes("-") && !data.includes("_");
-  return isStandard ? data : Buffer.from(data, "base64").toString("base64");
+  return checkedBase64(blob.string("data") ?? blob.refuse("data"), blob, "data");
 }
 
 /** A run's `newMessage`: what the user says, followed by a form's files, or their answers to a pause. */
@@ -58,10 +54,7 @@ export function inputFrom(body: Fields, upload: Upload): Pick<TurnRequest, "mess
       body.refuse("newMessage", `cannot mix answers to ${CONFIRMATION} with other parts`);
     return { approvals };
   }
-  // Providers refuse blank text, and a stored part would be sent again in every later turn.
-  const said = parts.filter(({ text }) => text?.trim() !== "");
-  if (said.length === 0) body.refuse("newMessage", "is empty");
-  return { message: { role: "user", parts: said } };
+  return { message: userMessage(parts, body, "newMessage") };
 }
 
 function approvalFrom({ id, response }: FunctionResponse): Approval {

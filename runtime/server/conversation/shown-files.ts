@@ -1,0 +1,73 @@
+import querystring from "node:querystring";
+import type { Part } from "../../core/content.js";
+import { linkOf } from "../../values/artifact-link.js";
+import { loadFile, type SavedVersion } from "../made-files.js";
+import type { Conversation } from "./conversation.js";
+
+/** A file as a page shows it. */
+export interface ShownFile {
+  readonly mediaType: string;
+  readonly url: string;
+  readonly filename?: string | undefined;
+}
+
+/**
+ * An `<img>` cannot send an `Authorization` header, so small artifacts go as `data:` URLs. The client sends those back
+ * with every later message, so larger ones, and those past one turn's share, go as addresses.
+ */
+const INLINE_BYTES = 2 ** 18;
+const INLINE_BYTES_PER_TURN = 2 ** 20;
+
+/** Gives one turn's files their URLs. Each method resolves to nothing for a file that has been deleted. */
+export class ShownFiles {
+  readonly #conversation: Conversation;
+  #room = INLINE_BYTES_PER_TURN;
+
+  constructor(conversation: Conversation) {
+    this.#conversation = conversation;
+  }
+
+  async ofPart(part: Part): Promise<ShownFile | undefined> {
+    const { inlineData, fileData } = part;
+    const link = linkOf(part);
+    if (link) return this.#fits(link.bytes) ? this.ofArtifact(link) : this.#addressed(link, link.mimeType);
+    if (inlineData) return inlined(inlineData, inlineData.displayName);
+    return fileData && { mediaType: fileData.mimeType, url: fileData.fileUri, filename: fileData.displayName };
+  }
+
+  async ofArtifact(saved: SavedVersion): Promise<ShownFile | undefined> {
+    const { runner, key } = this.#conversation;
+    const file = await loadFile(runner.store.artifacts, key, saved);
+    if (!file) return undefined;
+    const bytes = Buffer.byteLength(file.data, "base64");
+    if (!this.#fits(bytes)) return this.#addressed(saved, file.mimeType);
+    this.#room -= bytes;
+    return inlined(file, file.name);
+  }
+
+  #fits(bytes: number): boolean {
+    return bytes <= Math.min(INLINE_BYTES, this.#room);
+  }
+
+  #addressed({ name, version }: SavedVersion, mediaType: string): ShownFile {
+    const path = `${artifactsPath(this.#conversation)}${encodeURIComponent(name)}?version=${version}&raw=true`;
+    return { mediaType, url: this.#conversation.exchange.addressOf(path), filename: name };
+  }
+}
+
+/** The artifact of this conversation that a URL names, if `ShownFiles` made that URL. */
+export function artifactAt(url: string, conversation: Conversation): SavedVersion | undefined {
+  const [, rest = ""] = url.split(artifactsPath(conversation), 2);
+  const [, name, version] = /^([^/?]+)\?version=(\d+)&raw=true$/.exec(rest) ?? [];
+  return name === undefined ? undefined : { name: querystring.unescape(name), version: Number(version) };
+}
+
+function artifactsPath({ key: { appName, userId, sessionId } }: Conversation): string {
+  const [app, user, session] = [appName, userId, sessionId].map(encodeURIComponent);
+  return `/apps/${app}/users/${user}/sessions/${session}/artifacts/`;
+}
+
+/** Whoever saved the file chose its type, so a comma in that must not start the URL's data. */
+function inlined({ mimeType, data }: { mimeType: string; data: string }, filename: string | undefined): ShownFile {
+  return { mediaType: mimeType, url: `data:${mimeType.replace(/[^\w.+=;/-]/g, "")};base64,${data}`, filename };
+}
