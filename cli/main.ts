@@ -9,6 +9,8 @@ import { MODEL, repeated, runProgram, SCRIPT, STORE, withServingOptions } from "
 
 const OUT = ["--out <folder>", "where the generated modules are (default: generated)"] as const;
 const SPEC_FOLDER = ["--spec <folder>", "where the specs are", "spec"] as const;
+const USER = ["--user <id>", "the user", "local"] as const;
+const SCOPE = ["--scope <scope>", "hold only this scope; may be repeated (default: all)", repeated] as const;
 
 let exitCode: ExitCode = EXIT.done;
 
@@ -52,10 +54,10 @@ program
   .option("--save <folder>", "write the artifacts that each turn makes to this folder")
   .option("--record <file>", "save the model's replies as a new script")
   .option(...MODEL)
-  .option("--user <id>", "the user", "local")
+  .option(...USER)
   .option("--session <id>", "the session to go on with (default: a new one)")
   .option("--state <json>", "state to set before the turn")
-  .option("--scope <scope>", "hold only this scope; may be repeated (default: all)", repeated)
+  .option(...SCOPE)
   .option(...STORE)
   .option("--approve <id>", "approve a paused call; may be repeated", repeated)
   .option("--deny <id>", "deny a paused call; may be repeated", repeated)
@@ -95,11 +97,25 @@ program
   });
 
 withServingOptions(program.command("serve"))
-  .description("serve every spec over Google ADK's REST API")
+  .description("serve every spec over HTTP")
   .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the generated modules are", "generated")
   .action(async (options) => {
     exitCode = await (await import("./commands/serve.js")).serve(options);
+  });
+
+program
+  .command("mcp")
+  .description("serve one spec as an MCP tool, on stdin and stdout")
+  .argument("<spec>", "the spec file")
+  .option(...SCRIPT)
+  .option(...MODEL)
+  .option(...USER)
+  .option(...SCOPE)
+  .option(...STORE)
+  .option(...OUT)
+  .action(async (spec, options) => {
+    exitCode = await (await import("./commands/mcp.js")).mcp(spec, options);
   });
 
 program

@@ -2,6 +2,7 @@ import { adkProtocol } from "./adk/protocol.js";
 import { agUiProtocol } from "./ag-ui/protocol.js";
 import { aiSdkProtocol } from "./ai-sdk/protocol.js";
 import { hasCredential } from "./credentials.js";
+import { mcpProtocol } from "./mcp/protocol.js";
 import type { HandlerOptions } from "./options.js";
 import { routerOf } from "./router.js";
 
@@ -16,7 +17,7 @@ export interface FetchHandler {
 
 /** Every protocol's routes, as a fetch handler. */
 export function createHandler(options: HandlerOptions): FetchHandler {
-  const router = routerOf([adkProtocol, aiSdkProtocol, agUiProtocol], options);
+  const router = routerOf([adkProtocol, aiSdkProtocol, agUiProtocol, mcpProtocol], options);
   const handle = async (request: Request, bindings: object = {}): Promise<Response> => router.fetch(request, bindings);
   return Object.assign(handle, { hasCredential: hasCredential(options), serves: router.serves });
 }

@@ -5,6 +5,7 @@ import { stringify } from "yaml";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { bytesIn, moveAway, pathsIn, startBundle } from "../support/bundles.js";
 import { greetingProvider } from "../support/greeting-provider.js";
+import { CLIENTS, mcpClient, textsOf } from "../support/mcp-clients.js";
 import { serveIndex, wheel } from "../support/package-index.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";
 import { newDatabase, POSTGRES } from "../support/stores.js";
@@ -51,11 +52,21 @@ describe("the bundle's server", () => {
     const server = await startBundle(deploy, [], (await greetingProvider(api)).env);
     expect(await server.ask("app")).toBe("Hello");
     const marks =
-      "api\\.openai\\.com|generativelanguage\\.googleapis\\.com|api\\.anthropic\\.com|notifications/initialized";
+      "api\\.openai\\.com|generativelanguage\\.googleapis\\.com|api\\.anthropic\\.com|Server sent invalid initialize";
     const found = deploy.exec("grep", ["-rohE", marks, "."]).stdout.trim().split("\n");
     expect(new Set(found)).toEqual(new Set([host]));
     expect(bytesIn(deploy)).toBeLessThan(12e6);
     expect(deploy.has(".adk-gen/sessions.db")).toBe(true);
+  });
+
+  test("serves its app as an MCP tool", async () => {
+    const deploy = bundled(projectWith().build());
+    deploy.write({ "script.yaml": "main: [{ text: Hello }]" });
+    const { url } = await startBundle(deploy, ["--script", deploy.path("script.yaml")]);
+    for (const kind of CLIENTS) {
+      const client = await mcpClient(kind, { url: `${url}/apps/app/mcp` });
+      expect(textsOf(await client.call({ message: "Hi" }))[0]).toBe("Hello");
+    }
   });
 
   test("takes serve's options, and checks them as serve does", async () => {

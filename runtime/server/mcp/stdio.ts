@@ -1,0 +1,47 @@
+import type { Readable, Writable } from "node:stream";
+// biome-ignore lint/style/noRestrictedImports: this is the SDK's folder named server, and not ours.
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Runner } from "../../runner.js";
+import { Access } from "../access.js";
+import type { ErrorListener } from "../failure.js";
+import { Service } from "../service.js";
+import { appServer } from "./app-server.js";
+import { ANSWER_WAIT_MS, showsForms } from "./approval.js";
+import { LineTransport } from "./line-transport.js";
+
+export interface StdioOptions {
+  readonly runner: Runner;
+  readonly userId: string;
+  readonly input: Readable;
+  readonly output: Writable;
+  readonly onError: ErrorListener;
+}
+
+/** Serves one client, as the operator. It resolves when the input ends, which cancels the calls under way. */
+export async function serveOnStdio({ runner, userId, input, output, onError }: StdioOptions): Promise<void> {
+  const service = new Service({ runners: [runner], onError });
+  const access = new Access(undefined);
+  const transport = new LineTransport(input, output, service.limits);
+  const connection = serveStdio(
+    ({ era }) => {
+      const server = appServer({
+        service,
+        runner,
+        access,
+        userId,
+        era,
+        askWithin({ mcpReq }) {
+          if (!showsForms(server.getClientCapabilities())) return undefined;
+          return async (params, signal) => ({
+            answer: await mcpReq.send({ method: "elicitation/create", params }, { signal, timeout: ANSWER_WAIT_MS }),
+            access,
+          });
+        },
+      });
+      return server;
+    },
+    { transport },
+  );
+  await transport.readAll();
+  await connection.close();
+}
