@@ -85,6 +85,6 @@ export const declaration: adk.AppDeclaration = {
 };
 
 /** Answers questions about a year of sales. */
-export function createAnalyst(options: adk.AppOptions<AnalystHandlers>): adk.Agent<AnalystOutput, AnalystState> {
+export function createAnalyst(options: adk.AppOptions<AnalystHandlers, "gemini/gemini-flash-latest">): adk.Agent<AnalystOutput, AnalystState> {
   return adk.createAgent(declaration, options);
 }

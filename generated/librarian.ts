@@ -44,6 +44,6 @@ export const declaration: adk.AppDeclaration = {
 };
 
 /** Answers questions from the staff handbook. */
-export function createLibrarian(options: adk.OptionalAppOptions<LibrarianHandlers> = {}): adk.Agent<LibrarianOutput, LibrarianState> {
+export function createLibrarian(options: adk.OptionalAppOptions<LibrarianHandlers, "gemini/gemini-flash-latest"> = {}): adk.Agent<LibrarianOutput, LibrarianState> {
   return adk.createAgent(declaration, options);
 }

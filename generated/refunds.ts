@@ -112,6 +112,6 @@ export const declaration: adk.AppDeclaration = {
   },
 };
 
-export function createRefunds(options: adk.AppOptions<RefundsHandlers>): adk.Agent<RefundsOutput, RefundsState> {
+export function createRefunds(options: adk.AppOptions<RefundsHandlers, "gemini/gemini-flash-latest">): adk.Agent<RefundsOutput, RefundsState> {
   return adk.createAgent(declaration, options);
 }

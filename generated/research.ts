@@ -157,6 +157,6 @@ export const declaration: adk.AppDeclaration = {
 };
 
 /** Weighs a product idea against what customers and operations have reported. */
-export function createResearch(options: adk.AppOptions<ResearchHandlers>): adk.Agent<ResearchOutput, ResearchState> {
+export function createResearch(options: adk.AppOptions<ResearchHandlers, "gemini/gemini-flash-latest">): adk.Agent<ResearchOutput, ResearchState> {
   return adk.createAgent(declaration, options);
 }

@@ -135,6 +135,6 @@ export const declaration: adk.AppDeclaration = {
 };
 
 /** Answers questions about orders. */
-export function createSupport(options: adk.AppOptions<SupportHandlers>): adk.Agent<SupportOutput, SupportState> {
+export function createSupport(options: adk.AppOptions<SupportHandlers, "gemini/gemini-flash-latest">): adk.Agent<SupportOutput, SupportState> {
   return adk.createAgent(declaration, options);
 }

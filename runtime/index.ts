@@ -7,6 +7,7 @@ export { type SwitchOptions, switchAgent } from "./agents/switch-agent.js";
 export { type LoopOptions, loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
 export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
 export type { AppDeclaration } from "./app/declaration.js";
+export type { ModelReplacements } from "./app/replaced-models.js";
 export type { Agent, AgentOptions, RunLimits } from "./core/agent.js";
 export type { Artifacts, ArtifactVersion } from "./core/artifacts.js";
 export {

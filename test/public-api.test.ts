@@ -35,7 +35,7 @@ const ENTRIES = [
       SandboxLimits SandboxMode SandboxPolicy Script ScriptedCall ScriptedReply Selector Session SessionAddress
       SessionKey SessionSummary Sessions State StateKeyDeclaration StateSchema Steering Store StoredImage
       StoredSession Tool ToolContext ToolDeclaration ToolErrorHook ToolSource Toolset ToolsetOptions Usage UserKey
-      ModelCallRecord RunUsage AiSdkModel AiSdkModelOptions
+      ModelCallRecord RunUsage AiSdkModel AiSdkModelOptions ModelReplacements
       WorkflowOptions CallOptions MapOptions MapItem SwitchOptions RunLimits Price StringFormat WebSource
       AdkErrorOptions CallFailure Compaction CompactionStep ErrorCode HeldSession ImageStore InnerCall SandboxOutline
       CodeCall InnerCallRecord InnerOutcome ApiBody ApiEncoding ApiOperation ApiPlacement ApiToolsetOptions JavaScriptToolOptions Language SandboxResult SandboxTool`),

@@ -167,6 +167,6 @@ export const declaration: adk.AppDeclaration = {
   },
 };
 
-export function createClaims(options: adk.OptionalAppOptions<ClaimsHandlers> = {}): adk.Agent<ClaimsOutput, ClaimsState> {
+export function createClaims(options: adk.OptionalAppOptions<ClaimsHandlers, "gemini/gemini-flash-latest"> = {}): adk.Agent<ClaimsOutput, ClaimsState> {
   return adk.createAgent(declaration, options);
 }

@@ -287,6 +287,6 @@ export const declaration: adk.AppDeclaration = {
 };
 
 /** Answers questions about an attached workbook, with a chart and a workbook of its own. */
-export function createWorkbook(options: adk.OptionalAppOptions<WorkbookHandlers> = {}): adk.Agent<WorkbookOutput, WorkbookState> {
+export function createWorkbook(options: adk.OptionalAppOptions<WorkbookHandlers, "gemini/gemini-flash-latest"> = {}): adk.Agent<WorkbookOutput, WorkbookState> {
   return adk.createAgent(declaration, options);
 }

@@ -1,4 +1,5 @@
 import type * as TsMorph from "ts-morph";
+import { modelNamesOf } from "../../runtime/app/named-models.js";
 import { scopeOf } from "../../runtime/core/state.js";
 import { headerFor } from "../header.js";
 import type { Section, Spec } from "../ir.js";
@@ -131,10 +132,11 @@ function handlersInterface(
 
 function factory(spec: Spec, names: ModuleNames): TsMorph.FunctionDeclarationStructure {
   const needed = specsWithHandlers(spec);
+  const models = unionOf(modelNamesOf(spec.models, spec.agents.values()).map(stringLiteral)) || "never";
   const options =
     needed.length > 0
-      ? { type: `adk.AppOptions<${needed.map(({ name }) => moduleNames(name).handlers).join(" & ")}>` }
-      : { type: `adk.OptionalAppOptions<${names.handlers}>`, initializer: "{}" };
+      ? { type: `adk.AppOptions<${needed.map(({ name }) => moduleNames(name).handlers).join(" & ")}, ${models}>` }
+      : { type: `adk.OptionalAppOptions<${names.handlers}, ${models}>`, initializer: "{}" };
   return {
     kind: StructureKind.Function,
     docs: docsOf(spec.agents.get(spec.root)?.description),

@@ -4,7 +4,7 @@ import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";
 import type { JsonSchema } from "../core/json-schema.js";
-import type { Llm } from "../core/llm.js";
+import type { AiSdkModel, Llm } from "../core/llm.js";
 import type { AnyState, StateSchema } from "../core/state.js";
 import type { Tool, ToolSource, Toolset } from "../core/tool.js";
 import { isAgent, isTool } from "../core/tool.js";
@@ -32,18 +32,21 @@ import { mcpServer } from "./declared-mcp.js";
 import { declaredModel } from "./declared-model.js";
 import { declaredWorkflow } from "./declared-workflow.js";
 import { projectOfModule } from "./project-dir.js";
+import { checkReplacements, type ModelReplacements } from "./replaced-models.js";
 import { checkMountOverrides, type HostOptions, sandboxGrants } from "./sandbox-grants.js";
 
-export interface AppOptions<Handlers> extends HostOptions {
+export interface AppOptions<Handlers, ModelName extends string = string> extends HostOptions {
   readonly handlers: Handlers;
-  /** The model of every agent: an `Llm`, `provider/name`, or a name from the spec's `models`. */
-  readonly model?: Llm | string | undefined;
+  /** The model of every agent: an `Llm`, an AI SDK model, `provider/name`, or a name from the spec's `models`. */
+  readonly model?: Llm | AiSdkModel | string | undefined;
+  /** Replaces models by their names in the spec, for the agents and the fallbacks that use those names. */
+  readonly models?: ModelReplacements<ModelName> | undefined;
   /** What the spec's paths start from. Default: the nearest folder above the module with a `package.json`. */
   readonly projectDir?: string | undefined;
 }
 
 /** The options of a spec that names no handler. */
-export type OptionalAppOptions<Handlers> = Partial<AppOptions<Handlers>>;
+export type OptionalAppOptions<Handlers, ModelName extends string = string> = Partial<AppOptions<Handlers, ModelName>>;
 
 /**
  * The body of every generated factory. The modules that release 0.1.0 generated also pass their own URL, which is not
@@ -82,6 +85,7 @@ export class Assembly {
       keys.map(([key, declared]) => [key, { ...declared, schema: this.#schema(declared.schema) }]),
     );
     checkMountOverrides(declaration, options);
+    checkReplacements(declaration, options.models);
   }
 
   agent(name: string): Agent {
@@ -201,8 +205,8 @@ export class Assembly {
     return names.map((name) => this.agent(name));
   }
 
-  #model(model: Llm | string): Llm {
-    return typeof model === "string" ? declaredModel(model, this.#app, this.#options) : model;
+  #model(model: Llm | AiSdkModel | string): Llm | AiSdkModel {
+    return typeof model === "string" ? declaredModel(model, this.#app, this.#options, this.#options.models) : model;
   }
 
   #hooks(names: HookNames): Hooks {

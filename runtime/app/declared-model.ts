@@ -6,15 +6,44 @@ import { getOwn } from "../values/json.js";
 import type { AppDeclaration, EnvValue, NamedModelDeclaration } from "./declaration.js";
 import { headersFromEnv } from "./env-headers.js";
 import { modelChain } from "./named-models.js";
+import { bringsFallback, type ModelReplacements, replacedModel } from "./replaced-models.js";
 import type { HostOptions } from "./sandbox-grants.js";
 
 /** `model` is `provider/name`, or a name from the spec's `models`. */
-export function declaredModel(model: string, app: AppDeclaration, host: HostOptions): Llm {
-  const chain = modelChain(model, (name) => getOwn(app.models, name));
-  const [first, ...fallback] = Array.from(chain, ([key, declared]) => modelOnHost(key, declared, host));
+export function declaredModel(
+  model: string,
+  app: AppDeclaration,
+  host: HostOptions,
+  replacements?: ModelReplacements,
+): Llm {
+  const chain = modelChain(model, (name) => {
+    const declared = getOwn(app.models, name);
+    return declared && bringsFallback(getOwn(replacements, name)) ? { ...declared, fallback: undefined } : declared;
+  });
+  const [first, ...fallback] = Array.from(chain, ([key, declared]) => {
+    const replacement = getOwn(replacements, key);
+    return replacement ? replacedModel(replacement, declared, host) : modelOnHost(key, declared, host);
+  });
   if (!first)
     throw new AdkError("config", `unknown model "${model}": write provider/name, or a name from the spec's models`);
-  return Object.assign(first, { fallback });
+  return fallback.length > 0 ? fallingBackTo(fallback, first) : first;
+}
+
+/** The model may be the caller's own, so it is not changed, and its methods keep their `this`. */
+function fallingBackTo(fallback: readonly Llm[], model: Llm): Llm {
+  const { contextTokens, price, api } = model;
+  return {
+    get name() {
+      return model.name;
+    },
+    contextTokens,
+    price,
+    api,
+    fallback,
+    problemWith: (config) => model.problemWith?.(config),
+    secrets: () => model.secrets?.() ?? [],
+    generateContent: (request, options) => model.generateContent(request, options),
+  };
 }
 
 /** Its variables are read at its first call, as its key is, so one that is not set stops only a run that needs it. */

@@ -16,3 +16,12 @@ export function modelChain(
   for (const next of declared.fallback ?? []) modelChain(next, lookUp, chain);
   return chain;
 }
+
+/** Each name by which a spec knows a model: the keys of its `models`, and each `provider/name` that it uses. */
+export function modelNamesOf(
+  models: Iterable<readonly [string, NamedModelDeclaration]>,
+  agents: Iterable<{ readonly kind: string; readonly model?: string }>,
+): string[] {
+  const declared = [...models].flatMap(([name, { fallback = [] }]) => [name, ...fallback]);
+  return [...new Set([...declared, ...[...agents].flatMap(({ model }) => model ?? [])])].sort();
+}

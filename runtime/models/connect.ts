@@ -50,10 +50,10 @@ export async function connect(
   };
   const generate = generateThrough(name, adapter, declaration, withoutSecrets);
 
-  return async function* (request, options) {
+  return (request, options) => {
     const problem = configProblem(declaration, request.config);
     if (problem) throw new AdkError("config", problem);
-    yield* generate(withReadableMedia(request, adapter.media, options.caller?.userContent), options);
+    return generate(withReadableMedia(request, adapter.media, options.caller?.userContent), options);
   };
 }
 

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { EXIT } from "../../cli/exit.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { bedrock } from "../support/ai-sdk/bedrock.js";
 import { events, json, loopback } from "../support/loopback.js";
 import { scratchProject } from "../support/scratch.js";
 
@@ -31,7 +32,7 @@ function projectWithExamples() {
   const project = scratchProject(
     Object.fromEntries(paths.map((path) => [path.slice(packageFile(".").length + 1), readFileSync(path)])),
   );
-  for (const name of ["vitest", "@opentelemetry"])
+  for (const name of ["vitest", "@opentelemetry", "@ai-sdk"])
     symlinkSync(packageFile(`node_modules/${name}`), project.path(`node_modules/${name}`));
   return project.build();
 }
@@ -126,12 +127,15 @@ describe("the programs", () => {
         candidates: [{ content: { role: "model", parts: [{ text: "South." }] }, finishReason: "STOP" }],
       };
       const { url } = await loopback(events([answer]), json(answer));
+      const converse = await loopback(json(bedrock.whole({ text: "South." }, [])));
       const command = isTest(sample.code) ? ["vitest/vitest.mjs", "run"] : ["tsx/dist/cli.mjs", fileOf(sample)];
       const project = withPrograms();
       project.cli = packageFile(`node_modules/${command[0]}`);
       const { exited, output } = project.start([command[1]], {
         GOOGLE_GEMINI_BASE_URL: url,
         GOOGLE_API_KEY: "test-key",
+        AWS_ENDPOINT_URL_BEDROCK_RUNTIME: converse.url,
+        AWS_BEARER_TOKEN_BEDROCK: "test-key",
       });
       expect(await exited, output.stderr).toBe(0);
       for (const printed of sample.code.match(/(?<=console\.log\(.*\); \/\/ ).*/g) ?? [])

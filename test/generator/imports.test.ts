@@ -99,7 +99,7 @@ describe("an imported spec", () => {
 
   test("may give its importer the root", () => {
     const app = { ...FILES, "spec/desk.agent.yaml": "version: 1\nimports: [shared/orders.agent.yaml]\nroot: clerk\n" };
-    expect(generated(app).files.get("generated/desk.ts")).toContain("adk.AppOptions<OrdersHandlers>");
+    expect(generated(app).files.get("generated/desk.ts")).toContain("adk.AppOptions<OrdersHandlers, ");
   });
 
   test("has its paths checked against the items that its importer gives it", () => {

@@ -15,7 +15,7 @@ export type Api = keyof typeof STRICT;
 export const STRICT_APIS = Object.keys(STRICT) as Api[];
 
 /** An escape of half a surrogate pair, which is how `JSON.stringify` writes one. */
-const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/i;
+export const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/i;
 
 export interface StrictOptions {
   /** A request has a token for every four bytes. */
