@@ -109,6 +109,7 @@ export interface TestTurn {
 export interface TestSpec {
   readonly name: string;
   readonly state: JsonObject;
+  readonly locals?: JsonObject;
   readonly script?: Script;
   readonly turns: readonly TestTurn[];
   readonly at: SpecPath;

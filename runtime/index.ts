@@ -144,6 +144,7 @@ export {
 export type { SessionAddress, Sessions } from "./session/sessions.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { postgresStore, sqliteStore } from "./stores/sql-stores.js";
+export type { FromLocals } from "./tools/api/endpoint.js";
 export type { ApiBody, ApiEncoding, ApiOperation, ApiPlacement } from "./tools/api/operation.js";
 export { type ApiToolsetOptions, apiToolset } from "./tools/api/toolset.js";
 export { exitLoop, loadArtifacts, searchMemory, webSearch } from "./tools/built-in.js";

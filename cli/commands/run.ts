@@ -18,6 +18,7 @@ import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
 import { describeUsage } from "../terminal/usage.js";
+import { loadLocals } from "../testing/locals-file.js";
 import { remainingScript } from "../testing/remaining-script.js";
 import { ScriptFile } from "../testing/script-file.js";
 
@@ -30,6 +31,7 @@ export interface RunOptions {
   readonly user: string;
   readonly session?: string;
   readonly state?: string;
+  readonly locals?: string;
   readonly scope?: string[];
   readonly store?: string;
   readonly approve?: string[];
@@ -63,6 +65,7 @@ export async function run(specFile: string, message: string | undefined, options
   const { spec, create, options: appOptions } = await loadApp(specFile, options.out, importer);
   const script = options.script === undefined ? undefined : loadScript(options.script, [spec]);
   if (options.script) noticeScript(options.script);
+  const locals = await loadLocals(options.locals);
   const folder = options.save === undefined ? undefined : new SaveFolder(options.save);
   const store = await openStore(options.store, appOptions.projectDir);
   let runner: Runner | undefined;
@@ -78,6 +81,7 @@ export async function run(specFile: string, message: string | undefined, options
     if (options.record !== undefined) recording = new ScriptFile(options.record);
     if (options.session === undefined) notice(`session: ${sessionId}`);
 
+    const scopes = options.scope;
     const takeTurn: TakeTurn = async (input, signal) => {
       // In a chat, the files go with the first message.
       const request = {
@@ -89,7 +93,7 @@ export async function run(specFile: string, message: string | undefined, options
       const calls: ModelCallRecord[] = [];
       let invocationId: string | undefined;
       try {
-        for await (const event of opened.run({ ...request, userId, sessionId, state, scopes: options.scope, signal })) {
+        for await (const event of opened.run({ ...request, userId, sessionId, state, locals, scopes, signal })) {
           // In a chat, `--state` sets the start, and must not undo what later turns change.
           state = {};
           ({ invocationId } = event);

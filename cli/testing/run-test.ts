@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { TestSpec } from "../../generator/ir.js";
 import { createAgent } from "../../runtime/app/assembly.js";
 import type { Part } from "../../runtime/core/content.js";
+import type { Locals } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { Event, PendingCall } from "../../runtime/core/event.js";
 import type { Llm } from "../../runtime/core/llm.js";
@@ -20,6 +21,8 @@ export interface TestSettings {
   readonly live: boolean;
   /** The model of every agent in a live test. */
   readonly model?: string | undefined;
+  /** Those of every test, beneath its own. */
+  readonly locals?: Locals | undefined;
   readonly timeoutSeconds: number;
   readonly signal: AbortSignal;
 }
@@ -53,6 +56,7 @@ export async function runTest(
     };
     const agent = createAgent<unknown, AnyState>(watch.hooked(copies.make()), options, app.moduleUrl);
     runner = new Runner({ appName: app.spec.name, agent });
+    const locals = { ...settings.locals, ...structuredClone(test.locals) };
     let pending: readonly PendingCall[] = [];
     for (const [index, { input, attach, expect, at: turnAt }] of test.turns.entries()) {
       at = turnAt;
@@ -67,7 +71,7 @@ export async function runTest(
       const approved = "approve" in input && input.approve ? pending : [];
       const { events, ...observed } = await observe(
         runner,
-        { ...SESSION, ...request, state, signal: stopping.signal },
+        { ...SESSION, ...request, state, locals, signal: stopping.signal },
         seen,
       );
       ({ pending } = observed.result);

@@ -1,3 +1,4 @@
+import { isFromLocals } from "../../runtime/app/env-headers.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { fallbackNames } from "../../runtime/tools/mcp/names.js";
@@ -41,9 +42,24 @@ export function checkTests(spec: Spec, lowering: Lowering, typesAreSound: boolea
     const missing = required.filter(({ name }) => !Object.hasOwn(test.state, name)).map(({ name }) => name);
     if (missing.length > 0 && !source.isDamaged(test.at))
       source.report("missing-key", [...test.at, "name"], `this test needs state for ${missing.join(", ")}`);
+    checkLocals(test, spec, source);
     checkScriptAgents(Object.keys(test.script ?? {}), [...test.at, "script"], spec, source);
     for (const { expect, at } of test.turns) checkState(expect.state ?? {}, [...at, "expect", "state"]);
     checkTurns(test, spec, lowering);
+  }
+}
+
+/** A local that is left out is no mistake: `--locals` may give it, or the test may not call the API. */
+function checkLocals({ locals = {}, at }: TestSpec, spec: Spec, source: Source): void {
+  const headers = [...spec.apis.values()].flatMap((api) => Object.values(api.headers ?? {}));
+  const sent = new Set(headers.filter(isFromLocals).map(({ fromLocals }) => fromLocals));
+  for (const [key, value] of Object.entries(locals)) {
+    if (sent.has(key) && typeof value !== "string")
+      source.report(
+        "wrong-kind",
+        [...at, "locals", key],
+        `${quote(key)} must be text, since an API sends it as a header`,
+      );
   }
 }
 

@@ -1,4 +1,5 @@
 import type { ApiDeclaration, EnvValue } from "../../runtime/app/declaration.js";
+import { isFromLocals } from "../../runtime/app/env-headers.js";
 import { isFramingHeader } from "../../runtime/tools/api/headers.js";
 import { isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
@@ -11,7 +12,7 @@ import type { Path } from "../source/tree.js";
 import { lowerOperations } from "./api-operations.js";
 import { literalOf, lowerEnvValue, reportUnexpanded } from "./env.js";
 import { lowerApproval } from "./functions.js";
-import { lowerHeaders } from "./headers.js";
+import { lowerApiHeaders } from "./headers.js";
 import type { Lowering } from "./lowering.js";
 import { DURATION, lowerQuantity, OUTPUT_SIZE } from "./quantities.js";
 
@@ -20,7 +21,7 @@ export function lowerApi(lowering: Lowering, written: Written.Api, name: string)
   const { source } = lowering;
   const at = ["apis", name];
   const settings = {
-    headers: lowerHeaders(source, written.headers, [...at, "headers"]),
+    headers: lowerApiHeaders(source, written.headers, [...at, "headers"]),
     approval:
       written.approval === "never"
         ? ("never" as const)
@@ -38,7 +39,7 @@ export function lowerApi(lowering: Lowering, written: Written.Api, name: string)
 
 function checkHeaders(source: Source, headers: ApiDeclaration["headers"], at: Path): void {
   for (const [header, value] of Object.entries(headers ?? {})) {
-    const literal = literalOf(value, [...at, header]);
+    const literal = !isFromLocals(value) && literalOf(value, [...at, header]);
     if (literal) reportUnexpanded(source, ...literal);
     if (isFramingHeader(header))
       source.report("invalid-name", { keyOf: [...at, header] }, `${header} is set by the HTTP client; remove it`);

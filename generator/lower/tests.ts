@@ -10,10 +10,15 @@ import type { Path } from "../source/tree.js";
 import type { Lowering } from "./lowering.js";
 import { lowerPattern } from "./types.js";
 
-export function lowerTest(lowering: Lowering, { name, state = {}, script, turns }: Written.Test, at: Path): TestSpec {
+export function lowerTest(
+  lowering: Lowering,
+  { name, state = {}, locals, script, turns }: Written.Test,
+  at: Path,
+): TestSpec {
   return compact<TestSpec>({
     name,
     state: state as JsonObject,
+    locals: locals as JsonObject | undefined,
     script: script && lowerScript(lowering.source, script, [...at, "script"]),
     turns: turns.map((turn, index) => lowerTurn(lowering, turn, [...at, "turns", index])),
     at,

@@ -26,6 +26,16 @@ export function reportSchemaError(
     source.report("wrong-kind", path, "YAML reads this as a map; quote text that starts with a brace");
     return;
   }
+  // Whatever else is wrong with such a map follows from this.
+  if (keys.includes("from_env") && !keys.includes("from_locals") && source.keysAt(path).includes("from_locals")) {
+    if (params.additionalProperty === "from_locals")
+      source.report(
+        "misplaced-key",
+        { keyOf: [...path, "from_locals"] },
+        "only an API's headers take from_locals; write from_env here",
+      );
+    return;
+  }
   switch (keyword) {
     case "additionalProperties": {
       const key: string = params.additionalProperty;

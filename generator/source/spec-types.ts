@@ -30,6 +30,15 @@ export type Approval =
   | {
       when: string;
     };
+export type HeaderValue =
+  | string
+  | number
+  | boolean
+  | {
+      from_env?: string;
+      default?: string | number | boolean;
+      from_locals?: string;
+    };
 export type Instruction =
   | string
   | {
@@ -162,7 +171,7 @@ export interface Api {
   openapi: string;
   base_url?: EnvValue;
   headers?: {
-    [k: string]: EnvValue;
+    [k: string]: HeaderValue;
   };
   operations: string[];
   approval?: Approval;
@@ -251,6 +260,9 @@ export interface Hooks {
 export interface Test {
   name: string;
   state?: {
+    [k: string]: unknown;
+  };
+  locals?: {
     [k: string]: unknown;
   };
   script?: Script;

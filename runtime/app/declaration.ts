@@ -4,6 +4,7 @@ import type { ModelSettings } from "../core/llm.js";
 import type { StateSchema } from "../core/state.js";
 import type { ModelDeclaration, Price } from "../models/reference.js";
 import type { EngineName, LockedPackage, Mount, MountAccess, SandboxLimits, SandboxMode } from "../sandbox/grants.js";
+import type { FromLocals } from "../tools/api/endpoint.js";
 import type { ApiOperation } from "../tools/api/operation.js";
 
 type Table<T> = Readonly<Record<string, T>>;
@@ -59,7 +60,7 @@ export interface NamedModelDeclaration extends Omit<ModelDeclaration, "name" | "
 
 export interface ApiDeclaration {
   readonly baseUrl: EnvValue;
-  readonly headers?: Table<EnvValue>;
+  readonly headers?: Table<EnvValue | FromLocals>;
   /** Left out, every method but GET and HEAD needs approval. */
   readonly approval?: "always" | "never" | { readonly when: string };
   readonly timeoutMs?: number;

@@ -1,7 +1,7 @@
 import type { Toolset } from "../core/tool.js";
 import { apiToolset } from "../tools/api/toolset.js";
 import type { ApiDeclaration, EnvValue } from "./declaration.js";
-import { headersFromEnv } from "./env-headers.js";
+import { headersFromEnv, isFromLocals } from "./env-headers.js";
 import { type HostOptions, resolveEnvValue } from "./sandbox-grants.js";
 
 /** Its `members` are the operations, under the names that the declaration gives them. */
@@ -16,7 +16,9 @@ export function declaredApi(
     ...rest,
     name,
     baseUrl: resolve(baseUrl),
-    headers: Object.fromEntries(Object.entries(headers).map(([header, value]) => [header, resolve(value)])),
+    headers: Object.fromEntries(
+      Object.entries(headers).map(([header, value]) => [header, isFromLocals(value) ? value : resolve(value)]),
+    ),
     secretHeaders: headersFromEnv(headers),
     approval: typeof approval === "object" ? handler(approval.when) : approval,
   });

@@ -1,3 +1,4 @@
+import type { Locals } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import { isTool, type Tool, type ToolSource } from "../core/tool.js";
@@ -14,6 +15,8 @@ export interface ExecutionRequest {
   readonly input?: Json | undefined;
   /** Narrows the grants. Asking for more than they hold throws, before any code runs. */
   readonly policy?: RequestPolicy | undefined;
+  /** The `ctx.locals` of the host functions that this code calls. Default: `{}`. */
+  readonly locals?: Locals | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -76,11 +79,11 @@ class SandboxExecutor<Mode extends SandboxMode> implements Executor<Mode> {
     this.#wholeKey = keyOf(whole);
   }
 
-  async execute({ code, input, policy, signal }: ExecutionRequest): Promise<SandboxResult> {
+  async execute({ code, input, policy, locals, signal }: ExecutionRequest): Promise<SandboxResult> {
     const tool = this.#choose(policy && narrowGrants(this.#granted, policy));
     const args: JsonObject = input === undefined ? { code } : { code, input };
     try {
-      return await tool.execute(args, this.#contextOf(SESSION, signal));
+      return await tool.execute(args, this.#contextOf(SESSION, signal, locals));
     } finally {
       if (this.mode === "one-shot" && this.#narrowed.delete(tool)) await tool.close();
     }

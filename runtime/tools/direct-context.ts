@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { ToolContext } from "../core/context.js";
+import type { Locals, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { StateSchema } from "../core/state.js";
 import { type ArtifactStore, type SessionKey, sessionKeyText } from "../core/store.js";
@@ -14,7 +14,7 @@ export function directContexts(
   appName: string,
   agentName: string,
   stateSchema: StateSchema | undefined,
-): (session: Omit<SessionKey, "appName">, signal?: AbortSignal) => ToolContext {
+): (session: Omit<SessionKey, "appName">, signal?: AbortSignal, locals?: Locals) => ToolContext {
   const store = new InMemoryStore();
   const artifacts: ArtifactStore = {
     ...store.artifacts,
@@ -25,7 +25,7 @@ export function directContexts(
     },
   };
   const states = new Map<string, LiveState>();
-  return (session, signal = new AbortController().signal) => {
+  return (session, signal = new AbortController().signal, locals = {}) => {
     const key = { appName, ...session };
     const state = states.get(sessionKeyText(key)) ?? new LiveState(stateSchema, new Map(), {});
     states.set(sessionKeyText(key), state);
@@ -36,7 +36,7 @@ export function directContexts(
       agentName,
       userContent: { role: "user", parts: [] },
       scopes: undefined,
-      locals: {},
+      locals,
       signal,
       state: new StateView(state),
       artifacts: new ArtifactView(artifacts, key),

@@ -4,6 +4,7 @@ import { AdkError, isAdkError } from "../core/error.js";
 import type { CallFailure } from "../core/event.js";
 import { isAgent, type Tool } from "../core/tool.js";
 import { newCallId } from "../session/new-event.js";
+import { secretsIn } from "../values/local-secrets.js";
 import { type CallPlan, CallSteps, type CallValue, type NeedsApproval } from "./call-steps.js";
 import { executeTool } from "./execute.js";
 
@@ -51,7 +52,7 @@ async function callWithoutRunner(inner: InnerCall, outer: ToolContext): Promise<
   if (isAgent(tool)) throw new InnerFailure(`${name} is an agent, which runs only under a runner`, "not_run");
   const call = { id: newCallId(), name, args };
   const ctx = { ...outer, functionCallId: call.id, signal };
-  const setting = { secrets: () => tool.secrets?.() ?? [] };
+  const setting = { secrets: () => [...(tool.secrets?.() ?? []), ...secretsIn(ctx.locals)] };
   const outcome = await runInnerSteps(new CallSteps(planOf(tool, call, ctx, inner), ctx, setting));
   return outcome.kind === "value" ? outcome : { kind: "waiting", id: call.id };
 }

@@ -25,12 +25,17 @@ export function credentialsOf(
 ): string[] {
   const query = new URLSearchParams(/\?([^#]*)/.exec(address ?? "")?.[1]);
   const values = [...Object.entries(headers), ...query]
-    .filter(([name]) => CREDENTIAL_NAME.test(name) || (guarded.includes(name) && !SETTING_NAME.test(name)))
+    .filter(([name]) => isCredentialName(name) || (guarded.includes(name) && !SETTING_NAME.test(name)))
     .flatMap(([name, value]) => [value.trim(), ...partsOf(name, value.trim())]);
   return [...new Set(values)].filter(Boolean).sort((a, b) => b.length - a.length);
 }
 
-function partsOf(name: string, value: string): string[] {
+export function isCredentialName(name: string): boolean {
+  return CREDENTIAL_NAME.test(name);
+}
+
+/** What a server could quote of a credential alone: each cookie, the token after a scheme, or a Basic password. */
+export function partsOf(name: string, value: string): string[] {
   if (/^cookie$/i.test(name)) return value.split(";").map((cookie) => cookie.replace(/^[^=]*=/, "").trim());
   const token = value.replace(/^\S+\s+/, "");
   if (!/^basic\s/i.test(value)) return [token];

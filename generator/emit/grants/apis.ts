@@ -1,4 +1,5 @@
 import type { ApiDeclaration } from "../../../runtime/app/declaration.js";
+import { isFromLocals } from "../../../runtime/app/env-headers.js";
 import { type ApiOperation, mayNeedApproval } from "../../../runtime/tools/api/operation.js";
 import { markdownCode as code } from "../escape.js";
 import { conditionsOf, type Grant, grant, originOf, shown, via } from "./grant.js";
@@ -9,7 +10,10 @@ export function apiGrants(name: string, api: ApiDeclaration, only?: string): Gra
   return via(name, [
     ...operations.map(([tool, operation]) => operationGrant(tool, operation, api)),
     ...Object.entries(api.headers ?? {}).map(([header, value]) =>
-      grant("pass on", `the header ${code(header)}${originOf(value)}`),
+      grant(
+        "pass on",
+        `the header ${code(header)}${isFromLocals(value) ? `, from the run's ${code(`locals.${value.fromLocals}`)}` : originOf(value)}`,
+      ),
     ),
   ]);
 }

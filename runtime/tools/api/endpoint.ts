@@ -3,12 +3,19 @@ import { isHeaderName, isHeaderValue } from "../../values/headers.js";
 import { isFramingHeader } from "./headers.js";
 import type { ApiOperation } from "./operation.js";
 
+/** A header whose whole value is the text under this key of each run's `locals`. */
+export interface FromLocals {
+  readonly fromLocals: string;
+}
+
 /** Where an API is, and what holds for each of its calls. */
 export interface Endpoint {
   /** Such as `the API "billing"`. */
   readonly label: string;
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
+  /** The headers that each call takes from its run's locals. */
+  readonly localHeaders: readonly (readonly [header: string, key: string])[];
   readonly credentials: readonly string[];
   /** The safe operations that are granted and need no approval, so that a redirect may lead to them. */
   readonly openOperations: readonly ApiOperation[];
@@ -26,10 +33,18 @@ export function checkedUrl(text: string, label: string): URL {
 }
 
 /** The values are trimmed, since one that was read from a file often ends in a line break. */
-export function checkedHeaders(headers: Readonly<Record<string, string>>, label: string): Record<string, string> {
-  const entries = Object.entries(headers).map(([name, value]) => [name, value.trim()] as const);
-  const [refused] =
-    entries.find(([name, value]) => !isHeaderName(name) || isFramingHeader(name) || !isHeaderValue(value)) ?? [];
-  if (refused === undefined) return Object.fromEntries(entries);
-  throw new AdkError("config", `${label} cannot send the header ${JSON.stringify(refused)} as it is given`);
+export function checkedHeaders(
+  given: Readonly<Record<string, string | FromLocals>>,
+  label: string,
+): Pick<Endpoint, "headers" | "localHeaders"> {
+  const fixed: [string, string][] = [];
+  const localHeaders: [string, string][] = [];
+  for (const [name, value] of Object.entries(given)) {
+    const isSendable = typeof value === "string" ? isHeaderValue(value.trim()) : typeof value?.fromLocals === "string";
+    if (!isHeaderName(name) || isFramingHeader(name) || !isSendable)
+      throw new AdkError("config", `${label} cannot send the header ${JSON.stringify(name)} as it is given`);
+    if (typeof value === "string") fixed.push([name, value.trim()]);
+    else localHeaders.push([name, value.fromLocals]);
+  }
+  return { headers: Object.fromEntries(fixed), localHeaders };
 }

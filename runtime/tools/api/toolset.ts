@@ -12,15 +12,16 @@ import { LONGEST_TIMER_MS } from "../../values/units.js";
 import { fallbackNames } from "../mcp/names.js";
 import { unsendable } from "./api-call.js";
 import { checkArguments } from "./arguments.js";
-import { checkedHeaders, checkedUrl, type Endpoint } from "./endpoint.js";
+import { checkedHeaders, checkedUrl, type Endpoint, type FromLocals } from "./endpoint.js";
+import { withLocalHeaders } from "./local-headers.js";
 import { type ApiOperation, descriptionOf, isSafeMethod, mayNeedApproval } from "./operation.js";
 
 export interface ApiToolsetOptions<S = AnyState> {
   readonly name: string;
   /** Each operation's path is added to its own. Its query is sent with each request. */
   readonly baseUrl: string;
-  /** Sent with each request. No argument can replace one. */
-  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** Sent with each request. No argument can replace one. `{ fromLocals: key }` takes it from the run's locals. */
+  readonly headers?: Readonly<Record<string, string | FromLocals>> | undefined;
   /** The headers that hold a secret, beside those that are named like one. */
   readonly secretHeaders?: readonly string[] | undefined;
   /** By the names of their tools. */
@@ -56,13 +57,13 @@ function endpointOf<S>(options: ApiToolsetOptions<S>): Endpoint {
     throw new AdkError("config", `the timeoutMs of ${label} must be above 0 and at most ${LONGEST_TIMER_MS}`);
   if (!(maxReplyBytes > 0)) throw new AdkError("config", `the maxReplyBytes of ${label} must be above 0`);
   const url = checkedUrl(options.baseUrl, label);
-  const headers = checkedHeaders(options.headers ?? {}, label);
+  const { headers, localHeaders } = checkedHeaders(options.headers ?? {}, label);
   const credentials = credentialsOf(url.href, headers, options.secretHeaders);
   const safe = Object.values(options.operations).filter(({ method }) => isSafeMethod(method));
   const openOperations = safe.filter((one) => !mayNeedApproval(options.approval, one));
   const guarded = safe.filter((one) => mayNeedApproval(options.approval, one));
   const closedPaths = [...(options.withheldPaths ?? []), ...guarded.map(({ path }) => path)];
-  return { label, url, headers, credentials, openOperations, closedPaths, timeoutMs, maxReplyBytes };
+  return { label, url, headers, localHeaders, credentials, openOperations, closedPaths, timeoutMs, maxReplyBytes };
 }
 
 function operationTool<S>(
@@ -99,8 +100,9 @@ function operationTool<S>(
     async execute(args, ctx) {
       const checked = checkArguments(tool.parameters, args);
       if (!checked.ok) throw unsendable(tool, checked.problem);
+      const own = withLocalHeaders(endpoint, ctx.locals, name);
       const { callOperation } = await import("./call.js");
-      return callOperation({ name, operation, endpoint, args: checked.exact, ctx });
+      return callOperation({ name, operation, endpoint: own, args: checked.exact, ctx });
     },
   };
   if (mayNeedApproval(approval, operation))
