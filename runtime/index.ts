@@ -86,6 +86,7 @@ export type {
   Usage,
   WebSource,
 } from "./core/llm.js";
+export type { Schema, StandardResult, StandardSchema } from "./core/standard-schema.js";
 export type { AnyState, ReadonlyState, State, StateKeyDeclaration, StateSchema } from "./core/state.js";
 export type {
   ArtifactStore,
@@ -101,7 +102,7 @@ export type {
   StoredSession,
   UserKey,
 } from "./core/store.js";
-export type { Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
+export type { Checked, Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export { type ModelCallRecord, type RunUsage, totalUsage } from "./core/usage.js";
 export { aiSdkModel } from "./models/ai-sdk/model.js";
 export type { AiSdkModelOptions } from "./models/ai-sdk/options.js";

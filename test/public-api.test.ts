@@ -23,7 +23,7 @@ const ENTRIES = [
       content textPart inlineData fileData
       textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
     types: words(`
-      FromLocals
+      FromLocals Checked Schema StandardResult StandardSchema
       AfterModelHook AfterToolHook Agent AgentHook AgentLimits AgentOptions Answer AnyState AppDeclaration
       AppOptions Approval ApprovalContext ArtifactStore ArtifactVersion Artifacts EngineName ExecutorGrants SavedFile Locals LockedPackage LockedRelease Awaitable BaseStore BeforeModelHook BeforeToolHook
       CallbackContext Content CustomAgentEvent CustomAgentHandler CustomAgentOptions ErrorKind Event EventActions

@@ -1,6 +1,6 @@
 import type { Agent } from "./agent.js";
 import type { ApprovalContext, ReadonlyContext, ToolContext } from "./context.js";
-import type { JsonObject } from "./json.js";
+import type { Json, JsonObject } from "./json.js";
 import type { JsonSchema } from "./json-schema.js";
 import type { SessionKey } from "./store.js";
 
@@ -32,6 +32,9 @@ export interface SandboxOutline {
   readonly agents: Set<string>;
 }
 
+/** A value that has passed a check, or why it has not. */
+export type Checked<T> = { readonly ok: true; readonly value: T } | { readonly ok: false; readonly problem: string };
+
 /** A model's tool when an agent lists it, and a host function when a sandbox lists it. */
 export interface Tool extends ToolDeclaration {
   /** Tried in order when `name` is not portable, or another tool of the agent has it too. */
@@ -56,7 +59,11 @@ export interface Tool extends ToolDeclaration {
   /** Set by a tool that answers bad arguments in its own words: it then gets them as the model sent them. */
   readonly checksOwnArguments?: boolean;
   /** Takes the place of the check against `parameters`, for a tool that accepts more than a schema can say. */
-  validateArguments?(args: JsonObject): { ok: true; value: JsonObject } | { ok: false; problem: string };
+  validateArguments?(args: JsonObject): Checked<JsonObject> | Promise<Checked<JsonObject>>;
+  /** Takes the place of the check against `response`. */
+  validateResult?(result: unknown): Promise<Checked<Json>>;
+  /** The checked arguments as a person is to approve them. An approved call runs with these. */
+  argumentsToShow?(args: JsonObject): Promise<JsonObject>;
   execute(args: JsonObject, ctx: ToolContext): unknown;
   /** Frees what the tool holds. A runner calls it when it closes; the tool may be used again afterwards. */
   close?(): Promise<void>;

@@ -4,18 +4,19 @@ import { AdkError, asAdkError, isAdkError, messageOf } from "../core/error.js";
 import type { CallFailure } from "../core/event.js";
 import type { Hooks } from "../core/hooks.js";
 import type { Json, JsonObject } from "../core/json.js";
-import type { Tool } from "../core/tool.js";
+import type { Checked, Tool } from "../core/tool.js";
 import type { Spans } from "../tracing/spans.js";
 import { chainValue, firstValue } from "../turn/run-hooks.js";
 import { isRecord, jsonEquals } from "../values/json.js";
 import { describeFailure } from "../values/redaction.js";
 import { validate } from "../values/validate.js";
+import { copyOfArguments, invalidArguments } from "./checked-arguments.js";
 import { UnfinishedCall } from "./execute.js";
 
 /** What the steps check of a tool. An agent that is called as a tool has this much too. */
 export type Callee = Pick<
   Tool,
-  "name" | "parameters" | "scopes" | "needsApproval" | "checksOwnArguments" | "validateArguments"
+  "name" | "parameters" | "scopes" | "needsApproval" | "checksOwnArguments" | "validateArguments" | "argumentsToShow"
 >;
 
 export interface CallValue {
@@ -105,11 +106,14 @@ export class CallSteps<Paused extends { readonly kind: "paused" } = never> {
     if (!tool || problem !== undefined) throw new AdkError("tool", problem ?? "there is no such tool");
     requireScopes(tool, this.#ctx.scopes);
     const { id, name } = this.#plan.call;
-    const args = checkArguments(tool, this.#plan.call.args);
+    const checking = checkArguments(tool, this.#plan.call.args);
+    const checked = "ok" in checking ? checking : await checking;
+    if (!checked.ok) throw invalidArguments(tool.name, checked.problem);
+    const args = checked.value as JsonObject;
     if (approved && !jsonEquals(args, this.#plan.call.args))
       throw new AdkError("tool", `the parameters of ${name} have changed since this call was shown for approval`);
     if (tool.needsApproval && !approved && (await needsApproval(tool, args, this.#ctx)))
-      return { kind: "needs_approval", args };
+      return { kind: "needs_approval", args: (await tool.argumentsToShow?.(args)) ?? args };
     const { beforeTool } = this.#setting.hooks ?? {};
     if (beforeTool && !resumed) {
       const given = await this.#inHook("a before_tool", () =>
@@ -170,18 +174,17 @@ function requireScopes(tool: Callee, held: readonly string[] | undefined): void 
   }
 }
 
-/** Returns a copy of the arguments, with their defaults. */
-function checkArguments(tool: Callee, args: JsonObject): JsonObject {
-  const checked =
-    tool.validateArguments?.(args) ?? validate(tool.checksOwnArguments ? { type: "object" } : tool.parameters, args);
-  if (checked.ok) return checked.value as JsonObject;
-  throw new AdkError("tool", `invalid arguments for ${tool.name}: ${checked.problem}`, { code: "invalid_arguments" });
+/** Gives a copy of the arguments, with their defaults. */
+function checkArguments(tool: Callee, args: JsonObject): Checked<Json> | Promise<Checked<Json>> {
+  return (
+    tool.validateArguments?.(args) ?? validate(tool.checksOwnArguments ? { type: "object" } : tool.parameters, args)
+  );
 }
 
 /** Only a plain `false` lets a call through unasked. The predicate gets a copy, so it cannot change what runs. */
 async function needsApproval(tool: Callee, args: JsonObject, ctx: ToolContext): Promise<boolean> {
   try {
-    return (await tool.needsApproval?.(structuredClone(args), { ...ctx, toolName: tool.name })) !== false;
+    return (await tool.needsApproval?.(copyOfArguments(args), { ...ctx, toolName: tool.name })) !== false;
   } catch {
     return true;
   }

@@ -1,5 +1,5 @@
 import type { ToolContext } from "../core/context.js";
-import { AdkError } from "../core/error.js";
+import { AdkError, type AdkErrorOptions, messageOf } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import { onAbort } from "../values/on-abort.js";
@@ -7,8 +7,8 @@ import { validate } from "../values/validate.js";
 
 /** The failure of a call that began and gave no usable result. Its message warns against simply making the call again. */
 export class UnfinishedCall extends AdkError {
-  constructor(what: string) {
-    super("tool", `${what}; the call may have taken effect`);
+  constructor(what: string, options?: AdkErrorOptions) {
+    super("tool", `${what}; the call may have taken effect`, options);
   }
 }
 
@@ -21,7 +21,13 @@ export async function executeTool(
 ): Promise<Json> {
   const timeoutMs = tool.timeoutMs ?? defaultTimeoutMs;
   const result = await (timeoutMs === undefined ? tool.execute(args, ctx) : executeWithin(timeoutMs, tool, args, ctx));
-  const checked = validate(tool.response ?? {}, result ?? null);
+  const checked = tool.validateResult
+    ? await tool.validateResult(result).catch((error: unknown) => {
+        throw new UnfinishedCall(`the result of ${tool.name} could not be validated: ${messageOf(error)}`, {
+          cause: error,
+        });
+      })
+    : validate(tool.response ?? {}, result ?? null);
   if (!checked.ok) throw new UnfinishedCall(`${tool.name} returned an invalid result: ${checked.problem}`);
   return checked.value;
 }

@@ -4,32 +4,34 @@ import { AdkError } from "../core/error.js";
 import type { Handler, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
+import { isStandardSchema, type Schema } from "../core/standard-schema.js";
 import type { AnyState } from "../core/state.js";
 import { agentsIn, isTool, type Tool, type Toolset } from "../core/tool.js";
 import { checkSchema } from "../values/keywords.js";
 import { LONGEST_TIMER_MS } from "../values/units.js";
+import { withStandardParameters, withStandardResponse } from "./standard-tool.js";
 
 const NO_PARAMETERS: JsonSchema = { type: "object", properties: {}, additionalProperties: false };
 
-export interface FunctionToolOptions<Args = JsonObject, S = AnyState> {
+export interface FunctionToolOptions<Args = JsonObject, S = AnyState, Result = unknown> {
   readonly name: string;
   readonly description?: string | undefined;
-  /** An object schema that describes `Args`. Default: no arguments. */
-  readonly parameters?: JsonSchema | undefined;
+  /** An object schema that describes `Args`, or a Standard Schema that gives them. Default: no arguments. */
+  readonly parameters?: Schema<unknown, Args> | undefined;
   /** Default: any JSON value. */
-  readonly response?: JsonSchema | undefined;
+  readonly response?: Schema<Result> | undefined;
   readonly timeoutMs?: number | undefined;
   readonly longRunning?: boolean | undefined;
   readonly scopes?: readonly string[] | undefined;
   readonly approval?: "always" | Predicate<Args, S> | undefined;
-  readonly execute: Handler<Args, unknown, S>;
+  readonly execute: Handler<Args, NoInfer<Result>, S>;
 }
 
 /** A function as a model's tool or a sandbox's host function. Its arguments and results are validated. */
-export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionToolOptions<Args, S>): Tool {
-  const { name, description = "", parameters = NO_PARAMETERS, approval, execute, ...rest } = options;
-  checkSchema(parameters, `the parameters of "${name}"`);
-  if (rest.response) checkSchema(rest.response, `the response of "${name}"`);
+export function functionTool<Args = JsonObject, S = AnyState, Result = unknown>(
+  options: FunctionToolOptions<Args, S, Result>,
+): Tool {
+  const { name, description = "", parameters = NO_PARAMETERS, response, approval, execute, ...rest } = options;
   const { timeoutMs = 1 } = rest;
   if (!(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS)) {
     throw new AdkError(
@@ -38,16 +40,19 @@ export function functionTool<Args = JsonObject, S = AnyState>(options: FunctionT
     );
   }
   // `Args` and `S` are what the schemas describe, and the runtime checks the values against those.
-  const tool: Tool = {
+  let tool: Tool = {
     ...rest,
     name,
     description,
-    parameters,
+    parameters: NO_PARAMETERS,
     execute: (args, ctx) => execute(args as Args, ctx as ToolContext<S>),
   };
   if (approval)
     tool.needsApproval = (args, ctx) => approval === "always" || approval(args as Args, ctx as ApprovalContext<S>);
-  return tool;
+  if (isStandardSchema(parameters)) tool = withStandardParameters(tool, parameters);
+  else tool = { ...tool, parameters: checkSchema(parameters, `the parameters of "${name}"`) };
+  if (isStandardSchema(response)) return withStandardResponse(tool, response);
+  return response ? { ...tool, response: checkSchema(response, `the response of "${name}"`) } : tool;
 }
 
 export interface ToolsetOptions<S = AnyState> {

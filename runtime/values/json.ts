@@ -45,3 +45,8 @@ export function isPlain(value: unknown): value is Record<string, unknown> {
   if (!isRecord(value)) return false;
   return value.constructor === Object || Object.prototype.toString.call(value) === "[object Object]";
 }
+
+/** An object as a literal makes it, and no instance of a class. */
+export function isLiteralObject(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}

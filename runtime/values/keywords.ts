@@ -20,11 +20,15 @@ export function isAnnotation(keyword: string): boolean {
   return ANNOTATIONS.has(keyword) || keyword.startsWith("x-");
 }
 
+export function isEnforced(keyword: string): boolean {
+  return ENFORCED.has(keyword);
+}
+
 const checked = new WeakSet<JsonSchema>();
 
 /** Refuses a hand-written schema that states a rule which the validator would not enforce. */
-export function checkSchema(root: JsonSchema, what: string): void {
-  if (checked.has(root)) return;
+export function checkSchema(root: JsonSchema, what: string): JsonSchema {
+  if (checked.has(root)) return root;
   const queue = new Set([root, ...Object.values(root.$defs ?? {})]);
   for (const schema of queue) {
     const problem = unenforced(schema, root);
@@ -33,6 +37,7 @@ export function checkSchema(root: JsonSchema, what: string): void {
     for (const child of childSchemas(schema)) queue.add(child);
   }
   checked.add(root);
+  return root;
 }
 
 function unenforced(schema: JsonSchema, root: JsonSchema): string | undefined {
@@ -43,5 +48,5 @@ function unenforced(schema: JsonSchema, root: JsonSchema): string | undefined {
   // Older drafts give these two as flags.
   if (typeof exclusiveMinimum === "boolean") return `exclusiveMinimum: ${exclusiveMinimum}`;
   if (typeof exclusiveMaximum === "boolean") return `exclusiveMaximum: ${exclusiveMaximum}`;
-  return Object.keys(schema).find((keyword) => !ENFORCED.has(keyword) && !isAnnotation(keyword));
+  return Object.keys(schema).find((keyword) => !isEnforced(keyword) && !isAnnotation(keyword));
 }

@@ -1,5 +1,6 @@
 import type { Locals } from "../core/context.js";
 import { isCredentialName, partsOf } from "./credentials.js";
+import { isLiteralObject } from "./json.js";
 
 /** A shorter text occurs in ordinary messages by chance. */
 const SHORTEST = 8;
@@ -19,9 +20,4 @@ function secretsOf(key: string, text: string): string[] {
   return [...new Set([text, ...partsOf(key, text)])].filter(
     (part) => part.length >= SHORTEST && (isCredentialName(key) || !PLAIN_WORDS.test(part)),
   );
-}
-
-/** An instance of a class, such as a database client, is not looked into. */
-function isLiteralObject(value: unknown): value is Locals {
-  return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }

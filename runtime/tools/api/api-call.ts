@@ -1,5 +1,6 @@
 import type { ToolContext } from "../../core/context.js";
-import { AdkError } from "../../core/error.js";
+import type { AdkError } from "../../core/error.js";
+import { invalidArguments } from "../checked-arguments.js";
 import type { ExactObject } from "./arguments.js";
 import type { Endpoint } from "./endpoint.js";
 import type { ApiOperation } from "./operation.js";
@@ -15,5 +16,5 @@ export interface ApiCall {
 
 /** For an argument that does not fit its schema, or that does and still cannot be sent. */
 export function unsendable({ name }: Pick<ApiCall, "name">, problem: string): AdkError {
-  return new AdkError("tool", `invalid arguments for ${name}: ${problem}`, { code: "invalid_arguments" });
+  return invalidArguments(name, problem);
 }
