@@ -1,14 +1,11 @@
 import { content, textOf } from "../core/content.js";
-import { AdkError, messageOf } from "../core/error.js";
+import { AdkError } from "../core/error.js";
 import type { EventDraft } from "../core/event.js";
-import type { Json } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import type { AgentRun } from "../turn/agent-run.js";
-import { parseExactJson, unfenced } from "../values/model-json.js";
-import { repair } from "../values/repair.js";
-import { type Validated, validate } from "../values/validate.js";
 import type { Reply } from "./ask-model.js";
 import type { ModelAgentSetup } from "./model-setup.js";
+import type { ReadOutput } from "./output.js";
 
 const MAX_CORRECTIONS = 2;
 
@@ -30,13 +27,16 @@ export async function settleAnswer(
 ): Promise<boolean> {
   const { draft } = reply;
   const text = textOf(draft.content);
-  const answer: Validated = agent.output ? parseOutput(agent.output, text) : { ok: true, value: text };
-  const slip = slipOfReply(reply) ?? (answer.ok ? undefined : invalidOutput(answer.problem, agent.output));
+  const { output } = agent;
+  const answer: ReadOutput = output
+    ? await run.guard("the output schema", () => output.read(text))
+    : { ok: true, value: text };
+  const slip = slipOfReply(reply) ?? (answer.ok ? undefined : invalidOutput(answer.problem, output?.asked));
   if (slip) {
     await askAgain(run, draft, slip, corrections);
   } else if (answer.ok) {
     if (agent.saveAs !== undefined && text.trim() !== "") run.context.state.save(agent.saveAs, answer.value);
-    await run.emit(agent.output ? { ...draft, output: answer.value } : draft);
+    await run.emit(output ? { ...draft, output: answer.value } : draft);
   }
   return !slip;
 }
@@ -71,15 +71,4 @@ function slipOfReply({ slip, finishMessage }: Reply): Slip | undefined {
 function invalidOutput(problem: string, schema: JsonSchema | undefined): Slip {
   const request = `That answer is not valid: ${problem}. Reply with only JSON that fits this schema: ${JSON.stringify(schema)}`;
   return { lacking: "valid output", problem, request };
-}
-
-function parseOutput(schema: JsonSchema, text: string): Validated {
-  let value: Json;
-  try {
-    // Models that cannot be held to a schema often fence their JSON as Markdown.
-    value = parseExactJson(unfenced(text)) as Json;
-  } catch (error) {
-    return { ok: false, problem: `it is not JSON (${messageOf(error)})` };
-  }
-  return validate(schema, repair(schema, value));
 }

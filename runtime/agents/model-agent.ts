@@ -9,13 +9,13 @@ import { webSearch } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { DONE, type Outcome } from "../turn/outcome.js";
 import { resumeAs } from "../turn/resume.js";
-import { checkSchema } from "../values/keywords.js";
 import { settleAnswer } from "./answer.js";
 import { checkLimit, commonFields } from "./common-fields.js";
 import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
 import { parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
 import type { ModelAgentOptions, ModelAgentSetup } from "./model-setup.js";
+import { agentOutput } from "./output.js";
 import { Toolbox } from "./toolbox.js";
 
 const DEFAULT_TURNS = 50;
@@ -26,14 +26,14 @@ const LEAST_LIMITS = [
 ] as const;
 
 /** An agent that calls a model, and runs the tools that the model asks for, until the model answers. */
-export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOptions<S>): Agent<Output, S> {
-  if (options.output) checkSchema(options.output, `the output of "${options.name}"`);
+export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOptions<S, Output>): Agent<Output, S> {
+  const output = options.output && agentOutput(options.output, options.name);
   for (const [key, least] of LEAST_LIMITS) checkLimit(options.name, key, options.limits?.[key], least);
   const toolbox = new Toolbox(options.name, options.tools ?? [], options.transfer ?? []);
   const model = asLlm(options.model);
   const models = [...withFallbacks(model)];
   checkModels(options.name, models, options.settings, toolbox.knownTools.includes(webSearch));
-  const setup = { ...options, model, instruction: parseInstruction(options.instruction), toolbox };
+  const setup = { ...options, model, instruction: parseInstruction(options.instruction), toolbox, output };
   return {
     ...commonFields(options, (run) => runAlone(setup, run)),
     get subAgents() {
@@ -42,7 +42,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     get transferTargets() {
       return toolbox.transferTargets;
     },
-    response: options.output ?? { type: "string" },
+    response: output?.response ?? { type: "string" },
     saveAs: options.saveAs,
     knownTools: toolbox.knownTools,
     secrets: () => [...models.flatMap((one) => one.secrets?.() ?? []), ...toolbox.secrets()],

@@ -23,7 +23,7 @@ export async function callModel(
   { declarations: tools, searchesWeb }: Offer,
 ): Promise<Reply> {
   const { settings, output } = agent;
-  const config: RequestHead["config"] = output ? { ...settings, responseSchema: output } : { ...settings };
+  const config: RequestHead["config"] = output ? { ...settings, responseSchema: output.asked } : { ...settings };
   if (searchesWeb) config.webSearch = true;
   for (;;) {
     run.context.state.forgetReads();

@@ -1,12 +1,13 @@
 import type { Agent, AgentOptions, RunLimits } from "../core/agent.js";
-import type { JsonSchema } from "../core/json-schema.js";
 import type { AiSdkModel, Llm, ModelSettings } from "../core/llm.js";
+import type { Schema } from "../core/standard-schema.js";
 import type { AnyState } from "../core/state.js";
 import type { ToolSource } from "../core/tool.js";
 import type { Instruction } from "./instruction.js";
+import type { AgentOutput } from "./output.js";
 import type { Toolbox } from "./toolbox.js";
 
-export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
+export interface ModelAgentOptions<S = AnyState, Output = unknown> extends AgentOptions<S> {
   readonly model: Llm | AiSdkModel;
   /** May hold `{key}`, `{key?}` and `{artifact.name}`. */
   readonly instruction: string;
@@ -15,7 +16,8 @@ export interface ModelAgentOptions<S = AnyState> extends AgentOptions<S> {
   readonly tools?: readonly ToolSource[] | undefined;
   /** A function, for agents that transfer to each other. */
   readonly transfer?: readonly Agent[] | (() => readonly Agent[]) | undefined;
-  readonly output?: JsonSchema | undefined;
+  /** The answer is JSON that fits this. A Standard Schema also gives `Output` its type. */
+  readonly output?: Schema<unknown, Output> | undefined;
   /** The state key that gets the answer: the validated `output`, or else the text. */
   readonly saveAs?: string | undefined;
   readonly history?: "all" | "none" | undefined;
@@ -32,8 +34,9 @@ export interface AgentLimits extends RunLimits {
 }
 
 /** A model agent's options, ready for its loop. */
-export interface ModelAgentSetup extends Omit<ModelAgentOptions, "model" | "instruction" | "hooks"> {
+export interface ModelAgentSetup extends Omit<ModelAgentOptions, "model" | "instruction" | "hooks" | "output"> {
   readonly model: Llm;
   readonly instruction: Instruction;
   readonly toolbox: Toolbox;
+  readonly output: AgentOutput | undefined;
 }

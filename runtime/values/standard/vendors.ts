@@ -37,6 +37,14 @@ const OPTIONS: Readonly<Record<string, (side: Side) => Options>> = {
       return ZOD_WRAPPERS.test(type) ? "any" : "throw";
     },
   }),
+  arktype: (side) => ({
+    fallback: {
+      date(): JsonSchema | undefined {
+        if (side === "input") throw new TypeError("a Date is not JSON");
+        return AS_TEXT.date;
+      },
+    },
+  }),
   valibot: (side) => ({
     errorMode: side === "input" ? "throw" : "ignore",
     overrideAction({ valibotAction: { kind, type }, jsonSchema, errors }: ValibotStep): object {
