@@ -10,6 +10,7 @@ import { MODEL, repeated, runProgram, SCRIPT, STORE, withServingOptions } from "
 const OUT = ["--out <folder>", "where the generated modules are (default: generated)"] as const;
 const SPEC_FOLDER = ["--spec <folder>", "where the specs are", "spec"] as const;
 const USER = ["--user <id>", "the user", "local"] as const;
+const LOCALS = ["--locals <file>", "the handlers' locals: a JSON file, or a module that exports them"] as const;
 const SCOPE = ["--scope <scope>", "hold only this scope; may be repeated (default: all)", repeated] as const;
 
 let exitCode: ExitCode = EXIT.done;
@@ -57,6 +58,7 @@ program
   .option(...USER)
   .option("--session <id>", "the session to go on with (default: a new one)")
   .option("--state <json>", "state to set before the turn")
+  .option(...LOCALS)
   .option(...SCOPE)
   .option(...STORE)
   .option("--approve <id>", "approve a paused call; may be repeated", repeated)

@@ -32,7 +32,7 @@ function projectWithExamples() {
   const project = scratchProject(
     Object.fromEntries(paths.map((path) => [path.slice(packageFile(".").length + 1), readFileSync(path)])),
   );
-  for (const name of ["vitest", "@opentelemetry", "@ai-sdk"])
+  for (const name of ["vitest", "@opentelemetry", "@ai-sdk", "zod"])
     symlinkSync(packageFile(`node_modules/${name}`), project.path(`node_modules/${name}`));
   return project.build();
 }

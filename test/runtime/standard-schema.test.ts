@@ -231,7 +231,7 @@ test("an output schema that throws fails the run, and names the agent", async ()
 test.each([
   ["plain Valibot", v.object({}), /offers no JSON Schema.*toStandardJsonSchema\(\) from @valibot\/to-json-schema/],
   ["Zod 3", z3.object({}), /offers no JSON Schema.*use Zod 4/],
-  ["zod/mini", mini.object({}), /offers no JSON Schema.*pass z\.toJSONSchema\(schema\)/],
+  ["zod/mini", mini.object({}), /offers no JSON Schema.*pass z\.toJSONSchema\(schema, /],
   ["a Date of Zod", z.object({ at: z.date() }), /has no JSON Schema: Date .*such as a string, and transform it/],
   ["a Date of Valibot", toStandardJsonSchema(v.object({ at: v.date() })), /has no JSON Schema: .*"date"/],
   ["a Date of ArkType", type({ at: "Date" }), /has no JSON Schema: a Date is not JSON/],

@@ -6,7 +6,7 @@ import { inOwnKeywords } from "./own-keywords.js";
 import { libraryOptions, type Side } from "./vendors.js";
 
 const CURES: Readonly<Record<string, string>> = {
-  zod: 'use Zod 4.2 or later, imported from "zod"; with zod/mini, pass z.toJSONSchema(schema)',
+  zod: 'use Zod 4.2 or later, imported from "zod"; with zod/mini, pass z.toJSONSchema(schema, { io: "input" })',
   valibot: "wrap it in toStandardJsonSchema() from @valibot/to-json-schema",
 };
 
