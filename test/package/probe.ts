@@ -37,11 +37,17 @@ export const PROBE_FILES = {
       }
       const server = adk.mcpToolset({ name: "plain", command: process.execPath, args: [asked.mcp] });
       const line = '{"jsonrpc":"2.0","id":ID,"result":{"content":[{"type":"text","text":"Said"}]}}';
-      const handler = createHandler({ runners: [] });
+      const handler = createHandler({ runners: [new adk.Runner({ appName: "app", agent: ask(adk.scriptedModel({ a: [{ text: "Served" }] })) })] });
+      const served = new Request("http://localhost/apps/app/mcp", {
+        method: "POST",
+        headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+        body: '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"app","arguments":{"message":"Hi"}}}',
+      });
       return {
         python: JSON.parse(await answer(analyst, await adk.sqliteStore(asked.sqlite))).output,
         models,
         mcp: await answer(ask(adk.scriptedModel({ a: [{ call: "say", args: { line } }, { echo: true }] }), [server])),
+        mcpServer: await (await handler(served)).text(),
         postgres: asked.postgres && await adk.postgresStore(asked.postgres).then(
           (store) => answer(ask(adk.scriptedModel({ a: [{ text: "Stored" }] })), store),
           (error) => error.message,
@@ -87,6 +93,7 @@ export async function probeCase(hasPeers: boolean) {
         anthropic: hasPeers ? "Hello" : absent("@anthropic-ai/sdk"),
       },
       mcp: expect.stringContaining("Said"),
+      mcpServer: expect.stringContaining("Served"),
       postgres: hasPeers ? postgres && "Stored" : absent("pg"),
       version: ownVersion(),
       traced: hasPeers,

@@ -52,7 +52,7 @@ export class Progress {
   }
 }
 
-/** It names agents and tools, and holds nothing that a model or a tool wrote. */
+/** It names agents and tools, and holds no argument and no result. */
 function workOf(event: Event): string | undefined {
   const { author, content, actions } = event;
   if (author === USER || !content) return undefined;
