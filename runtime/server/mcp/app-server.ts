@@ -10,7 +10,8 @@ import { ownVersion } from "../../machine/package-file.js";
 import type { Runner } from "../../runner.js";
 import { validate } from "../../values/validate.js";
 import { outputSchemaOf } from "./output-schema.js";
-import { type Arguments, type Serving, ToolCall } from "./tool-call.js";
+import type { Serving } from "./serving.js";
+import { type Arguments, ToolCall } from "./tool-call.js";
 
 const PARAMETERS: JsonSchema = {
   type: "object",

@@ -16,7 +16,7 @@ import { showsForms } from "./approval.js";
 import { errorMessage } from "./errors.js";
 import { OpenCalls, type Sender } from "./open-calls.js";
 import { pacedStream } from "./paced-stream.js";
-import type { Serving } from "./tool-call.js";
+import type { Serving } from "./serving.js";
 
 const CONNECTION_HEADER = "mcp-session-id";
 /** A client sends its connection's id with each request, so the id can hold all that is needed of `initialize`. */

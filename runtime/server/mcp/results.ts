@@ -19,10 +19,6 @@ export function answerResult({ text, output }: Answer<unknown>, schema: JsonSche
   return value === undefined ? { content } : { content, structuredContent: value };
 }
 
-export function errorResult(text: string): CallToolResult {
-  return { isError: true, content: [textBlock(text)] };
-}
-
 /** The id is in the text for a model and in `_meta` for a program, since the structured content is the agent's alone. */
 export function withSession(result: CallToolResult, sessionId: string): CallToolResult {
   const note = textBlock(`To go on with this conversation, pass session_id ${JSON.stringify(sessionId)}.`);

@@ -9,38 +9,20 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { failureIdOf, isRefusal, messageOf } from "../../core/error.js";
+import { messageOf } from "../../core/error.js";
 import type { PendingCall } from "../../core/event.js";
 import type { SessionKey } from "../../core/store.js";
-import type { Runner } from "../../runner.js";
 import type { Approval } from "../../turn/plan-turn.js";
-import { agentsFrom } from "../../turn/reachable.js";
 import type { RunResult } from "../../turn/run-turn.js";
-import { describeFailure } from "../../values/redaction.js";
 import type { Access } from "../access.js";
-import { failureOf, HttpError } from "../failure.js";
 import { filesMadeBy, type SavedVersion } from "../made-files.js";
-import type { Service } from "../service.js";
-import { type Ask, approvalsOf, questionOf, questionsOf, showsForms } from "./approval.js";
-import { REFUSED } from "./errors.js";
+import { approvalsOf, questionOf, questionsOf, showsForms } from "./approval.js";
+import { failedResult, notRunResult } from "./failures.js";
 import { fileBlocks, filesOfTurn } from "./files.js";
 import { outputSchemaOf } from "./output-schema.js";
 import { Progress } from "./progress.js";
-import { answerResult, errorResult, withSession } from "./results.js";
-
-/** Who is served, and what their transport adds. */
-export interface Serving {
-  readonly service: Service;
-  readonly runner: Runner;
-  readonly access: Access;
-  readonly userId: string;
-  /** `modern` is 2026-07-28 and later. */
-  readonly era: "legacy" | "modern";
-  /** How to ask a legacy client within this call, if it shows forms. */
-  askWithin(context: ServerContext): Ask | undefined;
-  /** Told when admission turns a call away. */
-  onRefused?(refusal: HttpError): void;
-}
+import { answerResult, withSession } from "./results.js";
+import type { Serving } from "./serving.js";
 
 export type Arguments = { readonly message: string; readonly session_id?: string };
 
@@ -77,7 +59,9 @@ export class ToolCall {
 
   async answer(): Promise<CallToolResult | InputRequiredResult> {
     try {
-      const result = await this.#runToEnd().catch((error: unknown) => this.#failed(error));
+      const result = await this.#runToEnd().catch((error: unknown) => {
+        return failedResult(error, { ...this.#serving, access: this.#access }, this.#context.mcpReq.signal);
+      });
       return isInputRequiredResult(result) ? result : withSession(result, this.#key.sessionId);
     } finally {
       this.#progress.stop();
@@ -94,7 +78,7 @@ export class ToolCall {
         if (this.#serving.era === "modern") return this.#questions(pending);
         approvals = await this.#askEach(pending);
       } catch (error) {
-        return this.#withFiles(notRun(pending, messageOf(error)));
+        return this.#withFiles(notRunResult(pending, messageOf(error)));
       }
       result = await this.#run({ approvals });
     }
@@ -144,30 +128,4 @@ export class ToolCall {
     }
     return approvalsOf(answers);
   }
-
-  /** A request that is at fault or is turned away gets JSON-RPC's error, and a run that fails gets the tool's. */
-  #failed(error: unknown): CallToolResult {
-    const { service, runner, onRefused } = this.#serving;
-    if (error instanceof HttpError && error.status !== 404) {
-      onRefused?.(error);
-      throw new ProtocolError(REFUSED, error.message);
-    }
-    if (error instanceof HttpError || isRefusal(error))
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, error.message);
-    const { message } = failureOf(error, this.#context.mcpReq.signal, service.onError);
-    if (this.#access.caller || failureIdOf(error) === undefined) return errorResult(message);
-    // These are the words of the session's last event, which the operator may read.
-    const agents = [...agentsFrom(runner.agent, ({ subAgents }) => subAgents).values()];
-    const secrets = agents.flatMap((agent) => agent.secrets?.() ?? []);
-    return errorResult(`the run failed: ${describeFailure(error, secrets)}`);
-  }
-}
-
-/** The calls are left waiting, and the session's next message denies them. */
-function notRun(pending: readonly PendingCall[], why: string): CallToolResult {
-  const names = [...new Set(pending.map(({ name }) => name))].join(", ");
-  return errorResult(
-    `The agent stopped before calling ${names}, which did not run. That needs a person's approval, but ${why}. ` +
-      "No message or argument can approve it.",
-  );
 }
