@@ -1,7 +1,7 @@
 import type { Agent } from "../core/agent.js";
 import type { ApprovalContext, ReadonlyContext, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
-import type { Handler, Predicate, Selector } from "../core/hooks.js";
+import type { Handler, OrNothing, Predicate, Selector } from "../core/hooks.js";
 import type { JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { isStandardSchema, type Schema } from "../core/standard-schema.js";
@@ -27,10 +27,24 @@ export interface FunctionToolOptions<Args = JsonObject, S = AnyState, Result = u
   readonly execute: Handler<Args, NoInfer<Result>, S>;
 }
 
+/** Any value. As a constraint, its literal members keep TypeScript from widening the `"a"` that a handler returns to `string`. */
+type AnyResult =
+  | ""
+  | 0
+  | true
+  | []
+  | readonly AnyResult[]
+  | { readonly [key: string]: AnyResult }
+  | NonNullable<unknown>
+  | null
+  | undefined;
+
 /** A function as a model's tool or a sandbox's host function. Its arguments and results are validated. */
-export function functionTool<Args = JsonObject, S = AnyState, Result = unknown>(
-  options: FunctionToolOptions<Args, S, Result>,
-): Tool {
+export function functionTool<
+  Args = JsonObject,
+  S = AnyState,
+  Result extends OrNothing<AnyResult> = OrNothing<AnyResult>,
+>(options: FunctionToolOptions<Args, S, Result>): Tool {
   const { name, description = "", parameters = NO_PARAMETERS, response, approval, execute, ...rest } = options;
   const { timeoutMs = 1 } = rest;
   if (!(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS)) {

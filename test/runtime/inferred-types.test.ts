@@ -65,7 +65,7 @@ functionTool({ name: "t", parameters: zod, execute: (args: { at: string }) => ar
 functionTool({ name: "t", parameters: v.object({}), execute() {} });
 
 functionTool({ name: "t", response: zod, execute: async () => ({ at: "2030-01-31" }) });
-functionTool({ name: "t", response: z.object({ kind: z.enum(["a", "b"]) }), execute: async (_) => ({ kind: "a" }) });
+functionTool({ name: "t", response: z.object({ kind: z.enum(["a", "b"]) }), execute: async () => ({ kind: "a" }) });
 functionTool({ name: "t", parameters: zod, response: z.object({ rows: z.array(z.object({ kind: z.literal("a") })) }), execute: ({ n }) => ({ rows: n > 1 ? [{ kind: "a" }] : [] }) });
 functionTool({ name: "t", response: z.array(z.number()), execute: () => [1, 2] });
 functionTool({ name: "t", response: z.object({ ids: z.array(z.number()) }), execute: async () => ({ ids: [1, 2] }) });
@@ -74,6 +74,9 @@ functionTool({ name: "t", execute: async (args) => (args.a ? { a: [1] } : args.b
 functionTool({ name: "t", response: zod, execute: () => ({ at: new Date() }) });
 // @ts-expect-error
 functionTool({ name: "t", response: ark, execute: () => ({ n: 1 }) });
+
+functionTool({ name: "t", execute: (): unknown => 1 });
+functionTool({ name: "t", response: z.unknown(), async execute() {} });
 
 declare const json: JsonSchema;
 functionTool<{ id: string }>({ name: "t", parameters: json, response: json, execute: ({ id }) => typeOf(id).is<string>() });
