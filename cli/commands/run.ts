@@ -5,6 +5,7 @@ import type { Store, UserKey } from "../../runtime/core/store.js";
 import { type ModelCallRecord, totalUsage } from "../../runtime/core/usage.js";
 import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner } from "../../runtime/runner.js";
+import { standingEvents } from "../../runtime/session/standing-events.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
 import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
@@ -75,7 +76,9 @@ export async function run(specFile: string, message: string | undefined, options
     const key = { ...user, sessionId: options.session ?? (await sessionOf(approvals, store, user)) };
     const { userId, sessionId } = key;
     const earlier = script && approvals.length > 0 ? await store.readSession(key) : undefined;
-    const model = script ? scriptedModel(remainingScript(script, earlier?.events ?? [])) : options.model;
+    const model = script
+      ? scriptedModel(remainingScript(script, standingEvents(earlier?.events ?? [])))
+      : options.model;
     const opened = new Runner({ appName: spec.name, agent: create({ ...appOptions, model, singleUser: true }), store });
     runner = opened;
     if (options.record !== undefined) recording = new ScriptFile(options.record);

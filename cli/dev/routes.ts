@@ -10,6 +10,7 @@ import type { JsonObject } from "../../runtime/core/json.js";
 import { scopeOf } from "../../runtime/core/state.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { ArtifactView } from "../../runtime/session/artifact-view.js";
+import { standingEvents } from "../../runtime/session/standing-events.js";
 import { validate } from "../../runtime/values/validate.js";
 import { CommandError } from "../exit.js";
 import { applyChanges } from "../output-files.js";
@@ -96,9 +97,10 @@ async function saveTest(
   if (status.diagnostics.some((one) => one.file === file && one.severity === "error"))
     throw new CommandError(`mend the errors in ${file} first`);
   const artifacts = new ArtifactView(runner.store.artifacts, { appName, ...address });
-  const copies = await planCopies(file, name, session.events, artifacts);
+  const events = standingEvents(session.events);
+  const copies = await planCopies(file, name, events, artifacts);
   const before = readFileSync(file, "utf8");
-  const after = withTest(before, name, session.events, inheritedState(session), copies);
+  const after = withTest(before, name, events, inheritedState({ ...session, events }), copies);
   // The copies come first, since the change to the spec starts a build that looks for them.
   writeCopies(file, copies.values());
   applyChanges([{ kind: "changed", path: file, before, after }], resolve("."));

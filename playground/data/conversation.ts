@@ -1,11 +1,13 @@
 import type { Part } from "../../runtime/core/content.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import { standingOnWire } from "../../runtime/server/adk/wire-rewinds.js";
 import { messageOf, request, sessionsPath, streamTurn, type WireEvent, type WireSession } from "./server.js";
 
 export interface Snapshot {
   /** A `draft` is stored by its first message or its first state. */
   readonly phase: "draft" | "loading" | "unavailable" | "stored";
+  /** Those that no rewind has taken back. */
   readonly events: readonly WireEvent[];
   /** Text that is still arriving: one event for each agent that is speaking. */
   readonly partials: readonly WireEvent[];
@@ -70,11 +72,12 @@ export class Conversation {
     }
     // The stored log is the truth: it has the user's own event, and whatever a failed turn left.
     const stored = await this.#read(answered && signal.aborted).catch(() => undefined);
-    const isReasonStored = stored?.events.slice(before.length).at(-1)?.errorMessage !== undefined;
+    const last = stored?.events.at(-1);
+    const isReasonStored = last?.errorMessage !== undefined && last.id !== before.at(-1)?.id;
     const ending = { running: false, partials: [], stopped: signal.aborted, error: isReasonStored ? undefined : error };
     if (stored) this.#adopt(stored, ending);
     else this.#update(answered ? ending : { ...ending, events: before });
-    return this.snapshot.events.length > before.length;
+    return this.snapshot.events.at(-1)?.id !== before.at(-1)?.id;
   }
 
   answer(decisions: ReadonlyMap<string, boolean>): Promise<boolean> {
@@ -111,7 +114,7 @@ export class Conversation {
   }
 
   #adopt({ events, state }: WireSession, rest?: Partial<Snapshot>): void {
-    this.#update({ phase: "stored", events, state, ...rest });
+    this.#update({ phase: "stored", events: standingOnWire(events, (event) => event), state, ...rest });
   }
 
   #update(change: Partial<Snapshot>): void {

@@ -8,7 +8,10 @@ export const USER_ID = "local";
 
 /** An event as the server sends it, where a pause and its answer are parts of the content. */
 export interface WireEvent extends Omit<Event, "actions" | "sources"> {
-  readonly actions: Pick<Event["actions"], "stateDelta" | "artifactDelta" | "transferToAgent">;
+  readonly actions: Pick<
+    Event["actions"],
+    "stateDelta" | "artifactDelta" | "transferToAgent" | "rewindBeforeInvocationId"
+  >;
   readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls"> & Pick<Usage, "cost">;
   readonly groundingMetadata?: {
     readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];

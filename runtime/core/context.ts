@@ -67,6 +67,8 @@ export interface HeldSession {
   readonly incarnation: string;
   /** The live log, with the events that rewinds have taken back. */
   readonly events: readonly Event[];
+  /** The same without those. */
+  readonly standing: readonly Event[];
   /** Whether the runner has an agent of this name. */
   hasAgent(name: string): boolean;
   readonly images: ImageStore;

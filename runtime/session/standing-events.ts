@@ -20,20 +20,17 @@ export function isRewind({ actions }: Rewindable): boolean {
 /** The events that no rewind has taken back. A rewind takes back only runs, so `setState` and other rewinds stand. */
 export function withoutRewound<Item extends Rewindable>(events: readonly Item[]): Item[] {
   const stands = events.map(() => true);
-  /** The indexes of the standing events of runs, and the place in that list at which each run opens. */
+  /** The indexes of the events of runs that stand so far. */
   const ofRuns: number[] = [];
   const openings = new Map<string, number>();
   for (const [index, event] of events.entries()) {
     const target = event.actions.rewindBeforeInvocationId;
     if (target !== undefined) {
-      const opening = openings.get(target) ?? ofRuns.length;
-      for (const taken of ofRuns.splice(opening)) {
-        const { invocationId } = events[taken] as Item;
-        stands[taken] = false;
-        if ((openings.get(invocationId) ?? -1) >= opening) openings.delete(invocationId);
-      }
+      const opening = openings.get(target) ?? index;
+      while ((ofRuns.at(-1) ?? -1) >= opening) stands[ofRuns.pop() as number] = false;
     } else if (!isSetState(event)) {
-      if (mayOpenRun(event) && !openings.has(event.invocationId)) openings.set(event.invocationId, ofRuns.length);
+      const isOpen = stands[openings.get(event.invocationId) ?? events.length];
+      if (!isOpen && mayOpenRun(event)) openings.set(event.invocationId, index);
       ofRuns.push(index);
     }
   }

@@ -66,6 +66,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     heldSession: {
       incarnation,
       events: log.stored,
+      standing: log.events,
       hasAgent: (name) => agents.has(name),
       images,
       bases: store.bases,

@@ -200,3 +200,17 @@ test("opens a session of 2,000 events at its end, and draws earlier ones on requ
   await page.getByRole("button", { name: "Show earlier" }).click();
   await textOf(log).toContain("Line 1800.");
 });
+
+test("shows no turn that a rewind has taken back", async () => {
+  const { page, log, say } = await openPlayground({ desk: [{ text: "Kept." }, { text: "Taken back." }] });
+  await say("One");
+  await textOf(log).toContain("Kept.");
+  await say("Two");
+  await textOf(log).toContain("Taken back.");
+  const sessions = new URL("/apps/desk/users/local/sessions", page.url()).href;
+  const [{ id }] = await (await page.request.get(sessions)).json();
+  const { events } = await (await page.request.get(`${sessions}/${id}`)).json();
+  await page.request.post(`${sessions}/${id}/rewind`, { data: { rewindBeforeInvocationId: events[2].invocationId } });
+  await page.reload();
+  await textOf(log).toMatch(/One[\s\S]*Kept\.$/);
+});

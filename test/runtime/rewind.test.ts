@@ -1,4 +1,4 @@
-import { type Event, InMemoryStore, textOf } from "adk-gen";
+import { AdkError, content, type Event, InMemoryStore, type Llm, modelAgent, textOf } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { isRefusal } from "../../runtime/core/error.js";
 import { standingEvents } from "../../runtime/session/standing-events.js";
@@ -103,6 +103,48 @@ describe("sessions.rewind", () => {
     expect(await runner.state()).toEqual({ plain: 7, quota: 3 });
   });
 
+  test("a rewound compaction no longer counts, and one that is made after a rewind covers what stands", async () => {
+    const seen: string[][] = [];
+    const model: Llm = {
+      name: "small",
+      async *generateContent(request) {
+        const lines = outline(request);
+        const isSummary = request.tools.length === 0;
+        if (!isSummary && lines.length > 5) throw new AdkError("model", "too long", { code: "context_overflow" });
+        seen.push(lines);
+        const text = isSummary ? `Summary of ${lines.join().match(/<\w+>/g).join("")}` : "ok";
+        yield { content: content("model", text) };
+      },
+    };
+    const runner = runnerOf(modelAgent({ name: "a", model, instruction: "", tools: [setter] }));
+    const say = (name: string, messageId = name) => runner.say(`<${name}> ${"word ".repeat(400)}`, { messageId });
+    const names = () => [...new Set(seen.at(-1).join().match(/<\w+>/g))].join("");
+    const compactions = async () => standingEvents(await runner.events()).filter(({ actions }) => actions.compaction);
+    for (const name of ["a", "b", "c", "d"]) await say(name);
+    expect(await compactions()).not.toEqual([]);
+    await say("e", "b");
+    expect([names(), seen.at(-1).length, await compactions()]).toEqual(["<a><e>", 3, []]);
+    for (const name of ["f", "g"]) await say(name);
+    const compacted = seen.at(-1);
+    expect([names(), compacted[0]]).toEqual(["<a><e><f><g>", expect.stringContaining("Summary of")]);
+    await say("h");
+    await say("i", "h");
+    expect(names()).toBe("<a><e><f><g><i>");
+  });
+
+  test("a long-running call waits again for a result that was rewound, and one that was rewound for none", async () => {
+    const start = tool("start", () => "started", { longRunning: true });
+    const runner = runnerOf(scripted("a", [calls("start"), ...ok(3)], { tools: [start] }));
+    await runner.say("go");
+    const { id } = (await runner.events())[1].content.parts[0].functionCall;
+    const result = content("user", { functionResponse: { id, name: "start", response: { done: true } } });
+    await runner.say(result, { messageId: "m" });
+    await expect(runner.say(result)).rejects.toThrow("no long-running call");
+    await runner.say(result, { messageId: "m" });
+    await rewindBefore(runner, "go");
+    await expect(runner.say(result)).rejects.toThrow("no long-running call");
+  });
+
   test("a store that cannot remove is refused by name", async () => {
     const store = new InMemoryStore();
     delete store.memory.remove;
@@ -184,6 +226,16 @@ describe("approval", () => {
       expect(notes).toEqual([expect.stringContaining('refund {"order":7} gave {"receipt":1}')]);
     }
     expect(refunds).toHaveLength(1);
+  });
+
+  test("the model is told of a call that a rule for approval let through, and not of one that was denied", async () => {
+    const refund = tool("refund", () => "paid", { approval: ({ order }) => order > 1 });
+    const both = { calls: [1, 2].map((order) => ({ call: "refund", args: { order } })) };
+    const agent = scripted("a", [both, ...ok(2)], { tools: [refund] });
+    const runner = runnerOf(agent);
+    await runner.answer((await runner.say("refund", { messageId: "m" })).pending[0], false);
+    await runner.say("again", { messageId: "m" });
+    expect(outline(agent.requests[2])[0]).toMatch(/: refund {"order":1} gave {"result":"paid"}]$/);
   });
 
   test("a pause that a rewound message denied stays denied, with a result", async () => {

@@ -89,11 +89,14 @@ describe("saving", () => {
     expect(keep).toHaveBeenCalledTimes(keeps);
   });
 
-  test("does not pile up the old contents of a file", async () => {
+  test("keeps the contents of a file from before the last turn, and does not pile up older ones", async () => {
     const store = new InMemoryStore();
     const replica = replicaOn(store);
     for (let turn = 0; turn < 8; turn++) await replica.run("with open('f', 'w') as f: f.truncate(2**23)");
-    await rewriteImage(store, (_, layers) => void expect(Buffer.concat(layers).length).toBeLessThan(2 ** 24));
+    await rewriteImage(
+      store,
+      (_, layers) => void expect(Math.round(Buffer.concat(layers).length / 2 ** 23)).toBeOneOf([2, 3]),
+    );
   });
 
   test("keeps what a cancelled turn had finished, without the call that was stopped", async () => {

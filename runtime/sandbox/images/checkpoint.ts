@@ -17,14 +17,23 @@ const MAX_WASTE = 0.5;
 const CHECKSUM_BYTES = 4;
 
 /** A REPL session at the end of a turn. */
-export interface Checkpoint {
-  readonly version: string;
+export interface TurnEnd {
   readonly image: Image | undefined;
   /** A loss that the session has not been told of yet. */
   readonly loss: Loss | undefined;
   /** The image holds every call whose result is among this many events of the log. */
   readonly logLength: number;
-  /** What the store holds, which may include pieces that the image no longer uses. */
+}
+
+/** What a checkpoint is made from. */
+export interface CheckpointState extends TurnEnd {
+  /** The end before this run, to which a rewind can go back. The two images share the pieces that have not changed. */
+  readonly earlier?: TurnEnd | undefined;
+}
+
+export interface Checkpoint extends CheckpointState {
+  readonly version: string;
+  /** What the store holds, which may include pieces that neither image uses. */
   readonly pieces: readonly PagedBytes[];
 }
 
@@ -39,24 +48,24 @@ export interface Owner {
   hasAgent(name: string): boolean;
 }
 
-/** Beside these it has the keys of the codec's `compatibility`. */
-interface Head {
-  readonly grants: string;
-  /** Release 0.1.0 wrote none, so its images go to the first sandbox of their name that asks. */
-  readonly agents?: readonly string[];
+interface StoredEnd {
   readonly loss: Loss | null;
   readonly logLength: number;
-  readonly checksums: readonly number[];
   readonly image: object | null;
 }
 
+/** Beside these it has the keys of the codec's `compatibility`. */
+interface Head extends StoredEnd {
+  readonly grants: string;
+  /** Release 0.1.0 wrote none, so its images go to the first sandbox of their name that asks. */
+  readonly agents?: readonly string[];
+  readonly checksums: readonly number[];
+  readonly earlier?: StoredEnd | undefined;
+}
+
+const END = { loss: { enum: [null, ...LOSSES] }, logLength: COUNT, image: { type: ["object", "null"] } } as const;
 const HEAD = {
-  ...objectOf({
-    loss: { enum: [null, ...LOSSES] },
-    logLength: COUNT,
-    checksums: listOf(COUNT),
-    image: { type: ["object", "null"] },
-  }),
+  ...objectOf({ ...END, checksums: listOf(COUNT) }, { earlier: objectOf(END) }),
   additionalProperties: true,
 };
 
@@ -65,13 +74,18 @@ const piecesBehind = new WeakMap<StoredImage, readonly PagedBytes[]>();
 
 /** The checkpoint that follows `before`, and how many of its first pieces the store already has. */
 export function nextCheckpoint(
-  state: Pick<Checkpoint, "image" | "loss" | "logLength">,
+  state: CheckpointState,
   before: Checkpoint | undefined,
 ): { checkpoint: Checkpoint; keptPieces: number } {
-  const used = new Set(state.image?.pieces());
+  const used = new Set([...(state.earlier?.image?.pieces() ?? []), ...(state.image?.pieces() ?? [])]);
   const kept = piecesToKeep(before?.pieces ?? [], used);
   const pieces = [...new Set([...kept, ...used])];
   return { checkpoint: { ...state, version: randomUUID(), pieces }, keptPieces: kept.length };
+}
+
+/** The hashes of what its images need. */
+export function dependenciesOf({ image, earlier }: CheckpointState): string[] {
+  return [...new Set([...(image?.dependencies ?? []), ...(earlier?.image?.dependencies ?? [])])];
 }
 
 /** For a store that writes the pieces after the first `keptPieces`. Those are read ahead, a little at a time. */
@@ -87,10 +101,10 @@ export function encodeOnDemand(
   owner: Owner,
   readAhead?: (place: number) => Uint8Array | undefined,
 ): StoredImage {
-  const { version, image, pieces } = checkpoint;
+  const { version, pieces } = checkpoint;
   const stored: StoredImage = {
     version,
-    bases: image?.dependencies ?? [],
+    bases: dependenciesOf(checkpoint),
     get head() {
       return headOf(checkpoint, owner);
     },
@@ -121,11 +135,17 @@ export async function decodeCheckpoint(stored: StoredImage, owner: Owner): Promi
     const wanted = Object.entries({ ...owner.codec.compatibility, grants: owner.grants });
     const changed = wanted.find(([key, value]) => head[key] !== value);
     if (changed) return changed[0] as Loss;
-    if (!validate(HEAD, { ...head, image: head.image && {} }).ok) return "damaged";
+    const outline = { ...outlineOf(head), ...(head.earlier && { earlier: outlineOf(head.earlier) }) };
+    if (!validate(HEAD, outline).ok) return "damaged";
     return checkpointOf(head, stored.version, ownPieces ?? (await piecesFrom(stored.layers)), owner.codec);
   } catch {
     return "damaged";
   }
+}
+
+/** The codec checks an image's description. */
+function outlineOf(end: StoredEnd): StoredEnd {
+  return { ...end, image: end.image && {} };
 }
 
 /**
@@ -144,16 +164,21 @@ function piecesToKeep(stored: readonly PagedBytes[], used: ReadonlySet<PagedByte
   return first && costOf(unused) > MAX_WASTE * costOf([...used]) ? stored.slice(0, stored.indexOf(first)) : stored;
 }
 
-function headOf({ image, loss, logLength, pieces }: Checkpoint, { codec, grants, agents }: Owner): Uint8Array {
+function headOf(checkpoint: Checkpoint, { codec, grants, agents }: Owner): Uint8Array {
+  const { pieces, earlier } = checkpoint;
   const places = new Map(pieces.map((piece, place) => [piece, place]));
+  const stored = ({ image, loss, logLength }: TurnEnd): StoredEnd => ({
+    loss: loss ?? null,
+    logLength,
+    image: image ? codec.describe(image, (piece) => places.get(piece) as number) : null,
+  });
   const head: Head = {
     ...codec.compatibility,
     grants,
     agents,
-    loss: loss ?? null,
-    logLength,
     checksums: pieces.map(checksumOf),
-    image: image ? codec.describe(image, (piece) => places.get(piece) as number) : null,
+    ...stored(checkpoint),
+    earlier: earlier && stored(earlier),
   };
   const text = Buffer.from(JSON.stringify(head));
   const checksum = Buffer.alloc(CHECKSUM_BYTES);
@@ -163,6 +188,16 @@ function headOf({ image, loss, logLength, pieces }: Checkpoint, { codec, grants,
 
 function checkpointOf(head: Head, version: string, pieces: readonly PagedBytes[], codec: ImageCodec): Checkpoint {
   if (pieces.map(checksumOf).join() !== head.checksums.join()) throw new Error("a checksum differs");
+  const end = endOf(head, pieces, codec);
+  try {
+    return { ...end, version, pieces, earlier: head.earlier && endOf(head.earlier, pieces, codec) };
+  } catch {
+    // The earlier image may not fit in limits that have been lowered, which is no reason to lose the latest.
+    return { ...end, version, pieces };
+  }
+}
+
+function endOf({ image, loss, logLength }: StoredEnd, pieces: readonly PagedBytes[], codec: ImageCodec): TurnEnd {
   // Each piece is used once, so that a small image cannot stand for a huge one.
   const unclaimed = new Map(pieces.entries());
   const claim = (place: number): PagedBytes => {
@@ -171,6 +206,5 @@ function checkpointOf(head: Head, version: string, pieces: readonly PagedBytes[]
     unclaimed.delete(place);
     return piece;
   };
-  const image = head.image ? codec.restore(head.image, claim) : undefined;
-  return { version, pieces, image, loss: head.loss ?? undefined, logLength: head.logLength };
+  return { image: image ? codec.restore(image, claim) : undefined, loss: loss ?? undefined, logLength };
 }

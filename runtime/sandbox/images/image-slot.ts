@@ -2,7 +2,9 @@ import type { HeldSession } from "../../core/context.js";
 import type { ImageStore, UserKey } from "../../core/store.js";
 import {
   type Checkpoint,
+  type CheckpointState,
   decodeCheckpoint,
+  dependenciesOf,
   encodeForWriting,
   encodeOnDemand,
   nextCheckpoint,
@@ -34,10 +36,10 @@ export class ImageSlot {
     return found;
   }
 
-  async save(held: HeldSession, owner: Owner, state: Pick<Checkpoint, "image" | "loss">): Promise<void> {
+  async save(held: HeldSession, owner: Owner, state: Omit<CheckpointState, "logLength">): Promise<void> {
     const { images, bases, events } = held;
-    // The store keeps the dependencies of the image that it has.
-    const kept = this.checkpoint?.image?.dependencies ?? [];
+    // The store keeps the dependencies of the images that it has.
+    const kept = this.checkpoint ? dependenciesOf(this.checkpoint) : [];
     const added = state.image?.dependencies.filter((hash) => !kept.includes(hash)) ?? [];
     if (bases && added.length > 0) await owner.codec.keepDependencies(added, bases);
     const { checkpoint, keptPieces } = nextCheckpoint({ ...state, logLength: events.length }, this.checkpoint);

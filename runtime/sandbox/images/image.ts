@@ -40,6 +40,7 @@ const REASONS = {
   damaged: "their saved image is damaged, or does not fit in the memory limit",
   interpreter: "their interpreter ended before they could be saved",
   unsaved: "their turn ended before they were saved",
+  rewound: "the conversation was rewound further back than they are kept",
   files: "a file that the code had open has been changed or removed",
   diverged: "replaying the code did not bring them back exactly",
 } as const;

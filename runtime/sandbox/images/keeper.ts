@@ -1,17 +1,24 @@
 import type { HeldSession } from "../../core/context.js";
 import { messageOf } from "../../core/error.js";
 import type { ImageStore, SessionKey } from "../../core/store.js";
-import { hasRunSince } from "../has-run.js";
 import type { SandboxSession, SessionSource } from "../sandbox-session.js";
 import type { SandboxSetting } from "../setting.js";
-import type { Checkpoint, Owner } from "./checkpoint.js";
+import type { Checkpoint, Owner, TurnEnd } from "./checkpoint.js";
 import type { Loss } from "./image.js";
 import { ImageSlot } from "./image-slot.js";
 import { ownerOf } from "./owner.js";
 import { sizeOf } from "./pieces.js";
+import { startFrom } from "./turn-ends.js";
 
 /** The agents for whom each slot is taken in a turn. A slot that was empty shows no owner until the turn ends. */
 const claims = new WeakMap<HeldSession, Map<string, ReadonlySet<string>>>();
+
+interface Turn {
+  readonly held: HeldSession;
+  loaded: boolean;
+  /** The REPL from before this run. */
+  earlier?: TurnEnd | undefined;
+}
 
 /** Keeps a REPL session in step with its store: it loads before a turn's first call, and saves when the turn ends. */
 export class ImageKeeper {
@@ -21,7 +28,7 @@ export class ImageKeeper {
   readonly #images: ImageStore;
   #slot: ImageSlot;
   #grants: string | undefined;
-  #turn: { readonly held: HeldSession; loaded: boolean } | undefined;
+  #turn: Turn | undefined;
 
   constructor(setting: SandboxSetting, session: SandboxSession, key: SessionKey, { images }: HeldSession) {
     this.#setting = setting;
@@ -43,17 +50,17 @@ export class ImageKeeper {
 
   /** Takes a call of this turn. `onSaved` runs once the turn has ended. */
   join(held: HeldSession, onSaved: () => void): SessionSource {
-    const turn = this.#turn?.held === held ? this.#turn : { held, loaded: false };
+    const turn: Turn = this.#turn?.held === held ? this.#turn : { held, loaded: false };
     this.#turn = turn;
     held.atEnd(this, async () => {
       await this.#session.idle();
       // The turn's events are committed, so it stands. The next result tells the model what was lost.
-      if (turn.loaded) await this.#save(held).catch((error: unknown) => this.#warn(error));
+      if (turn.loaded) await this.#save(turn).catch((error: unknown) => this.#warn(error));
       this.#turn = undefined;
       onSaved();
     });
     return async () => {
-      if (!turn.loaded) await this.#load(held);
+      if (!turn.loaded) await this.#load(turn);
       turn.loaded = true;
     };
   }
@@ -66,14 +73,18 @@ export class ImageKeeper {
     this.#session.lose("evicted");
   }
 
-  async #load(held: HeldSession): Promise<void> {
+  async #load(turn: Turn): Promise<void> {
+    const { held } = turn;
     const session = this.#session;
     const found = await this.#findSlot(held);
     if (typeof found === "string") return session.lose(found);
     if (!found && session.loss === "evicted") return;
-    session.image = found?.image;
-    session.loss = found?.loss;
-    if (!hasRunSince(held.events, found?.logLength ?? 0, this.#setting)) return;
+    const { end, earlier, isBehind, wasRewound } = startFrom(found, held, this.#setting);
+    turn.earlier = earlier;
+    session.image = end?.image;
+    session.loss = end?.loss;
+    if (!isBehind) return;
+    if (wasRewound && !end) session.loss = "rewound";
     session.loss ??= !found && this.#images.drop ? "evicted" : "unsaved";
   }
 
@@ -93,10 +104,10 @@ export class ImageKeeper {
     }
   }
 
-  async #save(held: HeldSession): Promise<void> {
+  async #save({ held, earlier }: Turn): Promise<void> {
     await this.#session.capture();
     const { image, loss } = this.#session;
-    await this.#slot.save(held, this.#owner(held), { image, loss });
+    await this.#slot.save(held, this.#owner(held), { image, loss, earlier });
   }
 
   #owner(held: HeldSession): Owner {

@@ -13,6 +13,7 @@ import { compact, getOwn } from "../../values/json.js";
 import type { Fields } from "../fields.js";
 import { withPairedCalls } from "./imported-calls.js";
 import { importedParts } from "./imported-parts.js";
+import { standingImports } from "./imported-rewinds.js";
 
 type RunFailure = NonNullable<Event["errorCode"]>;
 
@@ -35,27 +36,13 @@ const LATEST_SECONDS = 1e11;
 /** The events that a session starts with. They bring history and state, and never a pause or an approval. */
 export function importedEvents(supplied: readonly Fields[], root: Agent): Event[] {
   // A complete event follows the pieces of a streamed reply.
-  const complete = withoutRewound(supplied).filter((fields) => !fields.boolean("partial"));
+  const complete = standingImports(supplied).filter((fields) => !fields.boolean("partial"));
   return withPairedCalls(complete.map((fields) => eventFrom(fields, root)));
 }
 
 /** ADK keeps records of its own in the state, under keys such as `_code_execution_context`, which no spec declares. */
 export function withoutAdkKeys(state: JsonObject, schema: StateSchema | undefined): JsonObject {
   return Object.fromEntries(Object.entries(state).filter(([key]) => !schema || key[0] !== "_" || getOwn(schema, key)));
-}
-
-/** An ADK session keeps the events that a rewind took back. Neither they nor the rewind are imported. */
-function withoutRewound(events: readonly Fields[]): Fields[] {
-  const starts = new Map(events.map((event, index) => [event.string("invocationId"), index] as const).reverse());
-  const kept: Fields[] = [];
-  let end = events.length;
-  for (const [index, event] of [...events.entries()].reverse()) {
-    if (index >= end) continue;
-    const target = event.object("actions")?.string("rewindBeforeInvocationId");
-    if (target) end = Math.min(index, starts.get(target) ?? index);
-    else kept.push(event);
-  }
-  return kept.reverse();
 }
 
 function eventFrom(fields: Fields, root: Agent): Event {
@@ -70,6 +57,7 @@ function eventFrom(fields: Fields, root: Agent): Event {
     author,
     timestamp: time > LATEST_SECONDS ? time / 1000 : time,
     content: contentFrom(fields, author === USER || role === "user" ? "user" : "model"),
+    messageId: fields.object("customMetadata")?.string("messageId"),
     turnComplete: fields.boolean("turnComplete"),
     branch: fields.string("branch") || undefined,
     isolationScope: fields.string("isolationScope") || undefined,

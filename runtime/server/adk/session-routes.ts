@@ -59,6 +59,14 @@ export const sessionRoutes: readonly Route[] = [
     return sessionResponse(exchange, runner, key);
   }),
 
+  route("POST", `${SESSION}/rewind`, async (exchange) => {
+    const { runner, key } = sessionOf(exchange);
+    const invocationId = new Fields(await exchange.body()).name("rewindBeforeInvocationId");
+    await requireSession(runner, key);
+    await runner.sessions.rewind(key, invocationId, exchange.signal);
+    return sessionResponse(exchange, runner, key);
+  }),
+
   route("DELETE", SESSION, async (exchange) => {
     const { runner, key } = sessionOf(exchange);
     if (await runner.sessions.has(key)) await runner.sessions.delete(key, exchange.signal);

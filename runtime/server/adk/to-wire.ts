@@ -50,6 +50,7 @@ export function wireEvent(event: Event): object {
       transferToAgent: actions.transferToAgent,
       escalate: actions.escalate,
       skipSummarization: actions.skipSummarization,
+      rewindBeforeInvocationId: actions.rewindBeforeInvocationId,
       requestedAuthConfigs: {},
       requestedToolConfirmations: Object.fromEntries(pending.map((call) => [call.id, confirmationOf(call)])),
     },
@@ -66,14 +67,16 @@ function wireUsage({ cost: _cost, modelCalls: _calls, ...counts }: Usage): Usage
 }
 
 /** ADK's `actions` and parts refuse unknown fields, and its own `compaction` has another meaning. */
-function customMetadataOf({ actions, content, usageMetadata }: Event): object | undefined {
+function customMetadataOf({ actions, content, usageMetadata, messageId }: Event): object | undefined {
+  // Every rewind has the list, by which an import tells it from one of ADK's.
+  if (actions.rewindBeforeInvocationId !== undefined) return { removedState: actions.removedState ?? [] };
   const { stateConflicts, failedCalls, compaction, innerCalls } = actions;
   const { cost, modelCalls } = usageMetadata ?? {};
   let fileNotes: Record<string, string> | undefined;
   for (const { fileData } of content?.parts ?? [])
     if (fileData?.note !== undefined) fileNotes = { ...fileNotes, [fileData.fileUri]: fileData.note };
-  const metadata = { stateConflicts, failedCalls, compaction, innerCalls, fileNotes, cost, modelCalls };
-  const any = stateConflicts ?? failedCalls ?? compaction ?? innerCalls ?? fileNotes ?? cost ?? modelCalls;
+  const metadata = { stateConflicts, failedCalls, compaction, innerCalls, fileNotes, cost, modelCalls, messageId };
+  const any = stateConflicts ?? failedCalls ?? compaction ?? innerCalls ?? fileNotes ?? cost ?? modelCalls ?? messageId;
   return any === undefined ? undefined : metadata;
 }
 
