@@ -18,7 +18,7 @@ const HAS_LOG = either("'log' in globals()", "typeof log !== 'undefined'");
 const START = either("log = []", "const log = []");
 const add = (item: string) => either(`log.append('${item}')`, `void log.push('${item}')`);
 const write = (path: string, text: string) =>
-  either(`with open('${path}', 'w') as f: f.write('${text}')`, `fs.writeFileSync('${path}', '${text}')`);
+  either(`__import__('pathlib').Path('${path}').write_text('${text}')`, `fs.writeFileSync('${path}', '${text}')`);
 
 /** Its model runs each message but "chat" as code. If that gives "refund", it calls that tool and runs `afterApproval`. */
 function replOn(store: Store, grants = {}, afterApproval?: string) {
