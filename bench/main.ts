@@ -15,6 +15,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   "code-mode": () => import("./suites/code-mode.js"),
   testing: () => import("./suites/testing.js"),
   server: () => import("./suites/server.js"),
+  chat: () => import("./suites/chat.js"),
   scale: () => import("./suites/scale.js"),
 };
 
