@@ -39,7 +39,7 @@ export function mapAgent<Output = unknown, S = AnyState>(options: MapOptions<S>)
     setup ??= { over, as, agent, concurrency, ownKeys: keysSavedBy(agent) };
     return runMap(setup, path, saveAs, run);
   };
-  return { ...commonFields(options, behaviour), subAgents: [agent], saveAs, hidesSaves: true };
+  return { ...commonFields(options, behaviour), subAgents: [agent], saveAs, hidesSaves: true, flow: "map" };
 }
 
 /** Call it only in a run, since the target of a transfer may not exist when the map is made. */

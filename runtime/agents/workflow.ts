@@ -23,7 +23,11 @@ export interface LoopOptions<S = AnyState> extends WorkflowOptions<S> {
 /** Runs its agents in order. */
 export function sequenceAgent<Output = unknown, S = AnyState>(options: WorkflowOptions<S>): Agent<Output, S> {
   const { agents } = options;
-  return { ...commonFields(options, (run) => runInOrder(run, agents, 1, run.surroundings.inLoop)), subAgents: agents };
+  return {
+    ...commonFields(options, (run) => runInOrder(run, agents, 1, run.surroundings.inLoop)),
+    subAgents: agents,
+    flow: "sequence",
+  };
 }
 
 /** Runs its agents in order, again and again, until one calls `exit_loop`, `until` holds or the rounds are used up. */

@@ -26,6 +26,8 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly limits?: RunLimits | undefined;
   /** The schema of what it gives when it is called as a tool, where that is known. */
   readonly response?: JsonSchema | undefined;
+  /** Set by the workflows whose result follows from the order or the number of their agents' runs. */
+  readonly flow?: "sequence" | "map";
   /** The state key that it saves its result as. */
   readonly saveAs?: string | undefined;
   /** Set by a map and a custom agent. A map above it does not reserve its sub-agents' `saveAs` keys for each item. */

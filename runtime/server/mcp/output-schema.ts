@@ -41,8 +41,13 @@ function ownEndingOf(agent: Agent, before: Ending, within: readonly Agent[]): En
     return { outputs, results: outputs };
   }
   if (agent.knownTools) return { outputs: before.outputs, results: [response] };
-  if (agent.hidesSaves || within.includes(agent)) return { outputs: [ANY], results: [ANY] };
+  if ((agent.hidesSaves && agent.flow !== "map") || within.includes(agent)) return { outputs: [ANY], results: [ANY] };
   const after = (earlier: Ending, step: Agent): Ending => endingOf(step, earlier, [...within, agent]);
+  if (agent.flow === "sequence") return subAgents.reduce(after, before);
+  if (agent.flow === "map") {
+    const { $defs, ...items } = unionOf(subAgents.reduce(after, START).results);
+    return { outputs: before.outputs, results: [{ type: "array", items, ...($defs && { $defs }) }] };
+  }
   // Any of the agents may be the last, and any may have run before it.
   const afterOne = eitherOf(subAgents.map((step) => after(before, step)));
   return eitherOf([afterOne, ...subAgents.map((step) => after(afterOne, step))]);

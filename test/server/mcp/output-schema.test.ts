@@ -1,4 +1,4 @@
-import { callAgent, customAgent, loopAgent } from "adk-gen";
+import { callAgent, customAgent, loopAgent, mapAgent, sequenceAgent } from "adk-gen";
 import { expect, test } from "vitest";
 import { outputSchemaOf } from "../../../runtime/server/mcp/output-schema.js";
 import { scripted, tool } from "../../support/agents.js";
@@ -17,6 +17,16 @@ test.each([
   ["objects alone stay an object", giving("a", A, { transfer: [giving("b", B)] }), { type: "object", anyOf: [A, B] }],
   ["two types of one name give none", giving("a", named(A), { transfer: [giving("b", named(B))] }), undefined],
   ["text alone gives none", giving("a", undefined, { transfer: [giving("b")] }), undefined],
+  [
+    "a sequence gives its last output",
+    sequenceAgent({ name: "s", agents: [giving("a"), giving("b", B), giving("c")] }),
+    B,
+  ],
+  [
+    "a map gives a list",
+    mapAgent({ name: "m", over: "all", as: "one", agent: giving("a", named(A)) }),
+    { type: "array", items: A },
+  ],
   ["a call gives its tool's result", calling(A), A],
   ["a call of unknown type gives none", calling(), undefined],
   ["a custom agent gives none", customAgent({ name: "c", agents: [giving("a", A)], async *run() {} }), undefined],

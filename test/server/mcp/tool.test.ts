@@ -73,7 +73,7 @@ describe.each(CLIENTS)("with %s", (kind) => {
     const agents = [scripted("a", [{ text: '{"n":1}' }], { output: REPORT }), scripted("b", [{ text: "Done." }])];
     const { call } = await connected(sequenceAgent({ name: "both", agents }));
     const result = await call(HI);
-    expect([result.isError, textsOf(result)]).toEqual([undefined, ["Done.", '{"n":1}', NOTE]]);
+    expect([result.structuredContent, textsOf(result)]).toEqual([{ n: 1 }, ["Done.", '{"n":1}', NOTE]]);
   });
 
   test("a run that a hook ends without the output is a tool error with its words", async () => {
