@@ -78,6 +78,7 @@ program
   .option(MODEL[0], `${MODEL[1]}; implies --live`)
   .option("--junit <file>", "also write the results as JUnit XML")
   .option("--timeout <seconds>", "how long one test may take", "60")
+  .option(...LOCALS)
   .option(...SPEC_FOLDER)
   .option(...OUT)
   .action(async (specs, options) => {
@@ -93,6 +94,7 @@ program
   .option("--attach <file>", "put this file in /artifacts; may be repeated", repeated)
   .option("--save <folder>", "write the files that the code saves in /artifacts to this folder")
   .option("--json", "read one object of tool arguments from each line, and print one result for each")
+  .option(...LOCALS)
   .option(...OUT)
   .action(async (spec, name, options) => {
     exitCode = await (await import("./commands/sandbox.js")).sandbox(spec, name, options);
@@ -113,6 +115,7 @@ program
   .option(...SCRIPT)
   .option(...MODEL)
   .option(...USER)
+  .option(...LOCALS)
   .option(...SCOPE)
   .option(...STORE)
   .option(...OUT)

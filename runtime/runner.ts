@@ -1,5 +1,5 @@
 import type { Agent } from "./core/agent.js";
-import type { Locals } from "./core/context.js";
+import type { GivenLocals } from "./core/context.js";
 import { AdkError, type AdkErrorOptions, isRefusal, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
 import type { AnyState } from "./core/state.js";
@@ -25,10 +25,8 @@ export interface RunnerOptions<Output, S> {
   readonly store?: Store | undefined;
 }
 
-export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest {
+export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest, GivenLocals {
   readonly state?: Partial<S> | undefined;
-  /** Every handler's `ctx.locals`. Default: `{}`. */
-  readonly locals?: Locals | undefined;
   /** Whether models are asked to stream, which adds `partial` events. Default: true for `run`, false for `ask`. */
   readonly stream?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -109,8 +107,9 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     const abort = (): void => cancellation.cancel(cancelled("its signal aborted", { cause: signal?.reason }));
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
-    const turn = currentSpans().then((spans) => {
-      const work = (): Promise<RunResult> => this.#turn(request, { stream, sink, spans }, cancellation);
+    const turn = currentSpans().then((tracer) => {
+      const spans = tracer?.hiding(request.locals ?? {});
+      const work = (): Promise<RunResult<unknown>> => this.#turn(request, { stream, sink, spans }, cancellation);
       return spans ? spans.run(this.appName, request.sessionId, work) : work();
     });
     this.#running.set(cancellation, turn);
@@ -127,7 +126,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     request: RunRequest<S>,
     reporting: Pick<InvocationSetup, "stream" | "sink" | "spans">,
     cancellation: Cancellation,
-  ): Promise<RunResult> {
+  ): Promise<RunResult<unknown>> {
     cancellation.throwIfCancelled();
     const { store, agent } = this;
     const key = keyOf(this.appName, request);

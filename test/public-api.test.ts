@@ -56,7 +56,7 @@ const ENTRIES = [
 const UNNAMED = words(`
   AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
   ApiDeclaration NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
-  AnyResult EnvValue HookNames Table Position HostOptions TurnRequest Credentials GuardOptions`);
+  AnyResult GivenLocals EnvValue HookNames Table Position HostOptions TurnRequest Credentials GuardOptions`);
 
 const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });
 const exportsOf = ({ declarations }) =>

@@ -11,9 +11,10 @@ import { openStore } from "../open-store.js";
 import { logFailure, logUncaughtErrors } from "../serving.js";
 import { interruptible } from "../terminal/prompt.js";
 import { noticeScript } from "../terminal/text.js";
+import { loadLocals } from "../testing/locals-file.js";
 import type { RunOptions } from "./run.js";
 
-export type McpOptions = Pick<RunOptions, "script" | "model" | "user" | "scope" | "store" | "out">;
+export type McpOptions = Pick<RunOptions, "script" | "model" | "user" | "locals" | "scope" | "store" | "out">;
 
 export async function mcp(specFile: string, given: McpOptions): Promise<ExitCode> {
   checkModelOption(given);
@@ -24,10 +25,11 @@ export async function mcp(specFile: string, given: McpOptions): Promise<ExitCode
   const { spec, create, options: appOptions } = await loadApp(specPath, options.out, importer);
   const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
   if (options.script) noticeScript(options.script);
+  const locals = await loadLocals(options.locals);
   const store = await openStore(options.store, appOptions.projectDir);
   try {
     const agent = create({ ...appOptions, model, singleUser: true });
-    const runner = new ScopedRunner({ appName: spec.name, agent, store }, options.scope);
+    const runner = new ScopedRunner({ appName: spec.name, agent, store }, { scopes: options.scope, locals });
     await interruptible((signal) => {
       signal.addEventListener("abort", () => process.stdin.destroy());
       return serveOnStdio({ runner, userId: options.user, input: process.stdin, output, onError: logFailure });
@@ -54,9 +56,10 @@ function enterProject(specFile: string, options: McpOptions): { specPath: string
   const specPath = resolve(specFile);
   const project = findProjectDir(dirname(specPath));
   if (project === undefined || project === findProjectDir(".")) return { specPath: specFile, options };
-  const { script, out, store } = options;
+  const { script, locals, out, store } = options;
   const paths = {
     ...(script && { script: resolve(script) }),
+    ...(locals && { locals: resolve(locals) }),
     ...(out && { out: resolve(out) }),
     ...(store && store !== "memory" && !store.includes("://") && { store: resolve(store) }),
   };
@@ -64,16 +67,16 @@ function enterProject(specFile: string, options: McpOptions): { specPath: string
   return { specPath, options: { ...options, ...paths } };
 }
 
-/** The operator's runs hold every scope, unless `--scope` names some. */
+/** The operator's runs hold every scope, unless `--scope` names some, and have the locals of `--locals`. */
 class ScopedRunner extends Runner {
   constructor(
     options: RunnerOptions<unknown, unknown>,
-    private readonly scopes: readonly string[] | undefined,
+    private readonly given: Pick<RunRequest, "scopes" | "locals">,
   ) {
     super(options);
   }
 
   override run(request: RunRequest<unknown>): ReturnType<Runner["run"]> {
-    return super.run({ ...request, scopes: this.scopes });
+    return super.run({ ...request, ...this.given });
   }
 }

@@ -18,10 +18,12 @@ import { readCode } from "../terminal/code-input.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { describeSaved } from "../terminal/saved-files.js";
 import { inert, notice, styled } from "../terminal/text.js";
+import { loadLocals } from "../testing/locals-file.js";
 
 export interface SandboxOptions {
   readonly attach?: string[];
   readonly save?: string;
+  readonly locals?: string;
   readonly json?: boolean;
   readonly out?: string;
 }
@@ -48,12 +50,13 @@ export async function sandbox(specFile: string, name: string, options: SandboxOp
   const attached = readAttachments((options.attach ?? []).map((file) => ({ file })));
   const save = options.save === undefined ? undefined : callSaver(new SaveFolder(options.save));
 
+  const locals = await loadLocals(options.locals);
   const assembly = new Assembly(declaration, { ...appOptions, singleUser: true }, moduleUrl);
   const tool = assembly.tool(name);
   const contextOf = directContexts(spec.name, name, assembly.stateSchema);
   await saveAttachments(content("user", ...attached), contextOf(OWN).artifacts);
   const execute: Execute = async (args, userId = OWN.userId, sessionId = OWN.sessionId, signal = undefined) => {
-    const ctx = contextOf({ userId, sessionId }, signal);
+    const ctx = contextOf({ userId, sessionId }, signal, locals);
     const result = (await tool.execute(args, ctx)) as SandboxResult;
     return save ? save(result, ctx) : result;
   };
@@ -61,7 +64,8 @@ export async function sandbox(specFile: string, name: string, options: SandboxOp
   try {
     if (options.json) return await answerLines(prompt, execute);
     // What a toolset or an MCP server offers is known only by asking it.
-    if (process.stdin.isTTY) notice(`${(await tool.describe?.(contextOf(OWN))) ?? tool.description}\n`);
+    if (process.stdin.isTTY)
+      notice(`${(await tool.describe?.(contextOf(OWN, undefined, locals))) ?? tool.description}\n`);
     return await converse(prompt, execute, languageOf(declared));
   } finally {
     prompt.close();

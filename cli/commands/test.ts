@@ -12,6 +12,7 @@ import { interruptible } from "../terminal/prompt.js";
 import { styled } from "../terminal/text.js";
 import { describeUsage } from "../terminal/usage.js";
 import { renderJunit } from "../testing/junit.js";
+import { loadLocals } from "../testing/locals-file.js";
 import { countOf, renderFailure, renderResult, type SpecResults, type TestResult } from "../testing/report.js";
 import { runTest, type TestSettings } from "../testing/run-test.js";
 
@@ -19,6 +20,7 @@ export interface TestOptions {
   readonly name?: string;
   readonly live?: boolean;
   readonly model?: string;
+  readonly locals?: string;
   readonly junit?: string;
   readonly timeout: string;
   readonly spec: string;
@@ -34,11 +36,12 @@ export async function test(specFiles: readonly string[], options: TestOptions): 
   if (!(timeoutSeconds > 0 && timeoutSeconds <= MAX_TIMEOUT_SECONDS))
     throw new CommandError(`--timeout takes seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}`, EXIT.usage);
   const apps = await (specFiles.length > 0 ? loadApps(specFiles, options.out) : everySpec(options));
+  const locals = await loadLocals(options.locals);
 
   // While one engine is open, the processes that engines share outlive each test's sandboxes.
   const engine = await openEngine(completeGrants({}));
   const { specs, interrupted } = await interruptible(async (signal) => ({
-    specs: await runSpecs(apps, name, { live, model, timeoutSeconds, signal }),
+    specs: await runSpecs(apps, name, { live, model, locals, timeoutSeconds, signal }),
     interrupted: signal.aborted,
   })).finally(() => engine.close());
 

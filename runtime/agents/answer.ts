@@ -37,6 +37,7 @@ export async function settleAnswer(
   } else if (answer.ok) {
     if (agent.saveAs !== undefined && text.trim() !== "") run.context.state.save(agent.saveAs, answer.value);
     await run.emit(output ? { ...draft, output: answer.value } : draft);
+    if (answer.parsed !== undefined) run.surroundings.answer.noteParsed(answer.value, answer.parsed);
   }
   return !slip;
 }

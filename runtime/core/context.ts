@@ -14,7 +14,7 @@ import type { SandboxOutline, Tool } from "./tool.js";
 // biome-ignore lint/suspicious/noEmptyInterface: applications extend it.
 export interface Locals {}
 
-/** The part of a request that gives the locals. Once `Locals` has a required key, no request may leave them out. */
+/** Gives every handler its `ctx.locals`, which are `{}` by default. Once `Locals` has a required key, no request may leave them out. */
 export type GivenLocals =
   Partial<Locals> extends Locals ? { readonly locals?: Locals | undefined } : { readonly locals: Locals };
 

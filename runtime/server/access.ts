@@ -1,4 +1,4 @@
-import type { Locals } from "../core/context.js";
+import type { GivenLocals } from "../core/context.js";
 import type { Event } from "../core/event.js";
 import type { StateSchema } from "../core/state.js";
 import { getOwn } from "../values/json.js";
@@ -6,13 +6,11 @@ import { withoutCauses } from "./causes.js";
 import { HttpError } from "./failure.js";
 import { withoutInnerCalls } from "./inner-calls.js";
 
-/** An end user, who reaches only their own sessions. */
-export interface Caller {
+/** An end user, who reaches only their own sessions. The `locals` go to the run that this request starts or resumes. */
+export interface Caller extends GivenLocals {
   readonly userId: string;
   /** What their runs hold. `approve` lets them approve a paused call. */
   readonly scopes: readonly string[];
-  /** The `ctx.locals` of the run that this request starts or resumes. */
-  readonly locals?: Locals | undefined;
 }
 
 /** What one request may do and see. */

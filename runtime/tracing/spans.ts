@@ -1,12 +1,14 @@
 import type * as OpenTelemetry from "@opentelemetry/api";
 import type { Agent } from "../core/agent.js";
 import type { FunctionCall } from "../core/content.js";
-import type { ToolContext } from "../core/context.js";
+import type { Locals, ToolContext } from "../core/context.js";
 import { AdkError, messageOf } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
 import type { Tool } from "../core/tool.js";
 import { isRecord } from "../values/json.js";
+import { secretsIn } from "../values/local-secrets.js";
+import { redact } from "../values/redaction.js";
 import { modelIdentity, requestAttributes, requestContent, responseAttributes, responseContent } from "./attributes.js";
 
 type Place = Pick<ToolContext, "agentName" | "sessionId" | "invocationId">;
@@ -27,10 +29,17 @@ interface SpanPlan<T> {
 /** Runs each kind of work inside its span, which is active meanwhile, so that the user's own spans nest in it. */
 export class Spans {
   readonly #api: typeof OpenTelemetry;
+  readonly #locals: Locals;
 
   /** @internal Left out of the published types, which must not need the optional peer. */
-  constructor(api: typeof OpenTelemetry) {
+  constructor(api: typeof OpenTelemetry, locals: Locals = {}) {
     this.#api = api;
+    this.#locals = locals;
+  }
+
+  /** The spans of a run with these locals, which no error's message then quotes. */
+  hiding(locals: Locals): Spans {
+    return new Spans(this.#api, locals);
   }
 
   run<T extends { readonly status: string }>(appName: string, sessionId: string, work: () => Promise<T>): Promise<T> {
@@ -137,7 +146,8 @@ export class Spans {
     } catch (error) {
       span.setAttribute("error.type", errorType(error));
       // An error's message often quotes what caused it.
-      span.setStatus({ code: SpanStatusCode.ERROR, ...(withContent && { message: messageOf(error) }) });
+      const message = withContent && redact(messageOf(error), secretsIn(this.#locals));
+      span.setStatus({ code: SpanStatusCode.ERROR, ...(message && { message }) });
       throw error;
     } finally {
       span.end();

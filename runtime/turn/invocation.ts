@@ -8,6 +8,7 @@ import type { LiveState } from "../session/live-state.js";
 import { PausedCode } from "../session/paused-code.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { Spans } from "../tracing/spans.js";
+import { secretsIn } from "../values/local-secrets.js";
 
 /** Takes each event once it is committed. The run waits for the promise, so a slow reader holds it back. */
 export type EventSink = (event: Event) => Promise<void> | undefined;
@@ -72,7 +73,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
       bases: store.bases,
       atEnd: (key, work) => void atEnd.set(key, work),
     },
-    secrets: () => [...agents.values()].flatMap((agent) => agent.secrets?.() ?? []),
+    secrets: () => [...[...agents.values()].flatMap((agent) => agent.secrets?.() ?? []), ...secretsIn(setup.locals)],
     commit(event) {
       // A failure stays in the queue: nothing may be stored after an event that was lost.
       last = last.then(async () => {

@@ -2,6 +2,7 @@ import { textOf } from "../core/content.js";
 import type { Answer } from "../core/context.js";
 import { type Event, isAnswer } from "../core/event.js";
 import type { Json } from "../core/json.js";
+import { jsonEquals } from "../values/json.js";
 
 /** What one part of a run has come to: its latest text, and the value of its last step or else its latest output. */
 export class LastAnswer {
@@ -9,6 +10,8 @@ export class LastAnswer {
   #text = "";
   #isTextOutput = false;
   #output: Json | undefined;
+  /** What a Standard Schema made of the latest output. */
+  #parsed: unknown;
   /** Set while a call or a map is the last thing that was done. */
   #stepValue: Json | undefined;
 
@@ -21,6 +24,18 @@ export class LastAnswer {
   get value(): Answer {
     const output = this.#stepValue === undefined ? this.#output : this.#stepValue;
     return { text: this.#text, output: typeof output === "object" ? structuredClone(output) : output };
+  }
+
+  /** As `value`, but with an output as its schema parsed it, which need not be JSON. */
+  get parsed(): Answer<unknown> {
+    const isParsed = this.#stepValue === undefined && this.#parsed !== undefined;
+    return isParsed ? { text: this.#text, output: this.#parsed } : this.value;
+  }
+
+  /** Does nothing if a parallel branch has given another output since. */
+  noteParsed(output: Json, parsed: unknown): void {
+    this.#outer?.noteParsed(output, parsed);
+    if (jsonEquals(this.#output, output)) this.#parsed = parsed;
   }
 
   /** What the run gives as an item of a map, or as a tool. */
@@ -41,7 +56,7 @@ export class LastAnswer {
     if (actions.givesValue) this.#stepValue = output;
     else if ((content && !isAfterword) || actions.mapStart) this.#stepValue = undefined;
     if (!isAnswer(event)) return;
-    if (output !== undefined && !actions.givesValue) this.#output = output;
+    if (output !== undefined && !actions.givesValue) [this.#output, this.#parsed] = [output, undefined];
     const text = textOf(content);
     if (text === "") return;
     this.#text = text;

@@ -32,7 +32,7 @@ export async function runTurn(
   turn: Turn,
   state: object,
   cancellation: Cancellation,
-): Promise<RunResult> {
+): Promise<RunResult<unknown>> {
   const { log, pausedCode, session } = invocation;
   const start = log.events.length;
   const usage = (): RunUsage => totalUsage(log.events.slice(start));
@@ -45,7 +45,7 @@ export async function runTurn(
     if (outcome.kind === "paused") {
       cancellation.throwIfCancelled();
       await recordPause(invocation, outcome);
-      return { status: "paused", ...answer.value, pending: structuredClone(outcome.pending), usage: usage() };
+      return { status: "paused", ...answer.parsed, pending: structuredClone(outcome.pending), usage: usage() };
     }
     await closeOpenCalls(invocation, () => NOT_RUN);
   } catch (error) {
@@ -59,7 +59,7 @@ export async function runTurn(
     });
   }
   await remember(invocation);
-  return { status: "done", ...answer.value, pending: [], usage: usage() };
+  return { status: "done", ...answer.parsed, pending: [], usage: usage() };
 }
 
 /** A call that paused only to let other code finish has nobody to ask, so the turn goes on from there by itself. */

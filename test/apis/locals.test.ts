@@ -5,7 +5,7 @@ import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@
 import { apiToolset, pythonTool, sqliteStore } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { executeTool } from "../../runtime/tools/execute.js";
-import { calls, collect, gate, runnerOf, SESSION, scripted } from "../support/agents.js";
+import { calls, collect, gate, runnerOf, SESSION, scripted, tool } from "../support/agents.js";
 import { scratchDir, scratchProject } from "../support/scratch.js";
 import { type Answer, built, connected, openApi, restServer } from "./harness.js";
 
@@ -71,7 +71,7 @@ test("a header that is named like a setting is data in a reply, unless its local
   expect(await me({ org: "org-12345678", apiKey: FIRST, it: SECOND })).toBe("org-12345678,[secret],[secret]");
 });
 
-test("no local reaches an event, the store, a span or a model, though the API echoes it on both sides of a pause", async () => {
+test("no local reaches an event, the store, a span or a model, though an API and errors quote it, across a pause", async () => {
   vi.stubEnv("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "true");
   const exporter = new InMemorySpanExporter();
   new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
@@ -92,10 +92,16 @@ test("no local reaches an event, the store, a span or a model, though the API ec
       pay: operation("POST", "/pay"),
     },
   });
-  const tools = [api, pythonTool({ name: "python", mode: "repl", functions: [api] })];
+  const quote = ({ locals }) => Promise.reject(new Error(`refused ${locals.token.slice(7)} and ${locals.db.password}`));
+  const hooks = { beforeAgent: [(ctx) => (ctx.sessionId === "fails" ? quote(ctx) : undefined)] };
+  const tools = [
+    api,
+    tool("quotes", (_, ctx) => quote(ctx)),
+    pythonTool({ name: "python", mode: "repl", functions: [api] }),
+  ];
   const code = "kept = [api.me(), api.pay()]\nkept";
-  const replies = [calls("me", "file", "refused"), { call: "python", args: { code } }, { text: "Done." }];
-  const agent = scripted("a", replies, { tools });
+  const replies = [calls("me", "file", "refused", "quotes"), { call: "python", args: { code } }, { text: "Done." }];
+  const agent = scripted("a", replies, { tools, hooks });
   const dir = scratchDir();
   const store = await sqliteStore(join(dir, "sessions.db"));
   onTestFinished(() => store.close());
@@ -110,6 +116,7 @@ test("no local reaches an event, the store, a span or a model, though the API ec
   const paused = bytes();
   const approvals = Object.keys(before.at(-1).actions.requestedToolConfirmations).map((id) => ({ id, approved: true }));
   const after = await collect(runner.run({ ...SESSION, approvals, locals: localsOf(SECOND) }));
+  await expect(runner.say("Fail.", { sessionId: "fails", locals: localsOf(FIRST) })).rejects.toThrow("refused");
 
   expect(seen.map(({ headers }) => headers.authorization.slice(7))).toEqual([FIRST, FIRST, FIRST, FIRST, SECOND]);
   const places = {
@@ -175,10 +182,16 @@ tests:
     locals: { token: from-test }
     script: { main: [{ text: Hello. }, { call: me }, { echo: true }] }
     turns: [{ user: Hi }, { user: Who?, expect: { text: { contains: "[secret]" } } }]
+  - name: given
+    script: { main: [{ call: me }, { echo: true }] }
+    turns: [{ user: Who? }]
 `,
   }).build();
   const run = ["run", "spec/app.agent.yaml", "Who?", "--script", "script.yaml", "--store", "memory", "--locals"];
-  for (const args of [["test"], [...run, "locals.json"], [...run, "locals.ts"]]) {
+  for (const args of [
+    ["test", "--locals", "locals.json"],
+    [...run, "locals.ts"],
+  ]) {
     const { exited, output } = project.start(args, { MINE: "from-module" });
     expect(await exited, output.stderr + output.stdout).toBe(0);
   }

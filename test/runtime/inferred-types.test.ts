@@ -31,6 +31,10 @@ const turn = { userId: "u", sessionId: "s", message: "Hi" };
 const locals = { db: new Map<string, number>() };
 runner.ask({ ...turn, locals });
 // @ts-expect-error
+runner.ask(turn);
+// @ts-expect-error
+createHandler({ runners: [runner], authenticate: () => ({ userId: "u", scopes: [] }) });
+// @ts-expect-error
 runner.ask({ ...turn, locals: { token: "t" } });
 // @ts-expect-error
 oneShotExecutor().execute({ code: "", locals: { db: 1 } });

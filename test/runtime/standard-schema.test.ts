@@ -1,5 +1,5 @@
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
-import { callAgent, functionTool, InMemoryStore, javascriptTool, modelAgent, pythonTool } from "adk-gen";
+import { callAgent, functionTool, InMemoryStore, javascriptTool, modelAgent, pythonTool, sequenceAgent } from "adk-gen";
 import { scope, type } from "arktype";
 import * as v from "valibot";
 import { describe, expect, test, vi } from "vitest";
@@ -99,7 +99,7 @@ describe.each(Object.entries(BOOKINGS))("a schema of %s", (_, schema) => {
     const replies = [BARRED, { ...SENT, note: null }].map((value) => ({ text: JSON.stringify(value) }));
     const agent = scripted("a", replies, { output: schema, saveAs: "booking" });
     const runner = runnerOf(agent);
-    await runner.say("Book.");
+    expect((await runner.say("Book.")).output).toEqual(PARSED);
     expect(agent.requests[1].contents.at(-1).parts[0].text).toContain("not valid: guests[1].name: is barred.");
     expect((await runner.events()).at(-1).output).toEqual({ ...SENT, seats: 2 });
     expect(await runner.state()).toEqual({ booking: { ...SENT, seats: 2 } });
@@ -219,6 +219,15 @@ test("a result's dates, big integers, sets and maps become JSON, and one that ha
     { at: DAY, id: "7", tags: ["a"], more: { k: 1 } },
     { error: expect.stringContaining("it holds NaN") },
   ]);
+});
+
+test("a calling agent gets an output as JSON, and a later output takes the place of a parsed one", async () => {
+  const dated = (name) => scripted(name, [{ text: `"${DAY}"` }], { output: z.coerce.date() });
+  const replies = [{ call: "inner", args: { request: "When?" } }, { text: `"${DAY}"` }];
+  const last = scripted("last", replies, { tools: [dated("inner")], output: { type: "string" } });
+  const runner = runnerOf(sequenceAgent({ name: "all", agents: [dated("first"), last] }));
+  expect((await runner.say("Go.")).output).toBe(DAY);
+  expect(await runner.results()).toEqual([{ result: DAY }]);
 });
 
 test("an output schema that throws fails the run, and names the agent", async () => {

@@ -1,6 +1,7 @@
 import type { Event } from "../../core/event.js";
 import type { Approval } from "../../turn/plan-turn.js";
 import type { RunResult } from "../../turn/run-turn.js";
+import { outputAsJson } from "../../values/standard/json-form.js";
 import { type Conversation, pastTurns } from "../conversation/conversation.js";
 import { Narrator } from "../conversation/narrator.js";
 import { eventStream, framesBody, type StreamFormat } from "../event-stream.js";
@@ -59,7 +60,7 @@ class RunFrames implements StreamFormat {
   }
 
   async result({ pending, output }: RunResult<unknown>): Promise<string[]> {
-    const result = pending.length > 0 ? undefined : (output ?? undefined);
+    const result = pending.length > 0 ? undefined : (outputAsJson(output) ?? undefined);
     const finished = { type: "RUN_FINISHED", ...this.#ids, result, outcome: outcomeOf(pending) };
     return this.#frames([...(await this.#stateFrames({})), ...this.#narrator.end().flatMap(framesOf), finished]);
   }

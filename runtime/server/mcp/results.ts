@@ -3,12 +3,14 @@ import type { Answer } from "../../core/context.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { parseJson } from "../../values/json.js";
 import { unfenced } from "../../values/model-json.js";
+import { outputAsJson } from "../../values/standard/json-form.js";
 import { validate } from "../../values/validate.js";
 
 const SESSION_KEY = "adk-gen/session_id";
 
 /** The result of a run that finished. */
-export function answerResult({ text, output }: Answer<unknown>, schema: JsonSchema | undefined): CallToolResult {
+export function answerResult(answer: Answer<unknown>, schema: JsonSchema | undefined): CallToolResult {
+  const [text, output] = [answer.text, outputAsJson(answer.output)];
   const texts = output === undefined ? [text] : [isJson(text) ? "" : text, JSON.stringify(output)];
   const content = texts.filter((one) => one !== "").map(textBlock);
   const value = output === undefined && schema ? text : output;
