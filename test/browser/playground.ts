@@ -1,7 +1,7 @@
-import { type Browser, type BrowserContextOptions, chromium, type Locator } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
-import { findChromium } from "../../scripts/find-chromium.js";
+import type { BrowserContextOptions, Locator } from "playwright-core";
+import { expect, onTestFinished, vi } from "vitest";
 import { scratchProject } from "../support/scratch.js";
+import { browser } from "./chromium.js";
 
 export const SPEC = "spec/desk.agent.yaml";
 
@@ -43,16 +43,6 @@ export default {
   },
 };`,
 };
-
-let browser: Browser;
-
-beforeAll(async () => {
-  const executablePath = findChromium();
-  if (!executablePath) throw new Error("These tests need Chromium: put it on PATH, or set CHROMIUM_PATH.");
-  browser = await chromium.launch({ executablePath });
-});
-
-afterAll(() => browser?.close());
 
 /** Serves a project with `adk-gen dev` and opens it. The test fails if the page throws or breaks its policy. */
 export async function openPlayground(script: object, options: BrowserContextOptions = {}, files: object = FILES) {

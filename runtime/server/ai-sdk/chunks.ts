@@ -14,7 +14,7 @@ export type Chunk =
   | { type: "tool-output-denied"; toolCallId: string }
   | { type: "tool-approval-request"; toolCallId: string; approvalId: string }
   | { type: "tool-approval-response"; approvalId: string; approved: boolean }
-  | ({ type: "file" } & ShownFile)
+  | ({ type: "file"; providerMetadata: object } & ShownFile)
   | { type: "source-url"; sourceId: string; url: string; title: string | undefined }
   | { type: "data-output"; data: Json };
 
@@ -73,7 +73,8 @@ export class ChunkWriter {
       case "answer":
         return [{ type: "tool-approval-response", approvalId: update.id, approved: update.approved }];
       case "file":
-        return [{ type: "file", ...update.file }];
+        // Clients before 7.1 drop a file's name, and keep its metadata.
+        return [{ type: "file", ...update.file, providerMetadata: { adkGen: { filename: update.file.filename } } }];
       case "source":
         return [{ type: "source-url", sourceId: update.id, url: update.source.url, title: update.source.title }];
       case "output":
