@@ -101,6 +101,7 @@ program
   });
 
 withServingOptions(program.command("serve"))
+  .option(...LOCALS)
   .description("serve every spec over HTTP")
   .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the generated modules are", "generated")
@@ -140,6 +141,7 @@ program
   .option("--port <port>", "the port on 127.0.0.1; 0 picks a free one", "8000")
   .option(...SCRIPT)
   .option(...MODEL)
+  .option(...LOCALS)
   .option(...STORE)
   .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the output goes", "generated")

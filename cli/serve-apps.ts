@@ -1,5 +1,6 @@
 import type { AppDeclaration } from "../runtime/app/declaration.js";
 import type { Agent } from "../runtime/core/agent.js";
+import type { Locals } from "../runtime/core/context.js";
 import type { Llm } from "../runtime/core/llm.js";
 import { scriptedModel } from "../runtime/models/scripted.js";
 import { Runner } from "../runtime/runner.js";
@@ -29,7 +30,7 @@ export interface ServedApp {
 /** Serves the apps until a signal ends it. `load` runs once the options have been checked. */
 export async function serveApps(
   options: ServingOptions,
-  load: () => Promise<{ projectDir: string; apps: readonly ServedApp[] }>,
+  load: () => Promise<{ projectDir: string; apps: readonly ServedApp[]; locals?: Locals }>,
 ): Promise<ExitCode> {
   const { host, script } = options;
   const port = parsePort(options.port);
@@ -39,7 +40,7 @@ export async function serveApps(
     throw new CommandError(`other machines can reach "${host}", so set ADK_GEN_TOKEN to a secret`, EXIT.usage);
 
   logUncaughtErrors();
-  const { projectDir, apps } = await load();
+  const { projectDir, apps, locals = {} } = await load();
   const model = script === undefined ? options.model : await modelOfScript(script, apps);
   const store = await openStore(options.store, projectDir);
   const runners: Runner[] = [];
@@ -47,7 +48,13 @@ export async function serveApps(
     for (const { declaration, create } of apps) {
       runners.push(new Runner({ appName: declaration.name, agent: create(model), store }));
     }
-    const handler = createHandler({ runners, token, allowedOrigins: options.allowOrigin, onError: logFailure });
+    const handler = createHandler({
+      runners,
+      token,
+      allowedOrigins: options.allowOrigin,
+      locals: () => locals,
+      onError: logFailure,
+    });
     const listener = await listen(handler, { host, port });
     const drained = drainOnSignal(listener);
     notice(`Serving ${runners.map(({ appName }) => appName).join(", ")}`);

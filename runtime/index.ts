@@ -143,6 +143,7 @@ export {
   type SandboxTool,
 } from "./sandbox/tool.js";
 export type { SessionAddress, Sessions } from "./session/sessions.js";
+export { standingEvents } from "./session/standing-events.js";
 export { InMemoryStore } from "./stores/in-memory.js";
 export { postgresStore, sqliteStore } from "./stores/sql-stores.js";
 export type { FromLocals } from "./tools/api/endpoint.js";

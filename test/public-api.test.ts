@@ -19,7 +19,7 @@ const ENTRIES = [
       functionTool toolset mcpToolset apiToolset exitLoop loadArtifacts searchMemory webSearch
       pythonTool javascriptTool oneShotExecutor replExecutor
       providerModel aiSdkModel scriptedModel totalUsage
-      InMemoryStore sqliteStore postgresStore
+      InMemoryStore sqliteStore standingEvents postgresStore
       content textPart inlineData fileData
       textOf functionCallsOf functionResponsesOf isMedia mimeTypeOf fileUriOf bytesOf isFinalResponse`),
     types: words(`
@@ -47,7 +47,7 @@ const ENTRIES = [
     declarations: "dist/types/runtime/server/index.d.ts",
     values: words("createHandler listen nodeHandler"),
     types: words(
-      "Authenticate Caller ErrorListener FetchHandler HandlerOptions ListenOptions Listener NodeHandler ServerLimits",
+      "Authenticate Caller ErrorListener FetchHandler HandlerOptions ListenOptions Listener LocalsFor NodeHandler ServerLimits",
     ),
   },
 ];
@@ -56,7 +56,7 @@ const ENTRIES = [
 const UNNAMED = words(`
   AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
   ApiDeclaration NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
-  AnyResult GivenLocals EnvValue HookNames Table Position HostOptions TurnRequest Credentials GuardOptions`);
+  AnyResult GivenLocals EnvValue HookNames Table Position Rewindable HostOptions TurnRequest Credentials GuardOptions`);
 
 const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });
 const exportsOf = ({ declarations }) =>

@@ -6,6 +6,7 @@ import type { DevStatus } from "../dev/api.js";
 import { playgroundRoutes } from "../dev/routes.js";
 import { Workbench } from "../dev/workbench.js";
 import { EXIT, type ExitCode } from "../exit.js";
+import { loadLocals } from "../locals-file.js";
 import { checkModelOption } from "../model-option.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject } from "../project-files.js";
@@ -22,6 +23,7 @@ export interface DevOptions {
   readonly model?: string;
   readonly spec: string;
   readonly out: string;
+  readonly locals?: string;
 }
 
 /** The playground can edit specs and has no credential, so it serves loopback only. */
@@ -32,6 +34,7 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
   const project = openProject(options.spec, options.out);
   // With no spec folder there is nothing to watch, and this says so.
   findSpecs(project);
+  const locals = await loadLocals(options.locals);
   const store = await openStore(options.store, project.dir);
   const workbench = new Workbench(project.dir, store, options.script, options.model).on("status", report);
   if (options.script) noticeScript(options.script);
@@ -44,6 +47,7 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
       const { fetch } = playgroundRoutes(workbench);
       const handler = createHandler({
         runners: () => workbench.runners,
+        locals: () => locals,
         fallback: (request) => fetch(request),
         onError: showFailure,
         showInnerCalls: true,

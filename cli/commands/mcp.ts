@@ -6,12 +6,12 @@ import { Runner, type RunnerOptions, type RunRequest } from "../../runtime/runne
 import { serveOnStdio } from "../../runtime/server/mcp/stdio.js";
 import { EXIT, type ExitCode } from "../exit.js";
 import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
+import { loadLocals } from "../locals-file.js";
 import { checkModelOption } from "../model-option.js";
 import { openStore } from "../open-store.js";
 import { logFailure, logUncaughtErrors } from "../serving.js";
 import { interruptible } from "../terminal/prompt.js";
 import { noticeScript } from "../terminal/text.js";
-import { loadLocals } from "../testing/locals-file.js";
 import type { RunOptions } from "./run.js";
 
 export type McpOptions = Pick<RunOptions, "script" | "model" | "user" | "locals" | "scope" | "store" | "out">;

@@ -13,13 +13,13 @@ import { messageWith, readAttachments } from "../files/attachments.js";
 import { SaveFolder } from "../files/save-folder.js";
 import { saveTurn } from "../files/save-turn.js";
 import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
+import { loadLocals } from "../locals-file.js";
 import { checkModelOption } from "../model-option.js";
 import { openStore } from "../open-store.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
 import { describeUsage } from "../terminal/usage.js";
-import { loadLocals } from "../testing/locals-file.js";
 import { remainingScript } from "../testing/remaining-script.js";
 import { ScriptFile } from "../testing/script-file.js";
 

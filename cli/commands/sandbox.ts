@@ -14,11 +14,11 @@ import { readAttachments } from "../files/attachments.js";
 import { callSaver } from "../files/save-calls.js";
 import { SaveFolder } from "../files/save-folder.js";
 import { loadApp } from "../load-app.js";
+import { loadLocals } from "../locals-file.js";
 import { readCode } from "../terminal/code-input.js";
 import { interruptible, Prompt } from "../terminal/prompt.js";
 import { describeSaved } from "../terminal/saved-files.js";
 import { inert, notice, styled } from "../terminal/text.js";
-import { loadLocals } from "../testing/locals-file.js";
 
 export interface SandboxOptions {
   readonly attach?: string[];

@@ -1,12 +1,14 @@
 import { resolve } from "node:path";
 import { CommandError, type ExitCode } from "../exit.js";
 import { loadApps } from "../load-app.js";
+import { loadLocals } from "../locals-file.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
 import { type ServedApp, type ServingOptions, serveApps } from "../serve-apps.js";
 
 export interface ServeOptions extends ServingOptions {
   readonly spec: string;
   readonly out: string;
+  readonly locals?: string;
 }
 
 export function serve(options: ServeOptions): Promise<ExitCode> {
@@ -18,6 +20,6 @@ export function serve(options: ServeOptions): Promise<ExitCode> {
     );
     if (apps.length === 0)
       throw new CommandError(`there is no spec${specFiles.length > 0 ? " with an agent" : ""} in ${options.spec}`);
-    return { projectDir: project.dir, apps };
+    return { projectDir: project.dir, apps, locals: await loadLocals(options.locals) };
   });
 }

@@ -7,12 +7,12 @@ import { completeGrants } from "../../runtime/sandbox/checked-grants.js";
 import { openEngine } from "../../runtime/sandbox/engines/open-engine.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { type App, loadApps } from "../load-app.js";
+import { loadLocals } from "../locals-file.js";
 import { findSpecs, openProject, shownPath } from "../project-files.js";
 import { interruptible } from "../terminal/prompt.js";
 import { styled } from "../terminal/text.js";
 import { describeUsage } from "../terminal/usage.js";
 import { renderJunit } from "../testing/junit.js";
-import { loadLocals } from "../testing/locals-file.js";
 import { countOf, renderFailure, renderResult, type SpecResults, type TestResult } from "../testing/report.js";
 import { runTest, type TestSettings } from "../testing/run-test.js";
 

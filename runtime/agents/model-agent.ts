@@ -3,7 +3,6 @@ import { functionCallsOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
 import type { Llm, ModelSettings } from "../core/llm.js";
 import type { AnyState } from "../core/state.js";
-// biome-ignore lint/style/noRestrictedImports: An agent takes an AI SDK model as it is, and so must convert it.
 import { asLlm, withFallbacks } from "../models/as-llm.js";
 import { webSearch } from "../tools/built-in.js";
 import type { AgentRun } from "../turn/agent-run.js";

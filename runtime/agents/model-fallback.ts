@@ -1,6 +1,5 @@
 import { AdkError, isAdkError, messageOf } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
-// biome-ignore lint/style/noRestrictedImports: A fallback may be an AI SDK model, which must be converted.
 import { withFallbacks } from "../models/as-llm.js";
 import { BYTES_PER_TOKEN, weightOfRequest } from "./compaction/weight.js";
 

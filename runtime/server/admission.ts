@@ -1,5 +1,8 @@
+import type { Locals } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { Event } from "../core/event.js";
+import type { Awaitable } from "../core/hooks.js";
+import type { SessionKey } from "../core/store.js";
 import type { Runner, RunRequest } from "../runner.js";
 import type { SessionAddress } from "../session/sessions.js";
 import type { RunResult } from "../turn/run-turn.js";
@@ -18,6 +21,8 @@ export interface RequestedRun extends Omit<RunRequest, "scopes" | "locals" | "si
 /** A run's events, as its client may see them, and then its result. */
 export type RunEvents = AsyncGenerator<Event, RunResult<unknown> | undefined>;
 
+export type LocalsFor = (key: SessionKey) => Awaitable<Locals>;
+
 /** The whole result is in the session, so the log needs only its start. */
 const LOGGED_CHARACTERS = 4000;
 
@@ -25,10 +30,12 @@ const LOGGED_CHARACTERS = 4000;
 export class Admission {
   readonly #slots: Slots;
   readonly #onError: ErrorListener;
+  readonly #localsFor: LocalsFor | undefined;
 
-  constructor(limits: ServerLimits, onError: ErrorListener) {
+  constructor(limits: ServerLimits, onError: ErrorListener, localsFor: LocalsFor | undefined) {
     this.#slots = new Slots("runs", limits.runs, limits.runsPerUser);
     this.#onError = onError;
+    this.#localsFor = localsFor;
   }
 
   /** Nothing happens until the first event is asked for, and a refusal is thrown in its place. */
@@ -38,9 +45,12 @@ export class Admission {
     access.checkState(request.state ?? {}, runner.agent.stateSchema);
     if (request.approvals?.some(({ approved }) => approved)) access.checkApproves();
 
+    const { userId, sessionId } = request;
+    const locals = caller?.locals ?? (await this.#localsFor?.({ appName: runner.appName, userId, sessionId }));
+
     // The slot is taken first, so that a server which is full answers without its store.
     const freeSlot = this.#slots.take(caller?.userId);
-    const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, locals: caller?.locals, signal });
+    const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, locals, signal });
     try {
       if (mustExist) await requireSession(runner, request);
       for (;;) {

@@ -6,6 +6,8 @@ import { mcpProtocol } from "./mcp/protocol.js";
 import type { HandlerOptions } from "./options.js";
 import { routerOf } from "./router.js";
 
+export const PROTOCOLS = [adkProtocol, aiSdkProtocol, agUiProtocol, mcpProtocol] as const;
+
 export interface FetchHandler {
   /** `bindings` is what the HTTP server passes beside the request, if anything. */
   (request: Request, bindings?: object): Promise<Response>;
@@ -17,7 +19,7 @@ export interface FetchHandler {
 
 /** Every protocol's routes, as a fetch handler. */
 export function createHandler(options: HandlerOptions): FetchHandler {
-  const router = routerOf([adkProtocol, aiSdkProtocol, agUiProtocol, mcpProtocol], options);
+  const router = routerOf(PROTOCOLS, options);
   const handle = async (request: Request, bindings: object = {}): Promise<Response> => router.fetch(request, bindings);
   return Object.assign(handle, { hasCredential: hasCredential(options), serves: router.serves });
 }

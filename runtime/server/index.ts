@@ -1,4 +1,5 @@
 export type { Caller } from "./access.js";
+export type { LocalsFor } from "./admission.js";
 export type { Authenticate } from "./credentials.js";
 export type { ErrorListener } from "./failure.js";
 export { createHandler, type FetchHandler } from "./handler.js";

@@ -1,4 +1,5 @@
 import type { Runner } from "../runner.js";
+import type { LocalsFor } from "./admission.js";
 import type { Credentials } from "./credentials.js";
 import type { ErrorListener } from "./failure.js";
 import type { GuardOptions } from "./guard.js";
@@ -9,6 +10,8 @@ export interface HandlerOptions extends Credentials, GuardOptions {
   readonly runners: readonly Runner[] | (() => readonly Runner[]);
   /** The prefix that requests still have when they reach the handler, such as `/api/agents` in a route of Next.js. */
   readonly basePath?: string | undefined;
+  /** Gives the locals of a run whose request brings none, such as the operator's. */
+  readonly locals?: LocalsFor | undefined;
   readonly limits?: Partial<ServerLimits> | undefined;
   /** Told the cause of each failure, which a client gets only an id for. Default: `console.error`. */
   readonly onError?: ErrorListener | undefined;

@@ -18,7 +18,7 @@ export class Service {
   readonly transfers: Slots;
   readonly readTurns = new ReadTurns();
 
-  constructor({ runners, basePath = "", limits, onError }: HandlerOptions) {
+  constructor({ runners, basePath = "", limits, locals, onError }: HandlerOptions) {
     this.runners = typeof runners === "function" ? runners : () => runners;
     if (!/^(\/[^/?#]+)*\/?$/.test(basePath)) {
       throw new AdkError("config", `the basePath ${JSON.stringify(basePath)} is not a path, such as /api/agents`);
@@ -26,7 +26,7 @@ export class Service {
     this.basePath = new URL(basePath, "http://localhost").pathname.replace(/\/$/, "");
     this.limits = limitsFrom(limits);
     this.onError = safeListener(onError);
-    this.admission = new Admission(this.limits, this.onError);
+    this.admission = new Admission(this.limits, this.onError, locals);
     this.transfers = new Slots("large transfers", this.limits.transfers, this.limits.transfersPerUser);
   }
 

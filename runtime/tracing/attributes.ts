@@ -17,9 +17,9 @@ const FINISH_REASONS: Readonly<Record<FinishReason, string>> = {
 };
 
 /** A built-in provider's model is named `provider/name`. Any other `Llm` is a provider of its own. */
-export function modelIdentity({ name }: Llm): { provider: string; model: string } {
+export function modelIdentity({ name, api }: Llm): { provider: string; model: string } {
   const [prefix = "", ...rest] = name.split("/");
-  const provider = rest.length > 0 ? getOwn(PROVIDER_NAMES, prefix) : undefined;
+  const provider = rest.length > 0 ? (getOwn(PROVIDER_NAMES, prefix) ?? (api === "ai-sdk" && prefix)) : undefined;
   return provider ? { provider, model: rest.join("/") } : { provider: name, model: name };
 }
 

@@ -72,7 +72,7 @@ test("a user's message cannot carry a call, or a result that nobody waits for", 
   await expect(runner.say(content("user", { functionResponse: { id: "1", name: "t", response: {} } }))).rejects.toThrow(
     "no long-running call",
   );
-  expect(await runner.events()).toEqual([]);
+  expect(await runner.sessions.list("u")).toEqual([]);
 });
 
 test("placeholders insert text and JSON, and other braces stay as written", async () => {

@@ -101,3 +101,15 @@ test.each([
   const refused = scratchProject().adk(["serve", ...args], { env: { ADK_GEN_TOKEN: "" } });
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining(named) });
 });
+
+test.each(["serve", "dev"])("%s gives every run the locals of --locals", async (command) => {
+  const folder = project();
+  folder.write({
+    "spec/app.handlers.ts": "export default { wait: (_, ctx) => ctx.locals.plan };",
+    "locals.json": '{"plan":"gold"}',
+  });
+  const { output } = folder.start([command, "--port", "0", "--script", "script.yaml", "--locals", "locals.json"]);
+  const { post } = clientOf(await vi.waitUntil(() => output.stdout.trim(), 30_000));
+  await post(S);
+  expect((await post("/run", runOf("Go"))).body.at(-1).content.parts).toEqual([{ text: '{"result":"gold"}' }]);
+});

@@ -1,5 +1,4 @@
 import type { Readable, Writable } from "node:stream";
-// biome-ignore lint/style/noRestrictedImports: this is the SDK's folder named server, and not ours.
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Runner } from "../../runner.js";
 import { Access } from "../access.js";

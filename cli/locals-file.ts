@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Locals } from "../../runtime/core/context.js";
-import { isRecord, parseJson } from "../../runtime/values/json.js";
-import { CommandError, EXIT } from "../exit.js";
-import { importModule } from "../import-module.js";
+import type { Locals } from "../runtime/core/context.js";
+import { isRecord, parseJson } from "../runtime/values/json.js";
+import { CommandError, EXIT } from "./exit.js";
+import { importModule } from "./import-module.js";
 
 const ADVICE = "--locals takes a file: a JSON object, or a module whose default export is an object";
 
