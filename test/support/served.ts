@@ -23,9 +23,7 @@ export const AS_USER = { token: "operator", authenticate: () => ({ userId: "u", 
 export const OPERATOR = { authorization: "Bearer operator" };
 
 export function framesOf(text: string) {
-  return text
-    .split("\n\n")
-    .flatMap((frame) => (frame && frame !== "data: [DONE]" ? [JSON.parse(frame.replace(/^data: /, ""))] : []));
+  return Array.from(text.matchAll(/^data: (?!\[DONE])(.*)/gm), ([, data]) => JSON.parse(data));
 }
 
 /** A client on `node:http`, which unlike `fetch` sends any `Host`. A string or a buffer is sent as it is. */
