@@ -1,6 +1,11 @@
+import { readFileSync } from "node:fs";
+import { Runner } from "adk-gen";
+import { build } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { calls, scripted, tool } from "../support/agents.js";
 import { Folder } from "../support/scratch.js";
+import { served } from "../support/served.js";
 import { browser } from "./chromium.js";
 
 test("the React example chats, regenerates, charts a CSV, refunds once approved, and survives reloads", async () => {
@@ -62,4 +67,28 @@ test("the React example chats, regenerates, charts a CSV, refunds once approved,
 
   expect(await (await signedIn("second")).locator("article").count()).toBe(0);
   expect((await fetch(`${url}/agents/apps/shop/chat/main`)).status).toBe(401);
+});
+
+test("the manual's page chats, and approves a call after a reload", async () => {
+  const [contents] = /(?<=^```tsx\n).*?(?=^```$)/ms.exec(readFileSync(packageFile("docs/use-chat.md"), "utf8"));
+  const stdin = { contents, loader: "tsx", resolveDir: packageFile(".") } as const;
+  const { outputFiles } = await build({ stdin, bundle: true, format: "esm", jsx: "automatic", write: false });
+  const agent = scripted("a", [calls("pay"), { text: "Paid." }], {
+    tools: [tool("pay", () => 1, { approval: "always" })],
+  });
+  const fallback = ({ url }: Request) =>
+    url.endsWith(".js")
+      ? new Response(outputFiles[0].text, { headers: { "content-type": "text/javascript" } })
+      : new Response('<body><script type="module" src="page.js"></script>', {
+          headers: { "content-type": "text/html" },
+        });
+  const { url } = await served(agent, { runners: [new Runner({ appName: "support", agent })], fallback });
+  const page = await browser.newPage();
+  await page.goto(url);
+  await page.getByRole("textbox").fill("Pay");
+  await page.keyboard.press("Enter");
+  await page.getByText("Approve").waitFor();
+  await page.reload();
+  await page.getByText("Approve").click();
+  await expect.poll(() => page.locator("p").allTextContents(), { timeout: 10_000 }).toEqual(["Pay", "Paid."]);
 });

@@ -32,7 +32,7 @@ function projectWithExamples() {
   const project = scratchProject(
     Object.fromEntries(paths.map((path) => [path.slice(packageFile(".").length + 1), readFileSync(path)])),
   );
-  for (const name of ["vitest", "@opentelemetry", "@ai-sdk", "zod"])
+  for (const name of ["vitest", "@ag-ui", "express", "hono", "@opentelemetry", "@ai-sdk", "zod"])
     symlinkSync(packageFile(`node_modules/${name}`), project.path(`node_modules/${name}`));
   return project.build();
 }
@@ -40,7 +40,7 @@ function projectWithExamples() {
 test("every sample is of a kind that is checked here, or is output", () => {
   expect(
     PAGES.flatMap(samplesOf).filter(
-      ({ language }) => !["yaml", "ts", "js", "json", "sh", "text", ""].includes(language),
+      ({ language }) => !["yaml", "ts", "tsx", "js", "json", "sh", "text", ""].includes(language),
     ),
   ).toEqual([]);
   for (const { code } of inLanguage("json")) expect(JSON.parse(code)).toBeTypeOf("object");
@@ -100,10 +100,13 @@ test.each(inLanguage("yaml"))("the spec $name builds", ({ code }) => {
   expect(diagnostics.filter(({ code: found }) => found !== "missing-output" && found !== "missing-lock")).toEqual([]);
 });
 
+const SOUTH = { candidates: [{ content: { role: "model", parts: [{ text: "South." }] }, finishReason: "STOP" }] };
+
 describe("the programs", () => {
   const PROGRAMS = inLanguage("ts", "js");
   const isTest = (code) => code.includes('from "vitest"');
-  const fileOf = ({ name, code }) => (isTest(code) ? `test/${name}.test.ts` : `${name}.ts`);
+  const fileOf = ({ name, code }) =>
+    /^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? (isTest(code) ? `test/${name}.test.ts` : `${name}.ts`);
   const withPrograms = () => {
     const project = projectWithExamples();
     project.write(Object.fromEntries(PROGRAMS.map((sample) => [fileOf(sample), sample.code])));
@@ -119,14 +122,35 @@ describe("the programs", () => {
     expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
   });
 
-  // A server would listen on every address, and for ever.
-  test.each(PROGRAMS.filter(({ code }) => !code.includes("listen(")))(
+  test("of each framework serve a chat to a user who is signed in, and to nobody else", async () => {
+    const [, ...hosts] = PROGRAMS.filter(({ page }) => page === "docs/frameworks.md").map(fileOf);
+    const project = withPrograms();
+    project.write({
+      "check.ts": `
+        import { once } from "node:events";
+        Object.assign(globalThis, { findAccount: async (cookie) => cookie && { id: cookie } });
+        const [express, hono, next] = await Promise.all(${JSON.stringify(hosts)}.map((file) => import("./" + file)));
+        const server = express.app.listen(0, "127.0.0.1");
+        await once(server, "listening");
+        const url = "http://127.0.0.1:" + server.address().port + "/api/agents/apps/analyst/chat";
+        const body = JSON.stringify({ id: "c", message: { id: "m", role: "user", parts: [{ type: "text", text: "Hi" }] } });
+        for (const send of [fetch, hono.app.fetch, next.POST]) {
+          const post = (headers) => send(new Request(url, { method: "POST", body, headers }));
+          console.log((await post({})).status, (await (await post({ cookie: "ada" })).text()).includes('"delta":"South."'));
+        }
+        process.exit();`,
+    });
+    const { url } = await loopback(...Array(3).fill(events([SOUTH])));
+    project.cli = packageFile("node_modules/tsx/dist/cli.mjs");
+    const { exited, output } = project.start(["check.ts"], { GOOGLE_GEMINI_BASE_URL: url, GOOGLE_API_KEY: "test-key" });
+    expect([await exited, output.stdout], output.stderr).toEqual([0, "401 true\n".repeat(3)]);
+  });
+
+  // A server that is not closed would listen on every address, and for ever.
+  test.each(PROGRAMS.filter(({ code }) => !code.includes("listen(") || code.includes("await listener.close()")))(
     "$name runs, and prints what it says",
     async (sample) => {
-      const answer = {
-        candidates: [{ content: { role: "model", parts: [{ text: "South." }] }, finishReason: "STOP" }],
-      };
-      const { url } = await loopback(events([answer]), json(answer));
+      const { url } = await loopback(events([SOUTH]), json(SOUTH));
       const converse = await loopback(json(bedrock.whole({ text: "South." }, [])));
       const command = isTest(sample.code) ? ["vitest/vitest.mjs", "run"] : ["tsx/dist/cli.mjs", fileOf(sample)];
       const project = withPrograms();

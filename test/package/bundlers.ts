@@ -2,6 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { beforeAll, describe, expect, test } from "vitest";
 import { moveAway, startServer } from "../support/bundles.js";
+import { chatOn } from "../support/chats.js";
 import { Folder, scratchDir } from "../support/scratch.js";
 import { PEERS, PROBE_FILES, probeCase, RECORDED_SPANS } from "./probe.js";
 import { install, installedProject, ok } from "./tarball.js";
@@ -41,14 +42,18 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
   async function postToRoute(program: string, args: string[], body: string) {
     const env = { ...NEXT_ENV, HOSTNAME: "127.0.0.1", PORT: String(await freePort()) };
     const { url, output } = await startServer(program, args, env);
-    return { output, response: await fetch(`${url}/api/probe`, { method: "POST", body }) };
+    return { url, output, response: await fetch(`${url}/api/probe`, { method: "POST", body }) };
   }
 
   async function expectRoute(program: string, args: string[], hasPeers: boolean) {
     const { asked, expected } = await probeCase(hasPeers);
-    const { output, response } = await postToRoute(program, args, asked);
+    const { url, output, response } = await postToRoute(program, args, asked);
     expect(response.status, output.stderr).toBe(200);
     expect(await response.json()).toEqual(expected);
+    const chat = chatOn(`${url}/api/agents`);
+    await chat.sendMessage({ text: "Hi" });
+    expect(chat.outline()).toEqual(["Hi", "| Hello from Next"]);
+    await chat.expectSameAfterReload();
   }
 
   async function expectFailedRoute(program: string, words: RegExp) {

@@ -59,6 +59,12 @@ export const PROBE_FILES = {
   "main.ts": `
     import { probe } from "./probe";
     probe(JSON.parse(process.argv[2])).then((found) => console.log(JSON.stringify(found)));`,
+  "app/api/agents/[...path]/route.ts": `
+    import { modelAgent, Runner, scriptedModel } from "adk-gen";
+    import { createHandler } from "adk-gen/server";
+    const agent = modelAgent({ name: "a", instruction: "", model: scriptedModel({ a: [{ text: "Hello from Next" }] }) });
+    const handler = createHandler({ runners: [new Runner({ appName: "app", agent })], basePath: "/api/agents" });
+    export { handler as GET, handler as POST };`,
   "app/api/probe/route.ts": `
     import { probe } from "../../../probe";
     export const POST = async (request: Request) => Response.json(await probe(await request.json()));`,
