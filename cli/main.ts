@@ -3,14 +3,13 @@ import { Console } from "node:console";
 import { Command, Option } from "commander";
 import { ownVersion } from "../runtime/machine/package-file.js";
 import { EXIT, type ExitCode } from "./exit.js";
-import { MODEL, repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
+import { LOCALS, MODEL, repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
 
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
 const OUT = ["--out <folder>", "where the generated modules are (default: generated)"] as const;
 const SPEC_FOLDER = ["--spec <folder>", "where the specs are", "spec"] as const;
 const USER = ["--user <id>", "the user", "local"] as const;
-const LOCALS = ["--locals <file>", "the handlers' locals: a JSON file, or a module that exports them"] as const;
 const SCOPE = ["--scope <scope>", "hold only this scope; may be repeated (default: all)", repeated] as const;
 
 let exitCode: ExitCode = EXIT.done;
@@ -101,7 +100,6 @@ program
   });
 
 withServingOptions(program.command("serve"))
-  .option(...LOCALS)
   .description("serve every spec over HTTP")
   .option(...SPEC_FOLDER)
   .option("--out <folder>", "where the generated modules are", "generated")

@@ -11,6 +11,7 @@ export const STORE = [
 ] as const;
 export const SCRIPT = ["--script <file>", "replies that stand in for the model"] as const;
 export const MODEL = ["--model <model>", "the model of every agent: provider/name, or a name from models"] as const;
+export const LOCALS = ["--locals <file>", "the handlers' locals: a JSON file, or a module that exports them"] as const;
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -23,6 +24,7 @@ export function withServingOptions(command: Command): Command {
     .option(...STORE)
     .option(...SCRIPT)
     .option(...MODEL)
+    .option(...LOCALS)
     .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated);
 }
 

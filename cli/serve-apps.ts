@@ -18,6 +18,7 @@ export interface ServingOptions {
   readonly store?: string;
   readonly script?: string;
   readonly model?: string;
+  readonly locals?: string;
   readonly allowOrigin?: string[];
 }
 
@@ -30,7 +31,7 @@ export interface ServedApp {
 /** Serves the apps until a signal ends it. `load` runs once the options have been checked. */
 export async function serveApps(
   options: ServingOptions,
-  load: () => Promise<{ projectDir: string; apps: readonly ServedApp[]; locals?: Locals }>,
+  load: () => Promise<{ projectDir: string; apps: readonly ServedApp[]; locals: Locals }>,
 ): Promise<ExitCode> {
   const { host, script } = options;
   const port = parsePort(options.port);
@@ -40,7 +41,7 @@ export async function serveApps(
     throw new CommandError(`other machines can reach "${host}", so set ADK_GEN_TOKEN to a secret`, EXIT.usage);
 
   logUncaughtErrors();
-  const { projectDir, apps, locals = {} } = await load();
+  const { projectDir, apps, locals } = await load();
   const model = script === undefined ? options.model : await modelOfScript(script, apps);
   const store = await openStore(options.store, projectDir);
   const runners: Runner[] = [];

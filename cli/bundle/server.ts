@@ -2,13 +2,14 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { Command } from "commander";
 import { createAgent } from "../../runtime/app/assembly.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
-import { CommandError } from "../exit.js";
+import { CommandError, EXIT } from "../exit.js";
 import { joinHandlers } from "../handlers.js";
 import { runProgram, withServingOptions } from "../program.js";
+import { readLocals } from "../read-locals.js";
 import { type ServedApp, type ServingOptions, serveApps } from "../serve-apps.js";
 import { ROOT_FROM_CODE } from "./contents.js";
 import { type BundleDescription, currentPlatform, DESCRIPTION_FILE } from "./description.js";
@@ -39,8 +40,18 @@ export function serveBundle(entryUrl: string, imports: HandlerImports): Promise<
       return { declaration, create: (model) => createAgent(declaration, { handlers, projectDir, model }) };
     };
     const options = withServingOptions(new Command("node server.js").exitOverride()).parse().opts<ServingOptions>();
-    return serveApps(options, async () => ({ projectDir, apps: await Promise.all(apps.map(load)) }));
+    return serveApps(options, async () => ({
+      projectDir,
+      apps: await Promise.all(apps.map(load)),
+      locals: await readLocals(options.locals, importJavaScript),
+    }));
   });
+}
+
+function importJavaScript(path: string): Promise<Record<string, unknown>> {
+  if (path.endsWith("ts"))
+    throw new CommandError("a bundle cannot load TypeScript, so give --locals a JSON or JavaScript file", EXIT.usage);
+  return import(pathToFileURL(path).href);
 }
 
 /** A bundled MCP server runs on this Node, which need not be on the `PATH`. */

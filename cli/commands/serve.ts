@@ -8,7 +8,6 @@ import { type ServedApp, type ServingOptions, serveApps } from "../serve-apps.js
 export interface ServeOptions extends ServingOptions {
   readonly spec: string;
   readonly out: string;
-  readonly locals?: string;
 }
 
 export function serve(options: ServeOptions): Promise<ExitCode> {

@@ -81,6 +81,22 @@ describe("the bundle's server", () => {
     server.child.kill("SIGTERM");
     expect(await server.exited).toBe(0);
   });
+
+  test("takes locals from JSON or JavaScript, and says that it cannot load TypeScript", async () => {
+    const deploy = bundled(projectWithHandler("export default { probe: (_, ctx) => ctx.locals.team };"));
+    deploy.write({
+      "script.yaml": "main: [{ call: probe }, { echo: true }]",
+      "locals.json": '{ "team": "locals.json" }',
+      "locals.js": 'export default { team: "locals.js" };',
+      "locals.ts": "export default {};",
+    });
+    for (const file of ["locals.json", "locals.js"]) {
+      const server = await startBundle(deploy, ["--script", deploy.path("script.yaml"), "--locals", deploy.path(file)]);
+      expect(JSON.parse(await server.ask("app"))).toEqual({ result: file });
+    }
+    const stderr = expect.stringContaining("cannot load TypeScript");
+    expect(deploy.adk(["--port", "0", "--locals", "locals.ts"])).toMatchObject({ status: 2, stderr });
+  });
 });
 
 describe("a sandbox in a bundle", () => {
