@@ -86,6 +86,7 @@ export type {
   Usage,
   WebSource,
 } from "./core/llm.js";
+export type { RunKey, RunNote, RunQueue, RunStatus } from "./core/run.js";
 export type { Schema, StandardResult, StandardSchema } from "./core/standard-schema.js";
 export type { AnyState, ReadonlyState, State, StateKeyDeclaration, StateSchema } from "./core/state.js";
 export type {
@@ -94,7 +95,9 @@ export type {
   ImageStore,
   Memory,
   MemoryEntry,
+  OpenRun,
   OpenSession,
+  RunStore,
   SessionKey,
   SessionSummary,
   Store,
@@ -102,6 +105,7 @@ export type {
   StoredSession,
   UserKey,
 } from "./core/store.js";
+export { openRunAfter } from "./core/store.js";
 export type { Checked, Language, SandboxOutline, Tool, ToolDeclaration, ToolSource, Toolset } from "./core/tool.js";
 export { type ModelCallRecord, type RunUsage, totalUsage } from "./core/usage.js";
 export { aiSdkModel } from "./models/ai-sdk/model.js";
@@ -110,6 +114,7 @@ export { type ProviderOptions, providerModel } from "./models/provider-model.js"
 export type { ModelDeclaration, Price, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
+export type { BackgroundOptions, ContinueOptions, FollowOptions, RunAddress, Runs } from "./runs/runs.js";
 export {
   type ExecutionRequest,
   type Executor,

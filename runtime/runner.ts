@@ -1,34 +1,38 @@
 import type { Agent } from "./core/agent.js";
 import type { GivenLocals } from "./core/context.js";
-import { AdkError, type AdkErrorOptions, isRefusal, refusing } from "./core/error.js";
 import type { Event } from "./core/event.js";
+import type { RunQueue } from "./core/run.js";
 import type { AnyState } from "./core/state.js";
-import { type Store, sessionKeyText } from "./core/store.js";
+import type { Store } from "./core/store.js";
+import { RunsLoader } from "./runs/loader.js";
+import { type BackgroundOptions, type ContinueOptions, Runs } from "./runs/runs.js";
 import { checkRunnerSandboxes } from "./sandbox/runner-check.js";
-import { LiveState } from "./session/live-state.js";
-import { LogCache } from "./session/log-cache.js";
-import type { SessionLog } from "./session/session-log.js";
-import { checkIds, keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
+import { keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
-import { currentSpans } from "./tracing/provider.js";
 import { Cancellation } from "./turn/cancellation.js";
 import { EventChannel } from "./turn/event-channel.js";
-import { beginInvocation, type EventSink, type InvocationSetup } from "./turn/invocation.js";
-import { planTurn, type Turn, type TurnRequest } from "./turn/plan-turn.js";
+import type { EventSink } from "./turn/invocation.js";
+import { runInTheWay, type TurnRequest } from "./turn/plan-turn.js";
 import { agentsFrom } from "./turn/reachable.js";
+import { recordRequest, takeState } from "./turn/record-request.js";
 import { type RunResult, runTurn } from "./turn/run-turn.js";
+import { cancelled, type Held, SessionHolder } from "./turn/session-holder.js";
 
 export interface RunnerOptions<Output, S> {
   readonly appName: string;
   readonly agent: Agent<Output, S>;
   /** Default: a store in memory. */
   readonly store?: Store | undefined;
+  /** Takes background runs to workers. Default: this process runs them. */
+  readonly queue?: RunQueue | undefined;
 }
 
 export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest, GivenLocals {
   readonly state?: Partial<S> | undefined;
   /** Whether models are asked to stream, which adds `partial` events. Default: true for `run`, false for `ask`. */
   readonly stream?: boolean | undefined;
+  /** Makes the run durable, and lets it go on without its caller: `signal` then stops only the waiting. */
+  readonly background?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -38,18 +42,20 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   readonly agent: Agent<Output, S>;
   readonly store: Store;
   readonly sessions: Sessions<S>;
-  readonly #agents: ReadonlyMap<string, Agent>;
-  readonly #logs = new LogCache();
-  readonly #running = new Map<Cancellation, Promise<unknown>>();
-  #closed = false;
+  readonly runs: Runs<Output>;
+  readonly #holder: SessionHolder;
+  readonly #durable: RunsLoader;
 
-  constructor({ appName, agent, store = new InMemoryStore() }: RunnerOptions<Output, S>) {
+  constructor({ appName, agent, store = new InMemoryStore(), queue }: RunnerOptions<Output, S>) {
     this.appName = appName;
     this.agent = agent;
     this.store = store;
-    this.#agents = agentsFrom(agent, ({ subAgents }) => subAgents);
-    checkRunnerSandboxes(this.#agents.values(), store);
-    this.sessions = new Sessions(appName, store, agent.stateSchema, this.#agents);
+    const agents = agentsFrom(agent, ({ subAgents }) => subAgents);
+    checkRunnerSandboxes(agents.values(), store);
+    this.#holder = new SessionHolder(agent, agents, store);
+    this.#durable = new RunsLoader(this.#holder, queue);
+    this.sessions = new Sessions(appName, store, agent.stateSchema, agents);
+    this.runs = new Runs(appName, store, this.#durable);
   }
 
   /** One turn's events, each committed before it is yielded. Leaving the loop early cancels the run. */
@@ -78,96 +84,128 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     return this.#track(request, request.stream ?? false, new Cancellation(), () => undefined);
   }
 
-  /** Resolves once no run is under way. */
-  async idle(): Promise<void> {
-    while (this.#running.size > 0)
-      await Promise.allSettled(this.#running.values()).then(() => new Promise(setImmediate));
+  /** Starts a background run, and resolves once its request is stored. */
+  start(request: RunRequest<S>, { onError }: BackgroundOptions = {}): Promise<{ readonly runId: string }> {
+    return this.#following(request.signal, new Cancellation(), async (cancellation) => {
+      const stored = { ...request, stream: request.stream ?? false, background: true };
+      const durable = await this.#durable.load();
+      const { key, own } = await durable.submit(
+        keyOf(this.appName, request),
+        stored,
+        request.locals ?? {},
+        cancellation,
+      );
+      own?.done.catch(
+        (error: unknown) => own.attempt.cancellation.cancelled || own.attempt.isHandingOver || onError?.(error, key),
+      );
+      return { runId: key.runId };
+    });
   }
 
-  /** Cancels the runs under way and frees what the tools hold. The store stays open: it may be shared. */
+  /** Goes on with the background runs that were interrupted, as after a restart. It resolves when they have all stopped. */
+  async continueRuns({
+    concurrency = 16,
+    ...options
+  }: ContinueOptions & { readonly concurrency?: number } = {}): Promise<void> {
+    const runs = (await this.runs.interrupted()).values();
+    const work = async (): Promise<void> => {
+      for (const run of runs)
+        if (this.#holder.isClosed || (await this.runs.continue(run, options)) === "running") return;
+    };
+    await Promise.all(Array.from({ length: concurrency }, work));
+  }
+
+  /** Resolves once no run is under way. */
+  async idle(): Promise<void> {
+    const { running } = this.#holder;
+    while (running.size > 0) await Promise.allSettled(running.values()).then(() => new Promise(setImmediate));
+  }
+
+  /**
+   * Cancels the runs under way, but for durable ones, which can be continued, and frees what the tools hold. The store
+   * stays open: it may be shared.
+   */
   async close(): Promise<void> {
-    this.#closed = true;
-    for (const cancellation of this.#running.keys()) cancellation.cancel(cancelled("the runner closed"));
-    await Promise.allSettled(this.#running.values());
-    await Promise.all([...this.#agents.values()].map((agent) => agent.close?.()));
+    const { running, agents } = this.#holder;
+    this.#holder.isClosed = true;
+    const handedOver = this.runs.handOver(0);
+    for (const cancellation of running.keys()) cancellation.cancel(cancelled("the runner closed"));
+    await Promise.allSettled([handedOver, ...running.values()]);
+    await Promise.all([...agents.values()].map((agent) => agent.close?.()));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
-  async #track(
+  #track(
     request: RunRequest<S>,
     stream: boolean,
     cancellation: Cancellation,
     sink: EventSink,
   ): Promise<RunResult<Output>> {
-    if (this.#closed) throw new AdkError("config", "the runner is closed");
-    const { signal } = request;
+    const turn = this.#following(request.signal, cancellation, () =>
+      this.#turn({ ...request, stream }, cancellation, sink),
+    );
+    // Each output was validated against the schema that `Output` was generated from.
+    return turn as Promise<RunResult<Output>>;
+  }
+
+  async #following<T>(
+    signal: AbortSignal | undefined,
+    cancellation: Cancellation,
+    work: (cancellation: Cancellation) => Promise<T>,
+  ): Promise<T> {
     const abort = (): void => cancellation.cancel(cancelled("its signal aborted", { cause: signal?.reason }));
     if (signal?.aborted) abort();
     signal?.addEventListener("abort", abort);
-    const turn = currentSpans().then((tracer) => {
-      const spans = tracer?.hiding(request.locals ?? {});
-      const work = (): Promise<RunResult<unknown>> => this.#turn(request, { stream, sink, spans }, cancellation);
-      return spans ? spans.run(this.appName, request.sessionId, work) : work();
-    });
-    this.#running.set(cancellation, turn);
     try {
-      // Each output was validated against the schema that `Output` was generated from.
-      return (await turn) as RunResult<Output>;
+      return await work(cancellation);
     } finally {
-      this.#running.delete(cancellation);
       signal?.removeEventListener("abort", abort);
     }
   }
 
   async #turn(
-    request: RunRequest<S>,
-    reporting: Pick<InvocationSetup, "stream" | "sink" | "spans">,
+    request: RunRequest<S> & { stream: boolean },
     cancellation: Cancellation,
+    sink: EventSink,
   ): Promise<RunResult<unknown>> {
-    cancellation.throwIfCancelled();
-    const { store, agent } = this;
     const key = keyOf(this.appName, request);
-    await checkIds(key, store);
-    const onEvicted = (): void =>
-      cancellation.cancel(cancelled("its session was deleted", { code: "session_deleted" }));
-    const session = await store.openSession(key, cancellation.signal, { onEvicted });
-    const keyText = sessionKeyText(key);
-    const cached = this.#logs.take(keyText, session.incarnation);
-    try {
-      const { events, sharedState } = await session.read(cached.log.stored.length);
-      cached.log = cached.log.with(events);
-      const agents = this.#agents;
-      const plan = (log: SessionLog): Turn => refusing(() => planTurn(request, log, agent, agents));
-      const replaced = request.messageId === undefined ? undefined : cached.log.messageRuns.get(request.messageId);
-      let planned: { turn: Turn; log: SessionLog };
-      if (replaced === undefined && !cached.log.unfinishedRewind) {
-        planned = { turn: plan(cached.log), log: cached.log };
-      } else {
-        const { planAfterRewind } = await import("./turn/rewinding-turn.js");
-        const setting = { key, store, session, schema: agent.stateSchema, agents };
-        planned = await planAfterRewind(setting, cached, replaced, plan, reporting.sink);
-      }
-      const { turn, log } = planned;
-      const state = new LiveState(agent.stateSchema, log.state, sharedState);
-      const pending = log.pause?.actions.requestedToolConfirmations ?? {};
-      const { invocationId: id, userContent, scopes } = turn;
-      const setup = { id, key, userContent, scopes, state, log, store, session, pending, agents, ...reporting };
-      const invocation = beginInvocation({ ...setup, locals: request.locals ?? {} });
-      return await runTurn(invocation, turn, request.state ?? {}, cancellation);
-    } catch (error) {
-      // A request that is refused leaves nothing behind, not even the session that opening it has made.
-      if (session.isNew && isRefusal(error) && cached.log.stored.length === 0) await session.delete();
-      throw error;
-    } finally {
-      this.#logs.keep(keyText, cached);
-      await session.release();
+    const { locals = {}, message } = request;
+    let isDurable = request.runId !== undefined || request.background === true;
+    while (!isDurable) {
+      const found = await this.#holder.hold(key, locals, cancellation, async (held) => {
+        const { log } = held.cached;
+        // The answer to a durable run's pause is part of that run.
+        isDurable = message === undefined && log.pause !== undefined && log.durableRun !== undefined;
+        return isDurable
+          ? undefined
+          : (runInTheWay(log, request) ?? this.#plainTurn(held, request, cancellation, sink));
+      });
+      if (typeof found === "object") return found;
+      if (found)
+        await this.#durable.attend(cancellation, (runs) => runs.seeOut({ ...key, runId: found }, locals, cancellation));
     }
+    return this.#durable.attend(cancellation, async (runs) => {
+      const events = runs.read(await runs.submit(key, request, locals, cancellation), request.stream, cancellation);
+      for (;;) {
+        const { done, value } = await events.next();
+        if (done) return value;
+        await sink(value);
+      }
+    });
   }
-}
 
-function cancelled(why: string, options?: AdkErrorOptions): AdkError {
-  return new AdkError("agent", `the run was cancelled: ${why}`, options);
+  async #plainTurn(
+    held: Held,
+    request: RunRequest<S> & { stream: boolean },
+    cancellation: Cancellation,
+    sink: EventSink,
+  ): Promise<RunResult<unknown>> {
+    const planned = await this.#holder.plan(held, request, sink);
+    const invocation = this.#holder.invoke(held, planned, { stream: request.stream, sink });
+    await recordRequest(invocation, planned.turn, takeState(invocation, planned.turn, request.state ?? {}));
+    return runTurn(invocation, planned.turn, cancellation);
+  }
 }

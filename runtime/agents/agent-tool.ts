@@ -13,17 +13,22 @@ export async function runAsTool(
   agent: Agent,
   call: FunctionCall,
   position: Position | undefined,
-  changes?: Pick<Surroundings, "cancellation" | "enclosing">,
+  changes?: Pick<Surroundings, "cancellation" | "enclosing" | "cannotHandOver">,
 ): Promise<Paused | CallValue> {
   const resume = resumeAs("agent_call", position);
   const answer = new LastAnswer(resume ? run.invocation.log.places.eventsOf(call.id) : [], call.id);
   const isolation = { scope: call.id, request: content("user", String(call.args.request)) };
-  const outcome = await run.runChild(agent, resume && pausedInside(resume, agent), {
-    ...changes,
-    isolation,
-    inLoop: false,
-    answer,
-  });
+  const outcome = await run.runChild(
+    agent,
+    resume && pausedInside(resume, agent),
+    {
+      ...changes,
+      isolation,
+      inLoop: false,
+      answer,
+    },
+    call.id,
+  );
   if (outcome.kind === "paused") {
     return {
       ...outcome,

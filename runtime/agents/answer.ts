@@ -36,6 +36,7 @@ export async function settleAnswer(
     await askAgain(run, draft, slip, corrections);
   } else if (answer.ok) {
     if (agent.saveAs !== undefined && text.trim() !== "") run.context.state.save(agent.saveAs, answer.value);
+    run.standAtEnd();
     await run.emit(output ? { ...draft, output: answer.value } : draft);
     if (answer.parsed !== undefined) run.surroundings.answer.noteParsed(answer.value, answer.parsed);
   }

@@ -10,6 +10,7 @@ import { DONE, type Outcome } from "../turn/outcome.js";
 import { changedSincePause, resumeAs } from "../turn/resume.js";
 import { getOwn, setOwn } from "../values/json.js";
 import type { StatePath } from "../values/path.js";
+import { describeFailure } from "../values/redaction.js";
 import { validate } from "../values/validate.js";
 import { commonFields } from "./common-fields.js";
 import { resultsEvent } from "./dispatch.js";
@@ -55,12 +56,15 @@ export function callAgent<Output = unknown, S = AnyState>(options: CallOptions<S
 async function makeCall(setup: CallSetup, run: AgentRun): Promise<Outcome> {
   const { tool } = setup;
   const { invocation, agentName } = run;
+  if (run.resume?.kind === "failure") throw new AdkError("tool", run.resume.message);
   const resume = resumeAs("call", run.resume);
   const refreshed = invocation.refreshSharedState();
   if (refreshed) await refreshed;
   run.surroundings.cancellation.throwIfCancelled();
   const call = resume ? invocation.log.openCalls.get(resume.id)?.call : await publishCall(setup, run);
   if (call?.name !== tool.name) throw changedSincePause(agentName);
+  if (!resume && run.isHandingOver)
+    return { kind: "paused", pending: [], position: { kind: "call", agent: agentName, id: call.id, inner: {} } };
   const offer = { tools: new Map([[tool.name, tool]]), isDenialAnError: true };
   const result = await runCall(run, offer, call, getOwn(resume?.inner, call.id));
   if (result.kind === "finished") return settle(setup, run, result);
@@ -75,6 +79,7 @@ async function publishCall({ tool, args }: CallSetup, run: AgentRun): Promise<Fu
     if (value !== undefined) setOwn(values, name, typeof value === "object" ? structuredClone(value) : value);
   }
   const functionCall = { id: newCallId(), name: tool.name, args: values };
+  run.stand({ kind: "call", id: functionCall.id });
   await run.emit({ content: { role: "model", parts: [{ functionCall }] } });
   return functionCall;
 }
@@ -99,6 +104,10 @@ async function settle({ tool, saveAs }: CallSetup, run: AgentRun, finished: Fini
     if (saveAs !== undefined) run.context.state.save(saveAs, value, tool.response === undefined);
     draft.output = value;
     draft.actions = { ...draft.actions, givesValue: true };
+    run.standAtEnd(run.follow(steering)?.kind === "escalated");
+  } catch (error) {
+    run.stand({ kind: "failure", message: describeFailure(error, run.secrets()) });
+    throw error;
   } finally {
     // The call has its result in the log even when the run fails here.
     await run.emit(draft);

@@ -26,7 +26,7 @@ export function customAgent<Output = unknown, S = AnyState>(options: CustomAgent
   const { agents = [] } = options;
   const handler = options.run as CustomAgentHandler;
   return {
-    ...commonFields(options, (run) => run.surroundings.cancellation.nested((inner) => runHandler(handler, run, inner))),
+    ...commonFields(options, (run) => runToEnd(handler, run)),
     hidesSaves: true,
     get subAgents() {
       return typeof agents === "function" ? agents() : agents;
@@ -34,9 +34,20 @@ export function customAgent<Output = unknown, S = AnyState>(options: CustomAgent
   };
 }
 
+async function runToEnd(handler: CustomAgentHandler, run: AgentRun): Promise<Outcome> {
+  const outcome = await run.surroundings.cancellation.nested((inner) => runHandler(handler, run, inner));
+  if (!run.invocation.durability || run.invocation.ended || outcome.kind === "transfer") return outcome;
+  run.standAtEnd(outcome.kind === "escalated");
+  await run.emit({ actions: { run: {} } });
+  return outcome;
+}
+
 async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellation: Cancellation): Promise<Outcome> {
   // A handler's place is never stored, so such a position is that of another kind of agent.
   if (run.resume) throw changedSincePause(run.agentName);
+  // A handler cannot go on after a crash, so the log must show exactly when one is at work.
+  run.stand({ kind: "handler" });
+  if (run.invocation.durability) await run.emit({ actions: { run: {} } });
   const children = new Set<Promise<Answer>>();
   const runAgent: InvocationContext["runAgent"] = (name, options) => {
     if (children.size === 1) cancellation.share();
@@ -87,7 +98,13 @@ async function runChild(
 ): Promise<Answer> {
   const isolation = message === undefined ? run.surroundings.isolation : ownConversation(run, message);
   const answer = new LastAnswer([], undefined, message === undefined ? run.surroundings.answer : undefined);
-  const outcome = await run.runChild(run.subAgent(name), undefined, { cancellation, isolation, answer, inLoop: false });
+  const outcome = await run.runChild(run.subAgent(name), undefined, {
+    cancellation,
+    isolation,
+    answer,
+    inLoop: false,
+    cannotHandOver: true,
+  });
   if (outcome.kind === "paused") {
     const why = `cannot wait for approval beneath the custom agent "${run.agentName}", since a handler cannot be resumed`;
     cancellation.cancel(new AdkError("agent", `the call of ${outcome.pending[0]?.name ?? "a REPL"} ${why}`));

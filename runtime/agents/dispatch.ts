@@ -25,20 +25,68 @@ export async function dispatchCalls(
   const refreshed = run.invocation.refreshSharedState();
   if (refreshed) await refreshed;
   run.surroundings.cancellation.throwIfCancelled();
+  if (!resume && run.isHandingOver) return pause(run, [], {});
   if (calls.length > 1) run.surroundings.cancellation.share();
-  const results = await startAll(calls, (call) => runCall(run, offer, call, getOwn(resume?.inner, call.id)));
   const steering: Steering = { ...resume?.steering };
+  const start = (call: FunctionCall): CallResult | Promise<CallResult> =>
+    runCall(run, offer, call, getOwn(resume?.inner, call.id));
+  const results =
+    run.invocation.durability && calls.length > 1
+      ? await publishingEarly(calls, start, (finished) => publish(run, finished, steering, false))
+      : await startAll(calls, start);
   const finished = results.filter((result) => result.kind === "finished");
+  const waits = finished.length < results.length;
+  await publish(run, finished, steering, !waits);
+  return waits ? pause(run, results, steering) : run.follow(steering);
+}
+
+export function standAmongCalls(run: AgentRun, steering: Steering): void {
+  run.stand({ kind: "calls", turns: run.turns, since: run.since, steering });
+}
+
+/** Adds what these calls ask for to `steering`, and stores their results. */
+async function publish(
+  run: AgentRun,
+  finished: readonly FinishedCall[],
+  steering: Steering,
+  areLast: boolean,
+): Promise<void> {
   for (const call of finished) steer(steering, call);
   // An escalation wins, so the log must not show a transfer for the next turn to follow.
   if (steering.escalate) delete steering.transferToAgent;
-  const waits = finished.length < results.length;
+  standAmongCalls(run, { ...steering });
   const groups = groupsOf(finished);
-  for (const group of groups) {
-    // Steering takes effect only with the turn's last result, so only that event shows it.
-    await run.emit(resultsEvent(group, waits || group !== groups.at(-1) ? {} : steering));
-  }
-  return waits ? pause(run, results, steering) : run.follow(steering);
+  // Steering takes effect only with the turn's last result, so only that event shows it.
+  for (const group of groups) await run.emit(resultsEvent(group, areLast && group === groups.at(-1) ? steering : {}));
+}
+
+/**
+ * Publishes the results that are ready while other calls go on, so that a crash does not make their outcome unknown.
+ * It resolves to the others.
+ */
+async function publishingEarly(
+  calls: readonly FunctionCall[],
+  start: (call: FunctionCall) => CallResult | Promise<CallResult>,
+  publishSome: (finished: readonly FinishedCall[]) => Promise<void>,
+): Promise<CallResult[]> {
+  const ready: FinishedCall[] = [];
+  const published = new Set<CallResult>();
+  let timer: NodeJS.Immediate | undefined;
+  let publishing = Promise.resolve();
+  const publishReady = (): void => {
+    const finished = ready.splice(0);
+    for (const call of finished) published.add(call);
+    timer = undefined;
+    publishing = publishing.then(() => publishSome(finished));
+    publishing.catch(() => {});
+  };
+  const results = await startAll(calls, async (call) => {
+    const result = await start(call);
+    if (result.kind === "finished" && ready.push(result)) timer ??= setImmediate(publishReady);
+    return result;
+  }).finally(() => clearImmediate(timer));
+  await publishing;
+  return results.filter((result) => !published.has(result));
 }
 
 /** Goes on with the calls that had no result when the run paused. */
@@ -101,7 +149,7 @@ export function resultsEvent(finished: readonly FinishedCall[], steering: Steeri
   return draft;
 }
 
-function pause(run: AgentRun, results: readonly CallResult[], steering: Steering): Outcome {
+export function pause(run: AgentRun, results: readonly CallResult[], steering: Steering): Outcome {
   const pending: PendingCall[] = [];
   const inner: Record<string, Position> = {};
   for (const result of results) {

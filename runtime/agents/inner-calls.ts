@@ -123,7 +123,11 @@ export class InnerCalls {
     signal.throwIfAborted();
     if (this.#isClosed) throw new AdkError("tool", NOT_RUN.message);
     const stopWatching = onAbort(signal, () => cancellation.cancel(signal.reason));
-    const child = runAsTool(this.#run, agent, call, at, { cancellation, enclosing: this.#enclosing });
+    const child = runAsTool(this.#run, agent, call, at, {
+      cancellation,
+      enclosing: this.#enclosing,
+      cannotHandOver: true,
+    });
     this.#agents.set(child, cancellation);
     try {
       return await child;

@@ -60,6 +60,7 @@ async function runMap(setup: MapSetup, path: StatePath, saveAs: string | undefin
   if (paused) return paused;
   const output = progress.items.map((_, index) => progress.results.get(index) as Json);
   if (saveAs !== undefined) run.context.state.save(saveAs, output, true);
+  run.standAtEnd();
   await run.emit({ output, actions: { mapEnd: map, givesValue: true } });
   return DONE;
 }
@@ -72,6 +73,7 @@ async function begin({ over, concurrency }: MapSetup, path: StatePath, run: Agen
     throw new AdkError("agent", `the map "${run.agentName}" needs a list, but ${over} ${found}`);
   }
   const map = newCallId();
+  run.stand({ kind: "items", map, next: 0 });
   await run.emit({ actions: { mapStart: { map, items: structuredClone(items), concurrency } } });
   return map;
 }

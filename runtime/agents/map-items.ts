@@ -93,6 +93,8 @@ export class MapItems {
   #takeNew(): number | undefined {
     if (this.#failed || this.#next >= this.#progress.items.length || this.#waiting.size >= MAX_WAITING)
       return undefined;
+    // The map pauses only if an item does.
+    if (this.#run.isHandingOver && this.#waiting.size > 0) return undefined;
     const index = this.#next++;
     if (this.#next % STARTS_IN_A_STEP === 0) {
       this.#turningLoop = setImmediate().then(() => {
@@ -110,14 +112,19 @@ export class MapItems {
     const request = content("user", `${textOf(run.context.userContent)}\n\n${as}: ${asText(value)}`.trimStart());
     const values = new Map([[as, value], ...(this.#progress.saved.get(index) ?? [])]);
     const answer = new LastAnswer(position ? invocation.log.places.eventsOf(scope) : [], scope);
-    const outcome = await run.runChild(agent, position, {
-      cancellation,
-      isolation: { scope, request },
-      itemState: { item: { map, index }, values, ownKeys, outer: run.surroundings.itemState },
-      // An escalation then ends the item, and goes no further.
-      inLoop: true,
-      answer,
-    });
+    const outcome = await run.runChild(
+      agent,
+      position,
+      {
+        cancellation,
+        isolation: { scope, request },
+        itemState: { item: { map, index }, values, ownKeys, outer: run.surroundings.itemState },
+        // An escalation then ends the item, and goes no further.
+        inLoop: true,
+        answer,
+      },
+      String(index),
+    );
     if (outcome.kind === "paused") this.#waiting.set(index, outcome);
     else if (!invocation.ended) await run.emit({ actions: { itemEnd: { map, index, result: answer.result } } });
   }

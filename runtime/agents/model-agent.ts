@@ -10,7 +10,7 @@ import { DONE, type Outcome } from "../turn/outcome.js";
 import { resumeAs } from "../turn/resume.js";
 import { settleAnswer } from "./answer.js";
 import { checkLimit, commonFields } from "./common-fields.js";
-import { closeAbandonedCalls, dispatchCalls, resumeCalls } from "./dispatch.js";
+import { closeAbandonedCalls, dispatchCalls, pause, resumeCalls, standAmongCalls } from "./dispatch.js";
 import { parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
 import type { ModelAgentOptions, ModelAgentSetup } from "./model-setup.js";
@@ -43,6 +43,7 @@ export function modelAgent<Output = unknown, S = AnyState>(options: ModelAgentOp
     },
     response: output?.response ?? { type: "string" },
     saveAs: options.saveAs,
+    ...(output && { parseOutput: async (text) => Object(await output.read(text)).parsed }),
     knownTools: toolbox.knownTools,
     secrets: () => [...models.flatMap((one) => one.secrets?.() ?? []), ...toolbox.secrets()],
     close: () => toolbox.close(),
@@ -91,6 +92,7 @@ async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Out
 
   while (!outcome && !run.invocation.ended) {
     run.surroundings.cancellation.throwIfCancelled();
+    if (run.isHandingOver) return pause(run, [], {});
     if (run.turns >= cap) {
       throw new AdkError(
         "agent",
@@ -100,6 +102,7 @@ async function runModelAgent(agent: ModelAgentSetup, run: AgentRun): Promise<Out
     run.turns++;
     const offer = await agent.toolbox.offer(run);
     const reply = await callModel(agent, run, history, offer);
+    standAmongCalls(run, {});
     const calls = functionCallsOf(reply.draft.content);
     if (calls.length > 0) {
       corrections = 0;

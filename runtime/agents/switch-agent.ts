@@ -39,6 +39,7 @@ export function switchAgent<Output = unknown, S = AnyState>(options: SwitchOptio
     const resume = resumeAs("case", run.resume);
     const agent = resume ? subAgents.find((one) => getOwn(resume.inner, one.name)) : choose(run);
     const position = resume && pausedInside(resume, agent);
+    run.stand({ kind: "case" });
     const outcome = await run.runChild(agent as Agent, position);
     if (outcome.kind !== "paused") return outcome;
     const inner = { [outcome.position.agent]: outcome.position };

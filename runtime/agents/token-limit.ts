@@ -8,6 +8,8 @@ import type { Outcome } from "../turn/outcome.js";
 /** What one run of an agent with `limits.tokens` has used, with all the agents beneath it. */
 interface Budget {
   readonly agentName: string;
+  /** The number of the agent run. */
+  readonly run: number;
   readonly limit: number;
   spent: number;
   /** Set once a model call has been refused for it. */
@@ -38,7 +40,10 @@ export function tokensOf(usage: Usage = {}): number {
 }
 
 export function spendTokens(run: AgentRun, tokens: number): void {
-  for (const budget of budgetsOver(run)) budget.spent += tokens;
+  for (const budget of budgetsOver(run)) {
+    budget.spent += tokens;
+    run.invocation.durability?.mark(budget.run, { spent: budget.spent });
+  }
 }
 
 /** Stands in for the count of a server that reports none. It is for limits alone, and no event holds it. */
@@ -77,7 +82,12 @@ function budgetsOver(run: AgentRun): Budget[] {
 function budgetOf(run: AgentRun): Budget | undefined {
   const limit = run.agent.limits?.tokens;
   if (limit === undefined) return undefined;
-  const budget = budgets.get(run) ?? { agentName: run.agentName, limit, spent: spentBefore(run.resume) };
+  const budget = budgets.get(run) ?? {
+    agentName: run.agentName,
+    run: run.number,
+    limit,
+    spent: run.stood?.spent ?? spentBefore(run.resume),
+  };
   budgets.set(run, budget);
   return budget;
 }

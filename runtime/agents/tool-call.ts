@@ -7,7 +7,7 @@ import type { Position, PositionOf } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/check-parts.js";
 import { emptyActions } from "../session/new-event.js";
-import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
+import { DENIED, LOST, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
 import { type CallPlan, CallSteps, type CallValue, type NeedsApproval, responseOf } from "../tools/call-steps.js";
 import { executeTool } from "../tools/execute.js";
 import type { AgentRun } from "../turn/agent-run.js";
@@ -68,8 +68,19 @@ export function runCall(
   if (shown && approved === undefined) return { kind: "waiting", id: asked.id, pending: [shown] };
   const unanswered = resume?.kind === "code" && stillPending(run, resume);
   if (unanswered) return { kind: "waiting", id: asked.id, pending: unanswered, position: resume };
+  if (approved !== false && isLost(run, offer, asked))
+    return new ToolCall(run, offer, asked, undefined).fail(log.whyNoResult(asked.id, LOST));
   const call = new ToolCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked, resume);
   return approved === false && !offer.isDenialAnError ? call.fail(DENIED) : call.run(approved);
+}
+
+/** Whether a crash has left it unknown what became of this call, and it may not run again. An agent just goes on. */
+function isLost({ invocation }: AgentRun, { tools }: Callable, { id, name }: FunctionCall): boolean {
+  const doubt = invocation.durability?.doubtAbout(id);
+  if (!doubt) return false;
+  const tool = tools.get(name);
+  if (tool && (!("execute" in tool) || tool.idempotent)) return false;
+  return doubt === "running" || !tool?.needsApproval;
 }
 
 /** The calls for which code waits, if none of them has been answered, so that resuming it would change nothing. */
@@ -158,11 +169,16 @@ class ToolCall {
   }
 
   #execute(tool: Tool, args: JsonObject): Promise<CallValue | Paused> {
-    const { spans } = this.#run;
+    const { spans, invocation } = this.#run;
+    const { id } = this.#call;
     const resume = resumeAs("code", this.#resume);
     const codeCall = tool.sandbox && new PausableCall(this.#run, this.#context, tool.name, resume, () => this.#inner());
     const ctx = codeCall ? { ...this.#context, codeCall } : this.#context;
     const execute = async (bound: ToolContext): Promise<CallValue | Paused> => {
+      if (invocation.durability && (tool.needsApproval || invocation.durability.wasOpen(id))) {
+        await this.#run.emit({ actions: { run: { running: id } } });
+        bound.signal.throwIfAborted();
+      }
       const value = await executeTool(tool, args, bound);
       if (codeCall?.hasPaused) return codeCall.outcome(this.#attachments);
       this.#stillRunning = tool.longRunning ?? false;

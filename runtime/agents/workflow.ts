@@ -64,6 +64,7 @@ async function runInOrder(
   let resume = paused && pausedInside(paused, agents[first % agents.length]);
   for (let step = first; (resume || step < rounds * agents.length) && !run.invocation.ended; step++) {
     const agent = agents[step % agents.length] as Agent;
+    run.stand({ kind: "step", step });
     const outcome = await run.runChild(agent, resume, { inLoop });
     resume = undefined;
     if (outcome.kind === "escalated") return outcome;
@@ -79,8 +80,10 @@ async function runInOrder(
 
 async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outcome> {
   const resume = resumeAs("branches", run.resume);
-  const unfinished = resume ? agents.filter(({ name }) => getOwn(resume.inner, name)) : agents;
-  if (resume && unfinished.length !== Object.keys(resume.inner).length) throw changedSincePause(run.agentName);
+  const placed = agents.filter(({ name }) => getOwn(resume?.inner, name));
+  if (resume && placed.length !== Object.keys(resume.inner).length) throw changedSincePause(run.agentName);
+  const unfinished = !resume || resume.listsEnded ? agents : placed;
+  if (!resume) run.stand({ kind: "branches", steering: {}, listsEnded: true });
 
   const outer = run.branch === undefined ? "" : `${run.branch}/`;
   const outcomes = await run.surroundings.cancellation.nested(async (cancellation) => {
@@ -88,7 +91,7 @@ async function runAtOnce(run: AgentRun, agents: readonly Agent[]): Promise<Outco
     const runBranch = (agent: Agent): Promise<Settled> => {
       const branch = `${outer}${run.agentName}:${agent.name}`;
       return run
-        .runChild(agent, resume && pausedInside(resume, agent), { branch, cancellation })
+        .runChild(agent, getOwn(resume?.inner, agent.name), { branch, cancellation })
         .catch((error: unknown) => {
           // The other branches stop, and finish their events, before the first failure goes up.
           cancellation.cancel(error);

@@ -36,6 +36,8 @@ export interface Agent<Output = unknown, S = unknown> {
   readonly [BEHAVIOUR]: unknown;
   /** Its own tools and those of its toolsets, as far as they are known before a run. */
   readonly knownTools?: readonly Tool[];
+  /** What its Standard Schema, if it has one, makes of the text of a stored answer. */
+  parseOutput?(text: string): Promise<unknown>;
   /** Values that are removed from every error that a model or a client reads. */
   secrets?(): readonly string[];
   close?(): Promise<void>;

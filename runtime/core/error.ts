@@ -14,6 +14,12 @@ export type ErrorCode =
   | "unsupported_media"
   /** The run was cancelled because its session was deleted. */
   | "session_deleted"
+  /** The store, or the queue of background runs, cannot be reached. The same request may work later. */
+  | "unavailable"
+  /** A durable run was cancelled by its id, by a new message or by a rewind. */
+  | "cancelled"
+  /** This process has stopped running a durable run, which is not over. */
+  | "interrupted"
   /** A call's arguments do not fit its tool, which did not run. */
   | "invalid_arguments";
 

@@ -3,6 +3,7 @@ import type { ErrorKind } from "./error.js";
 import type { Json, JsonObject } from "./json.js";
 import type { FinishReason, Usage, WebSource } from "./llm.js";
 import type { Position } from "./position.js";
+import type { RunNote } from "./run.js";
 
 /** What a tool or a custom agent can ask of the run. */
 export interface Steering {
@@ -98,6 +99,10 @@ export interface EventActions extends Steering {
   requestedToolConfirmations?: Record<string, PendingCall>;
   /** Set on a pause: where the run goes on, and the most scopes that it may then hold. */
   resume?: { position: Position; scopes?: readonly string[] };
+  /** Set on what an `after_agent` hook says, which leaves the value of a step standing. */
+  isAfterword?: boolean;
+  /** The runtime's own, in a durable run. */
+  run?: RunNote;
   /** Set on the event that answers a pause: whether each call was approved. */
   toolConfirmations?: Record<string, boolean>;
   /** Set on a rewind, which takes back this run and the later ones. Its `stateDelta` gives the keys that change back. */
@@ -174,4 +179,11 @@ export function isAnswer({ content, partial, turnComplete }: Event): boolean {
 /** Whether the event ends an agent's turn towards the user. Each agent of a workflow gives one of its own. */
 export function isFinalResponse(event: Event): boolean {
   return event.isolationScope === undefined && (isAnswer(event) || event.actions.skipSummarization === true);
+}
+
+/** Whether the event holds nothing but a durable run's own note, and so is for no reader. */
+export function isOnlyRunNote({ actions, content, errorCode, usageMetadata, output }: Event): boolean {
+  const { run, resume: _, stateDelta, artifactDelta, ...rest } = actions;
+  if (!run || content || errorCode || usageMetadata || output !== undefined) return false;
+  return Object.keys({ ...rest, ...stateDelta, ...artifactDelta }).length === 0;
 }

@@ -1,8 +1,32 @@
 import type { Part } from "./content.js";
 import type { Steering } from "./event.js";
 
-/** Where one agent stood when the run paused. A pause stores the tree of them, from which any process can go on. */
-export type Position = { readonly agent: string } & (
+/**
+ * Where one agent stood when the run stopped. A pause stores the tree of them, and a durable run's marks give one for any
+ * event. Any process can go on from it.
+ */
+export type Position = { readonly agent: string; readonly spent?: number } & (
+  | {
+      /** An agent of any kind that had done nothing yet, or only its `before_agent` hooks. */
+      readonly kind: "start";
+      readonly hasHooksDone: boolean;
+    }
+  | {
+      /** An agent of any kind whose own work was over. */
+      readonly kind: "end";
+      readonly escalated: boolean;
+      /** How many of its `after_agent` hooks had run, unless nothing at all was left. */
+      readonly hooksDone: number | "all";
+    }
+  | {
+      /** A call agent whose call had failed, which fails the run. */
+      readonly kind: "failure";
+      readonly message: string;
+    }
+  | {
+      /** A custom agent, which cannot go on. */
+      readonly kind: "handler";
+    }
   | {
       /** A model agent, among the calls of its last reply. */
       readonly kind: "calls";
@@ -54,6 +78,8 @@ export type Position = { readonly agent: string } & (
       readonly kind: "branches";
       /** What its finished branches asked for, to take effect once the others finish. */
       readonly steering: Steering;
+      /** Whether a branch that `inner` lacks has yet to start. Otherwise it has ended. */
+      readonly listsEnded?: boolean;
       /** The branches that paused, by name. */
       readonly inner: Readonly<Record<string, Position>>;
     }
@@ -82,3 +108,14 @@ export type Position = { readonly agent: string } & (
 );
 
 export type PositionOf<Kind extends Position["kind"]> = Extract<Position, { readonly kind: Kind }>;
+
+/** One agent's part of a position, without those beneath it. */
+export type Stand = Without<Position, "inner" | "transfer">;
+
+export type Without<Union, Key extends string> = Union extends unknown ? Omit<Union, Key> : never;
+
+/** The positions directly beneath this one, by their keys. A transfer's target has the empty key. */
+export function positionsBeneath(position: Position): Readonly<Record<string, Position>> {
+  if (position.kind === "transfer") return { "": position.transfer };
+  return "inner" in position ? position.inner : {};
+}

@@ -2,6 +2,7 @@ import type { ArtifactVersion } from "./artifacts.js";
 import type { Part } from "./content.js";
 import type { Event } from "./event.js";
 import type { JsonObject } from "./json.js";
+import type { RunKey } from "./run.js";
 
 export interface UserKey {
   readonly appName: string;
@@ -116,6 +117,34 @@ export interface Memory {
   search(user: UserKey, query: string, limit: number): Promise<MemoryEntry[]>;
 }
 
+/** A durable run that has begun, and has neither paused nor ended. A session has at most one. */
+export interface OpenRun extends RunKey {
+  readonly isBackground: boolean;
+  readonly isCancelled: boolean;
+}
+
+/** The open runs. `append` keeps them, in the same commit, as `openRunAfter` says. */
+export interface RunStore {
+  find(key: SessionKey): Promise<OpenRun | undefined>;
+  ofUser(user: UserKey): Promise<OpenRun[]>;
+  /** Those whose session no living process holds. */
+  unattended(appName: string): Promise<OpenRun[]>;
+  /** Sets `isCancelled`, if the run is open. */
+  cancel(key: RunKey): Promise<void>;
+  cancelled(): Promise<OpenRun[]>;
+  /** A session's events after the first `known`, without holding it. One that does not exist has none. */
+  readEvents(key: SessionKey, known: number): Promise<readonly Event[]>;
+}
+
+/** What an event makes its session's open run: this one, `null` for none, or `undefined` for no change. */
+export function openRunAfter({
+  invocationId,
+  actions,
+}: Event): Pick<OpenRun, "runId" | "isBackground"> | null | undefined {
+  if (actions.run?.start) return { runId: invocationId, isBackground: actions.run.start.isBackground };
+  return actions.run?.end || actions.rewindBeforeInvocationId !== undefined ? null : undefined;
+}
+
 export interface Store {
   /** The real path of its file, if it is one. No sandbox may mount a folder that holds it. */
   readonly file?: string | undefined;
@@ -137,6 +166,8 @@ export interface Store {
   findPausedCall(user: UserKey, callId: string): Promise<string | undefined>;
   readonly artifacts: ArtifactStore;
   readonly memory: Memory;
+  /** A store without it has no durable runs. */
+  readonly runs?: RunStore | undefined;
   /** Absent from a store that ends with the process, whose images need no base but the running one. */
   readonly bases?: BaseStore | undefined;
   close(): Promise<void>;

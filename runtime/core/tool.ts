@@ -46,6 +46,8 @@ export interface Tool extends ToolDeclaration {
   readonly timeoutMs?: number | undefined;
   /** The first result only starts the work. The final one comes in a later turn, as a `functionResponse`. */
   readonly longRunning?: boolean | undefined;
+  /** Running a call twice under one id does no harm, so one that a crash interrupted runs again. */
+  readonly idempotent?: boolean | undefined;
   /** Whether this call waits for a person. One that throws counts as a yes. */
   needsApproval?(args: JsonObject, ctx: ApprovalContext): boolean | Promise<boolean>;
   /** Set by a tool that runs a model's code. */

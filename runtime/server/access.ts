@@ -1,5 +1,5 @@
 import type { GivenLocals } from "../core/context.js";
-import type { Event } from "../core/event.js";
+import { type Event, isOnlyRunNote } from "../core/event.js";
 import type { StateSchema } from "../core/state.js";
 import { getOwn } from "../values/json.js";
 import { withoutCauses } from "./causes.js";
@@ -47,14 +47,15 @@ export class Access {
 
   /** Every event passes through this on its way to a client. `undefined` means that none of it is for this client. */
   shown(event: Event): Event | undefined {
+    if (isOnlyRunNote(event)) return undefined;
     const shown = this.#seesInnerCalls ? event : withoutInnerCalls(event);
     return shown && withoutPosition(this.caller ? withoutCauses(shown) : shown);
   }
 }
 
-/** Where a paused run stands is the runtime's own, and holds what its code has attached. */
+/** Where a run stands is the runtime's own, and holds what its code has attached. */
 function withoutPosition(event: Event): Event {
-  if (!event.actions.resume) return event;
-  const { resume: _, ...actions } = event.actions;
+  if (!event.actions.resume && !event.actions.run) return event;
+  const { resume: _, run: __, ...actions } = event.actions;
   return { ...event, actions };
 }

@@ -1,16 +1,18 @@
 import type { Locals } from "../core/context.js";
-import { AdkError } from "../core/error.js";
+import { AdkError, failureIdOf } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Awaitable } from "../core/hooks.js";
+import type { RunKey } from "../core/run.js";
 import type { SessionKey } from "../core/store.js";
 import type { Runner, RunRequest } from "../runner.js";
+import type { FollowOptions, RunAddress } from "../runs/runs.js";
 import type { SessionAddress } from "../session/sessions.js";
 import type { RunResult } from "../turn/run-turn.js";
 import type { Access } from "./access.js";
 import { thrownResults } from "./causes.js";
 import { type ErrorListener, HttpError } from "./failure.js";
 import type { ServerLimits } from "./limits.js";
-import { Slots } from "./slots.js";
+import { busy, Slots } from "./slots.js";
 
 /** A run as a client asks for it, in any protocol. Its scopes and locals come from the credential. */
 export interface RequestedRun extends Omit<RunRequest, "scopes" | "locals" | "signal"> {
@@ -26,44 +28,79 @@ export type LocalsFor = (key: SessionKey) => Awaitable<Locals>;
 /** The whole result is in the session, so the log needs only its start. */
 const LOGGED_CHARACTERS = 4000;
 
-/** Decides who may run what, and how much at once. Every protocol starts its runs here. */
+/** Decides who may run what, and how much at once. Every protocol starts and follows its runs here. */
 export class Admission {
   readonly #slots: Slots;
+  readonly #followers: Slots;
+  readonly #runsPerUser: number;
   readonly #onError: ErrorListener;
   readonly #localsFor: LocalsFor | undefined;
 
-  constructor(limits: ServerLimits, onError: ErrorListener, localsFor: LocalsFor | undefined) {
-    this.#slots = new Slots("runs", limits.runs, limits.runsPerUser);
+  constructor({ runs, runsPerUser }: ServerLimits, onError: ErrorListener, localsFor: LocalsFor | undefined) {
+    this.#slots = new Slots("runs", runs, runsPerUser);
+    this.#followers = new Slots("followed runs", runs, runsPerUser);
+    this.#runsPerUser = runsPerUser;
     this.#onError = onError;
     this.#localsFor = localsFor;
   }
 
   /** Nothing happens until the first event is asked for, and a refusal is thrown in its place. */
-  async *run(access: Access, runner: Runner, { mustExist, ...request }: RequestedRun, signal: AbortSignal): RunEvents {
+  async *run(access: Access, runner: Runner, requested: RequestedRun, signal: AbortSignal): RunEvents {
+    const { request, release } = await this.#admit(access, runner, requested, signal);
+    return yield* shownTo(access, runner.run(request), release, (event) => access.caller && this.#reportThrown(event));
+  }
+
+  /** Starts a background run, and resolves to its id once the request is stored. */
+  async start(access: Access, runner: Runner, requested: RequestedRun, signal: AbortSignal): Promise<string> {
+    const { request, release } = await this.#admit(access, runner, { ...requested, background: true }, signal);
+    return (await runner.start(request, { onError: this.#reportFailure }).finally(release)).runId;
+  }
+
+  /** The events of a run that has begun, on any replica. */
+  async *follow(access: Access, runner: Runner, run: RunAddress, options: FollowOptions): RunEvents {
+    access.checkUser(run.userId);
+    const freeSlot = this.#followers.take(access.caller?.userId);
+    return yield* shownTo(access, runner.runs.follow(run, options), freeSlot);
+  }
+
+  /** Goes on with an interrupted run in a slot of its own. It rejects if there is none free, or the store fails. */
+  async continue(runner: Runner, run: RunKey): Promise<void> {
+    const freeSlot = this.#slots.take(undefined);
+    await runner.runs.continue(run, { locals: this.#localsFor, onError: this.#reportFailure }).finally(freeSlot);
+  }
+
+  async #admit(
+    access: Access,
+    runner: Runner,
+    { mustExist, ...request }: RequestedRun,
+    signal: AbortSignal,
+  ): Promise<{ request: RunRequest; release(): void }> {
     const { caller } = access;
-    access.checkUser(request.userId);
+    const { userId, sessionId, background } = request;
+    access.checkUser(userId);
     access.checkState(request.state ?? {}, runner.agent.stateSchema);
     if (request.approvals?.some(({ approved }) => approved)) access.checkApproves();
 
-    const { userId, sessionId } = request;
-    const locals = caller?.locals ?? (await this.#localsFor?.({ appName: runner.appName, userId, sessionId }));
-
     // The slot is taken first, so that a server which is full answers without its store.
     const freeSlot = this.#slots.take(caller?.userId);
-    const events: RunEvents = runner.run({ ...request, scopes: caller?.scopes, locals, signal });
     try {
       if (mustExist) await requireSession(runner, request);
-      for (;;) {
-        const { done, value } = await events.next();
-        if (done) return value;
-        if (caller) this.#reportThrown(value);
-        const shown = access.shown(value);
-        if (shown) yield shown;
-      }
-    } finally {
-      await events.return(undefined).finally(freeSlot);
+      // Runs that workers have are in no slot here.
+      if (caller && background && runner.runs.areQueued && (await runner.runs.count(userId)) >= this.#runsPerUser)
+        throw busy(`this user is at the limit of ${this.#runsPerUser} runs at once`);
+      const locals = caller?.locals ?? (await this.#localsFor?.({ appName: runner.appName, userId, sessionId }));
+      // A background run keeps its slot after its request has ended.
+      const release = (): void => runner.runs.whenIdle(request, freeSlot);
+      return { request: { ...request, scopes: caller?.scopes, locals, signal }, release };
+    } catch (error) {
+      freeSlot();
+      throw error;
     }
   }
+
+  readonly #reportFailure = (error: unknown, { runId }: RunKey): void => {
+    this.#onError(error, failureIdOf(error) ?? runId);
+  };
 
   /** An end user is given the call's id in place of what was thrown, so the listener gets both. */
   #reportThrown(event: Event): void {
@@ -76,6 +113,25 @@ export class Admission {
         id,
       );
     }
+  }
+}
+
+async function* shownTo(
+  access: Access,
+  events: RunEvents,
+  onEnd: () => void,
+  onEvent?: (event: Event) => void,
+): RunEvents {
+  try {
+    for (;;) {
+      const { done, value } = await events.next();
+      if (done) return value;
+      onEvent?.(value);
+      const shown = access.shown(value);
+      if (shown) yield shown;
+    }
+  } finally {
+    await events.return(undefined).finally(onEnd);
   }
 }
 

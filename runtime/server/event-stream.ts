@@ -1,3 +1,5 @@
+import { setTimeout } from "node:timers/promises";
+import { failureIdOf } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Awaitable } from "../core/hooks.js";
 import type { RunResult } from "../turn/run-turn.js";
@@ -10,12 +12,19 @@ import { type SlicedBody, slicesOf } from "./sliced-response.js";
 /** How a protocol writes a run. Each string is the data of one frame, on one line. */
 export interface StreamFormat {
   readonly headers?: Readonly<Record<string, string>>;
+  /**
+   * Set for a stream that a client can take up again. Each stored event's frame then has that event's id, the response
+   * does not wait long for a first event, and one with nothing to send is a 204, at which a browser stops asking.
+   */
+  readonly isResumable?: boolean;
   event(event: Event): Awaitable<readonly string[]>;
   /** The last frames of a run that finished or paused. */
   result(result: RunResult<unknown>): Awaitable<readonly string[]>;
   /** The last frames of a run that failed. */
   failure(failure: Failure): readonly string[];
 }
+
+const FIRST_EVENT_MS = 250;
 
 const TOO_SLOW = "the run was cancelled: its events were read too slowly";
 
@@ -58,19 +67,25 @@ export async function eventStream(
   const advance = async (): Promise<Step> => {
     try {
       const { done, value } = await events.next();
-      if (!done) return { frames: await format.event(value), isLast: false };
+      if (!done) return { frames: await format.event(value), isLast: false, id: value.partial ? undefined : value.id };
       await end();
       if (value) return { frames: await format.result(value), isLast: true };
       return { frames: patience.ranOut ? format.failure({ status: 499, message: TOO_SLOW }) : [], isLast: true };
     } catch (error) {
       const failure = failureOf(error, cancellation.signal, service.onError);
       await end();
-      return { frames: format.failure(failure), isLast: true, failure };
+      return { frames: format.failure(failure), isLast: true, failure, id: failureIdOf(error) };
     }
   };
-  let first: Step | undefined = await advance();
-  const { failure } = first;
-  if (failure && failure.status < 500) throw new HttpError(failure.status, failure.message, failure.headers);
+  let first: Promise<Step> | undefined = advance();
+  const known = await (format.isResumable
+    ? Promise.race([first, setTimeout(FIRST_EVENT_MS, undefined, { ref: false })])
+    : first);
+  const failure = known?.failure;
+  // A run that was cancelled or has failed is no fault of a request that only follows it.
+  const isRefused = failure && (failure.status < 500 || failure.status === 503) && !(format.isResumable && known.id);
+  if (isRefused) throw new HttpError(failure.status, failure.message, failure.headers);
+  if (format.isResumable && known?.isLast && known.frames.length === 0) return exchange.http.body(null, 204);
 
   let isRead = true;
   if (!ended) patience.start();
@@ -78,11 +93,14 @@ export async function eventStream(
     {
       async pull(controller): Promise<void> {
         patience.stop();
-        let step = first ?? (await advance());
+        let step = await (first ?? advance());
         first = undefined;
         while (step.frames.length === 0 && !step.isLast) step = await advance();
         if (!isRead) return;
-        if (step.frames.length > 0) controller.enqueue(Buffer.from(textOf(step.frames)));
+        if (step.frames.length > 0)
+          controller.enqueue(
+            Buffer.from((format.isResumable && step.id ? `id: ${step.id}\n` : "") + textOf(step.frames)),
+          );
         if (step.isLast) controller.close();
         else if (!ended) patience.start();
       },
@@ -110,4 +128,6 @@ interface Step {
   readonly frames: readonly string[];
   readonly isLast: boolean;
   readonly failure?: Failure;
+  /** The id of the stored event that it tells of. */
+  readonly id?: string | undefined;
 }

@@ -1,6 +1,7 @@
 import { adkProtocol } from "./adk/protocol.js";
 import { agUiProtocol } from "./ag-ui/protocol.js";
 import { aiSdkProtocol } from "./ai-sdk/protocol.js";
+import { Background } from "./background.js";
 import { hasCredential } from "./credentials.js";
 import { mcpProtocol } from "./mcp/protocol.js";
 import type { HandlerOptions } from "./options.js";
@@ -15,11 +16,21 @@ export interface FetchHandler {
   readonly hasCredential: boolean;
   /** Whether it answers this URL. `nodeHandler` passes any other request on to the next middleware. */
   readonly serves?: (url: string) => boolean;
+  /** Continues the background runs that were interrupted, now and every few seconds. `listen` calls it. */
+  readonly continueRuns?: () => void;
+  /** Stops that, and hands this process's background runs over, within `graceMs`. A listener's `close` calls it. */
+  readonly handOver?: (graceMs: number) => Promise<void>;
 }
 
 /** Every protocol's routes, as a fetch handler. */
-export function createHandler(options: HandlerOptions): FetchHandler {
+export function createHandler(options: HandlerOptions): FetchHandler & Required<FetchHandler> {
   const router = routerOf(PROTOCOLS, options);
   const handle = async (request: Request, bindings: object = {}): Promise<Response> => router.fetch(request, bindings);
-  return Object.assign(handle, { hasCredential: hasCredential(options), serves: router.serves });
+  const { continueRuns, handOver } = new Background(router.service);
+  return Object.assign(handle, {
+    hasCredential: hasCredential(options),
+    serves: router.serves,
+    continueRuns,
+    handOver,
+  });
 }

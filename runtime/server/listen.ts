@@ -15,7 +15,10 @@ export interface ListenOptions {
 
 export interface Listener {
   readonly url: string;
-  /** Takes no more requests, and lets those under way finish. After `graceMs` (default 25 s) it cancels them. */
+  /**
+   * Takes no more requests, and lets those under way finish. After `graceMs` (default 25 s) it cancels them.
+   * Background runs are handed over.
+   */
   close(graceMs?: number): Promise<void>;
 }
 
@@ -47,6 +50,7 @@ export async function listen(
   const dropUnusedConnections = (): void =>
     underWay.size === 0 ? server.closeAllConnections() : server.closeIdleConnections();
   await once(server.listen(port, host), "listening");
+  handler.continueRuns?.();
 
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
@@ -55,7 +59,7 @@ export async function listen(
       for (const outgoing of underWay) if (!outgoing.headersSent) outgoing.setHeader("connection", "close");
       dropUnusedConnections();
       const timer = setTimeout(() => server.closeAllConnections(), graceMs);
-      await closed;
+      await Promise.all([closed, handler.handOver?.(graceMs)]);
       clearTimeout(timer);
     },
   };

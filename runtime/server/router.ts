@@ -11,6 +11,7 @@ import type { Protocol } from "./protocol.js";
 import { Service } from "./service.js";
 
 export interface Router {
+  readonly service: Service;
   fetch(request: Request, bindings: object): Awaitable<Response>;
   /** Whether it has a route at this URL, for any method. */
   serves(url: string): boolean;
@@ -61,6 +62,7 @@ export function routerOf(protocols: readonly [Protocol, ...Protocol[]], options:
   }
   router.notFound(guarded(protocols[0], ({ req }) => fallback(req.raw)));
   return {
+    service,
     fetch: router.fetch,
     serves: (url) => fallback !== notFound || paths.match("GET", pathOf(url, service.basePath))[0].length > 0,
   };

@@ -38,6 +38,6 @@ export class Slots {
   }
 }
 
-function busy(message: string): HttpError {
+export function busy(message: string): HttpError {
   return new HttpError(429, message, { "retry-after": "1" });
 }

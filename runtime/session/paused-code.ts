@@ -1,4 +1,4 @@
-import type { Position } from "../core/position.js";
+import { type Position, positionsBeneath } from "../core/position.js";
 import type { ImageStore, StoredImage } from "../core/store.js";
 
 const NO_IMAGE: StoredImage = { version: "none", bases: [], head: Uint8Array.of(0), layers: [] };
@@ -21,8 +21,7 @@ export class PausedCode {
     const unseen: [string, Position][] = position ? [["", position]] : [];
     for (const [id, seen] of unseen) {
       if (seen.kind === "code" && seen.hasRun) this.add(id, seen.sandbox);
-      for (const entry of Object.entries(seen.kind === "transfer" ? { "": seen.transfer } : (seen.inner ?? {})))
-        unseen.push(entry);
+      for (const entry of Object.entries(positionsBeneath(seen))) unseen.push(entry);
     }
   }
 

@@ -28,6 +28,10 @@ export class SessionLog {
   readonly confirmations = new Map<string, boolean>();
   /** The run of each of the user's messages, by its `messageId` and by the id of its event. */
   readonly messageRuns = new Map<string, string>();
+  /** For each run, rewound ones too, the index in `stored` of its message. */
+  readonly runStarts = new Map<string, number>();
+  /** The durable run that has begun and not ended. It may be paused. */
+  durableRun: { readonly id: string; readonly isBackground: boolean } | undefined;
   /** The latest rewind, until a run follows it. A crash may have come before its artifacts were removed. */
   unfinishedRewind: Event | undefined;
   /** The pause that the session is in. */
@@ -65,6 +69,7 @@ export class SessionLog {
 
   #noteStored(event: Event): void {
     const { toolConfirmations } = event.actions;
+    if (event.author === USER && event.content) this.runStarts.set(event.invocationId, this.stored.length);
     this.stored.push(event);
     for (const id in toolConfirmations) this.confirmations.set(id, toolConfirmations[id] === true);
     if (isRewind(event)) this.unfinishedRewind = event;
@@ -92,6 +97,9 @@ export class SessionLog {
       if (call) this.openCalls.open(call, event);
       if (result) this.#settle(result.id, event);
     }
+    const { start, end } = actions.run ?? {};
+    if (start) this.durableRun = { id: event.invocationId, isBackground: start.isBackground };
+    else if (end && end !== "paused") this.durableRun = undefined;
     if (actions.requestedToolConfirmations) this.pause = event;
     if (actions.toolConfirmations) this.pause = undefined;
     if (actions.transferToAgent !== undefined && event.branch === undefined && event.isolationScope === undefined) {

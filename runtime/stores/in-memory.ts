@@ -7,7 +7,10 @@ import {
   type ArtifactStore,
   type Memory,
   type MemoryEntry,
+  type OpenRun,
   type OpenSession,
+  openRunAfter,
+  type RunStore,
   type SessionKey,
   type SessionSummary,
   type Store,
@@ -56,7 +59,23 @@ interface SessionData {
 export class InMemoryStore implements Store {
   readonly #apps = new Map<string, AppData>();
   readonly #queues = new ClaimQueues();
+  /** By the text of the session's key. */
+  readonly #openRuns = new Map<string, OpenRun>();
   #remembered = 0;
+
+  readonly runs: RunStore = {
+    find: async (key) => this.#openRuns.get(sessionKeyText(key)),
+    ofUser: async (user) =>
+      this.#runsWhere(({ appName, userId }) => appName === user.appName && userId === user.userId),
+    unattended: async (appName) =>
+      this.#runsWhere((run) => run.appName === appName && !this.#queues.bySession.has(sessionKeyText(run))),
+    cancel: async (key) => {
+      const run = this.#openRuns.get(sessionKeyText(key));
+      if (run?.runId === key.runId) this.#openRuns.set(sessionKeyText(key), { ...run, isCancelled: true });
+    },
+    cancelled: async () => this.#runsWhere(({ isCancelled }) => isCancelled),
+    readEvents: async (key, known) => this.#existing(key)?.events.slice(known) ?? [],
+  };
 
   async openSession(
     key: SessionKey,
@@ -92,6 +111,9 @@ export class InMemoryStore implements Store {
         }
         for (const name of removedState) session.state.delete(name);
         for (const id in requestedToolConfirmations) session.pausedCalls.add(id);
+        const run = openRunAfter(event);
+        if (run) this.#openRuns.set(keyText, { ...key, ...run, isCancelled: false });
+        else if (run === null) this.#openRuns.delete(keyText);
       }
     };
     return {
@@ -122,6 +144,7 @@ export class InMemoryStore implements Store {
         requireHeld();
         user.sessions.delete(key.sessionId);
         user.memory.delete(key.sessionId);
+        this.#openRuns.delete(keyText);
         this.#queues.evict(keyText, claim);
       },
       release: async () => claim.release(),
@@ -217,6 +240,10 @@ export class InMemoryStore implements Store {
 
   #sharedEntries(key: UserKey): StateEntry[] {
     return [...this.#app(key).state.values(), ...this.#user(key).state.values()];
+  }
+
+  #runsWhere(fits: (run: OpenRun) => boolean): OpenRun[] {
+    return [...this.#openRuns.values()].filter(fits);
   }
 
   #existing({ appName, userId, sessionId }: SessionKey): SessionData | undefined {

@@ -9,6 +9,7 @@ import { functionTool } from "./function-tool.js";
 
 export const exitLoop: Tool = functionTool({
   name: "exit_loop",
+  idempotent: true,
   description: "Ends the loop that you are working in. Call it only when your instructions say to.",
   execute(_, { actions }) {
     actions.escalate = true;
@@ -19,6 +20,7 @@ export const exitLoop: Tool = functionTool({
 
 export const loadArtifacts: Tool = functionTool<{ artifact_names?: string[] }>({
   name: "load_artifacts",
+  idempotent: true,
   description: "Loads the files that were saved in this conversation. Call it with no names to list them.",
   parameters: {
     type: "object",
@@ -47,6 +49,7 @@ async function loadArtifact(name: string, ctx: ToolContext): Promise<JsonObject>
 
 export const searchMemory: Tool = functionTool<{ query: string }>({
   name: "search_memory",
+  idempotent: true,
   description: "Searches this user's earlier conversations for the given words.",
   parameters: {
     type: "object",
@@ -87,6 +90,7 @@ export function transferTool(targets: readonly Agent[]): Tool {
   const choices = targets.map(({ name, description }) => (description ? `- ${name}: ${description}` : `- ${name}`));
   return functionTool<{ agent_name: string }>({
     name: TRANSFER_TOOL,
+    idempotent: true,
     description: `Hands the conversation to another agent, when that one is better suited to it.\n${choices.join("\n")}`,
     parameters: {
       type: "object",

@@ -21,6 +21,8 @@ export interface FunctionToolOptions<Args = JsonObject, S = AnyState, Result = u
   /** Default: any JSON value. */
   readonly response?: Schema<Result> | undefined;
   readonly timeoutMs?: number | undefined;
+  /** Running a call twice under one id does no harm, so one that a crash interrupted runs again. */
+  readonly idempotent?: boolean | undefined;
   readonly longRunning?: boolean | undefined;
   readonly scopes?: readonly string[] | undefined;
   readonly approval?: "always" | Predicate<Args, S> | undefined;

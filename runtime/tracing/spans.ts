@@ -42,12 +42,12 @@ export class Spans {
     return new Spans(this.#api, locals);
   }
 
-  run<T extends { readonly status: string }>(appName: string, sessionId: string, work: () => Promise<T>): Promise<T> {
+  run<T>(appName: string, sessionId: string, work: () => Promise<T>): Promise<T> {
     return this.#within(work, {
       operation: "invoke_workflow",
       subject: appName,
       attributes: { "gen_ai.workflow.name": appName, "gen_ai.conversation.id": sessionId },
-      outcome: ({ status }) => ({ "adk_gen.status": status }),
+      outcome: (result) => ({ "adk_gen.status": Object(result).status }),
     });
   }
 

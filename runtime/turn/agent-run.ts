@@ -4,7 +4,7 @@ import { type Content, content } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { EventDraft, Steering } from "../core/event.js";
 import type { AgentHook, Hooks } from "../core/hooks.js";
-import type { Position } from "../core/position.js";
+import type { Position, Stand, Without } from "../core/position.js";
 import type { SandboxOutline } from "../core/tool.js";
 import { ArtifactView } from "../session/artifact-view.js";
 import { checkReply } from "../session/check-parts.js";
@@ -34,6 +34,8 @@ export interface Surroundings {
   /** Set beneath a map. */
   readonly itemState?: ItemState;
   readonly inLoop: boolean;
+  /** Set beneath a handler or code, which no other process could go on with from here. */
+  readonly cannotHandOver?: boolean;
   /** The sandboxes whose code waits for this agent. */
   readonly enclosing: readonly SandboxOutline[];
   /** Collects the last answer for whoever started this part of the run. */
@@ -55,6 +57,10 @@ export class AgentRun implements Viewpoint {
   /** Model calls so far. A transfer back to an agent goes on with its count, so that a cycle meets the cap. */
   turns: number;
   readonly parent: AgentRun | undefined;
+  /** Where this agent's own work goes on, when the run resumes. */
+  readonly resume: Position | undefined;
+  /** Its number among the marks of a durable run. */
+  readonly number: number;
   readonly #depth: number;
   /** Pieces of a reply share the id of its complete event, by which clients merge them. */
   #streamId: string | undefined;
@@ -63,15 +69,18 @@ export class AgentRun implements Viewpoint {
     readonly invocation: Invocation,
     readonly agent: Agent,
     readonly surroundings: Surroundings,
-    /** Where this agent paused, when the run resumes. */
-    readonly resume: Position | undefined,
+    /** Where this agent stood, when the run resumes. */
+    readonly stood: Position | undefined,
     parent?: AgentRun,
+    key = "",
   ) {
+    const resume = stood?.kind === "start" ? undefined : stood;
+    this.resume = resume;
     this.parent = parent;
     this.#depth = parent ? parent.#depth + 1 : 0;
     if (this.#depth > MAX_AGENT_DEPTH)
       throw new AdkError("agent", `agents are nested more than ${MAX_AGENT_DEPTH} deep at "${agent.name}"`);
-    if (resume && resume.agent !== agent.name) throw changedSincePause(resume.agent);
+    if (stood && stood.agent !== agent.name) throw changedSincePause(stood.agent);
     this.agentName = agent.name;
     this.branch = surroundings.branch;
     this.isolationScope = surroundings.isolation?.scope;
@@ -80,6 +89,25 @@ export class AgentRun implements Viewpoint {
     let earlier = parent;
     while (earlier && earlier.agent !== agent) earlier = earlier.parent;
     this.turns = resume && "turns" in resume ? resume.turns : (earlier?.turns ?? 0);
+    const at = stood
+      ? { isResumed: true }
+      : ({ at: { kind: "start", agent: agent.name, hasHooksDone: false } } as const);
+    this.number = invocation.durability?.begin({ under: [parent?.number ?? 0, key], ...at }) ?? 0;
+  }
+
+  /** Says where this agent stands from its next event on. Only a durable run keeps that. */
+  stand(at: Without<Stand, "agent">): void {
+    this.invocation.durability?.mark(this.number, { at: { ...at, agent: this.agentName } });
+  }
+
+  /** Says that its next event is the last of its own work. */
+  standAtEnd(escalated = false, hooksDone: number | "all" = 0): void {
+    this.stand({ kind: "end", escalated, hooksDone });
+  }
+
+  /** Whether to pause before any new work, so that another process can go on. */
+  get isHandingOver(): boolean {
+    return this.invocation.durability?.isHandingOver === true && !this.surroundings.cannotHandOver;
   }
 
   newContext(): WritingContext {
@@ -122,13 +150,13 @@ export class AgentRun implements Viewpoint {
   }
 
   /** Commits an event, with what the agent's context has written since its last, and hands it to the caller. */
-  async emit(draft: EventDraft, isAfterword = false): Promise<void> {
+  async emit(draft: EventDraft): Promise<void> {
     const event = createEvent(this.invocation.id, this, draft, this.#streamId);
     this.#streamId = draft.partial ? event.id : undefined;
     if (!draft.partial) {
       flushWrites(this.context, event.actions);
       await this.invocation.commit(event);
-      this.surroundings.answer.note(event, isAfterword);
+      this.surroundings.answer.note(event);
     }
     const taken = this.invocation.sink(event);
     if (taken) await taken;
@@ -156,10 +184,15 @@ export class AgentRun implements Viewpoint {
     return found;
   }
 
-  /** Runs another agent beneath this one. */
-  async runChild(agent: Agent, resume: Position | undefined, changes?: Partial<Surroundings>): Promise<Settled> {
+  /** Runs another agent beneath this one. `key` is that of its position among this one's. */
+  async runChild(
+    agent: Agent,
+    resume: Position | undefined,
+    changes?: Partial<Surroundings>,
+    key = agent.name,
+  ): Promise<Settled> {
     const surroundings = changes ? { ...this.surroundings, ...changes } : this.surroundings;
-    return new AgentRun(this.invocation, agent, surroundings, resume, this).start();
+    return new AgentRun(this.invocation, agent, surroundings, resume, this, key).start();
   }
 
   start(): Promise<Settled> {
@@ -169,25 +202,24 @@ export class AgentRun implements Viewpoint {
   async #runWithHooks(): Promise<Settled> {
     if (this.invocation.ended) return DONE;
     this.surroundings.cancellation.throwIfCancelled();
+    const ended = this.resume?.kind === "end" ? this.resume : undefined;
     const { beforeAgent, afterAgent = [] } = this.hooks ?? {};
     try {
-      if (beforeAgent && !this.resume) {
-        const reply = await this.guard("a before_agent hook", () =>
-          firstValue(beforeAgent, (hook) => this.#replyOf(hook)),
-        );
-        if (reply) {
-          await this.emit({ content: reply });
-          return DONE;
-        }
-        await this.#flush();
-      }
-      const outcome = await this.#runAndTransfer();
-      if (outcome.kind === "paused") return outcome;
-      for (const hook of afterAgent) {
+      if (beforeAgent && !this.#hasHooksDone && (await this.#repliesBefore(beforeAgent))) return DONE;
+      const outcome: Settled = ended ? { kind: ended.escalated ? "escalated" : "done" } : await this.#runAndTransfer();
+      const hooksDone = ended?.hooksDone ?? 0;
+      if (outcome.kind === "paused" || hooksDone === "all") return outcome;
+      const escalated = outcome.kind === "escalated";
+      for (let index = hooksDone; index < afterAgent.length; index++) {
+        this.standAtEnd(escalated, index);
         this.context.state.forgetReads();
-        const reply = await this.guard("an after_agent hook", () => this.#replyOf(hook));
-        if (reply) await this.emit({ content: reply }, true);
+        const reply = await this.guard("an after_agent hook", () => this.#replyOf(afterAgent[index] as AgentHook));
+        this.standAtEnd(escalated, index + 1);
+        if (reply) await this.emit({ content: reply, actions: { isAfterword: true } });
+        // Another branch's event may store the mark, and what the hook wrote must not come later than that.
+        else if (this.invocation.durability) await this.#flush();
       }
+      this.standAtEnd(escalated, "all");
       const unsaid = this.parent ? undefined : this.surroundings.answer.unsaid;
       // A turn that ends on a call or a map would otherwise have no answer for a client that shows only words.
       if (unsaid !== undefined)
@@ -197,6 +229,18 @@ export class AgentRun implements Viewpoint {
       this.context.state.close();
       await this.#flush();
     }
+  }
+
+  get #hasHooksDone(): boolean {
+    return this.stood?.kind === "start" ? this.stood.hasHooksDone : this.stood !== undefined;
+  }
+
+  /** Resolves to whether a hook has answered in the agent's place. */
+  async #repliesBefore(hooks: readonly AgentHook[]): Promise<boolean> {
+    const reply = await this.guard("a before_agent hook", () => firstValue(hooks, (hook) => this.#replyOf(hook)));
+    this.stand(reply ? { kind: "end", escalated: false, hooksDone: "all" } : { kind: "start", hasHooksDone: true });
+    await (reply ? this.emit({ content: reply }) : this.#flush());
+    return reply !== undefined;
   }
 
   async #replyOf(hook: AgentHook): Promise<Content | undefined> {
@@ -212,7 +256,8 @@ export class AgentRun implements Viewpoint {
       ? { kind: "transfer", to: this.subAgent(resumed.agent) }
       : await (this.agent[BEHAVIOUR] as Behaviour)(this);
     if (outcome.kind !== "transfer") return outcome;
-    const settled = await this.runChild(outcome.to, resumed);
+    this.stand({ kind: "transfer", turns: this.turns });
+    const settled = await this.runChild(outcome.to, resumed, undefined, "");
     if (settled.kind !== "paused") return settled;
     return {
       ...settled,

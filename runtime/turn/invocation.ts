@@ -9,6 +9,7 @@ import { PausedCode } from "../session/paused-code.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { Spans } from "../tracing/spans.js";
 import { secretsIn } from "../values/local-secrets.js";
+import type { Durability } from "./durability.js";
 
 /** Takes each event once it is committed. The run waits for the promise, so a slow reader holds it back. */
 export type EventSink = (event: Event) => Promise<void> | undefined;
@@ -27,6 +28,7 @@ export interface InvocationSetup {
   /** The calls that waited when this run began. */
   readonly pending: Readonly<Record<string, PendingCall>>;
   readonly sink: EventSink;
+  readonly durability?: Durability | undefined;
   /** Set when the run is traced. */
   readonly spans: Spans | undefined;
   /** Every agent of the runner, by name. */
@@ -53,7 +55,7 @@ export interface Invocation extends InvocationSetup {
 }
 
 export function beginInvocation(setup: InvocationSetup): Invocation {
-  const { session, state, log, store, agents } = setup;
+  const { session, state, log, store, agents, durability } = setup;
   const { incarnation, images } = session;
   const atEnd: Invocation["atEnd"] = new Map();
   /** The end of the queue in which the run uses its session's store. */
@@ -75,10 +77,12 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     },
     secrets: () => [...[...agents.values()].flatMap((agent) => agent.secrets?.() ?? []), ...secretsIn(setup.locals)],
     commit(event) {
+      durability?.prepare(event);
       // A failure stays in the queue: nothing may be stored after an event that was lost.
       last = last.then(async () => {
         await appendEvent(session, state, event);
         log.add(event);
+        durability?.committed(event);
       });
       return last;
     },

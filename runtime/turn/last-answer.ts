@@ -49,12 +49,11 @@ export class LastAnswer {
     return this.#text === "" || this.#isTextOutput ? this.#stepValue : undefined;
   }
 
-  /** An afterword, which is what an `after_agent` hook says, leaves the value of a step standing. */
-  note(event: Event, isAfterword = false): void {
+  note(event: Event): void {
     const { content, output, actions } = event;
-    this.#outer?.note(event, isAfterword);
+    this.#outer?.note(event);
     if (actions.givesValue) this.#stepValue = output;
-    else if ((content && !isAfterword) || actions.mapStart) this.#stepValue = undefined;
+    else if ((content && !actions.isAfterword) || actions.mapStart) this.#stepValue = undefined;
     if (!isAnswer(event)) return;
     if (output !== undefined && !actions.givesValue) [this.#output, this.#parsed] = [output, undefined];
     const text = textOf(content);

@@ -18,6 +18,11 @@ export interface Approval {
 }
 
 export interface TurnRequest {
+  /**
+   * Makes the run durable, and is its `invocationId`. The same id again never repeats the message: it gives a finished
+   * run's result, follows a live one, or continues one that was interrupted.
+   */
+  readonly runId?: string | undefined;
   /** A new message denies the calls that wait. */
   readonly message?: string | Content | undefined;
   /**
@@ -40,6 +45,8 @@ export interface Turn {
   readonly resume: Position | undefined;
   /** The answer to each waiting call that this turn settles. */
   readonly confirmations: Record<string, boolean> | undefined;
+  /** Why a run that is continued cannot go on. */
+  readonly failure?: AdkError | undefined;
   /** Set when the message replaces an earlier one. It stores the rewind, once nothing can refuse the request. */
   readonly rewind?: () => Promise<void>;
 }
@@ -57,7 +64,7 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
   const userContent = checkMessage(message);
   const waiting = Object.keys(log.pause?.actions.requestedToolConfirmations ?? {});
   return {
-    invocationId: randomUUID(),
+    invocationId: request.runId ?? randomUUID(),
     agent: receiverOfResults(userContent, log, agents) ?? activeAgent(log, root, agents),
     userContent,
     messageId,
@@ -125,4 +132,9 @@ function receiverOfResults(message: Content, log: SessionLog, agents: ReadonlyMa
 function activeAgent(log: SessionLog, root: Agent, agents: ReadonlyMap<string, Agent>): Agent {
   const target = log.lastTransfer === undefined ? undefined : agents.get(log.lastTransfer);
   return target && agentsFrom(target, (agent) => agent.transferTargets ?? []).has(root.name) ? target : root;
+}
+
+/** The id of a background run that has been promised, and so must end before this request's message is stored. */
+export function runInTheWay({ durableRun, pause }: SessionLog, { message }: TurnRequest): string | undefined {
+  return message !== undefined && durableRun?.isBackground && !pause ? durableRun.id : undefined;
 }

@@ -6,7 +6,7 @@ import { getOwn } from "../values/json.js";
 export function changedSincePause(agentName: string): AdkError {
   return new AdkError(
     "session",
-    `the run paused in "${agentName}", but the agents have changed since; send a new message`,
+    `the run stopped in "${agentName}", but the agents have changed since; send a new message`,
   );
 }
 
@@ -21,7 +21,7 @@ export function resumeAs<Kind extends Position["kind"]>(
 
 /** Where `child` stood within a paused agent. */
 export function pausedInside(
-  { agent, inner }: Exclude<Position, { kind: "transfer" }>,
+  { agent, inner }: Extract<Position, { inner: object }>,
   child: Agent | undefined,
 ): Position {
   const position = child && getOwn(inner, child.name);

@@ -15,10 +15,10 @@ export async function planAfterRewind(
   replaced: string | undefined,
   plan: (log: SessionLog) => Turn,
   sink: EventSink,
+  invocationId: string = randomUUID(),
 ): Promise<{ turn: Turn; log: SessionLog }> {
   if (cached.log.unfinishedRewind) await finishRewind(setting, cached.log);
   if (replaced === undefined) return { turn: plan(cached.log), log: cached.log };
-  const invocationId = randomUUID();
   const { event, log, commit } = await planRewind(setting, cached.log, replaced, invocationId);
   const rewind = async (): Promise<void> => {
     await commit();

@@ -1,5 +1,4 @@
 import {
-  callAgent,
   customAgent,
   exitLoop,
   functionCallsOf,
@@ -7,15 +6,12 @@ import {
   functionTool,
   InMemoryStore,
   loopAgent,
-  mapAgent,
-  modelAgent,
   parallelAgent,
-  sequenceAgent,
-  switchAgent,
 } from "adk-gen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { calls, outline, runnerOf, SESSION, scripted, tool } from "../support/agents.js";
+import { build, tree } from "../support/random-workflows.js";
 
 const DONE = { text: "Done." };
 
@@ -138,69 +134,21 @@ test("approval beneath a custom agent is an error, even if the handler catches i
   expect([ran, await runner.results()]).toEqual([[], [{ error: "the run was stopped before this call ran" }]]);
 });
 
-const { tree } = fc.letrec((tie) => ({
-  tree: fc.oneof(
-    { maxDepth: 4 },
-    fc.constantFrom({ kind: "leaf", inner: [] }, { kind: "call", inner: [] }),
-    ...Array(3).fill(tie("branch")),
-  ),
-  branch: fc.record({
-    kind: fc.constantFrom("sequence", "parallel", "loop", "transfer", "tools", "map", "switch"),
-    inner: fc.array(tie("tree"), { minLength: 1, maxLength: 2 }),
-  }),
-}));
-
-/** Agents that keep no memory of their own: each decides from its request alone. */
-function build({ kind, inner }, name, approval, trace) {
-  const agents = inner.map((child, index) => build(child, `${name}_${index}`, approval, trace));
-  const hooks = {
-    beforeAgent: [() => void trace.push(`begin ${name}`)],
-    afterAgent: [() => void trace.push(`end ${name}`)],
-  };
-  if (kind === "sequence") return sequenceAgent({ name, agents, hooks });
-  if (kind === "parallel") return parallelAgent({ name, agents, hooks });
-  if (kind === "loop") return loopAgent({ name, agents, hooks, maxRounds: 2 });
-  if (kind === "map") return mapAgent({ name, hooks, over: "list", as: "item", agent: agents[0], concurrency: 2 });
-  if (kind === "switch")
-    return switchAgent({ name, hooks, by: "item", cases: { 1: agents[0] }, default: agents.at(-1) });
-  const pay = tool("pay", (args, { state }) => void trace.push(`pay ${name} ${args.item} ${state.get("item")}`), {
-    approval,
-  });
-  if (kind === "call") return callAgent({ name, hooks, tool: pay, args: { item: "item" } });
-  const tools = [pay, tool("look", () => trace.push(`look ${name}`)), ...(kind === "tools" ? agents : [])];
-  const asks = tools.map((one) => ({
-    functionCall: { name: one.name, args: "execute" in one ? {} : { request: "Go" } },
-  }));
-  const ends =
-    kind === "transfer"
-      ? { functionCall: { name: "transfer_to_agent", args: { agent_name: agents[0].name } } }
-      : { text: name };
-  const model = {
-    name: "m",
-    async *generateContent({ contents }) {
-      trace.push(`model ${name} ${contents.length}`);
-      yield { content: { role: "model", parts: contents.length === 1 ? asks : [ends] } };
-    },
-  };
-  return modelAgent({
-    name,
-    model,
-    instruction: "",
-    history: "none",
-    tools,
-    hooks,
-    transfer: kind === "transfer" ? [agents[0]] : [],
-  });
-}
-
 test("at any depth, a run that pauses and is resumed by new runners does just what one that never pauses does", async () => {
   await fc.assert(
     fc.asyncProperty(tree, fc.infiniteStream(fc.nat()), async (shape, choices) => {
       const [straight, paused] = [[], []];
       const given = { state: { list: [1, 2, 3] } };
-      const { text, output } = await runnerOf(build(shape, "r", undefined, straight)).say("Go", given);
+      const { text, output } = await runnerOf(build(shape, "r", undefined, (step) => straight.push(step))).say(
+        "Go",
+        given,
+      );
       const store = new InMemoryStore();
-      const fresh = () => runnerOf(build(shape, "r", "always", paused), store);
+      const fresh = () =>
+        runnerOf(
+          build(shape, "r", "always", (step) => paused.push(step)),
+          store,
+        );
       let result = await fresh().say("Go", given);
       while (result.status === "paused")
         result = await fresh().answer(result.pending[choices.next().value % result.pending.length]);

@@ -55,7 +55,7 @@ test("under authenticate, no route shows or changes another user's session, and 
   const owner = (await served(owned)).runner;
   const { send } = await served(agent, { authenticate }, owner.store);
   await owner.say("private secret", { messageId: "m" });
-  const { pending } = await owner.say("Pay");
+  const { pending } = await owner.say("Pay", { runId: "r" });
   const key = { appName: "app", userId: "u", sessionId: "s" };
   const stored = async () => structuredClone([await owner.events(), await owner.store.artifacts.latest(key)]);
   const before = await stored();
@@ -67,7 +67,7 @@ test("under authenticate, no route shows or changes another user's session, and 
     const sent = method === "POST" || method === "PATCH" ? bodies[`${method} ${path}`] : [undefined];
     expect(sent, `this test has no body for ${method} ${path}`).toBeDefined();
     for (const user of ["u", "other", "other%2F..%2Fu"]) {
-      const names = { app: "app", user, session: "s" };
+      const names = { app: "app", user, session: "s", run: "r" };
       const url = path.replace(/:(\w+)(\{.*\})?/g, (_, name) => names[name] ?? "notes.txt");
       for (const body of sent) {
         expect((await send(method, url, body, MCP_HEADERS)).status, `${method} ${url}`).toBe(401);

@@ -6,7 +6,7 @@ const ROWS_PER_READ = 1000;
 
 /** The user of a session that has been deleted, and whose rows have yet to be removed. */
 const NOBODY = "deleted";
-const DISOWN = `UPDATE adk_gen_sessions SET key = incarnation, user_key = '${NOBODY}', ids = '', lease = NULL WHERE id = $1`;
+const DISOWN = `UPDATE adk_gen_sessions SET key = incarnation, user_key = '${NOBODY}', ids = '', lease = NULL, run = NULL WHERE id = $1`;
 
 /** A table's rows that meet a condition. `columns` tell them apart, and `size` is the cost of deleting one, in bytes. */
 interface Rows {

@@ -112,6 +112,11 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
     ${ARTIFACTS[dialect]}
     ${besideFormat1(dialect)}
     ${dialect === "sqlite" ? SQLITE_ERASURE : ""}`,
+  () => `
+    ALTER TABLE adk_gen_sessions ADD COLUMN run TEXT;
+    ALTER TABLE adk_gen_sessions ADD COLUMN run_background INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE adk_gen_sessions ADD COLUMN run_cancelled INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX adk_gen_open_runs ON adk_gen_sessions (run_cancelled) WHERE run IS NOT NULL;`,
 ];
 
 export const FORMAT_VERSION: number = MIGRATIONS.length;

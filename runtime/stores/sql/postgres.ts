@@ -1,7 +1,7 @@
 import { constants } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import type pg from "pg";
-import { AdkError, asAdkError } from "../../core/error.js";
+import { AdkError, asAdkError, messageOf } from "../../core/error.js";
 import { importPg } from "../../machine/optional-peer.js";
 import { BrokenConstraint, type Database, type Statement, type Value } from "./database.js";
 import { hashKey } from "./keys.js";
@@ -108,9 +108,7 @@ class PostgresDatabase implements Database {
       return await (statements.length === 1 ? runAll(this.#pool) : this.#transaction(runAll));
     } catch (error) {
       // Class 23 is a broken constraint.
-      throw /^23/.test(Object(error).code)
-        ? new BrokenConstraint(String(error))
-        : asAdkError("io", "the store failed", firstOf(error));
+      throw /^23/.test(Object(error).code) ? new BrokenConstraint(String(error)) : storeFailure(error);
     }
   }
 
@@ -153,7 +151,7 @@ class PostgresDatabase implements Database {
     } catch (error) {
       forget();
       void client.end();
-      throw asAdkError("io", "the store failed", firstOf(error));
+      throw storeFailure(error);
     }
   }
 
@@ -189,6 +187,17 @@ function requireReadable(value: Value): void {
   // A UTF-16 unit takes at most three bytes, so a shorter text need not be measured.
   if (typeof value === "string" && value.length > limit / 3 && Buffer.byteLength(value) > limit)
     throw new AdkError("io", `the store cannot hold a text of more than ${limit} bytes`);
+}
+
+/** An error with no SQLSTATE is the connection's, and these classes say that the server cannot work just now. */
+function storeFailure(error: unknown): AdkError {
+  const cause = firstOf(error);
+  const { severity, code } = Object(cause);
+  const isPassing = severity === undefined || /^(08|53|57|58|25006)/.test(code);
+  return new AdkError("io", `the store failed: ${messageOf(cause)}`, {
+    cause,
+    code: isPassing ? "unavailable" : undefined,
+  });
 }
 
 /** A refused connection to a name with several addresses is an error with no message of its own. */

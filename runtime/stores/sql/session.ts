@@ -9,6 +9,7 @@ import { countEvents, readEvents } from "./events.js";
 import { SqlImages } from "./images.js";
 import { pausedCallHash, sessionHash } from "./keys.js";
 import { HELD, type Lease } from "./lease.js";
+import { runStatements } from "./runs.js";
 import { SessionState, type Stamps } from "./state.js";
 
 /** Once the lease is lost the session is NULL, which breaks a constraint. */
@@ -90,6 +91,7 @@ export class SqlSession implements OpenSession {
       await this.#database.write([
         ...events.map((event, index): Statement => [APPEND, id, token, first + index, JSON.stringify(event)]),
         ...state.statements,
+        ...runStatements(id, events),
         ...pausedCalls.map((callId): Statement => [PAUSE, id, pausedCallHash(this.#key, callId)]),
       ]);
     } catch (error) {

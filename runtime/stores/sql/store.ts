@@ -11,6 +11,7 @@ import { pausedCallHash, sessionHash, userHash } from "./keys.js";
 import type { Lease } from "./lease.js";
 import { Leases } from "./leases.js";
 import { sqlMemory } from "./memory.js";
+import { sqlRuns } from "./runs.js";
 import { SqlSession } from "./session.js";
 import { readSharedState } from "./state.js";
 
@@ -31,6 +32,7 @@ export async function sqlStore(database: Database): Promise<Store> {
     file: database.file,
     artifacts: sqlArtifacts(database),
     memory: sqlMemory(database),
+    runs: sqlRuns(database),
     bases: sqlBases(database),
 
     async openSession(key, signal, options = {}) {
