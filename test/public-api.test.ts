@@ -17,7 +17,7 @@ const ENTRIES = [
       Runner AdkError createAgent
       modelAgent sequenceAgent parallelAgent loopAgent customAgent callAgent mapAgent switchAgent
       functionTool toolset mcpToolset apiToolset exitLoop loadArtifacts searchMemory webSearch
-      pythonTool javascriptTool oneShotExecutor replExecutor
+      pythonTool javascriptTool oneShotExecutor openRunAfter replExecutor
       providerModel aiSdkModel scriptedModel totalUsage
       InMemoryStore sqliteStore standingEvents postgresStore
       content textPart inlineData fileData
@@ -30,7 +30,7 @@ const ENTRIES = [
       ExecutionRequest Executor FinishReason FunctionCall FunctionResponse FunctionToolOptions Grants Handler Hooks
       InvocationContext Json JsonObject JsonSchema JsonType Llm LlmCallOptions LlmRequest LlmResponse LockedWheel
       LoopOptions McpCommand McpEndpoint McpServer McpToolsetOptions Memory MemoryEntry ModelAgentOptions
-      ModelDeclaration ModelPart ModelSettings Mount MountAccess OneShotExecutor OpenSession OptionalAppOptions
+      ModelDeclaration ModelPart ModelSettings Mount MountAccess OneShotExecutor OpenSession OpenRun RunStore RunKey RunNote RunQueue RunStatus Runs RunAddress BackgroundOptions ContinueOptions FollowOptions OptionalAppOptions
       OrNothing Part PendingCall Predicate Provider ProviderOptions PythonResult PythonTool PythonToolOptions
       ReadonlyContext ReadonlyState ReplExecutor Replay RequestPolicy Role RunRequest RunResult RunnerOptions
       SandboxLimits SandboxMode SandboxPolicy Script ScriptedCall ScriptedReply Selector Session SessionAddress
@@ -56,7 +56,7 @@ const ENTRIES = [
 const UNNAMED = words(`
   AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
   ApiDeclaration NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
-  AnyResult GivenLocals EnvValue HookNames Table Position Rewindable HostOptions TurnRequest Credentials GuardOptions`);
+  AnyResult GivenLocals EnvValue HookNames Table Position Mark Stand Without Rewindable HostOptions TurnRequest Credentials GuardOptions`);
 
 const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });
 const exportsOf = ({ declarations }) =>

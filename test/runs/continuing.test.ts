@@ -38,7 +38,11 @@ const said = (events) =>
     .sort();
 
 const callsIn = (events) =>
-  events.flatMap(({ author, content }) => functionCallsOf(content).map(({ name, args }) => JSON.stringify([author, name, args]))).sort();
+  events
+    .flatMap(({ author, content }) =>
+      functionCallsOf(content).map(({ name, args }) => JSON.stringify([author, name, args])),
+    )
+    .sort();
 
 const hasRace = (shape) => JSON.stringify(shape).includes("parallel");
 

@@ -84,7 +84,7 @@ test("state is checked against its schema, and what is required before any model
   const runner = runnerOf(agent);
   await expect(runner.say("Go")).rejects.toThrow("required state is missing: id");
   await expect(runner.say("Go", { state: { id: 7 } })).rejects.toThrow('"id": expected string, got 7');
-  expect([agent.requests, await runner.events()]).toEqual([[], []]);
+  expect([agent.requests, await runner.sessions.list("u")]).toEqual([[], []]);
   await runner.say("Go", { state: { id: "7" } });
   expect((await runner.results()).map(({ error }) => error)).toEqual([
     expect.stringContaining("expected integer"),
