@@ -65,7 +65,7 @@ export async function startServer(program: string, args: readonly string[], cwd:
   return server;
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const probe = createServer().listen(0, HOST);
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;
