@@ -2,7 +2,7 @@ import { scopeOf } from "../../runtime/core/state.js";
 import { pathText } from "../../runtime/values/path.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec } from "../ir.js";
-import { allHostFunctions, callableBy, defaultOf, isLibrary, runnableFrom, saveKeyOf } from "../ir-queries.js";
+import { allHostFunctions, callableBy, defaultOf, isLibrary, runnableFrom, saveKeyOf, toolsOf } from "../ir-queries.js";
 import type { Lowering } from "../lower/lowering.js";
 import { earlyReads } from "./early-reads.js";
 
@@ -21,10 +21,11 @@ export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
       );
   }
 
+  const inCode = allHostFunctions(spec);
   const listed = new Set([
     ...agents.flatMap((agent) => callableBy(agent, spec)),
     ...[...spec.toolsets.values()].flatMap(({ tools }) => tools),
-    ...allHostFunctions(spec),
+    ...inCode,
   ]);
   for (const name of source.keysAt(["functions"])) {
     if (!listed.has(name))
@@ -32,6 +33,16 @@ export function checkUsage(spec: Spec, { source, stateReads }: Lowering): void {
         "unused-function",
         { keyOf: ["functions", name] },
         `no agent, toolset or sandbox lists the function ${quote(name)}`,
+      );
+  }
+
+  const direct = new Set(agents.flatMap((agent) => (agent.kind === "call" ? callableBy : toolsOf)(agent, spec)));
+  for (const name of source.keysAt(["functions"])) {
+    if (spec.functions.get(name)?.idempotent && inCode.has(name) && !direct.has(name))
+      source.report(
+        "no-effect",
+        { keyOf: ["functions", name, "idempotent"] },
+        `only code calls ${quote(name)}, and code that a crash interrupts is never run again`,
       );
   }
 

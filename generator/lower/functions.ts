@@ -18,6 +18,7 @@ export function lowerFunction(lowering: Lowering, written: Written.FunctionSpec,
     returns:
       written.returns === undefined ? undefined : lowerShape(lowering, written.returns, [...at, "returns"], "value"),
     timeoutMs: lowerQuantity(lowering.source, written.timeout, [...at, "timeout"], DURATION),
+    idempotent: written.idempotent || undefined,
     longRunning: written.long_running || undefined,
     scopes: unlessEmpty(written.scopes),
     approval: lowerApproval(lowering, written.approval, name, [...at, "approval"]),

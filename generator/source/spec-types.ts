@@ -146,6 +146,7 @@ export interface FunctionSpec {
   params?: Fields;
   returns?: Type;
   timeout?: Duration;
+  idempotent?: boolean;
   long_running?: boolean;
   scopes?: string[];
   approval?: Approval;

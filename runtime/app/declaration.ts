@@ -34,6 +34,7 @@ export interface FunctionDeclaration {
   readonly parameters: JsonSchema;
   readonly response?: JsonSchema;
   readonly timeoutMs?: number;
+  readonly idempotent?: boolean;
   readonly longRunning?: boolean;
   readonly scopes?: readonly string[];
   readonly approval?: "always" | { readonly when: string };

@@ -56,3 +56,17 @@ test("a custom agent reaches the grants of every agent", () => {
     ]),
   );
 });
+
+test("an idempotent function is shown as repeatable, except where code calls it", () => {
+  const spec = `version: 1
+defaults: { model: openai/any }
+functions: { pay: { description: Pays., approval: always, idempotent: true } }
+sandboxes: { python: { functions: [pay] } }
+agents: { clerk: { instruction: Pay., tools: [pay, python] } }
+`;
+  const page = scratchProject({ "spec/app.agent.yaml": spec }).build().read("generated/app.grants.md");
+  expect(page.match(/^\| call.*/gm)).toEqual([
+    "| call | the function `pay`, after approval, and again if a crash interrupts it | itself |",
+    "| call | the function `pay`, after approval | `python` |",
+  ]);
+});

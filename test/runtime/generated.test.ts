@@ -148,3 +148,32 @@ console.log((await runner.ask({ userId: "u", sessionId: "s", message: "Go" })).t
   expect(stdout.trim()).toMatch(/^\{"result":"x{400,512}\\n\[… \d+ characters are cut here …\]\\nx{400,512}"\}$/);
   expect(project.read("generated/cut.ts")).toContain("contextTokens: 4096");
 });
+
+test("after a crash, only a spec's idempotent function runs again, with the same id", () => {
+  const spec = `version: 1
+defaults: { model: openai/any }
+functions:
+  put: { description: Puts., idempotent: true }
+  add: { description: Adds. }
+agents: { clerk: { instruction: Work., tools: [put, add] } }
+`;
+  const program = `import { scriptedModel, Runner, sqliteStore } from "adk-gen";
+import { createWork } from "./generated/work.js";
+const isFirst = process.argv[2] === "first";
+let begun = 0;
+const handler = (name) => (_, ctx) => {
+  console.log(name, ctx.functionCallId);
+  if (isFirst) return ++begun === 2 ? process.exit(0) : new Promise(() => {});
+};
+const steps = isFirst ? [{ calls: [{ call: "put" }, { call: "add" }] }] : [{ text: "Done." }];
+const agent = createWork({ handlers: { put: handler("put"), add: handler("add") }, model: scriptedModel({ clerk: steps }) });
+const runner = new Runner({ appName: "work", agent, store: await sqliteStore("work.db") });
+console.log((await runner.ask({ userId: "u", sessionId: "s", runId: "r", message: "Go" })).text);
+await runner.close();`;
+  const project = scratchProject({ "spec/work.agent.yaml": spec, "program.ts": program }).build();
+  const tsx = "node_modules/adk-gen/node_modules/tsx/dist/cli.mjs";
+  const linesOf = (turn: string) => project.exec(process.execPath, [tsx, "program.ts", turn]).stdout.trim().split("\n");
+  const first = linesOf("first");
+  expect(first).toEqual([expect.stringMatching(/^put \S+$/), expect.stringMatching(/^add \S+$/)]);
+  expect(linesOf("second")).toEqual([first[0], "Done."]);
+});

@@ -36,22 +36,27 @@ export function toolNames(spec: Spec): string[] {
   return TOOL_SECTIONS.flatMap((section) => [...spec[section].keys()]);
 }
 
-export function toolGrants(name: string, spec: Spec): Grant[] {
+/** `isInCode` says that a sandbox's code makes the calls. */
+export function toolGrants(name: string, spec: Spec, isInCode = false): Grant[] {
+  const grants = ownGrants(name, spec, isInCode);
   const section = TOOL_SECTIONS.find((other) => spec[other].has(name));
-  return section ? withOrigin(spec, section, name, ownGrants(name, spec)) : ownGrants(name, spec);
+  return section ? withOrigin(spec, section, name, grants) : grants;
 }
 
 export function agentGrant(kind: EdgeKind, name: string): Grant {
   return grant(EDGE_VERBS[kind], `the agent ${code(name)}`);
 }
 
-function ownGrants(name: string, spec: Spec): Grant[] {
+function ownGrants(name: string, spec: Spec, isInCode: boolean): Grant[] {
   const declared = spec.functions.get(name);
-  if (declared) return [grant("call", `the function ${code(name)}${conditionsOf(declared)}`)];
+  if (declared) {
+    const again = declared.idempotent && !isInCode ? ", and again if a crash interrupts it" : "";
+    return [grant("call", `the function ${code(name)}${conditionsOf(declared)}${again}`)];
+  }
   const toolset = spec.toolsets.get(name);
   if (toolset) {
     const selector = toolset.select === undefined ? [] : [grant("run", `the selector ${code(toolset.select)}`)];
-    return via(name, [...selector, ...toolset.tools.flatMap((tool) => toolGrants(tool, spec))]);
+    return via(name, [...selector, ...toolset.tools.flatMap((tool) => toolGrants(tool, spec, isInCode))]);
   }
   const sandbox = spec.sandboxes.get(name);
   if (sandbox) {
@@ -88,7 +93,7 @@ function sandboxGrants(
       : []),
     ...Object.entries(env).map(([name, value]) => grant("see", `the variable ${code(name)}${originOf(value)}`)),
     ...(clock ? [grant("see", "the clock")] : []),
-    ...functions.flatMap((name) => toolGrants(name, spec)),
+    ...functions.flatMap((name) => toolGrants(name, spec, true)),
     ...withMembers(functions, spec).flatMap((name) => (spec.agents.has(name) ? [agentGrant("tool", name)] : [])),
     ...packages.map(packageGrant),
   ];

@@ -39,6 +39,12 @@ export const runRoutes: readonly Route[] = [
     return eventStream(exchange, (signal) => exchange.run(runner, detached(request), signal), FRAMES);
   }),
 
+  route("GET", `${SESSION}/runs`, async (exchange) => {
+    const { runner, key } = sessionOf(exchange);
+    const current = await runner.runs.current(key);
+    return exchange.http.json(current ? [{ runId: current.runId }] : []);
+  }),
+
   route("GET", RUN, async (exchange) => {
     const { runner, run } = runOf(exchange);
     return exchange.http.json({ status: (await runner.runs.status(run)) ?? refuseUnknown(run) });

@@ -92,6 +92,7 @@ function operationTool<S>(
       return describedResponse;
     },
     timeoutMs: endpoint.timeoutMs,
+    idempotent: isSafeMethod(method),
     secrets: () => endpoint.credentials,
     validateArguments(args) {
       const checked = checkArguments(tool.parameters, args);
