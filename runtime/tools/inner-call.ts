@@ -52,7 +52,8 @@ async function callWithoutRunner(inner: InnerCall, outer: ToolContext): Promise<
   if (isAgent(tool)) throw new InnerFailure(`${name} is an agent, which runs only under a runner`, "not_run");
   const call = { id: newCallId(), name, args };
   const ctx = { ...outer, functionCallId: call.id, signal };
-  const setting = { secrets: () => [...(tool.secrets?.() ?? []), ...secretsIn(ctx.locals)] };
+  // A context that a program made by hand may have no locals.
+  const setting = { secrets: () => [...(tool.secrets?.() ?? []), ...secretsIn(ctx.locals ?? {})] };
   const outcome = await runInnerSteps(new CallSteps(planOf(tool, call, ctx, inner), ctx, setting));
   return outcome.kind === "value" ? outcome : { kind: "waiting", id: call.id };
 }
