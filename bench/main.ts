@@ -7,6 +7,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   runtime: () => import("./suites/runtime.js"),
   models: () => import("./suites/models.js"),
   workflows: () => import("./suites/workflows.js"),
+  durable: () => import("./suites/durable.js"),
   dev: () => import("./suites/dev.js"),
   python: () => import("./suites/python.js"),
   "python-data": () => import("./suites/python-data.js"),

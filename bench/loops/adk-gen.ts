@@ -1,12 +1,12 @@
-import { functionTool, type Llm, modelAgent, Runner } from "adk-gen";
+import { type Agent, functionTool, type Llm, modelAgent, Runner } from "adk-gen";
 import { DESCRIPTION, type Loop, MAX_STEPS, type Task } from "./task.js";
 
-export const loop: Loop = () => {
-  let task: Task;
+/** An agent that does whichever task is the current one. */
+export function adder(current: () => Task): Agent {
   const model: Llm = {
     name: "instant",
     async *generateContent({ contents }) {
-      const call = contents.length > 0 ? task.nextCall() : undefined;
+      const call = contents.length > 0 ? current().nextCall() : undefined;
       yield {
         content: { role: "model", parts: [call ? { functionCall: { name: "add", ...call } } : { text: "done" }] },
       };
@@ -21,9 +21,14 @@ export const loop: Loop = () => {
       required: ["a", "b"],
       additionalProperties: false,
     },
-    execute: (args) => task.add(args),
+    execute: (args) => current().add(args),
   });
-  const agent = modelAgent({ name: "adder", model, instruction: "Add.", tools: [add], limits: { turns: MAX_STEPS } });
+  return modelAgent({ name: "adder", model, instruction: "Add.", tools: [add], limits: { turns: MAX_STEPS } });
+}
+
+export const loop: Loop = () => {
+  let task: Task;
+  const agent = adder(() => task);
   return async (next) => {
     task = next;
     return (await new Runner({ appName: "bench", agent }).ask({ userId: "u", sessionId: "s", message: "Go" })).text;
