@@ -28,8 +28,12 @@ export class Access {
     if (this.caller && this.caller.userId !== userId) throw new HttpError(403, "these are another user's sessions");
   }
 
+  maySet(key: string, schema: StateSchema | undefined): boolean {
+    return !this.caller || getOwn(schema, key)?.client === true;
+  }
+
   checkState(state: object, schema: StateSchema | undefined): void {
-    const closed = this.caller && Object.keys(state).find((key) => !getOwn(schema, key)?.client);
+    const closed = Object.keys(state).find((key) => !this.maySet(key, schema));
     if (closed !== undefined) {
       throw new HttpError(403, `the state key ${JSON.stringify(closed)} is not marked "client: true"`);
     }
