@@ -18,6 +18,10 @@ export async function readBytes(
   declaredBytes: number,
   admit: (bytes: number) => void,
 ): Promise<Buffer<ArrayBuffer>> {
+  if (chunks instanceof ReadableStream && chunks.locked) {
+    const cure = "give the handler a request that is unread, such as a clone that was made first";
+    throw new HttpError(500, `a middleware has already read the request's body: ${cure}`);
+  }
   admit(declaredBytes);
   const read: Uint8Array[] = [];
   let size = 0;
