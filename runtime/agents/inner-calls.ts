@@ -6,7 +6,7 @@ import type { PendingCall } from "../core/event.js";
 import type { Position } from "../core/position.js";
 import { isAgent, type SandboxOutline } from "../core/tool.js";
 import { newCallId } from "../session/new-event.js";
-import { DENIED, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
+import { denied, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
 import { agentTool } from "../tools/agent-declaration.js";
 import { type CallPlan, CallSteps, type CallValue, responseOf } from "../tools/call-steps.js";
 import { InnerFailure, planOf, runInnerSteps } from "../tools/inner-call.js";
@@ -69,7 +69,10 @@ export class InnerCalls {
     this.#running.set(call, ctx);
     this.records.note(call, { status: "running" });
     try {
-      if (approved === false) throw new InnerFailure(DENIED.message, DENIED.failure);
+      if (approved === false) {
+        const { message, failure } = denied(invocation.log.denialReasons.get(call.id));
+        throw new InnerFailure(message, failure);
+      }
       // The log must hold an approved call before it runs, and an agent's call before the agent's events.
       if (approved || isAgent(tool) || this.records.isBatchFull) await this.records.publish();
       const outcome = await runInnerSteps(

@@ -7,7 +7,7 @@ import type { Position, PositionOf } from "../core/position.js";
 import type { Tool } from "../core/tool.js";
 import { checkPart } from "../session/check-parts.js";
 import { emptyActions } from "../session/new-event.js";
-import { DENIED, LOST, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
+import { denied, LOST, NOT_RUN, type NoResult, STOPPED } from "../session/unanswered.js";
 import { type CallPlan, CallSteps, type CallValue, type NeedsApproval, responseOf } from "../tools/call-steps.js";
 import { executeTool } from "../tools/execute.js";
 import type { AgentRun } from "../turn/agent-run.js";
@@ -71,7 +71,9 @@ export function runCall(
   if (approved !== false && isLost(run, offer, asked))
     return new ToolCall(run, offer, asked, undefined).fail(log.whyNoResult(asked.id, LOST));
   const call = new ToolCall(run, offer, shown ? { id: shown.id, name: shown.name, args: shown.args } : asked, resume);
-  return approved === false && !offer.isDenialAnError ? call.fail(DENIED) : call.run(approved);
+  return approved === false && !offer.isDenialAnError
+    ? call.fail(denied(log.denialReasons.get(asked.id)))
+    : call.run(approved);
 }
 
 /** Whether a crash has left it unknown what became of this call, and it may not run again. An agent just goes on. */
@@ -156,7 +158,7 @@ class ToolCall {
     return {
       call,
       tool,
-      problem: approved === false ? DENIED.message : problem,
+      problem: approved === false ? denied(this.#run.invocation.log.denialReasons.get(call.id)).message : problem,
       approved,
       resumed: resume !== undefined,
       execute: (args) => {

@@ -7,6 +7,13 @@ export interface ArtifactVersion {
   readonly stamp: string;
 }
 
+/** A version that an event has saved. An event that was imported, or stored by an older release, has no stamp. */
+export interface SavedVersion {
+  readonly name: string;
+  readonly version: number;
+  readonly stamp?: string | undefined;
+}
+
 /** Named, versioned files. A name that starts with `user:` is shared by all of that user's sessions. */
 export interface Artifacts {
   /** Returns the new version, counted from 0. A string is saved as a text part. */

@@ -74,8 +74,10 @@ export interface EventActions extends Steering {
   stateDelta: JsonObject;
   /** The new version of each artifact that was saved. */
   artifactDelta: Record<string, number>;
+  /** The stamp of each version in `artifactDelta`. Its number is used again after a deletion or a rewind. */
+  artifactStamps?: Record<string, string>;
   /** The further versions of the artifacts that were saved more than once. */
-  otherVersions?: [name: string, version: number][];
+  otherVersions?: { name: string; version: number; stamp?: string | undefined }[];
   deletedArtifacts?: string[];
   /** Keys that concurrent work changed in ways that cannot be merged. The later write stands. */
   stateConflicts?: string[];
@@ -105,6 +107,10 @@ export interface EventActions extends Steering {
   run?: RunNote;
   /** Set on the event that answers a pause: whether each call was approved. */
   toolConfirmations?: Record<string, boolean>;
+  /** What the user said of each call that this event denies. */
+  denialReasons?: Record<string, string>;
+  /** What a request's client asked to have kept with it. No model sees it. */
+  clientData?: JsonObject;
   /** Set on a rewind, which takes back this run and the later ones. Its `stateDelta` gives the keys that change back. */
   rewindBeforeInvocationId?: string;
   /** The keys that a rewind leaves unset. Its `stateDelta` gives their defaults, or else `null`. */

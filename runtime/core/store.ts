@@ -95,6 +95,8 @@ export interface ArtifactStore {
   /** Each artifact's latest version, in the order of `list`. It reads no contents. */
   latest(key: SessionKey): Promise<ArtifactVersion[]>;
   versions(key: SessionKey, name: string): Promise<number[]>;
+  /** Nothing means that there is no such version. In a store without it, a version is known by its number alone. */
+  stampOf?(key: SessionKey, name: string, version: number): Promise<string | undefined>;
   delete(key: SessionKey, name: string): Promise<void>;
   /** Removes the versions from `from` on, all at once. A store without it cannot rewind. */
   removeVersions?(key: SessionKey, name: string, from: number): Promise<void>;

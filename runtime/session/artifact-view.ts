@@ -1,17 +1,18 @@
-import type { Artifacts, ArtifactVersion } from "../core/artifacts.js";
+import type { Artifacts, ArtifactVersion, SavedVersion } from "../core/artifacts.js";
 import { isMedia, type Part } from "../core/content.js";
 import { AdkError, refusal, refusing } from "../core/error.js";
 import type { EventActions } from "../core/event.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
-import { getOwn, setOwn } from "../values/json.js";
+import { setOwn } from "../values/json.js";
 import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
 import { checkPart } from "./check-parts.js";
+import { savedAs } from "./saved-versions.js";
 
 /** One call's or one agent's access to the artifacts. It remembers what it saved and deleted, for the event. */
 export class ArtifactView implements Artifacts {
   readonly #store: ArtifactStore;
   readonly #key: SessionKey;
-  #saved: [name: string, version: number][] | undefined;
+  #saved: SavedVersion[] | undefined;
   #deleted: string[] | undefined;
 
   constructor(store: ArtifactStore, key: SessionKey) {
@@ -24,8 +25,9 @@ export class ArtifactView implements Artifacts {
     if (!fitsInUrl(name) && (await this.versions(name)).length === 0)
       throw refusal(new AdkError("artifact", `a new artifact's name must be ${URL_NAME_RULE}`));
     const version = await this.#store.save(this.#key, name, part);
+    const stamp = await this.#store.stampOf?.(this.#key, name, version);
     this.#saved ??= [];
-    this.#saved.push([name, version]);
+    this.#saved.push({ name, version, stamp });
     return version;
   }
 
@@ -55,14 +57,17 @@ export class ArtifactView implements Artifacts {
     return this.#saved !== undefined || this.#deleted !== undefined;
   }
 
-  flushInto(actions: Pick<EventActions, "artifactDelta" | "otherVersions" | "deletedArtifacts">): void {
-    for (const [name, version] of this.#saved ?? []) {
-      const other = getOwn(actions.artifactDelta, name);
-      if (other !== undefined) {
+  flushInto(actions: EventActions): void {
+    for (const { name, version, stamp } of this.#saved ?? []) {
+      const other = savedAs(actions, name);
+      if (other) {
         actions.otherVersions ??= [];
-        actions.otherVersions.push([name, other]);
+        actions.otherVersions.push(other);
       }
       setOwn(actions.artifactDelta, name, version);
+      if (stamp === undefined) continue;
+      actions.artifactStamps ??= {};
+      setOwn(actions.artifactStamps, name, stamp);
     }
     if (this.#deleted) actions.deletedArtifacts = [...(actions.deletedArtifacts ?? []), ...this.#deleted];
     this.#saved = this.#deleted = undefined;

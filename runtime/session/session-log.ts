@@ -26,6 +26,7 @@ export class SessionLog {
   readonly runningCalls = new Map<string, LoggedCall>();
   /** The calls that a person has approved or denied, in rewound runs too. */
   readonly confirmations = new Map<string, boolean>();
+  readonly denialReasons = new Map<string, string>();
   /** The run of each of the user's messages, by its `messageId` and by the id of its event. */
   readonly messageRuns = new Map<string, string>();
   /** For each run, rewound ones too, the index in `stored` of its message. */
@@ -68,10 +69,11 @@ export class SessionLog {
   }
 
   #noteStored(event: Event): void {
-    const { toolConfirmations } = event.actions;
+    const { toolConfirmations, denialReasons } = event.actions;
     if (event.author === USER && event.content) this.runStarts.set(event.invocationId, this.stored.length);
     this.stored.push(event);
     for (const id in toolConfirmations) this.confirmations.set(id, toolConfirmations[id] === true);
+    for (const id in denialReasons) this.denialReasons.set(id, denialReasons[id] ?? "");
     if (isRewind(event)) this.unfinishedRewind = event;
     else if (this.unfinishedRewind && mayOpenRun(event)) this.unfinishedRewind = undefined;
   }

@@ -45,6 +45,6 @@ export function mayOpenRun(event: Rewindable): boolean {
   return !isRewind(event) && !isSetState(event) && !event.actions.toolConfirmations;
 }
 
-function isSetState({ author, content, actions }: Rewindable): boolean {
-  return author === USER && !content && !actions.toolConfirmations;
+export function isSetState(event: Rewindable): boolean {
+  return event.author === USER && !event.content && !event.actions.toolConfirmations && !isRewind(event);
 }

@@ -9,6 +9,11 @@ export interface NoResult {
 
 export const DENIED: NoResult = { message: "the user denied this call, and it did not run", failure: "not_run" };
 
+/** The reason is quoted, so that a model takes it for the user's words and not for the runtime's. */
+export function denied(reason: string | undefined): NoResult {
+  return reason ? { ...DENIED, message: `${DENIED.message}. The user said: ${JSON.stringify(reason)}` } : DENIED;
+}
+
 export const DENIED_IN_CODE: NoResult = {
   message:
     "the user denied the call that this code waited for, so the code stopped there. Its variables and /tmp were " +

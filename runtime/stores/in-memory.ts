@@ -196,6 +196,7 @@ export class InMemoryStore implements Store {
         .map(([name, versions]) => ({ name, version: versions.length - 1, stamp: versions.at(-1)?.stamp ?? "" }))
         .sort((left, right) => compareText(left.name, right.name)),
     versions: async (key, name) => [...(this.#shelf(key, name)?.get(name) ?? []).keys()],
+    stampOf: async (key, name, version) => this.#shelf(key, name)?.get(name)?.[version]?.stamp,
     delete: async (key, name) => void this.#shelf(key, name)?.delete(name),
     removeVersions: async (key, name, from) => {
       const shelf = this.#shelf(key, name);

@@ -2,19 +2,24 @@ import { randomUUID } from "node:crypto";
 import type { Agent } from "../core/agent.js";
 import { type Content, functionResponsesOf } from "../core/content.js";
 import { AdkError } from "../core/error.js";
-import type { Event } from "../core/event.js";
+import type { Event, EventActions } from "../core/event.js";
+import type { JsonObject } from "../core/json.js";
 import type { Position } from "../core/position.js";
 import { checkMessage } from "../session/check-parts.js";
 import type { SessionLog } from "../session/session-log.js";
+import { shortenText } from "../session/shorten.js";
 import { agentsFrom } from "./reachable.js";
 import { changedSincePause, readPosition } from "./resume.js";
 
 const MAX_MESSAGE_ID_LENGTH = 512;
+const MAX_REASON_BYTES = 2 ** 11;
 
 export interface Approval {
   /** The id of the paused `functionCall`. */
   readonly id: string;
   readonly approved: boolean;
+  /** Why it is denied, which the model is told as the user's words. Past 2 KiB, its middle is cut. */
+  readonly reason?: string | undefined;
 }
 
 export interface TurnRequest {
@@ -30,6 +35,10 @@ export interface TurnRequest {
    * rewound to before that one's run.
    */
   readonly messageId?: string | undefined;
+  /** The id of the message to go back to, in place of `messageId`. */
+  readonly replaces?: string | undefined;
+  /** Kept in the request's event, as `actions.clientData`. No model sees it. */
+  readonly clientData?: JsonObject | undefined;
   readonly approvals?: readonly Approval[] | undefined;
   /** Left out, the run holds every scope. */
   readonly scopes?: readonly string[] | undefined;
@@ -45,6 +54,8 @@ export interface Turn {
   readonly resume: Position | undefined;
   /** The answer to each waiting call that this turn settles. */
   readonly confirmations: Record<string, boolean> | undefined;
+  /** What the request's event keeps, besides its state and its answers. */
+  readonly kept?: Pick<EventActions, "denialReasons" | "clientData">;
   /** Why a run that is continued cannot go on. */
   readonly failure?: AdkError | undefined;
   /** Set when the message replaces an earlier one. It stores the rewind, once nothing can refuse the request. */
@@ -60,7 +71,7 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
   // Text has `includes` too, by which "admin:read" would hold "admin".
   if (scopes !== undefined && !Array.isArray(scopes)) throw new AdkError("config", '"scopes" must be a list of names');
   if (messageId !== undefined) checkMessageId(messageId, message);
-  if (message === undefined) return planResume(approvals, scopes, log, agents);
+  if (message === undefined) return { ...planResume(approvals, scopes, log, agents), kept: keptOf(request) };
   const userContent = checkMessage(message);
   const waiting = Object.keys(log.pause?.actions.requestedToolConfirmations ?? {});
   return {
@@ -71,7 +82,31 @@ export function planTurn(request: TurnRequest, log: SessionLog, root: Agent, age
     scopes,
     resume: undefined,
     confirmations: log.pause && Object.fromEntries(waiting.map((id) => [id, false])),
+    kept: keptOf(request),
   };
+}
+
+/** The run that a request's message takes back, if any. */
+export function replacedRun({ message, messageId, replaces }: TurnRequest, log: SessionLog): string | undefined {
+  const id = replaces ?? messageId;
+  const run = id === undefined ? undefined : log.messageRuns.get(id);
+  if (replaces !== undefined && (message === undefined || run === undefined))
+    throw new AdkError("session", '"replaces" goes with a message, and names one that stands in this session');
+  return run;
+}
+
+function keptOf({ approvals = [], clientData }: TurnRequest): NonNullable<Turn["kept"]> {
+  const reasons = approvals.flatMap(({ id, approved, reason }) =>
+    approved || !reason ? [] : [[id, boundedReason(reason)]],
+  );
+  return {
+    ...(reasons.length > 0 && { denialReasons: Object.fromEntries(reasons) }),
+    ...(clientData && { clientData: structuredClone(clientData) }),
+  };
+}
+
+export function boundedReason(reason: string): string {
+  return shortenText(reason, MAX_REASON_BYTES);
 }
 
 function checkMessageId(messageId: unknown, message: TurnRequest["message"]): void {
@@ -87,7 +122,7 @@ function planResume(
   agents: ReadonlyMap<string, Agent>,
 ): Turn {
   const confirmations = new Map<string, boolean>();
-  for (const { id, approved } of approvals) {
+  for (const { id, approved, reason } of approvals) {
     if (log.confirmations.has(id) || confirmations.has(id))
       throw new AdkError("session", `the call ${id} was already approved or denied`);
     if (!Object.hasOwn(log.pause?.actions.requestedToolConfirmations ?? {}, id)) {
@@ -95,6 +130,8 @@ function planResume(
     }
     if (typeof approved !== "boolean")
       throw new AdkError("config", `"approved" must be true or false for the call ${id}`);
+    if (reason !== undefined && typeof reason !== "string")
+      throw new AdkError("config", `"reason" must be text for the call ${id}`);
     confirmations.set(id, approved);
   }
   const pause = log.pause as Event;

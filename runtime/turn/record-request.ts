@@ -14,7 +14,7 @@ export function takeState(invocation: Invocation, turn: Turn, state: object): Ev
   const given = refusing(() => StateView.setting(invocation.state, state));
   const missing = invocation.state.missingKeys().filter((key) => !turn.resume || scopeOf(key) !== "temp");
   if (missing.length > 0) throw refusal(new AdkError("session", `required state is missing: ${missing.join(", ")}`));
-  const actions = emptyActions();
+  const actions = Object.assign(emptyActions(), turn.kept);
   given.flushInto(actions);
   return actions;
 }

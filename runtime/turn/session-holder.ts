@@ -11,7 +11,7 @@ import { currentSpans } from "../tracing/provider.js";
 import type { Spans } from "../tracing/spans.js";
 import type { Cancellation } from "./cancellation.js";
 import { beginInvocation, type EventSink, type Invocation, type InvocationSetup } from "./invocation.js";
-import { planTurn, type Turn, type TurnRequest } from "./plan-turn.js";
+import { planTurn, replacedRun, type Turn, type TurnRequest } from "./plan-turn.js";
 
 /** A session that is held, with its log up to date. */
 export interface Held {
@@ -66,7 +66,7 @@ export class SessionHolder {
   async plan({ key, session, cached }: Held, request: TurnRequest, sink: EventSink): Promise<Planned> {
     const { agent, agents, store } = this;
     const plan = (log: SessionLog): Turn => refusing(() => planTurn(request, log, agent, agents));
-    const replaced = request.messageId === undefined ? undefined : cached.log.messageRuns.get(request.messageId);
+    const replaced = refusing(() => replacedRun(request, cached.log));
     if (replaced === undefined && !cached.log.unfinishedRewind) return { turn: plan(cached.log), log: cached.log };
     const { planAfterRewind } = await import("./rewinding-turn.js");
     const setting = { key, store, session, schema: agent.stateSchema, agents };

@@ -46,6 +46,22 @@ test("an approved call runs once, as it was shown, and its finished sibling does
   expect(await runner.results()).toHaveLength(2);
 });
 
+test("a model is told the start and the end of a denial's reason, and nothing of an approval's", async () => {
+  const { agent, runner } = payer([calls("pay", "pay"), DONE]);
+  const [first, second] = (await runner.say("Go")).pending.map(({ id }) => id);
+  const answer = (...approvals) => runner.ask({ ...SESSION, approvals });
+  await expect(answer({ id: first, approved: false, reason: 1 })).rejects.toThrow('"reason" must be text');
+  await answer(
+    { id: first, approved: false, reason: `Too ${"very ".repeat(9999)}dear` },
+    { id: second, approved: true, reason: "Fine" },
+  );
+  const [{ response }] = functionResponsesOf(agent.requests[1].contents.at(-1));
+  expect(response.error).toMatch(
+    /^the user denied this call, and it did not run. The user said: "Too very.{1500,2100}dear"$/,
+  );
+  expect(JSON.stringify([agent.requests, await runner.events()])).not.toContain("Fine");
+});
+
 test("of two approvals at once, one is an error", async () => {
   const { ran, runner } = payer([calls("pay"), DONE]);
   const { pending } = await runner.say("Go");

@@ -94,6 +94,19 @@ describe.each(["memory", "sqlite", "postgres"])("%s", (kind) => {
     ]);
   });
 
+  it("a rewind leaves an upload that has the name and the version of a run's deleted file", async () => {
+    const store = await (await connections(kind))();
+    const replica = replicaOn(store);
+    await replica.take({ save: ["a", "b", "b"].map((name) => [name, "rewound"]) }, "m");
+    for (const name of ["a", "b"]) {
+      await store.artifacts.delete(KEY, name);
+      await store.artifacts.save(KEY, name, { text: "uploaded" });
+    }
+    await replica.take({ save: [["a", "later"]] });
+    await replica.rewind("m");
+    expect(await filesIn(store)).toEqual({ a: ["uploaded"], b: ["uploaded"] });
+  });
+
   it("the next turn finishes a rewind that was cut short after its event, and spares a later upload", async () => {
     const connect = await connections(kind);
     const store = await connect();

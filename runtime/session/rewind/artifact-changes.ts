@@ -1,5 +1,7 @@
+import type { SavedVersion } from "../../core/artifacts.js";
 import type { Event, EventActions } from "../../core/event.js";
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
+import { isGone, lastSavedBy } from "../saved-versions.js";
 
 type RemovedVersions = NonNullable<EventActions["removedVersions"]>;
 
@@ -9,14 +11,15 @@ export class ArtifactChanges {
   readonly shared = new Set<string>();
   /** The session's artifacts that existed before, and were deleted. */
   readonly deleted = new Set<string>();
-  readonly #saved = new Map<string, Set<number>>();
+  readonly #saved = new Map<string, Map<number, SavedVersion>>();
 
   constructor(events: readonly Event[]) {
     for (const { actions } of events) {
       for (const name of actions.deletedArtifacts ?? []) this.#noteDeletion(name);
-      for (const [name, version] of [...(actions.otherVersions ?? []), ...Object.entries(actions.artifactDelta)]) {
+      for (const saved of [...(actions.otherVersions ?? []), ...lastSavedBy(actions)]) {
+        const { name, version } = saved;
         if (name.startsWith("user:")) this.shared.add(name);
-        else this.#saved.set(name, (this.#saved.get(name) ?? new Set<number>()).add(version));
+        else this.#saved.set(name, (this.#saved.get(name) ?? new Map<number, SavedVersion>()).set(version, saved));
       }
     }
   }
@@ -24,11 +27,17 @@ export class ArtifactChanges {
   /** The latest versions of each artifact, as far back as these events saved them. One from outside any run stays. */
   async versionsToRemove(store: ArtifactStore, key: SessionKey): Promise<RemovedVersions> {
     if (this.#saved.size === 0) return [];
-    return (await store.latest(key)).flatMap(({ name, version, stamp }) => {
+    const removed: RemovedVersions = [];
+    for (const { name, version, stamp } of await store.latest(key)) {
+      const isOwn = async (number: number): Promise<boolean> => {
+        const saved = this.#saved.get(name)?.get(number);
+        return saved !== undefined && !(await isGone(store, key, saved));
+      };
       let from = version + 1;
-      while (this.#saved.get(name)?.has(from - 1)) from--;
-      return from <= version ? { name, from, stamp } : [];
-    });
+      while (await isOwn(from - 1)) from--;
+      if (from <= version) removed.push({ name, from, stamp });
+    }
+    return removed;
   }
 
   #noteDeletion(name: string): void {

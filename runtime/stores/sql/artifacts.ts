@@ -71,7 +71,7 @@ export function sqlArtifacts(database: Database): ArtifactStore {
       }
     },
     async load(key, name, version) {
-      if (version !== undefined && !(Number.isInteger(version) && Math.abs(version) <= MAX_VERSION)) return undefined;
+      if (version !== undefined && !fitsColumn(version)) return undefined;
       const [row] = await database.read<{ part: string; stamp: string }>([
         `SELECT part, stamp ${NAMED} AND version BETWEEN $3 AND $4 ORDER BY version DESC LIMIT 1`,
         ...place(key, name),
@@ -101,6 +101,11 @@ export function sqlArtifacts(database: Database): ArtifactStore {
       ]);
       return rows.map(({ version }) => version);
     },
+    async stampOf(key, name, version) {
+      if (!fitsColumn(version)) return undefined;
+      const find = `SELECT stamp ${NAMED} AND version = $3`;
+      return (await database.read<{ stamp: string }>([find, ...place(key, name), version]))[0]?.stamp;
+    },
     async delete(key, name) {
       const where = place(key, name);
       // The newest versions go first, so that a deletion which is cut short leaves the artifact listed.
@@ -112,4 +117,8 @@ export function sqlArtifacts(database: Database): ArtifactStore {
     },
     removeVersions,
   };
+}
+
+function fitsColumn(version: number): boolean {
+  return Number.isInteger(version) && Math.abs(version) <= MAX_VERSION;
 }
