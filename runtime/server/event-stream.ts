@@ -21,7 +21,7 @@ export interface StreamFormat {
   /** The last frames of a run that finished or paused. */
   result(result: RunResult<unknown>): Awaitable<readonly string[]>;
   /** The last frames of a run that failed. */
-  failure(failure: Failure): readonly string[];
+  failure(failure: Failure): Awaitable<readonly string[]>;
 }
 
 const FIRST_EVENT_MS = 250;
@@ -70,11 +70,11 @@ export async function eventStream(
       if (!done) return { frames: await format.event(value), isLast: false, id: value.partial ? undefined : value.id };
       await end();
       if (value) return { frames: await format.result(value), isLast: true };
-      return { frames: patience.ranOut ? format.failure({ status: 499, message: TOO_SLOW }) : [], isLast: true };
+      return { frames: patience.ranOut ? await format.failure({ status: 499, message: TOO_SLOW }) : [], isLast: true };
     } catch (error) {
       const failure = failureOf(error, cancellation.signal, service.onError);
       await end();
-      return { frames: format.failure(failure), isLast: true, failure, id: failureIdOf(error) };
+      return { frames: await format.failure(failure), isLast: true, failure, id: failureIdOf(error) };
     }
   };
   let first: Promise<Step> | undefined = advance();

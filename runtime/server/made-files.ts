@@ -1,11 +1,7 @@
+import type { SavedVersion } from "../core/artifacts.js";
 import { type Event, USER } from "../core/event.js";
 import type { ArtifactStore, SessionKey } from "../core/store.js";
-
-/** One version of an artifact. */
-export interface SavedVersion {
-  readonly name: string;
-  readonly version: number;
-}
+import { isGone, lastSavedBy } from "../session/saved-versions.js";
 
 export interface LoadedFile extends SavedVersion {
   readonly mimeType: string;
@@ -15,17 +11,18 @@ export interface LoadedFile extends SavedVersion {
 
 /** What an agent or its tools saved with this event. The user's own events hold the attachments. */
 export function filesMadeBy({ author, actions }: Event): SavedVersion[] {
-  return author === USER ? [] : Object.entries(actions.artifactDelta).map(([name, version]) => ({ name, version }));
+  return author === USER ? [] : lastSavedBy(actions);
 }
 
 /** Resolves to nothing if the version has been deleted, or is only an address. */
 export async function loadFile(
   artifacts: ArtifactStore,
   key: SessionKey,
-  { name, version }: SavedVersion,
+  saved: SavedVersion,
 ): Promise<LoadedFile | undefined> {
-  const { inlineData, text } = (await artifacts.load(key, name, version)) ?? {};
-  if (inlineData) return { name, version, mimeType: inlineData.mimeType, data: inlineData.data };
+  const { inlineData, text } = (await artifacts.load(key, saved.name, saved.version)) ?? {};
+  if (await isGone(artifacts, key, saved)) return undefined;
+  if (inlineData) return { ...saved, mimeType: inlineData.mimeType, data: inlineData.data };
   if (text === undefined) return undefined;
-  return { name, version, mimeType: "text/plain", data: Buffer.from(text).toString("base64") };
+  return { ...saved, mimeType: "text/plain", data: Buffer.from(text).toString("base64") };
 }

@@ -1,6 +1,6 @@
 import { buildResumeArray, HttpAgent } from "@ag-ui/client";
 import { pythonTool } from "adk-gen";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { calls, never, outline, scripted, tool } from "../support/agents.js";
 import { piece, responding, whole } from "../support/chats.js";
 import { served } from "../support/served.js";
@@ -158,9 +158,174 @@ test("approval is an interrupt, which a new client finds and answers", async () 
   const replayed = await first.answer(APPROVED, APPROVED, APPROVED);
   expect(replayed.frames).toMatchObject([
     { type: "RUN_STARTED" },
-    { type: "RUN_ERROR", message: expect.stringContaining("already") },
+    { type: "RUN_ERROR", message: expect.stringContaining("already denied") },
   ]);
   expect(paid).toEqual([5]);
+});
+
+describe("a resume", () => {
+  async function paused(...later) {
+    const paid = [];
+    const tools = [tool("pay", () => paid.push(1), { approval: "always" })];
+    const agent = responding("a", [[whole({ functionCall: { name: "pay" } })], ...later], { tools });
+    const server = await served(agent, USER);
+    const thread = threadOn(server.url);
+    await thread.say("Pay");
+    return { ...server, agent, paid, thread };
+  }
+  const fine = [whole({ text: "Fine." })];
+  const failing = [() => Promise.reject(new Error("down"))];
+  const [DENIED, CANCELLED] = [{ status: "resolved", payload: { approved: false } }, { status: "cancelled" }];
+
+  test("tells the model a denial's reason", async () => {
+    const { agent, thread, url } = await paused(fine);
+    await thread.answer({ status: "resolved", payload: { approved: false, reason: "Too dear" } });
+    expect(JSON.stringify(agent.requests[1].at(-1))).toContain("Too dear");
+    await expectSameInNewClient(url, thread);
+  });
+
+  test.each([DENIED, CANCELLED])("of %j lets a new message run", async (answer) => {
+    const { agent, paid, thread, url } = await paused(fine);
+    thread.addMessage({ id: "n", role: "user", content: "No, the other", metadata: { at: 1 } });
+    await thread.answer(answer);
+    expect([outline({ contents: agent.requests[1] }).at(-1), paid, thread.pendingInterrupts]).toEqual([
+      "user: No, the other",
+      [],
+      [],
+    ]);
+    await expectSameInNewClient(url, thread);
+  });
+
+  test("that approves is refused beside a new message, and the call still waits", async () => {
+    const { paid, thread } = await paused(fine);
+    thread.addMessage({ id: "n", role: "user", content: "And more" });
+    expect((await thread.answer(APPROVED)).frames.at(-1).message).toContain("send the approval first");
+    expect(paid).toEqual([]);
+    thread.setMessages(thread.messages.slice(0, -1));
+    await thread.answer(APPROVED);
+    expect(paid).toEqual([1]);
+  });
+
+  test.each([
+    [APPROVED, [1], ["user", "model", "tool"]],
+    [DENIED, [], ["user", "model", "tool"]],
+    [CANCELLED, [], ["user"]],
+  ])("of %j with the paused turn's own message regenerates only if it is cancelled", async (answer, ran, roles) => {
+    const { agent, paid, thread } = await paused(fine);
+    thread.setMessages(thread.messages.slice(0, 1));
+    await thread.answer(answer);
+    expect([paid, agent.requests[1].map(({ role }) => role)]).toEqual([ran, roles]);
+  });
+
+  test.each([APPROVED, CANCELLED])(
+    "of %j frees a client whose resumed run failed, and runs nothing",
+    async (answer) => {
+      const { agent, paid, thread, url } = await paused(failing);
+      await thread.answer(APPROVED);
+      expect((await thread.answer(DENIED)).frames.at(-1).message).toContain("already approved");
+      expect((await thread.answer(answer)).types.at(-1)).toBe("RUN_FINISHED");
+      expect([thread.pendingInterrupts, paid, agent.requests.length]).toEqual([[], [1], 2]);
+      await expectSameInNewClient(url, thread);
+    },
+  );
+
+  test("that is replayed after an abort lets a message run, once", async () => {
+    const { agent, paid, thread } = await paused([piece("So"), never], fine);
+    const resume = [{ interruptId: thread.pendingInterrupts[0].id, ...APPROVED }];
+    const running = thread.turn({ resume });
+    await vi.waitFor(() => expect(thread.messages.at(-1).content).toBe("So"));
+    thread.abortRun();
+    await running;
+    thread.addMessage({ id: "n", role: "user", content: "Next" });
+    const sent = structuredClone(thread.messages);
+    await thread.turn({ resume });
+    thread.setMessages(sent);
+    await thread.turn({ resume });
+    expect([thread.messages.at(-1).content, paid, agent.requests.length]).toEqual(["Fine.", [1], 3]);
+  });
+
+  test("that comes twice at once runs the call once, and both finish", async () => {
+    const { paid, thread, url } = await paused(fine);
+    const other = threadOn(url);
+    await other.turn();
+    const runs = await Promise.all([thread.answer(APPROVED), other.answer(APPROVED)]);
+    expect([runs.map(({ types }) => types.at(-1)), paid]).toEqual([["RUN_FINISHED", "RUN_FINISHED"], [1]]);
+  });
+
+  test("cancels an interrupt that was rewound, and is refused for one that never was", async () => {
+    const { runner, thread } = await paused();
+    await runner.sessions.rewind(THREAD, (await runner.sessions.get(THREAD)).events[0].invocationId);
+    expect((await thread.answer(APPROVED)).frames.at(-1).message).toContain("already taken back");
+    expect((await thread.answer(CANCELLED)).types.at(-1)).toBe("RUN_FINISHED");
+    const { frames } = await thread.turn({ resume: [{ interruptId: "x", ...CANCELLED }] });
+    expect(frames.at(-1).message).toContain('no call with the id "x"');
+  });
+});
+
+describe.each(["theme", "user:theme"])("the client's key %s", (key) => {
+  async function darkened(later = Array(9).fill([whole({ text: "Yes." })])) {
+    const stateSchema = { [key]: { schema: { type: ["string", "null"] }, client: true } };
+    const { url, runner } = await served(responding("a", [[whole({ text: "Yes." })], ...later], { stateSchema }), USER);
+    const thread = threadOn(url);
+    const send = async (client, value = client.state[key]) => {
+      client.setState({ [key]: value });
+      await client.say("Hi", crypto.randomUUID());
+      return (await runner.state(THREAD))[key];
+    };
+    await send(thread, "dark");
+    // A user's key is set from another session, so that this one's log does not tell of it.
+    const set = (value) =>
+      runner.sessions.setState(key === "theme" ? THREAD : { ...THREAD, sessionId: "s" }, { [key]: value });
+    return { url, thread, send, set };
+  }
+
+  test("keeps what the server has set since, until the client changes it", async () => {
+    const { thread, send, set } = await darkened();
+    await set("light");
+    expect([await send(thread), thread.state[key]]).toEqual(["light", "light"]);
+    await set("blue");
+    expect(await send(thread)).toBe("blue");
+    expect([await send(thread, "dark"), await send(thread, null)]).toEqual(["dark", null]);
+  });
+
+  test("is not undone by a stale tab", async () => {
+    const { url, thread, send } = await darkened();
+    const stale = threadOn(url);
+    await stale.turn();
+    expect([await send(thread, "light"), await send(stale), await send(thread, "red")]).toEqual([
+      "light",
+      "light",
+      "red",
+    ]);
+  });
+
+  test("is known to have been shown by a reload", async () => {
+    const { url, send, set } = await darkened();
+    await set("light");
+    const [back, idle] = [threadOn(url), threadOn(url)];
+    await back.turn();
+    await idle.turn();
+    expect([await send(back, "dark"), await send(idle)]).toEqual(["dark", "dark"]);
+  });
+
+  test("is shown by a run that fails at once", async () => {
+    const { thread, send, set } = await darkened([
+      [() => Promise.reject(new Error("down"))],
+      [whole({ text: "Yes." })],
+    ]);
+    await set("light");
+    expect([await send(thread), await send(thread)]).toEqual(["light", "light"]);
+  });
+
+  test("survives a regeneration, which may also change it", async () => {
+    const { thread } = await darkened();
+    for (const value of ["dark", "dark", "light"]) {
+      thread.setMessages(thread.messages.slice(0, 1));
+      thread.setState({ [key]: value });
+      await thread.turn();
+      expect(thread.state).toEqual({ [key]: value });
+    }
+  });
 });
 
 test("code reads an attachment, waits for approval, and makes a file", async () => {

@@ -4,6 +4,7 @@ import { getRequestListener } from "@hono/node-server";
 import { createHandler, nodeHandler } from "adk-gen/server";
 import express from "express";
 import { Hono } from "hono";
+import { cloneRawRequest } from "hono/request";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { calls, gate, never, runnerOf, scripted, tool } from "../support/agents.js";
 import { chatOn, piece, responding } from "../support/chats.js";
@@ -74,7 +75,20 @@ test("Hono's mount needs no basePath, and a page of another origin is given the 
   const chat = chatOn(`${url}/agents`, { headers: { origin } });
   await chat.sendMessage({ text: "Save" });
   const file = new URL(chat.lastMessage.parts[2].url, "http://app.example.com");
-  expect(file.href).toBe(`${url}/agents/apps/app/users/local/sessions/c/artifacts/report.txt?version=0&raw=true`);
+  expect(file.origin + file.pathname).toBe(`${url}/agents/apps/app/users/local/sessions/c/artifacts/report.txt`);
+  expect(await (await fetch(file)).text()).toBe(LARGE);
+});
+
+test("a body that Hono's middleware has read gets an error that says so, and its clone works", async () => {
+  const handler = createHandler({ runners: [runnerOf(scripted("a", [{ text: "Hi." }]))] });
+  const app = new Hono()
+    .use((context, next) => context.req.json().then(next))
+    .all("*", async ({ req }) => handler(req.header("x-clone") ? await cloneRawRequest(req) : req.raw));
+  const url = await urlOf(viaFetch(app));
+  const [read, cloned] = [chatOn(url), chatOn(url, { headers: { "x-clone": "1" } })];
+  for (const chat of [read, cloned]) await chat.sendMessage({ text: "Hi" });
+  expect(read.error.message).toContain("a middleware has already read the request's body");
+  expect(cloned.outline()).toEqual(["Hi", "| Hi."]);
 });
 
 test("Express's later routes get the other requests untouched, and its earlier middleware can name the user", async () => {

@@ -74,6 +74,19 @@ describe.each(AI_SDKS)("the client of ai $version", ({ ai }) => {
     await chat.expectSameAfterReload();
   });
 
+  test("tells the model why a call was denied, and keeps that and a message's metadata for a reload", async () => {
+    const agent = scripted("a", [calls("pay"), { text: "Sorry." }], { tools: [payer([])] });
+    const chat = chatOn((await served(agent)).url, { ai });
+    await chat.sendMessage({ text: "Pay", metadata: { a: { b: { c: { d: ["unseen"] } } } } });
+    await chat.addToolApprovalResponse({ id: chat.asked()[0].approval.id, approved: false, reason: "Wrong order" });
+    await vi.waitFor(() => expect([chat.status, chat.lastMessage.parts.at(-1).text]).toEqual(["ready", "Sorry."]));
+    expect(agent.requests[1].contents.at(-1).parts[0].functionResponse.response).toEqual({
+      error: 'the user denied this call, and it did not run. The user said: "Wrong order"',
+    });
+    expect(JSON.stringify(agent.requests)).not.toContain("unseen");
+    await chat.expectSameAfterReload();
+  });
+
   test("answers the calls that code makes, one pause after another, and is shown no other inner call", async () => {
     const paid = [];
     const tools = [pythonTool({ name: "python", functions: [payer(paid), tool("look", () => "private")] })];
@@ -301,6 +314,10 @@ test.each([
     'names the file "a"',
   ],
   [
+    withParts({ type: "file", url: "/apps/app/users/local/sessions/d/artifacts/a?version=0&raw=true&stamp=1" }),
+    "names a file of another session",
+  ],
+  [
     {
       id: "c",
       messages: [
@@ -347,11 +364,24 @@ test("skimming leaves the last message, the state that is read, and every other 
   const check = (value, indent: number) => {
     const json = JSON.stringify(value, null, indent).replaceAll("é", "\\u00e9");
     const sent = JSON.parse(json);
-    expect(JSON.parse(skim(Buffer.from(json), (key) => key === "ré", 1e6).toString())).toEqual({
+    expect(JSON.parse(skim(Buffer.from(json), (key) => key === "ré", 1e6).json.toString())).toEqual({
       ...sent,
       messages: sent.messages.slice(-1),
       state: { ré: sent.state.ré, other: null },
     });
   };
   fc.assert(fc.property(body, fc.nat(2), check), { seed: 17, numRuns: 300 });
+});
+
+test("skimming tells the ids of the latest messages, and leaves the last one's metadata whole", () => {
+  const messages = Array.from({ length: 2000 }, (_, index) => ({
+    parts: [{ id: "part", output: { adkGenShown: "no" } }],
+    role: "id",
+    id: index % 2 ? `m"${index}` : index,
+    metadata: { adkGenShown: `s${index}`, a: { b: { c: { d: [1] } } } },
+  }));
+  const { json, marks } = skim(Buffer.from(JSON.stringify({ id: "c", messages }, null, 1)), () => true, 1e6);
+  expect(JSON.parse(json.toString()).messages).toEqual(messages.slice(-1));
+  expect(marks().slice(-2)).toEqual([{ shown: "s1998" }, { id: 'm"1999', shown: "s1999" }]);
+  expect(marks().length).toBeLessThanOrEqual(512);
 });

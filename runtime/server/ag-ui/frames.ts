@@ -48,11 +48,15 @@ export function framesOf(update: Update): object[] {
   }
 }
 
+export function resultIdOf(callId: string): string {
+  return `${callId}-result`;
+}
+
 export function resultMessage({
   id,
   response,
 }: Extract<Update, { kind: "result" }>): { id: string; role: "tool" } & JsonObject {
-  return { id: `${id}-result`, role: "tool", toolCallId: id, content: JSON.stringify(response) };
+  return { id: resultIdOf(id), role: "tool", toolCallId: id, content: JSON.stringify(response) };
 }
 
 /** An assistant's message holds only text, so a file or a source is an activity, which a client does not send back. */

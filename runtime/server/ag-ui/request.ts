@@ -1,57 +1,85 @@
-import type { Json, JsonObject } from "../../core/json.js";
+import type { Content } from "../../core/content.js";
+import type { Event } from "../../core/event.js";
+import type { JsonObject } from "../../core/json.js";
 import type { Approval } from "../../turn/plan-turn.js";
-import { getOwn, isRecord, jsonEquals } from "../../values/json.js";
+import { isRecord } from "../../values/json.js";
 import type { RequestedRun } from "../admission.js";
-import { type Conversation, conversationOf, runnerOf } from "../conversation/conversation.js";
-import { checkTurnSize, readTurnBody, type SentFile, sentMessage } from "../conversation/sent-turn.js";
+import { type Conversation, conversationOf, runnerOf, storedEvents, turnsIn } from "../conversation/conversation.js";
+import { ifStanding, stateSentBefore } from "../conversation/replacing.js";
+import { readTurnBody, requestedRun, type SentFile, sentMessage } from "../conversation/sent-turn.js";
+import { type Mark, SHOWN } from "../conversation/skim.js";
 import type { Exchange } from "../exchange.js";
 import type { Fields } from "../fields.js";
+import { ClientState, isClientKey } from "./client-state.js";
+import { type Answer, answerFrom, freshAnswers, hasRun, ResumeError } from "./resume.js";
 
+/** What a client has sent. Of its messages, only the last is read. */
 export interface RunInput {
   readonly conversation: Conversation;
   readonly runId: string;
-  /** Absent when the request brings no message and no answer, and so only asks how the thread stands. */
-  readonly run: RequestedRun | undefined;
+  readonly answers: readonly Answer[];
+  readonly said: { readonly id: string; readonly message: Content; readonly metadata?: JsonObject } | undefined;
+  readonly state: JsonObject;
+  marks(): Mark[];
+}
+
+export interface PlannedRun {
+  readonly request: RequestedRun;
+  /** The answers that the run settles in a turn which stays on the client's page, and that turn's events. */
+  readonly resumed?: { readonly approvals: readonly Approval[]; readonly events: readonly Event[] } | undefined;
 }
 
 const FILE_TYPES: readonly string[] = ["image", "audio", "video", "document"];
 
-/** Only the last message is read. It replaces an earlier one of the same id, which is how a client regenerates and edits. */
 export async function runInput(exchange: Exchange): Promise<RunInput> {
   const runner = runnerOf(exchange);
-  const isClientKey = (key: string): boolean => getOwn(runner.agent.stateSchema, key)?.client === true;
-  const body = await readTurnBody(exchange, isClientKey);
+  const { body, marks } = await readTurnBody(exchange, (key) => isClientKey(runner.agent.stateSchema, key));
   const conversation = conversationOf(exchange, runner, body.name("threadId"));
   const runId = body.name("runId");
-  const approvals = body.objects("resume").map(approvalFrom);
+  const answers = body.objects("resume").map(answerFrom);
   if (body.unchecked("messages") === undefined) body.refuse("messages");
-  const last = approvals.length > 0 ? undefined : body.lastObject("messages");
-  if (!last && approvals.length === 0) return { conversation, runId, run: undefined };
-  if (last && last.name("role") !== "user") last.refuse("role", 'must be "user", unless the request has a "resume"');
-  const message = last && (await sentMessage(conversation, partsOf(last), last, "content"));
-  const sent = Object.entries(body.data("state") ?? {}).filter(([key]) => isClientKey(key));
-  const state = await changesAmong(sent, conversation);
-  checkTurnSize(exchange, message, state);
-  const input = last ? { message, messageId: last.name("id") } : { approvals };
-  const { userId, sessionId } = conversation.key;
-  return { conversation, runId, run: { ...input, userId, sessionId, state, mustExist: false } };
+  const last = body.lastObject("messages");
+  const isUsers = last?.name("role") === "user";
+  if (!isUsers && answers.length === 0) last?.refuse("role", 'must be "user", unless the request has a "resume"');
+  const said = last && isUsers ? await saidIn(last, conversation) : undefined;
+  return { conversation, runId, answers, said, state: body.data("state") ?? {}, marks };
 }
 
-/** A client sends back all of the state that it was shown. Writing that again would undo a rewind of it. */
-async function changesAmong(sent: [string, Json][], { runner, key }: Conversation): Promise<JsonObject> {
-  const stored = sent.length > 0 ? await runner.sessions.state(key) : {};
-  return Object.fromEntries(sent.filter(([name, value]) => !jsonEquals(value, getOwn(stored, name))));
+/**
+ * The run that a request asks for, as the thread now stands. A message replaces an earlier one of the same id, which is
+ * how a client regenerates and edits. Nothing means that the request brings nothing new.
+ */
+export async function planRun(input: RunInput): Promise<PlannedRun | undefined> {
+  const { conversation, answers, marks } = input;
+  if (!input.said && answers.length === 0) return undefined;
+  const { runner, key } = conversation;
+  const events = await storedEvents(conversation);
+  const approvals = freshAnswers(answers, events);
+  const isHistory = input.said && answers.length > 0 && hasRun(input.said.id, input.said.message, answers, events);
+  const said = isHistory ? undefined : input.said;
+  if (!said && approvals.length === 0) return undefined;
+  if (said && approvals.some(({ approved }) => approved))
+    throw new ResumeError("a new message denies the calls that wait: send the approval first, and then the message");
+
+  const replaces = said && ifStanding(events, said.id);
+  const hasGoneBack = replaces !== undefined;
+  const clientState = new ClientState(runner.agent.stateSchema, events, await runner.sessions.state(key));
+  const sentBefore = said && stateSentBefore(conversation, events, said.id);
+  const state = { ...sentBefore, ...clientState.changesIn(input.state, marks, hasGoneBack) };
+  const [metadata, shown] = [said?.metadata, clientState.sharedDigests(state)];
+  const clientData = metadata || shown ? { ...(metadata && { metadata }), ...(shown && { shown }) } : undefined;
+  const turn = said ? { message: said.message, messageId: said.id, replaces } : { approvals };
+  const request = requestedRun(conversation, { ...turn, state, clientData });
+  if (approvals.length === 0 || hasGoneBack) return { request };
+  // A message denies without a reason, since it speaks for itself.
+  const settled = said ? approvals.map(({ id }) => ({ id, approved: false })) : approvals;
+  return { request, resumed: { approvals: settled, events: turnsIn(events, conversation).at(-1)?.events ?? [] } };
 }
 
-function approvalFrom(entry: Fields): Approval {
-  const id = entry.name("interruptId");
-  const status = entry.name("status");
-  if (status === "cancelled") return { id, approved: false };
-  if (status !== "resolved") entry.refuse("status", 'must be "resolved" or "cancelled"');
-  const payload = entry.object("payload") ?? entry.refuse("payload");
-  if (payload.unchecked("editedArgs") !== undefined)
-    payload.refuse("editedArgs", "is not supported: a call runs with the arguments that were shown");
-  return { id, approved: payload.boolean("approved") ?? payload.refuse("approved") };
+async function saidIn(last: Fields, conversation: Conversation): Promise<RunInput["said"]> {
+  const message = await sentMessage(conversation, partsOf(last), last, "content");
+  const { [SHOWN]: _, ...metadata } = last.data("metadata") ?? {};
+  return { id: last.name("id"), message, ...(Object.keys(metadata).length > 0 && { metadata }) };
 }
 
 function partsOf(message: Fields): (string | SentFile)[] {

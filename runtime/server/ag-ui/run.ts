@@ -2,29 +2,42 @@ import type { Event } from "../../core/event.js";
 import type { Approval } from "../../turn/plan-turn.js";
 import type { RunResult } from "../../turn/run-turn.js";
 import { outputAsJson } from "../../values/standard/json-form.js";
-import { type Conversation, pastTurns } from "../conversation/conversation.js";
+import type { Conversation } from "../conversation/conversation.js";
 import { Narrator } from "../conversation/narrator.js";
 import { eventStream, framesBody, type StreamFormat } from "../event-stream.js";
 import type { Exchange } from "../exchange.js";
 import { type Failure, HttpError } from "../failure.js";
 import { slicedResponse, storedResponse } from "../sliced-response.js";
 import { framesOf, outcomeOf, patchOf } from "./frames.js";
-import { runInput } from "./request.js";
+import { type PlannedRun, planRun, type RunInput, runInput } from "./request.js";
+import { ResumeError } from "./resume.js";
 import { runError } from "./run-error.js";
 import { snapshotOf } from "./snapshot.js";
 
 /** One turn, as a run of the protocol. */
 export async function run(exchange: Exchange): Promise<Response> {
-  const { conversation, runId, run: request } = await runInput(exchange);
-  const frames = new RunFrames(conversation, runId);
-  if (!request) return storedResponse(exchange, async () => framesBody(await frames.wholeThread()));
-  if (request.approvals) await frames.resumeWith(request.approvals);
+  const input = await runInput(exchange);
   try {
-    return await eventStream(exchange, (signal) => exchange.run(conversation.runner, request, signal), frames);
+    return await respond(input, await planRun(input));
   } catch (error) {
-    // The protocol wants an answer that fits no interrupt to be refused within a run.
+    if (!(error instanceof ResumeError)) throw error;
+    return slicedResponse(exchange, framesBody(await new RunFrames(input).failure(error)));
+  }
+}
+
+async function respond(input: RunInput, planned: PlannedRun | undefined): Promise<Response> {
+  const { exchange, runner } = input.conversation;
+  const frames = new RunFrames(input);
+  if (!planned) return storedResponse(exchange, async () => framesBody(await frames.wholeThread()));
+  const { request, resumed } = planned;
+  if (resumed) frames.resumeWith(resumed.approvals, resumed.events);
+  try {
+    return await eventStream(exchange, (signal) => exchange.run(runner, request, signal), frames);
+  } catch (error) {
     if (!request.approvals || !(error instanceof HttpError) || error.status !== 400) throw error;
-    return slicedResponse(exchange, framesBody(new RunFrames(conversation, runId).failure(error)));
+    // The same answers may have come twice at once, which makes these a replay.
+    if (await planRun(input)) throw new ResumeError(error.message);
+    return respond(input, undefined);
   }
 }
 
@@ -36,7 +49,7 @@ class RunFrames implements StreamFormat {
   #opening: object[];
   #hasSentState = false;
 
-  constructor(conversation: Conversation, runId: string) {
+  constructor({ conversation, runId }: RunInput) {
     this.#conversation = conversation;
     this.#ids = { threadId: conversation.key.sessionId, runId };
     this.#narrator = new Narrator(conversation);
@@ -44,10 +57,9 @@ class RunFrames implements StreamFormat {
   }
 
   /** Goes on from what the client was shown of the paused turn. */
-  async resumeWith(approvals: readonly Approval[]): Promise<void> {
-    for (const event of (await pastTurns(this.#conversation)).at(-1)?.events ?? [])
-      this.#narrator.tellWithoutFiles(event);
-    const told = this.#narrator.tellAnswers(Object.fromEntries(approvals.map(({ id, approved }) => [id, approved])));
+  resumeWith(approvals: readonly Approval[], events: readonly Event[]): void {
+    for (const event of events) this.#narrator.tellWithoutFiles(event);
+    const told = this.#narrator.tellAnswers(approvals);
     this.#opening = this.#opening.concat(told.flatMap(framesOf));
   }
 
@@ -65,15 +77,21 @@ class RunFrames implements StreamFormat {
     return this.#frames([...(await this.#stateFrames({})), ...this.#narrator.end().flatMap(framesOf), finished]);
   }
 
-  failure(failure: Failure): string[] {
-    return this.#frames([...this.#narrator.end().flatMap(framesOf), runError(failure)]);
+  /** A run that began has stored its message, from which the next request is taken to have seen its state. */
+  async failure(failure: Failure): Promise<string[]> {
+    const state = failure.status < 500 ? [] : await this.#stateFrames({}).catch(() => []);
+    return this.#frames([...state, ...this.#narrator.end().flatMap(framesOf), runError(failure)]);
   }
 
   /** A run that does nothing, and tells how the thread stands. */
   async wholeThread(): Promise<string[]> {
-    const { messages, pending } = await snapshotOf(this.#conversation);
+    const { state, messages, pending } = await snapshotOf(this.#conversation);
     const finished = { type: "RUN_FINISHED", ...this.#ids, outcome: outcomeOf(pending) };
-    return this.#frames([...(await this.#stateFrames({})), { type: "MESSAGES_SNAPSHOT", messages }, finished]);
+    return this.#frames([
+      { type: "STATE_SNAPSHOT", snapshot: state },
+      { type: "MESSAGES_SNAPSHOT", messages },
+      finished,
+    ]);
   }
 
   /** Each run begins with a snapshot, which puts right whatever the client has changed and may not. */

@@ -1,8 +1,12 @@
-import type { Content } from "../../core/content.js";
-import type { PendingCall } from "../../core/event.js";
-import { type Conversation, pastTurns } from "../conversation/conversation.js";
+import type { Event, PendingCall } from "../../core/event.js";
+import type { JsonObject } from "../../core/json.js";
+import { isRecord } from "../../values/json.js";
+import type { Conversation } from "../conversation/conversation.js";
 import { Narrator, type Update } from "../conversation/narrator.js";
+import { pastOf } from "../conversation/past.js";
 import { ShownFiles } from "../conversation/shown-files.js";
+import { SHOWN } from "../conversation/skim.js";
+import { ClientState } from "./client-state.js";
 import { activityMessage, resultMessage } from "./frames.js";
 
 interface Message {
@@ -11,28 +15,49 @@ interface Message {
   readonly name?: string;
   content?: string | object;
   toolCalls?: object[];
+  metadata?: object;
 }
 
-/** A thread's messages as its client would have them, and the calls that wait. */
-export async function snapshotOf(
-  conversation: Conversation,
-): Promise<{ messages: readonly object[]; pending: readonly PendingCall[] }> {
+export interface Snapshot {
+  readonly state: JsonObject;
+  readonly messages: readonly object[];
+  /** The calls that wait. */
+  readonly pending: readonly PendingCall[];
+}
+
+/** A thread as its client would have it. */
+export async function snapshotOf(conversation: Conversation): Promise<Snapshot> {
+  const { runner, key } = conversation;
+  const { stored, turns, isAtRest } = await pastOf(conversation);
   const thread = new Thread();
-  for (const { id, message, events } of await pastTurns(conversation)) {
-    if (message) thread.put({ id, role: "user", content: await contentOf(conversation, message) });
+  for (const { id, message, events } of turns) {
+    if (message) {
+      const content = await contentOf(conversation, message);
+      const metadata = message.actions.clientData?.metadata;
+      thread.put({ id, role: "user", content, ...(isRecord(metadata) && { metadata }) });
+    }
     const narrator = new Narrator(conversation);
     for (const event of events) for (const update of await narrator.tell(event)) thread.add(update);
   }
-  return { messages: [...thread.messages.values()], pending: [...thread.pending.values()] };
+  const state = await runner.sessions.state(key);
+  const messages = [...thread.messages.values()];
+  // A client sends back no activity, and a message of reasoning is not known by its event's id.
+  const returned = messages.filter(({ role }) => role !== "activity" && role !== "reasoning");
+  const settledIds = isAtRest ? returned.map(({ id }) => id) : [];
+  const mark = new ClientState(runner.agent.stateSchema, stored, state).markFor(settledIds);
+  const last = returned.at(-1);
+  if (last && mark !== undefined) last.metadata = { ...last.metadata, [SHOWN]: mark };
+  return { state, messages, pending: [...thread.pending.values()] };
 }
 
-async function contentOf(conversation: Conversation, { parts }: Content): Promise<string | object[]> {
+async function contentOf(conversation: Conversation, message: Event): Promise<string | object[]> {
+  const parts = message.content?.parts ?? [];
   const [first, another] = parts;
   if (first?.text !== undefined && !another) return first.text;
   const files = new ShownFiles(conversation);
   const content: object[] = [];
   for (const part of parts) {
-    const file = await files.ofPart(part);
+    const file = await files.ofPart(part, message);
     if (part.text !== undefined) content.push({ type: "text", text: part.text });
     if (!file) continue;
     const { mediaType: mimeType, url: value, filename } = file;

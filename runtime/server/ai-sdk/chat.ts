@@ -1,7 +1,7 @@
 import type { Event } from "../../core/event.js";
 import type { Approval } from "../../turn/plan-turn.js";
 import type { RunResult } from "../../turn/run-turn.js";
-import { type Conversation, pastTurns } from "../conversation/conversation.js";
+import { type Conversation, storedEvents, turnsIn } from "../conversation/conversation.js";
 import { Narrator } from "../conversation/narrator.js";
 import { eventStream, type StreamFormat } from "../event-stream.js";
 import type { Exchange } from "../exchange.js";
@@ -38,13 +38,13 @@ class Reply implements StreamFormat {
   /** Goes on from what the client was shown of the paused turn, and resolves to the answers that are new. */
   async resumeWith(approvals: readonly Approval[]): Promise<readonly Approval[]> {
     const answered = new Set<string>();
-    for (const event of (await pastTurns(this.#conversation)).at(-1)?.events ?? []) {
+    for (const event of turnsIn(await storedEvents(this.#conversation), this.#conversation).at(-1)?.events ?? []) {
       this.#writer.write(this.#narrator.tellWithoutFiles(event));
       for (const id in event.actions.toolConfirmations) answered.add(id);
     }
     // A call keeps its answer in the client until its result comes, which may be after another pause.
     const fresh = approvals.filter(({ id }) => !answered.has(id));
-    const told = this.#narrator.tellAnswers(Object.fromEntries(fresh.map(({ id, approved }) => [id, approved])));
+    const told = this.#narrator.tellAnswers(fresh);
     this.#opening = this.#opening.concat(this.#writer.write(told.filter(({ kind }) => kind !== "answer")));
     return fresh.length > 0 ? fresh : approvals;
   }

@@ -13,7 +13,7 @@ export type Chunk =
   | { type: "tool-output-error"; toolCallId: string; errorText: string }
   | { type: "tool-output-denied"; toolCallId: string }
   | { type: "tool-approval-request"; toolCallId: string; approvalId: string }
-  | { type: "tool-approval-response"; approvalId: string; approved: boolean }
+  | { type: "tool-approval-response"; approvalId: string; approved: boolean; reason: string | undefined }
   | ({ type: "file"; providerMetadata: object } & ShownFile)
   | { type: "source-url"; sourceId: string; url: string; title: string | undefined }
   | { type: "data-output"; data: Json };
@@ -71,7 +71,9 @@ export class ChunkWriter {
       case "question":
         return [{ type: "tool-approval-request", toolCallId: update.call.id, approvalId: update.call.id }];
       case "answer":
-        return [{ type: "tool-approval-response", approvalId: update.id, approved: update.approved }];
+        return [
+          { type: "tool-approval-response", approvalId: update.id, approved: update.approved, reason: update.reason },
+        ];
       case "file":
         // Clients before 7.1 drop a file's name, and keep its metadata.
         return [{ type: "file", ...update.file, providerMetadata: { adkGen: { filename: update.file.filename } } }];

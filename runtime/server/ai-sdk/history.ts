@@ -1,6 +1,7 @@
-import type { Content } from "../../core/content.js";
-import { type Conversation, conversationOf, type PastTurn, pastTurns, runnerOf } from "../conversation/conversation.js";
+import type { Event } from "../../core/event.js";
+import { type Conversation, conversationOf, type PastTurn, runnerOf } from "../conversation/conversation.js";
 import { Narrator } from "../conversation/narrator.js";
+import { pastOf } from "../conversation/past.js";
 import { ShownFiles } from "../conversation/shown-files.js";
 import type { Exchange } from "../exchange.js";
 import { arrayPieces, jsonBody } from "../json-pieces.js";
@@ -14,24 +15,23 @@ export function history(exchange: Exchange): Promise<Response> {
   const conversation = conversationOf(exchange, runnerOf(exchange), exchange.param("session"));
   return storedResponse(exchange, async () => {
     const messages: object[] = [];
-    for (const turn of await pastTurns(conversation)) {
-      if (turn.message)
-        messages.push({ id: turn.id, role: "user", parts: await userParts(conversation, turn.message) });
+    for (const turn of (await pastOf(conversation)).turns) {
+      if (turn.message) messages.push(await userMessage(conversation, turn.id, turn.message));
       messages.push(...(await replyOf(conversation, turn)));
     }
     return jsonBody(arrayPieces(messages, (message) => message));
   });
 }
 
-async function userParts(conversation: Conversation, message: Content): Promise<UiPart[]> {
+async function userMessage(conversation: Conversation, id: string, message: Event): Promise<object> {
   const files = new ShownFiles(conversation);
   const parts: UiPart[] = [];
-  for (const part of message.parts) {
-    const file = await files.ofPart(part);
+  for (const part of message.content?.parts ?? []) {
+    const file = await files.ofPart(part, message);
     if (file) parts.push({ type: "file", ...file });
     else if (part.text !== undefined) parts.push({ type: "text", text: part.text });
   }
-  return parts;
+  return { id, role: "user", parts, metadata: message.actions.clientData?.metadata };
 }
 
 /** The assistant's message, unless it has nothing to show. */
@@ -71,8 +71,8 @@ function changeBy(chunk: Chunk): [key: unknown, fields: UiPart] | undefined {
     case "tool-approval-request":
       return [chunk.toolCallId, { state: "approval-requested", approval: { id: chunk.approvalId } }];
     case "tool-approval-response": {
-      const { approvalId: id, approved } = chunk;
-      return [id, { state: "approval-responded", approval: { id, approved } }];
+      const { approvalId: id, approved, reason } = chunk;
+      return [id, { state: "approval-responded", approval: { id, approved, reason } }];
     }
     case "file":
     case "source-url":

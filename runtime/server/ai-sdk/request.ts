@@ -1,7 +1,16 @@
+import type { Json } from "../../core/json.js";
 import type { Approval } from "../../turn/plan-turn.js";
 import type { RequestedRun } from "../admission.js";
-import { type Conversation, conversationOf, runnerOf } from "../conversation/conversation.js";
-import { checkTurnSize, readTurnBody, type SentFile, sentMessage } from "../conversation/sent-turn.js";
+import { type Conversation, conversationOf, runnerOf, storedEvents } from "../conversation/conversation.js";
+import { firstDropped, ifStanding, stateSentBefore } from "../conversation/replacing.js";
+import {
+  readTurnBody,
+  requestedRun,
+  type SentFile,
+  type SentTurn,
+  sentMessage,
+  type TurnBody,
+} from "../conversation/sent-turn.js";
 import type { Exchange } from "../exchange.js";
 import { HttpError } from "../failure.js";
 import type { Fields } from "../fields.js";
@@ -17,18 +26,30 @@ export interface ChatRequest {
  */
 export async function chatRequest(exchange: Exchange): Promise<ChatRequest> {
   const runner = runnerOf(exchange);
-  const body = await readTurnBody(exchange, () => true);
-  const conversation = conversationOf(exchange, runner, body.name("id"));
-  const last = lastMessageOf(body);
+  const sent = await readTurnBody(exchange, () => true);
+  const conversation = conversationOf(exchange, runner, sent.body.name("id"));
+  const last = lastMessageOf(sent.body);
   const role = last.name("role");
   if (role !== "user" && role !== "assistant") last.refuse("role", 'must be "user" or "assistant"');
-  const parts = last.objects("parts");
-  const state = body.data("state");
-  const message = role === "user" ? await sentMessage(conversation, parts.flatMap(partFrom), last, "parts") : undefined;
-  checkTurnSize(exchange, message, state);
-  const input = message ? { message, messageId: last.name("id") } : { approvals: approvalsIn(parts) };
-  const { userId, sessionId } = conversation.key;
-  return { conversation, run: { ...input, userId, sessionId, state, mustExist: false } };
+  const turn =
+    role === "user"
+      ? await messageTurn(conversation, sent, last)
+      : { approvals: approvalsIn(last.objects("parts")), state: sent.body.data("state") };
+  return { conversation, run: requestedRun(conversation, turn) };
+}
+
+async function messageTurn(conversation: Conversation, { body, marks }: TurnBody, last: Fields): Promise<SentTurn> {
+  const message = await sentMessage(conversation, last.objects("parts").flatMap(partFrom), last, "parts");
+  const [messageId, state] = [last.name("id"), body.data("state")];
+  const metadata = last.unchecked("metadata") as Json | undefined;
+  const turn = { message, messageId, state, clientData: metadata === undefined ? undefined : { metadata } };
+  // The client names a message only when it goes back to one, and drops those that follow.
+  const goesBack = body.string("messageId") !== undefined;
+  if (!goesBack && body.string("trigger") === "submit-message") return turn;
+  const events = await storedEvents(conversation);
+  const pageIds = marks().flatMap(({ id }) => id ?? []);
+  const replaces = goesBack ? firstDropped(events, messageId, pageIds) : ifStanding(events, messageId);
+  return { ...turn, replaces, state: { ...stateSentBefore(conversation, events, messageId), ...state } };
 }
 
 /** The SDK's guide to stored chats sends the last message alone, as `message`. */
@@ -51,7 +72,8 @@ function approvalsIn(parts: readonly Fields[]): Approval[] {
     .filter((part) => part.string("state") === "approval-responded")
     .map((part) => {
       const approval = part.object("approval") ?? part.refuse("approval");
-      return { id: approval.name("id"), approved: approval.boolean("approved") ?? approval.refuse("approved") };
+      const approved = approval.boolean("approved") ?? approval.refuse("approved");
+      return { id: approval.name("id"), approved, reason: approval.string("reason") };
     });
   if (approvals.length > 0) return approvals;
   throw new HttpError(400, "the last message is the assistant's, and answers no request for approval");

@@ -1,4 +1,4 @@
-import { type Content, isMedia } from "../../core/content.js";
+import { isMedia } from "../../core/content.js";
 import { type Event, USER } from "../../core/event.js";
 import type { SessionKey } from "../../core/store.js";
 import type { Runner } from "../../runner.js";
@@ -16,8 +16,8 @@ export interface Conversation {
 export interface PastTurn {
   /** The id by which a client knows the message. */
   readonly id: string;
-  /** Absent from what came before the first message, such as an imported greeting. */
-  readonly message: Content | undefined;
+  /** Its event. That is absent from what came before the first message, such as an imported greeting. */
+  readonly message: Event | undefined;
   readonly events: Event[];
 }
 
@@ -29,20 +29,29 @@ export function conversationOf(exchange: Exchange, runner: Runner, sessionId: st
   return { exchange, runner, key: { appName: runner.appName, userId: exchange.userId, sessionId } };
 }
 
-/** The turns that stand, as this client may see them. A session that has not been used has none. */
-export async function pastTurns({ exchange, runner, key }: Conversation): Promise<PastTurn[]> {
+/** All of the session's events, rewound ones too. A session that has not been used has none. */
+export async function storedEvents({ runner, key }: Conversation): Promise<readonly Event[]> {
+  return (await runner.store.readSession(key))?.events ?? [];
+}
+
+/** The turns that stand among these events, as this client may see them. */
+export function turnsIn(events: readonly Event[], { exchange }: Conversation): PastTurn[] {
   const turns: PastTurn[] = [];
-  for (const stored of standingEvents((await runner.store.readSession(key))?.events ?? [])) {
+  for (const stored of standingEvents(events)) {
     const event = exchange.access.shown(stored);
     if (!event) continue;
-    const message = isSaidByUser(event) ? event.content : undefined;
-    if (message || turns.length === 0) turns.push({ id: event.messageId ?? event.id, message, events: [] });
+    const message = isSaidByUser(event) ? event : undefined;
+    if (message || turns.length === 0) turns.push({ id: messageIdOf(event), message, events: [] });
     if (!message) turns.at(-1)?.events.push(event);
   }
   return turns;
 }
 
+export function messageIdOf({ id, messageId }: Event): string {
+  return messageId ?? id;
+}
+
 /** A message that only brings a long-running call's result is not shown, and what follows it joins the turn before. */
-function isSaidByUser({ author, content }: Event): boolean {
+export function isSaidByUser({ author, content }: Event): boolean {
   return author === USER && Boolean(content?.parts.some((part) => part.text !== undefined || isMedia(part)));
 }

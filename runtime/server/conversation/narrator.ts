@@ -2,7 +2,8 @@ import { type FunctionCall, isMedia } from "../../core/content.js";
 import type { Event, PendingCall } from "../../core/event.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { WebSource } from "../../core/llm.js";
-import { DENIED } from "../../session/unanswered.js";
+import { denied } from "../../session/unanswered.js";
+import { type Approval, boundedReason } from "../../turn/plan-turn.js";
 import { getOwn, jsonEquals } from "../../values/json.js";
 import { filesMadeBy } from "../made-files.js";
 import type { Conversation } from "./conversation.js";
@@ -18,7 +19,7 @@ export type Update =
   /** It is followed by the calls that wait and have not been told as they will run, and then by a question for each. */
   | { readonly kind: "pause"; readonly waiting: readonly PendingCall[] }
   | { readonly kind: "question"; readonly call: PendingCall }
-  | { readonly kind: "answer"; readonly id: string; readonly approved: boolean }
+  | ({ readonly kind: "answer" } & Approval)
   | { readonly kind: "file"; readonly id: string; readonly file: ShownFile }
   | { readonly kind: "source"; readonly id: string; readonly source: WebSource }
   | { readonly kind: "output"; readonly value: Json };
@@ -46,7 +47,7 @@ export class Narrator {
       if (file) updates.push({ kind: "file", id: `${event.id}-${updates.length}`, file });
     };
     if (isSaid(event))
-      for (const part of event.content?.parts.filter(isMedia) ?? []) add(await this.#files.ofPart(part));
+      for (const part of event.content?.parts.filter(isMedia) ?? []) add(await this.#files.ofPart(part, event));
     for (const saved of filesMadeBy(event)) add(await this.#files.ofArtifact(saved));
     return updates;
   }
@@ -71,16 +72,20 @@ export class Narrator {
     }
     const { requestedToolConfirmations: waiting, toolConfirmations: answers } = actions;
     if (waiting) return updates.concat(this.#pause(Object.values(waiting), eventId));
-    return answers ? updates.concat(this.tellAnswers(answers)) : updates;
+    if (!answers) return updates;
+    const reasons = actions.denialReasons;
+    const approvals = Object.entries(answers).map(([id, approved]) => ({ id, approved, reason: getOwn(reasons, id) }));
+    return updates.concat(this.tellAnswers(approvals));
   }
 
   /** A run does not hand out the event that holds its answers to a pause, so a route tells them itself. */
-  tellAnswers(answers: Readonly<Record<string, boolean>>): Update[] {
-    return Object.entries(answers).flatMap(([id, approved]): Update[] => {
+  tellAnswers(approvals: readonly Approval[]): Update[] {
+    return approvals.flatMap(({ id, approved, reason }): Update[] => {
       const open = this.#open.get(id);
       if (!open) return [];
-      const answer: Update = { kind: "answer", id, approved };
-      if (!approved) return [answer, this.#result(id, { error: DENIED.message }, "denied")];
+      const answer: Update = { kind: "answer", id, approved, reason };
+      if (!approved)
+        return [answer, this.#result(id, { error: denied(reason && boundedReason(reason)).message }, "denied")];
       // What an inner call gives goes to its maker, and not to a client.
       return open.isInner ? [answer, this.#result(id, { approved }, "done")] : [answer];
     });

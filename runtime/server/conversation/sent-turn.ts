@@ -1,7 +1,7 @@
 import querystring from "node:querystring";
 import type { Content, Part } from "../../core/content.js";
-import type { JsonObject } from "../../core/json.js";
 import { typeOfAttachment } from "../../values/mime-type.js";
+import type { RequestedRun } from "../admission.js";
 import { checkSize, parseBody } from "../body.js";
 import type { Exchange } from "../exchange.js";
 import { Fields } from "../fields.js";
@@ -10,7 +10,11 @@ import { checkedBase64, userMessage } from "../sent-parts.js";
 import { admitUpload } from "../upload.js";
 import type { Conversation } from "./conversation.js";
 import { artifactAt } from "./shown-files.js";
-import { skim } from "./skim.js";
+import { type Skimmed, skim } from "./skim.js";
+
+export interface SentTurn extends Omit<RequestedRun, "userId" | "sessionId" | "mustExist"> {
+  readonly message?: Content | undefined;
+}
 
 /** A file as a client sends it. */
 export interface SentFile {
@@ -22,18 +26,25 @@ export interface SentFile {
   readonly filename: string | undefined;
 }
 
-/** The body of a chat's request. The log is the truth, so of its `messages` only the last is there. */
-export async function readTurnBody(exchange: Exchange, readsState: (key: string) => boolean): Promise<Fields> {
-  const bytes = await exchange.bytes((size) => admitUpload(exchange, size));
-  const limits = exchange.shapeLimits;
-  return new Fields(parseBody(skim(bytes, readsState, limits.values), limits));
+export interface TurnBody extends Pick<Skimmed, "marks"> {
+  /** The log is the truth, so of its `messages` only the last is there. */
+  readonly body: Fields;
 }
 
-/** `bodyBytes` bounds what a request stores, apart from its files. */
-export function checkTurnSize(exchange: Exchange, message: Content | undefined, state: JsonObject | undefined): void {
+export async function readTurnBody(exchange: Exchange, readsState: (key: string) => boolean): Promise<TurnBody> {
+  const bytes = await exchange.bytes((size) => admitUpload(exchange, size));
+  const limits = exchange.shapeLimits;
+  const { json, marks } = skim(bytes, readsState, limits.values);
+  return { body: new Fields(parseBody(json, limits)), marks };
+}
+
+/** The run that a chat asks for. `bodyBytes` bounds what it stores, apart from its files. */
+export function requestedRun({ exchange, key }: Conversation, sent: SentTurn): RequestedRun {
+  const { message, state, clientData } = sent;
   const parts = message?.parts.map(({ inlineData, ...rest }) => [rest, inlineData?.displayName, inlineData?.mimeType]);
-  const bytes = Buffer.byteLength(JSON.stringify([parts, state]));
+  const bytes = Buffer.byteLength(JSON.stringify([parts, state, clientData]));
   checkSize("the message and the state, without their files,", bytes, exchange.service.limits.bodyBytes);
+  return { ...sent, userId: key.userId, sessionId: key.sessionId, mustExist: false };
 }
 
 /** The message that the field `name` gave, as text and files. */
@@ -68,6 +79,8 @@ async function filePart(conversation: Conversation, file: SentFile): Promise<Par
   }
   // A message that is sent again takes back the run that saved its files, so they are read before that.
   const saved = artifactAt(url, conversation);
+  if (saved === "another session's")
+    return fields.refuse(field, "names a file of another session: fetch that file, and send its bytes as a data: URL");
   if (saved) {
     const loaded = await loadFile(conversation.runner.store.artifacts, conversation.key, saved);
     if (!loaded)

@@ -1,7 +1,10 @@
 import querystring from "node:querystring";
+import type { SavedVersion } from "../../core/artifacts.js";
 import type { Part } from "../../core/content.js";
+import type { Event } from "../../core/event.js";
+import { isGone, savedAs } from "../../session/saved-versions.js";
 import { linkOf } from "../../values/artifact-link.js";
-import { loadFile, type SavedVersion } from "../made-files.js";
+import { loadFile } from "../made-files.js";
 import type { Conversation } from "./conversation.js";
 
 /** A file as a page shows it. */
@@ -18,6 +21,9 @@ export interface ShownFile {
 const INLINE_BYTES = 2 ** 18;
 const INLINE_BYTES_PER_TURN = 2 ** 20;
 
+const ADDRESS =
+  /(\/apps\/[^/]+\/users\/[^/]+\/sessions\/[^/]+\/artifacts\/)([^/?]+)\?version=(\d+)&raw=true(?:&stamp=[^/&]*)?$/;
+
 /** Gives one turn's files their URLs. Each method resolves to nothing for a file that has been deleted. */
 export class ShownFiles {
   readonly #conversation: Conversation;
@@ -27,10 +33,17 @@ export class ShownFiles {
     this.#conversation = conversation;
   }
 
-  async ofPart(part: Part): Promise<ShownFile | undefined> {
+  /** `part` is one of the event's. */
+  async ofPart(part: Part, { actions }: Event): Promise<ShownFile | undefined> {
     const { inlineData, fileData } = part;
     const link = linkOf(part);
-    if (link) return this.#fits(link.bytes) ? this.ofArtifact(link) : this.#addressed(link, link.mimeType);
+    if (link) {
+      const { runner, key } = this.#conversation;
+      const own = savedAs(actions, link.name);
+      const saved = own?.version === link.version ? own : link;
+      if (this.#fits(link.bytes)) return this.ofArtifact(saved);
+      return (await isGone(runner.store.artifacts, key, saved)) ? undefined : this.#addressed(saved, link.mimeType);
+    }
     if (inlineData) return inlined(inlineData, inlineData.displayName);
     return fileData && { mediaType: fileData.mimeType, url: fileData.fileUri, filename: fileData.displayName };
   }
@@ -49,17 +62,24 @@ export class ShownFiles {
     return bytes <= Math.min(INLINE_BYTES, this.#room);
   }
 
-  #addressed({ name, version }: SavedVersion, mediaType: string): ShownFile {
-    const path = `${artifactsPath(this.#conversation)}${encodeURIComponent(name)}?version=${version}&raw=true`;
+  /** A browser shows the picture that it has for a URL, so the stamp gives other bytes another one. */
+  #addressed({ name, version, stamp }: SavedVersion, mediaType: string): ShownFile {
+    const query = new URLSearchParams({ version: String(version), raw: "true", ...(stamp && { stamp }) });
+    const path = `${artifactsPath(this.#conversation)}${encodeURIComponent(name)}?${query}`;
     return { mediaType, url: this.#conversation.exchange.addressOf(path), filename: name };
   }
 }
 
-/** The artifact of this conversation that a URL names, if `ShownFiles` made that URL. */
-export function artifactAt(url: string, conversation: Conversation): SavedVersion | undefined {
-  const [, rest = ""] = url.split(artifactsPath(conversation), 2);
-  const [, name, version] = /^([^/?]+)\?version=(\d+)&raw=true$/.exec(rest) ?? [];
-  return name === undefined ? undefined : { name: querystring.unescape(name), version: Number(version) };
+/**
+ * The artifact that a URL names, if `ShownFiles` made that URL for this app. The stamp is not read, since a message that
+ * is sent again saves its files anew, and the page keeps their first URLs.
+ */
+export function artifactAt(url: string, conversation: Conversation): SavedVersion | "another session's" | undefined {
+  const [, path = "", name, version] = ADDRESS.exec(url) ?? [];
+  if (name === undefined || !path.startsWith(`/apps/${encodeURIComponent(conversation.key.appName)}/`))
+    return undefined;
+  if (path !== artifactsPath(conversation)) return "another session's";
+  return { name: querystring.unescape(name), version: Number(version) };
 }
 
 function artifactsPath({ key: { appName, userId, sessionId } }: Conversation): string {

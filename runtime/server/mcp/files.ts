@@ -1,9 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
+import type { SavedVersion } from "../../core/artifacts.js";
 import type { ArtifactStore, SessionKey, Store } from "../../core/store.js";
 import { isTextType } from "../../values/media.js";
 import { describeSize } from "../../values/units.js";
-import { filesMadeBy, type LoadedFile, loadFile, type SavedVersion } from "../made-files.js";
+import { filesMadeBy, type LoadedFile, loadFile } from "../made-files.js";
 import { textBlock } from "./results.js";
 
 /** As they are sent. The official clients drop a connection on stdio at a message of 10 MiB. */

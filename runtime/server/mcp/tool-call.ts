@@ -9,13 +9,14 @@ import {
   ProtocolErrorCode,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import type { SavedVersion } from "../../core/artifacts.js";
 import { messageOf } from "../../core/error.js";
 import type { PendingCall } from "../../core/event.js";
 import type { SessionKey } from "../../core/store.js";
 import type { Approval } from "../../turn/plan-turn.js";
 import type { RunResult } from "../../turn/run-turn.js";
 import type { Access } from "../access.js";
-import { filesMadeBy, type SavedVersion } from "../made-files.js";
+import { filesMadeBy } from "../made-files.js";
 import { approvalsOf, questionOf, questionsOf, showsForms } from "./approval.js";
 import { failedResult, notRunResult } from "./failures.js";
 import { fileBlocks, filesOfTurn } from "./files.js";
