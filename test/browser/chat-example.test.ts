@@ -56,6 +56,13 @@ test("the React example chats, regenerates, charts a CSV, refunds once approved,
     300,
   );
 
+  await say("Please refund A6");
+  await page.getByRole("button", { name: "Approve" }).waitFor();
+  await say("Never mind");
+  await page.getByText("Greeting 3.").waitFor();
+  expect(await page.getByRole("button", { name: "Approve" }).count()).toBe(0);
+  await expectSameAfterReload();
+
   await say("Please refund A7");
   await page.getByRole("button", { name: "Approve" }).waitFor();
   await page.reload();
@@ -73,7 +80,7 @@ test("the manual's page chats, and approves a call after a reload", async () => 
   const [contents] = /(?<=^```tsx\n).*?(?=^```$)/ms.exec(readFileSync(packageFile("docs/use-chat.md"), "utf8"));
   const stdin = { contents, loader: "tsx", resolveDir: packageFile(".") } as const;
   const { outputFiles } = await build({ stdin, bundle: true, format: "esm", jsx: "automatic", write: false });
-  const agent = scripted("a", [calls("pay"), { text: "Paid." }], {
+  const agent = scripted("a", [calls("pay"), calls("pay"), { text: "Paid." }], {
     tools: [tool("pay", () => 1, { approval: "always" })],
   });
   const fallback = ({ url }: Request) =>
@@ -88,7 +95,11 @@ test("the manual's page chats, and approves a call after a reload", async () => 
   await page.getByRole("textbox").fill("Pay");
   await page.keyboard.press("Enter");
   await page.getByText("Approve").waitFor();
+  await page.getByRole("textbox").fill("Again");
+  await page.keyboard.press("Enter");
+  await page.locator("p:has-text('Again') + button").waitFor();
+  expect(await page.getByText("Approve").count()).toBe(1);
   await page.reload();
   await page.getByText("Approve").click();
-  await expect.poll(() => page.locator("p").allTextContents(), { timeout: 10_000 }).toEqual(["Pay", "Paid."]);
+  await expect.poll(() => page.locator("p").allTextContents(), { timeout: 10_000 }).toEqual(["Pay", "Again", "Paid."]);
 });

@@ -27,10 +27,10 @@ export function Chat({ id, history }: { id: string; history: UIMessage[] }): Rea
 
   return (
     <>
-      {messages.map(({ id, role, parts }) => (
+      {messages.map(({ id, role, parts }, at) => (
         <article key={id} className={role}>
           {parts.map((part, index) => (
-            <Part key={index} part={part} answer={addToolApprovalResponse} />
+            <Part key={index} part={part} answer={at === messages.length - 1 ? addToolApprovalResponse : undefined} />
           ))}
         </article>
       ))}

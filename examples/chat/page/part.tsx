@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 
 interface PartProps {
   readonly part: UIMessage["parts"][number];
-  readonly answer: ChatAddToolApproveResponseFunction;
+  /** Only the last message has it, since a new message denies the calls that wait. */
+  readonly answer: ChatAddToolApproveResponseFunction | undefined;
 }
 
 export function Part({ part, answer }: PartProps): ReactNode {
@@ -20,11 +21,12 @@ export function Part({ part, answer }: PartProps): ReactNode {
     );
   }
   if (!isToolUIPart(part)) return null;
-  const isAsked = part.state === "approval-requested";
+  const isAsked = part.state === "approval-requested" && answer !== undefined;
+  const state = part.state === "approval-requested" && !isAsked ? "output-denied" : part.state;
   return (
     <details open={isAsked}>
       <summary>
-        {getToolName(part)}: {part.state}
+        {getToolName(part)}: {state}
       </summary>
       <pre>{JSON.stringify(part.input, null, 2)}</pre>
       {isAsked &&
