@@ -2,12 +2,24 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 /** Each of these folders of `test/` is a project of its own, since it needs the network, other software or minutes. */
-const SEPARATE = ["browser", "compat", "cpython", "distribution", "live", "native", "package", "soak", "wheels"];
+const SEPARATE = [
+  "browser",
+  "compat",
+  "cpython",
+  "distribution",
+  "live",
+  "native",
+  "package",
+  "soak",
+  "temporal",
+  "wheels",
+];
 
 export default defineConfig({
   resolve: {
     alias: {
       "adk-gen/server": fileURLToPath(new URL("runtime/server/index.ts", import.meta.url)),
+      "adk-gen/temporal": fileURLToPath(new URL("runtime/temporal/index.ts", import.meta.url)),
       "adk-gen": fileURLToPath(new URL("runtime/index.ts", import.meta.url)),
     },
   },

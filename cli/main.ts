@@ -3,7 +3,16 @@ import { Console } from "node:console";
 import { Command, Option } from "commander";
 import { ownVersion } from "../runtime/machine/package-file.js";
 import { EXIT, type ExitCode } from "./exit.js";
-import { LOCALS, MODEL, repeated, runProgram, SCRIPT, STORE, withServingOptions } from "./program.js";
+import {
+  LOCALS,
+  MODEL,
+  repeated,
+  runProgram,
+  SCRIPT,
+  STORE,
+  withServingOptions,
+  withWorkingOptions,
+} from "./program.js";
 
 // Each command is imported when it runs, so that none pays for another's dependencies.
 
@@ -105,6 +114,13 @@ withServingOptions(program.command("serve"))
   .option("--out <folder>", "where the generated modules are", "generated")
   .action(async (options) => {
     exitCode = await (await import("./commands/serve.js")).serve(options);
+  });
+
+withWorkingOptions(program.command("worker"))
+  .option(...SPEC_FOLDER)
+  .option("--out <folder>", "where the generated modules are", "generated")
+  .action(async (options) => {
+    exitCode = await (await import("./commands/worker.js")).worker(options);
   });
 
 program

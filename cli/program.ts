@@ -13,6 +13,9 @@ export const SCRIPT = ["--script <file>", "replies that stand in for the model"]
 export const MODEL = ["--model <model>", "the model of every agent: provider/name, or a name from models"] as const;
 export const LOCALS = ["--locals <file>", "the handlers' locals: a JSON file, or a module that exports them"] as const;
 
+const TEMPORAL = "--temporal <address>";
+const TASK_QUEUE = ["--task-queue <name>", "Temporal's task queue (default: adk-gen)"] as const;
+
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
@@ -25,7 +28,21 @@ export function withServingOptions(command: Command): Command {
     .option(...SCRIPT)
     .option(...MODEL)
     .option(...LOCALS)
-    .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated);
+    .option("--allow-origin <origin>", "let another site's pages call the server; may be repeated", repeated)
+    .option(TEMPORAL, "leave background runs to workers, through the Temporal at this host:port")
+    .option(...TASK_QUEUE);
+}
+
+export function withWorkingOptions(command: Command): Command {
+  return command
+    .description("run the background runs that servers put on Temporal")
+    .requiredOption(TEMPORAL, "Temporal's host:port")
+    .requiredOption(STORE[0], "the servers' store: a postgres:// URL, or on one machine a SQLite path")
+    .option("--slots <number>", "how many runs it has at once", "16")
+    .option(...TASK_QUEUE)
+    .option(...SCRIPT)
+    .option(...MODEL)
+    .option(...LOCALS);
 }
 
 /** Runs a program, reports what it throws, and ends the process with the code that it gives. */

@@ -23,3 +23,16 @@ function detailsOf(error: unknown): string {
   if (error instanceof Error && !isAdkError(error)) return String(error.stack ?? messageOf(error));
   return messageOf(error);
 }
+
+/** The first signal closes it in good order, and a second at once. */
+export function closeOnSignal(service: { close(graceMs?: number): Promise<void> }, message: string): Promise<void> {
+  return new Promise((closed) => {
+    let isClosing = false;
+    const stop = (): void => {
+      closed(service.close(isClosing ? 0 : undefined));
+      if (!isClosing) notice(message);
+      isClosing = true;
+    };
+    process.on("SIGTERM", stop).on("SIGINT", stop);
+  });
+}

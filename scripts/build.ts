@@ -30,11 +30,12 @@ async function bundle(own: OwnBuild): Promise<void> {
     entryPoints: {
       index: "runtime/index.ts",
       server: "runtime/server/index.ts",
+      temporal: "runtime/temporal/index.ts",
       cli: "cli/main.ts",
       "bundle-server": "cli/bundle/server.ts",
       "reload-hook": "cli/dev/reload-hook.ts",
     },
-    plugins: [libraryInOneChunk("runtime/index.ts", ["runtime/server/index.ts"])],
+    plugins: [libraryInOneChunk("runtime/index.ts", ["runtime/server/index.ts", "runtime/temporal/index.ts"])],
     outdir: "dist",
     chunkNames: "chunks/[name]-[hash]",
     define: { ADK_GEN_BUILD: JSON.stringify(own) },

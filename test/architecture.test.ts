@@ -23,6 +23,8 @@ const WRONG = {
   "runtime/sandbox/files/wrong.ts": importing("../../runner.js"),
   "runtime/app/wrong.ts": importing("../server/handler.js"),
   "runtime/server/wrong.ts": importing("../../cli/exit.js"),
+  "runtime/server/queue.ts": importing("../temporal/queue.js"),
+  "runtime/temporal/wrong.ts": importing("../stores/in-memory.js"),
   "runtime/sandbox/inside.ts": importing("./engines/wasm/pool/pool.js"),
   "runtime/sandbox/engines/wasm/wrong.ts": importing("../pyodide/build.js"),
   "runtime/session/wrong.ts": importing("../turn/invocation.js"),
@@ -47,6 +49,7 @@ const WRONG = {
 const RIGHT = {
   "runtime/agents/right.ts": importing("../tools/execute.js"),
   "runtime/server/right.ts": importing("../runner.js"),
+  "runtime/temporal/right.ts": importing("../runner.js"),
   "generator/lower/right.ts": importing("node:path", "posix"),
   "cli/right.ts": importing("../generator/ir.js"),
 };

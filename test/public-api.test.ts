@@ -1,5 +1,6 @@
 import * as library from "adk-gen";
 import * as server from "adk-gen/server";
+import * as temporal from "adk-gen/temporal";
 import { Node, Project } from "ts-morph";
 import { expect, test } from "vitest";
 import { packageFile } from "../runtime/machine/package-file.js";
@@ -48,6 +49,15 @@ const ENTRIES = [
     values: words("createHandler listen nodeHandler"),
     types: words(
       "Authenticate Caller ErrorListener FetchHandler HandlerOptions ListenOptions Listener LocalsFor NodeHandler ServerLimits",
+    ),
+  },
+  {
+    name: "adk-gen/temporal",
+    module: temporal,
+    declarations: "dist/types/runtime/temporal/index.d.ts",
+    values: words("temporalQueue startWorker agentActivities compileWorkflow"),
+    types: words(
+      "ActivityOptions AgentActivities AgentAnswer AgentRequest TemporalOptions TemporalQueue TemporalWorker WorkerOptions",
     ),
   },
 ];

@@ -2,6 +2,8 @@ import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 
 export const DESCRIPTION_FILE = `${CARRIED_FOLDER}/apps.json`;
+/** The compiled workflow, in a bundle that holds Temporal's SDK. */
+export const WORKFLOW_FILE = `${CARRIED_FOLDER}/workflow.js`;
 
 /** What a bundle's server reads as it starts. */
 export interface BundleDescription {

@@ -11,6 +11,17 @@ const DRIVER_FILES = new RegExp(
   `^(package\\.json|LICENSE|dist/index\\.[cm]js|build/Release/[^/]*\\.node|prebuilds/(${process.platform}-${process.arch}/.*|linux-(x64|arm64)/.*glibc\\.node))$`,
 );
 
+const TEMPORAL_TARGET = `${{ x64: "x86_64", arm64: "aarch64" }[process.arch as string]}-[a-z]+-${process.platform.replace("win32", "windows")}`;
+
+/** The packages that come with addons for every platform, and the files of theirs that a bundle needs. */
+const PORTABLE = new Map([
+  [SQLITE_DRIVER, DRIVER_FILES],
+  [
+    "@temporalio/core-bridge",
+    new RegExp(`^([^/]+\\.js(on)?$|LICENSE|lib/.*\\.js$|releases/(${TEMPORAL_TARGET}|[^/]+-linux-gnu/))`),
+  ],
+]);
+
 /** Source maps and declarations, which are often most of a package. TypeScript itself reads its `lib.*` files. */
 const FOR_EDITORS = /\.[cm]?[jt]s\.map$|(?<!\/lib\.[^/]*|\/lib)\.d\.[cm]?ts$/;
 
@@ -39,11 +50,10 @@ export function packageContents(packages: ReadonlyMap<string, string>): { conten
   const native = new Set<string>();
   for (const [place, folder] of layOut(packages)) {
     const { name = place, os, cpu } = manifestOf(folder);
-    const files = filesOf(folder).filter((file) =>
-      name === SQLITE_DRIVER ? DRIVER_FILES.test(file) : !FOR_EDITORS.test(file),
-    );
+    const needed = PORTABLE.get(name);
+    const files = filesOf(folder).filter((file) => (needed ? needed.test(file) : !FOR_EDITORS.test(file)));
     for (const file of files) contents.set(`${place}/${file}`, { kind: "copy", from: join(folder, file) });
-    if (name !== SQLITE_DRIVER && (os || cpu || files.some((file) => file.endsWith(".node")))) native.add(name);
+    if (!needed && (os || cpu || files.some((file) => file.endsWith(".node")))) native.add(name);
   }
   return { contents, native: [...native] };
 }
@@ -55,7 +65,7 @@ function layOut(packages: ReadonlyMap<string, string>): Map<string, string> {
   for (const [place, folder] of places) {
     for (const name of dependenciesOf(manifestOf(folder))) {
       const wanted = findPackage(name, folder);
-      if (wanted === undefined || isForBuilding(name)) continue;
+      if (wanted === undefined || isForBuilding(name, place)) continue;
       const searched = foldersUpFrom(place).map((above) => posix.join(above, "node_modules", name));
       const found = searched.map((candidate) => places.get(candidate)).find(Boolean);
       if (found !== wanted) places.set(`${found ? `${place}/` : ""}node_modules/${name}`, wanted);
@@ -64,7 +74,9 @@ function layOut(packages: ReadonlyMap<string, string>): Map<string, string> {
   return places;
 }
 
-function isForBuilding(name: string): boolean {
+/** Temporal's worker needs SWC only to compile workflows, and a bundle's workflow is compiled already. */
+function isForBuilding(name: string, dependant: string): boolean {
+  if (dependant.endsWith("/@temporalio/worker") && ["@swc/core", "swc-loader"].includes(name)) return true;
   return name.startsWith("@types/") || name === "node-addon-api";
 }
 

@@ -35,8 +35,8 @@ export class ProjectCode {
       name: "project-code",
       setup: (build) => {
         // The library is the one whose files the bundle holds, whichever the project has installed.
-        build.onResolve({ filter: /^adk-gen(\/server)?$/ }, ({ path }) => ({
-          path: packageFile(path === "adk-gen" ? "dist/index.js" : "dist/server.js"),
+        build.onResolve({ filter: /^adk-gen(\/server|\/temporal)?$/ }, ({ path }) => ({
+          path: packageFile(`dist/${path.split("/")[1] ?? "index"}.js`),
         }));
         build.onResolve({ filter: /^adk-gen\/traced$/ }, () => ({ external: true }));
         build.onResolve({ filter: /^[@\w]/ }, (args) => this.#resolvePackage(args));

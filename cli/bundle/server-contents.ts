@@ -28,6 +28,7 @@ import {
   writtenFolders,
 } from "./sandboxes.js";
 import { onlySdks, sdksOf, sdksOfCode } from "./sdks.js";
+import { bundleTemporal } from "./temporal.js";
 import { LIST_FILE } from "./write-folder.js";
 
 /** All that a folder needs to serve these specs, and what the user should know of it. */
@@ -39,7 +40,8 @@ export async function serverContents(
   const declared = specs.map(declarationOf);
   const sdks = sdksOf(declared);
   const data = new ProjectData(projectDir, target, writtenFolders(declared, projectDir));
-  const programs: Programs = { scripts: new Map(), packages: ownPackages() };
+  const temporal = await bundleTemporal(projectDir);
+  const programs: Programs = { scripts: new Map(), packages: new Map([...ownPackages(), ...temporal.packages]) };
   const apps = declared.map((app) => bundleApp(app, data, programs));
   const cpython = await nativeWheels(sandboxesOf(declared), projectDir);
   if (cpython) data.notes.add(cpython.note);
@@ -48,7 +50,7 @@ export async function serverContents(
   const project = new ProjectCode(data, programs.packages);
   const sources = { projectDir, handlers: handlerFiles(specs, projectDir), scripts: programs.scripts };
   const compile = (kept: string[]): Promise<Contents> =>
-    compileCode({ ...sources, plugins: [onlySdks(kept), project.plugin()] });
+    compileCode({ ...sources, plugins: [onlySdks(kept), temporal.plugin, project.plugin()] });
   let code = await compile(sdks);
   // Only compiling shows which files the handlers import, and so whether they make models or servers themselves.
   const more = sdksOfCode(project.constructors);
@@ -61,6 +63,7 @@ export async function serverContents(
   const own: Contents = new Map([
     ...textFiles({ apps, handlers: handlerNames(specs), native }, cpython?.target),
     ...within(CARRIED_FOLDER, new Map([...ownFiles(languages), ...scriptValidators(), ...wheels])),
+    ...temporal.contents,
     ...code,
   ]);
   const clash = [...data.contents.keys()].find((path) => own.has(path) || [CARRIED_FOLDER, LIST_FILE].includes(path));

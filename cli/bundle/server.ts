@@ -1,18 +1,21 @@
 // The program in a bundle's folder. It imports nothing that compiles a spec or TypeScript.
 
 import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { Command } from "commander";
 import { createAgent } from "../../runtime/app/assembly.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
-import { CommandError, EXIT } from "../exit.js";
+import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { joinHandlers } from "../handlers.js";
-import { runProgram, withServingOptions } from "../program.js";
+import type { AppsOptions, LoadApps, ServedApp } from "../open-apps.js";
+import { runProgram, withServingOptions, withWorkingOptions } from "../program.js";
 import { readLocals } from "../read-locals.js";
-import { type ServedApp, type ServingOptions, serveApps } from "../serve-apps.js";
+import { serveApps } from "../serve-apps.js";
+import { workForApps } from "../work-for-apps.js";
 import { ROOT_FROM_CODE } from "./contents.js";
-import { type BundleDescription, currentPlatform, DESCRIPTION_FILE } from "./description.js";
+import { type BundleDescription, currentPlatform, DESCRIPTION_FILE, WORKFLOW_FILE } from "./description.js";
 
 type HandlerImports = ReadonlyMap<string, () => Promise<{ default: object }>>;
 
@@ -39,12 +42,23 @@ export function serveBundle(entryUrl: string, imports: HandlerImports): Promise<
       const declaration = withOwnNode(app);
       return { declaration, create: (model) => createAgent(declaration, { handlers, projectDir, model }) };
     };
-    const options = withServingOptions(new Command("node server.js").exitOverride()).parse().opts<ServingOptions>();
-    return serveApps(options, async () => ({
-      projectDir,
-      apps: await Promise.all(apps.map(load)),
-      locals: await readLocals(options.locals, importJavaScript),
-    }));
+    const loadApps =
+      (options: AppsOptions): LoadApps =>
+      async () => ({
+        projectDir,
+        apps: await Promise.all(apps.map(load)),
+        locals: await readLocals(options.locals, importJavaScript),
+      });
+    let exitCode: ExitCode = EXIT.done;
+    const program = withServingOptions(new Command("node server.js").exitOverride().enablePositionalOptions());
+    program.action(async (options) => {
+      exitCode = await serveApps(options, loadApps(options));
+    });
+    withWorkingOptions(program.command("worker")).action(async (options) => {
+      exitCode = await workForApps(options, loadApps(options), () => readFile(join(projectDir, WORKFLOW_FILE), "utf8"));
+    });
+    await program.parseAsync();
+    return exitCode;
   });
 }
 

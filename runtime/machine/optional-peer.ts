@@ -42,11 +42,11 @@ export async function importOpenTelemetry(): Promise<typeof OpenTelemetry> {
   throw notInstalled("@opentelemetry/api", "tracing");
 }
 
-function isMissing(peer: string, error: unknown): boolean {
+export function isMissing(peer: string, error: unknown): boolean {
   const { code = "", message } = error as NodeJS.ErrnoException;
   return code.endsWith("MODULE_NOT_FOUND") && message.includes(`'${peer}'`);
 }
 
-function notInstalled(peer: string, purpose: string): AdkError {
+export function notInstalled(peer: string, purpose: string): AdkError {
   return new AdkError("config", `${purpose} needs a package that is not installed; run "npm install ${peer}"`);
 }

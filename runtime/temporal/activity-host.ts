@@ -1,0 +1,93 @@
+import { setImmediate } from "node:timers/promises";
+import type { Locals } from "../core/context.js";
+import { AdkError, isAdkError } from "../core/error.js";
+import type { RunKey } from "../core/run.js";
+import type { Runner } from "../runner.js";
+import type { ContinueOptions } from "../runs/runs.js";
+import { interrupted } from "../turn/run-turn.js";
+import { onAbort } from "../values/on-abort.js";
+import { importWorkerSdk, type WorkerSdk } from "./sdk.js";
+
+export const HEARTBEAT_MS = 1000;
+/** Within the 30 s that container platforms commonly allow between SIGTERM and SIGKILL. */
+const GRACE_MS = 25_000;
+
+export interface ActivityOptions extends ContinueOptions {
+  /** One for each app, on the store that the servers use. They need no `queue`. */
+  readonly runners: readonly Runner[];
+}
+
+/** What an activity works with. */
+export interface Assignment {
+  readonly runner: Runner;
+  /** It aborts if the activity's workflow cancels it. */
+  readonly cancelled: AbortSignal;
+  /** The last step before the run is taken up. It throws `interrupted` once the worker is stopping. */
+  locals(): Promise<Locals>;
+}
+
+/** Gives each activity its runner, its heartbeat, and its part in a cancellation or a hand-over. */
+export class ActivityHost {
+  readonly #runners: ReadonlyMap<string, Runner>;
+  #isStopping = false;
+
+  private constructor(
+    readonly sdk: WorkerSdk,
+    readonly options: ActivityOptions,
+  ) {
+    this.#runners = new Map(options.runners.map((runner) => [runner.appName, runner]));
+    if (this.#runners.size < options.runners.length) throw new AdkError("config", "two runners have the same appName");
+  }
+
+  static async create(options: ActivityOptions): Promise<ActivityHost> {
+    return new ActivityHost(await importWorkerSdk(), options);
+  }
+
+  /** Whatever else Temporal gives up on, as after a lost heartbeat, goes on here: its retry waits for the session. */
+  async attend<T>(run: RunKey, work: (assignment: Assignment) => Promise<T>): Promise<T> {
+    const { appName, userId, sessionId } = run;
+    const runner = this.#runners.get(appName);
+    if (!runner)
+      throw new AdkError("config", `this worker has no app ${JSON.stringify(appName)}, so it leaves the run`);
+    const context = this.sdk.activity.Context.current();
+    const cancellation = new AbortController();
+    const heed = (): void => {
+      if (context.cancellationDetails?.cancelRequested) cancellation.abort();
+      else if (context.cancellationDetails?.workerShutdown && !this.#isStopping) void this.handOver();
+    };
+    const forget = onAbort(context.cancellationSignal, heed);
+    if (context.cancellationSignal.aborted) heed();
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const locals = async (): Promise<Locals> => {
+      const found = await this.options.locals?.({ appName, userId, sessionId });
+      if (this.#isStopping) throw interrupted();
+      return found ?? {};
+    };
+    try {
+      return await work({ runner, locals, cancelled: cancellation.signal });
+    } finally {
+      clearInterval(heartbeat);
+      forget();
+    }
+  }
+
+  async handOver(graceMs = GRACE_MS): Promise<void> {
+    this.#isStopping = true;
+    // An activity that has just been given its locals begins its attempt first.
+    await setImmediate();
+    await Promise.all(this.options.runners.map(({ runs }) => runs.handOver(graceMs)));
+  }
+
+  /** A failure that Temporal retries. Its history is told no more than the kind, and `onError` the rest. */
+  retryAfter(error: unknown, run: RunKey): Error {
+    const known = isAdkError(error) ? error : undefined;
+    if (known?.code !== "interrupted") this.options.onError?.(error, run);
+    return this.failure("the worker could not go on with the run", known?.code ?? known?.kind ?? "internal", false);
+  }
+
+  failure(message: string, type: string, nonRetryable: boolean): Error {
+    // The SDK logs each failure that is not benign, and `onError` has been told more.
+    const failure = this.sdk.client.ApplicationFailure.create({ message, type, nonRetryable, category: "BENIGN" });
+    return Object.assign(failure, { stack: "" });
+  }
+}

@@ -1,0 +1,34 @@
+import { AdkError, asAdkError } from "../core/error.js";
+import type { ClientSdk } from "./sdk.js";
+
+/** What is left out here comes from Temporal's environment variables and its configuration file, as does TLS. */
+export interface TemporalOptions {
+  /** `host:port`. There is no default. */
+  readonly address?: string | undefined;
+  /** Default: `default`. */
+  readonly namespace?: string | undefined;
+  /** It turns TLS on, unless the settings turn that off. */
+  readonly apiKey?: string | undefined;
+  /** Default: `adk-gen`. */
+  readonly taskQueue?: string | undefined;
+}
+
+export interface Settings {
+  readonly connection: ReturnType<ClientSdk["envconfig"]["toClientOptions"]>["connectionOptions"];
+  readonly namespace: string;
+  readonly taskQueue: string;
+}
+
+export function settingsOf({ envconfig }: ClientSdk, options: TemporalOptions): Settings {
+  try {
+    const profile = envconfig.loadClientConfigProfile();
+    const { address = profile.address, apiKey = profile.apiKey, taskQueue = "adk-gen" } = options;
+    const { namespace = profile.namespace || "default" } = options;
+    if (!address) throw new AdkError("config", "Temporal's address is not set; give it, or set TEMPORAL_ADDRESS");
+    if (taskQueue === "") throw new AdkError("config", "the name of the task queue is empty");
+    const { connectionOptions } = envconfig.toClientOptions({ ...profile, address, ...(apiKey && { apiKey }) });
+    return { connection: connectionOptions, namespace, taskQueue };
+  } catch (error) {
+    throw asAdkError("config", "cannot read Temporal's settings", error);
+  }
+}

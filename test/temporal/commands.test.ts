@@ -1,0 +1,123 @@
+import { describe, expect, test } from "vitest";
+import { fleetIn, stepsProject } from "./project.js";
+import { historyOf, temporalView, until, useServices } from "./services.js";
+
+const services = useServices();
+const view = () => temporalView(services.temporal.address, services.taskQueue);
+const ALL = ["first", "middle", "last"];
+
+test("another worker finishes a killed worker's run, and repeats only the idempotent call that was under way", async () => {
+  const fleet = fleetIn(stepsProject({ idempotent: true }), services);
+  const [server, ...workers] = await Promise.all([fleet.serve(), fleet.worker(), fleet.worker()]);
+  await server.begin();
+  const { pid, id } = await fleet.inMiddle();
+  const [killed, other] = workers[0].child.pid === pid ? workers : workers.toReversed();
+  killed.child.kill("SIGKILL");
+  await killed.exited;
+  fleet.open();
+  expect(await server.follow()).toEqual((await server.events()).filter(({ author }) => author !== "user"));
+  expect(await server.status()).toBe("done");
+  expect(fleet.effects()).toMatchObject([
+    { name: "first", pid },
+    { name: "middle", pid, id },
+    { name: "middle", pid: other.child.pid, id },
+    { name: "last", pid: other.child.pid },
+  ]);
+});
+
+test("on SIGTERM a worker finishes its call, takes no more runs, and hands over to one with locals of its own", async () => {
+  const fleet = fleetIn(stepsProject(), services);
+  const [server, leaving] = await Promise.all([fleet.serve(), fleet.worker(["--slots", "1"])]);
+  await server.begin();
+  await fleet.inMiddle();
+  await server.begin("queued");
+  leaving.child.kill("SIGTERM");
+  await until(() => leaving.output.stderr.includes("Handing the runs over"));
+  const staying = await fleet.worker(["--locals", "locals.json"]);
+  expect(await fleet.inMiddle("queued")).toMatchObject({ pid: staying.child.pid });
+  fleet.open();
+  expect(await leaving.exited).toBe(0);
+  expect([await server.stopped(), await server.stopped("queued")]).toEqual(["done", "done"]);
+  expect(fleet.effects("s").map(({ name, pid, token }) => [name, pid, token])).toEqual([
+    ["first", leaving.child.pid, undefined],
+    ["middle", leaving.child.pid, undefined],
+    ["last", staying.child.pid, "PRIVATE token"],
+  ]);
+  expect(leaving.output.stderr.trim().split("\n")).toHaveLength(1);
+});
+
+test("a pause holds no slot, its answer continues the run, and Temporal is told nothing but ids", async () => {
+  const fleet = fleetIn(stepsProject({ approval: "always" }), services);
+  const [server, worker] = await Promise.all([
+    fleet.serve(),
+    fleet.worker(["--slots", "1", "--locals", "locals.json"]),
+  ]);
+  for (const session of ["s", "failing"]) {
+    await server.begin(session);
+    expect(await server.stopped(session)).toBe("paused");
+  }
+  const approve = async (session: string) => {
+    const { id, name } = (await server.events(session)).at(-1).content.parts[0].functionCall;
+    const answer = [{ functionResponse: { id, name, response: { confirmed: true } } }];
+    for (const _ of [1, 2]) expect((await server.submit(session, answer)).status).toBe(202);
+    return server.stopped(session);
+  };
+  fleet.open();
+  expect(await approve("s")).toBe("done");
+  expect(fleet.names()).toEqual(ALL);
+  fleet.open("fail");
+  expect(await approve("failing")).toBe("failed");
+  await until(() => worker.output.stderr.includes("PRIVATE error"));
+
+  const workflows = await view().workflows(4);
+  const results = await Promise.all(workflows.map((workflow) => workflow.result()));
+  expect(results.sort()).toEqual(["done", "failed", "paused", "paused"]);
+  const histories = (await Promise.all(workflows.map(historyOf))).join();
+  expect(histories).toContain('"sessionId":"failing"');
+  expect(histories).not.toMatch(/PRIVATE|postgres/);
+});
+
+test("a run is cancelled over HTTP or in Temporal, whether it runs or waits for a slot", async () => {
+  const fleet = fleetIn(stepsProject(), services);
+  const [server] = await Promise.all([fleet.serve(), fleet.worker(["--slots", "1"])]);
+  await server.begin();
+  await fleet.inMiddle();
+  const [running] = await view().workflows(1);
+  await server.begin("waiting");
+  expect(await server.cancel("waiting")).toEqual({ status: "cancelled" });
+  await running.cancel();
+  expect(await server.stopped()).toBe("cancelled");
+
+  await server.begin("next");
+  await fleet.inMiddle("next");
+  expect(await server.cancel("next")).toEqual({ status: "cancelled" });
+  expect(["s", "waiting", "next"].map(fleet.names)).toEqual([["first", "middle"], [], ["first", "middle"]]);
+  const ends = await Promise.all(
+    (await view().workflows(3)).map((one) => one.result().catch(({ cause }) => cause.name)),
+  );
+  expect(ends.sort()).toEqual(["CancelledFailure", "cancelled", "cancelled"]);
+});
+
+describe.each(["temporal", "postgres"] as const)("while %s is down", (name) => {
+  test("a request gets 503 and stores nothing, and every run that got 202 ends afterwards", async () => {
+    const fleet = fleetIn(stepsProject({ idempotent: true }), services);
+    const [server] = await Promise.all([fleet.serve(), fleet.worker(["--slots", "1"])]);
+    await server.begin();
+    await fleet.inMiddle();
+    await server.begin("waiting");
+    await server.create("refused");
+    await services[name].stop();
+    expect(await server.submit("refused")).toMatchObject({ status: 503, headers: { "retry-after": "2" } });
+    fleet.open();
+
+    await services[name].start();
+    await until(() => server.events("refused"));
+    expect(await server.events("refused")).toEqual([]);
+    await until(async () => (await server.submit("refused")).status === 202);
+    for (const session of ["s", "waiting", "refused"]) expect(await server.stopped(session)).toBe("done");
+    expect([fleet.names("waiting"), fleet.names("refused")]).toEqual([ALL, ALL]);
+    expect(fleet.names().filter((call) => call !== "middle")).toEqual(["first", "last"]);
+    const histories = await Promise.all((await view().workflows(3)).map(historyOf));
+    expect(histories.join()).not.toMatch(/PRIVATE|postgres|ECONN/);
+  });
+});
