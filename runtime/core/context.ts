@@ -75,6 +75,8 @@ export interface HeldSession {
   readonly bases: BaseStore | undefined;
   /** Runs `work` once the turn has ended, however it ends, while the session is still held. Each key is one piece. */
   atEnd(key: object, work: () => Promise<void>): void;
+  /** In a durable run, calls back once this call's result is stored. */
+  afterResult(callId: string, callback: () => void): void;
 }
 
 /** A call that a tool makes. It gets an id of its own, and passes the same checks and hooks as a model's call. */

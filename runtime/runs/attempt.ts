@@ -1,3 +1,4 @@
+import { functionResponsesOf } from "../core/content.js";
 import type { Event } from "../core/event.js";
 import type { Mark } from "../core/run.js";
 import type { SessionLog } from "../session/session-log.js";
@@ -16,6 +17,7 @@ export class Attempt implements Durability {
   /** The pieces of the replies that are being streamed, by the id of the event that will complete each. */
   readonly pieces = new Map<string, Event[]>();
   readonly #marks = new Map<number, Mark>();
+  readonly #afterResults = new Map<string, () => void>();
   #agentRuns = 0;
   #openCalls: ReadonlySet<string> = new Set();
   #doubts: ReadonlyMap<string, "running" | "unknown"> = new Map();
@@ -80,14 +82,22 @@ export class Attempt implements Durability {
     return this.#doubts.get(callId);
   }
 
+  afterResult(callId: string, callback: () => void): void {
+    this.#afterResults.set(callId, callback);
+  }
+
   prepare({ actions }: Event): void {
     if (this.#isGivenUp) throw interrupted();
     if (this.#marks.size > 0) actions.run = { ...actions.run, marks: [...this.#marks.values()] };
     this.#marks.clear();
   }
 
-  committed({ id }: Event): void {
+  committed({ id, content }: Event): void {
     this.pieces.delete(id);
+    for (const result of functionResponsesOf(content)) {
+      this.#afterResults.get(result.id)?.();
+      this.#afterResults.delete(result.id);
+    }
     this.#tellChange();
   }
 

@@ -58,40 +58,36 @@ export class SandboxSession {
     this.loss = loss;
   }
 
-  /** Settles once the REPL calls made so far have ended, cancelled ones included. */
-  idle(): Promise<unknown> {
-    return this.#latest;
+  /** Rejects only when `ctx.signal` aborts. */
+  execute(request: CodeRequest, ctx: ToolContext, source?: SessionSource): Promise<SandboxResult> {
+    return this.#inOrder(() => this.#run(request, ctx, source), ctx.signal);
   }
 
-  /** Rejects only when `ctx.signal` aborts. */
-  async execute(request: CodeRequest, ctx: ToolContext, source?: SessionSource): Promise<SandboxResult> {
+  /** Runs `save` after the calls made so far, with the image's pieces up to date. Later calls wait for it. */
+  save(save: () => Promise<void>): Promise<void> {
+    return this.#inOrder(async () => {
+      if (this.#image?.live) this.image = await this.#image.live.capture();
+      await save();
+    });
+  }
+
+  /** Removes its copies of the artifacts, and frees its live state once no call is using that. */
+  async close(): Promise<void> {
+    void this.#latest.then(() => this.#image?.live?.release());
+    await this.#staged?.close();
+  }
+
+  async #inOrder<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     const isRepl = this.#setting.mode === "repl";
     const earlier = isRepl && this.busy ? this.#latest : undefined;
-    const run = (): Promise<SandboxResult> => this.#run(request, ctx, source);
     this.#pending++;
-    const result = earlier ? unlessAborted(earlier, ctx.signal).then(run) : run();
+    const result = earlier ? (signal ? unlessAborted(earlier, signal) : earlier).then(work) : work();
     if (isRepl) this.#latest = Promise.allSettled([earlier, result]).then(() => {});
     try {
       return await result;
     } finally {
       this.#pending--;
     }
-  }
-
-  /** Brings the image's pieces up to date, for saving. */
-  async capture(): Promise<void> {
-    const live = this.#image?.live;
-    if (!live) return;
-    const capturing = live.capture();
-    this.#latest = capturing;
-    this.#pending++;
-    this.image = await capturing.finally(() => this.#pending--);
-  }
-
-  /** Removes its copies of the artifacts, and frees its live state once no call is using that. */
-  async close(): Promise<void> {
-    void this.idle().then(() => this.#image?.live?.release());
-    await this.#staged?.close();
   }
 
   async #run(request: CodeRequest, ctx: ToolContext, source: SessionSource | undefined): Promise<SandboxResult> {

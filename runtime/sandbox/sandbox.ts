@@ -66,7 +66,7 @@ export class Sandbox {
       const { code } = error as NodeJS.ErrnoException;
       return bareResult("failed", `The sandbox could not open the session's folder: ${code}\n`);
     }
-    const source = held && entry.keeper?.join(held, () => this.#hold(entry));
+    const source = held && entry.keeper?.join(held, ctx.functionCallId, () => this.#hold(entry));
     // `AbortSignal.any` would leave a trace of every call on a signal that lives long.
     const call = new AbortController();
     const stopWatching = onAbort(ctx.signal, () => call.abort(ctx.signal.reason));

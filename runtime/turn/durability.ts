@@ -13,6 +13,7 @@ export interface Durability {
   wasOpen(callId: string): boolean;
   /** For a call that was open at a crash: whether the log says that it was running, or says nothing. */
   doubtAbout(callId: string): "running" | "unknown" | undefined;
+  afterResult(callId: string, callback: () => void): void;
   /** Adds the marks to an event that is about to be stored. It throws once this process has given the run up. */
   prepare(event: Event): void;
   /** Hears of each event as it joins the log. */

@@ -74,6 +74,7 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
       images,
       bases: store.bases,
       atEnd: (key, work) => void atEnd.set(key, work),
+      afterResult: (callId, callback) => durability?.afterResult(callId, callback),
     },
     secrets: () => [...[...agents.values()].flatMap((agent) => agent.secrets?.() ?? []), ...secretsIn(setup.locals)],
     commit(event) {

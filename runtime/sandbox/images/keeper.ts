@@ -20,7 +20,10 @@ interface Turn {
   earlier?: TurnEnd | undefined;
 }
 
-/** Keeps a REPL session in step with its store: it loads before a turn's first call, and saves when the turn ends. */
+/**
+ * Keeps a REPL session in step with its store: it loads before a turn's first call, and saves when the turn ends. In a
+ * durable run it also saves after each call, while the model thinks.
+ */
 export class ImageKeeper {
   readonly #setting: SandboxSetting;
   readonly #session: SandboxSession;
@@ -49,13 +52,13 @@ export class ImageKeeper {
   }
 
   /** Takes a call of this turn. `onSaved` runs once the turn has ended. */
-  join(held: HeldSession, onSaved: () => void): SessionSource {
+  join(held: HeldSession, callId: string, onSaved: () => void): SessionSource {
     const turn: Turn = this.#turn?.held === held ? this.#turn : { held, loaded: false };
     this.#turn = turn;
+    // A store in memory does not outlive a crash.
+    if (!this.#images.drop) held.afterResult(callId, () => void this.#save(turn));
     held.atEnd(this, async () => {
-      await this.#session.idle();
-      // The turn's events are committed, so it stands. The next result tells the model what was lost.
-      if (turn.loaded) await this.#save(turn).catch((error: unknown) => this.#warn(error));
+      await this.#save(turn);
       this.#turn = undefined;
       onSaved();
     });
@@ -104,10 +107,14 @@ export class ImageKeeper {
     }
   }
 
-  async #save({ held, earlier }: Turn): Promise<void> {
-    await this.#session.capture();
-    const { image, loss } = this.#session;
-    await this.#slot.save(held, this.#owner(held), { image, loss, earlier });
+  /** If it fails, the turn stands, since its events are committed. The next result tells the model what was lost. */
+  async #save(turn: Turn): Promise<void> {
+    const session = this.#session;
+    const store = async (): Promise<void> => {
+      const { held, earlier, loaded } = turn;
+      if (loaded) await this.#slot.save(held, this.#owner(held), { image: session.image, loss: session.loss, earlier });
+    };
+    await session.save(store).catch((error: unknown) => this.#warn(error));
   }
 
   #owner(held: HeldSession): Owner {
