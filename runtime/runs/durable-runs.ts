@@ -2,7 +2,7 @@ import type { Locals } from "../core/context.js";
 import { AdkError, failureIdOf } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { RunKey, RunQueue, RunStatus } from "../core/run.js";
-import type { RunStore, SessionKey } from "../core/store.js";
+import { type RunStore, type SessionKey, sessionKeyText } from "../core/store.js";
 import type { Cancellation } from "../turn/cancellation.js";
 import { runInTheWay } from "../turn/plan-turn.js";
 import type { RunResult } from "../turn/run-turn.js";
@@ -39,6 +39,8 @@ export class DurableRuns {
   readonly #holder: SessionHolder;
   readonly #store: RunStore;
   readonly #queue: RunQueue | undefined;
+  /** The background runs that this process will go on with, should the one that has them stop. */
+  readonly #awaited = new Set<string>();
 
   constructor(holder: SessionHolder, store: RunStore, queue: RunQueue | undefined) {
     this.#holder = holder;
@@ -168,8 +170,15 @@ export class DurableRuns {
   /** Goes on with a run that may have been interrupted, unless that is a worker's job. */
   #revive(joined: Joined, locals: Locals): Joined {
     const { key, record } = joined;
-    const isOurs = record.status === "running" && !(record.isBackground && this.#queue) && !this.attempts.running(key);
-    return isOurs ? { ...joined, own: this.continue(key, locals) } : joined;
+    if (record.status !== "running" || this.attempts.running(key)) return joined;
+    if (!record.isBackground) return { ...joined, own: this.continue(key, locals) };
+    const run = sessionKeyText(key) + key.runId;
+    if (this.#queue || this.#awaited.has(run)) return joined;
+    const own = this.continue(key, locals);
+    const forget = (): boolean => this.#awaited.delete(run);
+    this.#awaited.add(run);
+    own.done.then(forget, forget);
+    return { ...joined, own };
   }
 
   #follow({ own, ...joined }: Joined, wantsPieces: boolean, cancellation: Cancellation): AsyncGenerator<Event, void> {

@@ -3,7 +3,7 @@ import { AdkError, failureIdOf } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Awaitable } from "../core/hooks.js";
 import type { RunKey } from "../core/run.js";
-import type { SessionKey } from "../core/store.js";
+import { type SessionKey, sessionKeyText } from "../core/store.js";
 import type { Runner, RunRequest } from "../runner.js";
 import type { FollowOptions, RunAddress } from "../runs/runs.js";
 import type { SessionAddress } from "../session/sessions.js";
@@ -32,6 +32,8 @@ const LOGGED_CHARACTERS = 4000;
 export class Admission {
   readonly #slots: Slots;
   readonly #followers: Slots;
+  /** The sessions whose background run has kept the slot of a request. */
+  readonly #detached = new Set<string>();
   readonly #runsPerUser: number;
   readonly #onError: ErrorListener;
   readonly #localsFor: LocalsFor | undefined;
@@ -76,26 +78,42 @@ export class Admission {
     signal: AbortSignal,
   ): Promise<{ request: RunRequest; release(): void }> {
     const { caller } = access;
-    const { userId, sessionId, background } = request;
+    const { userId, sessionId, runId, background } = request;
+    const key = { appName: runner.appName, userId, sessionId };
     access.checkUser(userId);
     access.checkState(request.state ?? {}, runner.agent.stateSchema);
     if (request.approvals?.some(({ approved }) => approved)) access.checkApproves();
 
-    // The slot is taken first, so that a server which is full answers without its store.
-    const freeSlot = this.#slots.take(caller?.userId);
+    const isRepeated = runId !== undefined && (await runner.runs.current(key))?.runId === runId;
+    // The slot comes before any other use of the store, which a server that is full then spares.
+    const freeSlot = (isRepeated ? this.#followers : this.#slots).take(caller?.userId);
     try {
       if (mustExist) await requireSession(runner, request);
       // Runs that workers have are in no slot here.
-      if (caller && background && runner.runs.areQueued && (await runner.runs.count(userId)) >= this.#runsPerUser)
+      const isQueued = background && !isRepeated && runner.runs.areQueued;
+      if (caller && isQueued && (await runner.runs.count(userId)) >= this.#runsPerUser)
         throw busy(`this user is at the limit of ${this.#runsPerUser} runs at once`);
-      const locals = caller?.locals ?? (await this.#localsFor?.({ appName: runner.appName, userId, sessionId }));
-      // A background run keeps its slot after its request has ended.
-      const release = (): void => runner.runs.whenIdle(request, freeSlot);
+      const locals = caller?.locals ?? (await this.#localsFor?.(key));
+      const release = (): void => this.#release(runner, key, freeSlot);
       return { request: { ...request, scopes: caller?.scopes, locals, signal }, release };
     } catch (error) {
       freeSlot();
       throw error;
     }
+  }
+
+  /** A background run keeps one slot after its request has ended, however many requests its session has had. */
+  #release(runner: Runner, key: SessionKey, freeSlot: () => void): void {
+    const session = sessionKeyText(key);
+    if (this.#detached.has(session)) {
+      freeSlot();
+      return;
+    }
+    this.#detached.add(session);
+    runner.runs.whenIdle(key, () => {
+      this.#detached.delete(session);
+      freeSlot();
+    });
   }
 
   readonly #reportFailure = (error: unknown, { runId }: RunKey): void => {

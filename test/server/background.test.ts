@@ -137,11 +137,13 @@ test.each([{ runs: 1 }, { runsPerUser: 1 }])("a background run counts against %j
   await vi.waitFor(async () => expect((await server.post("/run", next)).status).toBe(202));
 });
 
-test("a request that is repeated at the limit still gets its run", async () => {
-  const slow = slowTool("slow");
-  const server = await served(agentWith(slow), { ...AS_USER, limits: { runsPerUser: 1 } });
-  await server.post("/run", START);
-  expect(await server.post("/run", START)).toMatchObject({ status: 202, body: { runId: "r" } });
+test("a request may be repeated any number of times, at the limit too, on either replica", async () => {
+  const { one, two } = await replicas(slowTool("slow"), { ...AS_USER, limits: { runsPerUser: 2 } });
+  await one.post(`${SESSIONS}/other`);
+  for (const server of [one, one, one, two, two, two, two])
+    expect(await server.post("/run", START)).toMatchObject({ status: 202, body: { runId: "r" } });
+  expect((await one.post("/run", { ...START, sessionId: "other" })).status).toBe(202);
+  expect((await one.post("/run", START)).status).toBe(202);
 });
 
 test("a server that closes hands its run over, and the next goes on with it, with the locals of its option", async () => {
@@ -167,8 +169,8 @@ test("a background run's failure is logged once, and is its stream's last frame"
   await reaches(server, "failed");
   const response = await fetch(`${server.url}${R}/events`);
   const text = await response.text();
-  expect(framesOf(text).at(-1).error).toContain("its limit is 5");
   const last = [...text.matchAll(/^id: (.*)/gm)].at(-1)[1];
   expect((await server.get(`${R}/events`, { "last-event-id": last })).status).toBe(204);
-  expect(ids(server.errors)).toEqual([last]);
+  expect(framesOf(text).at(-1).error).toContain(last);
+  expect(server.errors).toMatchObject([{ id: last, error: { message: expect.stringContaining("its limit is 5") } }]);
 });
