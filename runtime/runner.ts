@@ -27,7 +27,7 @@ export interface RunnerOptions<Output, S> {
   readonly queue?: RunQueue | undefined;
 }
 
-export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest, GivenLocals {
+export interface RunRequest<S = AnyState> extends SessionAddress, TurnRequest, GivenLocals, BackgroundOptions {
   readonly state?: Partial<S> | undefined;
   /** Whether models are asked to stream, which adds `partial` events. Default: true for `run`, false for `ask`. */
   readonly stream?: boolean | undefined;
@@ -85,19 +85,11 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
   }
 
   /** Starts a background run, and resolves once its request is stored. */
-  start(request: RunRequest<S>, { onError }: BackgroundOptions = {}): Promise<{ readonly runId: string }> {
+  start(request: RunRequest<S>): Promise<{ readonly runId: string }> {
     return this.#following(request.signal, new Cancellation(), async (cancellation) => {
       const stored = { ...request, stream: request.stream ?? false, background: true };
       const durable = await this.#durable.load();
-      const { key, own } = await durable.submit(
-        keyOf(this.appName, request),
-        stored,
-        request.locals ?? {},
-        cancellation,
-      );
-      own?.done.catch(
-        (error: unknown) => own.attempt.cancellation.cancelled || own.attempt.isHandingOver || onError?.(error, key),
-      );
+      const { key } = await durable.submit(keyOf(this.appName, request), stored, request.locals ?? {}, cancellation);
       return { runId: key.runId };
     });
   }

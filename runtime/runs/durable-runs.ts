@@ -51,6 +51,22 @@ export class DurableRuns {
 
   /** Resolves once the request is stored, or is found to have been. Until then, `cancellation` withdraws it. */
   async submit(key: SessionKey, request: DurableRequest, locals: Locals, cancellation: Cancellation): Promise<Joined> {
+    const joined = await this.#startOrJoin(key, request, locals, cancellation);
+    const { own, record } = joined;
+    if (record.isBackground)
+      own?.done.catch(
+        (error: unknown) =>
+          own.attempt.cancellation.cancelled || own.attempt.isHandingOver || request.onError?.(error, joined.key),
+      );
+    return joined;
+  }
+
+  async #startOrJoin(
+    key: SessionKey,
+    request: DurableRequest,
+    locals: Locals,
+    cancellation: Cancellation,
+  ): Promise<Joined> {
     const { runId } = request;
     if (runId !== undefined && (typeof runId !== "string" || runId === "" || !fitsInUrl(runId)))
       throw refuse(`a run's id must be text that is not empty, ${URL_NAME_RULE}`);

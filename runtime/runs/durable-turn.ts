@@ -12,8 +12,9 @@ import type { Held, SessionHolder } from "../turn/session-holder.js";
 import type { Attempt } from "./attempt.js";
 import { cancelledById } from "./attempts.js";
 import { continuationOf } from "./continuation.js";
+import type { BackgroundOptions } from "./runs.js";
 
-export interface DurableRequest extends TurnRequest {
+export interface DurableRequest extends TurnRequest, BackgroundOptions {
   readonly state?: object | undefined;
   readonly stream: boolean;
   readonly background?: boolean | undefined;

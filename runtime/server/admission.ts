@@ -15,7 +15,7 @@ import type { ServerLimits } from "./limits.js";
 import { busy, Slots } from "./slots.js";
 
 /** A run as a client asks for it, in any protocol. Its scopes and locals come from the credential. */
-export interface RequestedRun extends Omit<RunRequest, "scopes" | "locals" | "signal"> {
+export interface RequestedRun extends Omit<RunRequest, "scopes" | "locals" | "signal" | "onError"> {
   /** Refuses a session that does not exist, which the run would otherwise create. */
   readonly mustExist: boolean;
 }
@@ -55,7 +55,7 @@ export class Admission {
   /** Starts a background run, and resolves to its id once the request is stored. */
   async start(access: Access, runner: Runner, requested: RequestedRun, signal: AbortSignal): Promise<string> {
     const { request, release } = await this.#admit(access, runner, { ...requested, background: true }, signal);
-    return (await runner.start(request, { onError: this.#reportFailure }).finally(release)).runId;
+    return (await runner.start(request).finally(release)).runId;
   }
 
   /** The events of a run that has begun, on any replica. */
@@ -95,7 +95,7 @@ export class Admission {
         throw busy(`this user is at the limit of ${this.#runsPerUser} runs at once`);
       const locals = caller?.locals ?? (await this.#localsFor?.(key));
       const release = (): void => this.#release(runner, key, freeSlot);
-      return { request: { ...request, scopes: caller?.scopes, locals, signal }, release };
+      return { request: { ...request, scopes: caller?.scopes, locals, signal, onError: this.#reportFailure }, release };
     } catch (error) {
       freeSlot();
       throw error;

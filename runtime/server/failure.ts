@@ -2,6 +2,8 @@ import { randomUUID } from "node:crypto";
 import { failureIdOf, isAdkError, isRefusal } from "../core/error.js";
 import type { OrNothing } from "../core/hooks.js";
 
+const REMEMBERED_FAILURES = 1000;
+
 /** A request that is refused. Its message is written for the client. */
 export class HttpError extends Error {
   constructor(
@@ -62,6 +64,17 @@ export function safeListener(listener: ErrorListener = logError): ErrorListener 
     } catch (thrown) {
       return listenerFailed(thrown);
     }
+  };
+}
+
+/** A run's failure reaches everyone who follows or repeats it. The listener is told once, and its words serve them all. */
+export function onceForEachRun(listener: ErrorListener): ErrorListener {
+  const told = new Map<string, ReturnType<ErrorListener>>();
+  return (error, id) => {
+    if (failureIdOf(error) !== id) return listener(error, id);
+    if (!told.has(id)) told.set(id, listener(error, id));
+    if (told.size > REMEMBERED_FAILURES) told.delete(told.keys().next().value as string);
+    return told.get(id);
   };
 }
 

@@ -174,3 +174,17 @@ test("a background run's failure is logged once, and is its stream's last frame"
   expect(framesOf(text).at(-1).error).toContain(last);
   expect(server.errors).toMatchObject([{ id: last, error: { message: expect.stringContaining("its limit is 5") } }]);
 });
+
+test("a streamed background run that fails after its client has left is logged", async () => {
+  const slow = slowTool("slow");
+  const afterAgent = [() => Promise.reject(new Error("no luck"))];
+  const server = await served(stepping("a", [["slow"]], { tools: [slow], hooks: { afterAgent } }));
+  const client = new AbortController();
+  await fetch(`${server.url}/run_sse`, { method: "POST", body: JSON.stringify(START), signal: client.signal });
+  await slow.started();
+  client.abort();
+  await server.get(R);
+  slow.finish();
+  await reaches(server, "failed");
+  expect(server.errors).toMatchObject([{ error: { message: expect.stringContaining("no luck") } }]);
+});
