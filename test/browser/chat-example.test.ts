@@ -8,7 +8,8 @@ import { Folder } from "../support/scratch.js";
 import { served } from "../support/served.js";
 import { browser } from "./chromium.js";
 
-test("the React example chats, regenerates, charts a CSV, refunds once approved, and survives reloads", async () => {
+/** The example's server, and a page on it whose user has signed in. */
+async function started() {
   const example = new Folder(packageFile("."), "examples/chat/server.ts");
   const { output } = example.start([], { NODE_OPTIONS: "--import tsx", PORT: "0", PASSWORD: "open" });
   const url = await vi.waitUntil(() => /http:\S+/.exec(output.stdout)?.[0], 50_000);
@@ -33,6 +34,11 @@ test("the React example chats, regenerates, charts a CSV, refunds once approved,
       .getByLabel("Message")
       .fill(text)
       .then(() => press("Send"));
+  return { url, signedIn, page, press, say };
+}
+
+test("the React example chats, regenerates, charts a CSV, refunds once approved, and survives reloads", async () => {
+  const { url, signedIn, page, press, say } = await started();
   const refunds = async () => (await (await page.request.get(`${url}/account`)).json()).refunds;
   async function expectSameAfterReload() {
     await page.getByRole("button", { name: "Regenerate" }).waitFor();
@@ -56,6 +62,13 @@ test("the React example chats, regenerates, charts a CSV, refunds once approved,
     300,
   );
 
+  // The page had the browser's type, and the server keeps the right one.
+  await page.getByRole("button", { name: "Regenerate" }).waitFor();
+  await page.reload();
+  expect(await page.getByText("sales.csv").getAttribute("href")).toBe(
+    `data:text/csv;base64,${buffer.toString("base64")}`,
+  );
+
   await say("Please refund A6");
   await page.getByRole("button", { name: "Approve" }).waitFor();
   await say("Never mind");
@@ -74,6 +87,38 @@ test("the React example chats, regenerates, charts a CSV, refunds once approved,
 
   expect(await (await signedIn("second")).locator("article").count()).toBe(0);
   expect((await fetch(`${url}/agents/apps/shop/chat/main`)).status).toBe(401);
+});
+
+const countTo = (last: number) => Array.from({ length: last }, (_, index) => `${index + 1} `).join("");
+
+test("the React example goes on with a turn after a reload", async () => {
+  const { page, say } = await started();
+  await say("Count to 60");
+  await page.getByText("1 2 3").waitFor();
+  const resumed = page.waitForResponse(/\/stream$/);
+  await page.reload();
+  expect((await resumed).status()).toBe(200);
+  await page.getByText("59 60").waitFor();
+  await page.getByRole("button", { name: "Regenerate" }).waitFor();
+  expect(await page.locator("article").allTextContents()).toEqual(["Count to 60", countTo(60)]);
+});
+
+test("the React example's Stop ends the turn on the server, also after a reload", async () => {
+  const { page, press, say } = await started();
+  await say("Count to 100000");
+  await page.getByText("1 2 3").waitFor();
+  await page.reload();
+  await page.getByText("1 2 3").waitFor();
+  const stopped = page.waitForResponse((response) => response.request().method() === "DELETE");
+  await press("Stop");
+  expect((await stopped).status()).toBe(204);
+  const resumed = page.waitForResponse(/\/stream$/);
+  await page.reload();
+  expect((await resumed).status()).toBe(204);
+  await say("Hello");
+  await page.getByText("Greeting 1.").waitFor();
+  const kept = await page.locator("article").nth(1).textContent();
+  expect(kept.trim()).toBe(countTo(kept.trim().split(" ").length).trim());
 });
 
 test("the manual's page chats, and approves a call after a reload", async () => {

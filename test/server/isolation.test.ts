@@ -31,6 +31,12 @@ function bodiesFor(callId: string, invocationId: string): Record<string, object[
       { id: "s", userId: "u", message: { id: "m", role: "assistant", parts: [approved] } },
       { id: "s", userId: "u", message: { id: "m", role: "user", parts: [file] } },
       { id: "s", userId: "u", message: { id: "m", role: "user", parts: [{ type: "text", text: "Hi" }] } },
+      {
+        id: "s",
+        userId: "u",
+        background: true,
+        message: { id: "m", role: "user", parts: [{ type: "text", text: "Hi" }] },
+      },
     ],
     "POST /apps/:app/ag-ui": [
       thread,
@@ -55,7 +61,7 @@ test("under authenticate, no route shows or changes another user's session, and 
   const owner = (await served(owned)).runner;
   const { send } = await served(agent, { authenticate }, owner.store);
   await owner.say("private secret", { messageId: "m" });
-  const { pending } = await owner.say("Pay", { runId: "r" });
+  const { pending } = await owner.say("Pay", { runId: "r", background: true });
   const key = { appName: "app", userId: "u", sessionId: "s" };
   const stored = async () => structuredClone([await owner.events(), await owner.store.artifacts.latest(key)]);
   const before = await stored();
@@ -68,7 +74,9 @@ test("under authenticate, no route shows or changes another user's session, and 
     expect(sent, `this test has no body for ${method} ${path}`).toBeDefined();
     for (const user of ["u", "other", "other%2F..%2Fu"]) {
       const names = { app: "app", user, session: "s", run: "r" };
-      const url = path.replace(/:(\w+)(\{.*\})?/g, (_, name) => names[name] ?? "notes.txt");
+      const url =
+        path.replace(/:(\w+)(\{.*\})?/g, (_, name) => names[name] ?? "notes.txt") +
+        (path.endsWith("/stream") ? "?replay=true" : "");
       for (const body of sent) {
         expect((await send(method, url, body, MCP_HEADERS)).status, `${method} ${url}`).toBe(401);
         const reply = await send(method, url, body, { ...MCP_HEADERS, "x-user": "1" });

@@ -10,7 +10,10 @@ export const AI_SDKS = [
 ];
 
 /** The client that `useChat` wraps, with nothing set but the URL and the sending of approvals. */
-export function chatOn(url: string, { ai = ai7, id = "c", messages = [], headers = {}, ...options } = {}) {
+export function chatOn(
+  url: string,
+  { ai = ai7, id = "c", messages = [], headers = {}, transport = {}, ...options } = {},
+) {
   const state = {
     status: "ready",
     error: undefined,
@@ -24,7 +27,7 @@ export function chatOn(url: string, { ai = ai7, id = "c", messages = [], headers
   const chat = new (class extends ai.AbstractChat<ai7.UIMessage> {})({
     id,
     state,
-    transport: new ai.DefaultChatTransport({ api, headers }),
+    transport: new ai.DefaultChatTransport({ api, headers, ...transport }),
     sendAutomaticallyWhen: ai.lastAssistantMessageIsCompleteWithApprovalResponses,
     ...options,
   });

@@ -9,10 +9,17 @@ export function Chat({ id, history }: { id: string; history: UIMessage[] }): Rea
   const { messages, status, error, sendMessage, regenerate, stop, addToolApprovalResponse } = useChat({
     id,
     messages: history,
-    transport: new DefaultChatTransport({ api: API }),
+    transport: new DefaultChatTransport({ api: API, body: { background: true } }),
+    resume: true,
     sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
   });
   const isBusy = status === "submitted" || status === "streaming";
+
+  /** A background turn outlives its request, so the server has to be told too. */
+  async function stopTurn(): Promise<void> {
+    await stop();
+    await fetch(`${API}/${id}/stream`, { method: "DELETE" });
+  }
 
   async function send(event: SubmitEvent<HTMLFormElement>): Promise<void> {
     event.preventDefault();
@@ -41,7 +48,7 @@ export function Chat({ id, history }: { id: string; history: UIMessage[] }): Rea
         <button type="submit" disabled={isBusy}>
           Send
         </button>
-        <button type="button" disabled={messages.length === 0} onClick={() => (isBusy ? stop() : regenerate())}>
+        <button type="button" disabled={messages.length === 0} onClick={() => (isBusy ? stopTurn() : regenerate())}>
           {isBusy ? "Stop" : "Regenerate"}
         </button>
       </form>

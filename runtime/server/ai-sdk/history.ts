@@ -1,5 +1,5 @@
 import type { Event } from "../../core/event.js";
-import { type Conversation, conversationOf, type PastTurn, runnerOf } from "../conversation/conversation.js";
+import { type Conversation, conversationIn, type PastTurn } from "../conversation/conversation.js";
 import { Narrator } from "../conversation/narrator.js";
 import { pastOf } from "../conversation/past.js";
 import { ShownFiles } from "../conversation/shown-files.js";
@@ -7,17 +7,21 @@ import type { Exchange } from "../exchange.js";
 import { arrayPieces, jsonBody } from "../json-pieces.js";
 import { storedResponse } from "../sliced-response.js";
 import { type Chunk, ChunkWriter, replyIdOf } from "./chunks.js";
+import { oweReplay } from "./owed-replays.js";
 
 type UiPart = Record<string, unknown>;
 
 /** A session as the `messages` of `useChat`. */
 export function history(exchange: Exchange): Promise<Response> {
-  const conversation = conversationOf(exchange, runnerOf(exchange), exchange.param("session"));
+  const conversation = conversationIn(exchange);
   return storedResponse(exchange, async () => {
     const messages: object[] = [];
-    for (const turn of (await pastOf(conversation)).turns) {
+    const { turns, isRunning } = await pastOf(conversation);
+    if (isRunning) oweReplay(conversation);
+    for (const turn of turns) {
       if (turn.message) messages.push(await userMessage(conversation, turn.id, turn.message));
-      messages.push(...(await replyOf(conversation, turn)));
+      if (isRunning && turn === turns.at(-1)) messages.push(runningReply(turn));
+      else messages.push(...(await replyOf(conversation, turn)));
     }
     return jsonBody(arrayPieces(messages, (message) => message));
   });
@@ -32,6 +36,11 @@ async function userMessage(conversation: Conversation, id: string, message: Even
     else if (part.text !== undefined) parts.push({ type: "text", text: part.text });
   }
   return { id, role: "user", parts, metadata: message.actions.clientData?.metadata };
+}
+
+/** Its stream gives all of its parts, so a client doubles none, whether it adds to this message or starts it anew. */
+function runningReply({ id }: PastTurn): object {
+  return { id: replyIdOf(id), role: "assistant", parts: [], metadata: { isRunning: true } };
 }
 
 /** The assistant's message, unless it has nothing to show. */

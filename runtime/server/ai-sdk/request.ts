@@ -35,7 +35,7 @@ export async function chatRequest(exchange: Exchange): Promise<ChatRequest> {
     role === "user"
       ? await messageTurn(conversation, sent, last)
       : { approvals: approvalsIn(last.objects("parts")), state: sent.body.data("state") };
-  return { conversation, run: requestedRun(conversation, turn) };
+  return { conversation, run: requestedRun(conversation, { ...turn, background: sent.body.boolean("background") }) };
 }
 
 async function messageTurn(conversation: Conversation, { body, marks }: TurnBody, last: Fields): Promise<SentTurn> {

@@ -29,6 +29,11 @@ export function conversationOf(exchange: Exchange, runner: Runner, sessionId: st
   return { exchange, runner, key: { appName: runner.appName, userId: exchange.userId, sessionId } };
 }
 
+/** The conversation that a route's path names. */
+export function conversationIn(exchange: Exchange): Conversation {
+  return conversationOf(exchange, runnerOf(exchange), exchange.param("session"));
+}
+
 /** All of the session's events, rewound ones too. A session that has not been used has none. */
 export async function storedEvents({ runner, key }: Conversation): Promise<readonly Event[]> {
   return (await runner.store.readSession(key))?.events ?? [];

@@ -1,5 +1,6 @@
 import { functionCallsOf, functionResponsesOf } from "../../core/content.js";
 import { type Event, USER } from "../../core/event.js";
+import { openRunAfter } from "../../core/store.js";
 import { createEvent } from "../../session/new-event.js";
 import { closingDraft, LOST } from "../../session/unanswered.js";
 import { type Conversation, type PastTurn, storedEvents, turnsIn } from "./conversation.js";
@@ -12,16 +13,22 @@ export interface Past {
   readonly turns: PastTurn[];
   /** False while a run is still adding to the last turn. */
   readonly isAtRest: boolean;
+  /** Whether the last turn is a background run that has not stopped, which can be followed. */
+  readonly isRunning: boolean;
 }
 
 /** A conversation as a page that has just loaded should see it. */
 export async function pastOf(conversation: Conversation): Promise<Past> {
-  const atRest = await eventsAtRest(conversation);
+  const { runner, key } = conversation;
+  // A reload does not end a background run, so it is not waited for.
+  const atRest = (await runner.store.runs?.find(key))?.isBackground ? undefined : await eventsAtRest(conversation);
   const stored = atRest ?? (await storedEvents(conversation));
   const turns = turnsIn(stored, conversation);
   const last = turns.at(-1)?.events;
-  if (atRest) last?.push(...closingOf(last));
-  return { stored, turns, isAtRest: atRest !== undefined };
+  const isRunning = stored.map(openRunAfter).findLast((run) => run !== undefined)?.isBackground === true;
+  const isAtRest = atRest !== undefined && !isRunning;
+  if (isAtRest) last?.push(...closingOf(last));
+  return { stored, turns, isAtRest, isRunning };
 }
 
 /** The events once no run holds the session, or nothing if one still does after a short wait. */
