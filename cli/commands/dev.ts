@@ -26,6 +26,9 @@ export interface DevOptions {
   readonly locals?: string;
 }
 
+/** How long the calls under way may take to finish when `dev` is stopped. The next `dev` goes on with their turns. */
+const HAND_OVER_MS = 2000;
+
 /** The playground can edit specs and has no credential, so it serves loopback only. */
 export async function dev(options: DevOptions): Promise<ExitCode> {
   const port = parsePort(options.port);
@@ -56,6 +59,7 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
       notice("The playground is at");
       process.stdout.write(`${listener.url}\n`);
       await ended;
+      await Promise.all([handler.handOver(HAND_OVER_MS), workbench.handOverEarlier(HAND_OVER_MS)]);
       await Promise.all([listener.close(0), stopWatching()]);
     });
     return EXIT.done;

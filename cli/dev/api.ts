@@ -12,7 +12,7 @@ export interface DevApp {
   readonly grants: string;
 }
 
-/** Each event of `GET /dev/status`: one at once, and one after each build. */
+/** Each unnamed event of `GET /dev/status`: one at once, and one after each build. */
 export interface DevStatus {
   readonly revision: number;
   /** The file that stands in for the model, if one does. */
@@ -24,6 +24,30 @@ export interface DevStatus {
   readonly failures: readonly string[];
   /** Each app as it last built and loaded. */
   readonly apps: readonly DevApp[];
+}
+
+/** The body of `POST /dev/follows`, which has a run's events sent to every reader of `GET /dev/status`. */
+export interface FollowRequest {
+  /** The page's own name for this following. */
+  readonly followId: string;
+  readonly appName: string;
+  readonly userId: string;
+  readonly sessionId: string;
+  readonly runId: string;
+  /** The id of the last event that the page has. */
+  readonly after?: string | undefined;
+}
+
+/** Each event named `batch` of `GET /dev/status`. */
+export interface RunBatch<WireEvent = object> {
+  readonly followId: string;
+  /** How many batches of this following came before. */
+  readonly index: number;
+  readonly events: readonly WireEvent[];
+  /** Set when the run has paused or ended, and also when a new reader has come. */
+  readonly isLast: boolean;
+  /** Why the run cannot be followed. */
+  readonly error?: string | undefined;
 }
 
 /** The body of `POST /dev/tests`. The answer is a `SavedTest`, or 400 with `{ detail }`. */

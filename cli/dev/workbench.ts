@@ -7,13 +7,13 @@ import { stemOf } from "../../generator/names.js";
 import type { Project } from "../../generator/project.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { Llm } from "../../runtime/core/llm.js";
-import type { Store } from "../../runtime/core/store.js";
-import { scriptedModel } from "../../runtime/models/scripted.js";
+import type { SessionKey, Store } from "../../runtime/core/store.js";
 import { Runner } from "../../runtime/runner.js";
 import { resolveAndBuild } from "../build-project.js";
 import { type App, loadUnlessLibrary } from "../load-app.js";
 import { findSpecs, shownPath } from "../project-files.js";
 import type { DevApp, DevStatus } from "./api.js";
+import { continuingScript } from "./continuing-script.js";
 import { ProjectCode } from "./project-code.js";
 
 interface Served {
@@ -44,6 +44,14 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
     return [...this.#served.values()].map(({ runner }) => runner);
   }
 
+  /** The runner whose build runs the session's turn, since only that one has the text that is still arriving. */
+  runnerAt(session: SessionKey): Runner | undefined {
+    const earlier = [...this.#retiring].find(
+      (runner) => runner.appName === session.appName && isRunningIn(runner, session),
+    );
+    return earlier ?? this.#served.get(session.appName)?.runner;
+  }
+
   /** Reads every file that matters through `project`, which is how they come to be watched. */
   async rebuild(project: Project, signal: AbortSignal): Promise<void> {
     const diagnostics: Diagnostic[] = [];
@@ -67,6 +75,11 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
       .sort((a, b) => (a.name < b.name ? -1 : 1));
     this.status = { ...this.status, revision: this.status.revision + 1, diagnostics, failures, apps };
     this.emit("status", this.status);
+  }
+
+  /** Stops the runs of earlier builds at their next event, as a server does for those of the latest. */
+  async handOverEarlier(graceMs: number): Promise<void> {
+    await Promise.all([...this.#retiring].map(({ runs }) => runs.handOver(graceMs)));
   }
 
   async close(): Promise<void> {
@@ -104,7 +117,8 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
       allLoaded ? apps.map(({ spec }) => spec) : [],
     );
     const text = JSON.stringify(result);
-    if (result && text !== this.#scripted?.text) this.#scripted = { text, model: scriptedModel(result) };
+    if (result && text !== this.#scripted?.text)
+      this.#scripted = { text, model: continuingScript(result, this.#store) };
     return diagnostics;
   }
 
@@ -144,4 +158,12 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
         .finally(() => this.#retiring.delete(runner));
     setTimeout(close, 1000).unref();
   }
+}
+
+function isRunningIn({ runs }: Runner, session: SessionKey): boolean {
+  let isIdle = false;
+  runs.whenIdle(session, () => {
+    isIdle = true;
+  });
+  return !isIdle;
 }

@@ -1,11 +1,10 @@
 import { ShieldQuestionMark } from "lucide";
-import { type ComponentChildren, createContext, type VNode } from "preact";
-import { useContext, useState } from "preact/hooks";
+import { createContext, type VNode } from "preact";
+import { useContext } from "preact/hooks";
 import { type Call, innerCallAt } from "../data/calls.js";
+import type { Decisions } from "../data/decisions.js";
 import { JsonCode } from "../widgets/code.js";
 import { Icon } from "../widgets/controls.js";
-
-type Decisions = ReadonlyMap<string, boolean>;
 
 interface Pause {
   readonly waiting: readonly Call[];
@@ -13,26 +12,7 @@ interface Pause {
   decide(id: string, approved: boolean): void;
 }
 
-const CurrentPause = createContext<Pause>({ waiting: [], decisions: new Map(), decide() {} });
-
-interface PauseProps {
-  readonly waiting: readonly Call[];
-  readonly onAnswer: (decisions: Decisions) => void;
-  readonly children: ComponentChildren;
-}
-
-/** The server takes every answer to a pause at once, so they are sent when the last call is decided. */
-export function PauseProvider({ waiting, onAnswer, children }: PauseProps): VNode {
-  const [chosen, choose] = useState<Decisions>(new Map());
-  const decisions = new Map([...chosen].filter(([id]) => waiting.some((call) => call.id === id)));
-  const decide = (id: string, approved: boolean): void => {
-    const next = new Map(decisions).set(id, approved);
-    const isLast = next.size === waiting.length;
-    choose(isLast ? new Map() : next);
-    if (isLast) onAnswer(next);
-  };
-  return <CurrentPause.Provider value={{ waiting, decisions, decide }}>{children}</CurrentPause.Provider>;
-}
+export const CurrentPause = createContext<Pause>({ waiting: [], decisions: new Map(), decide() {} });
 
 /** Ends a paused conversation. A call that waits within code is asked about in its own place, and not here. */
 export function Approvals(): VNode | null {
@@ -42,7 +22,8 @@ export function Approvals(): VNode | null {
     <section class="approvals" aria-label="Approvals">
       {waiting.map((call) => !innerCallAt(call) && <Approval key={call.id} call={call} />)}
       <p class="meta">
-        {waiting.length > 1 && `${decisions.size} of ${waiting.length} decided. `}A new message denies what waits.
+        {waiting.length > 1 && `${decisions.size} of ${waiting.length} decided. `}A new message denies what is
+        undecided.
       </p>
     </section>
   );

@@ -1,10 +1,20 @@
-import { Ban, CircleCheck, CircleDashed, CirclePause, CircleX, type IconNode, LoaderCircle } from "lucide";
+import {
+  Ban,
+  CircleCheck,
+  CircleDashed,
+  CirclePause,
+  CircleQuestionMark,
+  CircleStop,
+  CircleX,
+  type IconNode,
+  LoaderCircle,
+} from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
 import type { SandboxResult, SavedFile } from "../../runtime/sandbox/result.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
-import { type Call, innerCallAt } from "../data/calls.js";
+import { type Call, innerCallAt, wasLost, wasStopped } from "../data/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { brief, duration } from "../widgets/format.js";
@@ -26,7 +36,8 @@ export function CallCard({ call, language, running, children }: CallCardProps): 
   const { code, ...options } = call.args;
   const source = language && typeof code === "string" ? code : undefined;
   const result = language && codeResultOf(call.response);
-  const [label, tone, icon] = outcomeOf(call, result, running);
+  const [outcome, tone, icon] = outcomeOf(call, result, running);
+  const label = call.approval === "approved" ? approvedAnd(outcome) : outcome;
   const seconds = result ? result.durationMs / 1000 : call.seconds;
   const gist = source?.trim().split("\n", 1)[0] ?? gistOf(call.args);
   const summary = (
@@ -50,7 +61,7 @@ export function CallCard({ call, language, running, children }: CallCardProps): 
       {source !== undefined && <Code text={source} language={language} />}
       {source !== undefined && Object.keys(options).length > 0 && <JsonCode label="Other arguments" value={options} />}
       {children}
-      {result ? <CodeOutput result={result} /> : call.response && <ToolOutput response={call.response} />}
+      {result ? <CodeOutput result={result} /> : call.response && <ToolOutput call={call} />}
       {result && <SavedFiles files={savedFilesOf(call.response)} />}
     </Disclosure>
   );
@@ -81,10 +92,16 @@ function outcomeOf(call: Call, result: SandboxResult | undefined, running: boole
   if (approval === "waiting" || holdsWaiting) return ["Needs approval", "warn", CirclePause];
   if (approval === "denied") return ["Denied", "plain", Ban];
   if (!response) return running ? ["Running", "plain", LoaderCircle] : ["No result", "plain", CircleDashed];
+  if (wasStopped(call)) return ["Stopped", "plain", CircleStop];
+  if (wasLost(call)) return ["Outcome unknown", "plain", CircleQuestionMark];
   if (result?.status === "timeout") return ["Timed out", "bad", CircleX];
   if (result?.status === "rejected") return ["Rejected", "bad", CircleX];
   if (result?.status === "failed" || typeof response.error === "string") return ["Failed", "bad", CircleX];
-  return [approval ? "Approved" : "Done", "good", CircleCheck];
+  return ["Done", "good", CircleCheck];
+}
+
+function approvedAnd(outcome: string): string {
+  return outcome === "Done" ? "Approved" : `Approved, ${outcome.toLowerCase()}`;
 }
 
 function CodeOutput({ result }: { result: SandboxResult }): VNode {
@@ -113,8 +130,10 @@ function SavedFiles({ files }: { files: readonly SavedFile[] }): VNode | null {
   );
 }
 
-function ToolOutput({ response }: { response: JsonObject }): VNode {
+function ToolOutput({ call }: { call: Call }): VNode {
+  const { response = {} } = call;
   const { error, ...rest } = response;
+  if (wasStopped(call) || wasLost(call)) return <Code label="The model is told" text={String(error)} />;
   if (typeof error === "string" && Object.keys(rest).length === 0) return <Code label="Error" text={error} bad />;
   return <JsonCode label="Result" value={response} />;
 }

@@ -2,16 +2,16 @@ import { CircleAlert, Database, FlaskConical, MessagesSquare, Trash } from "luci
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DevApp, SavedTest } from "../../cli/dev/api.js";
-import type { Part } from "../../runtime/core/content.js";
 import { formatCost } from "../../runtime/core/usage.js";
 import type { Conversation } from "../data/conversation.js";
-import { request, sessionsPath, USER_ID } from "../data/server.js";
+import { decisionsOn } from "../data/decisions.js";
+import { request, USER_ID } from "../data/server.js";
 import type { Timeline } from "../data/timeline.js";
 import { missingKeys, StateDialog } from "../inspector/state-dialog.js";
 import { Empty, Failure, Icon, IconButton, Loading } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { counted } from "../widgets/format.js";
-import { Approvals, PauseProvider } from "./approvals.js";
+import { Approvals, CurrentPause } from "./approvals.js";
 import { Composer, focusComposer } from "./composer.js";
 import { Transcript } from "./transcript.js";
 
@@ -31,31 +31,33 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
   const [saved, setSaved] = useState<SavedTest>();
   const close = (): void => setDialog(undefined);
   const missing = missingKeys(declaration, snapshot.state);
-  const ready = phase === "draft" || phase === "stored";
+  const ready = phase === "new" || phase === "stored";
 
-  const send = async (parts: Part[]): Promise<boolean> => {
+  const waiting = running ? [] : timeline.waiting;
+  const decisions = decisionsOn(waiting, snapshot.decisions);
+
+  const send = (): void => {
     setSaved(undefined);
-    if (missing.length === 0) return conversation.send(parts);
-    setDialog("state");
-    return false;
+    if (missing.length === 0) void conversation.send();
+    else setDialog("state");
   };
-  const answer = (decisions: ReadonlyMap<string, boolean>): void => {
-    focusComposer();
-    void conversation.answer(decisions);
+  const decide = (id: string, approved: boolean): void => {
+    conversation.decide(id, approved);
+    if (conversation.snapshot.running) focusComposer();
   };
   const saveTest = async (form: FormData): Promise<void> => {
     const body = { appName: app.name, userId: USER_ID, sessionId: conversation.id, name: form.get("name") };
     setSaved(await request<SavedTest>("POST", "/dev/tests", body));
   };
   const remove = async (): Promise<void> => {
-    await request("DELETE", sessionsPath(app.name, conversation.id));
+    await conversation.delete();
     onDeleted();
   };
 
   return (
     <main class="chat">
       <header class="bar">
-        <h1>{title ?? (phase === "draft" ? "New session" : conversation.id)}</h1>
+        <h1>{title ?? (phase === "new" ? "New session" : conversation.id)}</h1>
         {events.length > 0 && (
           <span class="meta">
             {counted(events.length, "event")}
@@ -75,11 +77,11 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
       {phase === "loading" && <Loading>Opening the session…</Loading>}
       {phase === "unavailable" && (
         <Empty icon={CircleAlert} title="This session did not open">
-          <Failure message={error ?? ""} retry={() => conversation.load()} />
+          <Failure message={error ?? ""} retry={() => conversation.refresh()} />
         </Empty>
       )}
       {ready && (
-        <PauseProvider waiting={running ? [] : timeline.waiting} onAnswer={answer}>
+        <CurrentPause.Provider value={{ waiting, decisions, decide }}>
           <Transcript timeline={timeline} snapshot={snapshot} declaration={declaration}>
             {timeline.entries.length === 0 && !running && (
               <Empty icon={MessagesSquare} title={`Talk to ${app.name}`}>
@@ -91,10 +93,9 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
             )}
             <Approvals />
             {running && snapshot.partials.length === 0 && <Loading>Working…</Loading>}
-            {snapshot.stopped && <p class="meta">You stopped this turn.</p>}
             {error && <Failure message={error} />}
           </Transcript>
-        </PauseProvider>
+        </CurrentPause.Provider>
       )}
       <div class="column">
         {saved && (
@@ -123,7 +124,14 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
           </div>
         )}
       </div>
-      <Composer app={app.name} running={running} ready={ready} onSend={send} onStop={() => conversation.stop()} />
+      <Composer
+        app={app.name}
+        draft={conversation.draft}
+        running={running}
+        ready={ready}
+        onSend={send}
+        onStop={() => conversation.stop()}
+      />
       {dialog === "state" && (
         <StateDialog
           declaration={declaration}

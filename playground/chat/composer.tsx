@@ -1,7 +1,7 @@
 import { ArrowUp, Paperclip, Square, X } from "lucide";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Part } from "../../runtime/core/content.js";
+import type { Draft } from "../data/draft.js";
 import { Failure, Icon, IconButton } from "../widgets/controls.js";
 import { size } from "../widgets/format.js";
 
@@ -14,20 +14,23 @@ export function focusComposer(): void {
 
 interface ComposerProps {
   readonly app: string;
+  readonly draft: Draft;
   readonly running: boolean;
   readonly ready: boolean;
-  /** Resolves to whether the message was kept. One that was not comes back to be edited. */
-  readonly onSend: (parts: Part[]) => Promise<boolean>;
+  readonly onSend: () => void;
   readonly onStop: () => void;
 }
 
-export function Composer({ app, running, ready, onSend, onStop }: ComposerProps): VNode {
-  const [text, setText] = useState("");
-  const [files, setFiles] = useState<readonly File[]>([]);
+export function Composer({ app, draft, running, ready, onSend, onStop }: ComposerProps): VNode {
+  const [, redraw] = useState({});
+  const { text, files } = draft.shown;
   const [error, setError] = useState<string>();
   const picker = useRef<HTMLInputElement>(null);
   const sendable = ready && !running && (text.trim() !== "" || files.length > 0);
   useLayoutEffect(focusComposer, []);
+  useLayoutEffect(() => {
+    draft.onChange = () => redraw({});
+  }, [draft]);
 
   const attach = (event: Event, added: FileList | null | undefined): void => {
     if (!added?.length) return;
@@ -35,7 +38,7 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
     const all = [...files, ...added];
     const fits = all.reduce((bytes, file) => bytes + file.size, 0) <= ATTACHMENT_MIB * 2 ** 20;
     setError(fits ? undefined : `A message's attachments may come to ${ATTACHMENT_MIB} MiB at most.`);
-    if (fits) setFiles(all);
+    if (fits) draft.edit({ files: all });
   };
 
   // A file may be dropped anywhere on the page, which the browser would otherwise leave to open it.
@@ -44,23 +47,18 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
     addEventListener("dragover", (event) => event.preventDefault(), listening);
     addEventListener("drop", (event) => attach(event, event.dataTransfer?.files), listening);
     return () => listening.abort();
-  }, [files]);
+  }, [draft, files]);
 
-  const send = async (event: Event): Promise<void> => {
+  const send = (event: Event): void => {
     event.preventDefault();
     if (!sendable) return;
-    setText("");
-    setFiles([]);
     setError(undefined);
-    const attached = await Promise.all(files.map(partOf)).catch((failure: Error) => setError(failure.message));
-    if (attached && (await onSend([...(text.trim() ? [{ text }] : []), ...attached]))) return;
-    setText((typed) => [text, typed].filter(Boolean).join("\n"));
-    setFiles((added) => [...files, ...added]);
+    onSend();
   };
 
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.isComposing) return;
-    if (event.key === "Enter" && !event.shiftKey) void send(event);
+    if (event.key === "Enter" && !event.shiftKey) send(event);
     if (event.key === "Escape" && running) onStop();
   };
 
@@ -76,7 +74,7 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
                 icon={X}
                 label={`Remove ${file.name}`}
                 onClick={() => {
-                  setFiles(files.filter((other) => other !== file));
+                  draft.edit({ files: files.filter((other) => other !== file) });
                   focusComposer();
                 }}
               />
@@ -89,7 +87,7 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
           aria-label="Message"
           placeholder={`Message ${app}`}
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => draft.edit({ text: event.currentTarget.value })}
           onKeyDown={onKeyDown}
           onPaste={(event) => attach(event, event.clipboardData?.files)}
         />
@@ -118,16 +116,4 @@ export function Composer({ app, running, ready, onSend, onStop }: ComposerProps)
       </div>
     </form>
   );
-}
-
-function partOf(file: File): Promise<Part> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => {
-      const data = /;base64,(.*)/.exec(String(reader.result))?.[1] ?? "";
-      resolve({ inlineData: { mimeType: file.type || "application/octet-stream", data, displayName: file.name } });
-    };
-    reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
-    reader.readAsDataURL(file);
-  });
 }

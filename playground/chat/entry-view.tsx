@@ -25,7 +25,7 @@ interface EntryProps {
 }
 
 export function EntryView({ entry, declaration, running }: EntryProps): VNode {
-  const { event, said, calls, seconds } = entry;
+  const { event, said, calls, seconds, isStopped } = entry;
   if (event.author === "user") {
     return (
       <article class="entry user" aria-label="You">
@@ -37,7 +37,7 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
   const facts = [
     event.isolationScope && placeOf(event.isolationScope),
     event.branch,
-    event.turnComplete === false && whyNoAnswer(event),
+    event.turnComplete === false && (isStopped ? "stopped" : whyNoAnswer(event)),
     event.finishReason && event.finishReason.toUpperCase() !== "STOP" && event.finishReason,
     seconds !== undefined && duration(seconds),
     event.usageMetadata && event.modelVersion,

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Call } from "../data/calls.js";
+import { type Call, wasStopped } from "../data/calls.js";
 import { counted } from "../widgets/format.js";
 
 /** Drawn at first: this many calls, this many more that failed or have not ended, and all that needed approval. */
@@ -35,7 +35,9 @@ export function InnerCalls({ calls, view }: { calls: readonly Call[]; view: (cal
 
 /** Each call that is drawn, and a list for each run of those that are not. */
 function rowsOf(calls: readonly Call[], unfolded: ReadonlySet<string>): (Call | Call[])[] {
-  const unusual = new Set(calls.filter((call) => !call.response || hasFailed(call)).slice(0, UNUSUAL_CALLS));
+  const unusual = new Set(
+    calls.filter((call) => !call.response || wasStopped(call) || hasFailed(call)).slice(0, UNUSUAL_CALLS),
+  );
   const rows: (Call | Call[])[] = [];
   for (const [index, call] of calls.entries()) {
     const last = rows.at(-1);
@@ -47,8 +49,8 @@ function rowsOf(calls: readonly Call[], unfolded: ReadonlySet<string>): (Call | 
   return rows;
 }
 
-function hasFailed({ response, approval }: Call): boolean {
-  return typeof response?.error === "string" && approval !== "denied";
+function hasFailed(call: Call): boolean {
+  return typeof call.response?.error === "string" && call.approval !== "denied" && !wasStopped(call);
 }
 
 function summaryOf(calls: readonly Call[], noun: string): string {

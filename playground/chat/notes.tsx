@@ -2,7 +2,7 @@ import { CornerDownRight, Database, FileOutput, FoldVertical, Globe } from "luci
 import type { VNode } from "preact";
 import type { CompactionStep } from "../../runtime/core/event.js";
 import type { WireEvent } from "../data/server.js";
-import { otherSavesOf } from "../data/timeline.js";
+import { isCancellation, otherSavesOf } from "../data/timeline.js";
 import { Failure, Icon } from "../widgets/controls.js";
 import { brief } from "../widgets/format.js";
 import { link } from "../widgets/markdown.js";
@@ -16,12 +16,12 @@ const COMPACTIONS: Record<CompactionStep["kind"], string> = {
 
 /** What an event did beside speaking, and why its run ended if it failed. */
 export function Notes({ event }: { event: WireEvent }): VNode {
-  const { errorCode, errorMessage } = event;
+  const { errorMessage } = event;
   return (
     <>
       <Effects event={event} />
       {errorMessage &&
-        (errorCode === "cancelled" ? <p class="meta">{errorMessage}</p> : <Failure message={errorMessage} />)}
+        (isCancellation(event) ? <p class="meta">This turn was stopped.</p> : <Failure message={errorMessage} />)}
     </>
   );
 }

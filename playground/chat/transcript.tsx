@@ -21,7 +21,7 @@ interface TranscriptProps {
 }
 
 export function Transcript({ timeline: { entries }, snapshot, declaration, children }: TranscriptProps): VNode {
-  const { running, partials, stopped } = snapshot;
+  const { running, partials, unsent } = snapshot;
   const [first, setFirst] = useState(() => firstShown(entries));
   const [away, setAway] = useState(false);
   const scroller = useRef<HTMLDivElement>(null);
@@ -65,10 +65,8 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
 
   const settled = useMemo(() => {
     const turnStart = entries.findLastIndex(({ event, said }) => event.author === "user" && said.length > 0);
-    // The chat says in its own words that the user stopped the turn.
-    const end = stopped && entries.at(-1)?.event.errorCode === "cancelled" ? -1 : undefined;
     return entries
-      .slice(first, end)
+      .slice(first)
       .map((entry, index) => (
         <EntryView
           key={first + index}
@@ -77,7 +75,7 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
           running={running && first + index > turnStart}
         />
       ));
-  }, [entries, first, declaration, running, stopped]);
+  }, [entries, first, declaration, running]);
 
   return (
     <div class="transcript">
@@ -99,7 +97,7 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
             </button>
           )}
           {settled}
-          {partials.map((event) => (
+          {[...partials, ...(unsent ? [unsent] : [])].map((event) => (
             <EntryView
               key={event.id}
               entry={{ event, said: event.content?.parts ?? [], calls: [], seconds: undefined }}

@@ -2,11 +2,13 @@ import type { FunctionCall, FunctionResponse, Part } from "../../runtime/core/co
 import type { InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import { LOST, NOT_RUN, type NoResult, STOPPED } from "../../runtime/session/unanswered.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
 import type { WireEvent } from "./server.js";
 
 export interface Call extends FunctionCall {
   readonly agent: string;
+  readonly runId: string;
   /** The call whose code made this one, or else the call that runs this one's agent. */
   readonly parent: Call | undefined;
   readonly isInner: boolean;
@@ -33,6 +35,8 @@ export interface Entry {
   readonly calls: readonly Call[];
   /** How long the model took. */
   readonly seconds: number | undefined;
+  /** Set on a reply that was under way when its turn was stopped. */
+  readonly isStopped?: boolean;
 }
 
 /** The calls above this one, nearest first. */
@@ -43,6 +47,20 @@ function callsAbove({ parent }: Call): Call[] {
 /** The nearest call that code made, among this one and those above it. */
 export function innerCallAt(call: Call): Call | undefined {
   return [call, ...callsAbove(call)].find(({ isInner }) => isInner);
+}
+
+/** Whether its turn, or the code that made it, was stopped before the call could end. */
+export function wasStopped({ response }: Call): boolean {
+  return hasNoResult(response, STOPPED) || hasNoResult(response, NOT_RUN);
+}
+
+/** Whether the server went away while the call was under way. */
+export function wasLost({ response }: Call): boolean {
+  return hasNoResult(response, LOST);
+}
+
+function hasNoResult(response: JsonObject | undefined, { message }: NoResult): boolean {
+  return typeof response?.error === "string" && response.error.startsWith(message);
 }
 
 /** A session's calls, each with what its events say of it. */
@@ -91,8 +109,8 @@ export class Calls {
   }
 
   #add({ id, name, args }: FunctionCall, event: WireEvent, parent: Call | undefined, isInner: boolean): Call {
-    const { author: agent, timestamp: startedAt } = event;
-    const call: Call = { id, name, args, agent, startedAt, parent, isInner, inner: [], entries: [] };
+    const { author: agent, invocationId: runId, timestamp: startedAt } = event;
+    const call: Call = { id, name, args, agent, runId, startedAt, parent, isInner, inner: [], entries: [] };
     this.#byId.set(id, call);
     if (isInner) parent?.inner.push(call);
     return call;
@@ -124,6 +142,8 @@ export class Calls {
     if (!call) return;
     call.response = response;
     call.seconds = timestamp - call.startedAt;
-    if (call.approval === "waiting") call.approval = "denied";
+    if (call.approval !== "waiting") return;
+    if (wasStopped(call)) delete call.approval;
+    else call.approval = "denied";
   }
 }

@@ -1,148 +1,177 @@
 import type { Part } from "../../runtime/core/content.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
-import { standingOnWire } from "../../runtime/server/adk/wire-rewinds.js";
-import { messageOf, request, sessionsPath, streamTurn, type WireEvent, type WireSession } from "./server.js";
+import { answerParts, type Decisions, decisionsOn, recallDecisions, rememberDecisions } from "./decisions.js";
+import { Draft } from "./draft.js";
+import { announceChange } from "./feed.js";
+import { LiveSession } from "./live-session.js";
+import { partsOf, unsentEvent } from "./message.js";
+import { keyOf, remember } from "./remembered.js";
+import { cancelRun, messageOf, request, sessionsPath, startRun, type WireEvent, type WireSession } from "./server.js";
+import type { SessionView } from "./session-view.js";
+import { timelineOf } from "./timeline.js";
 
-export interface Snapshot {
-  /** A `draft` is stored by its first message or its first state. */
-  readonly phase: "draft" | "loading" | "unavailable" | "stored";
-  /** Those that no rewind has taken back. */
-  readonly events: readonly WireEvent[];
-  /** Text that is still arriving: one event for each agent that is speaking. */
-  readonly partials: readonly WireEvent[];
-  readonly state: JsonObject;
+export interface Snapshot extends SessionView {
+  /** Whether a turn is under way, or is being asked for. */
   readonly running: boolean;
-  readonly stopped: boolean;
-  readonly error: string | undefined;
+  /** A message that is on its way, or waits for the session. */
+  readonly unsent: WireEvent | undefined;
+  readonly decisions: Decisions;
 }
 
-/** One session, and the turn that runs in it. It outlives its view, so a turn goes on while another is shown. */
+/** One session, and what the user does in it. Each turn is a background run, which goes on without the page. */
 export class Conversation {
   readonly app: string;
   readonly id: string;
+  readonly draft: Draft;
   snapshot: Snapshot;
+  readonly #session: LiveSession;
   readonly #onChange: () => void;
-  #turn: AbortController | undefined;
+  #asking: AbortController | undefined;
+  #unsent: WireEvent | undefined;
+  /** Why the last request failed. That of a message is forgotten if its run proves to be stored. */
+  #failure: { readonly reason: string; readonly runId?: string | undefined } | undefined;
 
   constructor(app: string, id: string | undefined, onChange: () => void) {
     this.app = app;
     this.id = id ?? crypto.randomUUID();
+    this.draft = new Draft(keyOf("draft", app, id));
     this.#onChange = onChange;
-    const phase = id === undefined ? "draft" : "loading";
-    this.snapshot = { phase, events: [], partials: [], state: {}, running: false, stopped: false, error: undefined };
-    if (id !== undefined) void this.load();
+    this.#session = new LiveSession(app, this.id, id === undefined ? "new" : "loading", () => this.#update());
+    this.snapshot = this.#takeSnapshot();
+    void this.#settleDraft();
+    void this.refresh();
   }
 
-  async load(): Promise<void> {
-    try {
-      this.#adopt(await this.#read(false), { error: undefined });
-    } catch (error) {
-      this.#update({ phase: "unavailable", error: messageOf(error) });
-    }
+  refresh(): Promise<void> {
+    return this.#session.refresh();
   }
 
   async setState(state: JsonObject): Promise<void> {
-    const saved =
-      this.snapshot.phase === "draft"
-        ? request<WireSession>("POST", sessionsPath(this.app), { sessionId: this.id, state })
-        : request<WireSession>("PATCH", sessionsPath(this.app, this.id), { stateDelta: state });
-    this.#adopt(await saved);
+    const isNew = this.snapshot.phase === "new";
+    const session = await (isNew
+      ? request<WireSession>("POST", sessionsPath(this.app), { sessionId: this.id, state })
+      : request<WireSession>("PATCH", sessionsPath(this.app, this.id), { stateDelta: state }));
+    if (isNew) this.draft.moveTo(keyOf("draft", this.app, this.id));
+    this.#session.adopt(session);
+    announceChange(this.app, this.id);
   }
 
-  /** Runs a turn, and resolves to whether the session kept the message. */
-  async send(parts: Part[]): Promise<boolean> {
-    this.#turn = new AbortController();
-    const { signal } = this.#turn;
-    let before = this.snapshot.events;
-    let answered = false;
-    let error: string | undefined;
-    this.#update({ running: true, stopped: false, error });
-    try {
-      if (this.snapshot.phase === "draft") await this.setState({});
-      before = this.snapshot.events;
-      this.#update({ events: [...before, unsent(parts)] });
-      const onEvent = (event: WireEvent): void => {
-        answered = true;
-        this.#receive(event);
-      };
-      await streamTurn({ appName: this.app, sessionId: this.id, parts, signal, onEvent });
-    } catch (failure) {
-      if (!signal.aborted) error = messageOf(failure);
-    }
-    // The stored log is the truth: it has the user's own event, and whatever a failed turn left.
-    const stored = await this.#read(answered && signal.aborted).catch(() => undefined);
-    const last = stored?.events.at(-1);
-    const isReasonStored = last?.errorMessage !== undefined && last.id !== before.at(-1)?.id;
-    const ending = { running: false, partials: [], stopped: signal.aborted, error: isReasonStored ? undefined : error };
-    if (stored) this.#adopt(stored, ending);
-    else this.#update(answered ? ending : { ...ending, events: before });
-    return this.snapshot.events.at(-1)?.id !== before.at(-1)?.id;
-  }
-
-  answer(decisions: ReadonlyMap<string, boolean>): Promise<boolean> {
-    return this.send(
-      [...decisions].map(([id, confirmed]) => ({
-        functionResponse: { id: CONFIRMATION_PREFIX + id, name: CONFIRMATION, response: { confirmed } },
-      })),
-    );
-  }
-
-  stop(): void {
-    this.#turn?.abort();
-  }
-
-  /** A run that was stopped is still storing what it had. An empty change of state waits for that, as a `GET` does not. */
-  #read(afterRun: boolean): Promise<WireSession> {
-    const path = sessionsPath(this.app, this.id);
-    return afterRun ? request("PATCH", path, { stateDelta: {} }) : request("GET", path);
-  }
-
-  #receive(event: WireEvent): void {
-    const { events, partials, state } = this.snapshot;
-    if (event.partial) {
-      const known = partials.some(({ id }) => id === event.id);
-      const grow = (held: WireEvent): WireEvent => (held.id === event.id ? joined(held, event) : held);
-      this.#update({ partials: known ? partials.map(grow) : [...partials, event] });
-      return;
-    }
-    this.#update({
-      events: [...events.filter(({ id }) => event.author !== "user" || id !== UNSENT), event],
-      partials: partials.filter(({ id }) => id !== event.id),
-      state: { ...state, ...event.actions.stateDelta },
+  /** Sends the draft. A message denies the calls that wait, so those that the user has approved run first. */
+  send(): Promise<void> {
+    const runId = crypto.randomUUID();
+    const message = this.draft.take(runId);
+    return this.#ask(async (signal) => {
+      if (this.snapshot.phase === "new") await this.setState({});
+      const parts = await partsOf(message);
+      this.#unsent = unsentEvent(runId, parts);
+      this.#update();
+      if ([...this.#pause().decisions.values()].includes(true)) {
+        await this.#answer(signal);
+        await this.refresh();
+      }
+      await this.#start(runId, parts, signal);
     });
   }
 
-  #adopt({ events, state }: WireSession, rest?: Partial<Snapshot>): void {
-    this.#update({ phase: "stored", events: standingOnWire(events, (event) => event), state, ...rest });
+  /** The answers go together once the last call is decided, so that the calls run together, as the model made them. */
+  decide(callId: string, approved: boolean): void {
+    rememberDecisions(this.#key("decisions"), new Map(this.snapshot.decisions).set(callId, approved));
+    this.#update();
+    if (this.#pause().isDecided) void this.#ask((signal) => this.#answer(signal));
+    else announceChange(this.app, this.id);
   }
 
-  #update(change: Partial<Snapshot>): void {
-    this.snapshot = { ...this.snapshot, ...change };
+  /** Withdraws a request that still waits, and cancels the session's run. */
+  async stop(): Promise<void> {
+    const { runId } = this.snapshot;
+    this.#asking?.abort();
+    if (runId === undefined) return;
+    this.#failure = undefined;
+    await cancelRun(this.app, this.id, runId).catch((error: unknown) => {
+      this.#failure = { reason: messageOf(error) };
+    });
+    this.#update();
+  }
+
+  async delete(): Promise<void> {
+    await request("DELETE", sessionsPath(this.app, this.id));
+    this.draft.forget();
+    remember(this.#key("title"));
+    remember(this.#key("decisions"));
+    announceChange(this.app, this.id);
+  }
+
+  async #ask(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    this.#asking = new AbortController();
+    const { signal } = this.#asking;
+    this.#failure = undefined;
+    this.#update();
+    try {
+      await work(signal);
+    } catch (error) {
+      if (!signal.aborted) this.#failure = { reason: messageOf(error), runId: this.#unsent?.invocationId };
+      this.#unsent = undefined;
+    }
+    this.#asking = undefined;
+    this.#update();
+    await this.refresh();
+  }
+
+  async #answer(signal: AbortSignal): Promise<void> {
+    const { runId, decisions } = this.#pause();
+    await this.#start(runId, answerParts(decisions), signal);
+  }
+
+  async #start(runId: string, parts: readonly Part[], signal: AbortSignal): Promise<void> {
+    try {
+      await startRun({ appName: this.app, sessionId: this.id, runId, parts }, signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      // A request that is withdrawn may have been stored all the same. If it was not, this fails for want of a run.
+      await cancelRun(this.app, this.id, runId);
+    }
+    rememberDecisions(this.#key("decisions"), new Map());
+    this.#session.expect(runId);
+    announceChange(this.app, this.id);
+  }
+
+  #pause(): { runId: string; decisions: Decisions; isDecided: boolean } {
+    const { waiting } = timelineOf(this.snapshot.events);
+    const decisions = decisionsOn(waiting, this.snapshot.decisions);
+    return { runId: waiting[0]?.runId ?? "", decisions, isDecided: decisions.size === waiting.length };
+  }
+
+  /** This page or an earlier one may have sent a message, and only the session says whether it arrived. */
+  async #settleDraft(): Promise<void> {
+    await this.draft.recalled;
+    if (!this.#asking && this.snapshot.phase !== "loading")
+      this.draft.settle((runId) => runId === this.snapshot.runId || this.#holdsRun(runId));
+  }
+
+  #holdsRun(runId: string): boolean {
+    return this.#session.view.events.some(({ invocationId }) => invocationId === runId);
+  }
+
+  #key(kind: "title" | "decisions"): string {
+    return keyOf(kind, this.app, this.id);
+  }
+
+  #takeSnapshot(): Snapshot {
+    const { view } = this.#session;
+    return {
+      ...view,
+      running: this.#asking !== undefined || view.runId !== undefined,
+      unsent: this.#unsent,
+      decisions: recallDecisions(this.#key("decisions")),
+      error: view.error ?? this.#failure?.reason,
+    };
+  }
+
+  #update(): void {
+    if (this.#unsent && this.#holdsRun(this.#unsent.invocationId)) this.#unsent = undefined;
+    if (this.#failure?.runId && this.#holdsRun(this.#failure.runId)) this.#failure = undefined;
+    this.snapshot = this.#takeSnapshot();
+    void this.#settleDraft();
     this.#onChange();
   }
-}
-
-const UNSENT = "unsent";
-
-function unsent(parts: Part[]): WireEvent {
-  return {
-    id: UNSENT,
-    invocationId: UNSENT,
-    author: "user",
-    timestamp: Date.now() / 1000,
-    content: { role: "user", parts },
-    actions: { stateDelta: {}, artifactDelta: {} },
-  };
-}
-
-function joined(held: WireEvent, piece: WireEvent): WireEvent {
-  const parts = [...(held.content?.parts ?? [])];
-  for (const part of piece.content?.parts ?? []) {
-    const last = parts.at(-1);
-    if (last?.text !== undefined && part.text !== undefined && !last.thought === !part.thought) {
-      parts[parts.length - 1] = { ...last, text: last.text + part.text };
-    } else parts.push(part);
-  }
-  return { ...held, content: { role: "model", parts } };
 }

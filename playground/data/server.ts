@@ -1,4 +1,3 @@
-import { createParser } from "eventsource-parser";
 import type { Part } from "../../runtime/core/content.js";
 import type { Event } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
@@ -25,6 +24,9 @@ export interface WireSession {
   readonly lastUpdateTime: number;
 }
 
+/** A request that did not reach the server, or whose answer was lost. */
+export class NoAnswer extends Error {}
+
 export function sessionsPath(app: string, ...rest: string[]): string {
   return `/${["apps", app, "users", USER_ID, "sessions", ...rest].map(encodeURIComponent).join("/")}`;
 }
@@ -40,15 +42,20 @@ function withJson(body: object): RequestInit {
 
 async function respond(path: string, init: RequestInit): Promise<Response> {
   const response = await fetch(path, init).catch((cause: unknown) => {
-    throw new Error("The server did not answer. Is adk-gen dev running?", { cause });
+    throw new NoAnswer("The server did not answer. Is adk-gen dev running?", { cause });
   });
   if (response.ok) return response;
   const refusal: { detail?: string } = await response.json().catch(() => ({}));
   throw new Error(refusal.detail ?? `The server answered ${response.status}.`);
 }
 
-export async function request<Result>(method: string, path: string, body?: object): Promise<Result> {
-  return (await respond(path, { method, ...(body && withJson(body)) })).json();
+export async function request<Result>(
+  method: string,
+  path: string,
+  body?: object,
+  signal: AbortSignal | null = null,
+): Promise<Result> {
+  return (await respond(path, { method, signal, ...(body && withJson(body)) })).json();
 }
 
 export async function firstBytes(path: string, count: number): Promise<Uint8Array> {
@@ -56,26 +63,21 @@ export async function firstBytes(path: string, count: number): Promise<Uint8Arra
   return new Uint8Array(await response.arrayBuffer());
 }
 
-export interface Turn {
+interface Turn {
   readonly appName: string;
   readonly sessionId: string;
+  readonly runId: string;
   readonly parts: readonly Part[];
-  readonly signal: AbortSignal;
-  readonly onEvent: (event: WireEvent) => void;
 }
 
-/** Resolves when the turn ends, and rejects when it is refused or fails. */
-export async function streamTurn({ appName, sessionId, parts, signal, onEvent }: Turn): Promise<void> {
-  const body = { appName, userId: USER_ID, sessionId, newMessage: { role: "user", parts }, streaming: true };
-  const response = await respond("/run_sse", { method: "POST", ...withJson(body), signal });
-  const parser = createParser({
-    onEvent({ data }) {
-      const frame: WireEvent | { error: string } = JSON.parse(data);
-      if ("error" in frame) throw new Error(frame.error);
-      onEvent(frame);
-    },
-  });
-  await response.body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: parser.feed }));
+/** Resolves once the request is stored, which waits for a turn that is under way. Until then, `signal` withdraws it. */
+export async function startRun({ parts, ...run }: Turn, signal: AbortSignal): Promise<void> {
+  const body = { ...run, userId: USER_ID, newMessage: { role: "user", parts }, streaming: true, background: true };
+  await request("POST", "/run", body, signal);
+}
+
+export async function cancelRun(app: string, sessionId: string, runId: string): Promise<void> {
+  await request("DELETE", sessionsPath(app, sessionId, "runs", runId));
 }
 
 export function messageOf(error: unknown): string {

@@ -30,12 +30,17 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   const entries: Entry[] = [];
   const calls = new Calls();
   const branchTimes = new Map<string, number>();
+  const stopped = new Set(events.filter(isCancellation).map(({ invocationId }) => invocationId));
+  let latestRun: string | undefined;
   let activeAgent: string | undefined;
   let tokens = 0;
   let artifactWrites = 0;
   for (const event of events) {
     const { actions, author, content } = event;
     const parts = content?.parts ?? [];
+    if (author === "user") latestRun = event.invocationId;
+    // A message ends a run that is paused, which the denial of its calls shows already.
+    if (isCancellation(event) && event.invocationId !== latestRun) continue;
     if (author === "user") branchTimes.clear();
     else activeAgent = actions.transferToAgent ?? author;
     const seconds = content?.role === "model" ? secondsBefore(event, branchTimes) : undefined;
@@ -47,13 +52,19 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
     const said = parts.filter((part) => isSaid(part, event));
     const list = calls.entriesBeneath(event.isolationScope && callOfScope(event.isolationScope)) ?? entries;
     if (calls.keepWrites(event)) continue;
-    if (said.length > 0 || made.length > 0 || hasNotes(event)) list.push({ event, said, calls: made, seconds });
+    const isStopped = event.interrupted === true && stopped.has(event.invocationId);
+    if (said.length > 0 || made.length > 0 || hasNotes(event))
+      list.push({ event, said, calls: made, seconds, isStopped });
   }
   const unanswered = calls.unanswered();
   const waiting = unanswered.filter(({ approval }) => approval === "waiting");
   activeAgent = waiting[0]?.agent ?? activeAgent;
   const { cost } = totalUsage(events.map(callRecordOf));
   return { entries, changes: changesOf(events), waiting, unanswered, activeAgent, tokens, cost, artifactWrites };
+}
+
+export function isCancellation({ errorCode }: WireEvent): boolean {
+  return errorCode === "cancelled";
 }
 
 /** On the wire, an event's cost lies apart from its tokens. */

@@ -1,5 +1,6 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Conversation } from "./conversation.js";
+import { onNews } from "./feed.js";
 
 export type Open = (app: string, sessionId?: string) => void;
 
@@ -30,8 +31,19 @@ export function useConversation(apps: readonly string[], fallback: string): [Con
     return () => removeEventListener("popstate", follow);
   }, [apps.join("/"), conversation]);
 
+  useLayoutEffect(
+    () =>
+      onNews((news) => {
+        for (const held of new Set([conversation, ...running])) {
+          const isChanged = news.kind === "changed" && news.app === held.app && news.sessionId === held.id;
+          if (isChanged || news.kind === "connected") void held.refresh();
+        }
+      }),
+    [conversation],
+  );
+
   const address = addressOf(conversation);
-  useEffect(() => history.replaceState(null, "", address), [address]);
+  useLayoutEffect(() => history.replaceState(null, "", address), [address]);
 
   const open: Open = (app, id) => {
     if (app === conversation.app && id === conversation.id) return;
@@ -43,5 +55,5 @@ export function useConversation(apps: readonly string[], fallback: string): [Con
 }
 
 function addressOf({ app, id, snapshot }: Conversation): string {
-  return `#${new URLSearchParams(snapshot.phase === "draft" ? { app } : { app, session: id })}`;
+  return `#${new URLSearchParams(snapshot.phase === "new" ? { app } : { app, session: id })}`;
 }

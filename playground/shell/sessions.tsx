@@ -2,7 +2,7 @@ import { Plus } from "lucide";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Conversation } from "../data/conversation.js";
-import { recall, titleKey } from "../data/remembered.js";
+import { keyOf, recall } from "../data/remembered.js";
 import { sessionsPath, type WireSession } from "../data/server.js";
 import type { Open } from "../data/use-conversation.js";
 import { useLoaded } from "../data/use-loaded.js";
@@ -56,7 +56,7 @@ export function Sessions({ apps, conversation, title, offline, open }: SessionsP
               tabIndex={id === tabStop ? 0 : -1}
               onClick={() => open(app, id)}
             >
-              <span>{(id === current && title) || (recall(titleKey(app, id)) ?? id)}</span>
+              <span>{(id === current && title) || (recall(keyOf("title", app, id)) ?? id)}</span>
               <span class="meta">{moment(lastUpdateTime)}</span>
             </button>
           </li>

@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { DevApp } from "../../cli/dev/api.js";
 import { Chat } from "../chat/chat.js";
 import { focusComposer } from "../chat/composer.js";
-import { remember, titleKey } from "../data/remembered.js";
+import { keyOf, remember } from "../data/remembered.js";
 import { sessionsPath } from "../data/server.js";
 import { timelineOf } from "../data/timeline.js";
 import { type Open, useConversation } from "../data/use-conversation.js";
@@ -33,7 +33,7 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
   const title = opening && shortened(opening.said[0]?.text ?? "", 80);
 
   // The list of sessions has no text in it, so the browser keeps the title of each one that it has shown.
-  const key = titleKey(conversation.app, conversation.id);
+  const key = keyOf("title", conversation.app, conversation.id);
   useLayoutEffect(() => {
     if (title) remember(key, title);
     document.title = `${app.name} · adk-gen playground`;
@@ -80,10 +80,7 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
           conversation={conversation}
           timeline={timeline}
           title={title}
-          onDeleted={() => {
-            remember(key);
-            open(app.name);
-          }}
+          onDeleted={() => open(app.name)}
         />
         <Inspector app={app} conversation={conversation} timeline={timeline} />
       </ArtifactsPath.Provider>

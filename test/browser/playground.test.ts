@@ -53,7 +53,7 @@ test("asks for required state, streams text, and stops a turn", async () => {
   await message.press("Enter");
   await textOf(log).toContain("Hello, Acme");
   await message.press("Escape");
-  await textOf(log).toContain("You stopped this turn.");
+  await textOf(log).toContain("This turn was stopped.");
   await say("Again");
   await textOf(log).toMatch(/Again[\s\S]*Hello, Acme/);
   project.write({ go: "" });
@@ -136,7 +136,7 @@ test("reports a failed turn, and gives a message back when the server is gone", 
   await expect.poll(() => message.inputValue()).toBe("Three");
 });
 
-test("keeps a failure's reason and a stopped reply after a reload", async () => {
+test("keeps a failure's reason and a stopped turn after a reload", async () => {
   const { page, url, log, say, message } = await openPlayground({ desk: [{ text: "Once." }] });
   await say("One");
   await page.getByLabel("Delete session").waitFor();
@@ -153,10 +153,10 @@ test("keeps a failure's reason and a stopped reply after a reload", async () => 
   await say("Hi");
   await textOf(log).toContain("Hello, Acme");
   await message.press("Escape");
-  await textOf(log).toContain("You stopped this turn.");
+  await textOf(log).toContain("This turn was stopped.");
   expect(await log.innerText()).not.toContain("cancelled");
   await page.reload();
-  await textOf(log).toContain("the run was cancelled");
+  await textOf(log).toContain("This turn was stopped.");
 });
 
 test("marks an unfinished reply, notes a compaction, and draws no blank entry", async () => {

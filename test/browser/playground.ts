@@ -1,4 +1,4 @@
-import type { BrowserContextOptions, Locator } from "playwright-core";
+import type { BrowserContextOptions, Locator, Page } from "playwright-core";
 import { expect, onTestFinished, vi } from "vitest";
 import { scratchProject } from "../support/scratch.js";
 import { browser } from "./chromium.js";
@@ -44,31 +44,49 @@ export default {
 };`,
 };
 
-/** Serves a project with `adk-gen dev` and opens it. The test fails if the page throws or breaks its policy. */
-export async function openPlayground(script: object, options: BrowserContextOptions = {}, files: object = FILES) {
-  const project = scratchProject({ ...files, "script.yaml": JSON.stringify(script) });
-  const server = project.start(["dev", "--port", "0", "--store", "memory", "--script", "script.yaml"], {
-    ADK_GEN_TOKEN: "meant-for-serve",
-  });
-  const url = await vi.waitUntil(() => /(http:\S+?)\/?\n/.exec(server.output.stdout)?.[1], { timeout: 40_000 });
-  const page = await browser.newPage(options);
-  page.setDefaultTimeout(20_000);
+/** Serves a project with `adk-gen dev`, and a script in place of its models, and opens it. */
+export function openPlayground(script: object, options: BrowserContextOptions = {}, files: object = FILES) {
+  const flags = ["--store", "memory", "--script", "script.yaml"];
+  return openDev({ ...files, "script.yaml": JSON.stringify(script) }, flags, options);
+}
+
+/** Serves a project with `adk-gen dev` and opens it. The test fails if any tab throws or breaks its policy. */
+export async function openDev(files: object, flags: string[], options: BrowserContextOptions = {}) {
+  const project = scratchProject({ ...files });
+  const start = async (port: string) => {
+    const server = project.start(["dev", "--port", port, ...flags], { ADK_GEN_TOKEN: "meant-for-serve" });
+    const url = await vi.waitUntil(() => /(http:\S+?)\/?\n/.exec(server.output.stdout)?.[1], { timeout: 40_000 });
+    return { server, url };
+  };
+  const { server, url } = await start("0");
+  const context = await browser.newContext(options);
+  context.setDefaultTimeout(20_000);
   const faults: string[] = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
+  context.on("weberror", (fault) => faults.push(fault.error().message));
+  context.on("console", (line) => line.text().includes("Content Security Policy") && faults.push(line.text()));
   onTestFinished(async () => {
-    await page.close();
+    await context.close();
     expect(faults).toEqual([]);
   });
-  await page.goto(url);
+  const openTab = async (address = url) => {
+    const tab = controlsOf(await context.newPage());
+    await tab.page.goto(address);
+    await tab.message.waitFor();
+    return tab;
+  };
+  const startAgain = () => start(new URL(url).port);
+  return { project, server, url, openTab, startAgain, ...(await openTab()) };
+}
+
+function controlsOf(page: Page) {
   const message = page.getByRole("textbox", { name: "Message" });
-  await message.waitFor();
   const button = (name: string) => page.getByRole("button", { name, exact: true });
   const say = async (text: string) => {
     await message.fill(text);
+    await button("Send").and(page.locator('[aria-disabled="false"]')).waitFor();
     await message.press("Enter");
   };
-  return { project, server, url, page, message, button, say, log: page.getByRole("log") };
+  return { page, message, button, say, log: page.getByRole("log") };
 }
 
 export function textOf(locator: Locator) {

@@ -1,0 +1,35 @@
+import type { Part } from "../../runtime/core/content.js";
+import type { WireEvent } from "./server.js";
+
+export interface Message {
+  readonly text: string;
+  readonly files: readonly File[];
+}
+
+/** Stands for a message until the server has stored it. */
+export function unsentEvent(runId: string, parts: Part[]): WireEvent {
+  return {
+    id: runId,
+    invocationId: runId,
+    author: "user",
+    timestamp: Date.now() / 1000,
+    content: { role: "user", parts },
+    actions: { stateDelta: {}, artifactDelta: {} },
+  };
+}
+
+export async function partsOf({ text, files }: Message): Promise<Part[]> {
+  return [...(text.trim() ? [{ text }] : []), ...(await Promise.all(files.map(partOf)))];
+}
+
+function partOf(file: File): Promise<Part> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => {
+      const data = /;base64,(.*)/.exec(String(reader.result))?.[1] ?? "";
+      resolve({ inlineData: { mimeType: file.type || "application/octet-stream", data, displayName: file.name } });
+    };
+    reader.onerror = () => reject(new Error(`${file.name} could not be read.`));
+    reader.readAsDataURL(file);
+  });
+}
