@@ -14,6 +14,7 @@ import { DONE, type Outcome } from "../turn/outcome.js";
 import { changedSincePause } from "../turn/resume.js";
 import { scopeWithin } from "../values/scopes.js";
 import { commonFields } from "./common-fields.js";
+import { StreamedText } from "./streamed-text.js";
 
 export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {
   /** The agents that the handler may run or transfer to. */
@@ -57,10 +58,11 @@ async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellati
     child.then(forget, forget);
     return child;
   };
+  const streamed = new StreamedText();
   const publishAll = async (): Promise<Outcome> => {
     for await (const event of handler(invocationContext(run, cancellation, runAgent))) {
       cancellation.throwIfCancelled();
-      const outcome = await publish(run, event);
+      const outcome = await publish(run, event, streamed);
       if (outcome || run.invocation.ended) return outcome ?? DONE;
     }
     return DONE;
@@ -68,6 +70,8 @@ async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellati
   try {
     return await cancellation.race(publishAll());
   } catch (error) {
+    const { parts } = streamed;
+    if (parts.length > 0) await run.emit({ content: { role: "model", parts }, turnComplete: false, interrupted: true });
     throw asAdkError("agent", `the custom agent "${run.agentName}" failed`, error);
   } finally {
     // No agent that the handler left running may write to the session after this one has ended.
@@ -79,6 +83,7 @@ async function runHandler(handler: CustomAgentHandler, run: AgentRun, cancellati
 async function publish(
   run: AgentRun,
   { content, partial, actions = {} }: CustomAgentEvent,
+  streamed: StreamedText,
 ): Promise<Outcome | undefined> {
   const { stateDelta = {}, ...steering } = actions;
   for (const [key, value] of Object.entries(stateDelta)) if (value !== undefined) run.context.state.set(key, value);
@@ -86,6 +91,8 @@ async function publish(
   const draft: EventDraft = { actions: steering };
   if (content) draft.content = checkReply(content);
   if (partial && !outcome) draft.partial = true;
+  if (draft.partial) streamed.add(draft.content);
+  else streamed.clear();
   await run.emit(draft);
   return outcome;
 }

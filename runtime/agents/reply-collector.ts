@@ -4,6 +4,7 @@ import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
 import { costOf, type ModelCallRecord } from "../core/usage.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { isEmpty, isRejection } from "./model-reply.js";
+import { StreamedText } from "./streamed-text.js";
 import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "./token-limit.js";
 
 const STOPPED = { finishReason: "STOP" } as const;
@@ -24,9 +25,8 @@ export class ReplyCollector {
   usage: Usage | undefined;
   readonly #run: AgentRun;
   readonly #options: ReadOptions;
+  readonly #streamed = new StreamedText();
   #version: string | undefined;
-  #text = "";
-  #thought = "";
   #wasShown = false;
   /** What was counted towards the limits for want of a report. */
   #estimate = 0;
@@ -60,8 +60,7 @@ export class ReplyCollector {
 
   /** The text that was streamed. */
   get pieces(): Part[] {
-    const thought = this.#thought === "" ? [] : [{ text: this.#thought, thought: true }];
-    return this.#text === "" ? thought : [...thought, { text: this.#text }];
+    return this.#streamed.parts;
   }
 
   async #askWithFallbacks(request: LlmRequest): Promise<LlmResponse> {
@@ -72,7 +71,8 @@ export class ReplyCollector {
       ask: (model, sent, hasFallback) => this.#ask(model, sent, hasFallback),
       isTooLate: () => this.#wasShown || cancellation.cancelled,
       discard: () => {
-        [this.accepted, this.#text, this.#thought] = [false, "", ""];
+        this.accepted = false;
+        this.#streamed.clear();
         return this.#recordDiscarded();
       },
     });
@@ -122,7 +122,7 @@ export class ReplyCollector {
         const isFirst = !this.accepted && showsAcceptance(response);
         this.accepted ||= isFirst;
         this.usage = response.usage ?? this.usage;
-        const pieces = response.partial ? this.#takePieces(response) : [];
+        const pieces = response.partial ? this.#streamed.add(response.content) : [];
         if (isFirst && options.onAccepted && !surroundings.cancellation.cancelled) await options.onAccepted();
         surroundings.cancellation.throwIfCancelled();
         if (!response.partial) whole = whole ? joined(whole, response) : response;
@@ -145,19 +145,9 @@ export class ReplyCollector {
     if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
     this.#version = whole.modelVersion;
     if (whole.finishReason === undefined) whole = Object.assign({}, whole, STOPPED);
-    if (whole.content || this.#text === "") return whole;
-    return { ...whole, content: { role: "model", parts: [{ text: this.#text }] } };
-  }
-
-  #takePieces({ content }: LlmResponse): Part[] {
-    const pieces: Part[] = [];
-    for (const { text, thought } of content?.parts ?? []) {
-      if (!text) continue;
-      pieces.push(thought ? { text, thought } : { text });
-      if (thought) this.#thought += text;
-      else this.#text += text;
-    }
-    return pieces;
+    const { text } = this.#streamed;
+    if (whole.content || text === "") return whole;
+    return { ...whole, content: { role: "model", parts: [{ text }] } };
   }
 }
 

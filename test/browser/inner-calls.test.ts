@@ -61,3 +61,12 @@ test("JavaScript is coloured as such, and calls that wait together are answered 
     expect.arrayContaining(["JavaScript, repl", "Python, one-shot", "toolset", "MCP server"]),
   );
 });
+
+test("an inner call's approval stands when a message follows it", async () => {
+  const code = "await Promise.allSettled([100, 200].map((cents) => refund({ cents })))";
+  const { log, say, button } = await openPlayground({ desk: [js(code), { text: "Half." }] }, {}, refundDesk());
+  await say("Refund both");
+  await button("Approve").first().click();
+  await say("Only that one");
+  await textOf(log).toMatch(/cents: 100 → .*?\s+Approved\s.*cents: 200\s+Denied.*Only that one.*Half\.$/s);
+});

@@ -136,7 +136,7 @@ test("reports a failed turn, and gives a message back when the server is gone", 
   await expect.poll(() => message.inputValue()).toBe("Three");
 });
 
-test("keeps a failure's reason and a stopped turn after a reload", async () => {
+test("keeps a failure's reason and a stopped reply after a reload", async () => {
   const { page, url, log, say, message } = await openPlayground({ desk: [{ text: "Once." }] });
   await say("One");
   await page.getByLabel("Delete session").waitFor();
@@ -156,7 +156,7 @@ test("keeps a failure's reason and a stopped turn after a reload", async () => {
   await textOf(log).toContain("This turn was stopped.");
   expect(await log.innerText()).not.toContain("cancelled");
   await page.reload();
-  await textOf(log).toContain("This turn was stopped.");
+  await textOf(log).toMatch(/slow\s+stopped.*\s+Hello, Acme\s+This turn was stopped\.$/);
 });
 
 test("marks an unfinished reply, notes a compaction, and draws no blank entry", async () => {

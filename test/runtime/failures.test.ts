@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { AdkError, InMemoryStore, modelAgent, pythonTool } from "adk-gen";
+import { AdkError, customAgent, InMemoryStore, modelAgent, pythonTool } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { calls, collect, never, outline, runnerOf, SESSION, scripted, tool } from "../support/agents.js";
 import { scratchDir } from "../support/scratch.js";
@@ -116,6 +116,21 @@ describe("the log", () => {
     expect((await runner.events()).slice(1)).toMatchObject([
       { ...said("The total"), interrupted: true },
       { errorCode: "cancelled", errorMessage: "the run was cancelled: its reader left" },
+    ]);
+  });
+
+  test("keeps the text that a custom agent has streamed since its last whole event", async () => {
+    function* run() {
+      yield said("One", { partial: true });
+      yield said("One.");
+      yield* lost();
+    }
+    const runner = runnerOf(customAgent({ name: "a", run }));
+    await expect(runner.say("Go")).rejects.toThrow("socket hang up");
+    expect((await runner.events()).slice(1)).toMatchObject([
+      said("One."),
+      { ...said("The total"), turnComplete: false, interrupted: true },
+      { errorCode: "agent" },
     ]);
   });
 
