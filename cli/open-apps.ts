@@ -36,9 +36,9 @@ export function checkAppsOptions(options: AppsOptions): void {
     throw new CommandError("--task-queue needs --temporal", EXIT.usage);
   if (temporal !== undefined && !/^(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?$/i.test(temporal))
     throw new CommandError("--temporal takes an address as host:port", EXIT.usage);
-  if (temporal !== undefined && store === "memory") {
-    const why = "servers and workers share their runs through the store, so --temporal cannot use --store memory";
-    throw new CommandError(`${why}; give them all one postgres:// URL`, EXIT.usage);
+  if (temporal !== undefined && (store === undefined || store === "memory")) {
+    const why = "servers and workers share their runs through the store";
+    throw new CommandError(`${why}, so --temporal needs --store with a postgres:// URL or a SQLite path`, EXIT.usage);
   }
 }
 

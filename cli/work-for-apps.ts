@@ -21,7 +21,9 @@ export async function workForApps(
   checkAppsOptions(options);
   // This comes ahead of TypeScript's hooks, through which the SDK's many files would load slowly.
   const { Runtime, DefaultLogger } = (await importWorkerSdk()).worker;
-  Runtime.install({ logger: new DefaultLogger("WARN"), shutdownSignals: [] });
+  // Unless it is forwarded, the log of the SDK's addon goes to stdout.
+  const telemetryOptions = { logging: { forward: {} } };
+  Runtime.install({ logger: new DefaultLogger("WARN"), telemetryOptions, shutdownSignals: [] });
   const workflowCode = await loadWorkflow();
 
   await withRunners(options, load, undefined, async (runners, locals) => {

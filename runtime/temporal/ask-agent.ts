@@ -5,7 +5,10 @@ import type { RunKey } from "../core/run.js";
 import type { SessionKey } from "../core/store.js";
 import type { TurnRequest } from "../turn/plan-turn.js";
 import type { RunResult } from "../turn/run-turn.js";
+import { isRecord } from "../values/json.js";
 import { ActivityHost, type ActivityOptions } from "./activity-host.js";
+
+const TURN_KEYS = ["message", "messageId", "replaces", "clientData", "approvals", "scopes", "state"];
 
 /** `runId` defaults to an id that is the same in each attempt of the activity. Answers to a pause must give its id. */
 export interface AgentRequest extends SessionKey, TurnRequest {
@@ -28,15 +31,16 @@ export async function agentActivities(options: ActivityOptions): Promise<AgentAc
 }
 
 export async function askAgent(host: ActivityHost, request: AgentRequest): Promise<AgentAnswer> {
-  const { appName, userId, sessionId, runId = runIdOf(host), ...turn } = Object(request) as AgentRequest;
-  const { message, messageId, approvals, scopes, state } = turn;
+  // A workflow in another language sends `null` for what it leaves out.
+  const given = Object.fromEntries(Object.entries(request ?? {}).filter(([, value]) => value !== null));
+  const { appName, userId, sessionId, runId = runIdOf(host), ...turn } = given as AgentRequest;
   const run: RunKey = { appName, userId, sessionId, runId };
-  if (!Object.values(run).every((id) => typeof id === "string"))
-    throw host.failure("askAgent takes an object whose appName, userId, sessionId and runId are text", "refused", true);
+  const fault = faultIn(run, turn);
+  if (fault) throw host.failure(`askAgent's ${fault}`, "refused", true);
   const { CancelledFailure } = host.sdk.activity;
   try {
     return await host.attend(run, async ({ runner, locals, cancelled: signal }) => {
-      const asked = { ...run, message, messageId, approvals, scopes, state, signal, locals: await locals() };
+      const asked = { ...turn, ...run, signal, locals: await locals() };
       const result = await runner.ask(asked).catch(async (error: unknown) => {
         if (!signal.aborted) throw error;
         // This attempt may only have followed the run, which an earlier one still has.
@@ -48,6 +52,17 @@ export async function askAgent(host: ActivityHost, request: AgentRequest): Promi
   } catch (error) {
     throw error instanceof CancelledFailure ? error : failureOf(host, error, run);
   }
+}
+
+/** What the runner would throw on, and not refuse, so that Temporal would retry it for ever. */
+function faultIn(run: RunKey, turn: Omit<AgentRequest, keyof RunKey>): string | undefined {
+  const id = Object.entries(run).find(([, value]) => typeof value !== "string" || value === "");
+  if (id) return `"${id[0]}" must be text that is not empty`;
+  const unknown = Object.keys(turn).find((key) => !TURN_KEYS.includes(key));
+  if (unknown !== undefined) return `request has no key ${JSON.stringify(unknown)}`;
+  const { approvals = [], state = {} } = turn;
+  if (!Array.isArray(approvals) || !approvals.every(isRecord)) return '"approvals" must be a list of objects';
+  return isRecord(state) ? undefined : '"state" must be an object';
 }
 
 function runIdOf({ sdk }: ActivityHost): string {

@@ -26,7 +26,12 @@ export async function temporalQueue(options: TemporalOptions = {}): Promise<Temp
     channelArgs: { "grpc.initial_reconnect_backoff_ms": 200, "grpc.max_reconnect_backoff_ms": 1000 },
   });
   const workflows = new WorkflowClient({ connection, namespace });
-  const close = (): Promise<void> => connection.close();
+  const adding = new Set<Promise<unknown>>();
+  // A retry on a closed connection throws where nothing can catch it.
+  const close = async (): Promise<void> => {
+    while (adding.size > 0) await Promise.allSettled(adding);
+    await connection.close();
+  };
   return {
     async add({ appName, userId, sessionId, runId }, stage) {
       const run: RunKey = { appName, userId, sessionId, runId };
@@ -39,9 +44,15 @@ export async function temporalQueue(options: TemporalOptions = {}): Promise<Temp
           workflowIdConflictPolicy: "TERMINATE_EXISTING",
           workflowTaskTimeout: "5 seconds",
         });
-      await connection.withDeadline(Date.now() + DEADLINE_MS, start).catch((error: unknown) => {
+      const added = connection.withDeadline(Date.now() + DEADLINE_MS, start);
+      adding.add(added);
+      try {
+        await added;
+      } catch (error) {
         throw queueFailure(error);
-      });
+      } finally {
+        adding.delete(added);
+      }
     },
     close,
     [Symbol.asyncDispose]: close,

@@ -1,7 +1,10 @@
-import { isAdkError } from "../core/error.js";
+import { AdkError, isAdkError } from "../core/error.js";
 import type { RunKey, RunStatus } from "../core/run.js";
 import { onAbort } from "../values/on-abort.js";
 import type { ActivityHost, Assignment } from "./activity-host.js";
+
+const NOT_STORED =
+  "this worker's store has no such run: its session was deleted, its request failed, or its server has another store";
 
 type RunActivity = (run: RunKey) => Promise<RunStatus | undefined>;
 
@@ -17,10 +20,13 @@ export function runActivities(host: ActivityHost): Record<"continueRun" | "cance
           throw host.retryAfter(error, run);
         });
   return {
-    continueRun: activity((run, { runner, locals, cancelled }) => {
+    continueRun: activity(async (run, { runner, locals, cancelled }) => {
       // This frees a slot for `cancelRun`, which is retried if the store fails.
       onAbort(cancelled, () => void runner.runs.cancel(run).catch(() => {}));
-      return runner.runs.continue(run, { locals, onError: host.options.onError });
+      const { onError } = host.options;
+      const status = await runner.runs.continue(run, { locals, onError });
+      if (status === undefined) onError?.(new AdkError("session", NOT_STORED), run);
+      return status;
     }),
     cancelRun: activity((run, { runner }) => runner.runs.cancel(run)),
   };

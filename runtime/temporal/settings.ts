@@ -1,4 +1,4 @@
-import { AdkError, asAdkError } from "../core/error.js";
+import { AdkError, isAdkError, messageOf } from "../core/error.js";
 import type { ClientSdk } from "./sdk.js";
 
 /** What is left out here comes from Temporal's environment variables and its configuration file, as does TLS. */
@@ -26,9 +26,15 @@ export function settingsOf({ envconfig }: ClientSdk, options: TemporalOptions): 
     const { namespace = profile.namespace || "default" } = options;
     if (!address) throw new AdkError("config", "Temporal's address is not set; give it, or set TEMPORAL_ADDRESS");
     if (taskQueue === "") throw new AdkError("config", "the name of the task queue is empty");
-    const { connectionOptions } = envconfig.toClientOptions({ ...profile, address, ...(apiKey && { apiKey }) });
+    if (Boolean(profile.tls?.clientCert) !== Boolean(profile.tls?.clientKey))
+      throw new AdkError("config", "Temporal's settings need both a client certificate and its key, or neither");
+    // An empty key would turn TLS on.
+    const { apiKey: _, ...rest } = profile;
+    const { connectionOptions } = envconfig.toClientOptions({ ...rest, address, ...(apiKey && { apiKey }) });
     return { connection: connectionOptions, namespace, taskQueue };
   } catch (error) {
-    throw asAdkError("config", "cannot read Temporal's settings", error);
+    if (isAdkError(error)) throw error;
+    // The further lines of a syntax error quote the file, which may hold a key.
+    throw new AdkError("config", `cannot read Temporal's settings: ${messageOf(error).split("\n")[0]}`);
   }
 }

@@ -32,7 +32,7 @@ function projectWithExamples() {
   const project = scratchProject(
     Object.fromEntries(paths.map((path) => [path.slice(packageFile(".").length + 1), readFileSync(path)])),
   );
-  for (const name of ["vitest", "@ag-ui", "express", "hono", "@opentelemetry", "@ai-sdk", "zod"])
+  for (const name of ["vitest", "@ag-ui", "express", "hono", "@opentelemetry", "@ai-sdk", "@temporalio", "zod"])
     symlinkSync(packageFile(`node_modules/${name}`), project.path(`node_modules/${name}`));
   return project.build();
 }
@@ -146,8 +146,11 @@ describe("the programs", () => {
     expect([await exited, output.stdout], output.stderr).toEqual([0, "401 true\n".repeat(3)]);
   });
 
+  // The project `temporal` runs that page's programs.
+  const STANDALONE = PROGRAMS.filter(({ page }) => page !== "docs/temporal.md");
+
   // A server that is not closed would listen on every address, and for ever.
-  test.each(PROGRAMS.filter(({ code }) => !code.includes("listen(") || code.includes("await listener.close()")))(
+  test.each(STANDALONE.filter(({ code }) => !code.includes("listen(") || code.includes("await listener.close()")))(
     "$name runs, and prints what it says",
     async (sample) => {
       const { url } = await loopback(events([SOUTH]), json(SOUTH));

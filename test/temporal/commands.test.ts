@@ -1,4 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { moveAway } from "../support/bundles.js";
+import { Folder } from "../support/scratch.js";
+import { freePort } from "../support/server-process.js";
+import { gatewayTo } from "./gateway.js";
 import { fleetIn, stepsProject } from "./project.js";
 import { historyOf, temporalView, until, useServices } from "./services.js";
 
@@ -96,6 +100,75 @@ test("a run is cancelled over HTTP or in Temporal, whether it runs or waits for 
     (await view().workflows(3)).map((one) => one.result().catch(({ cause }) => cause.name)),
   );
   expect(ends.sort()).toEqual(["CancelledFailure", "cancelled", "cancelled"]);
+});
+
+test("servers and workers take Temporal's settings for a namespace, mutual TLS and a key, and name what is refused", async () => {
+  const { client, workflows } = temporalView(services.temporal.address, services.taskQueue, "agents");
+  const workflowExecutionRetentionPeriod = { seconds: 86_400 };
+  await client.workflowService.registerNamespace({ namespace: "agents", workflowExecutionRetentionPeriod });
+  const gateway = await gatewayTo(services.temporal.address);
+  const fleet = fleetIn(stepsProject(), { ...services, temporal: gateway });
+  const env = { ...gateway.env, TEMPORAL_NAMESPACE: "agents" };
+  const [server] = await Promise.all([fleet.serve(env), fleet.worker([], env)]);
+  fleet.open();
+  await server.begin();
+  expect(await server.stopped()).toBe("done");
+  expect(await historyOf((await workflows(1))[0])).not.toContain("PRIVATE");
+
+  await server.create("refused");
+  const wrong = Object.entries({ TEMPORAL_API_KEY: "bad key", TEMPORAL_NAMESPACE: "Namespace" });
+  const refusals = wrong.map(async ([name, cause]) => {
+    const changed = { ...env, [name]: "other" };
+    const refused = await fleet.serve(changed);
+    expect((await refused.submit("refused")).status).toBe(500);
+    await until(() => refused.output.stderr.includes("Temporal"));
+    expect(refused.output.stderr).toMatch(new RegExp(`Temporal refused the run: .*${cause}`));
+    await expect(fleet.worker([], changed)).rejects.toThrow(new RegExp(`cannot work for Temporal at .*${cause}`));
+  });
+  await Promise.all(refusals);
+  expect(await server.events("refused")).toEqual([]);
+});
+
+test("a bundle serves and works with Node alone, if its project depends on Temporal's SDK", async () => {
+  const project = stepsProject();
+  const { temporal, store } = services;
+  const options = ["--temporal", temporal.address, "--store", store];
+  expect(project.adk(["bundle"]).status).toBe(0);
+  for (const command of [[], ["worker"]]) {
+    const lacking = new Folder(project.dir, project.path("deploy/server.js")).adk([...command, ...options]);
+    expect(lacking).toMatchObject({ status: 1, stderr: expect.stringMatching(/^error: this bundle lacks.*again\n$/) });
+  }
+
+  project.write({ "package.json": JSON.stringify({ type: "module", dependencies: { "@temporalio/worker": "*" } }) });
+  expect(project.adk(["bundle"])).toMatchObject({ status: 0 });
+  const fleet = fleetIn(moveAway(project, "deploy"), services, []);
+  const [server, worker] = await Promise.all([fleet.serve({ PATH: "" }), fleet.worker([], { PATH: "" })]);
+  fleet.open();
+  await server.begin();
+  expect(await server.stopped()).toBe("done");
+  expect(fleet.effects().map(({ pid }) => pid)).toEqual(ALL.map(() => worker.child.pid));
+  for (const { child, exited } of [server, worker]) expect([child.kill("SIGTERM"), await exited]).toEqual([true, 0]);
+});
+
+test("wrong options and settings are named, and no key is shown", async () => {
+  const project = stepsProject({}, { "temporal.toml": '[profile.default]\napi_key = "PRIVATE-key\n' });
+  const temporal = `--temporal 127.0.0.1:${await freePort()}`;
+  const both = `${temporal} --store sessions.db`;
+  const cases = [
+    [`serve ${temporal}`, 2, "--temporal needs --store"],
+    [`worker ${temporal} --store memory`, 2, "--temporal needs --store"],
+    ["serve --task-queue q", 2, "--task-queue needs --temporal"],
+    ["serve --temporal http://127.0.0.1 --store sessions.db", 2, "host:port"],
+    [`worker ${both} --slots 0`, 2, "--slots takes a number"],
+    [`worker ${both}`, 1, "cannot work for Temporal at 127.0.0.1:"],
+    [`serve ${both}`, 1, "cannot read Temporal's settings", { TEMPORAL_CONFIG_FILE: "temporal.toml" }],
+    [`serve ${both}`, 1, "both a client certificate and its key", { TEMPORAL_TLS_CLIENT_KEY_DATA: "PRIVATE-key" }],
+  ] as const;
+  for (const [command, status, words, env] of cases) {
+    const ran = project.adk(command.split(" "), { env });
+    expect(ran, command).toMatchObject({ status, stderr: expect.stringContaining(words) });
+    expect(ran.stderr).not.toContain("PRIVATE");
+  }
 });
 
 describe.each(["temporal", "postgres"] as const)("while %s is down", (name) => {
