@@ -122,6 +122,7 @@ export interface Memory {
 /** A durable run that has begun, and has neither paused nor ended. A session has at most one. */
 export interface OpenRun extends RunKey {
   readonly isBackground: boolean;
+  readonly isQueued: boolean;
   readonly isCancelled: boolean;
 }
 
@@ -129,8 +130,8 @@ export interface OpenRun extends RunKey {
 export interface RunStore {
   find(key: SessionKey): Promise<OpenRun | undefined>;
   ofUser(user: UserKey): Promise<OpenRun[]>;
-  /** Those whose session no living process holds. */
-  unattended(appName: string): Promise<OpenRun[]>;
+  /** Those whose session no living process holds. Queued ones, of which there may be many, are left out unless asked for. */
+  unattended(appName: string, withQueued: boolean): Promise<OpenRun[]>;
   /** Sets `isCancelled`, if the run is open. */
   cancel(key: RunKey): Promise<void>;
   cancelled(): Promise<OpenRun[]>;
@@ -142,8 +143,9 @@ export interface RunStore {
 export function openRunAfter({
   invocationId,
   actions,
-}: Event): Pick<OpenRun, "runId" | "isBackground"> | null | undefined {
-  if (actions.run?.start) return { runId: invocationId, isBackground: actions.run.start.isBackground };
+}: Event): Pick<OpenRun, "runId" | "isBackground" | "isQueued"> | null | undefined {
+  const start = actions.run?.start;
+  if (start) return { runId: invocationId, isBackground: start.isBackground, isQueued: start.isQueued };
   return actions.run?.end || actions.rewindBeforeInvocationId !== undefined ? null : undefined;
 }
 

@@ -189,7 +189,7 @@ export class DurableRuns {
     if (record.status !== "running" || this.attempts.running(key)) return joined;
     if (!record.isBackground) return { ...joined, own: this.continue(key, locals) };
     const run = sessionKeyText(key) + key.runId;
-    if (this.#queue || this.#awaited.has(run)) return joined;
+    if ((this.#queue && record.isQueued) || this.#awaited.has(run)) return joined;
     const own = this.continue(key, locals);
     const forget = (): boolean => this.#awaited.delete(run);
     this.#awaited.add(run);

@@ -15,6 +15,7 @@ export class RunRecord {
   /** Absent until the run has begun. */
   status: RunStatus | undefined;
   isBackground = false;
+  isQueued = false;
   readonly #events: Event[] = [];
 
   constructor(runId: string, events: readonly Event[] = []) {
@@ -28,7 +29,7 @@ export class RunRecord {
     if (isRewind(event) && (this.status === "running" || this.status === "paused")) this.status = "cancelled";
     if (event.invocationId !== this.runId) return;
     this.#events.push(event);
-    if (start) [this.status, this.isBackground] = ["running", start.isBackground];
+    if (start) [this.status, this.isBackground, this.isQueued] = ["running", start.isBackground, start.isQueued];
     else if (end) this.status = end;
   }
 

@@ -94,7 +94,7 @@ export class Runs<Output = unknown> {
 
   /** The background runs that no process is running, and that no queue will bring to one. */
   async interrupted(): Promise<RunKey[]> {
-    const runs = this.areQueued ? [] : await this.#store?.unattended(this.#appName);
+    const runs = await this.#store?.unattended(this.#appName, !this.areQueued);
     return runs?.filter(({ isBackground }) => isBackground) ?? [];
   }
 

@@ -67,8 +67,11 @@ export class InMemoryStore implements Store {
     find: async (key) => this.#openRuns.get(sessionKeyText(key)),
     ofUser: async (user) =>
       this.#runsWhere(({ appName, userId }) => appName === user.appName && userId === user.userId),
-    unattended: async (appName) =>
-      this.#runsWhere((run) => run.appName === appName && !this.#queues.bySession.has(sessionKeyText(run))),
+    unattended: async (appName, withQueued) =>
+      this.#runsWhere(
+        (run) =>
+          run.appName === appName && (withQueued || !run.isQueued) && !this.#queues.bySession.has(sessionKeyText(run)),
+      ),
     cancel: async (key) => {
       const run = this.#openRuns.get(sessionKeyText(key));
       if (run?.runId === key.runId) this.#openRuns.set(sessionKeyText(key), { ...run, isCancelled: true });

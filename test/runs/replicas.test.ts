@@ -1,4 +1,4 @@
-import { textOf } from "adk-gen";
+import { Runner, textOf } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { collect, runnerOf, SESSION, tool } from "../support/agents.js";
 import { GO, RUN, slowTool, stepping } from "../support/durable.js";
@@ -32,6 +32,24 @@ describe.each(["memory", "sqlite", "postgres"])("%s", (kind) => {
     const events = await one.events();
     expect([messages(events), quick.mock.calls.length, slow.calls.length]).toEqual([["Go"], 1, 1]);
     expect(new Set(events.map(({ invocationId }) => invocationId))).toEqual(new Set(["r"]));
+  });
+
+  it("no run is stranded when a fleet gains its queue, or gives it up", async () => {
+    const { one, two, slow } = await replicas({ idempotent: true });
+    const [swept, asked, queued] = ["swept", "asked", "queued"].map((sessionId) => ({ ...GO, sessionId }));
+    for (const request of [swept, asked]) await one.start(request);
+    await slow.started(2);
+    await one.runs.handOver(0);
+    slow.finish();
+
+    await using front = new Runner({ appName: "app", agent: two.agent, store: two.store, queue: { async add() {} } });
+    await front.start(queued);
+    expect((await front.ask(asked)).status).toBe("done");
+    await front.continueRuns();
+    expect([await front.runs.status(swept), await front.runs.status(queued)]).toEqual(["done", "running"]);
+    await front.idle();
+    await two.continueRuns();
+    expect(await front.runs.status(queued)).toBe("done");
   });
 
   it("a run's result is still given after later turns", async () => {

@@ -115,6 +115,7 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string)[] = [
   () => `
     ALTER TABLE adk_gen_sessions ADD COLUMN run TEXT;
     ALTER TABLE adk_gen_sessions ADD COLUMN run_background INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE adk_gen_sessions ADD COLUMN run_queued INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE adk_gen_sessions ADD COLUMN run_cancelled INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX adk_gen_open_runs ON adk_gen_sessions (run_cancelled) WHERE run IS NOT NULL;`,
 ];

@@ -10,17 +10,21 @@ interface RunRow {
   /** The run's id, as JSON. */
   readonly run: string;
   readonly run_background: number;
+  readonly run_queued: number;
   readonly run_cancelled: number;
   readonly lease: string | null;
 }
 
-const SELECT = "SELECT ids, run, run_background, run_cancelled, lease FROM adk_gen_sessions WHERE run IS NOT NULL";
-const SET = "UPDATE adk_gen_sessions SET run = $2, run_background = $3, run_cancelled = 0 WHERE id = $1";
+const SELECT =
+  "SELECT ids, run, run_background, run_queued, run_cancelled, lease FROM adk_gen_sessions WHERE run IS NOT NULL";
+const SET =
+  "UPDATE adk_gen_sessions SET run = $2, run_background = $3, run_queued = $4, run_cancelled = 0 WHERE id = $1";
 
 /** Keeps a session's open run, in the transaction that appends these events. */
 export function runStatements(session: Lease["id"], events: readonly Event[]): Statement[] {
   const run = events.map(openRunAfter).findLast((change) => change !== undefined);
-  return run === undefined ? [] : [[SET, session, run && JSON.stringify(run.runId), Number(run?.isBackground ?? 0)]];
+  if (run === undefined) return [];
+  return [[SET, session, run && JSON.stringify(run.runId), Number(run?.isBackground ?? 0), Number(run?.isQueued ?? 0)]];
 }
 
 export function sqlRuns(database: Database): RunStore {
@@ -29,8 +33,9 @@ export function sqlRuns(database: Database): RunStore {
   return {
     find: async (key) => (await rows("AND key = $1", sessionHash(key))).map(runOf)[0],
     ofUser: async (user) => (await rows("AND user_key = $1", userHash(user))).map(runOf),
-    async unattended(appName) {
-      const all = (await rows("ORDER BY updated")).filter((row) => runOf(row).appName === appName);
+    async unattended(appName, withQueued) {
+      const open = await rows(`${withQueued ? "" : "AND run_queued = 0"} ORDER BY updated`);
+      const all = open.filter((row) => runOf(row).appName === appName);
       const holderOf = ({ lease }: RunRow): string | undefined => lease?.split(" ")[0];
       const living = new Set<string | undefined>();
       for (const holder of new Set(all.map(holderOf))) {
@@ -54,6 +59,10 @@ export function sqlRuns(database: Database): RunStore {
 
 function runOf(row: RunRow): OpenRun {
   const [appName, userId, sessionId] = JSON.parse(row.ids);
-  const flags = { isBackground: row.run_background === 1, isCancelled: row.run_cancelled === 1 };
+  const flags = {
+    isBackground: row.run_background === 1,
+    isQueued: row.run_queued === 1,
+    isCancelled: row.run_cancelled === 1,
+  };
   return { appName, userId, sessionId, runId: JSON.parse(row.run), ...flags };
 }
