@@ -1,6 +1,6 @@
 import { AdkError } from "../core/error.js";
 import type { AiSdkModel, Llm } from "../core/llm.js";
-import { aiSdkModel } from "../models/ai-sdk/model.js";
+import { aiSdkModel, checkAwaited } from "../models/ai-sdk/model.js";
 import { isAiSdkModel } from "../models/as-llm.js";
 import { type ProviderOptions, providerModel } from "../models/provider-model.js";
 import { parseModelReference } from "../models/reference.js";
@@ -23,6 +23,7 @@ export function checkReplacements(app: AppDeclaration, replacements: ModelReplac
       const choices = known.length > 0 ? `its models are ${known.join(", ")}` : "it has none";
       throw new AdkError("config", `the app "${app.name}" has no model "${name}" to replace; ${choices}`);
     }
+    checkAwaited(replacement);
     if (replacement !== undefined && !isModel(replacement))
       throw new AdkError("config", `the model "${name}" must be replaced by an Llm, an AI SDK model or provider/name`);
   }

@@ -1,5 +1,6 @@
+import { AdkError } from "../core/error.js";
 import type { AiSdkModel, Llm } from "../core/llm.js";
-import { aiSdkModel } from "./ai-sdk/model.js";
+import { aiSdkModel, checkAwaited } from "./ai-sdk/model.js";
 
 /** One AI SDK model is one `Llm`, so that what is learned of its server holds for every agent. */
 const converted = new WeakMap<AiSdkModel, Llm>();
@@ -9,7 +10,11 @@ export function isAiSdkModel(model: Llm | AiSdkModel): model is AiSdkModel {
 }
 
 export function asLlm(model: Llm | AiSdkModel): Llm {
-  if (!isAiSdkModel(model)) return model;
+  if (!isAiSdkModel(model)) {
+    if (typeof model?.generateContent === "function") return model;
+    checkAwaited(model);
+    throw new AdkError("config", 'a model must be an Llm, such as providerModel("provider/name"), or an AI SDK model');
+  }
   const llm = converted.get(model) ?? aiSdkModel(model);
   converted.set(model, llm);
   return llm;

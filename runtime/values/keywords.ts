@@ -1,6 +1,7 @@
 import { AdkError } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { FORMATS } from "./formats.js";
+import { isLiteralObject } from "./json.js";
 import { childSchemas, targetOf } from "./schema-refs.js";
 
 /** These say nothing that a value could break. Nor does a keyword that starts with `x-`. */
@@ -31,6 +32,10 @@ export function checkSchema(root: JsonSchema, what: string): JsonSchema {
   if (checked.has(root)) return root;
   const queue = new Set([root, ...Object.values(root.$defs ?? {})]);
   for (const schema of queue) {
+    if ([schema, ...Object.values(schema)].some(isLibrarySchema)) {
+      const cure = "make the whole of it with that library, such as z.object({ … })";
+      throw new AdkError("config", `the schema of ${what} is a plain object that holds a library's schemas; ${cure}`);
+    }
     const problem = unenforced(schema, root);
     if (problem)
       throw new AdkError("config", `the schema of ${what} uses "${problem}", which adk-gen does not enforce`);
@@ -38,6 +43,11 @@ export function checkSchema(root: JsonSchema, what: string): JsonSchema {
   }
   checked.add(root);
   return root;
+}
+
+/** What `z.toJSONSchema` returns is plain JSON Schema, though it has the same mark as a hidden key. */
+function isLibrarySchema(value: unknown): boolean {
+  return isLiteralObject(value) ? Object.keys(value).includes("~standard") : "~standard" in Object(value);
 }
 
 function unenforced(schema: JsonSchema, root: JsonSchema): string | undefined {

@@ -73,6 +73,7 @@ test.each([
   [{ main: "gpt" }, 'the model "main" must be replaced by an Llm, an AI SDK model or provider/name'],
   [{ main: { provider: "openai", name: "m" } }, "must be replaced by"],
   [{ main: null }, "must be replaced by"],
+  [{ main: Promise.resolve("openai/m") }, "await it first"],
 ])("%j is refused by the factory", (models, message) => {
   expect(() => createAgent(APP, { models })).toThrow(message);
 });

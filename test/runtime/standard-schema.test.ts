@@ -241,6 +241,10 @@ test.each([
   ["plain Valibot", v.object({}), /offers no JSON Schema.*toStandardJsonSchema\(\) from @valibot\/to-json-schema/],
   ["Zod 3", z3.object({}), /offers no JSON Schema.*use Zod 4/],
   ["zod/mini", mini.object({}), /offers no JSON Schema.*pass z\.toJSONSchema\(schema, /],
+  ["a bare shape", { a: z.string() }, /such as z\.object\(/],
+  ["a bare shape whose key is a keyword", { description: type("string") }, /such as z\.object\(/],
+  ["a bare shape of Valibot", { a: v.string() }, /such as z\.object\(/],
+  ["Zod within a JSON Schema", { type: "object", properties: { a: z.string() } }, /such as z\.object\(/],
   ["a Date of Zod", z.object({ at: z.date() }), /has no JSON Schema: Date .*such as a string, and transform it/],
   ["a Date of Valibot", toStandardJsonSchema(v.object({ at: v.date() })), /has no JSON Schema: .*"date"/],
   ["a Date of ArkType", type({ at: "Date" }), /has no JSON Schema: a Date is not JSON/],
@@ -254,6 +258,13 @@ test("the cure for zod/mini works", async () => {
   const runner = calling({ parameters }, [{ n: 1 }, { n: 2 }]);
   await runner.say("Go.");
   expect(await runner.results()).toEqual([{ error: "invalid arguments for t: n: is small" }, { result: "ok" }]);
+});
+
+test("a JSON Schema may hold what z.toJSONSchema returns", async () => {
+  const parameters = { type: "object", properties: { n: z.toJSONSchema(z.number().min(2)) } };
+  const runner = calling({ parameters }, [{ n: 1 }, { n: 2 }]);
+  await runner.say("Go.");
+  expect(await runner.results()).toEqual([{ error: expect.stringContaining("invalid arguments") }, { result: "ok" }]);
 });
 
 test("parameters must be an object", () => {

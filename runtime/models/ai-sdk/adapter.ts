@@ -5,7 +5,7 @@ import { compact } from "../../values/json.js";
 import type { Adapter } from "../adapter.js";
 import type { Concessions } from "../concessions.js";
 import { withProviderOptions } from "../conversion.js";
-import { ownError } from "./failures.js";
+import { checkIsStream, ownError } from "./failures.js";
 import { untakenType } from "./media.js";
 import { promptOf } from "./prompt.js";
 import { Reply } from "./reply.js";
@@ -43,17 +43,28 @@ export function createAdapter(name: string, model: AiSdkModel, providerOptions: 
   }
 
   async function* streamInto(reply: Reply, options: CallOptions): AsyncGenerator<LlmResponse[]> {
-    const reader = (await untilAborted(calls.doStream(options), options.abortSignal)).stream.getReader();
+    const { stream, response } = await untilAborted(calls.doStream(options), options.abortSignal);
+    const reader = stream.getReader();
     const cancel = (): void => void reader.cancel().catch(() => {});
     const listener = addAbortListener(options.abortSignal, cancel);
+    const checkIfBlank = (): void => {
+      if (reply.isBlank && !options.abortSignal.aborted) checkIsStream(response?.headers);
+    };
+    // Given a page, one provider finds no event in it, and another fails to parse it.
+    const next = (): ReturnType<typeof reader.read> =>
+      reader.read().catch((error: unknown) => {
+        checkIfBlank();
+        throw error;
+      });
     try {
-      for (let read = await reader.read(); !read.done; read = await reader.read()) {
+      for (let read = await next(); !read.done; read = await next()) {
         const part = read.value;
         if (part.type === "error") throw part.error;
         if (part.type === "stream-start") omissions.check(part.warnings, options);
         const piece = reply.add(part);
         yield piece ? [piece] : [];
       }
+      checkIfBlank();
     } finally {
       listener[Symbol.dispose]();
       cancel();

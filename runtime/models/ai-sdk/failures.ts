@@ -33,6 +33,12 @@ export function ownError(error: unknown): AdkError | RequestFailure {
   return new RequestFailure(isRetryable ? { ...failure, kind: "transient" } : failure);
 }
 
+/** For a stream in which the provider found nothing. It keeps the body to itself, so only the type can tell a proxy's page. */
+export function checkIsStream(headers: Record<string, string> | undefined): void {
+  const type = new Headers(headers).get("content-type");
+  if (type && !/stream|ndjson|jsonl/i.test(type)) throw wrongBody("a model's reply", `a body of the type ${type}`);
+}
+
 function statusFailure(error: SdkError, status: number): ApiFailure {
   const { message, type, code, responseBody, isRetryable } = error;
   const headers = new Headers(error.responseHeaders);

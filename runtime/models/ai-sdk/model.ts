@@ -23,7 +23,13 @@ export function aiSdkModel(model: AiSdkModel, options: AiSdkModelOptions = {}): 
   };
 }
 
+export function checkAwaited(model: unknown): void {
+  if (typeof Object(model).then === "function")
+    throw new AdkError("config", "a model was given as a promise; await it first");
+}
+
 function checkModel(model: AiSdkModel): void {
+  checkAwaited(model);
   const { specificationVersion: version, provider, modelId, doStream }: Partial<AiSdkModel> = Object(model);
   if (typeof doStream !== "function")
     throw new AdkError("config", `${modelId ?? "the value"} is not a language model of the AI SDK`);

@@ -53,6 +53,12 @@ export class Reply {
     this.usage = usageOf(usage);
   }
 
+  /** Whether neither content nor a reason for its end has come. A provider may open a block before it has read a byte. */
+  get isBlank(): boolean {
+    const hasEnded = this.#finish !== undefined && !isUnexplained(this.#finish);
+    return !hasEnded && this.#content.every((part) => "text" in part && part.text === "");
+  }
+
   /** Throws if the reply did not come to its end. */
   response(): LlmResponse {
     if (this.#finish === undefined || isUnexplained(this.#finish)) throw cutStream();

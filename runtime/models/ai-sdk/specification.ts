@@ -125,8 +125,13 @@ export interface Generated {
   readonly warnings?: readonly Warning[];
 }
 
+export interface Streamed {
+  readonly stream: ReadableStream<StreamPart>;
+  readonly response?: { readonly headers?: Record<string, string> };
+}
+
 /** The calls that `AiSdkModel` leaves untyped. */
 export interface Calls {
   doGenerate(options: CallOptions): PromiseLike<Generated>;
-  doStream(options: CallOptions): PromiseLike<{ readonly stream: ReadableStream<StreamPart> }>;
+  doStream(options: CallOptions): PromiseLike<Streamed>;
 }

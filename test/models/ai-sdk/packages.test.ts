@@ -177,6 +177,15 @@ describe.each(PACKAGE_NAMES)("%s", (name) => {
     expect(error.message).toContain(`failed with status ${status}: ${words}`);
   });
 
+  test.each([false, true])("a proxy's page is not asked for again (stream: %s)", async (stream) => {
+    const page = (response) =>
+      response.writeHead(200, { "content-type": "text/html" }).end("<html>Sign in to go on</html>");
+    const { model, requests } = await packagedModel(name, page);
+    const shown = stream ? "a body of the type text/html" : "<html>Sign in";
+    await expect(agentOn(model).say("Go", { stream })).rejects.toThrow(`what is not a model's reply: ${shown}`);
+    expect(requests).toHaveLength(1);
+  });
+
   test("a history that it finds too large is compacted", async () => {
     const answers = [{ calls: [{ name: "read" }] }, api.error(400, api.overflow), { text: "Done." }];
     const { model, requests } = await packagedModel(name, ...answers);

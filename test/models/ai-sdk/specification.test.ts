@@ -202,6 +202,14 @@ test.each([
   await expect(generate(model, {}, stream)).rejects.toThrow("the server sent nothing for 0.01 s");
 });
 
+test.each([
+  [Promise.resolve(giving([])), "await it first"],
+  ["openai/m", "must be an Llm"],
+  [undefined, "must be an Llm"],
+])("what is no model is refused when the agent is made: %#", (model, message) => {
+  expect(() => agentOn(model)).toThrow(message);
+});
+
 test("a missing key is a mistake in the configuration", async () => {
   vi.stubEnv("MISTRAL_API_KEY", undefined);
   onTestFinished(() => void vi.unstubAllEnvs());
