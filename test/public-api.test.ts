@@ -66,7 +66,8 @@ const ENTRIES = [
 const UNNAMED = words(`
   AgentDeclaration ModelAgentDeclaration FunctionDeclaration ToolsetDeclaration McpDeclaration SandboxDeclaration
   ApiDeclaration NamedModelDeclaration WorkflowDeclaration CallDeclaration MapDeclaration SwitchDeclaration
-  AnyResult GivenLocals EnvValue HookNames Table Position Mark Stand Without Rewindable HostOptions TurnRequest Credentials GuardOptions`);
+  AnyResult GivenLocals EnvValue HookNames Table Position Mark Stand Without Rewindable HostOptions TurnRequest Credentials GuardOptions
+  EndUser ServerOptions SourceOfLocals`);
 
 const project = new Project({ skipLoadingLibFiles: true, compilerOptions: { types: [] } });
 const exportsOf = ({ declarations }) =>

@@ -1,4 +1,4 @@
-import type { GivenLocals } from "../core/context.js";
+import type { GivenLocals, Locals } from "../core/context.js";
 import { type Event, isOnlyRunNote } from "../core/event.js";
 import type { StateSchema } from "../core/state.js";
 import { getOwn } from "../values/json.js";
@@ -7,19 +7,23 @@ import { HttpError } from "./failure.js";
 import { withoutInnerCalls } from "./inner-calls.js";
 
 /** An end user, who reaches only their own sessions. The `locals` go to the run that this request starts or resumes. */
-export interface Caller extends GivenLocals {
+export interface EndUser {
   readonly userId: string;
   /** What their runs hold. `approve` lets them approve a paused call. */
   readonly scopes: readonly string[];
+  readonly locals?: Locals | undefined;
 }
+
+/** An end user who brings all the locals that `Locals` requires. */
+export interface Caller extends Omit<EndUser, "locals">, GivenLocals {}
 
 /** What one request may do and see. */
 export class Access {
   /** Absent for the operator. */
-  readonly caller: Caller | undefined;
+  readonly caller: EndUser | undefined;
   readonly #seesInnerCalls: boolean;
 
-  constructor(caller: Caller | undefined, seesInnerCalls = false) {
+  constructor(caller: EndUser | undefined, seesInnerCalls = false) {
     this.caller = caller;
     this.#seesInnerCalls = seesInnerCalls;
   }

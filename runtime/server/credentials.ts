@@ -2,19 +2,22 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { AdkError } from "../core/error.js";
 import type { Awaitable } from "../core/hooks.js";
-import { Access, type Caller } from "./access.js";
+import { Access, type Caller, type EndUser } from "./access.js";
 import { HttpError } from "./failure.js";
 
 /**
  * Says who sent a request, from its headers. Nothing means 401. On Node's server, `incoming` is the same request as
  * earlier middleware left it, such as with Express's `user` or `session`.
  */
-export type Authenticate = (request: Request, incoming?: IncomingMessage) => Awaitable<Caller | null | undefined>;
+export type Authenticate<Sender extends EndUser = Caller> = (
+  request: Request,
+  incoming?: IncomingMessage,
+) => Awaitable<Sender | null | undefined>;
 
 export interface Credentials {
   /** The operator's credential, sent as `Authorization: Bearer TOKEN`. It reaches everything. */
   readonly token?: string | undefined;
-  readonly authenticate?: Authenticate | undefined;
+  readonly authenticate?: Authenticate<EndUser> | undefined;
   /** Sends the operator the calls that code makes, with their arguments and results. An end user never gets them. */
   readonly showInnerCalls?: boolean | undefined;
 }

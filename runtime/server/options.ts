@@ -1,11 +1,20 @@
+import type { Locals } from "../core/context.js";
 import type { Runner } from "../runner.js";
 import type { LocalsFor } from "./admission.js";
-import type { Credentials } from "./credentials.js";
+import type { Authenticate, Credentials } from "./credentials.js";
 import type { ErrorListener } from "./failure.js";
 import type { GuardOptions } from "./guard.js";
 import type { ServerLimits } from "./limits.js";
 
-export interface HandlerOptions extends Credentials, GuardOptions {
+export type HandlerOptions = ServerOptions & SourceOfLocals;
+
+/** Once `Locals` has a required key, every run must get them: from `locals`, or from `authenticate` if nobody else may call. */
+type SourceOfLocals =
+  Partial<Locals> extends Locals
+    ? unknown
+    : { readonly locals: LocalsFor } | { readonly authenticate: Authenticate; readonly token?: undefined };
+
+interface ServerOptions extends Credentials, GuardOptions {
   /** The apps, each under its `appName`. A function is asked at each request. */
   readonly runners: readonly Runner[] | (() => readonly Runner[]);
   /** The prefix that requests still have when they reach the handler, such as `/api/agents` in a route of Next.js. */

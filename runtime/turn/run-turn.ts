@@ -5,6 +5,8 @@ import type { Json } from "../core/json.js";
 import { type RunUsage, totalUsage } from "../core/usage.js";
 import { memoryEntriesOf } from "../session/memory-entries.js";
 import { LOST, NOT_RUN } from "../session/unanswered.js";
+import { withoutSecrets } from "../values/error-secrets.js";
+import { secretsIn } from "../values/local-secrets.js";
 import { describeFailure } from "../values/redaction.js";
 import { AgentRun, type Surroundings } from "./agent-run.js";
 import type { Cancellation } from "./cancellation.js";
@@ -46,7 +48,8 @@ export async function runTurn(
     }
     await closeUnfinishedCalls(invocation);
     if (durability) await record(invocation, turn.agent.name, { actions: { run: { end: "done" } } });
-  } catch (error) {
+  } catch (thrown) {
+    const error = withoutSecrets(thrown, secretsIn(invocation.locals));
     // If the store is what failed, it takes no record of that, and the caller is told the first error.
     if (!durability || !isPassing(error))
       await recordFailure(invocation, turn.agent.name, error, cancellation.cancelled).catch(() => {});

@@ -35,15 +35,25 @@ export function redact(text: string, secrets: readonly string[]): string {
   const variables = Object.entries(process.env).flatMap(([name, value]) =>
     value && isSecret(name, value) ? value : [],
   );
-  const known = [...secrets, ...variables].filter((secret) => secret.length >= SHORTEST_SECRET);
-  // The longest goes first, since one secret may hold another.
-  let hidden = known
-    .sort((a, b) => b.length - a.length)
-    .flatMap(spellingsOf)
-    .reduce<string>(hide, text);
+  let hidden = hideSecrets(text, [...secrets, ...variables]);
   for (const pattern of [URL_CREDENTIALS, QUERY_SECRET, HEADER_SECRET, FIELD_SECRET])
     hidden = hidden.replace(pattern, HIDDEN);
   return hidden;
+}
+
+/** The text without these values, in any of their spellings. */
+export function hideSecrets(text: string, secrets: readonly string[]): string {
+  // The longest goes first, since one secret may hold another.
+  return secrets
+    .filter((secret) => secret.length >= SHORTEST_SECRET && mayHold(text, secret))
+    .sort((a, b) => b.length - a.length)
+    .flatMap(spellingsOf)
+    .reduce<string>(hide, text);
+}
+
+/** No spelling changes a letter or a digit. This spares most secrets their pattern, which is slow to compile. */
+function mayHold(text: string, secret: string): boolean {
+  return secret.split(/[^A-Za-z\d]+/).every((run) => text.includes(run));
 }
 
 function isSecret(name: string, value: string): boolean {

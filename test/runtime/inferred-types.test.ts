@@ -41,6 +41,13 @@ oneShotExecutor().execute({ code: "", locals: { db: 1 } });
 createHandler({ runners: [runner], authenticate: () => ({ userId: "u", scopes: [], locals }) });
 // @ts-expect-error
 createHandler({ runners: [runner], authenticate: () => ({ userId: "u", scopes: [], locals: { db: 1 } }) });
+createHandler({ runners: [runner], locals: () => locals });
+createHandler({ runners: [runner], token: "t", locals: () => locals, authenticate: (request) => ({ userId: request.url, scopes: [] }) });
+createHandler({ runners: [runner], authenticate: async (request) => (request.url ? { userId: "u", scopes: [], locals } : null) });
+// @ts-expect-error
+createHandler({ runners: [runner] });
+// @ts-expect-error
+createHandler({ runners: [runner], token: "t", authenticate: () => ({ userId: "u", scopes: [], locals }) });
 `,
   });
   expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });

@@ -1,4 +1,6 @@
+import { inspect } from "node:util";
 import {
+  AdkError,
   callAgent,
   customAgent,
   InMemoryStore,
@@ -12,6 +14,7 @@ import {
   toolset,
 } from "adk-gen";
 import { expect, test } from "vitest";
+import { withoutSecrets } from "../../runtime/values/error-secrets.js";
 import { secretsIn } from "../../runtime/values/local-secrets.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 
@@ -92,18 +95,125 @@ test.each([oneShotExecutor, replExecutor])(
   },
 );
 
-test("the texts that count as secrets are neither short nor plain words, and no getter or client is read", () => {
+test("the texts that count as secrets are neither short nor plain words, and no proxy or other getter is read", () => {
   const locals = {
     token: `Bearer ${TOKEN}`,
     password: "swordfish",
     user: { mail: "ada@example.com", role: "administrator", zone: "Europe/Berlin", id: "u-1" },
     authType: "basic",
-    client: Object.assign(new Map(), { key: "inside-a-client-1" }),
+    client: new Proxy({}, { ownKeys: () => expect.unreachable() }),
     get lazy() {
-      throw new Error("it was read");
+      return "it-was-read-0123456789";
+    },
+    get apiKey() {
+      throw new Error("signed out");
+    },
+    get session() {
+      return Promise.reject(new Error("signed out"));
     },
   };
   Object.assign(locals.user, { locals });
   expect(secretsIn(locals)).toEqual(expect.arrayContaining([`Bearer ${TOKEN}`, TOKEN, "swordfish", "ada@example.com"]));
   expect(new Set(secretsIn(locals)).size).toBe(4);
+});
+
+class Client {
+  constructor(fields: object) {
+    Object.assign(this, fields);
+  }
+}
+
+class Vault {
+  readonly #token = TOKEN;
+  get token() {
+    return this.#token;
+  }
+}
+
+test.each([
+  ["a getter", Object.defineProperty({}, "token", { get: () => TOKEN })],
+  ["a getter of headers", Object.defineProperty({}, "headers", { get: () => ({ "x-own": TOKEN }) })],
+  ["a getter of a class", { vault: new Vault() }],
+  ["a list", { all: [{ of: [TOKEN] }] }],
+  ["a set", { all: new Set([TOKEN]) }],
+  ["a map", { all: new Map([["t", TOKEN]]) }],
+  ["headers", { sent: new Headers({ authorization: `Bearer ${TOKEN}` }) }],
+  ["a client", { db: new Client({ options: Object.defineProperty({}, "password", { value: TOKEN }) }) }],
+  ["locals that are an instance", new Client({ any: TOKEN })],
+  ["an address", { dsn: `postgres://u:${TOKEN}@one:1,two:2/x` }],
+  ["an address that escapes it", { db: new Client({ dsn: `redis://:${TOKEN.replace("-", "%2D")}@db` }) }],
+  ["a URL", { at: new URL(`https://example.com/?api_key=${TOKEN}`) }],
+])("a secret in %s is hidden in an error", async (_, locals) => {
+  const fails = tool("fails", () => Promise.reject(new Error(`bad ${TOKEN}`)));
+  const runner = runnerOf(scripted("a", [calls("fails"), { echo: true }], { tools: [fails] }));
+  expect((await runner.say("Go.", { locals })).text).toBe('{"error":"bad [secret]"}');
+});
+
+test.each(["beforeAgent", "afterAgent", "beforeModel", "afterModel"])(
+  "an error of %s that fails the run is thrown without the secret",
+  async (hook) => {
+    const fail = (...args) => Promise.reject(new Error(`bad ${args.at(-1).locals.token}`));
+    for (const runId of [undefined, "durable"]) {
+      const runner = runnerOf(scripted("a", [{ text: "Done." }], { hooks: { [hook]: [fail] } }));
+      const error = await runner.say("Go.", { locals: { token: TOKEN }, runId }).catch((thrown) => thrown);
+      expect(error.message).toContain("bad [secret]");
+      expect(inspect(error)).not.toContain(TOKEN);
+    }
+  },
+);
+
+test.each([
+  ["a text", `bad ${TOKEN}`],
+  ["a plain object", { reason: { sent: TOKEN } }],
+  ["a cause", new Error("bad", { cause: new Error(TOKEN) })],
+  ["a list of errors", new AggregateError([new Error(TOKEN)])],
+  ["a frozen error", Object.freeze(new Error(TOKEN))],
+  ["a DOMException", new DOMException(TOKEN)],
+  [
+    "an error whose getter throws",
+    Object.defineProperty(new Error(TOKEN), "cause", { get: () => expect.unreachable() }),
+  ],
+])("%s prints without the secret", (_, thrown) => {
+  const printed = inspect(withoutSecrets(thrown, [TOKEN]));
+  expect([printed.includes("[secret]"), printed.includes(TOKEN)]).toEqual([true, false]);
+});
+
+test("an error that quotes no secret is left as it is, whatever the locals hold", async () => {
+  const thrown = new AdkError("model", "Jane Austen has no customer_id", { code: "model_unavailable" });
+  const printed = inspect(thrown);
+  const locals = {
+    folder: process.cwd(),
+    last: { code: "model_unavailable", author: "Jane Austen" },
+    orm: new Client({ orders: { foreignKey: "customer_id" } }),
+    unlisted: Object.create(URL.prototype),
+  };
+  const runner = runnerOf(scripted("a", [], { hooks: { beforeAgent: [() => Promise.reject(thrown)] } }));
+  await expect(runner.say("Go.", { locals })).rejects.toBe(thrown);
+  expect(inspect(thrown)).toBe(printed);
+});
+
+test("a run that does not fail never searches its locals", async () => {
+  let reads = 0;
+  const locals = Object.defineProperty({}, "token", { get: () => `${TOKEN}${reads++}` });
+  const runner = runnerOf(scripted("a", [calls("t"), { text: "Done." }], { tools: [tool("t", () => 1)] }));
+  expect([(await runner.say("Go.", { locals })).text, reads]).toEqual(["Done.", 0]);
+});
+
+test("an error keeps its class, and a field that holds a secret can be read but is not printed", () => {
+  const request = { headers: { authorization: TOKEN } };
+  const error = Object.assign(new RangeError("bad"), { request, status: 401 });
+  expect(withoutSecrets(error, [TOKEN])).toBe(error);
+  expect([error.request, Object.keys(error)]).toEqual([{ headers: { authorization: TOKEN } }, ["status"]]);
+});
+
+test("a client's other texts are no secrets, and a large local neither is read whole nor crowds out the rest", () => {
+  const db = new Client({
+    host: "db-1.example.com",
+    last: { query: "select 1 from orders" },
+    bytes: Buffer.alloc(1e7),
+  });
+  expect(secretsIn({ db })).toEqual([]);
+  const rows = Array.from({ length: 300 }, (_, row) => Array.from({ length: 300 }, (_, at) => `value-${row}-${at}`));
+  const secrets = secretsIn({ rows, user: { token: TOKEN } });
+  expect([secrets[0], secrets.length < 2000]).toEqual([TOKEN, true]);
 });
