@@ -18,7 +18,6 @@ const PARAMETERS: JsonSchema = {
   properties: {
     message: {
       type: "string",
-      minLength: 1,
       description: "What to tell the agent. It sees nothing else of your work.",
     },
     session_id: {

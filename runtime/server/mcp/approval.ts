@@ -12,6 +12,16 @@ import type { Access } from "../access.js";
 /** How long a call stays open while a person decides, in the revisions where it does. */
 export const ANSWER_WAIT_MS = 600_000;
 
+/** By default, the official clients of 2026-07-28 give up a call that ends with questions more often than this. */
+export const MOST_ROUNDS = 10;
+
+/** What a call of 2026-07-28 carries from one request to the next. */
+export interface Round {
+  readonly sessionId: string;
+  /** How often the call has ended with questions. */
+  readonly count: number;
+}
+
 /** The characters that JSON leaves as they are, and that would hide or reorder what a person reads. */
 const HIDDEN = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
@@ -37,12 +47,17 @@ export function questionOf({ agent, name, args }: PendingCall): ElicitRequestFor
 }
 
 /**
- * From 2026-07-28 a call ends with its questions, and is sent again with the answers. Its state is only the session's id,
+ * From 2026-07-28 a call ends with its questions, and is sent again with the answers. Its state is only the round,
  * and needs no signature: the session is looked for among the sender's own, and its log takes one answer for each call.
  */
-export function questionsOf(pending: readonly PendingCall[], sessionId: string): InputRequiredResult {
+export function questionsOf(pending: readonly PendingCall[], { sessionId, count }: Round): InputRequiredResult {
   const requests = pending.map((call) => [call.id, inputRequired.elicit(questionOf(call))]);
-  return inputRequired({ inputRequests: Object.fromEntries(requests), requestState: sessionId });
+  return inputRequired({ inputRequests: Object.fromEntries(requests), requestState: `${count} ${sessionId}` });
+}
+
+export function roundOf(requestState: string): Round | undefined {
+  const [, count, sessionId] = /^(\d+) (.+)$/s.exec(requestState) ?? [];
+  return sessionId === undefined ? undefined : { sessionId, count: Number(count) };
 }
 
 /** `answers` is keyed by the ids of the calls. Whatever is not an acceptance denies its call. */

@@ -1,33 +1,33 @@
 import { isUtf8 } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import type { SavedVersion } from "../../core/artifacts.js";
-import type { ArtifactStore, SessionKey, Store } from "../../core/store.js";
+import type { ArtifactStore, SessionKey } from "../../core/store.js";
 import { isTextType } from "../../values/media.js";
 import { describeSize } from "../../values/units.js";
-import { filesMadeBy, type LoadedFile, loadFile } from "../made-files.js";
+import { type LoadedFile, loadFile } from "../made-files.js";
+import { sentBytes } from "./result-size.js";
 import { textBlock } from "./results.js";
 
-/** As they are sent. The official clients drop a connection on stdio at a message of 10 MiB. */
-const MOST_BYTES = 6 * 2 ** 20;
 const MOST_FILES = 20;
-/** Clients hand an image to their model, and providers refuse the whole request for one of another type. */
+/** Clients hand an image to their model, and providers refuse the whole request for an empty one or one of another type. */
 const IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 
-/** The last of these versions of each artifact, as far as they fit in a result, and a note of those that do not. */
+/** The last of these versions of each artifact, as far as they fit in `mostBytes`, and a note of those that do not. */
 export async function fileBlocks(
   artifacts: ArtifactStore,
   key: SessionKey,
   saved: readonly SavedVersion[],
+  mostBytes: number,
 ): Promise<ContentBlock[]> {
   const latest = [...new Map(saved.map((one) => [one.name, one])).values()];
   const blocks: ContentBlock[] = [];
   const leftOut: string[] = [];
-  let bytesLeft = MOST_BYTES;
+  let bytesLeft = mostBytes;
   for (const one of latest.slice(0, MOST_FILES)) {
     const file = await loadFile(artifacts, key, one);
     if (!file) continue;
-    const own = file.data.length <= MOST_BYTES ? blocksOf(file) : undefined;
-    const bytes = own ? Buffer.byteLength(JSON.stringify(own)) : Infinity;
+    const own = file.data.length <= mostBytes ? blocksOf(file) : undefined;
+    const bytes = own ? sentBytes(own) : Infinity;
     if (own && bytes <= bytesLeft) {
       blocks.push(...own);
       bytesLeft -= bytes;
@@ -41,15 +41,8 @@ export async function fileBlocks(
   ];
 }
 
-/** What the turn that paused for this call has made. An earlier request began it, so only the log knows. */
-export async function filesOfTurn(store: Store, key: SessionKey, callId: string): Promise<SavedVersion[]> {
-  const { events = [] } = (await store.readSession(key)) ?? {};
-  const answer = events.findLast(({ actions }) => Object.hasOwn(actions.toolConfirmations ?? {}, callId));
-  return events.filter(({ invocationId }) => invocationId === answer?.invocationId).flatMap(filesMadeBy);
-}
-
 function blocksOf({ name, mimeType, data }: LoadedFile): ContentBlock[] {
-  if (IMAGE.test(mimeType)) return [textBlock(`${name}:`), { type: "image", mimeType, data }];
+  if (IMAGE.test(mimeType) && data !== "") return [textBlock(`${name}:`), { type: "image", mimeType, data }];
   const uri = Object.assign(new URL("artifact:///"), { pathname: `/${name.replaceAll("%", "%25")}` }).href;
   const bytes = isTextType(mimeType) ? Buffer.from(data, "base64") : undefined;
   const body = bytes && isUtf8(bytes) ? { text: bytes.toString() } : { blob: data };

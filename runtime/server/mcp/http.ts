@@ -14,8 +14,9 @@ import type { Service } from "../service.js";
 import { appServer } from "./app-server.js";
 import { showsForms } from "./approval.js";
 import { errorMessage } from "./errors.js";
+import { type Replying, replyFrom } from "./http-reply.js";
 import { OpenCalls, type Sender } from "./open-calls.js";
-import { pacedStream } from "./paced-stream.js";
+import { RESULT_BYTES, STREAMED_RESULT_BYTES } from "./result-size.js";
 import type { Serving } from "./serving.js";
 
 const CONNECTION_HEADER = "mcp-session-id";
@@ -45,11 +46,13 @@ export async function answerPost(exchange: Exchange): Promise<Response> {
   if (id !== null && connectionId !== "") calls.add(sender, id, ended);
   let server: Server | undefined;
   let refusal: HttpError | undefined;
+  let isStreamed = false;
   const serving: Omit<Serving, "era"> = {
     service,
     runner,
     access,
     userId,
+    resultBytes: () => (isStreamed ? STREAMED_RESULT_BYTES : RESULT_BYTES),
     askWithin({ mcpReq: { id: relatedRequestId } }) {
       if (!connectionId.endsWith(WITH_FORMS)) return undefined;
       return (question, signal) =>
@@ -59,7 +62,10 @@ export async function answerPost(exchange: Exchange): Promise<Response> {
       refusal = error;
     },
   };
-  const response = await respond(exchange, message, ended, (era) => {
+  const onStream = (): void => {
+    isStreamed = true;
+  };
+  const response = await respond(exchange, message, { ended, onStream }, (era) => {
     server = appServer({ ...serving, era });
     return server;
   });
@@ -72,7 +78,7 @@ export async function answerPost(exchange: Exchange): Promise<Response> {
 async function respond(
   exchange: Exchange,
   message: Body,
-  ended: AbortController,
+  { ended, onStream }: Omit<Replying, "headers">,
   serverFor: (era: Serving["era"]) => Server,
 ): Promise<Response> {
   const { url, headers: sent } = exchange.http.req.raw;
@@ -85,13 +91,11 @@ async function respond(
     return response;
   }
   const headers = new Headers(response.headers);
-  // Without it, the adapter for Node holds the first frames back to see whether the body is short.
-  headers.set("transfer-encoding", "chunked");
   // `listen` decides this, and says `close` while it drains.
   headers.delete("connection");
   if (isInitializeRequest(message)) {
     headers.set(CONNECTION_HEADER, randomUUID() + (showsForms(message.params.capabilities) ? WITH_FORMS : ""));
     headers.set("access-control-expose-headers", CONNECTION_HEADER);
   }
-  return new Response(await pacedStream(exchange, response.body, ended), { headers });
+  return replyFrom(exchange, response.body, { headers: Object.fromEntries(headers), ended, onStream });
 }

@@ -23,8 +23,12 @@ export function answerResult(answer: Answer<unknown>, schema: JsonSchema | undef
 
 /** The id is in the text for a model and in `_meta` for a program, since the structured content is the agent's alone. */
 export function withSession(result: CallToolResult, sessionId: string): CallToolResult {
-  const note = textBlock(`To go on with this conversation, pass session_id ${JSON.stringify(sessionId)}.`);
-  return { ...result, content: [...result.content, note], _meta: { [SESSION_KEY]: sessionId } };
+  const note = `To go on with this conversation, pass session_id ${JSON.stringify(sessionId)}.`;
+  return { ...withNote(result, note), _meta: { [SESSION_KEY]: sessionId } };
+}
+
+export function withNote(result: CallToolResult, note: string | undefined): CallToolResult {
+  return note === undefined ? result : { ...result, content: [...result.content, textBlock(note)] };
 }
 
 export function textBlock(text: string): ContentBlock {

@@ -13,6 +13,8 @@ export interface Serving {
   readonly userId: string;
   /** `modern` is 2026-07-28 and later. */
   readonly era: "legacy" | "modern";
+  /** How large a result the client can take, if it is sent now. */
+  resultBytes(): number;
   /** How to ask a legacy client within this call, if it shows forms. */
   askWithin(context: ServerContext): Ask | undefined;
   /** Told when admission turns a call away. */

@@ -7,6 +7,7 @@ import { Service } from "../service.js";
 import { appServer } from "./app-server.js";
 import { ANSWER_WAIT_MS, showsForms } from "./approval.js";
 import { LineTransport } from "./line-transport.js";
+import { RESULT_BYTES } from "./result-size.js";
 
 export interface StdioOptions {
   readonly runner: Runner;
@@ -29,6 +30,7 @@ export async function serveOnStdio({ runner, userId, input, output, onError }: S
         access,
         userId,
         era,
+        resultBytes: () => RESULT_BYTES,
         askWithin({ mcpReq }) {
           if (!showsForms(server.getClientCapabilities())) return undefined;
           return async (params, signal) => ({

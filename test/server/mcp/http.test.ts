@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { type Agent, InMemoryStore } from "adk-gen";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { type Agent, InMemoryStore, inlineData } from "adk-gen";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { calls, gate, scripted, tool } from "../../support/agents.js";
 import { served } from "../../support/served.js";
 
@@ -14,6 +14,7 @@ const callOf = (session_id = "s", more = {}) =>
   request("tools/call", { name: "app", arguments: { message: "Hi", session_id }, ...more });
 
 async function* messagesOf(response: Response) {
+  if (response.headers.get("content-type") === "application/json") return yield await response.json();
   let text = "";
   for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
     const lines = (text + chunk).split("\n");
@@ -189,6 +190,64 @@ test("a replica takes a modern client's answer, once and only from its own user"
   expect((await retry({ requestState, inputResponses })).result.content[0].text).toBe("Paid.");
   expect((await retry({ requestState, inputResponses })).error.message).toContain("already approved");
   expect(paid).toEqual(["u"]);
+});
+
+describe("a large result", () => {
+  const MIB = 2 ** 20;
+  const tracked = callOf("s", { _meta: { progressToken: 1 } });
+  const save = tool("save", async (_, { artifacts }) => {
+    await artifacts.save("big.pdf", inlineData("application/pdf", Buffer.alloc(900_000)));
+    await artifacts.save("small.txt", { text: "small" });
+  });
+  const saver = () => scripted("a", [calls("save"), { text: "Made." }], { tools: [save] });
+
+  async function streamedResult(agent: Agent) {
+    const response = await (await mcpServed(agent)).post(tracked);
+    const last = (await response.text()).trim().split("\n\n").at(-1);
+    expect([response.headers.get("content-type"), Buffer.byteLength(last) < MIB]).toEqual(["text/event-stream", true]);
+    return JSON.parse(last.slice(last.indexOf("{"))).result;
+  }
+
+  test("comes whole as JSON in both revisions, when nothing needs a stream", async () => {
+    for (const response of [
+      await (await mcpServed(saver())).post(callOf()),
+      await (await mcpServed(saver())).modern(),
+    ]) {
+      expect(response.headers.get("content-type")).toBe("application/json");
+      expect((await response.json()).result.content[1].resource.blob).toHaveLength(1_200_000);
+    }
+  });
+
+  test("fits one event of a stream, and names the files that it leaves out", async () => {
+    expect((await streamedResult(saver())).content.slice(0, -1)).toMatchObject([
+      { text: "Made." },
+      { resource: { text: "small" } },
+      { text: expect.stringMatching(/do not fit.*big\.pdf/) },
+    ]);
+  });
+
+  test("has only a part of a failure's words", async () => {
+    const fail = () => Promise.reject(new Error("too long. ".repeat(MIB / 8)));
+    const result = await streamedResult(scripted("a", [{ text: "Done." }], { hooks: { afterAgent: [fail] } }));
+    expect([result.isError, result.content[1].text]).toEqual([true, expect.stringContaining("only a part")]);
+  });
+
+  test.each([
+    ["text", MIB, undefined, undefined, false],
+    ["text", 300_000, { type: "string" }, undefined, true],
+    ["output", MIB, { type: "string" }, true, false],
+  ])("has only a part of its %s in a stream, at %i characters", async (what, length, type, isError, hasOutput) => {
+    const output = type && { type: "object", properties: { s: type } };
+    const text = JSON.stringify({ s: "é".repeat(length) });
+    const result = await streamedResult(scripted("a", [{ text }], { output }));
+    const [start, end] = result.content[0].text.split(/\n.* are cut here .*\n/);
+    expect([text.startsWith(start), text.endsWith(end), start.length > 50_000]).toEqual([true, true, true]);
+    expect([result.content[1].text, result.isError, result.structuredContent?.s.length === length]).toEqual([
+      expect.stringContaining(`only a part of the ${what}`),
+      isError,
+      hasOutput,
+    ]);
+  });
 });
 
 test("a legacy connection needs nothing of the replica that opened it", async () => {

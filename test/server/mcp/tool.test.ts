@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type Agent, inlineData, mcpToolset, modelAgent, sequenceAgent } from "adk-gen";
+import { type Agent, inlineData, javascriptTool, mcpToolset, modelAgent, sequenceAgent } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { calls, gate, outline, runnerOf, SESSION, scripted, tool } from "../../support/agents.js";
 import { ACCEPT, CLIENTS, mcpClient, textsOf } from "../../support/mcp-clients.js";
@@ -88,6 +88,7 @@ describe.each(CLIENTS)("with %s", (kind) => {
       "a b.csv": inlineData("text/csv", Buffer.from("é,1")),
       "big.bin": inlineData("application/zip", Buffer.alloc(5 * 2 ** 20)),
       "chart.png": inlineData("image/png", Buffer.from("png")),
+      "empty.png": inlineData("image/png", Buffer.alloc(0)),
       "latin.txt": inlineData("text/plain", Buffer.from([0xe9])),
     };
     const save = tool("save", async (_, ctx) => {
@@ -100,6 +101,7 @@ describe.each(CLIENTS)("with %s", (kind) => {
       { type: "resource", resource: { uri: "artifact:///a%20b.csv", mimeType: "text/csv", text: "é,1" } },
       { type: "text", text: "chart.png:" },
       { type: "image", mimeType: "image/png", data: "cG5n" },
+      { type: "resource", resource: { uri: "artifact:///empty.png", mimeType: "image/png", blob: "" } },
       { type: "resource", resource: { uri: "artifact:///latin.txt", mimeType: "text/plain", blob: "6Q==" } },
       { type: "text", text: expect.stringMatching(/do not fit.*big\.bin \(5 MiB\)/) },
     ]);
@@ -148,6 +150,8 @@ describe.each(CLIENTS)("with %s", (kind) => {
   test.each([
     [{}, /message/],
     [{ message: 1 }, /message/],
+    [{ message: "" }, /message is empty/],
+    [{ message: "", session_id: "s" }, /no call waits/],
     [{ message: "Hi", approved: true }, /approved/],
     [{ message: "Hi", session_id: ".." }, /session's id must be/],
   ])("the arguments %j get JSON-RPC's error, and store nothing", async (args, cause) => {
@@ -175,6 +179,37 @@ describe.each(CLIENTS)("with %s", (kind) => {
     const { call } = await connected(agent, AS_APPROVER, ({ message }) => ({ action: actions[/\d/.exec(message)[0]] }));
     expect(textsOf(await call(HI))).toEqual(["Done.", NOTE]);
     expect(paid).toEqual([{ cents: 2 }, { cents: 4 }]);
+  });
+
+  test("a run that fails says which approved calls ran, or may have", async () => {
+    const pay = tool("pay", ({ n }) => (n === 2 ? Promise.reject(new Error("cut")) : n), { approval: "always" });
+    const agent = scripted("a", [{ calls: [1, 2, 3].map((n) => ({ call: "pay", args: { n } })) }], { tools: [pay] });
+    const elicit = ({ message }) => ({ action: message.includes("3") ? "decline" : "accept" });
+    const result = await (await connected(agent, AS_APPROVER, elicit)).call(HI);
+    expect([result.isError, ...textsOf(result)]).toEqual([
+      true,
+      expect.stringContaining("failed"),
+      expect.stringMatching(/again:\n- pay {"n":1} ran\n- pay {"n":2} may have taken effect$/),
+      NOTE,
+    ]);
+  });
+
+  test("a run that fails names a call that its code made with approval", async () => {
+    const tools = [javascriptTool({ name: "js", functions: [tool("pay", () => 1, { approval: "always" })] })];
+    const agent = scripted("a", [{ call: "js", args: { code: "await pay()" } }], { tools });
+    const authenticate = () => ({ userId: "u", scopes: ["approve", "code:execute"] });
+    expect(textsOf(await (await connected(agent, { authenticate }, ACCEPT)).call(HI))[1]).toMatch(/:\n- pay {} ran$/);
+  });
+
+  test("an empty message has what waits asked again, and denies nothing", async () => {
+    const { agent, paid } = payer();
+    const { call, url } = await connected(agent);
+    expect((await call(HI)).isError).toBe(true);
+    const asking = await mcpClient(kind, { url: `${url}/apps/app/mcp` }, ACCEPT);
+    expect([textsOf(await asking.call({ ...HI, message: "" })), paid]).toEqual([
+      ['{"result":1}', NOTE],
+      [{ cents: 5 }],
+    ]);
   });
 
   test("a question holds no run slot and no session", async () => {
@@ -246,6 +281,22 @@ test("progress is throttled, and repeated while nothing changes", async () => {
   };
   await (await mcpClient("client 2, modern", { url: `${url}/apps/app/mcp` })).call(HI, { onprogress });
   expect(messages.length).toBeLessThan(20);
+});
+
+test("a call ends before a modern client runs out of rounds, and says what ran and how to go on", async () => {
+  const replies = Array.from({ length: 12 }, (_, cents) => ({ call: "pay", args: { cents } }));
+  const { agent, paid } = payer([...replies, { text: "Done." }] as never[]);
+  const { call } = await mcpClient("client 2, modern", { url: `${(await served(agent)).url}/apps/app/mcp` }, ACCEPT);
+  const first = await call(HI);
+  expect([first.isError, paid.length, ...textsOf(first)]).toEqual([
+    true,
+    10,
+    expect.stringMatching(/did not run.*same session_id and the message ""/),
+    expect.stringMatching(/:(\n- pay {"cents":\d} ran){10}$/),
+    NOTE,
+  ]);
+  expect(textsOf(await call({ ...HI, message: "" }))).toEqual(["Done.", NOTE]);
+  expect(paid).toEqual(replies.map(({ args }) => args));
 });
 
 test("a legacy client that fails to ask approves nothing", async () => {
