@@ -1,82 +1,41 @@
-import { dirname, resolve } from "node:path";
-import { Writable } from "node:stream";
-import { findProjectDir } from "../../runtime/app/project-dir.js";
-import { scriptedModel } from "../../runtime/models/scripted.js";
-import { Runner, type RunnerOptions, type RunRequest } from "../../runtime/runner.js";
-import { serveOnStdio } from "../../runtime/server/mcp/stdio.js";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { Socket } from "node:net";
+import { finished } from "node:stream/promises";
 import { EXIT, type ExitCode } from "../exit.js";
-import { importerWithSdk, loadApp, loadScript } from "../load-app.js";
-import { loadLocals } from "../locals-file.js";
-import { checkModelOption } from "../model-option.js";
-import { openStore } from "../open-store.js";
-import { logFailure, logUncaughtErrors } from "../serving.js";
-import { interruptible } from "../terminal/prompt.js";
-import { noticeScript } from "../terminal/text.js";
-import type { RunOptions } from "./run.js";
+import type { McpOptions } from "../serve-stdio.js";
 
-export type McpOptions = Pick<RunOptions, "script" | "model" | "user" | "locals" | "scope" | "store" | "out">;
-
-export async function mcp(specFile: string, given: McpOptions): Promise<ExitCode> {
-  checkModelOption(given);
-  const output = takeStdout();
-  logUncaughtErrors();
-  const { specPath, options } = enterProject(specFile, given);
-  const importer = options.script === undefined ? importerWithSdk(options.model) : undefined;
-  const { spec, create, options: appOptions } = await loadApp(specPath, options.out, importer);
-  const model = options.script === undefined ? options.model : scriptedModel(loadScript(options.script, [spec]));
-  if (options.script) noticeScript(options.script);
-  const locals = await loadLocals(options.locals);
-  const store = await openStore(options.store, appOptions.projectDir);
-  try {
-    const agent = create({ ...appOptions, model, singleUser: true });
-    const runner = new ScopedRunner({ appName: spec.name, agent, store }, { scopes: options.scope, locals });
-    await interruptible((signal) => {
-      signal.addEventListener("abort", () => process.stdin.destroy());
-      return serveOnStdio({ runner, userId: options.user, input: process.stdin, output, onError: logFailure });
-    }).finally(() => runner.close());
-    await new Promise((flushed) => output.end(flushed));
-    return EXIT.done;
-  } finally {
-    await store.close();
-  }
-}
-
-/** Gives the only way to stdout. Whatever else is written there, by `console` too, goes to stderr. */
-function takeStdout(): Writable {
-  const write = process.stdout.write.bind(process.stdout);
-  process.stdout.write = process.stderr.write.bind(process.stderr);
-  return new Writable({ write: (chunk, _, done) => void write(chunk, () => done()) });
-}
+/** Set for the process that serves, whose descriptor 3 then carries the protocol both ways. */
+const RELAYED = "ADK_GEN_MCP_RELAYED";
 
 /**
- * A desktop client starts the command in a folder of its own, where a handler's relative paths and `tsconfig.json` would
- * not be found. The command's own paths keep their meaning.
+ * A handler, or a program that it starts, may use stdin and stdout, and Node cannot move a descriptor. So the command runs
+ * again in a process that has no stdin and whose stdout is stderr, and this one only passes the messages on.
  */
-function enterProject(specFile: string, options: McpOptions): { specPath: string; options: McpOptions } {
-  const specPath = resolve(specFile);
-  const project = findProjectDir(dirname(specPath));
-  if (project === undefined || project === findProjectDir(".")) return { specPath: specFile, options };
-  const { script, locals, out, store } = options;
-  const paths = {
-    ...(script && { script: resolve(script) }),
-    ...(locals && { locals: resolve(locals) }),
-    ...(out && { out: resolve(out) }),
-    ...(store && store !== "memory" && !store.includes("://") && { store: resolve(store) }),
-  };
-  process.chdir(project);
-  return { specPath, options: { ...options, ...paths } };
+export async function mcp(specFile: string, options: McpOptions): Promise<ExitCode> {
+  if (process.env[RELAYED] === undefined) return relay();
+  delete process.env[RELAYED];
+  const { serveSpec } = await import("../serve-stdio.js");
+  // The socket fails only when the relay has gone, and that ends the input.
+  const channel = new Socket({ fd: 3, allowHalfOpen: true }).on("error", () => {});
+  return serveSpec(specFile, options, channel);
 }
 
-/** The operator's runs hold every scope, unless `--scope` names some, and have the locals of `--locals`. */
-class ScopedRunner extends Runner {
-  constructor(
-    options: RunnerOptions<unknown, unknown>,
-    private readonly given: Pick<RunRequest, "scopes" | "locals">,
-  ) {
-    super(options);
-  }
-
-  override run(request: RunRequest<unknown>): ReturnType<Runner["run"]> {
-    return super.run({ ...request, ...this.given });
-  }
+async function relay(): Promise<ExitCode> {
+  const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
+    env: { ...process.env, [RELAYED]: "1" },
+    stdio: ["ignore", 2, 2, "overlapped"],
+    windowsHide: true,
+  });
+  const channel = child.stdio[3] as Socket;
+  const drained = finished(channel, { writable: false }).catch(() => {});
+  process.stdin.pipe(channel).pipe(process.stdout);
+  // With no reader left, the replies are dropped, so that the child can still end.
+  process.stdout.on("error", () => channel.resume());
+  // A second signal waits for nothing.
+  for (const signal of ["SIGINT", "SIGTERM"] as const)
+    process.on(signal, () => child.kill(child.killed ? "SIGKILL" : signal));
+  const [code] = await once(child, "exit");
+  await drained;
+  return code ?? EXIT.failed;
 }

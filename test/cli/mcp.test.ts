@@ -11,7 +11,8 @@ functions:
 agents:
   till: { model: openai/m, description: Pays bills., instruction: Pay., tools: [pay, wait, audit] }
 `,
-  "spec/till.handlers.ts": `import { once } from "node:events";
+  "spec/till.handlers.ts": `import { execSync } from "node:child_process";
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 console.log("loading");
 setInterval(() => {}, 1000);
@@ -19,11 +20,14 @@ export default {
   pay(_, { userId }) {
     console.log("paying");
     process.stdout.write("written");
+    // This child would wait for the client's messages, and its output would open the reply's line.
+    execSync("cat; printf child", { stdio: "inherit" });
     return userId + " " + readFileSync("price.txt", "utf8");
   },
   async wait(_, { signal }) {
     console.log("waiting");
     await once(signal, "abort");
+    if (process.env.SIGNAL_AGAIN) process.kill(process.pid, "SIGTERM");
     writeFileSync("cancelled.txt", "");
   },
   audit: () => "audited",
@@ -46,7 +50,7 @@ async function connected(kind, script: string, elicit?, ...flags: string[]) {
 }
 
 describe.each(CLIENTS)("with %s", (kind) => {
-  test("a call is approved by elicitation, and runs in its project", async () => {
+  test("a call is approved by elicitation, and runs in its project, whatever it does with stdin and stdout", async () => {
     const { project, tools, call, questions } = await connected(kind, "pay.yaml", ACCEPT);
     expect(tools).toMatchObject([{ name: "till", description: "Pays bills." }]);
     expect(textsOf(await call(HI))[0]).toBe('{"result":"local paid 5"}');
@@ -81,14 +85,20 @@ test("--user and --scope hold for each run, and the operator still approves", as
   expect(textsOf(await auditing.call(HI))[0]).toContain("needs the scope audit");
 });
 
-test.each(["stdin's end", "SIGTERM"])("%s cancels the run and ends it, with only protocol on stdout", async (how) => {
+test.each([
+  ["stdin's end", undefined, {}, 0],
+  ["SIGTERM", "SIGTERM", {}, 0],
+  ["SIGTERM to both of its processes", "SIGTERM", { SIGNAL_AGAIN: "1" }, 0],
+  ["SIGKILL", "SIGKILL", {}, null],
+] as const)("%s cancels the run and ends it, with only protocol on stdout", async (_, signal, env, code) => {
   const project = scratchProject(FILES).build();
-  const { child, output, exited } = project.start(["mcp", "spec/till.agent.yaml", "--script", "wait.yaml"]);
+  const { child, output, exited } = project.start(["mcp", "spec/till.agent.yaml", "--script", "wait.yaml"], env);
   child.stdin.write(line(0, "ping", {}) + CALL);
   await expect.poll(() => output.stderr, { timeout: 20_000 }).toMatch(/loading.*waiting/s);
-  if (how === "SIGTERM") child.kill(how);
+  await expect.poll(() => output.stdout).not.toBe("");
+  if (signal) child.kill(signal);
   else child.stdin.end();
-  expect([await exited, project.has("cancelled.txt")]).toEqual([0, true]);
+  expect([await exited, project.has("cancelled.txt")]).toEqual([code, true]);
   expect(jsonLines(output.stdout)).toEqual([{ jsonrpc: "2.0", id: 0, result: {} }]);
 });
 
