@@ -3,19 +3,14 @@ import type { Locals } from "../core/context.js";
 import { AdkError, isAdkError } from "../core/error.js";
 import type { RunKey } from "../core/run.js";
 import type { Runner } from "../runner.js";
-import type { ContinueOptions } from "../runs/runs.js";
 import { interrupted } from "../turn/run-turn.js";
 import { onAbort } from "../values/on-abort.js";
+import type { ActivityOptions } from "./options.js";
 import { importWorkerSdk, type WorkerSdk } from "./sdk.js";
 
 export const HEARTBEAT_MS = 1000;
 /** Within the 30 s that container platforms commonly allow between SIGTERM and SIGKILL. */
 const GRACE_MS = 25_000;
-
-export interface ActivityOptions extends ContinueOptions {
-  /** One for each app, on the store that the servers use. They need no `queue`. */
-  readonly runners: readonly Runner[];
-}
 
 /** What an activity works with. */
 export interface Assignment {

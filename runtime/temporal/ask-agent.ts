@@ -6,7 +6,8 @@ import type { SessionKey } from "../core/store.js";
 import type { TurnRequest } from "../turn/plan-turn.js";
 import type { RunResult } from "../turn/run-turn.js";
 import { isRecord } from "../values/json.js";
-import { ActivityHost, type ActivityOptions } from "./activity-host.js";
+import { ActivityHost } from "./activity-host.js";
+import type { ActivityOptions } from "./options.js";
 
 const TURN_KEYS = ["message", "messageId", "replaces", "clientData", "approvals", "scopes", "state"];
 
@@ -30,6 +31,7 @@ export async function agentActivities(options: ActivityOptions): Promise<AgentAc
   return { askAgent: (request) => askAgent(host, request) };
 }
 
+/** @internal */
 export async function askAgent(host: ActivityHost, request: AgentRequest): Promise<AgentAnswer> {
   // A workflow in another language sends `null` for what it leaves out.
   const given = Object.fromEntries(Object.entries(request ?? {}).filter(([, value]) => value !== null));

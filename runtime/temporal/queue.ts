@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { AdkError, messageOf } from "../core/error.js";
 import type { RunKey, RunQueue } from "../core/run.js";
+import type { TemporalOptions } from "./options.js";
 import { importClientSdk } from "./sdk.js";
-import { settingsOf, type TemporalOptions } from "./settings.js";
+import { settingsOf } from "./settings.js";
 import { WORKFLOW_TYPE } from "./workflow.js";
 
 /** How long a request waits for a Temporal that neither answers nor refuses. */

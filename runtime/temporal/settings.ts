@@ -1,17 +1,6 @@
 import { AdkError, isAdkError, messageOf } from "../core/error.js";
+import type { TemporalOptions } from "./options.js";
 import type { ClientSdk } from "./sdk.js";
-
-/** What is left out here comes from Temporal's environment variables and its configuration file, as does TLS. */
-export interface TemporalOptions {
-  /** `host:port`. There is no default. */
-  readonly address?: string | undefined;
-  /** Default: `default`. */
-  readonly namespace?: string | undefined;
-  /** It turns TLS on, unless the settings turn that off. */
-  readonly apiKey?: string | undefined;
-  /** Default: `adk-gen`. */
-  readonly taskQueue?: string | undefined;
-}
 
 export interface Settings {
   readonly connection: ReturnType<ClientSdk["envconfig"]["toClientOptions"]>["connectionOptions"];

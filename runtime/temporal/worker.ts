@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AdkError, asAdkError } from "../core/error.js";
-import { ActivityHost, type ActivityOptions, HEARTBEAT_MS } from "./activity-host.js";
+import { ActivityHost, HEARTBEAT_MS } from "./activity-host.js";
 import { type AgentRequest, askAgent } from "./ask-agent.js";
+import type { ActivityOptions, TemporalOptions } from "./options.js";
 import { runActivities } from "./run-activities.js";
-import { settingsOf, type TemporalOptions } from "./settings.js";
+import { settingsOf } from "./settings.js";
 import { compileWorkflow } from "./workflow.js";
 
 /** How long a worker whose runs have stopped tries to tell Temporal so. After that, the missing heartbeats do. */

@@ -66,6 +66,19 @@ test("importing the library loads no dependency", () => {
   expect(new Set(stderr.match(/(?<=file:\S+node_modules\/)[\w@-]+/g))).toEqual(new Set(["adk-gen"]));
 });
 
+test("without Temporal's SDK, a program that imports adk-gen/temporal compiles, and the commands name what to install", () => {
+  project.write({ "workers.ts": 'export * from "adk-gen/temporal";' });
+  expect(project.build().tsc()).toMatchObject({ status: 0, stdout: "" });
+  const client = "npm install @temporalio/client @temporalio/envconfig";
+  for (const [command, advice] of [
+    ["serve", `"${client}"`],
+    ["worker", `"${client} @temporalio/activity @temporalio/worker"`],
+  ]) {
+    const ran = project.adk([command, "--temporal", "127.0.0.1:1", "--store", "sessions.db"]);
+    expect(ran).toMatchObject({ status: 1, stderr: expect.stringContaining(advice) });
+  }
+});
+
 test("init gives a project whose own scripts work", () => {
   const created = new Folder(scratchDir());
   expect(project.adk(["init", created.dir])).toMatchObject(ok);

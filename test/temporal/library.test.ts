@@ -1,5 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { Context } from "@temporalio/activity";
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { InMemoryStore, Runner } from "adk-gen";
 import { agentActivities, compileWorkflow, startWorker, temporalQueue } from "adk-gen/temporal";
@@ -72,6 +73,21 @@ test("a call that outlasts the grace is not made again, and the model is told th
     "it is not known whether this call took effect",
   );
   expect(pay.calls).toHaveLength(1);
+});
+
+test("a worker finishes a run whose workflow is terminated", async () => {
+  const pay = slowTool("pay");
+  const activity = tool("activity", () => void signals.push(Context.current().cancellationSignal));
+  const signals = [];
+  const agent = stepping("main", [["activity"], ["pay"]], { tools: [activity, pay] });
+  const [front] = await Promise.all([frontOf(agent), workerOf(agent)]);
+  await front.start(GO);
+  await pay.started();
+  const [workflow] = await view().workflows(1);
+  await workflow.terminate();
+  await until(() => signals[0].aborted);
+  pay.finish();
+  expect((await front.ask({ ...GO, background: true })).text).toMatch(/,"pay"]$/);
 });
 
 test("a worker says so when its store lacks a run", async () => {
