@@ -3,9 +3,7 @@ import { messageOf } from "../../runtime/core/error.js";
 import type { PendingCall } from "../../runtime/core/event.js";
 import type { Store, UserKey } from "../../runtime/core/store.js";
 import { type ModelCallRecord, totalUsage } from "../../runtime/core/usage.js";
-import { scriptedModel } from "../../runtime/models/scripted.js";
 import { Runner } from "../../runtime/runner.js";
-import { standingEvents } from "../../runtime/session/standing-events.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
 import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
@@ -20,7 +18,7 @@ import { interruptible, Prompt } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
 import { Transcript } from "../terminal/transcript.js";
 import { describeUsage } from "../terminal/usage.js";
-import { remainingScript } from "../testing/remaining-script.js";
+import { continuingScript } from "../testing/continuing-script.js";
 import { ScriptFile } from "../testing/script-file.js";
 
 export interface RunOptions {
@@ -75,10 +73,7 @@ export async function run(specFile: string, message: string | undefined, options
     const user = { appName: spec.name, userId: options.user };
     const key = { ...user, sessionId: options.session ?? (await sessionOf(approvals, store, user)) };
     const { userId, sessionId } = key;
-    const earlier = script && approvals.length > 0 ? await store.readSession(key) : undefined;
-    const model = script
-      ? scriptedModel(remainingScript(script, standingEvents(earlier?.events ?? [])))
-      : options.model;
+    const model = script ? continuingScript(script, store) : options.model;
     const opened = new Runner({ appName: spec.name, agent: create({ ...appOptions, model, singleUser: true }), store });
     runner = opened;
     if (options.record !== undefined) recording = new ScriptFile(options.record);

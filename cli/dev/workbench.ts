@@ -12,8 +12,8 @@ import { Runner } from "../../runtime/runner.js";
 import { resolveAndBuild } from "../build-project.js";
 import { type App, loadUnlessLibrary } from "../load-app.js";
 import { findSpecs, shownPath } from "../project-files.js";
+import { continuingScript } from "../testing/continuing-script.js";
 import type { DevApp, DevStatus } from "./api.js";
-import { continuingScript } from "./continuing-script.js";
 import { ProjectCode } from "./project-code.js";
 
 interface Served {

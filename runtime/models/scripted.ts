@@ -19,7 +19,11 @@ export type Script = Readonly<Record<string, readonly ScriptedReply[]>>;
 
 /** A model that replies from a script. It counts replies from zero for each session and agent, and fails when they run out. */
 export function scriptedModel(script: Script): Llm {
-  const used = new Map<string, number>();
+  return scriptedModelFrom(script, new Map());
+}
+
+/** `used` counts the replies given, by `sessionKeyText` followed by the agent's name. Its owner may move a count on. */
+export function scriptedModelFrom(script: Script, used: Map<string, number>): Llm {
   return {
     name: "script",
     async *generateContent(request, { stream, caller }) {

@@ -113,3 +113,21 @@ test.each(["serve", "dev"])("%s gives every run the locals of --locals", async (
   await post(S);
   expect((await post("/run", runOf("Go"))).body.at(-1).content.parts).toEqual([{ text: '{"result":"gold"}' }]);
 });
+
+test.each([
+  ["SIGKILL", /it is not known whether this call took effect/],
+  ["SIGTERM", /^{"result":"finished"}$/],
+])("after %s, the next serve goes on with a background run, and with its script", async (signal, answer) => {
+  const folder = project();
+  const first = await start(folder);
+  await first.post(S);
+  expect((await first.post("/run", runOf("Hi", { runId: "r", background: true }))).status).toBe(202);
+  await vi.waitFor(() => expect(first.output.stderr).toContain("waiting"), 30_000);
+  first.child.kill(signal);
+  await first.exited;
+
+  const second = await start(folder);
+  const { body: events } = await second.get(`${S}/runs/r/events`);
+  expect(events.at(-1).content.parts[0].text).toMatch(answer);
+  expect([events.length, second.output.stderr.includes("waiting")]).toEqual([3, false]);
+});

@@ -6,22 +6,23 @@ import { getOwn } from "../../runtime/values/json.js";
 import { isModelReply } from "./recording.js";
 
 /**
- * What is left of a script that an earlier command began, and that paused. It may have begun at any of the session's
- * messages. A script that does not start with the replies given since one of them is a new one, and is kept whole.
+ * How many of each agent's replies a session has had. The script may have begun at any of its messages. One that does not
+ * start with the replies given since one of them is a new script, of which none is used.
  */
-export function remainingScript(script: Script, events: readonly Event[]): Script {
-  for (const [start, { author, content }] of events.entries()) {
-    const used = author === USER && content ? repliesUsed(script, events.slice(start)) : undefined;
-    if (!used) continue;
-    return Object.fromEntries(
-      Object.entries(script).map(([agent, replies]) => [agent, replies.slice(used.get(agent))]),
-    );
+export function repliesUsed(script: Script, events: readonly Event[]): ReadonlyMap<string, number> {
+  for (const [start, event] of events.entries()) {
+    const used = isMessage(event) ? repliesIn(script, events.slice(start)) : undefined;
+    if (used) return used;
   }
-  return script;
+  return new Map();
+}
+
+export function isMessage({ author, content }: Event): boolean {
+  return author === USER && content !== undefined;
 }
 
 /** How many replies each agent has given, if they all follow the script. */
-function repliesUsed(script: Script, events: readonly Event[]): Map<string, number> | undefined {
+function repliesIn(script: Script, events: readonly Event[]): Map<string, number> | undefined {
   const used = new Map<string, number>();
   for (const event of events.filter(isModelReply)) {
     const count = used.get(event.author) ?? 0;
