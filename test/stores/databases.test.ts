@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { pythonTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { calls, gate, runnerOf, scripted, tool } from "../support/agents.js";
-import { execute, isMissing, KEY, newDatabase, openAt, POSTGRES, sql } from "../support/stores.js";
+import { eventWith, execute, isMissing, KEY, newDatabase, openAt, openIn, POSTGRES, sql } from "../support/stores.js";
 
 for (const kind of ["sqlite", "postgres"]) {
   describe.skipIf(isMissing(kind))(kind, () => {
@@ -83,6 +83,32 @@ test.skipIf(!POSTGRES)("replicas share a PostgreSQL database whose default isola
   const visit = async (store) => (await store.openSession(KEY, new AbortController().signal)).release();
   await Promise.all([...stores, ...stores, ...stores].map(visit));
   expect(await stores[0].listSessions(KEY)).toHaveLength(1);
+});
+
+test.skipIf(!POSTGRES).for([
+  ["", 11],
+  ["?connection_limit=2", 2],
+  ["?application_name=shop&connection_limit=4", 4],
+] as const)("a busy PostgreSQL store keeps to its connections: %j", async ([query, limit]) => {
+  const address = await newDatabase("postgres");
+  const store = await openAt(address + query);
+  const visit = async (_: unknown, number: number) => {
+    const session = await openIn(store, `s${number}`);
+    await session.append([eventWith({ number })]);
+    await session.release();
+  };
+  await Promise.all(Array.from({ length: 30 }, visit));
+  const others = `SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`;
+  expect(await sql(address, others)).toHaveLength(limit);
+  expect(await store.listSessions(KEY)).toHaveLength(30);
+});
+
+test.skipIf(!POSTGRES).for(["1", "2.5", "many", ""])("a connection_limit of %j is refused", async (limit) => {
+  await expect(openAt(`${await newDatabase("postgres")}?connection_limit=${limit}`)).rejects.toMatchObject({
+    kind: "config",
+    message: `connection_limit must be a whole number of at least 2, not "${limit}"`,
+  });
 });
 
 test("a file that is not ours is left as it was, byte for byte", async () => {

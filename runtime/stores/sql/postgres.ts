@@ -19,6 +19,7 @@ declare module "pg" {
 /** Any number that other programs are unlikely to lock. */
 const MIGRATION_LOCK = "7017843901234567";
 const CONNECT_TIMEOUT_MS = 30_000;
+const DEFAULT_CONNECTION_LIMIT = "11";
 
 /** Under a stricter default, a statement that waited for a lock fails, or misses what the holder wrote. */
 const READ_COMMITTED = "SET default_transaction_isolation = 'read committed'";
@@ -72,6 +73,8 @@ class PostgresDatabase implements Database {
     };
     this.#pool = new driver.Pool({
       ...this.#config,
+      // The presence has a connection of its own.
+      max: connectionLimitIn(url) - 1,
       allowExitOnIdle: true,
       verify: (client, done) => client.query(READ_COMMITTED, done),
     });
@@ -179,6 +182,13 @@ class PostgresDatabase implements Database {
     this.#names.set(text, name);
     return name;
   }
+}
+
+/** The driver takes some URLs that `URL` refuses, such as one with a user and no host. */
+function connectionLimitIn(url: string): number {
+  const limit = new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]).get("connection_limit") ?? DEFAULT_CONNECTION_LIMIT;
+  if (/^\d+$/.test(limit) && Number(limit) >= 2) return Number(limit);
+  throw new AdkError("config", `connection_limit must be a whole number of at least 2, not ${JSON.stringify(limit)}`);
 }
 
 /** The driver makes a string of each value that it reads, where nothing can catch a failure, which ends the process. */
