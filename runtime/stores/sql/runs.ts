@@ -1,7 +1,7 @@
 import type { Event } from "../../core/event.js";
 import { type OpenRun, openRunAfter, type RunStore } from "../../core/store.js";
 import type { Database, Statement, Value } from "./database.js";
-import { readEvents } from "./events.js";
+import { readEventsByHash } from "./events.js";
 import { sessionHash, userHash } from "./keys.js";
 import type { Lease } from "./lease.js";
 
@@ -49,11 +49,7 @@ export function sqlRuns(database: Database): RunStore {
       await database.write([[mark, sessionHash(key), JSON.stringify(key.runId)]]);
     },
     cancelled: async () => (await rows("AND run_cancelled = 1")).map(runOf),
-    async readEvents(key, known) {
-      const find = "SELECT id FROM adk_gen_sessions WHERE key = $1";
-      const [session] = await database.read<Pick<Lease, "id">>([find, sessionHash(key)]);
-      return session ? readEvents(database, session.id, known) : [];
-    },
+    readEvents: (key, known) => readEventsByHash(database, sessionHash(key), known),
   };
 }
 
