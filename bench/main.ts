@@ -8,6 +8,7 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   models: () => import("./suites/models.js"),
   workflows: () => import("./suites/workflows.js"),
   durable: () => import("./suites/durable.js"),
+  fleet: () => import("./suites/fleet.js"),
   dev: () => import("./suites/dev.js"),
   python: () => import("./suites/python.js"),
   "python-data": () => import("./suites/python-data.js"),

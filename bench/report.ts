@@ -3,7 +3,7 @@ import type { Samples } from "./measure.js";
 /** One comparison. In every unit, less is better. */
 export interface Row {
   readonly what: string;
-  readonly unit: "ms" | "MB" | "kB" | "calls";
+  readonly unit: "ms" | "MB" | "kB" | "calls" | "statements" | "actions";
   readonly ours: Samples;
   readonly against: string;
   readonly theirs: Samples;

@@ -21,7 +21,7 @@ await build({
   bundle: true,
   splitting: true,
   packages: "external",
-  external: ["adk-gen"],
+  external: ["adk-gen", "adk-gen/*"],
   platform: "node",
   format: "esm",
   target: "node20.19",

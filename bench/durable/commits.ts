@@ -23,7 +23,8 @@ function onSqlite(file: string): Append {
   const database = new DatabaseSync(file);
   database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; ${CREATE}`);
   const insert = database.prepare("INSERT INTO log VALUES (?, ?)");
-  return (...values) => insert.run(...values);
+  // The driver closes a database that nothing but its statements refers to.
+  return Object.assign<Append, object>((...values) => insert.run(...values), { database });
 }
 
 async function onPostgres(url: string): Promise<Append> {

@@ -1,9 +1,8 @@
 import { type Agent, functionTool, type Llm, modelAgent, Runner } from "adk-gen";
 import { DESCRIPTION, type Loop, MAX_STEPS, type Task } from "./task.js";
 
-/** An agent that does whichever task is the current one. */
-export function adder(current: () => Task): Agent {
-  const model: Llm = {
+function instantModel(current: () => Task): Llm {
+  return {
     name: "instant",
     async *generateContent({ contents }) {
       const call = contents.length > 0 ? current().nextCall() : undefined;
@@ -12,6 +11,10 @@ export function adder(current: () => Task): Agent {
       };
     },
   };
+}
+
+/** An agent that does whichever task is the current one. */
+export function adder(current: () => Task, model: Llm = instantModel(current)): Agent {
   const add = functionTool<{ a: number; b: number }>({
     name: "add",
     description: DESCRIPTION,

@@ -10,10 +10,10 @@ import { freePort } from "./server-process.js";
 const START_TIMEOUT_MS = 60_000;
 
 /** Starts Temporal's development server, with the `temporal` on the `PATH`. Its `address` is `host:port`. */
-export async function privateTemporal(): Promise<PrivateService> {
+export async function privateTemporal(...options: string[]): Promise<PrivateService> {
   const dir = mkdtempSync(join(tmpdir(), "adk-gen-temporal-"));
   const port = await freePort();
-  const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", String(port)];
+  const args = ["server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", String(port), ...options];
   let child: ChildProcess;
   let exited: Promise<unknown>;
   const stop = async (): Promise<void> => {
