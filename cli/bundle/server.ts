@@ -57,6 +57,9 @@ export function serveBundle(entryUrl: string, imports: HandlerImports): Promise<
     withWorkingOptions(program.command("worker")).action(async (options) => {
       exitCode = await workForApps(options, loadApps(options), () => readFile(join(projectDir, WORKFLOW_FILE), "utf8"));
     });
+    program.hook("preSubcommand", () => {
+      if (process.argv[2] !== "worker") throw new CommandError('a worker\'s options go after "worker"', EXIT.usage);
+    });
     await program.parseAsync();
     return exitCode;
   });

@@ -134,8 +134,11 @@ test("a bundle serves and works with Node alone, if its project depends on Tempo
   const { temporal, store } = services;
   const options = ["--temporal", temporal.address, "--store", store];
   expect(project.adk(["bundle"]).status).toBe(0);
+  const plain = new Folder(project.dir, project.path("deploy/server.js"));
+  const misplaced = plain.adk(["--locals", "locals.json", "worker", ...options]);
+  expect(misplaced).toMatchObject({ status: 2, stderr: expect.stringContaining('options go after "worker"') });
   for (const command of [[], ["worker"]]) {
-    const lacking = new Folder(project.dir, project.path("deploy/server.js")).adk([...command, ...options]);
+    const lacking = plain.adk([...command, ...options]);
     expect(lacking).toMatchObject({ status: 1, stderr: expect.stringMatching(/^error: this bundle lacks.*again\n$/) });
   }
 
