@@ -86,7 +86,7 @@ export type {
   Usage,
   WebSource,
 } from "./core/llm.js";
-export type { RunKey, RunNote, RunQueue, RunStatus } from "./core/run.js";
+export type { BackgroundOptions, RunKey, RunNote, RunQueue, RunStatus } from "./core/run.js";
 export type { Schema, StandardResult, StandardSchema } from "./core/standard-schema.js";
 export type { AnyState, ReadonlyState, State, StateKeyDeclaration, StateSchema } from "./core/state.js";
 export type {
@@ -114,7 +114,7 @@ export { type ProviderOptions, providerModel } from "./models/provider-model.js"
 export type { ModelDeclaration, Price, Provider } from "./models/reference.js";
 export { type Script, type ScriptedCall, type ScriptedReply, scriptedModel } from "./models/scripted.js";
 export { Runner, type RunnerOptions, type RunRequest } from "./runner.js";
-export type { BackgroundOptions, ContinueOptions, FollowOptions, RunAddress, Runs } from "./runs/runs.js";
+export type { ContinueOptions, FollowOptions, RunAddress, Runs } from "./runs/runs.js";
 export {
   type ExecutionRequest,
   type Executor,

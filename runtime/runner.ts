@@ -1,11 +1,11 @@
 import type { Agent } from "./core/agent.js";
 import type { GivenLocals } from "./core/context.js";
 import type { Event } from "./core/event.js";
-import type { RunQueue } from "./core/run.js";
+import type { BackgroundOptions, RunQueue } from "./core/run.js";
 import type { AnyState } from "./core/state.js";
 import type { Store } from "./core/store.js";
 import { RunsLoader } from "./runs/loader.js";
-import { type BackgroundOptions, type ContinueOptions, Runs } from "./runs/runs.js";
+import { type ContinueOptions, Runs } from "./runs/runs.js";
 import { checkRunnerSandboxes } from "./sandbox/runner-check.js";
 import { keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";

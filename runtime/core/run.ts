@@ -9,6 +9,11 @@ export interface RunKey extends SessionKey {
   readonly runId: string;
 }
 
+export interface BackgroundOptions {
+  /** Told of each run that fails or is interrupted here. The log records a failure either way. */
+  readonly onError?: ((error: unknown, run: RunKey) => void) | undefined;
+}
+
 /** Takes background runs to the workers that will continue them. */
 export interface RunQueue {
   /**

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { AdkError, refusal } from "../core/error.js";
 import { type Event, USER } from "../core/event.js";
-import type { RunKey, RunQueue } from "../core/run.js";
+import type { BackgroundOptions, RunKey, RunQueue } from "../core/run.js";
 import { scopeOf } from "../core/state.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { TurnRequest } from "../turn/plan-turn.js";
@@ -12,7 +12,6 @@ import type { Held, SessionHolder } from "../turn/session-holder.js";
 import type { Attempt } from "./attempt.js";
 import { cancelledById } from "./attempts.js";
 import { continuationOf } from "./continuation.js";
-import type { BackgroundOptions } from "./runs.js";
 
 export interface DurableRequest extends TurnRequest, BackgroundOptions {
   readonly state?: object | undefined;

@@ -2,7 +2,7 @@ import type { Locals } from "../core/context.js";
 import { AdkError, failureIdOf, isAdkError, refusal } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Awaitable } from "../core/hooks.js";
-import type { RunKey, RunStatus } from "../core/run.js";
+import type { BackgroundOptions, RunKey, RunStatus } from "../core/run.js";
 import type { RunStore, SessionKey, Store } from "../core/store.js";
 import { keyOf, type SessionAddress } from "../session/sessions.js";
 import { Cancellation } from "../turn/cancellation.js";
@@ -13,11 +13,6 @@ import type { RunsLoader } from "./loader.js";
 
 export interface RunAddress extends SessionAddress {
   readonly runId: string;
-}
-
-export interface BackgroundOptions {
-  /** Told of each run that fails or is interrupted here. The log records a failure either way. */
-  readonly onError?: ((error: unknown, run: RunKey) => void) | undefined;
 }
 
 export interface ContinueOptions extends BackgroundOptions {
