@@ -10,8 +10,8 @@ import { routerOf } from "./router.js";
 export const PROTOCOLS = [adkProtocol, aiSdkProtocol, agUiProtocol, mcpProtocol] as const;
 
 export interface FetchHandler {
-  /** `bindings` is what the HTTP server passes beside the request, if anything. */
-  (request: Request, bindings?: object): Promise<Response>;
+  /** `bindings` is what the HTTP server passes beside the request, if anything. Next.js refuses a route of a narrower type. */
+  (request: Request, bindings?: unknown): Promise<Response>;
   /** Whether it has a token or an `authenticate` handler, without which it serves loopback only. */
   readonly hasCredential: boolean;
   /** Whether it answers this URL. `nodeHandler` passes any other request on to the next middleware. */
@@ -25,7 +25,8 @@ export interface FetchHandler {
 /** Every protocol's routes, as a fetch handler. */
 export function createHandler(options: HandlerOptions): FetchHandler & Required<FetchHandler> {
   const router = routerOf(PROTOCOLS, options);
-  const handle = async (request: Request, bindings: object = {}): Promise<Response> => router.fetch(request, bindings);
+  const handle = async (request: Request, bindings?: unknown): Promise<Response> =>
+    router.fetch(request, Object(bindings));
   const { continueRuns, handOver } = new Background(router.service);
   return Object.assign(handle, {
     hasCredential: hasCredential(options),
