@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import type { Context } from "@temporalio/activity";
 import type { Locals } from "../core/context.js";
 import { AdkError, isAdkError } from "../core/error.js";
 import type { RunKey } from "../core/run.js";
@@ -11,6 +12,9 @@ import { importWorkerSdk, type WorkerSdk } from "./sdk.js";
 export const HEARTBEAT_MS = 1000;
 /** Within the 30 s that container platforms commonly allow between SIGTERM and SIGKILL. */
 const GRACE_MS = 25_000;
+
+/** It is retried, since another worker may be of a newer release. Its message holds only an id, so Temporal is told it. */
+class MissingApp extends AdkError {}
 
 /** What an activity works with. */
 export interface Assignment {
@@ -38,17 +42,30 @@ export class ActivityHost {
     return new ActivityHost(await importWorkerSdk(), options);
   }
 
-  /** Whatever else Temporal gives up on, as after a lost heartbeat, goes on here: its retry waits for the session. */
-  async attend<T>(run: RunKey, work: (assignment: Assignment) => Promise<T>): Promise<T> {
+  /**
+   * Whatever else Temporal gives up on, as after a lost heartbeat, goes on here: its retry waits for the session. With
+   * `endsWithWorkflow`, a workflow that has closed counts as one that cancels, since by default none waits to tell its activity.
+   */
+  async attend<T>(
+    run: RunKey,
+    work: (assignment: Assignment) => Promise<T>,
+    { endsWithWorkflow = false } = {},
+  ): Promise<T> {
     const { appName, userId, sessionId } = run;
     const runner = this.#runners.get(appName);
     if (!runner)
-      throw new AdkError("config", `this worker has no app ${JSON.stringify(appName)}, so it leaves the run`);
+      throw new MissingApp("config", `this worker has no app ${JSON.stringify(appName)}, so it leaves the run`);
     const context = this.sdk.activity.Context.current();
     const cancellation = new AbortController();
     const heed = (): void => {
-      if (context.cancellationDetails?.cancelRequested) cancellation.abort();
-      else if (context.cancellationDetails?.workerShutdown && !this.#isStopping) void this.handOver();
+      const { cancelRequested, workerShutdown, notFound } = context.cancellationDetails ?? {};
+      if (cancelRequested) cancellation.abort();
+      else if (workerShutdown && !this.#isStopping) void this.handOver();
+      else if (notFound && endsWithWorkflow)
+        hasClosed(context).then(
+          (closed) => closed && cancellation.abort(),
+          (error: unknown) => this.options.onError?.(error, run),
+        );
     };
     const forget = onAbort(context.cancellationSignal, heed);
     if (context.cancellationSignal.aborted) heed();
@@ -77,7 +94,8 @@ export class ActivityHost {
   retryAfter(error: unknown, run: RunKey): Error {
     const known = isAdkError(error) ? error : undefined;
     if (known?.code !== "interrupted") this.options.onError?.(error, run);
-    return this.failure("the worker could not go on with the run", known?.code ?? known?.kind ?? "internal", false);
+    const message = error instanceof MissingApp ? error.message : "the worker could not go on with the run";
+    return this.failure(message, known?.code ?? known?.kind ?? "internal", false);
   }
 
   failure(message: string, type: string, nonRetryable: boolean): Error {
@@ -85,4 +103,10 @@ export class ActivityHost {
     const failure = this.sdk.client.ApplicationFailure.create({ message, type, nonRetryable, category: "BENIGN" });
     return Object.assign(failure, { stack: "" });
   }
+}
+
+async function hasClosed({ client, info: { workflowExecution } }: Context): Promise<boolean> {
+  if (!workflowExecution) return false;
+  const { status } = await client.workflow.getHandle(workflowExecution.workflowId, workflowExecution.runId).describe();
+  return status.name !== "RUNNING";
 }

@@ -6,7 +6,7 @@ import type { SessionKey } from "../core/store.js";
 import type { TurnRequest } from "../turn/plan-turn.js";
 import type { RunResult } from "../turn/run-turn.js";
 import { isRecord } from "../values/json.js";
-import { ActivityHost } from "./activity-host.js";
+import { ActivityHost, type Assignment } from "./activity-host.js";
 import type { ActivityOptions } from "./options.js";
 
 const TURN_KEYS = ["message", "messageId", "replaces", "clientData", "approvals", "scopes", "state"];
@@ -40,17 +40,18 @@ export async function askAgent(host: ActivityHost, request: AgentRequest): Promi
   const fault = faultIn(run, turn);
   if (fault) throw host.failure(`askAgent's ${fault}`, "refused", true);
   const { CancelledFailure } = host.sdk.activity;
-  try {
-    return await host.attend(run, async ({ runner, locals, cancelled: signal }) => {
-      const asked = { ...turn, ...run, signal, locals: await locals() };
-      const result = await runner.ask(asked).catch(async (error: unknown) => {
-        if (!signal.aborted) throw error;
-        // This attempt may only have followed the run, which an earlier one still has.
-        await runner.runs.cancel(run);
-        throw new CancelledFailure("the run was cancelled");
-      });
-      return { ...(result as RunResult), runId };
+  const ask = async ({ runner, locals, cancelled: signal }: Assignment): Promise<AgentAnswer> => {
+    const asked = { ...turn, ...run, signal, locals: await locals() };
+    const result = await runner.ask(asked).catch(async (error: unknown) => {
+      if (!signal.aborted) throw error;
+      // This attempt may only have followed the run, which an earlier one still has.
+      await runner.runs.cancel(run);
+      throw new CancelledFailure("the run was cancelled");
     });
+    return { ...(result as RunResult), runId };
+  };
+  try {
+    return await host.attend(run, ask, { endsWithWorkflow: true });
   } catch (error) {
     throw error instanceof CancelledFailure ? error : failureOf(host, error, run);
   }

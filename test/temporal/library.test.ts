@@ -156,14 +156,23 @@ describe("a workflow of one's own", () => {
     expect(events.filter(({ actions }) => actions.run?.handOver)).toHaveLength(1);
   });
 
-  test("cancels the run with its activity", async () => {
+  test.each(["cancel", "terminate"])("cancels the run on %s, though it does not wait for its activity", async (end) => {
     const wait = slowTool("wait");
     const { runner } = await ownWorker(stepping("main", [["wait"]], { tools: [wait] }));
     const workflow = await start({ ...REQUEST, ...RUN });
     await wait.started();
-    await workflow.cancel();
-    await expect(workflow.result()).rejects.toMatchObject({ cause: { name: "CancelledFailure" } });
-    expect(await runner.runs.status(RUN)).toBe("cancelled");
+    await workflow[end]();
+    await expect(workflow.result()).rejects.toThrow();
+    await until(async () => (await runner.runs.status(RUN)) === "cancelled");
+    expect(wait.calls[0].signal.aborted).toBe(true);
+  });
+
+  test("is shown the name of an app that the worker lacks, while Temporal tries again", async () => {
+    await ownWorker(stepping("main", []));
+    const workflow = await start({ ...REQUEST, appName: "ap" });
+    const failure = await until(async () => (await workflow.describe()).raw.pendingActivities[0]?.lastFailure);
+    expect(failure.message).toBe('this worker has no app "ap", so it leaves the run');
+    await workflow.terminate();
   });
 
   test("is given a failed run or a bad request as a failure that is not retried, without the cause's text", async () => {

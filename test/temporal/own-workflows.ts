@@ -5,7 +5,6 @@ const { askAgent } = proxyActivities<AgentActivities>({
   startToCloseTimeout: "1 hour",
   heartbeatTimeout: "5 seconds",
   retry: { initialInterval: "100 ms" },
-  cancellationType: "WAIT_CANCELLATION_COMPLETED",
 });
 
 export async function askAndApprove(request: AgentRequest): Promise<AgentAnswer[]> {
