@@ -49,7 +49,7 @@ export class DurableRuns {
     this.attempts = new Attempts(holder, store);
   }
 
-  /** Resolves once the request is stored, or is found to have been. Until then, `cancellation` withdraws it. */
+  /** Resolves once the request is stored, or is found to have been. While it waits for its session, `cancellation` withdraws it. */
   async submit(key: SessionKey, request: DurableRequest, locals: Locals, cancellation: Cancellation): Promise<Joined> {
     const joined = await this.#startOrJoin(key, request, locals, cancellation);
     const { own, record } = joined;
@@ -163,7 +163,6 @@ export class DurableRuns {
   ): Promise<Joined | string> {
     return new Promise((resolve, reject) => {
       const onAccepted = ({ key, events, known }: Accepted): void => {
-        forget();
         const lastId = (events.at(-1) as Event).id;
         resolve({ key, record: new RunRecord(key.runId, events), missed: [], known, lastId, own });
       };
@@ -171,10 +170,10 @@ export class DurableRuns {
         const { log } = held.cached;
         const isKnown = request.runId !== undefined && log.runStarts.has(request.runId);
         const found = (isKnown ? repeatIn(log.stored, key, request) : undefined) ?? runInTheWay(log, request);
-        if (found === undefined)
-          return beginRun(this.#holder, held, attempt, { request, queue: this.#queue, onAccepted });
-        resolve(found);
-        return undefined;
+        if (found !== undefined) return void resolve(found);
+        // A request that may be stored is not withdrawn, or its caller could not know whether it was.
+        forget();
+        return beginRun(this.#holder, held, attempt, { request, queue: this.#queue, onAccepted });
       });
       const withdraw = (): void => own.attempt.cancellation.cancel(cancellation.signal.reason);
       const forget = onAbort(cancellation.signal, withdraw);

@@ -27,6 +27,8 @@ export type LocalsFor = (key: SessionKey) => Awaitable<Locals>;
 
 /** The whole result is in the session, so the log needs only its start. */
 const LOGGED_CHARACTERS = 4000;
+/** A request that sends nothing until it is stored is answered before the 30 s at which proxies commonly give up. */
+const START_WAIT_MS = 20_000;
 
 /** Decides who may run what, and how much at once. Every protocol starts and follows its runs here. */
 export class Admission {
@@ -54,8 +56,18 @@ export class Admission {
 
   /** Starts a background run, and resolves to its id once the request is stored. */
   async start(access: Access, runner: Runner, requested: RequestedRun, signal: AbortSignal): Promise<string> {
-    const { request, release } = await this.#admit(access, runner, { ...requested, background: true }, signal);
-    return (await runner.start(request).finally(release)).runId;
+    const patience = new AbortController();
+    const waiting = AbortSignal.any([signal, patience.signal]);
+    const { request, release } = await this.#admit(access, runner, { ...requested, background: true }, waiting);
+    const timer = setTimeout(() => patience.abort(sessionBusy()), START_WAIT_MS);
+    try {
+      return (await runner.start(request)).runId;
+    } catch (error) {
+      throw patience.signal.aborted && Object(error).cause === patience.signal.reason ? patience.signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+      release();
+    }
   }
 
   /** The events of a run that has begun, on any replica. */
@@ -155,6 +167,12 @@ async function* shownTo(
 
 export async function requireSession(runner: Runner, address: SessionAddress): Promise<void> {
   if (!(await runner.sessions.has(address))) throw noSession(address);
+}
+
+function sessionBusy(): HttpError {
+  return new HttpError(409, "another run is under way in this session, so this request was not stored", {
+    "retry-after": "5",
+  });
 }
 
 export function noSession({ sessionId }: SessionAddress): HttpError {

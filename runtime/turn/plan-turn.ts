@@ -115,6 +115,14 @@ function checkMessageId(messageId: unknown, message: TurnRequest["message"]): vo
     throw new AdkError("config", `"messageId" must be text of 1 to ${MAX_MESSAGE_ID_LENGTH} characters`);
 }
 
+/** Cancelling a paused run denies its calls, which its user did not do. */
+function alreadyAnswered(id: string, { events }: SessionLog): AdkError {
+  const run = events.findLast(({ actions }) => actions.toolConfirmations?.[id] === false)?.invocationId;
+  return events.some(({ invocationId, actions }) => invocationId === run && actions.run?.end === "cancelled")
+    ? new AdkError("session", `the call ${id} belongs to a run that was cancelled`, { code: "cancelled" })
+    : new AdkError("session", `the call ${id} was already approved or denied`);
+}
+
 function planResume(
   approvals: readonly Approval[],
   scopes: Turn["scopes"],
@@ -123,8 +131,7 @@ function planResume(
 ): Turn {
   const confirmations = new Map<string, boolean>();
   for (const { id, approved, reason } of approvals) {
-    if (log.confirmations.has(id) || confirmations.has(id))
-      throw new AdkError("session", `the call ${id} was already approved or denied`);
+    if (log.confirmations.has(id) || confirmations.has(id)) throw alreadyAnswered(id, log);
     if (!Object.hasOwn(log.pause?.actions.requestedToolConfirmations ?? {}, id)) {
       throw new AdkError("session", `no call with the id ${JSON.stringify(id)} waits for approval in this session`);
     }
