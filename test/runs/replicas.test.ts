@@ -109,7 +109,7 @@ describe.each(["memory", "sqlite", "postgres"])("%s", (kind) => {
     const { one, two, slow } = await replicas({ approval: "always" });
     const { pending } = await one.ask(GO);
     expect([await two.runs.status(RUN), await two.runs.cancel(RUN)]).toEqual(["paused", "cancelled"]);
-    await expect(one.answer(pending[0])).rejects.toThrow("already approved or denied");
+    await expect(one.answer(pending[0])).rejects.toThrow("belongs to a run that was cancelled");
     expect(slow.calls).toEqual([]);
   });
 

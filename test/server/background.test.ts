@@ -201,17 +201,6 @@ test("a background request whose session stays busy gets 409, and is not stored"
     vi.useRealTimers();
   });
   const next = await server.post("/run", { ...START, runId: "next" });
-  expect([next.status, next.headers.get("retry-after")]).toEqual([409, "5"]);
+  expect([next.status, next.headers["retry-after"]]).toEqual([409, "5"]);
   expect([await statusOn(server), (await server.get(`${S}/runs/next`)).status]).toEqual(["running", 404]);
-});
-
-test("an answer to a run that was cancelled is told so", async () => {
-  const server = await served(stepping("a", [["pay"]], { tools: [tool("pay", () => 1, { approval: "always" })] }));
-  const { pending } = await server.runner.say("Go", { runId: "r" });
-  await server.send("DELETE", R);
-  const approvals = [{ id: pending[0].id, approved: true }];
-  await expect(server.runner.ask({ userId: "u", sessionId: "s", approvals })).rejects.toMatchObject({
-    code: "cancelled",
-    message: `the call ${pending[0].id} belongs to a run that was cancelled`,
-  });
 });
