@@ -14,6 +14,7 @@ import { Disclosure, Icon } from "../widgets/controls.js";
 import { duration } from "../widgets/format.js";
 import { Markdown } from "../widgets/markdown.js";
 import { Media } from "../widgets/media.js";
+import { Actions } from "./actions.js";
 import { CallCard } from "./call-card.js";
 import { InnerCalls } from "./inner-calls.js";
 import { Notes } from "./notes.js";
@@ -31,6 +32,7 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
       <article class="entry user" aria-label="You">
         {said.map((part) => (part.text === undefined ? <Media part={part} /> : <p class="bubble">{part.text}</p>))}
         <Notes event={event} />
+        {said.length > 0 && <Actions event={event} />}
       </article>
     );
   }
@@ -63,6 +65,7 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
         <CallView key={call.id} call={call} declaration={declaration} running={running} />
       ))}
       <Notes event={event} />
+      {event.errorMessage && <Actions event={event} />}
     </article>
   );
 }
