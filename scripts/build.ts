@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
 import { buildPlayground } from "./build-playground.js";
@@ -47,7 +47,6 @@ async function bundle(own: OwnBuild): Promise<void> {
     target: "node20.19",
   });
   describeChunks();
-  copyFileSync("runtime/machine/traced.cjs", "dist/traced.cjs");
 }
 
 /**

@@ -38,7 +38,6 @@ export class ProjectCode {
         build.onResolve({ filter: /^adk-gen(\/server|\/temporal)?$/ }, ({ path }) => ({
           path: packageFile(`dist/${path.split("/")[1] ?? "index"}.js`),
         }));
-        build.onResolve({ filter: /^adk-gen\/traced$/ }, () => ({ external: true }));
         build.onResolve({ filter: /^[@\w]/ }, (args) => this.#resolvePackage(args));
         build.onLoad({ filter: /^/, namespace: "required" }, ({ path }) => ({
           contents: `module.exports = require(${JSON.stringify(path)});`,

@@ -9,6 +9,9 @@ import { install, installedProject, ok } from "./tarball.js";
 
 const NEXT = ["next@16", "react", "react-dom", "typescript@5", "@types/react"];
 const NEXT_ENV = { NEXT_TELEMETRY_DISABLED: "1" };
+const TRACED_FOR_WEBPACK = {
+  outputFileTracingIncludes: { "/api/*": ["./node_modules/{adk-gen,@photostructure/sqlite,node-gyp-build}/**"] },
+};
 const THE_LINE = /needs files that a bundler cannot carry.* run "npx adk-gen bundle --beside /;
 
 describe("a program that is bundled", { timeout: 280_000 }, () => {
@@ -116,7 +119,7 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
             true,
           );
         }
-        nextBuild(bundler, { output: "standalone" });
+        nextBuild(bundler, { output: "standalone", ...(bundler === "webpack" && TRACED_FOR_WEBPACK) });
         expect(project.adk(["bundle", "--beside", ".next/standalone"])).toMatchObject(ok);
         const moved = moveAway(project, ".next/standalone");
         // This is what Next.js leaves when another route reads one file of the mount.
