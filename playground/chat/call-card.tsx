@@ -107,12 +107,20 @@ function approvedAnd(outcome: string): string {
 function CodeOutput({ result }: { result: SandboxResult }): VNode {
   const { status, stdout, stderr, output = null, stdoutTruncated, stderrTruncated } = result;
   const labelled = (name: string, cut: boolean): string => (cut ? `${name} (cut at the sandbox's limit)` : name);
-  const failure = stderr.includes("Traceback") ? "Traceback" : "Error";
+  const isTraceback = stderr.includes("Traceback");
+  const failure = isTraceback ? "Traceback" : "Error";
   const bad = status !== "success";
   return (
     <>
       {stdout && <Code label={labelled("Printed", stdoutTruncated)} text={stdout} />}
-      {stderr && <Code label={labelled(bad ? failure : "Standard error", stderrTruncated)} text={stderr} bad={bad} />}
+      {stderr && (
+        <Code
+          label={labelled(bad ? failure : "Standard error", stderrTruncated)}
+          text={stderr}
+          bad={bad}
+          fromEnd={isTraceback}
+        />
+      )}
       {output !== null && <JsonCode label="Value" value={output} />}
     </>
   );

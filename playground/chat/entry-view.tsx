@@ -1,4 +1,4 @@
-import { Bot } from "lucide";
+import { Bot, Undo2 } from "lucide";
 import type { VNode } from "preact";
 import { languageOf } from "../../generator/ir-queries.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
@@ -11,6 +11,7 @@ import type { Call, Entry } from "../data/calls.js";
 import type { WireEvent } from "../data/server.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
+import { directionOf } from "../widgets/direction.js";
 import { duration } from "../widgets/format.js";
 import { Markdown } from "../widgets/markdown.js";
 import { Media } from "../widgets/media.js";
@@ -30,12 +31,21 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
   if (event.author === "user") {
     return (
       <article class="entry user" aria-label="You">
-        {said.map((part) => (part.text === undefined ? <Media part={part} /> : <p class="bubble">{part.text}</p>))}
+        {said.map((part) =>
+          part.text === undefined ? (
+            <Media part={part} />
+          ) : (
+            <p class="bubble" dir={directionOf(part.text)}>
+              {part.text}
+            </p>
+          ),
+        )}
         <Notes event={event} />
         {said.length > 0 && <Actions event={event} />}
       </article>
     );
   }
+  if (entry.isCorrection) return <Correction entry={entry} />;
   const facts = [
     event.isolationScope && placeOf(event.isolationScope),
     event.branch,
@@ -66,6 +76,18 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
       ))}
       <Notes event={event} />
       {event.errorMessage && <Actions event={event} />}
+    </article>
+  );
+}
+
+function Correction({ entry: { event, said } }: { entry: Entry }): VNode {
+  return (
+    <article class={event.isolationScope ? "entry nested" : "entry"} aria-label="adk-gen">
+      <p class="meta">
+        <Icon of={Undo2} /> adk-gen asked <code>{event.author}</code> to correct its reply
+      </p>
+      <Code label="The model is told" text={said.map(({ text }) => text).join("")} />
+      <Notes event={event} />
     </article>
   );
 }

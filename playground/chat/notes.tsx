@@ -32,7 +32,7 @@ function Effects({ event }: { event: WireEvent }): VNode {
     <ul class="effects">
       {groundingMetadata?.groundingChunks.map(({ web: { uri, title } }) => (
         <li key={`source ${uri}`}>
-          <Icon of={Globe} /> Source: {link(uri, title || uri)}
+          <Icon of={Globe} /> Source: {link(uri, title || uri, title || uri)}
         </li>
       ))}
       {Object.entries(actions.stateDelta).map(([key, value]) => (

@@ -37,6 +37,8 @@ export interface Entry {
   readonly seconds: number | undefined;
   /** Set on a reply that was under way when its turn was stopped. */
   readonly isStopped?: boolean;
+  /** Set on what the runtime tells a model whose reply it has rejected. The event bears the name of that agent. */
+  readonly isCorrection?: boolean;
 }
 
 /** The calls above this one, nearest first. */

@@ -31,6 +31,7 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   const calls = new Calls();
   const branchTimes = new Map<string, number>();
   const stopped = new Set(events.filter(isCancellation).map(({ invocationId }) => invocationId));
+  const rejected = new Set<string>();
   let latestRun: string | undefined;
   let activeAgent: string | undefined;
   let tokens = 0;
@@ -53,8 +54,12 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
     const list = calls.entriesBeneath(event.isolationScope && callOfScope(event.isolationScope)) ?? entries;
     if (calls.keepWrites(event)) continue;
     const isStopped = event.interrupted === true && stopped.has(event.invocationId);
+    const speaker = [event.invocationId, author, event.branch, event.isolationScope].join();
+    const isCorrection =
+      content !== undefined && rejected.delete(speaker) && content.role === "user" && said.length > 0;
+    if (event.turnComplete === false) rejected.add(speaker);
     if (said.length > 0 || made.length > 0 || hasNotes(event))
-      list.push({ event, said, calls: made, seconds, isStopped });
+      list.push({ event, said, calls: made, seconds, isStopped, isCorrection });
   }
   const unanswered = calls.unanswered();
   const waiting = unanswered.filter(({ approval }) => approval === "waiting");

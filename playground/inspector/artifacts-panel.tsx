@@ -1,12 +1,10 @@
 import { Files } from "lucide";
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
-import { isTextType } from "../../runtime/values/media.js";
 import type { Conversation } from "../data/conversation.js";
-import { firstBytes, rawPath } from "../data/server.js";
 import { useLoaded } from "../data/use-loaded.js";
 import { Disclosure, Empty, Failure, Loading } from "../widgets/controls.js";
-import { Address, ArtifactFile, ArtifactsPath, PREVIEW_BYTES, TextStart } from "../widgets/media.js";
+import { Address, ArtifactFile, ArtifactsPath } from "../widgets/media.js";
 
 const OPEN_AT_FIRST = 3;
 
@@ -71,12 +69,5 @@ function Version({ path, name, version }: { path: string; name: string; version:
   if (!value) return <Loading>Loading…</Loading>;
   if (value.customMetadata.fileUri) return <Address uri={value.customMetadata.fileUri} />;
   const file = { name, version, mimeType: value.mimeType };
-  return <ArtifactFile file={file}>{isTextType(file.mimeType) && <StoredText {...file} />}</ArtifactFile>;
-}
-
-function StoredText(file: { name: string; version: number; mimeType: string }): VNode | null {
-  const path = rawPath(useContext(ArtifactsPath), file);
-  const { value, error, reload } = useLoaded(path, [], (from) => firstBytes(from, PREVIEW_BYTES));
-  if (error) return <Failure message={error} retry={reload} />;
-  return value ? <TextStart bytes={value} mimeType={file.mimeType} /> : null;
+  return <ArtifactFile file={file} withText />;
 }

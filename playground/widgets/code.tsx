@@ -1,6 +1,7 @@
 import { Check, Copy } from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import stripAnsi from "strip-ansi";
 import { type ParseOptions, parse } from "sugar-high/core";
 import * as json from "sugar-high/lang/json";
 import * as python from "sugar-high/lang/python";
@@ -28,12 +29,17 @@ interface CodeProps {
   readonly language?: string | undefined;
   readonly label?: string | undefined;
   readonly bad?: boolean;
+  /** Set if its end matters most, which is then the part that is kept and in view. */
+  readonly fromEnd?: boolean;
 }
 
-export function Code({ text, language, label, bad }: CodeProps): VNode {
+export function Code({ text: given, language, label, bad, fromEnd }: CodeProps): VNode {
+  const text = useMemo(() => (language ? given : stripAnsi(given)), [given, language]);
   const [whole, setWhole] = useState(false);
   const [copied, setCopied] = useState(false);
-  const shown = (whole ? text : text.slice(0, PREVIEW_LENGTH)).trimEnd();
+  const preview = fromEnd ? text.slice(-PREVIEW_LENGTH) : text.slice(0, PREVIEW_LENGTH);
+  const shown = (whole ? text : preview).trimEnd();
+  const mayScroll = shown.length > 300 || shown.split("\n").length > 8;
   const content = useMemo(() => coloured(shown, whole ? undefined : language), [shown, language]);
   const copy = async (): Promise<void> => {
     await navigator.clipboard.writeText(text);
@@ -41,10 +47,12 @@ export function Code({ text, language, label, bad }: CodeProps): VNode {
     setTimeout(() => setCopied(false), 1500);
   };
   return (
-    <figure class={bad ? "code bad" : "code"}>
+    <figure class={bad ? "code bad" : "code"} dir="ltr">
       {label && <figcaption>{label}</figcaption>}
       <IconButton icon={copied ? Check : Copy} label={copied ? "Copied" : "Copy"} onClick={copy} />
-      <pre>{content}</pre>
+      <pre class={fromEnd ? "from-end" : undefined} tabIndex={mayScroll ? 0 : undefined}>
+        <span class={language ? undefined : "plain-text"}>{content}</span>
+      </pre>
       {!whole && text.length > PREVIEW_LENGTH && (
         <button type="button" class="more" onClick={() => setWhole(true)}>
           Show all {counted(text.length, "character")}

@@ -2,13 +2,14 @@ import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Code } from "./code.js";
+import { directionOf } from "./direction.js";
 
 /** Some text takes quadratic time to parse, so longer text is shown as it is. */
 const PARSED_LENGTH = 40_000;
 
 /** Builds elements from tokens. HTML in the text stays text, and an image becomes a link. */
 export function Markdown({ text }: { text: string }): VNode {
-  return useMemo(() => <div class="markdown">{parsed(text) ?? <p class="verbatim">{text}</p>}</div>, [text]);
+  return useMemo(() => <div class="markdown">{parsed(text) ?? <p class="verbatim plain-text">{text}</p>}</div>, [text]);
 }
 
 function parsed(text: string): ComponentChildren {
@@ -30,10 +31,11 @@ function element(token: MarkedToken): ComponentChildren {
     case "def":
       return null;
     case "paragraph":
-      return <p>{elements(token.tokens)}</p>;
+      return <p dir={directionOf(token.text)}>{elements(token.tokens)}</p>;
     case "heading":
-      return h(`h${Math.min(token.depth + 2, 6)}`, null, elements(token.tokens));
+      return h(`h${Math.min(token.depth + 2, 6)}`, { dir: directionOf(token.text) }, elements(token.tokens));
     case "blockquote":
+      return <blockquote dir={directionOf(token.text)}>{elements(token.tokens)}</blockquote>;
     case "strong":
     case "em":
     case "del":
@@ -42,25 +44,19 @@ function element(token: MarkedToken): ComponentChildren {
     case "hr":
       return h(token.type, null);
     case "list":
-      return token.ordered ? (
-        <ol start={token.start || 1}>{elements(token.items)}</ol>
-      ) : (
-        <ul>{elements(token.items)}</ul>
-      );
-    case "list_item":
-      return <li>{elements(token.tokens)}</li>;
+      return list(token);
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":
       return <Code text={token.text} language={token.lang} />;
     case "codespan":
-      return <code>{token.text}</code>;
+      return <code dir="auto">{token.text}</code>;
     case "table":
       return table(token);
     case "link":
-      return link(decoded(token.href), elements(token.tokens));
+      return link(decoded(token.href), elements(token.tokens), token.text);
     case "image":
-      return link(decoded(token.href), `[image: ${token.text || token.href}]`);
+      return link(decoded(token.href), `[image: ${token.text || token.href}]`, token.text || token.href);
     case "escape":
       return token.text;
     case "text":
@@ -72,12 +68,40 @@ function element(token: MarkedToken): ComponentChildren {
   }
 }
 
-function table({ header, rows }: Tokens.Table): VNode {
+/** Items keep the numbers that they were given, unless all have the same one, which asks for them to be counted. */
+function list({ ordered, start, items, raw }: Tokens.List): VNode {
+  const numbers = items.map((item) => Number.parseInt(item.raw, 10));
+  const isNumbered = ordered && new Set(numbers).size > 1;
+  const drawn = items.map(({ text, tokens }, index) => (
+    <li value={isNumbered ? numbers[index] : undefined}>
+      <div dir={directionOf(text)}>{elements(tokens)}</div>
+    </li>
+  ));
+  const dir = directionOf(raw);
+  return ordered ? (
+    <ol dir={dir} start={Number(start)}>
+      {drawn}
+    </ol>
+  ) : (
+    <ul dir={dir}>{drawn}</ul>
+  );
+}
+
+function table({ header, rows, raw }: Tokens.Table): VNode {
   const row = (cells: readonly Tokens.TableCell[]): VNode => (
-    <tr>{cells.map((cell) => h(cell.header ? "th" : "td", { class: cell.align }, elements(cell.tokens)))}</tr>
+    <tr>
+      {cells.map((cell) =>
+        h(
+          cell.header ? "th" : "td",
+          { class: cell.align },
+          <bdi dir={directionOf(cell.text)}>{elements(cell.tokens)}</bdi>,
+        ),
+      )}
+    </tr>
   );
   return (
-    <div class="table">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it
+    <div class="table" dir={directionOf(raw)} tabIndex={0}>
       <table>
         <thead>{row(header)}</thead>
         <tbody>{rows.map(row)}</tbody>
@@ -86,9 +110,16 @@ function table({ header, rows }: Tokens.Table): VNode {
   );
 }
 
-/** An address that is neither on the web nor for mail, and so might run script, is left as its text. */
-export function link(href: string, children: ComponentChildren): ComponentChildren {
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
+/** An address that is neither on the web nor for mail, and so might run script, is shown as text, unless `label` is that. */
+export function link(href: string, children: ComponentChildren, label?: string): ComponentChildren {
+  if (!/^(https?:\/\/|mailto:)/i.test(href))
+    return !href || label === href ? (
+      children
+    ) : (
+      <>
+        {children} (<code dir="ltr">{href}</code>)
+      </>
+    );
   return (
     <a href={href} title={href} target="_blank" rel="noreferrer noopener">
       {children}

@@ -1,19 +1,17 @@
 import { Download, File } from "lucide";
-import { type ComponentChildren, createContext, type VNode } from "preact";
-import { useContext, useMemo } from "preact/hooks";
+import { createContext, type VNode } from "preact";
+import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Part } from "../../runtime/core/content.js";
 import { type ArtifactLink, linkOf } from "../../runtime/values/artifact-link.js";
 import { isTextType } from "../../runtime/values/media.js";
-import { rawPath } from "../data/server.js";
-import { Code } from "./code.js";
-import { Icon } from "./controls.js";
+import { firstBytes, rawPath } from "../data/server.js";
+import { useLoaded } from "../data/use-loaded.js";
+import { Failure, Icon } from "./controls.js";
 import { size } from "./format.js";
+import { isTable, type NamedFile, PREVIEW_BYTES, Preview } from "./preview.js";
 
 /** The path of the shown session's artifacts, against which links are read. */
 export const ArtifactsPath = createContext("");
-
-/** A text file is shown up to here, and the rest is in its download. */
-export const PREVIEW_BYTES = 48 * 2 ** 10;
 
 /** A file in a message. One that lives elsewhere is named, and never fetched. */
 export function Media({ part }: { part: Part }): VNode {
@@ -32,15 +30,16 @@ export function Address({ uri }: { uri: string }): VNode {
 
 interface ArtifactProps {
   readonly file: Omit<ArtifactLink, "bytes"> & { readonly bytes?: number };
-  readonly children?: ComponentChildren;
+  /** Whether any text is previewed, and not only a table. */
+  readonly withText?: boolean;
 }
 
-export function ArtifactFile({ file, children }: ArtifactProps): VNode {
+export function ArtifactFile({ file, withText }: ArtifactProps): VNode {
   const path = rawPath(useContext(ArtifactsPath), file);
   return (
     <div class="media">
       <Player name={file.name} mimeType={file.mimeType} source={path} />
-      {children}
+      {(withText ? isText(file) : isTable(file)) && <StoredPreview file={file} path={path} />}
       <DownloadLink name={file.name} href={path} bytes={file.bytes} />
     </div>
   );
@@ -55,17 +54,28 @@ function InlineFile({ file }: { file: NonNullable<Part["inlineData"]> }): VNode 
     return (
       <div class="media">
         <Player name={name} mimeType={mimeType} source={`data:${mimeType};base64,${data}`} />
-        {isTextType(mimeType) && <TextStart bytes={start} mimeType={mimeType} />}
+        {isText({ name, mimeType }) && <Preview file={{ name, mimeType }} bytes={start} />}
         <DownloadLink name={name} href={href} bytes={undefined} />
       </div>
     );
   }, [file]);
 }
 
-export function TextStart({ bytes, mimeType }: { bytes: Uint8Array; mimeType: string }): VNode {
-  const label = bytes.length < PREVIEW_BYTES ? undefined : `The first ${size(PREVIEW_BYTES)}`;
-  const language = mimeType.includes("json") ? "json" : undefined;
-  return <Code text={new TextDecoder().decode(bytes)} label={label} language={language} />;
+function StoredPreview({ file, path }: { file: NamedFile; path: string }): VNode | null {
+  const { value, error, reload } = useLoaded(path, [], (from) => firstBytes(from, PREVIEW_BYTES));
+  const box = useRef<HTMLDivElement>(null);
+  // As an image does, it tells what holds it that it has taken its height.
+  useLayoutEffect(() => void box.current?.dispatchEvent(new Event("load")), [value]);
+  if (error) return <Failure message={error} retry={reload} />;
+  return value ? (
+    <div class="preview" ref={box}>
+      <Preview file={file} bytes={value} />
+    </div>
+  ) : null;
+}
+
+function isText(file: NamedFile): boolean {
+  return isTable(file) || isTextType(file.mimeType);
 }
 
 function Player({ name, mimeType, source }: { name: string; mimeType: string; source: string }): VNode | null {

@@ -33,11 +33,12 @@ test("an attachment reaches Python, and what that saves is shown and downloads b
     SALES.name,
     "north,1\nsouth,2\n",
   ]);
+  await textOf(log.locator(".card").getByRole("table", { name: "総計 2.csv" })).toBe("rows\t2");
   expect(await download(page, log.locator(".card"), "総計 2.csv")).toEqual(["総計 2.csv", "rows,2"]);
 
   await page.getByRole("tab", { name: "Artifacts" }).click();
   const panel = page.getByRole("tabpanel");
-  await textOf(panel).toContain("south,2");
+  await textOf(panel).toContain("south\t2");
   expect(await download(page, panel, "page.html")).toEqual(["page.html", "<script>fetch('/ran')</script>"]);
 
   const address = await panel.getByRole("link", { name: "Download page.html" }).getAttribute("href");
@@ -83,7 +84,7 @@ test("an app with no sandbox for files keeps an attachment in its message, with 
   await say("Read it");
   await textOf(log).toContain("Read.");
   await page.reload();
-  await textOf(log).toContain("south,2");
+  await textOf(log).toContain("south\t2");
   expect(await download(page, log, SALES.name)).toEqual([SALES.name, "north,1\nsouth,2\n"]);
 });
 

@@ -65,7 +65,9 @@ test("model text is never HTML, and loads no image", async () => {
     '<b>bold</b> <img src="/one.png"> ![two](/two.png) [go](javascript:void(0)) 1 &lt; 2 & `&lt;`\n\n- **item**';
   const { log, say } = await openPlayground({ desk: [{ text }] });
   await say("<i>Hi</i>");
-  await textOf(log).toContain('<b>bold</b> <img src="/one.png"> [image: two] go 1 < 2 & &lt;');
+  await textOf(log).toContain(
+    '<b>bold</b> <img src="/one.png"> [image: two] (/two.png) go (javascript:void(0)) 1 < 2 & &lt;',
+  );
   expect(await log.locator("b, i, img, a").count()).toBe(0);
   expect(await log.locator("li strong").innerText()).toBe("item");
 });

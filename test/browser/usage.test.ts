@@ -17,7 +17,7 @@ test("shows each reply's cost and the session's, and links only to sources on th
   const { page, log, say } = await openPlayground({ desk: [{ text: "At noon." }, { text: "At six." }] }, {}, FILES);
   await say("High tide?");
   await textOf(log).toMatch(
-    /script · 95 tokens in, 5 out · cost 0\.0125\s+At noon\.\s+Source: <b>Tides<\/b>\s+Source: Odd/,
+    /script · 95 tokens in, 5 out · cost 0\.0125\s+At noon\.\s+Source: <b>Tides<\/b>\s+Source: Odd \(javascript:void 0\)/,
   );
   expect(await log.getByRole("link").evaluateAll((links) => links.map((link) => link.getAttribute("href")))).toEqual([
     SOURCES[0].url,
