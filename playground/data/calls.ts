@@ -3,6 +3,7 @@ import type { InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
 import { LOST, NOT_RUN, type NoResult, STOPPED } from "../../runtime/session/unanswered.js";
+import { getOwn } from "../../runtime/values/json.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
 import type { WireEvent } from "./server.js";
 
@@ -23,7 +24,8 @@ export interface Call extends FunctionCall {
   /** Set once a person has been asked about a call beneath it. */
   holdsApproval?: boolean;
   response?: JsonObject | undefined;
-  seconds?: number;
+  /** Its own time, once it has ended. */
+  seconds?: number | undefined;
   /** What its inner calls wrote while it ran, as one event. */
   writes?: WireEvent;
 }
@@ -121,6 +123,8 @@ export class Calls {
   #record(record: InnerCallRecord, event: WireEvent): void {
     const call = this.#byId.get(record.id) ?? this.#add(record, event, this.#byId.get(record.within), true);
     call.response = record.response;
+    call.startedAt = record.startedAt ?? call.startedAt;
+    call.seconds = record.seconds;
   }
 
   #ask({ id, args }: FunctionCall): void {
@@ -139,11 +143,11 @@ export class Calls {
     call.startedAt = timestamp;
   }
 
-  #answer({ id, response }: FunctionResponse, { timestamp }: WireEvent): void {
+  #answer({ id, response }: FunctionResponse, { timestamp, customMetadata }: WireEvent): void {
     const call = this.#byId.get(id);
     if (!call) return;
     call.response = response;
-    call.seconds = timestamp - call.startedAt;
+    call.seconds = getOwn(customMetadata?.callSeconds, id) ?? timestamp - call.startedAt;
     if (call.approval !== "waiting") return;
     if (wasStopped(call)) delete call.approval;
     else call.approval = "denied";

@@ -11,7 +11,7 @@ export interface WireEvent extends Omit<Event, "actions" | "sources"> {
     Event["actions"],
     "stateDelta" | "artifactDelta" | "transferToAgent" | "rewindBeforeInvocationId"
   >;
-  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls"> & Pick<Usage, "cost">;
+  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds"> & Pick<Usage, "cost">;
   readonly groundingMetadata?: {
     readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];
   };

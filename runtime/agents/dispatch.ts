@@ -15,6 +15,8 @@ import type { Offer } from "./toolbox.js";
 
 const EVENT_BYTES = 2 ** 20;
 
+type StartCall = (call: FunctionCall) => CallResult | Promise<CallResult>;
+
 /** Runs one turn's calls at once, and publishes their results in order. No outcome means that the model speaks next. */
 export async function dispatchCalls(
   run: AgentRun,
@@ -28,8 +30,8 @@ export async function dispatchCalls(
   if (!resume && run.isHandingOver) return pause(run, [], {});
   if (calls.length > 1) run.surroundings.cancellation.share();
   const steering: Steering = { ...resume?.steering };
-  const start = (call: FunctionCall): CallResult | Promise<CallResult> =>
-    runCall(run, offer, call, getOwn(resume?.inner, call.id));
+  const begin: StartCall = (call) => runCall(run, offer, call, getOwn(resume?.inner, call.id));
+  const start = calls.length > 1 ? timing(begin) : begin;
   const results =
     run.invocation.durability && calls.length > 1
       ? await publishingEarly(calls, start, (finished) => publish(run, finished, steering, false))
@@ -38,6 +40,16 @@ export async function dispatchCalls(
   const waits = finished.length < results.length;
   await publish(run, finished, steering, !waits);
   return waits ? pause(run, results, steering) : run.follow(steering);
+}
+
+function timing(start: StartCall): StartCall {
+  return (call) => {
+    const began = Date.now();
+    const timed = (result: CallResult): CallResult =>
+      result.kind === "finished" ? Object.assign(result, { seconds: (Date.now() - began) / 1000 }) : result;
+    const started = start(call);
+    return started instanceof Promise ? started.then(timed) : timed(started);
+  };
 }
 
 export function standAmongCalls(run: AgentRun, steering: Steering): void {
@@ -66,7 +78,7 @@ async function publish(
  */
 async function publishingEarly(
   calls: readonly FunctionCall[],
-  start: (call: FunctionCall) => CallResult | Promise<CallResult>,
+  start: StartCall,
   publishSome: (finished: readonly FinishedCall[]) => Promise<void>,
 ): Promise<CallResult[]> {
   const ready: FinishedCall[] = [];
@@ -134,13 +146,17 @@ export function resultsEvent(finished: readonly FinishedCall[], steering: Steeri
   const actions = Object.assign(emptyActions(), steering);
   const parts: Part[] = finished.map(({ result }) => ({ functionResponse: result }));
   const draft: EventDraft = { content: { role: "tool", parts }, actions };
-  for (const { context, attachments, result, failure, inner, stillRunning } of finished) {
+  for (const { context, attachments, result, failure, inner, stillRunning, seconds } of finished) {
     if (inner?.all().some((record) => record.failure === "threw"))
       actions.threwWithin = [...(actions.threwWithin ?? []), result.id];
     inner?.flushInto(actions);
     if (failure) {
       actions.failedCalls ??= {};
       setOwn(actions.failedCalls, result.id, failure);
+    }
+    if (seconds !== undefined) {
+      actions.callSeconds ??= {};
+      setOwn(actions.callSeconds, result.id, seconds);
     }
     flushWrites(context, actions);
     parts.push(...attachments);

@@ -22,6 +22,8 @@ export class InnerRecords {
   readonly #within: string;
   readonly #batch = new Map<string, InnerCallRecord>();
   readonly #writers = new Set<WritingContext>();
+  /** When each call that is running began, in milliseconds. */
+  readonly #starts = new Map<string, number>();
   #room = FULL_RECORDS_BYTES;
   #timer: NodeJS.Timeout | undefined;
 
@@ -42,7 +44,15 @@ export class InnerRecords {
   note({ id, name, args }: FunctionCall, progress: Progress, writer?: WritingContext): void {
     const { status, response, failure } = progress;
     const record = { id, name, args: this.#batch.get(id)?.args ?? this.#cut(args), within: this.#within, status };
-    this.#batch.set(id, Object.assign(record, response && { response: this.#cut(response) }, failure && { failure }));
+    this.#batch.set(
+      id,
+      Object.assign(
+        record,
+        this.#timeOf(id, status),
+        response && { response: this.#cut(response) },
+        failure && { failure },
+      ),
+    );
     if (writer && hasWrites(writer)) this.#writers.add(writer);
     // A store that fails here fails the run's next event too.
     this.#timer ??= setTimeout(() => this.publish().catch(() => {}), BATCH_MS);
@@ -67,6 +77,18 @@ export class InnerRecords {
     for (const writer of this.#writers) flushWrites(writer, actions);
     this.#batch.clear();
     this.#writers.clear();
+  }
+
+  #timeOf(id: string, status: Progress["status"]): Pick<InnerCallRecord, "startedAt" | "seconds"> | undefined {
+    const now = Date.now();
+    if (status === "running") {
+      this.#starts.set(id, now);
+      return { startedAt: now / 1000 };
+    }
+    const start = this.#starts.get(id);
+    this.#starts.delete(id);
+    if (start === undefined || status === "waiting") return undefined;
+    return { startedAt: start / 1000, seconds: (now - start) / 1000 };
   }
 
   #cut(value: JsonObject): JsonObject {

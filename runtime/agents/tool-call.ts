@@ -43,6 +43,8 @@ export interface FinishedCall {
   readonly attachments: readonly Part[];
   /** A long-running tool started its work. */
   readonly stillRunning: boolean;
+  /** How long it took. Set when it was one of several, whose results may share an event. */
+  readonly seconds?: number;
 }
 
 /** A call that waits for approval, or an agent tool or code within which one does. */

@@ -39,6 +39,10 @@ export interface InnerCallRecord extends FunctionCall {
   /** Set once it has ended, in the form of a model's result. Large values are cut, here and in `args`. */
   readonly response?: JsonObject;
   readonly failure?: CallFailure;
+  /** When it began, or went on after a pause, in seconds since the epoch. */
+  readonly startedAt?: number | undefined;
+  /** How long it ran from then. Set once it has ended. */
+  readonly seconds?: number | undefined;
 }
 
 /** One change to the messages that came from the events at the indexes `from` up to, but not including, `before`. */
@@ -83,6 +87,8 @@ export interface EventActions extends Steering {
   stateConflicts?: string[];
   /** The calls among this event's results that failed, by id. */
   failedCalls?: Record<string, CallFailure>;
+  /** How long each of the calls that were made together took, by id. A lone call takes the time between its events. */
+  callSeconds?: Record<string, number>;
   /** The calls within which an inner call threw, so that their results may quote what it threw. */
   threwWithin?: string[];
   /** The inner calls that have begun or changed since the last such event. No model sees them. */

@@ -5,11 +5,11 @@ import { withoutAccount } from "../session/inner-account.js";
 /** The fields of a result that may end in an account of inner calls. */
 const MESSAGE_FIELDS = ["error", "stderr"];
 
-/** The event with nothing of the calls that code has made, or `undefined` when it held nothing else. */
+/** The event with nothing of the calls that code has made, nor any call's own time, or `undefined` when it held nothing else. */
 export function withoutInnerCalls(event: Event): Event | undefined {
   const { content } = event;
   if (!event.actions.innerCalls && content?.role !== "tool") return event;
-  const { innerCalls: _, ...actions } = event.actions;
+  const { innerCalls: _, callSeconds: _seconds, ...actions } = event.actions;
   if (content) return { ...event, actions, content: { ...content, parts: content.parts.map(partWithoutAccount) } };
   const hasWrites = Object.keys({ ...actions.stateDelta, ...actions.artifactDelta }).length > 0;
   // ADK's clients take an event with no call in it for the turn's final response.

@@ -1,5 +1,5 @@
 import { pythonTool } from "adk-gen";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 
 const DONE = { text: "Done." };
@@ -50,4 +50,21 @@ test("an inner call that needs approval does not run if its maker does not pause
   expect((await runner.events()).flatMap(({ actions }) => actions.innerCalls ?? [])).toMatchObject([
     { name: "pay", status: "ended", failure: "not_run" },
   ]);
+});
+
+test("calls that are made together, and inner calls, each record their own time", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], now: 1_000_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  const wait = tool("wait", () => void vi.advanceTimersByTime(2000));
+  const slow = tool("slow", async (_, { callTool, signal }) => {
+    await new Promise(setImmediate);
+    vi.advanceTimersByTime(1000);
+    await callTool({ tool: wait, args: {}, signal });
+  });
+  const tools = [slow, tool("quick", () => 1)];
+  const runner = runnerOf(scripted("a", [calls("slow", "quick"), calls("quick"), DONE], { tools }));
+  await runner.say("Go");
+  const actions = (await runner.events()).map((event) => event.actions);
+  expect(actions.flatMap(({ callSeconds = {} }) => Object.values(callSeconds))).toEqual([3, 0]);
+  expect(actions.flatMap(({ innerCalls = [] }) => innerCalls)).toMatchObject([{ startedAt: 1001, seconds: 2 }]);
 });

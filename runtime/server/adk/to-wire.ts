@@ -70,13 +70,32 @@ function wireUsage({ cost: _cost, modelCalls: _calls, ...counts }: Usage): Usage
 function customMetadataOf({ actions, content, usageMetadata, messageId }: Event): object | undefined {
   // Every rewind has the list, by which an import tells it from one of ADK's.
   if (actions.rewindBeforeInvocationId !== undefined) return { removedState: actions.removedState ?? [] };
-  const { stateConflicts, failedCalls, compaction, innerCalls } = actions;
+  const { stateConflicts, failedCalls, compaction, innerCalls, callSeconds } = actions;
   const { cost, modelCalls } = usageMetadata ?? {};
   let fileNotes: Record<string, string> | undefined;
   for (const { fileData } of content?.parts ?? [])
     if (fileData?.note !== undefined) fileNotes = { ...fileNotes, [fileData.fileUri]: fileData.note };
-  const metadata = { stateConflicts, failedCalls, compaction, innerCalls, fileNotes, cost, modelCalls, messageId };
-  const any = stateConflicts ?? failedCalls ?? compaction ?? innerCalls ?? fileNotes ?? cost ?? modelCalls ?? messageId;
+  const metadata = {
+    stateConflicts,
+    failedCalls,
+    compaction,
+    innerCalls,
+    callSeconds,
+    fileNotes,
+    cost,
+    modelCalls,
+    messageId,
+  };
+  const any =
+    stateConflicts ??
+    failedCalls ??
+    compaction ??
+    innerCalls ??
+    callSeconds ??
+    fileNotes ??
+    cost ??
+    modelCalls ??
+    messageId;
   return any === undefined ? undefined : metadata;
 }
 
