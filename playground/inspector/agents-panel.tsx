@@ -7,6 +7,7 @@ import { IconButton } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { Markdown } from "../widgets/markdown.js";
 import { type Picture, pictureOf } from "./graph-layout.js";
+import { ZoomView } from "./zoom-view.js";
 
 export function AgentsPanel({ app, active }: { app: DevApp; active: readonly string[] }): VNode {
   const [enlarged, setEnlarged] = useState(false);
@@ -26,10 +27,8 @@ export function AgentsPanel({ app, active }: { app: DevApp; active: readonly str
       <Markdown text={grants} />
       {enlarged && (
         <Dialog title={`Agents and grants of ${app.name}`} action="Close" wide onClose={() => setEnlarged(false)}>
-          <div class="side-by-side" tabIndex={-1}>
-            <AgentGraph picture={picture} active={active} />
-            <Markdown text={grants} />
-          </div>
+          <AgentGraph picture={picture} active={active} />
+          <Markdown text={grants} />
         </Dialog>
       )}
     </>
@@ -40,14 +39,10 @@ function AgentGraph({ picture, active }: { picture: Picture; active: readonly st
   const { width, height, boxes, arrows } = picture;
   const head = useId();
   const links = arrows.map(({ from, kind, to }) => `${from} ${kind}${kind === "transfers" ? " to" : ""} ${to}. `);
+  const caption = `Filled: active${arrows.some(({ kind }) => kind === "transfers") ? " · Dashed: transfer" : ""}`;
   return (
-    <figure class="graph">
-      <svg
-        viewBox={`0 0 ${width} ${height}`}
-        width={width}
-        role="img"
-        aria-label={`${links.join("")}Active: ${active.join(", ")}.`}
-      >
+    <ZoomView width={width} height={height} origin={boxes[0] ?? { x: 0, y: 0 }} caption={caption}>
+      <svg viewBox={`0 0 ${width} ${height}`} role="img" aria-label={`${links.join("")}Active: ${active.join(", ")}.`}>
         <marker id={head} viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0 0 8 4 0 8z" />
         </marker>
@@ -72,10 +67,7 @@ function AgentGraph({ picture, active }: { picture: Picture; active: readonly st
           </g>
         ))}
       </svg>
-      <figcaption class="meta">
-        Filled: active{arrows.some(({ kind }) => kind === "transfers") && " · Dashed: transfer"}
-      </figcaption>
-    </figure>
+    </ZoomView>
   );
 }
 

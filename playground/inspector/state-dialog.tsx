@@ -6,6 +6,16 @@ import { refName } from "../../runtime/values/schema-refs.js";
 import type { Conversation } from "../data/conversation.js";
 import { Dialog } from "../widgets/dialog.js";
 
+const HOW_TO_WRITE: Readonly<Record<string, string>> = {
+  integer: "a whole number, such as 42",
+  number: "a number, such as 2.5",
+  boolean: "true or false",
+  string: "text in double quotes",
+  array: 'a list in JSON, such as [1, 2] or ["a", "b"]',
+  object: 'an object in JSON, such as {"name": "Ada"}',
+  null: "null",
+};
+
 /** The keys that a user can set. A `temp:` key lasts for one turn, so setting it beforehand does nothing. */
 export function settableKeys({ state = {} }: AppDeclaration): string[] {
   return Object.keys(state).filter((key) => !key.startsWith("temp:"));
@@ -89,6 +99,8 @@ function parsedValue(key: string, text: string, schema: JsonSchema): Json {
   try {
     return isText(schema) ? text : JSON.parse(text);
   } catch {
-    throw new Error(`The value of ${key} is not JSON. Text needs double quotes.`);
+    const types = schema.type === undefined ? undefined : [schema.type].flat();
+    const wanted = types?.map((type) => HOW_TO_WRITE[type]).join("; or ");
+    throw new Error(`The value of ${key} must be ${wanted ?? "JSON, in which text needs double quotes"}.`);
   }
 }

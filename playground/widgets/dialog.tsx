@@ -5,7 +5,7 @@ import { Failure } from "./controls.js";
 
 interface DialogProps {
   readonly title: string;
-  /** The label of the main button. Without `onSubmit`, it only closes. */
+  /** The label of the main button. Without `onSubmit`, it only closes, and lies beside the title. */
   readonly action: string;
   /** A rejection is shown, and the dialog stays open with what was typed. */
   readonly onSubmit?: (form: FormData) => Promise<void>;
@@ -38,21 +38,26 @@ export function Dialog({ title, action, onSubmit, onClose, wide, children }: Dia
   return (
     <dialog ref={dialog} class={wide ? "wide" : undefined} aria-labelledby={heading} onClose={onClose}>
       <form onSubmit={submit}>
-        <h2 class="dialog-title" id={heading}>
-          {title}
-        </h2>
-        {children}
+        <header>
+          <h2 class="dialog-title" id={heading}>
+            {title}
+          </h2>
+          {!onSubmit && <button type="submit">{action}</button>}
+        </header>
+        <div class="dialog-body" tabIndex={onSubmit ? undefined : 0}>
+          {children}
+        </div>
         {error && <Failure message={error} />}
-        <footer>
-          {onSubmit && (
+        {onSubmit && (
+          <footer>
             <button type="button" onClick={close}>
               Cancel
             </button>
-          )}
-          <button type="submit" class="primary" aria-disabled={busy}>
-            {action}
-          </button>
-        </footer>
+            <button type="submit" class="primary" aria-disabled={busy}>
+              {action}
+            </button>
+          </footer>
+        )}
       </form>
     </dialog>
   );

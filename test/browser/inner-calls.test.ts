@@ -28,7 +28,7 @@ test("inner calls lie beneath their code, and one that waits is approved in its 
     'look id: -1 → "no order -1" Failed',
     'clerk request: "Check the refunds" → "All is well." Done',
   ]);
-  const graph = await page.locator(".graph svg").getAttribute("aria-label");
+  const graph = await page.locator(".port svg").getAttribute("aria-label");
   expect(graph).toMatch(/python calls ledger\. python calls refund\. python calls notes\. python calls clerk\./);
   expect(graph).toMatch(/ledger calls look\..*Active: desk, python, refund\.$/);
   await button("Approve").click();
