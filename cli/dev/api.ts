@@ -1,5 +1,8 @@
 import type { Diagnostic } from "../../generator/diagnostics/diagnostic.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
+import type { Role } from "../../runtime/core/content.js";
+import type { JsonObject } from "../../runtime/core/json.js";
+import type { ModelCallNotice, ModelCallProgress } from "../../runtime/machine/channels.js";
 
 // What `adk-gen dev` tells the playground, beyond the ADK routes.
 
@@ -24,6 +27,22 @@ export interface DevStatus {
   readonly failures: readonly string[];
   /** Each app as it last built and loaded. */
   readonly apps: readonly DevApp[];
+}
+
+/** Each item of `GET /dev/apps/APP/users/USER/sessions/SESSION/turns/INVOCATION/model-calls`. */
+export interface ModelCall
+  extends ModelCallProgress,
+    Pick<ModelCallNotice, "invocationId" | "agent" | "branch" | "isolationScope"> {
+  /** Its place among the session's calls. */
+  readonly index: number;
+}
+
+/** The answer to `GET /dev/apps/APP/users/USER/sessions/SESSION/model-calls/INDEX`. A file has its size, not its bytes. */
+export interface SeenRequest {
+  readonly systemInstruction: string;
+  readonly tools: readonly (JsonObject & { readonly name: string; readonly description: string })[];
+  readonly config: JsonObject;
+  readonly contents: readonly { readonly role: Role; readonly parts: readonly JsonObject[] }[];
 }
 
 /** The body of `POST /dev/follows`, which has a run's events sent to every reader of `GET /dev/status`. */

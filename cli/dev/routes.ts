@@ -8,6 +8,7 @@ import { packageFile } from "../../runtime/machine/package-file.js";
 import { validate } from "../../runtime/values/validate.js";
 import { CommandError } from "../exit.js";
 import type { DevStatus, FollowRequest, RunBatch, SaveTestRequest } from "./api.js";
+import { modelCallRoutes } from "./model-call-routes.js";
 import { RunRelay } from "./run-relay.js";
 import { saveTest } from "./save-test.js";
 import type { Workbench } from "./workbench.js";
@@ -46,6 +47,7 @@ export function playgroundRoutes(workbench: Workbench): Hono {
     );
   }
 
+  routes.route("/dev", modelCallRoutes(workbench));
   routes.get("/dev/status", (exchange) =>
     streamSSE(exchange, async (stream) => {
       const send = (status: DevStatus): void => void stream.writeSSE({ data: JSON.stringify(status) });

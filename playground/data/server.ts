@@ -11,7 +11,8 @@ export interface WireEvent extends Omit<Event, "actions" | "sources"> {
     Event["actions"],
     "stateDelta" | "artifactDelta" | "transferToAgent" | "rewindBeforeInvocationId"
   >;
-  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds"> & Pick<Usage, "cost">;
+  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds"> &
+    Pick<Usage, "cost" | "modelCalls">;
   readonly groundingMetadata?: {
     readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];
   };

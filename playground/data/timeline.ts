@@ -72,10 +72,11 @@ export function isCancellation({ errorCode }: WireEvent): boolean {
   return errorCode === "cancelled";
 }
 
-/** On the wire, an event's cost lies apart from its tokens. */
-function callRecordOf(event: WireEvent): ModelCallRecord {
-  const cost = event.customMetadata?.cost;
-  return cost === undefined ? event : { usageMetadata: { ...event.usageMetadata, cost } };
+/** On the wire, an event's cost and its count of calls lie apart from its tokens. */
+export function callRecordOf(event: WireEvent): ModelCallRecord {
+  const { cost, modelCalls = 1 } = event.customMetadata ?? {};
+  if (cost === undefined && modelCalls === 1) return event;
+  return { usageMetadata: { ...event.usageMetadata, modelCalls, ...(cost !== undefined && { cost }) } };
 }
 
 /** Beside a result, a link is to an image that the call saved, which is shown with the call. */

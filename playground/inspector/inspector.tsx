@@ -7,8 +7,9 @@ import { moveFocus } from "../widgets/controls.js";
 import { AgentsPanel } from "./agents-panel.js";
 import { ArtifactsPanel } from "./artifacts-panel.js";
 import { StatePanel } from "./state-panel.js";
+import { TracePanel } from "./trace-panel.js";
 
-const TABS = ["Agents", "State", "Artifacts"] as const;
+const TABS = ["Agents", "State", "Artifacts", "Trace"] as const;
 
 interface InspectorProps {
   readonly app: DevApp;
@@ -51,6 +52,7 @@ export function Inspector({ app, conversation, timeline }: InspectorProps): VNod
           <StatePanel declaration={app.declaration} conversation={conversation} changes={timeline.changes} />
         )}
         {tab === "Artifacts" && <ArtifactsPanel conversation={conversation} writes={timeline.artifactWrites} />}
+        {tab === "Trace" && <TracePanel conversation={conversation} entries={timeline.entries} />}
       </div>
     </aside>
   );

@@ -2,7 +2,10 @@ import type { Part } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
 import { costOf, type ModelCallRecord } from "../core/usage.js";
+import type { ModelCallProgress } from "../machine/channels.js";
 import type { AgentRun } from "../turn/agent-run.js";
+import { describeFailure } from "../values/redaction.js";
+import { announceCall } from "./announce-call.js";
 import { isEmpty, isRejection } from "./model-reply.js";
 import { StreamedText } from "./streamed-text.js";
 import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "./token-limit.js";
@@ -27,6 +30,7 @@ export class ReplyCollector {
   readonly #options: ReadOptions;
   readonly #streamed = new StreamedText();
   #version: string | undefined;
+  #progress: ModelCallProgress | undefined;
   #wasShown = false;
   /** What was counted towards the limits for want of a report. */
   #estimate = 0;
@@ -55,6 +59,7 @@ export class ReplyCollector {
   supplyUsage(usage: Usage | undefined): void {
     if (this.usage || !usage) return;
     this.usage = usage;
+    if (this.#progress) Object.assign(this.#progress, this.record);
     if (tokensOf(usage) > 0) spendTokens(this.#run, tokensOf(usage) - this.#estimate);
   }
 
@@ -110,6 +115,8 @@ export class ReplyCollector {
     const [model, run, options] = [this.model, this.#run, this.#options];
     const { context, surroundings, invocation } = run;
     const publishes = options.publish && invocation.stream;
+    const progress = announceCall(run, model, request);
+    this.#progress = progress;
     let whole: LlmResponse | undefined;
     try {
       const responses = model.generateContent(request, {
@@ -135,15 +142,17 @@ export class ReplyCollector {
         }
       }
     } catch (error) {
+      if (progress) progress.error = describeFailure(error, run.secrets());
       throw asAdkError("model", `the model ${model.name} failed`, error);
     } finally {
+      this.#version = whole?.modelVersion;
+      if (progress) Object.assign(progress, this.record, { seconds: Date.now() / 1000 - progress.startedAt });
       const reported = tokensOf(this.usage);
       const needsEstimate = reported === 0 && this.accepted && hasTokenLimit(run);
       this.#estimate = needsEstimate ? await estimatedTokens(request, whole?.content?.parts ?? this.pieces) : 0;
       if (reported || needsEstimate) spendTokens(run, reported || this.#estimate);
     }
     if (!whole) throw new AdkError("model", `the reply of ${model.name} ended before it was complete`);
-    this.#version = whole.modelVersion;
     if (whole.finishReason === undefined) whole = Object.assign({}, whole, STOPPED);
     const { text } = this.#streamed;
     if (whole.content || text === "") return whole;

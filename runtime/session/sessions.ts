@@ -6,6 +6,7 @@ import { type Event, USER } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import type { ReadonlyState, StateSchema } from "../core/state.js";
 import type { SessionKey, SessionSummary, Store } from "../core/store.js";
+import { type SessionNotice, sessionDeleted } from "../machine/channels.js";
 import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
 import { LiveState } from "./live-state.js";
 import { createEvent, emptyActions } from "./new-event.js";
@@ -129,6 +130,7 @@ export class Sessions<S> {
       // The record goes last, so that a deletion which fails can be tried again.
       for (const agent of this.#agents.values()) await agent.forgetSession?.(key);
       await session.delete();
+      sessionDeleted.publish({ store: this.#store, key } satisfies SessionNotice);
     } finally {
       await session.release();
     }
