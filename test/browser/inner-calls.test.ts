@@ -22,11 +22,13 @@ test("inner calls lie beneath their code, and one that waits is approved in its 
 
   await page.reload();
   await textOf(approvalIn(rows.last())).toContain('"cents": 900');
-  expect((await rows.allInnerTexts()).slice(9, 13).map((text) => text.replace(/\s+/g, " "))).toEqual([
-    "look id: 9 → 18 Done",
+  expect(
+    (await rows.allInnerTexts()).slice(9, 13).map((text) => text.replace(/\s+/g, " ").replace(/[\d.]+ m?s /, "TIME ")),
+  ).toEqual([
+    "look id: 9 → 18 TIME Done",
     "490 more calls",
-    'look id: -1 → "no order -1" Failed',
-    'clerk request: "Check the refunds" → "All is well." Done',
+    'look id: -1 → "no order -1" TIME Failed',
+    'clerk request: "Check the refunds" → "All is well." TIME Done',
   ]);
   const graph = await page.locator(".port svg").getAttribute("aria-label");
   expect(graph).toMatch(/python calls ledger\. python calls refund\. python calls notes\. python calls clerk\./);
