@@ -2,10 +2,11 @@ import { ArrowDown } from "lucide";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
-import type { Entry } from "../data/calls.js";
+import { type Entry, versionOf } from "../data/calls.js";
 import type { Snapshot } from "../data/conversation.js";
 import type { Timeline } from "../data/timeline.js";
 import { Icon } from "../widgets/controls.js";
+import { Kept } from "../widgets/kept.js";
 import { EntryView } from "./entry-view.js";
 
 /** A long session opens at its end, and earlier entries are drawn on request. */
@@ -63,19 +64,20 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
     setFirst(Math.max(0, first - PAGE));
   };
 
+  const drawn = (entry: Entry, isRunning: boolean): VNode => (
+    <Kept
+      key={entry.event.id}
+      inputs={[versionOf(entry), declaration, isRunning]}
+      draw={() => <EntryView entry={entry} declaration={declaration} running={isRunning} />}
+    />
+  );
   const settled = useMemo(() => {
     const turnStart = entries.findLastIndex(({ event, said }) => event.author === "user" && said.length > 0);
-    return entries
-      .slice(first)
-      .map((entry, index) => (
-        <EntryView
-          key={first + index}
-          entry={entry}
-          declaration={declaration}
-          running={running && first + index > turnStart}
-        />
-      ));
+    return entries.slice(first).map((entry, index) => drawn(entry, running && first + index > turnStart));
   }, [entries, first, declaration, running]);
+  const arriving = [...partials, ...(unsent ? [unsent] : [])].map((event) =>
+    drawn({ event, said: event.content?.parts ?? [], calls: [], seconds: undefined }, true),
+  );
 
   return (
     <div class="transcript">
@@ -96,15 +98,8 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
               Show earlier ({first.toLocaleString("en")} more)
             </button>
           )}
-          {settled}
-          {[...partials, ...(unsent ? [unsent] : [])].map((event) => (
-            <EntryView
-              key={event.id}
-              entry={{ event, said: event.content?.parts ?? [], calls: [], seconds: undefined }}
-              declaration={declaration}
-              running
-            />
-          ))}
+          {/* In one list, a reply keeps its elements when it becomes whole. */}
+          {[...settled, ...arriving]}
           {children}
         </div>
       </div>

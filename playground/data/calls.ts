@@ -43,6 +43,13 @@ export interface Entry {
   readonly isCorrection?: boolean;
 }
 
+/** Stays the same for as long as an event's entry does, although each timeline makes its entries anew. */
+export function versionOf(entry: Entry): unknown {
+  const { event, calls, isStopped } = entry;
+  const isFinal = !event.partial && calls.every(({ response }) => response !== undefined);
+  return isFinal ? [isStopped, ...calls.map(({ seconds }) => seconds)].join() : entry;
+}
+
 /** The calls above this one, nearest first. */
 function callsAbove({ parent }: Call): Call[] {
   return parent ? [parent, ...callsAbove(parent)] : [];

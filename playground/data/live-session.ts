@@ -10,6 +10,7 @@ export class LiveSession {
   readonly #id: string;
   readonly #onChange: () => void;
   #reading: { readonly control: AbortController; readonly done: Promise<void> } | undefined;
+  #frame = 0;
 
   constructor(app: string, id: string, phase: "new" | "loading", onChange: () => void) {
     this.#app = app;
@@ -45,9 +46,12 @@ export class LiveSession {
 
   async #read(signal: AbortSignal): Promise<void> {
     const path = sessionsPath(this.#app, this.#id);
-    const receive = (events: readonly WireEvent[], areFirst: boolean): void =>
+    const receive = (events: readonly WireEvent[], areFirst: boolean): void => {
       // Text that is still arriving is sent again from its start.
-      this.#show(events.reduce(withEvent, areFirst ? { ...this.view, partials: [] } : this.view));
+      const view = events.reduce(withEvent, areFirst ? { ...this.view, partials: [] } : this.view);
+      if (events.every(({ partial }) => partial)) this.#showAtNextFrame(view);
+      else this.#show(view);
+    };
     try {
       for (;;) {
         // In this order, a run that ends in between is whole in the session that is read.
@@ -66,7 +70,15 @@ export class LiveSession {
     }
   }
 
+  /** Text arrives faster than a page can draw it. */
+  #showAtNextFrame(view: SessionView): void {
+    this.view = view;
+    this.#frame ||= requestAnimationFrame(() => this.#show(this.view));
+  }
+
   #show(view: SessionView): void {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = 0;
     this.view = view;
     this.#onChange();
   }

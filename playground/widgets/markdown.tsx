@@ -1,32 +1,46 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { type ComponentChildren, h, type VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { type ComponentChildren, createContext, h, type VNode } from "preact";
+import { useContext, useMemo } from "preact/hooks";
 import { Code } from "./code.js";
 import { directionOf } from "./direction.js";
+import { Kept } from "./kept.js";
+import { blocksOf, spansOf, type Unread } from "./markdown-tokens.js";
 
-/** Some text takes quadratic time to parse, so longer text is shown as it is. */
-const PARSED_LENGTH = 40_000;
+/** A text's link definitions, as JSON. */
+const Definitions = createContext("{}");
 
 /** Builds elements from tokens. HTML in the text stays text, and an image becomes a link. */
 export function Markdown({ text }: { text: string }): VNode {
-  return useMemo(() => <div class="markdown">{parsed(text) ?? <p class="verbatim plain-text">{text}</p>}</div>, [text]);
+  return useMemo(() => {
+    const blocks = blocksOf(text);
+    return (
+      <div class="markdown">
+        <Definitions.Provider value={JSON.stringify(blocks?.links ?? {})}>
+          {blocks?.map((block) => <Kept inputs={[block.raw]} draw={() => element(block as MarkedToken)} />) ?? (
+            <p class="verbatim plain-text">{text}</p>
+          )}
+        </Definitions.Provider>
+      </div>
+    );
+  }, [text]);
 }
 
-function parsed(text: string): ComponentChildren {
-  try {
-    return text.length > PARSED_LENGTH ? undefined : elements(Lexer.lex(text));
-  } catch {
-    // Deep nesting overflows the stack.
-    return undefined;
-  }
+function Spans({ source }: { source: string }): ComponentChildren {
+  const definitions = useContext(Definitions);
+  return useMemo(() => {
+    const spans = spansOf(source, JSON.parse(definitions));
+    return spans ? elements(spans) : source;
+  }, [source, definitions]);
 }
 
 function elements(tokens: readonly Token[]): ComponentChildren {
   return tokens.map((token) => element(token as MarkedToken));
 }
 
-function element(token: MarkedToken): ComponentChildren {
+function element(token: MarkedToken | Unread): ComponentChildren {
   switch (token.type) {
+    case "unread":
+      return <Spans source={token.raw} />;
     case "space":
     case "def":
       return null;
@@ -69,13 +83,18 @@ function element(token: MarkedToken): ComponentChildren {
 }
 
 /** Items keep the numbers that they were given, unless all have the same one, which asks for them to be counted. */
-function list({ ordered, start, items, raw }: Tokens.List): VNode {
+function list({ ordered, start, loose, items, raw }: Tokens.List): VNode {
   const numbers = items.map((item) => Number.parseInt(item.raw, 10));
   const isNumbered = ordered && new Set(numbers).size > 1;
-  const drawn = items.map(({ text, tokens }, index) => (
-    <li value={isNumbered ? numbers[index] : undefined}>
-      <div dir={directionOf(text)}>{elements(tokens)}</div>
-    </li>
+  const drawn = items.map((item, index) => (
+    <Kept
+      inputs={[item.raw, isNumbered, loose]}
+      draw={() => (
+        <li value={isNumbered ? numbers[index] : undefined}>
+          <div dir={directionOf(item.text)}>{elements(item.tokens)}</div>
+        </li>
+      )}
+    />
   ));
   const dir = directionOf(raw);
   return ordered ? (
@@ -104,7 +123,11 @@ function table({ header, rows, raw }: Tokens.Table): VNode {
     <div class="table" dir={directionOf(raw)} tabIndex={0}>
       <table>
         <thead>{row(header)}</thead>
-        <tbody>{rows.map(row)}</tbody>
+        <tbody>
+          {rows.map((cells) => (
+            <Kept inputs={[cells.map(({ align, text }) => `${align} ${text}`).join("\n")]} draw={() => row(cells)} />
+          ))}
+        </tbody>
       </table>
     </div>
   );

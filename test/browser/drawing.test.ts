@@ -1,5 +1,6 @@
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
+import { openStreaming } from "./held-turns.js";
 import { openPlayground, SPEC, textOf } from "./playground.js";
 
 const FILES = {
@@ -114,4 +115,21 @@ test("attachments are named, and previewed only if they can be read rightly", as
   expect(await cellsOf("long.csv")).toEqual(["city|n", ...Array(20).fill("東京\n都|1")]);
   expect(await log.locator("pre").allInnerTexts()).toEqual(['a,b\n"open,1\nnext,2']);
   await textOf(log).toMatch(/No preview.*japan\.csv.*1 row · 2 columns · read as Windows-1252.*The first 20 rows/s);
+});
+
+test("a reply that arrives in pieces ends as it would whole, and keeps what is already drawn", async () => {
+  const { log, say, reply } = await openStreaming();
+  await say("Report");
+  const { write, end } = await reply(0);
+  write("See [the list][1].\n\n- [x] **do");
+  await textOf(log).toMatch(/See \[the list\]\[1\]\.\s+☑ \*\*do/);
+  const first = await log.locator(".markdown p").elementHandle();
+  write("ne**\n\n- [ ] open\n\n| a | b |\n| - | - |\n| 1 |");
+  await textOf(log).toMatch(/☑ done\s+☐ open\s+a\tb\s+1/);
+  end(" 2 |\n\n[1]: https://example.com/");
+  await textOf(log).toMatch(/See the list\.\s+☑ done\s+☐ open\s+a\tb\s+1\t2/);
+  await log.locator('[aria-busy="true"]').waitFor({ state: "detached" });
+  expect(await first.evaluate((block) => block.isConnected && block.querySelector("a").href)).toBe(
+    "https://example.com/",
+  );
 });
