@@ -69,6 +69,13 @@ export interface RunBatch<WireEvent = object> {
   readonly error?: string | undefined;
 }
 
+/** Each item of `GET /dev/sessions?appName&userId&count`. `GET /dev/state?appName&userId` gives a new session's state. */
+export interface ListedSession {
+  readonly id: string;
+  readonly lastUpdateTime: number;
+  readonly title?: string | undefined;
+}
+
 /** The body of `POST /dev/tests`. The answer is a `SavedTest`, or 400 with `{ detail }`. */
 export interface SaveTestRequest {
   readonly appName: string;

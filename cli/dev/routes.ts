@@ -5,12 +5,14 @@ import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import { messageOf } from "../../runtime/core/error.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import type { Runner } from "../../runtime/runner.js";
 import { validate } from "../../runtime/values/validate.js";
 import { CommandError } from "../exit.js";
 import type { DevStatus, FollowRequest, RunBatch, SaveTestRequest } from "./api.js";
 import { modelCallRoutes } from "./model-call-routes.js";
 import { RunRelay } from "./run-relay.js";
 import { saveTest } from "./save-test.js";
+import { newSessionState, SessionLister } from "./user-sessions.js";
 import type { Workbench } from "./workbench.js";
 
 const PAGE_FILES = {
@@ -61,6 +63,16 @@ export function playgroundRoutes(workbench: Workbench): Hono {
     }),
   );
 
+  const lister = new SessionLister();
+  routes.get("/dev/sessions", async (exchange) => {
+    const count = Number(exchange.req.query("count"));
+    if (!Number.isInteger(count) || count < 1) throw new CommandError("count must be a whole number above 0");
+    return exchange.json(await lister.list(...userIn(exchange, workbench), count));
+  });
+  routes.get("/dev/state", async (exchange) =>
+    exchange.json<object>(await newSessionState(...userIn(exchange, workbench))),
+  );
+
   const small = bodyLimit({
     maxSize: 2 ** 16,
     onError: (exchange) => exchange.json({ detail: "the body is too large" }, 413),
@@ -76,6 +88,15 @@ export function playgroundRoutes(workbench: Workbench): Hono {
     exchange.json(await saveTest(workbench, await bodyOf<SaveTestRequest>(exchange, [...SESSION_FIELDS, "name"]))),
   );
   return routes;
+}
+
+/** The app and the user that a request's query names. */
+function userIn({ req }: Context, { runners }: Workbench): [runner: Runner, userId: string] {
+  const { appName = "", userId } = req.query();
+  const runner = runners.find((one) => one.appName === appName);
+  if (!runner) throw new CommandError(`there is no app ${JSON.stringify(appName)}`);
+  if (!userId) throw new CommandError("userId is missing");
+  return [runner, userId];
 }
 
 /** A body whose fields are all text that is not empty. */

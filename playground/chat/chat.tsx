@@ -1,18 +1,20 @@
 import { CircleAlert, Database, FlaskConical, MessagesSquare, Trash } from "lucide";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useCallback, useState } from "preact/hooks";
 import type { DevApp, SavedTest } from "../../cli/dev/api.js";
 import { formatCost } from "../../runtime/core/usage.js";
 import type { Conversation } from "../data/conversation.js";
 import { decisionsOn } from "../data/decisions.js";
-import { request, USER_ID } from "../data/server.js";
+import { request, USER_ID, type WireEvent } from "../data/server.js";
 import type { Timeline } from "../data/timeline.js";
 import { missingKeys, StateDialog } from "../inspector/state-dialog.js";
 import { Empty, Failure, Icon, IconButton, Loading } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { counted } from "../widgets/format.js";
+import { ActionsOn } from "./actions.js";
 import { Approvals, CurrentPause } from "./approvals.js";
 import { Composer, focusComposer } from "./composer.js";
+import { EditDialog, RunAgain } from "./run-again.js";
 import { Transcript } from "./transcript.js";
 
 interface ChatProps {
@@ -29,12 +31,18 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
   const { declaration } = app;
   const [dialog, setDialog] = useState<"state" | "test" | "delete">();
   const [saved, setSaved] = useState<SavedTest>();
+  const [edited, setEdited] = useState<WireEvent>();
   const close = (): void => setDialog(undefined);
   const missing = missingKeys(declaration, snapshot.state);
   const ready = phase === "new" || phase === "stored";
 
   const waiting = running ? [] : timeline.waiting;
   const decisions = decisionsOn(waiting, snapshot.decisions);
+
+  const actionsOn = useCallback(
+    (event: WireEvent) => <RunAgain event={event} conversation={conversation} onEdit={setEdited} />,
+    [conversation, running],
+  );
 
   const send = (): void => {
     setSaved(undefined);
@@ -57,7 +65,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
   return (
     <main class="chat">
       <header class="bar">
-        <h1>{title ?? (phase === "new" ? "New session" : conversation.id)}</h1>
+        <h1 dir="auto">{title ?? (phase === "new" ? "New session" : conversation.id)}</h1>
         {events.length > 0 && (
           <span class="meta">
             {counted(events.length, "event")}
@@ -82,19 +90,21 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
       )}
       {ready && (
         <CurrentPause.Provider value={{ waiting, decisions, decide }}>
-          <Transcript timeline={timeline} snapshot={snapshot} declaration={declaration}>
-            {timeline.entries.length === 0 && !running && (
-              <Empty icon={MessagesSquare} title={`Talk to ${app.name}`}>
-                <p>{declaration.agents[declaration.root]?.description ?? "Send a message to start a session."}</p>
-                <p class="meta">
-                  Edit <code>{app.file}</code>, and the next message uses the new build.
-                </p>
-              </Empty>
-            )}
-            <Approvals />
-            {running && snapshot.partials.length === 0 && <Loading>Working…</Loading>}
-            {error && <Failure message={error} />}
-          </Transcript>
+          <ActionsOn.Provider value={actionsOn}>
+            <Transcript timeline={timeline} snapshot={snapshot} declaration={declaration}>
+              {timeline.entries.length === 0 && !running && (
+                <Empty icon={MessagesSquare} title={`Talk to ${app.name}`}>
+                  <p>{declaration.agents[declaration.root]?.description ?? "Send a message to start a session."}</p>
+                  <p class="meta">
+                    Edit <code>{app.file}</code>, and the next message uses the new build.
+                  </p>
+                </Empty>
+              )}
+              <Approvals />
+              {running && snapshot.partials.length === 0 && <Loading>Working…</Loading>}
+              {error && <Failure message={error} />}
+            </Transcript>
+          </ActionsOn.Provider>
         </CurrentPause.Provider>
       )}
       <div class="column">
@@ -139,6 +149,16 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
           onClose={() => {
             close();
             focusComposer();
+          }}
+        />
+      )}
+      {edited && (
+        <EditDialog
+          message={edited}
+          conversation={conversation}
+          onClose={() => {
+            setEdited(undefined);
+            if (document.activeElement === document.body || conversation.snapshot.running) focusComposer();
           }}
         />
       )}

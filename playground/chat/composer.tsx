@@ -62,6 +62,20 @@ export function Composer({ app, draft, running, ready, onSend, onStop }: Compose
     if (event.key === "Escape" && running) onStop();
   };
 
+  // Send turns into Stop under the pointer, so the second click of a double click must do nothing.
+  const onClick = (event: MouseEvent): void => {
+    if (event.detail > 1) return;
+    if (running) onStop();
+    else send(event);
+  };
+
+  // A spreadsheet copies its cells with a picture of them. A file that is copied may come with its name or its path.
+  const onPaste = (event: ClipboardEvent): void => {
+    const pasted = event.clipboardData?.getData("text/plain").trim() ?? "";
+    const copied = event.clipboardData?.files;
+    if (pasted === "" || [...(copied ?? [])].some(({ name }) => pasted.endsWith(name))) attach(event, copied);
+  };
+
   return (
     <form class="composer column" onSubmit={send}>
       {error && <Failure message={error} />}
@@ -84,12 +98,13 @@ export function Composer({ app, draft, running, ready, onSend, onStop }: Compose
         <textarea
           id="message"
           rows={1}
+          dir="auto"
           aria-label="Message"
           placeholder={`Message ${app}`}
           value={text}
           onInput={(event) => draft.edit({ text: event.currentTarget.value })}
           onKeyDown={onKeyDown}
-          onPaste={(event) => attach(event, event.clipboardData?.files)}
+          onPaste={onPaste}
         />
         <input
           type="file"
@@ -109,7 +124,7 @@ export function Composer({ app, draft, running, ready, onSend, onStop }: Compose
           aria-label={running ? "Stop" : "Send"}
           title={running ? "Stop (Esc)" : "Send (Enter)"}
           aria-disabled={!running && !sendable}
-          onClick={running ? onStop : send}
+          onClick={onClick}
         >
           <Icon of={running ? Square : ArrowUp} />
         </button>

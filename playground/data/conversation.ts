@@ -4,7 +4,7 @@ import { answerParts, type Decisions, decisionsOn, recallDecisions, rememberDeci
 import { Draft } from "./draft.js";
 import { announceChange } from "./feed.js";
 import { LiveSession } from "./live-session.js";
-import { partsOf, unsentEvent } from "./message.js";
+import { partsOf, selfContained, unsentEvent } from "./message.js";
 import { keyOf, remember } from "./remembered.js";
 import { cancelRun, messageOf, request, sessionsPath, startRun, type WireEvent, type WireSession } from "./server.js";
 import type { SessionView } from "./session-view.js";
@@ -73,9 +73,24 @@ export class Conversation {
     });
   }
 
+  /**
+   * Sends `parts` in place of an earlier message, and takes back all that followed it. It resolves once they are
+   * stored, and if it rejects, nothing has changed. The draft stays as it is.
+   */
+  async replace(message: WireEvent, parts: readonly Part[]): Promise<void> {
+    await this.#startInPlaceOf(message, parts, new AbortController().signal);
+    this.#failure = undefined;
+    void this.refresh();
+  }
+
+  /** Takes a message back, and sends it again as it was. */
+  retry(message: WireEvent): Promise<void> {
+    return this.#ask((signal) => this.#startInPlaceOf(message, message.content?.parts ?? [], signal));
+  }
+
   /** The answers go together once the last call is decided, so that the calls run together, as the model made them. */
   decide(callId: string, approved: boolean): void {
-    rememberDecisions(this.#key("decisions"), new Map(this.snapshot.decisions).set(callId, approved));
+    rememberDecisions(this.#decisionsKey, new Map(this.snapshot.decisions).set(callId, approved));
     this.#update();
     if (this.#pause().isDecided) void this.#ask((signal) => this.#answer(signal));
     else announceChange(this.app, this.id);
@@ -96,8 +111,7 @@ export class Conversation {
   async delete(): Promise<void> {
     await request("DELETE", sessionsPath(this.app, this.id));
     this.draft.forget();
-    remember(this.#key("title"));
-    remember(this.#key("decisions"));
+    remember(this.#decisionsKey);
     announceChange(this.app, this.id);
   }
 
@@ -122,15 +136,21 @@ export class Conversation {
     await this.#start(runId, answerParts(decisions), signal);
   }
 
-  async #start(runId: string, parts: readonly Part[], signal: AbortSignal): Promise<void> {
+  async #startInPlaceOf(message: WireEvent, parts: readonly Part[], signal: AbortSignal): Promise<void> {
+    const artifacts = sessionsPath(this.app, this.id, "artifacts");
+    const whole = await Promise.all(parts.map((part) => selfContained(part, artifacts)));
+    await this.#start(crypto.randomUUID(), whole, signal, message.id);
+  }
+
+  async #start(runId: string, parts: readonly Part[], signal: AbortSignal, replaces?: string): Promise<void> {
     try {
-      await startRun({ appName: this.app, sessionId: this.id, runId, parts }, signal);
+      await startRun({ appName: this.app, sessionId: this.id, runId, parts, replaces }, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
       // A request that is withdrawn may have been stored all the same. If it was not, this fails for want of a run.
       await cancelRun(this.app, this.id, runId);
     }
-    rememberDecisions(this.#key("decisions"), new Map());
+    rememberDecisions(this.#decisionsKey, new Map());
     this.#session.expect(runId);
     announceChange(this.app, this.id);
   }
@@ -152,8 +172,8 @@ export class Conversation {
     return this.#session.view.events.some(({ invocationId }) => invocationId === runId);
   }
 
-  #key(kind: "title" | "decisions"): string {
-    return keyOf(kind, this.app, this.id);
+  get #decisionsKey(): string {
+    return keyOf("decisions", this.app, this.id);
   }
 
   #takeSnapshot(): Snapshot {
@@ -162,7 +182,7 @@ export class Conversation {
       ...view,
       running: this.#asking !== undefined || view.runId !== undefined,
       unsent: this.#unsent,
-      decisions: recallDecisions(this.#key("decisions")),
+      decisions: recallDecisions(this.#decisionsKey),
       error: view.error ?? this.#failure?.reason,
     };
   }

@@ -1,6 +1,7 @@
+import type { JsonObject } from "../../runtime/core/json.js";
 import { standingOnWire } from "../../runtime/server/adk/wire-rewinds.js";
 import { followRun } from "./feed.js";
-import { messageOf, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";
+import { devPath, messageOf, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";
 import { type SessionView, withEvent } from "./session-view.js";
 
 /** Keeps a view of one session up with the server, whoever started the turn that runs in it. */
@@ -21,7 +22,7 @@ export class LiveSession {
 
   /** Reads the session anew, and follows its turn. It resolves once no turn is under way, or the reading has failed. */
   async refresh(): Promise<void> {
-    if (this.view.phase === "new") return;
+    if (this.view.phase === "new") return this.#readInheritedState();
     this.#reading?.control.abort();
     const control = new AbortController();
     this.#reading = { control, done: this.#read(control.signal) };
@@ -42,6 +43,15 @@ export class LiveSession {
   /** Notes a run that the server has just accepted. */
   expect(runId: string): void {
     this.#show({ ...this.view, runId });
+  }
+
+  /** A session that is not stored yet already has the `user:` and `app:` keys, and the defaults. */
+  async #readInheritedState(): Promise<void> {
+    const found = await request<JsonObject>("GET", devPath("state", this.#app)).then(
+      (state) => ({ state, error: undefined }),
+      (error: unknown) => (error instanceof NoAnswer ? {} : { error: messageOf(error) }),
+    );
+    if (this.view.phase === "new") this.#show({ ...this.view, ...found });
   }
 
   async #read(signal: AbortSignal): Promise<void> {

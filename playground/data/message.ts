@@ -1,5 +1,6 @@
 import type { Part } from "../../runtime/core/content.js";
-import type { WireEvent } from "./server.js";
+import { linkOf } from "../../runtime/values/artifact-link.js";
+import { allBytes, messageOf, rawPath, type WireEvent } from "./server.js";
 
 export interface Message {
   readonly text: string;
@@ -20,6 +21,16 @@ export function unsentEvent(runId: string, parts: Part[]): WireEvent {
 
 export async function partsOf({ text, files }: Message): Promise<Part[]> {
   return [...(text.trim() ? [{ text }] : []), ...(await Promise.all(files.map(partOf)))];
+}
+
+/** The part with its bytes in place of a link, since a rewind removes the attachments of the messages that it takes back. */
+export async function selfContained(part: Part, artifactsPath: string): Promise<Part> {
+  const link = linkOf(part);
+  if (!link) return part;
+  const bytes = await allBytes(rawPath(artifactsPath, link)).catch((error: unknown) => {
+    throw new Error(`${link.name} could not be attached again. ${messageOf(error)}`);
+  });
+  return partOf(new File([bytes], link.name, { type: link.mimeType }));
 }
 
 function partOf(file: File): Promise<Part> {

@@ -32,6 +32,10 @@ export function sessionsPath(app: string, ...rest: string[]): string {
   return `/${["apps", app, "users", USER_ID, "sessions", ...rest].map(encodeURIComponent).join("/")}`;
 }
 
+export function devPath(route: "sessions" | "state", appName: string): string {
+  return `/dev/${route}?${new URLSearchParams({ appName, userId: USER_ID })}`;
+}
+
 /** The address of one version's bytes, for a link or an `<img>`. */
 export function rawPath(artifactsPath: string, { name, version }: { name: string; version: number }): string {
   return `${artifactsPath}/${encodeURIComponent(name)}/versions/${version}?raw=true`;
@@ -64,11 +68,17 @@ export async function firstBytes(path: string, count: number): Promise<Uint8Arra
   return new Uint8Array(await response.arrayBuffer());
 }
 
+export async function allBytes(path: string): Promise<Blob> {
+  return (await respond(path, {})).blob();
+}
+
 interface Turn {
   readonly appName: string;
   readonly sessionId: string;
   readonly runId: string;
   readonly parts: readonly Part[];
+  /** The id of the message that this one takes back, with all that followed it. */
+  readonly replaces?: string | undefined;
 }
 
 /** Resolves once the request is stored, which waits for a turn that is under way. Until then, `signal` withdraws it. */

@@ -1,9 +1,9 @@
 import { Plus } from "lucide";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { ListedSession } from "../../cli/dev/api.js";
 import type { Conversation } from "../data/conversation.js";
-import { keyOf, recall } from "../data/remembered.js";
-import { sessionsPath, type WireSession } from "../data/server.js";
+import { devPath, request } from "../data/server.js";
 import type { Open } from "../data/use-conversation.js";
 import { useLoaded } from "../data/use-loaded.js";
 import { Failure, Icon, Loading, moveFocus } from "../widgets/controls.js";
@@ -21,9 +21,11 @@ interface SessionsProps {
 
 export function Sessions({ apps, conversation, title, offline, open }: SessionsProps): VNode {
   const { app, id: current, snapshot } = conversation;
-  const triggers = [conversation, snapshot.phase, snapshot.running, offline];
-  const { value: sessions, error, reload } = useLoaded<WireSession[]>(sessionsPath(app), triggers);
   const [count, setCount] = useState(PAGE);
+  const triggers = [conversation, snapshot.phase, snapshot.running, offline, count];
+  // One more than is shown tells whether there are older ones.
+  const load = (path: string): Promise<ListedSession[]> => request("GET", `${path}&count=${count + 1}`);
+  const { value: sessions, error, reload } = useLoaded(devPath("sessions", app), triggers, load);
   const shown = sessions?.slice(0, count) ?? [];
   const tabStop = (shown.find(({ id }) => id === current) ?? shown[0])?.id;
   return (
@@ -46,7 +48,7 @@ export function Sessions({ apps, conversation, title, offline, open }: SessionsP
       {!sessions && !error && <Loading>Loading…</Loading>}
       {sessions?.length === 0 && <p class="meta">None yet. Your first message starts one.</p>}
       <ul onKeyDown={(event) => moveFocus(event, "button", "ArrowUp", "ArrowDown")}>
-        {shown.map(({ id, lastUpdateTime }) => (
+        {shown.map(({ id, lastUpdateTime, title: listed }) => (
           <li key={id}>
             <button
               type="button"
@@ -56,7 +58,7 @@ export function Sessions({ apps, conversation, title, offline, open }: SessionsP
               tabIndex={id === tabStop ? 0 : -1}
               onClick={() => open(app, id)}
             >
-              <span>{(id === current && title) || (recall(keyOf("title", app, id)) ?? id)}</span>
+              <span dir="auto">{(id === current && title) || (listed ?? "No message yet")}</span>
               <span class="meta">{moment(lastUpdateTime)}</span>
             </button>
           </li>

@@ -1,14 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { DevApp } from "../../cli/dev/api.js";
+import { titleOf } from "../../cli/dev/session-title.js";
 import { Chat } from "../chat/chat.js";
 import { focusComposer } from "../chat/composer.js";
-import { keyOf, remember } from "../data/remembered.js";
 import { sessionsPath } from "../data/server.js";
 import { timelineOf } from "../data/timeline.js";
 import { type Open, useConversation } from "../data/use-conversation.js";
 import { Inspector } from "../inspector/inspector.js";
-import { shortened } from "../widgets/format.js";
 import { ArtifactsPath } from "../widgets/media.js";
 import { Sessions } from "./sessions.js";
 
@@ -29,15 +28,10 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
   const app = apps.find(({ name }) => name === conversation.app) ?? firstApp;
   const { events } = conversation.snapshot;
   const timeline = useMemo(() => timelineOf(events), [events]);
-  const opening = timeline.entries.find(({ event, said }) => event.author === "user" && said[0]?.text);
-  const title = opening && shortened(opening.said[0]?.text ?? "", 80);
-
-  // The list of sessions has no text in it, so the browser keeps the title of each one that it has shown.
-  const key = keyOf("title", conversation.app, conversation.id);
+  const title = useMemo(() => titleOf(events), [events]);
   useLayoutEffect(() => {
-    if (title) remember(key, title);
     document.title = `${app.name} · adk-gen playground`;
-  }, [key, title]);
+  }, [app.name]);
 
   const open: Open = (name, id) => {
     setPane("Chat");
@@ -75,7 +69,7 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
       <Sessions apps={names} conversation={conversation} title={title} offline={offline} open={open} />
       <ArtifactsPath.Provider value={sessionsPath(conversation.app, conversation.id, "artifacts")}>
         <Chat
-          key={key}
+          key={`${conversation.app}/${conversation.id}`}
           app={app}
           conversation={conversation}
           timeline={timeline}

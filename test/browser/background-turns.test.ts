@@ -68,7 +68,7 @@ test("a tab follows a turn that another starts, and stops it, and the text stays
   (await reply(1)).write("Once upon");
   await textOf(other.log).toContain("Once upon");
   await other.button("Stop").click();
-  const stopped = /Go on\s+desk\s+stopped.*\s+Once upon\s+This turn was stopped\.$/;
+  const stopped = /Go on\s+desk\s+stopped.*\s+Once upon\s+This turn was stopped\.\s+Retry$/;
   await textOf(other.log).toMatch(stopped);
   await textOf(log).toMatch(stopped);
   await page.reload();
@@ -83,7 +83,7 @@ test("a call that is stopped stays marked so, with its approval, in later turns 
   await textOf(log).toContain("Approved, running");
   await expect.poll(() => project.has("calls.txt")).toBe(true);
   await button("Stop").click();
-  await textOf(log).toMatch(/Approved, stopped\s+This turn was stopped\.$/);
+  await textOf(log).toMatch(/Approved, stopped\s+This turn was stopped\.\s+Retry$/);
   await say("And now?");
   await textOf(log).toContain("Next.");
   await page.reload();

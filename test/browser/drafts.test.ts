@@ -92,7 +92,7 @@ test("a message that arrived does not come back when Stop overtakes the server's
   await say("Once");
   await stored;
   await button("Stop").click();
-  await textOf(log).toMatch(/^Once[\s\S]*This turn was stopped\.$/);
+  await textOf(log).toMatch(/^Once[\s\S]*This turn was stopped\.\s+Retry$/);
   expect(await message.inputValue()).toBe("");
 });
 

@@ -158,7 +158,7 @@ test("keeps a failure's reason and a stopped reply after a reload", async () => 
   await textOf(log).toContain("This turn was stopped.");
   expect(await log.innerText()).not.toContain("cancelled");
   await page.reload();
-  await textOf(log).toMatch(/slow\s+stopped.*\s+Hello, Acme\s+This turn was stopped\.$/);
+  await textOf(log).toMatch(/slow\s+stopped.*\s+Hello, Acme\s+This turn was stopped\.\s+Retry$/);
 });
 
 test("marks an unfinished reply, notes a compaction, and draws no blank entry", async () => {

@@ -106,5 +106,6 @@ async function requestedRun(exchange: Exchange): Promise<{ runner: Runner; reque
   const state = body.data("stateDelta");
   const [runId, background] = [body.string("runId"), body.boolean("background")];
   const stream = body.boolean("streaming") ?? false;
-  return { runner, request: { ...input, userId, sessionId, state, stream, runId, background, mustExist: true } };
+  const turn = { ...input, state, replaces: body.string("replaces") };
+  return { runner, request: { ...turn, userId, sessionId, stream, runId, background, mustExist: true } };
 }
