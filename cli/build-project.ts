@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Code } from "../generator/diagnostics/catalogue.js";
 import { type Diagnostic, diagnostic, hasErrors } from "../generator/diagnostics/diagnostic.js";
-import { generate } from "../generator/generate.js";
+import { type Generated, generate } from "../generator/generate.js";
 import type { PackageRequest } from "../generator/lower/packages.js";
 import type { Project } from "../generator/project.js";
 import { wholeFile } from "../generator/source/text-file.js";
@@ -76,11 +76,15 @@ export function buildProject(
   const result = { diagnostics: shownDiagnostics(project.dir, diagnostics), specs, changes, scaffolded: [], packages };
   if (mode === "check" || hasErrors(diagnostics)) return result;
 
-  applyChanges(changes, project.dir);
+  return { ...result, scaffolded: writeOutput(changes, generated.scaffolds, project.dir) };
+}
+
+/** Returns the paths of the handlers files that it created. */
+export function writeOutput(changes: readonly Change[], scaffolds: Generated["scaffolds"], dir: string): string[] {
+  applyChanges(changes, dir);
   const scaffolded: string[] = [];
-  for (const [path, text] of generated.scaffolds)
-    if (createFile(resolve(project.dir, path), text)) scaffolded.push(path);
-  return { ...result, scaffolded };
+  for (const [path, text] of scaffolds) if (createFile(resolve(dir, path), text)) scaffolded.push(path);
+  return scaffolded;
 }
 
 function withLocks(project: Project, locks: ReadonlyMap<string, string>): Project {

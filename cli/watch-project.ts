@@ -10,10 +10,13 @@ import { notice } from "./terminal/text.js";
 /** An editor's save is often several writes, so a build waits this long after the last. */
 const SETTLE_MS = 15;
 
-/** Calls `rebuild` now, and again whenever a spec or a file that the last build read changes. Returns how to stop. */
+/**
+ * Calls `rebuild` now, and again whenever a spec or a file that the last build read changes, or it asks by `again`.
+ * Returns how to stop.
+ */
 export async function watchProject(
   project: Project,
-  rebuild: (project: Project) => Promise<void>,
+  rebuild: (project: Project, again: () => void) => Promise<void>,
 ): Promise<() => Promise<void>> {
   const specDir = resolve(project.dir, project.folders.spec);
   const read = new Set<string>();
@@ -42,7 +45,7 @@ export async function watchProject(
   // A build may wait on the index, and the next must not overtake it.
   let building = Promise.resolve();
   const attempt = (): void => {
-    building = building.then(() => rebuild(recording)).catch((error) => notice(`error: ${messageOf(error)}`));
+    building = building.then(() => rebuild(recording, attempt)).catch((error) => notice(`error: ${messageOf(error)}`));
   };
 
   let timer: NodeJS.Timeout | undefined;

@@ -72,6 +72,10 @@ export interface HandlerUse {
   readonly at: SpecPath;
 }
 
+export interface ExpectedCall extends ScriptedCall {
+  readonly outcome?: "succeeded" | "failed";
+}
+
 export interface TextExpectation {
   readonly equals?: string;
   readonly contains?: readonly string[];
@@ -86,7 +90,7 @@ export interface ArtifactExpectation {
 export interface Expectation {
   readonly text?: TextExpectation;
   readonly output?: Json;
-  readonly calls?: readonly ScriptedCall[];
+  readonly calls?: readonly ExpectedCall[];
   readonly notCalled?: readonly string[];
   readonly state?: JsonObject;
   readonly artifacts?: readonly ArtifactExpectation[];

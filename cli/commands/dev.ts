@@ -45,9 +45,9 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
     await interruptible(async (signal) => {
       const ended = once(signal, "abort");
       const built = once(workbench, "status");
-      const stopWatching = await watchProject(project, (watched) => workbench.rebuild(watched, signal));
+      const stopWatching = await watchProject(project, (watched, again) => workbench.rebuild(watched, signal, again));
       await built;
-      const { fetch } = playgroundRoutes(workbench);
+      const { fetch } = playgroundRoutes(workbench, locals);
       const handler = createHandler({
         runners: () => workbench.runners,
         locals: () => locals,

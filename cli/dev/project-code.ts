@@ -1,21 +1,35 @@
-import { statSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, relative, sep } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { importModule, registerOwnHooks, registerTypeScript } from "../import-module.js";
+import type { Importer } from "../load-app.js";
+import { filesThatMend } from "./missing-module.js";
 import { REVISION } from "./reload-hook.js";
 
 const commonJsCache = createRequire(import.meta.url).cache;
 
+/** A build waits this long for a handlers file to load, and then goes on without it. */
+const IMPORT_SECONDS = 10;
+/** A missing module is polled for, since its folder may be missing too. */
+const POLL_MS = 300;
+
 /** The project's handlers and all of its files that they import. When any of them changes, all load anew. */
 export class ProjectCode {
   revision = 0;
+  /** Called when an import that failed or took too long may now succeed. */
+  onLoadable = (): void => {};
   readonly #dir: string;
   readonly #channel = new MessageChannel();
   /** Each file, and how it stood when it was loaded. */
   readonly #stamps = new Map<string, string>();
+  /** The handlers files of this revision that took too long, and are still loading. */
+  readonly #overdue = new Set<string>();
+  readonly #polls: NodeJS.Timeout[] = [];
   #failed = false;
 
   constructor(dir: string) {
@@ -33,17 +47,18 @@ export class ProjectCode {
     if (!this.#failed && [...this.#stamps].every(([file, stamp]) => stampOf(file) === stamp)) return;
     this.revision++;
     this.#failed = false;
-    for (const file of this.#commonJsFiles()) delete commonJsCache[file];
+    this.#forgetCommonJs();
     this.#stamps.clear();
+    this.#overdue.clear();
+    for (const poll of this.#polls.splice(0)) clearInterval(poll);
   }
 
   async importHandlers(file: string): Promise<Record<string, unknown>> {
     this.#note(file);
     try {
-      return await importModule(file, `?${REVISION}=${this.revision}`);
-    } catch (error) {
-      this.#failed = true;
-      throw error;
+      const module = this.#overdue.has(file) ? undefined : await this.#importInTime(file);
+      if (module) return module;
+      throw new Error(`it is still loading after ${IMPORT_SECONDS} s; look for a top-level await that never ends`);
     } finally {
       const { port1 } = this.#channel;
       for (let told = receiveMessageOnPort(port1); told; told = receiveMessageOnPort(port1))
@@ -56,6 +71,49 @@ export class ProjectCode {
   importGenerated(file: string): Promise<Record<string, unknown>> {
     delete commonJsCache[file];
     return importModule(file, `?adk-gen-stamp=${stampOf(file)}`).finally(() => delete commonJsCache[file]);
+  }
+
+  /** Imports the handlers once more, with state of their own. Those that are served keep theirs. */
+  apart(): Importer {
+    const query = `?${REVISION}=${randomUUID()}`;
+    this.#forgetCommonJs();
+    return {
+      importGenerated: (file) => this.importGenerated(file),
+      importHandlers: (file) => importModule(file, query),
+    };
+  }
+
+  async #importInTime(file: string): Promise<Record<string, unknown> | undefined> {
+    const { revision } = this;
+    const loading = importModule(file, `?${REVISION}=${revision}`);
+    try {
+      const module = await Promise.race([loading, setTimeout(IMPORT_SECONDS * 1000, undefined, { ref: false })]);
+      if (module) return module;
+    } catch (error) {
+      this.#failed = true;
+      this.#awaitAny(filesThatMend(error, this.#dir).filter((path) => !existsSync(path)));
+      throw error;
+    }
+    this.#overdue.add(file);
+    const settled = (): void => {
+      if (revision === this.revision && this.#overdue.delete(file)) this.onLoadable();
+    };
+    loading.then(settled, settled);
+    return undefined;
+  }
+
+  #awaitAny(missing: readonly string[]): void {
+    if (missing.length === 0) return;
+    const poll = setInterval(() => {
+      if (!missing.some((path) => existsSync(path))) return;
+      clearInterval(poll);
+      this.onLoadable();
+    }, POLL_MS);
+    this.#polls.push(poll.unref());
+  }
+
+  #forgetCommonJs(): void {
+    for (const file of this.#commonJsFiles()) delete commonJsCache[file];
   }
 
   #note(file: string): void {

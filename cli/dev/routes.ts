@@ -3,6 +3,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
+import type { Locals } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import type { Runner } from "../../runtime/runner.js";
@@ -25,7 +26,7 @@ const SELF = "'self'";
 const SESSION_FIELDS = ["appName", "userId", "sessionId"] as const;
 
 /** The playground's page, and the routes that only it uses. */
-export function playgroundRoutes(workbench: Workbench): Hono {
+export function playgroundRoutes(workbench: Workbench, locals?: Locals): Hono {
   const routes = new Hono();
   const relay = new RunRelay();
   const media = [SELF, "data:", "blob:"];
@@ -84,9 +85,10 @@ export function playgroundRoutes(workbench: Workbench): Hono {
     void relay.follow(runner, request);
     return exchange.json(null, 202);
   });
-  routes.post("/dev/tests", small, async (exchange) =>
-    exchange.json(await saveTest(workbench, await bodyOf<SaveTestRequest>(exchange, [...SESSION_FIELDS, "name"]))),
-  );
+  routes.post("/dev/tests", small, async (exchange) => {
+    const request = await bodyOf<SaveTestRequest>(exchange, [...SESSION_FIELDS, "name"]);
+    return exchange.json(await saveTest(workbench, request, { locals, signal: exchange.req.raw.signal }));
+  });
   return routes;
 }
 

@@ -10,11 +10,12 @@ import type { Llm } from "../../runtime/core/llm.js";
 import type { SessionKey, Store } from "../../runtime/core/store.js";
 import { Runner } from "../../runtime/runner.js";
 import { resolveAndBuild } from "../build-project.js";
-import { type App, loadUnlessLibrary } from "../load-app.js";
+import { type App, loadApp, loadUnlessLibrary } from "../load-app.js";
 import { findSpecs, shownPath } from "../project-files.js";
 import { continuingScript } from "../testing/continuing-script.js";
 import type { DevApp, DevStatus } from "./api.js";
 import { ProjectCode } from "./project-code.js";
+import { buildSoundSpecs } from "./sound-specs.js";
 
 interface Served {
   readonly runner: Runner;
@@ -30,6 +31,7 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
   readonly #code: ProjectCode;
   readonly #served = new Map<string, Served>();
   readonly #retiring = new Set<Runner>();
+  #project: Project | undefined;
   #scripted: { readonly text: string; readonly model: Llm } | undefined;
 
   constructor(projectDir: string, store: Store, script: string | undefined, model?: string) {
@@ -52,21 +54,23 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
     return earlier ?? this.#served.get(session.appName)?.runner;
   }
 
-  /** Reads every file that matters through `project`, which is how they come to be watched. */
-  async rebuild(project: Project, signal: AbortSignal): Promise<void> {
+  /** Reads every file that matters through `project`, which is how they come to be watched. `again` asks for another build. */
+  async rebuild(project: Project, signal: AbortSignal, again: () => void): Promise<void> {
+    this.#project = project;
+    this.#code.onLoadable = again;
     const diagnostics: Diagnostic[] = [];
     const failures: string[] = [];
     try {
       const built = await resolveAndBuild(project, signal);
       diagnostics.push(...built.diagnostics);
-      if (!hasErrors(diagnostics)) {
-        const specs = findSpecs(project);
-        const apps = await this.#load(specs, project, failures);
-        diagnostics.push(...this.#readScript(apps, project, failures.length === 0));
-        if (!hasErrors(diagnostics)) for (const app of apps) this.#serve(app, project, failures);
-        const names = new Set(specs.map(stemOf));
-        for (const name of this.#served.keys()) if (!names.has(name)) this.#retire(name);
-      }
+      const specs = findSpecs(project);
+      const sound = hasErrors(diagnostics) ? buildSoundSpecs(project, diagnostics) : specs;
+      const apps = await this.#load(sound, project, failures);
+      const ofScript = this.#readScript(apps, project, failures.length === 0 && sound.length === specs.length);
+      diagnostics.push(...ofScript);
+      if (!hasErrors(ofScript)) for (const app of apps) this.#serve(app, project, failures);
+      const names = new Set(specs.map(stemOf));
+      for (const name of this.#served.keys()) if (!names.has(name)) this.#retire(name);
     } catch (error) {
       failures.push(messageOf(error));
     }
@@ -75,6 +79,16 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
       .sort((a, b) => (a.name < b.name ? -1 : 1));
     this.status = { ...this.status, revision: this.status.revision + 1, diagnostics, failures, apps };
     this.emit("status", this.status);
+  }
+
+  /** Loads an app with modules of its own, so that it finds them as a new process would. */
+  async loadApart(specFile: string): Promise<{ app: App; project: Project }> {
+    const project = this.#project;
+    if (!project) throw new Error("nothing has been built yet");
+    return {
+      app: await loadApp(specFile, resolve(project.dir, project.folders.generated), this.#code.apart()),
+      project,
+    };
   }
 
   /** Stops the runs of earlier builds at their next event, as a server does for those of the latest. */

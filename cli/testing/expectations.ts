@@ -1,9 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ArtifactExpectation, Expectation, Spec, SpecPath, TextExpectation } from "../../generator/ir.js";
+import type {
+  ArtifactExpectation,
+  Expectation,
+  ExpectedCall,
+  Spec,
+  SpecPath,
+  TextExpectation,
+} from "../../generator/ir.js";
 import { toolsOf } from "../../generator/ir-queries.js";
 import type { FunctionCall, Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
-import type { ScriptedCall } from "../../runtime/models/scripted.js";
 import { shortenText } from "../../runtime/session/shorten.js";
 import type { RunResult } from "../../runtime/turn/run-turn.js";
 import { getOwn } from "../../runtime/values/json.js";
@@ -100,25 +106,30 @@ function* artifactFailures(
 }
 
 /** Other calls may come between the expected ones, but an empty list allows none. */
-function* callFailures(
-  wanted: readonly ScriptedCall[],
-  calls: readonly FunctionCall[],
-  at: SpecPath,
-): Generator<Failure> {
+function* callFailures(wanted: readonly ExpectedCall[], calls: readonly TurnCall[], at: SpecPath): Generator<Failure> {
   if (wanted.length === 0 && calls.length > 0) yield mismatch(at, "a tool was called", "no call", listOf(calls));
   let found = 0;
   for (const call of calls) if (fits(call, wanted[found])) found++;
   const missing = wanted[found];
   if (!missing) return;
+  const { outcome, ...asked } = missing;
+  const alike = calls.filter((call) => fits(call, asked));
+  if (outcome && alike.length > 0 && !alike.some((call) => call.outcome === outcome)) {
+    const actual = alike[0]?.outcome ?? "no result in this turn";
+    yield mismatch([...at, found, "outcome"], `the outcome of ${missing.call} differs`, outcome, actual);
+    return;
+  }
   const message = calls.some((call) => fits(call, missing))
     ? `${missing.call} was not called after ${wanted[found - 1]?.call}`
     : `${missing.call} was not called${calls.some(({ name }) => name === missing.call) ? " with these arguments" : ""}`;
   yield mismatch([...at, found], message, listOf([{ name: missing.call, args: missing.args ?? {} }]), listOf(calls));
 }
 
-function fits({ name, args }: FunctionCall, wanted: ScriptedCall | undefined): boolean {
+function fits({ name, args, outcome }: TurnCall, wanted: ExpectedCall | undefined): boolean {
   return (
-    name === wanted?.call && Object.entries(wanted.args ?? {}).every(([key, value]) => isSame(value, getOwn(args, key)))
+    name === wanted?.call &&
+    (wanted.outcome ?? outcome) === outcome &&
+    Object.entries(wanted.args ?? {}).every(([key, value]) => isSame(value, getOwn(args, key)))
   );
 }
 

@@ -1,7 +1,7 @@
-import { type FunctionCall, functionCallsOf, functionResponsesOf } from "../../runtime/core/content.js";
+import { type FunctionCall, functionCallsOf } from "../../runtime/core/content.js";
 import type { Event } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { isInner, TurnCalls } from "./turn-calls.js";
+import { isInner, type TurnCall, TurnCalls } from "./turn-calls.js";
 
 /** Chooses the calls that a saved test expects in each turn of one conversation. */
 export class ExpectedCalls {
@@ -10,15 +10,15 @@ export class ExpectedCalls {
   readonly #lone = new Set<string>();
 
   /** Code may call a function thousands of times, so only its first call of each is expected, and those that wait. */
-  next(events: readonly Event[], approved: readonly FunctionCall[]): FunctionCall[] {
+  next(events: readonly Event[], approved: readonly FunctionCall[]): TurnCall[] {
     for (const [first, second] of events.map(({ content }) => functionCallsOf(content)))
       if (first && !second) this.#lone.add(first.id);
-    // A call that failed may name a tool that does not exist, which an expectation must not.
-    const results = events.flatMap(({ content }) => functionResponsesOf(content));
-    const failed = new Set(results.filter(({ response }) => response.error).map(({ id }) => id));
+    // A call that never ran may name a tool that does not exist, which an expectation must not. One that was cut short may not be again.
+    const failures = events.flatMap(({ actions }) => Object.entries(actions.failedCalls ?? {}));
+    const unrepeatable = new Set(failures.filter(([, failure]) => failure !== "threw").map(([id]) => id));
     const seen = new Set<string>();
     return this.#turns.next(events, approved).flatMap((call) => {
-      if (!isInner(call)) return failed.has(call.id) || approved.includes(call) ? [] : call;
+      if (!isInner(call)) return unrepeatable.has(call.id) ? [] : call;
       const key = `${call.within} ${call.name}`;
       if (call.failure || !this.#lone.has(call.within) || (seen.has(key) && call.status !== "waiting")) return [];
       seen.add(key);

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ExpectedCall } from "../../generator/ir.js";
 import { unlessEmpty } from "../../generator/records.js";
 import { loadDocument } from "../../generator/source/load.js";
 import type * as Written from "../../generator/source/spec-types.js";
@@ -116,7 +117,9 @@ function conversationOf(events: readonly Event[], copies: Copies): { state: Json
   const written = turns.map((turn, index) => {
     const pause = turn.input.approve ? turns[index - 1]?.events.at(-1) : undefined;
     const approved = Object.values(pause?.actions.requestedToolConfirmations ?? {});
-    const calls = expected.next(turn.events.filter(isOrdered), approved).map(scriptedCall);
+    const calls = expected
+      .next(turn.events.filter(isOrdered), approved)
+      .map((call) => compact<ExpectedCall>({ ...scriptedCall(call), outcome: call.outcome }));
     return { ...turn.input, expect: expectationOf(turn.events, index, calls) };
   });
   return { state, turns: written };
@@ -152,7 +155,7 @@ function givesResult(event: Event): boolean {
 }
 
 /** What concurrent agents do comes in no fixed order, so only what does not depend on that order is expected. */
-function expectationOf(events: readonly Event[], index: number, calls: readonly ScriptedCall[]): object {
+function expectationOf(events: readonly Event[], index: number, calls: readonly ExpectedCall[]): object {
   const paused = events.at(-1)?.actions.requestedToolConfirmations !== undefined;
   const said = events.filter(
     ({ content, actions, isolationScope }) => (content || actions.givesValue) && isolationScope === undefined,
@@ -175,7 +178,7 @@ function expectationOf(events: readonly Event[], index: number, calls: readonly 
     calls: calls.length > 0 ? calls : undefined,
     text: output === undefined && text !== "" ? text : undefined,
     output,
-    state: unlessEmpty(Object.fromEntries(changes.filter(([key]) => scopeOf(key) === "session"))),
+    state: unlessEmpty(Object.fromEntries(changes.filter(([key]) => scopeOf(key) !== "temp"))),
     artifacts: saved.length > 0 ? saved : undefined,
     paused: paused || undefined,
   });

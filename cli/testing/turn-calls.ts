@@ -1,10 +1,14 @@
-import { type FunctionCall, functionCallsOf } from "../../runtime/core/content.js";
+import type { ExpectedCall } from "../../generator/ir.js";
+import { type FunctionCall, functionCallsOf, functionResponsesOf } from "../../runtime/core/content.js";
 import type { Event, InnerCallRecord } from "../../runtime/core/event.js";
 
 /** A call that a model asked for, or the latest record of one that code made. */
-export type TurnCall = FunctionCall | InnerCallRecord;
+export type TurnCall = (FunctionCall | InnerCallRecord) & {
+  /** It has none if it did not end in the turn. */
+  readonly outcome?: ExpectedCall["outcome"];
+};
 
-export function isInner(call: TurnCall): call is InnerCallRecord {
+export function isInner(call: TurnCall): call is TurnCall & InnerCallRecord {
   return "within" in call;
 }
 
@@ -22,6 +26,12 @@ export class TurnCalls {
     const resumed = approved.flatMap((call) => (this.#earlier.has(call.id) ? (logged.get(call.id) ?? []) : call));
     const begun = [...logged.values()].filter(({ id }) => !this.#earlier.has(id));
     for (const call of begun) if (isInner(call)) this.#earlier.add(call.id);
-    return [...resumed, ...begun].filter((call) => !isInner(call) || call.failure !== "not_run");
+    const results = new Map(events.flatMap(({ content }) => functionResponsesOf(content)).map((one) => [one.id, one]));
+    return [...resumed, ...begun]
+      .filter((call) => !isInner(call) || call.failure !== "not_run")
+      .map((call) => {
+        const response = (isInner(call) ? call : results.get(call.id))?.response;
+        return response ? { ...call, outcome: response.error ? "failed" : "succeeded" } : call;
+      });
   }
 }

@@ -2,7 +2,15 @@ import { posix } from "node:path";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import type { Script, ScriptedCall, ScriptedReply } from "../../runtime/models/scripted.js";
 import { compact } from "../../runtime/values/json.js";
-import type { ArtifactExpectation, Expectation, TestAttachment, TestSpec, TestTurn, TextExpectation } from "../ir.js";
+import type {
+  ArtifactExpectation,
+  Expectation,
+  ExpectedCall,
+  TestAttachment,
+  TestSpec,
+  TestTurn,
+  TextExpectation,
+} from "../ir.js";
 import { mapValues } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
@@ -54,7 +62,7 @@ function lowerTurn(lowering: Lowering, turn: Written.TestTurn, at: Path): TestTu
   const expect = compact<Expectation>({
     text: text === undefined ? undefined : lowerText(source, text, [...at, "expect", "text"]),
     output: output as Json | undefined,
-    calls: calls?.map(lowerCall),
+    calls: calls?.map((call) => compact<ExpectedCall>({ ...lowerCall(call), outcome: call.outcome })),
     notCalled,
     state: state as JsonObject | undefined,
     artifacts: artifacts?.map((one, index) => lowerArtifact(source, one, [...at, "expect", "artifacts", index])),

@@ -296,11 +296,18 @@ export interface TestTurn {
 export interface Expectation {
   text?: TextExpectation;
   output?: unknown;
-  calls?: Call[];
+  calls?: ExpectedCall[];
   not_called?: string[];
   state?: {
     [k: string]: unknown;
   };
   artifacts?: ArtifactExpectation[];
   paused?: boolean;
+}
+export interface ExpectedCall {
+  call: string;
+  args?: {
+    [k: string]: unknown;
+  };
+  outcome?: "succeeded" | "failed";
 }

@@ -166,7 +166,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
         <Dialog title="Save as a test" action="Save test" onSubmit={saveTest} onClose={close}>
           <p>
             Adds this conversation to the tests in <code>{app.file}</code>, with the model's replies as its script. Any
-            attachments are copied beside the spec.
+            attachments are copied beside the spec. The test is run first, so its tools really run again.
           </p>
           <label>
             Test name

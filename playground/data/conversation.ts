@@ -75,12 +75,11 @@ export class Conversation {
 
   /**
    * Sends `parts` in place of an earlier message, and takes back all that followed it. It resolves once they are
-   * stored, and if it rejects, nothing has changed. The draft stays as it is.
+   * stored, and a refusal takes nothing back. The draft stays as it is.
    */
   async replace(message: WireEvent, parts: readonly Part[]): Promise<void> {
-    await this.#startInPlaceOf(message, parts, new AbortController().signal);
     this.#failure = undefined;
-    void this.refresh();
+    await this.#startInPlaceOf(message, parts, new AbortController().signal).finally(() => void this.refresh());
   }
 
   /** Takes a message back, and sends it again as it was. */

@@ -96,3 +96,40 @@ test("a conversation is saved as a test that passes, and no other site can save 
   expect((await post("/dev/tests", request)).status).toBe(400);
   expect(project.adk(["test"]).status).toBe(0);
 });
+
+test("a request to follow a run is refused if its body is bad", async () => {
+  const { post, url, turn } = await startDev();
+  const good = { ...(await turn()).address, runId: "r", followId: "f" };
+  const refusals = [
+    [null, 400, "object"],
+    [{ ...good, runId: undefined }, 400, "runId"],
+    [{ ...good, followId: "" }, 400, "followId"],
+    [{ ...good, after: {} }, 400, "after"],
+    [{ ...good, appName: "other" }, 400, 'there is no app "other"'],
+    [{ ...good, after: "x".repeat(2 ** 16) }, 413, "too large"],
+  ];
+  const headers = { "content-type": "application/json" };
+  expect((await fetch(new URL("/dev/follows", url), { method: "POST", headers, body: "{" })).status).toBe(400);
+  expect((await post("/dev/follows", good)).status).toBe(202);
+  for (const [body, status, words] of refusals) {
+    const answer = await post("/dev/follows", body);
+    expect([answer.status, (await answer.json()).detail]).toEqual([status, expect.stringContaining(words)]);
+  }
+});
+
+test.each(['{ "type": "module" }', "{}"])(
+  "in a project of %s, a missing module is loaded once it is there, and a broken spec holds up no other",
+  async (manifest) => {
+    const { project, status, said } = await startDev({
+      "package.json": manifest,
+      "spec/broken.agent.yaml": "version: 1\nagents: { broken: { tools: [none] } }\n",
+    });
+    expect(await said()).toContain("hello");
+    project.write({ "src/word.ts": 'export { word } from "./new/folder/word.js";' });
+    await eventually(async () => expect((await status()).failures).toEqual([expect.stringContaining("new/folder")]));
+    project.write({ "src/new/folder/word.ts": 'export const word = "found";' });
+    await eventually(async () => expect(await said()).toContain("found"));
+    expect(await status()).toMatchObject({ failures: [], apps: [{ name: "greeter" }] });
+    expect((await status()).diagnostics[0].file).toBe("spec/broken.agent.yaml");
+  },
+);

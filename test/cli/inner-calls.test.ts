@@ -117,6 +117,8 @@ test("each expectation of an inner call can fail", () => {
       { calls: [{ call: "look", args: { note: LONG } }] },
     ],
     "look was not called after look": ["look(1); look(2)", { calls: [look(2), look(1)] }],
+    "the outcome of python differs": ['open("gone.csv")', { calls: [{ call: "python", outcome: "succeeded" }] }],
+    "the outcome of look differs": ["look(1)", { calls: [{ ...look(1), outcome: "failed" }] }],
     "look was not called": ['look("one")', { calls: [{ call: "look" }] }],
     "look was called": ["look(1)", { not_called: ["look"] }],
     "refund was called": ["refund(1)", { not_called: ["refund"] }],
@@ -138,11 +140,16 @@ test("a conversation with inner calls and pauses is saved as a short test that p
   const { events } = await store.readSession({ appName: "desk", userId: "local", sessionId: "s" });
   await store.close();
   project.write({ [DESK]: withTest(project.read(DESK), "saved", events) });
+  const succeeded = (call: object) => ({ ...call, outcome: "succeeded" });
   expect(parse(project.read(DESK)).tests[0].turns).toEqual([
-    { user: "Go", expect: { calls: [python(code), look(0), refund], paused: true } },
+    { user: "Go", expect: { calls: [python(code), succeeded(look(0)), refund], paused: true } },
     {
       approve: true,
-      expect: { calls: [refund, { call: "refund", args: { cents: 600 } }], state: { paid: 500 }, paused: true },
+      expect: {
+        calls: [succeeded(refund), { call: "refund", args: { cents: 600 } }],
+        state: { paid: 500 },
+        paused: true,
+      },
     },
     { approve: false, expect: done },
   ]);
