@@ -14,7 +14,7 @@ import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
 import type { SandboxResult, SavedFile } from "../../runtime/sandbox/result.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
-import { type Call, innerCallAt, wasLost, wasStopped } from "../data/calls.js";
+import { type Call, codeResultOf, hasFailed, innerCallAt, wasLost, wasStopped } from "../data/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { brief, duration } from "../widgets/format.js";
@@ -79,14 +79,6 @@ function gistOf(args: JsonObject): string {
     .join(", ");
 }
 
-/** A hook or a denial can put something else in the envelope's place. */
-function codeResultOf(response: JsonObject | undefined): SandboxResult | undefined {
-  const fits =
-    typeof response?.durationMs === "number" &&
-    [response.status, response.stdout, response.stderr].every((field) => typeof field === "string");
-  return fits ? (response as unknown as SandboxResult) : undefined;
-}
-
 function outcomeOf(call: Call, result: SandboxResult | undefined, running: boolean): Outcome {
   const { approval, holdsWaiting, response } = call;
   if (approval === "waiting" || holdsWaiting) return ["Needs approval", "warn", CirclePause];
@@ -96,7 +88,7 @@ function outcomeOf(call: Call, result: SandboxResult | undefined, running: boole
   if (wasLost(call)) return ["Outcome unknown", "plain", CircleQuestionMark];
   if (result?.status === "timeout") return ["Timed out", "bad", CircleX];
   if (result?.status === "rejected") return ["Rejected", "bad", CircleX];
-  if (result?.status === "failed" || typeof response.error === "string") return ["Failed", "bad", CircleX];
+  if (hasFailed(call, result)) return ["Failed", "bad", CircleX];
   return ["Done", "good", CircleCheck];
 }
 

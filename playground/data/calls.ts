@@ -1,6 +1,7 @@
 import type { FunctionCall, FunctionResponse, Part } from "../../runtime/core/content.js";
 import type { InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
+import type { SandboxResult } from "../../runtime/sandbox/result.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
 import { LOST, NOT_RUN, type NoResult, STOPPED } from "../../runtime/session/unanswered.js";
 import { getOwn } from "../../runtime/values/json.js";
@@ -68,6 +69,20 @@ export function wasStopped({ response }: Call): boolean {
 /** Whether the server went away while the call was under way. */
 export function wasLost({ response }: Call): boolean {
   return hasNoResult(response, LOST);
+}
+
+/** A hook or a denial can put something else in the envelope's place. */
+export function codeResultOf(response: JsonObject | undefined): SandboxResult | undefined {
+  const fits =
+    typeof response?.durationMs === "number" &&
+    [response.status, response.stdout, response.stderr].every((field) => typeof field === "string");
+  return fits ? (response as unknown as SandboxResult) : undefined;
+}
+
+/** Whether it ended in an error of its own, or its code did. One that was denied, stopped or lost has not failed. */
+export function hasFailed(call: Call, result: SandboxResult | undefined): boolean {
+  if (call.approval === "denied" || wasStopped(call) || wasLost(call)) return false;
+  return (result !== undefined && result.status !== "success") || typeof call.response?.error === "string";
 }
 
 function hasNoResult(response: JsonObject | undefined, { message }: NoResult): boolean {

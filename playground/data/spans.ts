@@ -1,5 +1,5 @@
 import type { ModelCall } from "../../cli/dev/api.js";
-import type { Call, Entry } from "./calls.js";
+import { type Call, codeResultOf, type Entry, hasFailed } from "./calls.js";
 
 /** One piece of a turn's work, or a group of them. Its times are in seconds since the epoch. */
 export interface Span {
@@ -41,7 +41,8 @@ export function spansOf(invocationId: string, entries: readonly Entry[], modelCa
     const { id, name, startedAt: start, seconds, response, approval } = call;
     const end = seconds === undefined ? undefined : start + (approval === "denied" ? 0 : seconds);
     const beneath = new Map(call.inner.map((inner) => [inner.id, addCall(inner, place)]));
-    const node: Node = { id, kind: "call", name, start, end, hasFailed: response?.error !== undefined, beneath };
+    const failed = hasFailed(call, codeResultOf(response));
+    const node: Node = { id, kind: "call", name, start, end, hasFailed: failed, beneath };
     calls.set(id, [node, place]);
     addEntries(call.entries);
     return node;
@@ -83,8 +84,16 @@ export function spansOf(invocationId: string, entries: readonly Entry[], modelCa
 function nodeOf(modelCall: ModelCall): Node {
   const { index, agent: name, startedAt: start, seconds, error } = modelCall;
   const end = seconds === undefined ? undefined : start + seconds;
-  const hasFailed = error !== undefined;
-  return { id: `model ${index}`, kind: "model", name, start, end, hasFailed, modelCall, beneath: new Map() };
+  return {
+    id: `model ${index}`,
+    kind: "model",
+    name,
+    start,
+    end,
+    hasFailed: error !== undefined,
+    modelCall,
+    beneath: new Map(),
+  };
 }
 
 function branchesOf({ branch }: Place): string[] {
@@ -138,7 +147,7 @@ export function extentOf(spans: readonly Span[]): Pick<Span, "start" | "end" | "
   return {
     start: Math.min(...spans.map(({ start }) => start)),
     end: ends.length > 0 ? Math.max(...ends) : undefined,
-    hasFailed: spans.some(({ hasFailed }) => hasFailed),
+    hasFailed: spans.some((span) => span.hasFailed),
   };
 }
 

@@ -88,10 +88,10 @@ function Player({ name, mimeType, source }: { name: string; mimeType: string; so
 }
 
 function DownloadLink({ name, href, bytes }: { name: string; href: string; bytes: number | undefined }): VNode {
+  const weight = bytes === undefined ? "" : size(bytes);
   return (
-    <a class="chip" href={href} download={name} aria-label={`Download ${name}`}>
-      <Icon of={Download} /> <bdi>{name}</bdi>
-      {bytes !== undefined && <span class="size">{size(bytes)}</span>}
+    <a class="chip" href={href} download={name} aria-label={`Download ${name} ${weight}`}>
+      <Icon of={Download} /> <bdi>{name}</bdi> {weight && <span class="size">{weight}</span>}
     </a>
   );
 }
