@@ -2,6 +2,7 @@ import { Pencil, RotateCcw } from "lucide";
 import type { VNode } from "preact";
 import { isMedia, type Part } from "../../runtime/core/content.js";
 import type { Conversation } from "../data/conversation.js";
+import { keyOf, recall, remember } from "../data/remembered.js";
 import type { WireEvent } from "../data/server.js";
 import { Icon, IconButton } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
@@ -49,9 +50,15 @@ interface EditDialogProps {
   readonly onClose: () => void;
 }
 
+/** The browser keeps what is typed until the dialog is closed, so that a reload does not lose it. */
 export function EditDialog({ message, conversation, onClose }: EditDialogProps): VNode {
   const parts = message.content?.parts ?? [];
   const files = parts.filter(isMedia);
+  const key = `${keyOf("edit", conversation.app, conversation.id)}/${message.id}`;
+  const close = (): void => {
+    remember(key);
+    onClose();
+  };
   const submit = async (form: FormData): Promise<void> => {
     const text = String(form.get("text"));
     const edited = [...(text.trim() ? [{ text }] : []), ...files.filter((_, index) => form.has(`file-${index}`))];
@@ -59,14 +66,15 @@ export function EditDialog({ message, conversation, onClose }: EditDialogProps):
     await conversation.replace(message, edited);
   };
   return (
-    <Dialog title="Edit and run again" action="Run again" onSubmit={submit} onClose={onClose}>
+    <Dialog title="Edit and run again" action="Run again" onSubmit={submit} onClose={close}>
       <label>
         Your message
         <textarea
           name="text"
           rows={5}
           dir="auto"
-          defaultValue={parts.flatMap(({ text }) => text ?? []).join("\n")}
+          onInput={(event) => remember(key, event.currentTarget.value)}
+          defaultValue={recall(key) ?? parts.flatMap(({ text }) => text ?? []).join("\n")}
           onKeyDown={submitAtEnter}
         />
       </label>

@@ -29,7 +29,7 @@ export async function rememberLarge(key: string, value?: object): Promise<void> 
 }
 
 /** With no id, the key is that of the app's new session. */
-export function keyOf(kind: "draft" | "decisions", app: string, sessionId = ""): string {
+export function keyOf(kind: "draft" | "edit" | "decisions", app: string, sessionId = ""): string {
   return `${kind}:${app}/${sessionId}`;
 }
 

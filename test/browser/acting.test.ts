@@ -68,6 +68,8 @@ test("an edit runs again from its message, with the files and the script's place
   const edited = page.getByLabel("Your message");
   expect(await edited.inputValue()).toBe("Two");
   await edited.fill("Two, mended");
+  await page.reload();
+  await button("Edit message").nth(1).press("Enter");
   await page.getByRole("checkbox", { name: "left.txt" }).press("Space");
   await page.route("**/run", (route) => route.fulfill({ status: 503, json: { detail: "busy" } }), { times: 1 });
   await edited.press("Enter");

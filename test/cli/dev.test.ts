@@ -133,3 +133,14 @@ test.each(['{ "type": "module" }', "{}"])(
     expect((await status()).diagnostics[0].file).toBe("spec/broken.agent.yaml");
   },
 );
+
+test("a run that would replace an unknown message is refused, and takes nothing back", async () => {
+  const { post, url, turn } = await startDev();
+  const { address } = await turn();
+  const read = async () => (await fetch(new URL(`/apps/greeter/users/u/sessions/${address.sessionId}`, url))).json();
+  const before = await read();
+  const newMessage = { parts: [{ text: "Again" }] };
+  const answer = await post("/run", { ...address, newMessage, replaces: "unknown", background: true });
+  expect([answer.ok, (await answer.json()).detail]).toEqual([false, expect.stringContaining('"replaces"')]);
+  expect(await read()).toEqual(before);
+});
