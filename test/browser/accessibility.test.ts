@@ -111,7 +111,7 @@ test("each state passes axe and fits, in both themes and at 390 px, and Tab reac
   await textOf(log).toContain("See the report");
   await button("Send").waitFor();
   await check(page, "reply");
-  await checkDialog("Save as test");
+  for (const name of ["Save as test", "Edit message", "Delete session"]) await checkDialog(name);
   for (const [name, shown] of [
     ["Agents", "Grants"],
     ["State", "Changes"],

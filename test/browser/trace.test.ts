@@ -105,3 +105,47 @@ test("the trace has each call's own time, what each model call was sent, and the
   await fetch(`${url}/apps/desk/users/local/sessions/${session}`, { method: "DELETE" });
   expect(await first()).toBe(404);
 });
+
+test("branches within an item, and an agent that is called as a tool, lie beneath what ran them", async () => {
+  const spec = `version: 1
+root: each
+defaults: { model: openai/unused }
+state:
+  rows: { type: list<integer>, default: [7] }
+agents:
+  each: { map: { over: rows, as: row, agent: both } }
+  both: { parallel: [left, right] }
+  left: { instruction: Ask., tools: [clerk] }
+  right: { instruction: Muse. }
+  clerk: { description: Answers., instruction: Answer. }
+`;
+  const script = {
+    left: [{ call: "clerk", args: { request: "Well?" } }, { text: "Asked." }],
+    right: [{ text: "Mused." }],
+    clerk: [{ text: "Yes." }],
+  };
+  const { page, say } = await openPlayground(script, {}, { [SPEC]: spec });
+  await say("Go");
+  await page.getByRole("tab", { name: "Trace" }).click();
+  const outline = () =>
+    page.locator(".span-name").evaluateAll((names) =>
+      names.map((name) => {
+        let depth = -1;
+        for (let row = name.closest("li"); row; row = row.parentElement.closest("li")) depth++;
+        return `${"  ".repeat(depth)}${name.textContent}`;
+      }),
+    );
+  await expect
+    .poll(outline, { timeout: 20_000 })
+    .toEqual([
+      "map of 1",
+      "  item 0",
+      "    both › left",
+      "      left model",
+      "      clerk",
+      "        clerk model",
+      "      left model",
+      "    both › right",
+      "      right model",
+    ]);
+});
