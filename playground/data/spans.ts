@@ -1,5 +1,6 @@
 import type { ModelCall } from "../../cli/dev/api.js";
 import { type Call, codeResultOf, type Entry, hasFailed } from "./calls.js";
+import type { Turn } from "./turns.js";
 
 /** One piece of a turn's work, or a group of them. Its times are in seconds since the epoch. */
 export interface Span {
@@ -34,8 +35,14 @@ const MAX_CHILDREN = 25;
 const CLOCK_SECONDS = 0.001;
 
 /** A turn's calls and model calls, as a tree of the calls, branches and items that they ran in. */
-export function spansOf(invocationId: string, entries: readonly Entry[], modelCalls: readonly ModelCall[]): Span[] {
-  const placed: [Node, Place][] = [];
+export function spansOf(
+  { invocationId, events }: Turn,
+  entries: readonly Entry[],
+  modelCalls: readonly ModelCall[],
+): Span[] {
+  const indexes = new Map(events.map(({ id }, index) => [id, index]));
+  const indexOf = (eventId = ""): number => indexes.get(eventId) ?? events.length;
+  const placed: [Node, Place, order: number][] = [];
   const calls = new Map<string, [Node, Place]>();
   const addCall = (call: Call, place: Place): Node => {
     const { id, name, startedAt: start, seconds, response, approval } = call;
@@ -48,10 +55,13 @@ export function spansOf(invocationId: string, entries: readonly Entry[], modelCa
     return node;
   };
   const addEntries = (some: readonly Entry[]): void => {
-    for (const { event, calls } of some) for (const call of calls) placed.push([addCall(call, event), event]);
+    for (const { event, calls } of some)
+      for (const call of calls) placed.push([addCall(call, event), event, indexOf(event.id)]);
   };
   addEntries(entries.filter(({ event }) => event.invocationId === invocationId));
-  for (const modelCall of modelCalls) placed.push([nodeOf(modelCall), modelCall]);
+  for (const modelCall of modelCalls) placed.push([nodeOf(modelCall), modelCall, indexOf(modelCall.after) + 0.5]);
+  // Spans that begin at one instant keep the order of the log.
+  placed.sort(([, , a], [, , b]) => a - b);
 
   const root = new Map<string, Node>();
   const mapDepths = branchDepthsOfMaps(placed.map(([, place]) => place));

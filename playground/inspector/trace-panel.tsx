@@ -56,7 +56,7 @@ function optionFor({ invocationId, message }: Turn, index: number): VNode {
 function TurnSpans({ conversation, entries, turn }: TracePanelProps & { turn: Turn }): VNode {
   const [opened, open] = useState<ModelCall>();
   const { value: modelCalls, error, reload } = useModelCalls(conversation, turn.invocationId);
-  const spans = useMemo(() => spansOf(turn.invocationId, entries, modelCalls ?? []), [entries, modelCalls]);
+  const spans = useMemo(() => spansOf(turn, entries, modelCalls ?? []), [turn, entries, modelCalls]);
   const chart = useMemo(() => <SpanChart spans={spans} onOpen={open} />, [spans]);
   if (!modelCalls && !error) return <Loading>Loading the trace…</Loading>;
   const areLost = modelCalls?.length === 0 && !conversation.snapshot.running && usageOf(turn.events).modelCalls > 0;

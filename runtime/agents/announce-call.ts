@@ -6,9 +6,10 @@ import type { AgentRun } from "../turn/agent-run.js";
 export function announceCall(run: AgentRun, model: Llm, request: LlmRequest): ModelCallProgress | undefined {
   if (!modelCalled.hasSubscribers) return undefined;
   const { agentName: agent, branch, isolationScope } = run;
-  const { store, key, id: invocationId } = run.invocation;
+  const { store, key, id: invocationId, log } = run.invocation;
+  const after = log.events.findLast(({ content }) => content)?.id;
   const progress = { startedAt: Date.now() / 1000, modelVersion: model.name };
-  const notice: ModelCallNotice = { store, key, invocationId, agent, branch, isolationScope, request, progress };
+  const notice: ModelCallNotice = { store, key, invocationId, agent, branch, isolationScope, after, request, progress };
   modelCalled.publish(notice);
   return progress;
 }

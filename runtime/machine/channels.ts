@@ -24,6 +24,8 @@ export interface ModelCallNotice extends SessionNotice {
   readonly agent: string;
   readonly branch: string | undefined;
   readonly isolationScope: string | undefined;
+  /** The id of the last event with content before it. The clock is too coarse to order quick calls. */
+  readonly after: string | undefined;
   readonly request: LlmRequest;
   readonly progress: ModelCallProgress;
 }

@@ -67,7 +67,10 @@ async function unreached(page: Page) {
   const count = await found.evaluate(({ count }) => count);
   for (let step = 0; step < count + 15 && (await found.evaluate(({ left }) => left.size)); step++)
     await page.keyboard.press("Tab");
-  return found.evaluate(({ left }) => [...left].map((node) => node.outerHTML.slice(0, 120)));
+  // Tabbing to the end of the chat takes away the button that leads there.
+  return found.evaluate(({ left }) =>
+    [...left].filter((node) => node.isConnected).map((node) => node.outerHTML.slice(0, 120)),
+  );
 }
 
 /** With SCREENSHOTS set to a folder, each state is also saved there. */

@@ -127,25 +127,20 @@ agents:
   const { page, say } = await openPlayground(script, {}, { [SPEC]: spec });
   await say("Go");
   await page.getByRole("tab", { name: "Trace" }).click();
-  const outline = () =>
-    page.locator(".span-name").evaluateAll((names) =>
-      names.map((name) => {
-        let depth = -1;
-        for (let row = name.closest("li"); row; row = row.parentElement.closest("li")) depth++;
-        return `${"  ".repeat(depth)}${name.textContent}`;
+  const paths = () =>
+    page.locator(".spans li:not(:has(li))").evaluateAll((leaves) =>
+      leaves.map((leaf) => {
+        const names = [];
+        for (let row = leaf; row; row = row.parentElement.closest("li"))
+          names.unshift(row.querySelector(".span-name").textContent);
+        return names.join(" / ");
       }),
     );
+  const within = async (branch: string) => {
+    const start = `map of 1 / item 0 / both › ${branch} / `;
+    return (await paths()).flatMap((path) => (path.startsWith(start) ? path.slice(start.length) : []));
+  };
   await expect
-    .poll(outline, { timeout: 20_000 })
-    .toEqual([
-      "map of 1",
-      "  item 0",
-      "    both › left",
-      "      left model",
-      "      clerk",
-      "        clerk model",
-      "      left model",
-      "    both › right",
-      "      right model",
-    ]);
+    .poll(async () => [await within("left"), await within("right")], { timeout: 20_000 })
+    .toEqual([["left model", "clerk / clerk model", "left model"], ["right model"]]);
 });
