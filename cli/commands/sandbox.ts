@@ -117,7 +117,9 @@ async function converse(prompt: Prompt, execute: Execute, language: Language): P
         return bareResult("failed", "Interrupted.\n");
       }),
     );
-    process.stdout.write(inert(result.stdout + (result.output === null ? "" : `${JSON.stringify(result.output)}\n`)));
+    process.stdout.write(
+      inert(result.stdout + (result.output === null ? "" : `${result.outputText ?? JSON.stringify(result.output)}\n`)),
+    );
     for (const file of result.files ?? []) notice(describeSaved(file));
     process.stderr.write(styled("red", result.stderr, process.stderr));
     failed = result.status !== "success";

@@ -122,11 +122,11 @@ export class Transcript {
     if (!this.#spec.sandboxes.has(name) || typeof response.status !== "string") {
       printer.line("error" in response ? "red" : "dim", `← ${name} ${shortened(JSON.stringify(response))}`);
     } else {
-      const { status, stdout, stderr, output = null, durationMs }: JsonObject = response;
+      const { status, stdout, stderr, output = null, outputText, durationMs }: JsonObject = response;
       printer.line(status === "success" ? "dim" : "red", `← ${name} ${status} in ${durationMs} ms`);
       printer.block("dim", String(stdout));
       printer.block("red", String(stderr));
-      if (output !== null) printer.block("dim", JSON.stringify(output));
+      if (output !== null) printer.block("dim", String(outputText ?? JSON.stringify(output)));
     }
     for (const file of savedFilesOf(response)) printer.line("green", `  ${describeSaved(file)}`);
   }

@@ -97,7 +97,7 @@ function approvedAnd(outcome: string): string {
 }
 
 function CodeOutput({ result }: { result: SandboxResult }): VNode {
-  const { status, stdout, stderr, output = null, stdoutTruncated, stderrTruncated } = result;
+  const { status, stdout, stderr, output = null, outputText, stdoutTruncated, stderrTruncated } = result;
   const labelled = (name: string, cut: boolean): string => (cut ? `${name} (cut at the sandbox's limit)` : name);
   const isTraceback = stderr.includes("Traceback");
   const failure = isTraceback ? "Traceback" : "Error";
@@ -113,7 +113,8 @@ function CodeOutput({ result }: { result: SandboxResult }): VNode {
           fromEnd={isTraceback}
         />
       )}
-      {output !== null && <JsonCode label="Value" value={output} />}
+      {outputText && <Code label="Value" text={outputText} language="json" />}
+      {!outputText && output !== null && <JsonCode label="Value" value={output} />}
     </>
   );
 }

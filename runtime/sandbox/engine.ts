@@ -6,6 +6,7 @@ import type { HostFolder } from "./files/host-volume.js";
 import type { ExchangeAnswer } from "./functions/exchange.js";
 import type { HostDeclaration } from "./functions/host-declaration.js";
 import type { Image, ImageCodec, Loss } from "./images/image.js";
+import type { SandboxResult } from "./result.js";
 
 /** Runs the code of one sandbox, under the grants that it was opened with. It keeps nothing of any session. */
 export interface Engine<Own extends Image = Image> {
@@ -65,7 +66,9 @@ export interface CapturedOutput {
   readonly stderrTruncated: boolean;
 }
 
-export interface EngineOutcome<Own extends Image = Image> {
+export type Output = Pick<SandboxResult, "output" | "outputText">;
+
+export interface EngineOutcome<Own extends Image = Image> extends Output {
   /** The code ran to its end in the first two, waits in the third, and was stopped in the others. */
   readonly ending:
     | "success"
@@ -80,7 +83,6 @@ export interface EngineOutcome<Own extends Image = Image> {
   /** Why it crashed. */
   readonly detail: string;
   readonly captured: CapturedOutput;
-  readonly output: Json;
   readonly durationMs: number;
   /** A line for the model about the session itself. */
   readonly notice?: string | undefined;

@@ -19,10 +19,10 @@ export function resultOf(
   limits: SandboxLimits,
   unfinished: readonly string[],
 ): SandboxResult {
-  const { ending, captured, output, durationMs } = outcome;
+  const { ending, captured, output, outputText, durationMs } = outcome;
   const isLate = ending === "timeout" || ending === "deadline";
   const status = ending === "success" ? ending : isLate ? "timeout" : "failed";
-  const plain = { ...bareResult(status), ...captured, output, durationMs };
+  const plain = { ...bareResult(status), ...captured, output, ...(outputText && { outputText }), durationMs };
   const result = outcome.notice ? withNotice(plain, outcome.notice) : plain;
   const reason = whyStopped(outcome, limits);
   if (reason === undefined) return result;

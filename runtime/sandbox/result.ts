@@ -14,6 +14,8 @@ export interface SandboxResult {
   readonly stderr: string;
   /** The value of the last expression. */
   readonly output: Json;
+  /** `output` as JSON text in the code's own order. Present if that differs, as an object lists whole-number keys first, ascending. */
+  readonly outputText?: string;
   readonly stdoutTruncated: boolean;
   readonly stderrTruncated: boolean;
   readonly durationMs: number;
@@ -21,7 +23,7 @@ export interface SandboxResult {
   readonly files?: SavedFile[];
 }
 
-const PROPERTIES: Readonly<Record<Exclude<keyof SandboxResult, "files">, JsonSchema>> = {
+const PROPERTIES: Readonly<Record<Exclude<keyof SandboxResult, "files" | "outputText">, JsonSchema>> = {
   status: { type: "string", enum: STATUSES },
   stdout: { type: "string" },
   stderr: { type: "string", description: "Holds the traceback when the code fails." },
@@ -30,6 +32,8 @@ const PROPERTIES: Readonly<Record<Exclude<keyof SandboxResult, "files">, JsonSch
   stderrTruncated: { type: "boolean" },
   durationMs: { type: "integer" },
 };
+
+const OUTPUT_TEXT: JsonSchema = { type: "string", description: "The value with its keys in their true order." };
 
 const FILES: JsonSchema = {
   type: "array",
@@ -47,7 +51,7 @@ const FILES: JsonSchema = {
 };
 
 export function resultSchema(savesFiles: boolean): JsonSchema {
-  const properties = savesFiles ? { ...PROPERTIES, files: FILES } : PROPERTIES;
+  const properties = { ...PROPERTIES, outputText: OUTPUT_TEXT, ...(savesFiles && { files: FILES }) };
   return { type: "object", properties, required: Object.keys(PROPERTIES) };
 }
 

@@ -50,6 +50,7 @@ test("text is drawn as the user, the model and Python gave it, and a correction 
     desk: [
       { text: REPLY },
       { call: "python", args: { code: FAILING } },
+      { call: "python", args: { code: "{2021: 9, 2019: 4}" } },
       { text: "It failed." },
       { call: "transfer_to_agent", args: { agent_name: "counter" } },
     ],
@@ -71,6 +72,7 @@ test("text is drawn as the user, the model and Python gave it, and a correction 
   await textOf(log).toContain("It failed.");
   const output = (label: string) => log.locator(".code", { has: page.locator("figcaption", { hasText: label }) });
   expect(await output("Printed").locator("pre").innerText()).toBe("red alert");
+  expect(await output("Value").locator("pre").innerText()).toBe('{"2021":9,"2019":4}');
   const { bottom, box } = await placeOf(output("Traceback").locator("pre"), "the last word");
   expect(bottom).toBeGreaterThan(box.top);
   expect(bottom).toBeLessThanOrEqual(box.bottom);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { either, sandboxWith } from "./harness.js";
+import { either, IS_PYTHON, sandboxWith } from "./harness.js";
 
 const python = sandboxWith({ clock: true });
 
@@ -59,6 +59,15 @@ describe("the last expression", () => {
     ),
   )("%j becomes JSON", async (code, expected) => {
     expect(await python.value(code)).toEqual(expected);
+  });
+
+  test.runIf(IS_PYTHON).each([
+    ["{2021: 9, 2019: 4}", '{"2021":9,"2019":4}'],
+    ["[{'total': 1.0, '7': 'x'}]", '[{"total":1.0,"7":"x"}]'],
+    ["{2019: 4, 2021: 9.0, 'é': 1}", undefined],
+    [`{'b': '"2":"1":', 'a': 1}`, undefined],
+  ])("%s has its text too, if an object would reorder it", async (code, text) => {
+    expect((await python.run(code)).outputText).toBe(text);
   });
 
   test.each([

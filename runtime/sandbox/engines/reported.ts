@@ -3,12 +3,21 @@
 import type { Json } from "../../core/json.js";
 import { isRecord, parseJson } from "../../values/json.js";
 import { MAX_VALUE_DEPTH } from "../../values/validate.js";
-import type { CapturedOutput } from "../engine.js";
+import type { CapturedOutput, Output } from "../engine.js";
 
 /** The value of the last expression, or `null` if these bytes are not one that fits. */
-export function outputFrom(json: Uint8Array, outputBytes: number): Json {
-  const output = json.length > 0 && json.length <= outputBytes ? parseJson(decodeText(json)) : null;
-  return isSound(output, 0) ? output : null;
+export function outputFrom(json: Uint8Array, outputBytes: number): Output {
+  const text = json.length > 0 && json.length <= outputBytes ? decodeText(json) : "null";
+  const output = parseJson(text);
+  if (!isSound(output, 0)) return { output: null };
+  const isReordered = /"\d+":/.test(text) && keyOrderIn(text) !== keyOrderIn(JSON.stringify(output));
+  return isReordered ? { output, outputText: text } : { output };
+}
+
+/** Where the whole-number keys stand among the keys of JSON text. Those are the only ones that parsing moves. */
+function keyOrderIn(text: string): string {
+  const keys = text.match(/"[^"\\]*(?:\\.[^"\\]*)*":?/g)?.filter((token) => token.endsWith(":")) ?? [];
+  return keys.map((key) => (/^"\d+":$/.test(key) ? key : "")).join();
 }
 
 export function capturedFrom(reported: unknown, outputBytes: number): CapturedOutput {

@@ -1,5 +1,5 @@
 import { messageOf } from "../../../core/error.js";
-import type { EngineOutcome } from "../../engine.js";
+import type { EngineOutcome, Output } from "../../engine.js";
 import type { DiskQuota } from "../../files/disk-quota.js";
 import { ARTIFACTS } from "../../mount-paths.js";
 import type { UntrustedFrame } from "../frame-reader.js";
@@ -87,7 +87,7 @@ class RunningTask implements CellListener {
 
   onEnd(reason: string): void {
     if (!this.#hasBegun) this.#settle(Promise.reject(confinementRefusal(reason)));
-    this.#finish(this.#supervisor.stoppedAs ?? "crash", reason, null, null);
+    this.#finish(this.#supervisor.stoppedAs ?? "crash", reason, null, { output: null });
   }
 
   async #sendPieces(pieces: Iterable<Uint8Array>): Promise<void> {
@@ -117,12 +117,12 @@ class RunningTask implements CellListener {
     this.#graceTimer = setTimeout(() => this.#cell.end(), STOP_GRACE_MS);
   }
 
-  #finish(ending: TaskReport["ending"], detail: string, captured: unknown, output: TaskReport["output"]): void {
+  #finish(ending: TaskReport["ending"], detail: string, captured: unknown, output: Output): void {
     this.#isOver = true;
     this.#supervisor.end();
     clearTimeout(this.#graceTimer);
     this.#cell.listen(undefined);
     const durationMs = Math.round(performance.now() - this.#startMs);
-    this.#settle({ ending, detail, captured: capturedFrom(captured, this.#task.outputBytes), output, durationMs });
+    this.#settle({ ending, detail, captured: capturedFrom(captured, this.#task.outputBytes), ...output, durationMs });
   }
 }

@@ -29,7 +29,7 @@ export interface WorkerCallPlan extends Supervision {
   readonly files: FileOperations;
 }
 
-export interface CallReport extends Pick<EngineOutcome, "detail" | "captured" | "output"> {
+export interface CallReport extends Pick<EngineOutcome, "detail" | "captured" | "output" | "outputText"> {
   /** `unloadable` means that the worker refused the image or the journal, and no code ran. */
   readonly ending: EngineOutcome["ending"] | "unloadable";
   /** Present when the session's memory was saved. */
@@ -165,7 +165,7 @@ class RunningCall implements WorkerListener {
       ending,
       detail: String(message.detail).slice(0, 200),
       captured: this.#capturedFrom(message.captured),
-      output: outputFrom(value, this.#plan.message.outputBytes),
+      ...outputFrom(value, this.#plan.message.outputBytes),
     };
     if (this.#plan.message.save && (ending === "success" || ending === "exception")) this.#awaitImage("saving");
     else this.#finish(this.#answer);
