@@ -1,7 +1,6 @@
 import Papa from "papaparse";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { fileTextOf } from "../data/file-text.js";
 import { Code } from "./code.js";
 import { counted, shortened, size } from "./format.js";
 
@@ -25,14 +24,22 @@ export function isTable({ name, mimeType }: NamedFile): boolean {
 export function Preview({ file, bytes }: { file: NamedFile; bytes: Uint8Array }): VNode {
   return useMemo(() => {
     const isCut = bytes.length >= PREVIEW_BYTES;
-    const read = fileTextOf(bytes, file.mimeType, isCut);
-    if (!read) return <p class="meta">No preview: this is not text in a known encoding.</p>;
-    const guess = read.guess && `read as ${read.guess}`;
-    const rows = isTable(file) ? rowsOf(read.text, isCut) : [];
-    if (rows.length > 0) return <Table name={file.name} rows={rows} isCut={isCut} guess={guess} />;
-    const label = [isCut ? `The first ${size(PREVIEW_BYTES)}` : guess && "Text", guess].filter(Boolean).join(", ");
-    return <Code text={read.text} label={label} language={file.mimeType.includes("json") ? "json" : undefined} />;
+    const text = textIn(bytes, isCut);
+    if (text === undefined) return <p class="meta">No preview: this file is not UTF-8 text.</p>;
+    const rows = isTable(file) ? rowsOf(text, isCut) : [];
+    if (rows.length > 0) return <Table name={file.name} rows={rows} isCut={isCut} />;
+    const label = isCut ? `The first ${size(PREVIEW_BYTES)}` : undefined;
+    return <Code text={text} label={label} language={file.mimeType.includes("json") ? "json" : undefined} />;
   }, [bytes, file.name, file.mimeType]);
+}
+
+/** Bytes that were cut may end within a character. */
+function textIn(bytes: Uint8Array, isCut: boolean): string | undefined {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes, { stream: isCut });
+  } catch {
+    return undefined;
+  }
 }
 
 /** There are none if the quotes do not pair up, since the cells would then be wrong. */
@@ -49,10 +56,9 @@ interface TableProps {
   readonly name: string;
   readonly rows: readonly (readonly string[])[];
   readonly isCut: boolean;
-  readonly guess: string | undefined;
 }
 
-function Table({ name, rows: [header = [], ...body], isCut, guess }: TableProps): VNode {
+function Table({ name, rows: [header = [], ...body], isCut }: TableProps): VNode {
   const shown = body.slice(0, ROWS);
   const width = Math.max(header.length, ...shown.map(({ length }) => length));
   const cellsOf = (row: readonly string[]): string[] =>
@@ -60,7 +66,6 @@ function Table({ name, rows: [header = [], ...body], isCut, guess }: TableProps)
   const facts = [
     isCut ? `The first ${counted(shown.length, "row")}` : share(shown.length, body.length, "row"),
     share(COLUMNS, width, "column"),
-    guess,
   ];
   return (
     <figure class="sheet">
@@ -81,7 +86,7 @@ function Table({ name, rows: [header = [], ...body], isCut, guess }: TableProps)
           </tbody>
         </table>
       </div>
-      <figcaption class="meta">{facts.filter(Boolean).join(" · ")}</figcaption>
+      <figcaption class="meta">{facts.join(" · ")}</figcaption>
     </figure>
   );
 }

@@ -94,8 +94,9 @@ test("attachments are named, and previewed only if they can be read rightly", as
     file("japan.csv", "text/csv", Buffer.from("938c8b9e2c310a", "hex")),
     file("unpaired.csv", "text/csv", Buffer.from('a,b\n"open,1\nnext,2')),
     file("swiss.csv", "application/vnd.ms-excel", Buffer.from("Ort;Preis\r\nZ\xfcrich;1,50 \x80\r\n", "latin1")),
+    file("saved.csv", "application/vnd.ms-excel", Buffer.from("Ort;Preis\r\nZürich;1,50 €\r\n")),
     file("quoted.csv", "text/csv", Buffer.from('\ufeffid,note\r\n007,"a, ""b""\nc"\r\n')),
-    file("wide.tsv", "text/plain", Buffer.from("\ufeff都市\tn\r\n東京\t1\r\n", "utf16le")),
+    file("wide.tsv", "text/plain", Buffer.from("\ufeff都市\tn\r\n東京\t1\r\n")),
     file("hinted.csv", "text/csv", Buffer.from("sep=;\r\na,b;c\r\n1,2;3\r\n")),
     file("long.csv", "text/csv", Buffer.from(`city,n\n${'"東京\n都",1\n'.repeat(9000)}`)),
   ];
@@ -110,13 +111,13 @@ test("attachments are named, and previewed only if they can be read rightly", as
   expect((await log.getByRole("link").allInnerTexts()).map((text) => text.trim())).toEqual(
     files.map(({ name }) => name),
   );
-  expect(await cellsOf("swiss.csv")).toEqual(["Ort|Preis", "Zürich|1,50 €"]);
+  expect(await cellsOf("saved.csv")).toEqual(["Ort|Preis", "Zürich|1,50 €"]);
   expect(await cellsOf("quoted.csv")).toEqual(["id|note", '007|a, "b"\nc']);
   expect(await cellsOf("wide.tsv")).toEqual(["都市|n", "東京|1"]);
   expect(await cellsOf("hinted.csv")).toEqual(["a,b|c", "1,2|3"]);
   expect(await cellsOf("long.csv")).toEqual(["city|n", ...Array(20).fill("東京\n都|1")]);
   expect(await log.locator("pre").allInnerTexts()).toEqual(['a,b\n"open,1\nnext,2']);
-  await textOf(log).toMatch(/No preview.*japan\.csv.*1 row · 2 columns · read as Windows-1252.*The first 20 rows/s);
+  await textOf(log).toMatch(/not UTF-8.*japan\.csv.*not UTF-8.*swiss\.csv.*1 row · 2 columns.*The first 20 rows/s);
 });
 
 test("a reply that arrives in pieces ends as it would whole, and keeps what is already drawn", async () => {
