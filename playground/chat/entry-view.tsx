@@ -92,6 +92,17 @@ function Correction({ entry: { event, said } }: { entry: Entry }): VNode {
   );
 }
 
+export function RewindNoteView({ text }: { text: string }): VNode {
+  return (
+    <article class="entry" aria-label="adk-gen">
+      <p class="meta">
+        <Icon of={Undo2} /> Turns were taken back here, but some of what they did still stands
+      </p>
+      <Code label="The model is told" text={text} />
+    </article>
+  );
+}
+
 /** A call with all that lies beneath it: its code's calls, or the events of an agent that code has called. */
 function CallView({ call, ...setting }: { call: Call } & Omit<EntryProps, "entry">): VNode {
   const sandbox = call.isInner ? undefined : getOwn(setting.declaration.sandboxes, call.name);

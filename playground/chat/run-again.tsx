@@ -2,6 +2,7 @@ import { Pencil, RotateCcw } from "lucide";
 import type { VNode } from "preact";
 import { isMedia, type Part } from "../../runtime/core/content.js";
 import type { Conversation } from "../data/conversation.js";
+import { isMessage } from "../data/message.js";
 import { keyOf, recall, remember } from "../data/remembered.js";
 import type { WireEvent } from "../data/server.js";
 import { Icon, IconButton } from "../widgets/controls.js";
@@ -98,9 +99,4 @@ function submitAtEnter(event: KeyboardEvent): void {
 
 function nameOf({ fileData, inlineData }: Part): string {
   return (fileData ?? inlineData)?.displayName ?? fileData?.fileUri ?? "attachment";
-}
-
-/** On the wire, the answer to a pause is the user's content too. */
-function isMessage({ author, content }: WireEvent): boolean {
-  return author === "user" && (content?.parts.some((part) => !part.functionResponse) ?? false);
 }

@@ -7,7 +7,7 @@ import type { Snapshot } from "../data/conversation.js";
 import type { Timeline } from "../data/timeline.js";
 import { Icon } from "../widgets/controls.js";
 import { Kept } from "../widgets/kept.js";
-import { EntryView } from "./entry-view.js";
+import { EntryView, RewindNoteView } from "./entry-view.js";
 
 /** A long session opens at its end, and earlier entries are drawn on request. */
 const PAGE = 100;
@@ -22,7 +22,7 @@ interface TranscriptProps {
 }
 
 export function Transcript({ timeline: { entries }, snapshot, declaration, children }: TranscriptProps): VNode {
-  const { running, partials, unsent } = snapshot;
+  const { running, partials, unsent, rewindNotes } = snapshot;
   const [first, setFirst] = useState(() => firstShown(entries));
   const [away, setAway] = useState(false);
   const scroller = useRef<HTMLDivElement>(null);
@@ -71,10 +71,17 @@ export function Transcript({ timeline: { entries }, snapshot, declaration, child
       draw={() => <EntryView entry={entry} declaration={declaration} running={isRunning} />}
     />
   );
+  const notesBefore = (eventId: string | undefined): VNode[] =>
+    rewindNotes
+      .filter(({ before }) => before === eventId)
+      .map(({ id, text }) => <RewindNoteView key={id} text={text} />);
   const settled = useMemo(() => {
     const turnStart = entries.findLastIndex(({ event, said }) => event.author === "user" && said.length > 0);
-    return entries.slice(first).map((entry, index) => drawn(entry, running && first + index > turnStart));
-  }, [entries, first, declaration, running]);
+    const shown = entries
+      .slice(first)
+      .flatMap((entry, index) => [...notesBefore(entry.event.id), drawn(entry, running && first + index > turnStart)]);
+    return [...shown, ...notesBefore(undefined)];
+  }, [entries, rewindNotes, first, declaration, running]);
   const arriving = [...partials, ...(unsent ? [unsent] : [])].map((event) =>
     drawn({ event, said: event.content?.parts ?? [], calls: [], seconds: undefined }, true),
   );

@@ -6,7 +6,16 @@ import { announceChange } from "./feed.js";
 import { LiveSession } from "./live-session.js";
 import { partsOf, selfContained, unsentEvent } from "./message.js";
 import { keyOf, remember } from "./remembered.js";
-import { cancelRun, messageOf, request, sessionsPath, startRun, type WireEvent, type WireSession } from "./server.js";
+import {
+  cancelRun,
+  messageOf,
+  NoAnswer,
+  request,
+  sessionsPath,
+  startRun,
+  type WireEvent,
+  type WireSession,
+} from "./server.js";
 import type { SessionView } from "./session-view.js";
 import { timelineOf } from "./timeline.js";
 
@@ -137,8 +146,14 @@ export class Conversation {
 
   async #startInPlaceOf(message: WireEvent, parts: readonly Part[], signal: AbortSignal): Promise<void> {
     const artifacts = sessionsPath(this.app, this.id, "artifacts");
-    const whole = await Promise.all(parts.map((part) => selfContained(part, artifacts)));
-    await this.#start(crypto.randomUUID(), whole, signal, message.id);
+    try {
+      const whole = await Promise.all(parts.map((part) => selfContained(part, artifacts)));
+      await this.#start(crypto.randomUUID(), whole, signal, message.id);
+    } catch (cause) {
+      // If only its answer was lost, this very request has taken the message back.
+      if (cause instanceof NoAnswer || !(await this.#session.isTakenBack(message).catch(() => false))) throw cause;
+      throw new Error("This message was taken back, perhaps in another tab. Send it as a new message.", { cause });
+    }
   }
 
   async #start(runId: string, parts: readonly Part[], signal: AbortSignal, replaces?: string): Promise<void> {

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../runtime/core/json.js";
 import { standingOnWire } from "../../runtime/server/adk/wire-rewinds.js";
 import { followRun } from "./feed.js";
+import { rewindNotesIn } from "./rewind-notes.js";
 import { devPath, messageOf, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";
 import { type SessionView, withEvent } from "./session-view.js";
 
@@ -17,7 +18,7 @@ export class LiveSession {
     this.#app = app;
     this.#id = id;
     this.#onChange = onChange;
-    this.view = { phase, events: [], partials: [], state: {}, runId: undefined, error: undefined };
+    this.view = { phase, events: [], partials: [], rewindNotes: [], state: {}, runId: undefined, error: undefined };
   }
 
   /** Reads the session anew, and follows its turn. It resolves once no turn is under way, or the reading has failed. */
@@ -37,7 +38,14 @@ export class LiveSession {
     const isOpen = ({ id }: WireEvent): boolean => runId !== undefined && !events.some((event) => event.id === id);
     const partials = this.view.partials.filter(isOpen);
     const standing = standingOnWire(events, (event) => event);
-    this.#show({ phase: "stored", events: standing, partials, state, runId, error: undefined });
+    const rewindNotes = rewindNotesIn(events, standing);
+    this.#show({ phase: "stored", events: standing, partials, rewindNotes, state, runId, error: undefined });
+  }
+
+  /** Asks the server, since the view may be behind. */
+  async isTakenBack({ id }: WireEvent): Promise<boolean> {
+    const { events } = await request<WireSession>("GET", sessionsPath(this.#app, this.#id));
+    return !standingOnWire(events, (event) => event).some((event) => event.id === id);
   }
 
   /** Notes a run that the server has just accepted. */

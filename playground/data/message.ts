@@ -7,6 +7,11 @@ export interface Message {
   readonly files: readonly File[];
 }
 
+/** On the wire, the answer to a pause is the user's content too. */
+export function isMessage({ author, content }: WireEvent): boolean {
+  return author === "user" && (content?.parts.some((part) => !part.functionResponse) ?? false);
+}
+
 /** Stands for a message until the server has stored it. */
 export function unsentEvent(runId: string, parts: Part[]): WireEvent {
   return {

@@ -11,7 +11,7 @@ export interface WireEvent extends Omit<Event, "actions" | "sources"> {
     Event["actions"],
     "stateDelta" | "artifactDelta" | "transferToAgent" | "rewindBeforeInvocationId"
   >;
-  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds"> &
+  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds" | "rewindNote"> &
     Pick<Usage, "cost" | "modelCalls">;
   readonly groundingMetadata?: {
     readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];
@@ -36,9 +36,17 @@ export function devPath(route: "sessions" | "state", appName: string): string {
   return `/dev/${route}?${new URLSearchParams({ appName, userId: USER_ID })}`;
 }
 
-/** The address of one version's bytes, for a link or an `<img>`. */
-export function rawPath(artifactsPath: string, { name, version }: { name: string; version: number }): string {
-  return `${artifactsPath}/${encodeURIComponent(name)}/versions/${version}?raw=true`;
+/**
+ * The address of one version's bytes, for a link or an `<img>`. A browser keeps an image by its address, and a number is
+ * used again after a rewind or a deletion, so what is drawn names its `save` too. The server does not read that.
+ */
+export function rawPath(
+  artifactsPath: string,
+  { name, version }: { name: string; version: number },
+  save?: string,
+): string {
+  const query = new URLSearchParams({ raw: "true", ...(save && { save }) });
+  return `${artifactsPath}/${encodeURIComponent(name)}/versions/${version}?${query}`;
 }
 
 function withJson(body: object): RequestInit {

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../runtime/core/json.js";
+import type { RewindNote } from "./rewind-notes.js";
 import type { WireEvent } from "./server.js";
 
 /** What the page knows of a session at one moment. */
@@ -9,6 +10,7 @@ export interface SessionView {
   readonly events: readonly WireEvent[];
   /** Text that is still arriving: one event for each agent that is speaking. */
   readonly partials: readonly WireEvent[];
+  readonly rewindNotes: readonly RewindNote[];
   readonly state: JsonObject;
   /** The run that is under way. */
   readonly runId: string | undefined;

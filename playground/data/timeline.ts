@@ -5,6 +5,7 @@ import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
 import { type Call, Calls, type Entry } from "./calls.js";
+import { type Saves, savesIn } from "./saves.js";
 import type { WireEvent } from "./server.js";
 
 export interface StateChange {
@@ -23,7 +24,9 @@ export interface Timeline {
   readonly tokens: number;
   /** Known only if every model that has answered has a price. */
   readonly cost: number | undefined;
-  readonly artifactWrites: number;
+  readonly saves: Saves;
+  /** The id of the latest event that saved an artifact. */
+  readonly lastSave: string | undefined;
 }
 
 export function timelineOf(events: readonly WireEvent[]): Timeline {
@@ -35,7 +38,7 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   let latestRun: string | undefined;
   let activeAgent: string | undefined;
   let tokens = 0;
-  let artifactWrites = 0;
+  let lastSave: string | undefined;
   for (const event of events) {
     const { actions, author, content } = event;
     const parts = content?.parts ?? [];
@@ -47,7 +50,7 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
     const seconds = content?.role === "model" ? secondsBefore(event, branchTimes) : undefined;
     branchTimes.set(event.branch ?? "", event.timestamp);
     tokens += event.usageMetadata?.totalTokenCount ?? 0;
-    artifactWrites += Object.keys(actions.artifactDelta).length;
+    if (Object.keys(actions.artifactDelta).length > 0) lastSave = event.id;
 
     const made = calls.track(event);
     const said = parts.filter((part) => isSaid(part, event));
@@ -65,7 +68,17 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   const waiting = unanswered.filter(({ approval }) => approval === "waiting");
   activeAgent = waiting[0]?.agent ?? activeAgent;
   const { cost } = totalUsage(events.map(callRecordOf));
-  return { entries, changes: changesOf(events), waiting, unanswered, activeAgent, tokens, cost, artifactWrites };
+  return {
+    entries,
+    changes: changesOf(events),
+    waiting,
+    unanswered,
+    activeAgent,
+    tokens,
+    cost,
+    saves: savesIn(events),
+    lastSave,
+  };
 }
 
 export function isCancellation({ errorCode }: WireEvent): boolean {

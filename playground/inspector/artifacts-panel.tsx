@@ -2,16 +2,23 @@ import { Files } from "lucide";
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
 import type { Conversation } from "../data/conversation.js";
+import { saveOf } from "../data/saves.js";
 import { useLoaded } from "../data/use-loaded.js";
 import { Disclosure, Empty, Failure, Loading } from "../widgets/controls.js";
-import { Address, ArtifactFile, ArtifactsPath } from "../widgets/media.js";
+import { Address, ArtifactFile, ArtifactSaves, ArtifactsPath } from "../widgets/media.js";
 
 const OPEN_AT_FIRST = 3;
 
-/** `writes` counts the session's saves, so that each one refreshes the panel. */
-export function ArtifactsPanel({ conversation, writes }: { conversation: Conversation; writes: number }): VNode {
+/** Each change of `lastSave` refreshes the panel. */
+export function ArtifactsPanel({
+  conversation,
+  lastSave,
+}: {
+  conversation: Conversation;
+  lastSave: string | undefined;
+}): VNode {
   const path = useContext(ArtifactsPath);
-  const { value: names, error, reload } = useLoaded<string[]>(path, [writes, conversation.snapshot.running]);
+  const { value: names, error, reload } = useLoaded<string[]>(path, [lastSave, conversation.snapshot.running]);
   if (error) return <Failure message={error} retry={reload} />;
   if (!names) return <Loading>Loading artifacts…</Loading>;
   if (names.length === 0) {
@@ -25,23 +32,23 @@ export function ArtifactsPanel({ conversation, writes }: { conversation: Convers
     <>
       {names.map((name, index) => (
         <Disclosure key={name} class="card" summary={<strong>{name}</strong>} open={index < OPEN_AT_FIRST}>
-          <Artifact path={`${path}/${encodeURIComponent(name)}/versions`} name={name} writes={writes} />
+          <Artifact path={`${path}/${encodeURIComponent(name)}/versions`} name={name} lastSave={lastSave} />
         </Disclosure>
       ))}
     </>
   );
 }
 
-function Artifact({ path, name, writes }: { path: string; name: string; writes: number }): VNode {
+function Artifact({ path, name, lastSave }: { path: string; name: string; lastSave: string | undefined }): VNode {
   const [chosen, choose] = useState("latest");
-  const { value: versions = [], error, reload } = useLoaded<number[]>(path, [writes]);
-  const shown = chosen === "latest" ? versions.at(-1) : Number(chosen);
+  const { value: versions = [], error, reload } = useLoaded<number[]>(path, [lastSave]);
+  const shown = versions.includes(Number(chosen)) ? Number(chosen) : versions.at(-1);
   return (
     <div class="artifact">
       {versions.length > 1 && (
         <select
           aria-label={`Version of ${name}`}
-          value={chosen}
+          value={String(shown) === chosen ? chosen : "latest"}
           onChange={(event) => choose(event.currentTarget.value)}
         >
           <option value="latest">Latest version</option>
@@ -64,7 +71,8 @@ interface Metadata {
 }
 
 function Version({ path, name, version }: { path: string; name: string; version: number }): VNode {
-  const { value, error, reload } = useLoaded<Metadata>(path);
+  const save = saveOf(useContext(ArtifactSaves), { name, version });
+  const { value, error, reload } = useLoaded<Metadata>(path, [save]);
   if (error) return <Failure message={error} retry={reload} />;
   if (!value) return <Loading>Loading…</Loading>;
   if (value.customMetadata.fileUri) return <Address uri={value.customMetadata.fileUri} />;

@@ -51,7 +51,7 @@ export function Inspector({ app, conversation, timeline }: InspectorProps): VNod
         {tab === "State" && (
           <StatePanel declaration={app.declaration} conversation={conversation} changes={timeline.changes} />
         )}
-        {tab === "Artifacts" && <ArtifactsPanel conversation={conversation} writes={timeline.artifactWrites} />}
+        {tab === "Artifacts" && <ArtifactsPanel conversation={conversation} lastSave={timeline.lastSave} />}
         {tab === "Trace" && <TracePanel conversation={conversation} entries={timeline.entries} />}
       </div>
     </aside>

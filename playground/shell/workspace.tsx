@@ -8,7 +8,7 @@ import { sessionsPath } from "../data/server.js";
 import { timelineOf } from "../data/timeline.js";
 import { type Open, useConversation } from "../data/use-conversation.js";
 import { Inspector } from "../inspector/inspector.js";
-import { ArtifactsPath } from "../widgets/media.js";
+import { ArtifactSaves, ArtifactsPath } from "../widgets/media.js";
 import { Sessions } from "./sessions.js";
 
 /** A narrow window shows one of these at a time. */
@@ -68,15 +68,17 @@ export function Workspace({ apps, firstApp, offline }: WorkspaceProps): VNode {
       </nav>
       <Sessions apps={names} conversation={conversation} title={title} offline={offline} open={open} />
       <ArtifactsPath.Provider value={sessionsPath(conversation.app, conversation.id, "artifacts")}>
-        <Chat
-          key={`${conversation.app}/${conversation.id}`}
-          app={app}
-          conversation={conversation}
-          timeline={timeline}
-          title={title}
-          onDeleted={() => open(app.name)}
-        />
-        <Inspector app={app} conversation={conversation} timeline={timeline} />
+        <ArtifactSaves.Provider value={timeline.saves}>
+          <Chat
+            key={`${conversation.app}/${conversation.id}`}
+            app={app}
+            conversation={conversation}
+            timeline={timeline}
+            title={title}
+            onDeleted={() => open(app.name)}
+          />
+          <Inspector app={app} conversation={conversation} timeline={timeline} />
+        </ArtifactSaves.Provider>
       </ArtifactsPath.Provider>
     </div>
   );

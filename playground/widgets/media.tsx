@@ -1,9 +1,10 @@
 import { Download, File } from "lucide";
 import { createContext, type VNode } from "preact";
-import { useContext, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Part } from "../../runtime/core/content.js";
 import { type ArtifactLink, linkOf } from "../../runtime/values/artifact-link.js";
 import { isTextType } from "../../runtime/values/media.js";
+import { type Saves, saveOf } from "../data/saves.js";
 import { firstBytes, rawPath } from "../data/server.js";
 import { useLoaded } from "../data/use-loaded.js";
 import { Failure, Icon } from "./controls.js";
@@ -12,6 +13,8 @@ import { isTable, type NamedFile, PREVIEW_BYTES, Preview } from "./preview.js";
 
 /** The path of the shown session's artifacts, against which links are read. */
 export const ArtifactsPath = createContext("");
+
+export const ArtifactSaves = createContext<Saves>(new Map());
 
 /** A file in a message. One that lives elsewhere is named, and never fetched. */
 export function Media({ part }: { part: Part }): VNode {
@@ -35,7 +38,7 @@ interface ArtifactProps {
 }
 
 export function ArtifactFile({ file, withText }: ArtifactProps): VNode {
-  const path = rawPath(useContext(ArtifactsPath), file);
+  const path = rawPath(useContext(ArtifactsPath), file, saveOf(useContext(ArtifactSaves), file));
   return (
     <div class="media">
       <Player name={file.name} mimeType={file.mimeType} source={path} />
@@ -79,11 +82,14 @@ function isText(file: NamedFile): boolean {
 }
 
 function Player({ name, mimeType, source }: { name: string; mimeType: string; source: string }): VNode | null {
-  if (mimeType.startsWith("image/")) return <img src={source} alt={name} />;
-  // biome-ignore lint/a11y/useMediaCaption: a part carries no captions
-  if (mimeType.startsWith("audio/")) return <audio src={source} controls />;
-  // biome-ignore lint/a11y/useMediaCaption: a part carries no captions
-  if (mimeType.startsWith("video/")) return <video src={source} controls />;
+  const [failed, setFailed] = useState<string>();
+  const [kind] = mimeType.split("/");
+  const props = { src: source, onError: () => setFailed(source) };
+  if (failed === source)
+    return <p class="meta">No preview: this {kind} is damaged, gone, or in a format that the browser cannot read.</p>;
+  if (kind === "image") return <img {...props} alt={name} />;
+  if (kind === "audio") return <audio {...props} controls />;
+  if (kind === "video") return <video {...props} controls />;
   return null;
 }
 

@@ -26,6 +26,7 @@ export function Preview({ file, bytes }: { file: NamedFile; bytes: Uint8Array })
     const isCut = bytes.length >= PREVIEW_BYTES;
     const text = textIn(bytes, isCut);
     if (text === undefined) return <p class="meta">No preview: this file is not UTF-8 text.</p>;
+    if (!isCut && text.trim() === "") return <p class="meta">This file is empty.</p>;
     const rows = isTable(file) ? rowsOf(text, isCut) : [];
     if (rows.length > 0) return <Table name={file.name} rows={rows} isCut={isCut} />;
     const label = isCut ? `The first ${size(PREVIEW_BYTES)}` : undefined;

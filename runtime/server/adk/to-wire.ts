@@ -69,7 +69,8 @@ function wireUsage({ cost: _cost, modelCalls: _calls, ...counts }: Usage): Usage
 /** ADK's `actions` and parts refuse unknown fields, and its own `compaction` has another meaning. */
 function customMetadataOf({ actions, content, usageMetadata, messageId }: Event): object | undefined {
   // Every rewind has the list, by which an import tells it from one of ADK's.
-  if (actions.rewindBeforeInvocationId !== undefined) return { removedState: actions.removedState ?? [] };
+  if (actions.rewindBeforeInvocationId !== undefined)
+    return { removedState: actions.removedState ?? [], rewindNote: actions.rewindNote };
   const { stateConflicts, failedCalls, compaction, innerCalls, callSeconds } = actions;
   const { cost, modelCalls } = usageMetadata ?? {};
   let fileNotes: Record<string, string> | undefined;
