@@ -92,6 +92,7 @@ export interface Expectation {
   readonly output?: Json;
   readonly calls?: readonly ExpectedCall[];
   readonly notCalled?: readonly string[];
+  readonly maxFailedCalls?: number;
   readonly state?: JsonObject;
   readonly artifacts?: readonly ArtifactExpectation[];
   readonly paused: boolean;

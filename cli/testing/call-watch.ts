@@ -29,7 +29,11 @@ export class CallWatch {
   }
 
   /** The calls that count in the next turn. `pending` are those that wait at its end. */
-  callsOf(events: readonly Event[], approved: readonly PendingCall[], pending: readonly PendingCall[]): TurnCall[] {
+  callsOf(
+    events: readonly Event[],
+    approved: readonly PendingCall[] | undefined,
+    pending: readonly PendingCall[],
+  ): TurnCall[] {
     for (const { id, args } of pending) this.#arguments.set(id, args);
     return this.#turns
       .next(events, approved)

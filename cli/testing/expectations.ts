@@ -14,7 +14,8 @@ import { shortenText } from "../../runtime/session/shorten.js";
 import type { RunResult } from "../../runtime/turn/run-turn.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { artifactBytes } from "../../runtime/values/media.js";
-import { isInner, type TurnCall } from "./turn-calls.js";
+import { counted } from "../terminal/text.js";
+import { hasFailed, isInner, type TurnCall } from "./turn-calls.js";
 
 export interface Failure {
   readonly at: SpecPath;
@@ -25,7 +26,7 @@ export interface Failure {
 /** What one turn did. */
 export interface Observed {
   readonly result: RunResult<unknown>;
-  /** The calls that the turn approved, and then those that its models asked for and their code made. */
+  /** The calls that the turn continued or approved, and then those that its models asked for and their code made. */
   readonly calls: readonly TurnCall[];
   /** The last version of each artifact that it saved, and that is still there. */
   readonly artifacts: ReadonlyMap<string, Part>;
@@ -48,8 +49,15 @@ export function* failuresOf(expect: Expectation, observed: Observed, spec: Spec,
   }
   if (expect.calls) yield* callFailures(expect.calls, calls, [...at, "calls"]);
   for (const [index, name] of (expect.notCalled ?? []).entries()) {
-    const made = calls.filter((call) => call.name === name && !(isInner(call) && isModelsChoice(name, spec)));
+    const made = calls.filter(
+      (call) => call.name === name && !call.isContinued && !(isInner(call) && isModelsChoice(name, spec)),
+    );
     if (made.length > 0) yield mismatch([...at, "not_called", index], `${name} was called`, "no call", listOf(made));
+  }
+  const failed = calls.filter(hasFailed);
+  if (expect.maxFailedCalls !== undefined && failed.length > expect.maxFailedCalls) {
+    const message = `${counted(failed.length, "call")} failed`;
+    yield mismatch([...at, "max_failed_calls"], message, `at most ${expect.maxFailedCalls}`, listOf(failed));
   }
   if (expect.text) yield* textFailures(expect.text, result.text, [...at, "text"], "the text", shown(result.text));
   if (expect.artifacts) yield* artifactFailures(expect.artifacts, observed.artifacts, [...at, "artifacts"]);
@@ -107,7 +115,8 @@ function* artifactFailures(
 
 /** Other calls may come between the expected ones, but an empty list allows none. */
 function* callFailures(wanted: readonly ExpectedCall[], calls: readonly TurnCall[], at: SpecPath): Generator<Failure> {
-  if (wanted.length === 0 && calls.length > 0) yield mismatch(at, "a tool was called", "no call", listOf(calls));
+  const made = calls.filter(({ isContinued }) => !isContinued);
+  if (wanted.length === 0 && made.length > 0) yield mismatch(at, "a tool was called", "no call", listOf(made));
   let found = 0;
   for (const call of calls) if (fits(call, wanted[found])) found++;
   const missing = wanted[found];

@@ -10,7 +10,7 @@ export class ExpectedCalls {
   readonly #lone = new Set<string>();
 
   /** Code may call a function thousands of times, so only its first call of each is expected, and those that wait. */
-  next(events: readonly Event[], approved: readonly FunctionCall[]): TurnCall[] {
+  next(events: readonly Event[], approved: readonly FunctionCall[] | undefined): TurnCall[] {
     for (const [first, second] of events.map(({ content }) => functionCallsOf(content)))
       if (first && !second) this.#lone.add(first.id);
     // A call that never ran may name a tool that does not exist, which an expectation must not. One that was cut short may not be again.

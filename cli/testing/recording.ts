@@ -15,6 +15,7 @@ import { artifactsMadeIn } from "../files/made-artifacts.js";
 import { type AttachmentCopy, attachEntry } from "./attachment-copies.js";
 import { ExpectedCalls } from "./expected-calls.js";
 import { inReplayOrder } from "./replay-order.js";
+import { hasFailed, TurnCalls } from "./turn-calls.js";
 import { withListItem } from "./yaml-edit.js";
 
 /** Where each file of the user's messages will lie. */
@@ -114,13 +115,19 @@ function conversationOf(events: readonly Event[], copies: Copies): { state: Json
   }
   if (turns.length === 0) throw inexpressible("it has no message yet");
   const expected = new ExpectedCalls();
+  const made = new TurnCalls();
   const written = turns.map((turn, index) => {
     const pause = turn.input.approve ? turns[index - 1]?.events.at(-1) : undefined;
-    const approved = Object.values(pause?.actions.requestedToolConfirmations ?? {});
+    const approved =
+      turn.input.user === undefined ? Object.values(pause?.actions.requestedToolConfirmations ?? {}) : undefined;
     const calls = expected
       .next(turn.events.filter(isOrdered), approved)
       .map((call) => compact<ExpectedCall>({ ...scriptedCall(call), outcome: call.outcome }));
-    return { ...turn.input, expect: expectationOf(turn.events, index, calls) };
+    const all = made.next(turn.events, approved);
+    // Calls that come in no fixed order cannot be listed, but their failures can be counted.
+    const hasUnordered = all.length > calls.length && !turn.events.every(isOrdered);
+    const limit = hasUnordered && { max_failed_calls: all.filter(hasFailed).length };
+    return { ...turn.input, expect: { ...expectationOf(turn.events, index, calls), ...limit } };
   });
   return { state, turns: written };
 }

@@ -68,7 +68,7 @@ export async function runTest(
           ? { message: messageWith(input.user, files) }
           : { approvals: pending.map(({ id }) => ({ id, approved: input.approve })) };
       const state = index === 0 ? test.state : {};
-      const approved = "approve" in input && input.approve ? pending : [];
+      const approved = "approve" in input ? pending.filter(() => input.approve) : undefined;
       const { events, ...observed } = await observe(
         runner,
         { ...SESSION, ...request, state, locals, signal: stopping.signal },

@@ -64,6 +64,7 @@ function lowerTurn(lowering: Lowering, turn: Written.TestTurn, at: Path): TestTu
     output: output as Json | undefined,
     calls: calls?.map((call) => compact<ExpectedCall>({ ...lowerCall(call), outcome: call.outcome })),
     notCalled,
+    maxFailedCalls: turn.expect?.max_failed_calls,
     state: state as JsonObject | undefined,
     artifacts: artifacts?.map((one, index) => lowerArtifact(source, one, [...at, "expect", "artifacts", index])),
     paused,

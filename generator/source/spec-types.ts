@@ -297,6 +297,7 @@ export interface Expectation {
   text?: TextExpectation;
   output?: unknown;
   calls?: ExpectedCall[];
+  max_failed_calls?: number;
   not_called?: string[];
   state?: {
     [k: string]: unknown;

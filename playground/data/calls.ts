@@ -71,14 +71,6 @@ export function wasLost({ response }: Call): boolean {
   return hasNoResult(response, LOST);
 }
 
-/** A hook or a denial can put something else in the envelope's place. */
-export function codeResultOf(response: JsonObject | undefined): SandboxResult | undefined {
-  const fits =
-    typeof response?.durationMs === "number" &&
-    [response.status, response.stdout, response.stderr].every((field) => typeof field === "string");
-  return fits ? (response as unknown as SandboxResult) : undefined;
-}
-
 /** Whether it ended in an error of its own, or its code did. One that was denied, stopped or lost has not failed. */
 export function hasFailed(call: Call, result: SandboxResult | undefined): boolean {
   if (call.approval === "denied" || wasStopped(call) || wasLost(call)) return false;

@@ -1,5 +1,6 @@
 import type { ModelCall } from "../../cli/dev/api.js";
-import { type Call, codeResultOf, type Entry, hasFailed } from "./calls.js";
+import { codeResultOf } from "../../runtime/sandbox/code-result.js";
+import { type Call, type Entry, hasFailed } from "./calls.js";
 import type { Turn } from "./turns.js";
 
 /** One piece of a turn's work, or a group of them. Its times are in seconds since the epoch. */

@@ -104,9 +104,15 @@ test("a test's expectations hold of the calls that code makes", () => {
       { calls: [look(1), refund], paused: true },
       { approve: true, expect: { calls: [refund, look(2)], state: { paid: 500 } } },
     ),
+    testOf(
+      "fails once approved",
+      "refund(500); 1 / 0",
+      { paused: true },
+      { approve: true, expect: { calls: [{ call: "python", outcome: "failed" }, refund], not_called: ["python"] } },
+    ),
     testOf("denied", "refund(500)", { paused: true }, { approve: false, expect: { calls: [] } }),
   ]);
-  expect(stdout).toContain("6 passed, 0 failed");
+  expect(stdout).toContain("7 passed, 0 failed");
 });
 
 test("each expectation of an inner call can fail", () => {
@@ -124,6 +130,8 @@ test("each expectation of an inner call can fail", () => {
     "refund was called": ["refund(1)", { not_called: ["refund"] }],
     "the turn paused; expect that with paused: true": ["refund(500)", { calls: [refund] }],
     "refund was not called": ["refund(500)", paused, { approve: false, expect: { calls: [refund] } }],
+    "python was not called": ["refund(500)", paused, { user: "Leave it", expect: { calls: [{ call: "python" }] } }],
+    "1 call failed": ["refund(500); 1 / 0", paused, { approve: true, expect: { max_failed_calls: 0 } }],
     "stamp was not called": ["stamp(); refund(500)", paused, { approve: true, expect: { calls: [{ call: "stamp" }] } }],
   };
   const stdout = runTests(Object.entries(failing).map(([name, rest]) => testOf(name, ...rest)));
@@ -151,7 +159,7 @@ test("a conversation with inner calls and pauses is saved as a short test that p
         paused: true,
       },
     },
-    { approve: false, expect: done },
+    { approve: false, expect: { calls: [{ ...python(code), outcome: "failed" }], ...done } },
   ]);
   expect(project.build().adk(["test"]).stdout).toContain("1 passed, 0 failed");
 });

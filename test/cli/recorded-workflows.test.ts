@@ -55,4 +55,9 @@ test("a conversation whose items were answered out of order is saved as a test t
   ]);
   const project = scratchProject({ "spec/review.agent.yaml": saved, "spec/review.handlers.ts": HANDLERS }).build();
   expect(project.adk(["test"]).stdout).toContain("1 passed, 0 failed");
+
+  project.write({
+    "spec/review.handlers.ts": HANDLERS.replace("=> n,", "=> (n === 4 ? Promise.reject(new Error()) : n),"),
+  });
+  expect(project.adk(["test"]).stdout).toMatch(/1 call failed[\s\S]*look {"n":4}/);
 });
