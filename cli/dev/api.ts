@@ -32,7 +32,7 @@ export interface DevStatus {
 /** Each item of `GET /dev/apps/APP/users/USER/sessions/SESSION/turns/INVOCATION/model-calls`. */
 export interface ModelCall
   extends ModelCallProgress,
-    Pick<ModelCallNotice, "invocationId" | "agent" | "branch" | "isolationScope" | "after"> {
+    Pick<ModelCallNotice, "invocationId" | "agent" | "branch" | "isolationScope" | "after" | "purpose"> {
   /** Its place among the session's calls. */
   readonly index: number;
 }

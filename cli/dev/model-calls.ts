@@ -22,10 +22,10 @@ export class SessionCalls {
   readonly #kept: Kept[] = [];
   readonly #messageIds = new WeakMap<Content, number>();
 
-  add({ invocationId, agent, branch, isolationScope, after, request, progress }: ModelCallNotice): void {
+  add({ invocationId, agent, branch, isolationScope, after, purpose, request, progress }: ModelCallNotice): void {
     const { systemInstruction, contents, tools, config } = request;
     this.#kept.push({
-      call: { index: this.#kept.length, invocationId, agent, branch, isolationScope, after },
+      call: { index: this.#kept.length, invocationId, agent, branch, isolationScope, after, purpose },
       progress,
       instruction: this.pool.addPieces(systemInstruction),
       contents: this.pool.addList(contents.map((message) => this.#idOf(message))),

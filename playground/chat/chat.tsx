@@ -2,7 +2,6 @@ import { CircleAlert, Database, FlaskConical, MessagesSquare, Trash } from "luci
 import type { VNode } from "preact";
 import { useCallback, useState } from "preact/hooks";
 import type { DevApp, SavedTest } from "../../cli/dev/api.js";
-import { formatCost } from "../../runtime/core/usage.js";
 import type { Conversation } from "../data/conversation.js";
 import { decisionsOn } from "../data/decisions.js";
 import { request, USER_ID, type WireEvent } from "../data/server.js";
@@ -15,6 +14,7 @@ import { ActionsOn } from "./actions.js";
 import { Approvals, CurrentPause } from "./approvals.js";
 import { Composer, focusComposer } from "./composer.js";
 import { EditDialog, RunAgain } from "./run-again.js";
+import { SessionSpend } from "./session-spend.js";
 import { Transcript } from "./transcript.js";
 
 interface ChatProps {
@@ -69,8 +69,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
         {events.length > 0 && (
           <span class="meta">
             {counted(events.length, "event")}
-            {timeline.tokens > 0 && ` · ${counted(timeline.tokens, "token")}`}
-            {timeline.tokens > 0 && timeline.cost !== undefined && ` · ${formatCost(timeline.cost)}`}
+            <SessionSpend view={conversation.snapshot} />
           </span>
         )}
         {timeline.activeAgent && (

@@ -18,7 +18,16 @@ export class LiveSession {
     this.#app = app;
     this.#id = id;
     this.#onChange = onChange;
-    this.view = { phase, events: [], partials: [], rewindNotes: [], state: {}, runId: undefined, error: undefined };
+    this.view = {
+      phase,
+      events: [],
+      takenBack: [],
+      partials: [],
+      rewindNotes: [],
+      state: {},
+      runId: undefined,
+      error: undefined,
+    };
   }
 
   /** Reads the session anew, and follows its turn. It resolves once no turn is under way, or the reading has failed. */
@@ -39,7 +48,9 @@ export class LiveSession {
     const partials = this.view.partials.filter(isOpen);
     const standing = standingOnWire(events, (event) => event);
     const rewindNotes = rewindNotesIn(events, standing);
-    this.#show({ phase: "stored", events: standing, partials, rewindNotes, state, runId, error: undefined });
+    const stands = new Set(standing);
+    const takenBack = events.filter((event) => !stands.has(event));
+    this.#show({ phase: "stored", events: standing, takenBack, partials, rewindNotes, state, runId, error: undefined });
   }
 
   /** Asks the server, since the view may be behind. */

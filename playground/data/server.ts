@@ -12,7 +12,7 @@ export interface WireEvent extends Omit<Event, "actions" | "sources"> {
     "stateDelta" | "artifactDelta" | "transferToAgent" | "rewindBeforeInvocationId"
   >;
   readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds" | "rewindNote"> &
-    Pick<Usage, "cost" | "modelCalls">;
+    Pick<Usage, "cost" | "modelCalls"> & { readonly mapStart?: { readonly map: string; readonly itemCount: number } };
   readonly groundingMetadata?: {
     readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];
   };

@@ -8,6 +8,8 @@ export interface SessionView {
   readonly phase: "new" | "loading" | "unavailable" | "stored";
   /** Those that no rewind has taken back. */
   readonly events: readonly WireEvent[];
+  /** The others, whose model calls were paid for all the same. */
+  readonly takenBack: readonly WireEvent[];
   /** Text that is still arriving: one event for each agent that is speaking. */
   readonly partials: readonly WireEvent[];
   readonly rewindNotes: readonly RewindNote[];

@@ -1,9 +1,11 @@
 import type { ModelCall } from "../../cli/dev/api.js";
 import { codeResultOf } from "../../runtime/sandbox/code-result.js";
 import { type Call, type Entry, hasFailed } from "./calls.js";
+import { type Pause, pausesOf, workTime } from "./pauses.js";
+import type { WireEvent } from "./server.js";
 import type { Turn } from "./turns.js";
 
-/** One piece of a turn's work, or a group of them. Its times are in seconds since the epoch. */
+/** One piece of a turn's work, or a group of them. Its times are in seconds, and leave out the turn's pauses. */
 export interface Span {
   /** Differs among the spans of one parent, and stays as the turn goes on. */
   readonly id: string;
@@ -45,9 +47,13 @@ export function spansOf(
   const indexOf = (eventId = ""): number => indexes.get(eventId) ?? events.length;
   const placed: [Node, Place, order: number][] = [];
   const calls = new Map<string, [Node, Place]>();
+  const pauses = pausesOf(events);
+  const resumedEnds = endsAfterPauses(events, pauses);
+  const mapNames = namesOfMaps(events);
   const addCall = (call: Call, place: Place): Node => {
     const { id, name, startedAt: start, seconds, response, approval } = call;
-    const end = seconds === undefined ? undefined : start + (approval === "denied" ? 0 : seconds);
+    const ownEnd = seconds === undefined ? undefined : start + (approval === "denied" ? 0 : seconds);
+    const end = (call.holdsApproval ? resumedEnds.get(id) : undefined) ?? ownEnd;
     const beneath = new Map(call.inner.map((inner) => [inner.id, addCall(inner, place)]));
     const failed = hasFailed(call, codeResultOf(response));
     const node: Node = { id, kind: "call", name, start, end, hasFailed: failed, beneath };
@@ -83,13 +89,32 @@ export function spansOf(
     };
     for (const [map, index] of items) {
       enterBranches(mapDepths.get(map) ?? 0);
-      enter("map", map, "");
+      enter("map", map, mapNames.get(map) ?? "map");
       enter("item", index, `item ${index}`);
     }
     enterBranches(branches.length);
     level.set(node.id, node);
   }
-  return finished(root);
+  return finished(root, pauses);
+}
+
+/** Calls that go on together after a pause are timed from its end. This gives the end of each, by its id. */
+function endsAfterPauses(events: readonly WireEvent[], pauses: readonly Pause[]): Map<string, number> {
+  const ends = new Map<string, number>();
+  for (const { timestamp, customMetadata } of events) {
+    for (const [id, seconds] of Object.entries(customMetadata?.callSeconds ?? {})) {
+      const resumed = pauses.findLast(({ end }) => end !== undefined && end <= timestamp)?.end;
+      if (resumed !== undefined) ends.set(id, resumed + seconds);
+    }
+  }
+  return ends;
+}
+
+function namesOfMaps(events: readonly WireEvent[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const { author, customMetadata: { mapStart } = {} } of events)
+    if (mapStart) names.set(mapStart.map, `${author}, map of ${mapStart.itemCount.toLocaleString("en")}`);
+  return names;
 }
 
 function nodeOf(modelCall: ModelCall): Node {
@@ -132,11 +157,15 @@ function branchDepthsOfMaps(places: readonly Place[]): Map<string, number> {
   return new Map([...common].map(([map, { length }]) => [map, length]));
 }
 
-function finished(level: ReadonlyMap<string, Node>): Span[] {
+function finished(level: ReadonlyMap<string, Node>, pauses: readonly Pause[]): Span[] {
   const spans = [...level.values()].map(({ beneath, ...node }): Span => {
-    const children = finished(beneath);
-    const name = node.kind === "map" ? `map of ${beneath.size.toLocaleString("en")}` : node.name;
-    return { ...extentOf(children), ...node, name, children };
+    const children = finished(beneath, pauses);
+    const extent = extentOf(children);
+    if (node.start === undefined) return { ...node, ...extent, children };
+    // An inner call's record keeps only its latest start, and what lies beneath it may have begun before a pause.
+    const start = Math.min(workTime(node.start, pauses), extent.start);
+    const end = node.end === undefined ? undefined : workTime(node.end, pauses);
+    return { ...extent, ...node, start, end, children };
   });
   return batched(spans.sort((a, b) => (a.kind === "item" ? Number(a.id) - Number(b.id) : a.start - b.start)));
 }

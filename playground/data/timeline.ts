@@ -1,6 +1,6 @@
 import type { Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
-import { type ModelCallRecord, totalUsage } from "../../runtime/core/usage.js";
+import type { ModelCallRecord } from "../../runtime/core/usage.js";
 import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
@@ -21,9 +21,6 @@ export interface Timeline {
   readonly waiting: readonly Call[];
   readonly unanswered: readonly Call[];
   readonly activeAgent: string | undefined;
-  readonly tokens: number;
-  /** Known only if every model that has answered has a price. */
-  readonly cost: number | undefined;
   readonly saves: Saves;
   /** The id of the latest event that saved an artifact. */
   readonly lastSave: string | undefined;
@@ -37,7 +34,6 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   const rejected = new Set<string>();
   let latestRun: string | undefined;
   let activeAgent: string | undefined;
-  let tokens = 0;
   let lastSave: string | undefined;
   for (const event of events) {
     const { actions, author, content } = event;
@@ -49,7 +45,6 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
     else activeAgent = actions.transferToAgent ?? author;
     const seconds = content?.role === "model" ? secondsBefore(event, branchTimes) : undefined;
     branchTimes.set(event.branch ?? "", event.timestamp);
-    tokens += event.usageMetadata?.totalTokenCount ?? 0;
     if (Object.keys(actions.artifactDelta).length > 0) lastSave = event.id;
 
     const made = calls.track(event);
@@ -67,15 +62,12 @@ export function timelineOf(events: readonly WireEvent[]): Timeline {
   const unanswered = calls.unanswered();
   const waiting = unanswered.filter(({ approval }) => approval === "waiting");
   activeAgent = waiting[0]?.agent ?? activeAgent;
-  const { cost } = totalUsage(events.map(callRecordOf));
   return {
     entries,
     changes: changesOf(events),
     waiting,
     unanswered,
     activeAgent,
-    tokens,
-    cost,
     saves: savesIn(events),
     lastSave,
   };

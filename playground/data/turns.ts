@@ -1,6 +1,4 @@
-import { type RunUsage, totalUsage } from "../../runtime/core/usage.js";
 import type { WireEvent } from "./server.js";
-import { callRecordOf } from "./timeline.js";
 
 /** What one message began, with the answers to its pauses. */
 export interface Turn {
@@ -24,8 +22,4 @@ export function turnsOf(events: readonly WireEvent[]): Turn[] {
     turns.get(invocationId)?.events.push(event);
   }
   return [...turns.values()];
-}
-
-export function usageOf(events: readonly WireEvent[]): RunUsage {
-  return totalUsage(events.map(callRecordOf));
 }

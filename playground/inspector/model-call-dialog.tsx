@@ -2,8 +2,9 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ModelCall, SeenRequest } from "../../cli/dev/api.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { totalUsage } from "../../runtime/core/usage.js";
+import { BRIDGE } from "../../runtime/models/message-pairs.js";
 import type { Conversation } from "../data/conversation.js";
+import { spendOfCalls } from "../data/spend.js";
 import { useSeenRequest } from "../data/use-model-calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Failure, Loading } from "../widgets/controls.js";
@@ -21,15 +22,16 @@ interface ModelCallDialogProps {
 
 export function ModelCallDialog({ conversation, call, onClose }: ModelCallDialogProps): VNode {
   const { value, error, reload } = useSeenRequest(conversation, call);
+  const role = call.purpose === "compaction" ? `in a compaction for ${call.agent}` : `as ${call.agent}`;
   return (
-    <Dialog title={`What the model saw, as ${call.agent}`} action="Close" wide onClose={onClose}>
+    <Dialog title={`What the model saw, ${role}`} action="Close" wide onClose={onClose}>
       <div class="model-call">
         <div>
           <p>
             <code>{call.modelVersion}</code>{" "}
             <span class="meta">{call.seconds === undefined ? "not ended" : duration(call.seconds)}</span>
           </p>
-          <UsageTable of={{ "This call": totalUsage([call]) }} />
+          <UsageTable of={{ "This call": spendOfCalls([call]) }} />
           {call.error !== undefined && <Failure message={call.error} />}
         </div>
         <div>
@@ -47,6 +49,10 @@ function Request({ request }: { request: SeenRequest }): VNode {
   const first = Math.max(0, contents.length - shown);
   return (
     <>
+      <p class="meta">
+        This is the request before it is put in the provider's format. That step may merge neighbouring messages, add a
+        filler such as “{BRIDGE}”, and rewrite or leave out what the provider does not take.
+      </p>
       <h3>Instruction</h3>
       {systemInstruction === "" ? <p class="meta">None</p> : <Code text={systemInstruction} />}
       <h3>History: {counted(contents.length, "message")}</h3>

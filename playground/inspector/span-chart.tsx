@@ -22,7 +22,7 @@ interface Axis {
   readonly seconds: number;
 }
 
-export function SpanChart({ spans, onOpen }: ChartProps): VNode {
+export function SpanChart({ spans, waited, onOpen }: ChartProps & { waited: number }): VNode {
   const { start, end = start } = extentOf(spans);
   const axis = { start, seconds: Math.max(end, ...spans.map((span) => span.start)) - start };
   return (
@@ -32,7 +32,8 @@ export function SpanChart({ spans, onOpen }: ChartProps): VNode {
         <span class="meta">{duration(axis.seconds)}</span>
       </header>
       <Rows spans={spans} axis={axis} onOpen={onOpen} />
-      <p class="meta">Choose a model call to see all that it was sent.</p>
+      {waited > 0 && <p class="meta">These times leave out {duration(waited)} of waiting for approval.</p>}
+      <p class="meta">Choose a model call to see its request.</p>
     </section>
   );
 }
@@ -68,12 +69,12 @@ function Rows({ spans, axis, onOpen }: ChartProps & { axis: Axis }): VNode {
 }
 
 function Row({ span, axis }: { span: Span; axis: Axis }): VNode {
-  const { kind, name, start, end, hasFailed } = span;
+  const { name, start, end, hasFailed, modelCall } = span;
   return (
     <>
       <span class={isGroup(span) ? "span-name" : "span-name of-call"} title={name}>
         {name}
-        {kind === "model" && <span class="meta"> model</span>}
+        {modelCall && <span class="meta"> {modelCall.purpose ?? "model"}</span>}
       </span>
       {hasFailed && <span class="span-failed">{isGroup(span) ? "has failure" : "failed"}</span>}
       <span class="meta span-time">{end === undefined ? "not ended" : duration(end - start)}</span>

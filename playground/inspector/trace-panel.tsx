@@ -4,8 +4,10 @@ import { useMemo, useState } from "preact/hooks";
 import type { ModelCall } from "../../cli/dev/api.js";
 import type { Entry } from "../data/calls.js";
 import type { Conversation } from "../data/conversation.js";
+import { pausesOf, secondsWaited } from "../data/pauses.js";
 import { spansOf } from "../data/spans.js";
-import { type Turn, turnsOf, usageOf } from "../data/turns.js";
+import { spendOf, spendOfSession } from "../data/spend.js";
+import { type Turn, turnsOf } from "../data/turns.js";
 import { useModelCalls } from "../data/use-model-calls.js";
 import { Empty, Failure, Loading } from "../widgets/controls.js";
 import { shortened } from "../widgets/format.js";
@@ -24,12 +26,15 @@ export function TracePanel({ conversation, entries }: TracePanelProps): VNode {
   const turns = useMemo(() => turnsOf(events), [events]);
   const found = turns.find(({ invocationId }) => invocationId === chosen);
   const turn = found ?? turns.at(-1);
-  const usage = useMemo(() => ({ Turn: usageOf(turn?.events ?? []), Session: usageOf(events) }), [turn, events]);
+  const usage = useMemo(
+    () => ({ Turn: spendOf(turn?.events ?? []), Session: spendOfSession(conversation.snapshot) }),
+    [turn, events],
+  );
   const options = useMemo(() => turns.map(optionFor).reverse(), [turns]);
   if (!turn) {
     return (
       <Empty icon={ChartGantt} title="No turns">
-        <p>Each turn's calls appear here, with how long they took and all that each model was sent.</p>
+        <p>Each turn's calls appear here, with how long they took and each model's request.</p>
       </Empty>
     );
   }
@@ -57,9 +62,12 @@ function TurnSpans({ conversation, entries, turn }: TracePanelProps & { turn: Tu
   const [opened, open] = useState<ModelCall>();
   const { value: modelCalls, error, reload } = useModelCalls(conversation, turn.invocationId);
   const spans = useMemo(() => spansOf(turn, entries, modelCalls ?? []), [turn, entries, modelCalls]);
-  const chart = useMemo(() => <SpanChart spans={spans} onOpen={open} />, [spans]);
+  const chart = useMemo(
+    () => <SpanChart spans={spans} waited={secondsWaited(pausesOf(turn.events))} onOpen={open} />,
+    [spans],
+  );
   if (!modelCalls && !error) return <Loading>Loading the trace…</Loading>;
-  const areLost = modelCalls?.length === 0 && !conversation.snapshot.running && usageOf(turn.events).modelCalls > 0;
+  const areLost = modelCalls?.length === 0 && !conversation.snapshot.running && spendOf(turn.events).modelCalls > 0;
   return (
     <>
       {error && <Failure message={error} retry={reload} />}

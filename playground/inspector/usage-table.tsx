@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
-import { formatCost, type RunUsage } from "../../runtime/core/usage.js";
+import { costText, type Spend } from "../data/spend.js";
 
-const ROWS: readonly [label: string, text: (usage: RunUsage) => string][] = [
+const ROWS: readonly [label: string, text: (usage: Spend) => string][] = [
   ["Model calls", ({ modelCalls }) => modelCalls.toLocaleString("en")],
   ["Tokens in", ({ inputTokens }) => inputTokens.toLocaleString("en")],
   ["Cached", ({ inputTokens: all, cachedInputTokens }) => `${all && Math.round((100 * cachedInputTokens) / all)}%`],
   ["Tokens out", ({ outputTokens }) => outputTokens.toLocaleString("en")],
-  ["Cost", ({ cost }) => (cost === undefined ? "unknown" : formatCost(cost).replace("cost ", ""))],
+  ["Cost", (spend) => costText(spend) ?? "unknown"],
 ];
 
 /** A column for each of these, by its heading. */
-export function UsageTable({ of }: { of: Readonly<Record<string, RunUsage>> }): VNode {
+export function UsageTable({ of }: { of: Readonly<Record<string, Spend>> }): VNode {
   return (
     <table class="usage" aria-label="Usage">
       <thead>

@@ -2,7 +2,7 @@ import type { Part } from "../core/content.js";
 import { AdkError, asAdkError } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
 import { costOf, type ModelCallRecord } from "../core/usage.js";
-import type { ModelCallProgress } from "../machine/channels.js";
+import type { ModelCallNotice, ModelCallProgress } from "../machine/channels.js";
 import type { AgentRun } from "../turn/agent-run.js";
 import { describeFailure } from "../values/redaction.js";
 import { announceCall } from "./announce-call.js";
@@ -15,6 +15,7 @@ const STOPPED = { finishReason: "STOP" } as const;
 export interface ReadOptions {
   /** Whether streamed text is handed to the caller as it comes. */
   readonly publish: boolean;
+  readonly purpose?: ModelCallNotice["purpose"];
   /** Awaited at the first sign that the provider has taken the request, before anything is published. */
   readonly onAccepted?: (() => Promise<void>) | undefined;
 }
@@ -115,7 +116,7 @@ export class ReplyCollector {
     const [model, run, options] = [this.model, this.#run, this.#options];
     const { context, surroundings, invocation } = run;
     const publishes = options.publish && invocation.stream;
-    const progress = announceCall(run, model, request);
+    const progress = announceCall(run, model, request, options.purpose);
     this.#progress = progress;
     let whole: LlmResponse | undefined;
     try {

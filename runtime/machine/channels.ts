@@ -26,6 +26,8 @@ export interface ModelCallNotice extends SessionNotice {
   readonly isolationScope: string | undefined;
   /** The id of the last event with content before it. The clock is too coarse to order quick calls. */
   readonly after: string | undefined;
+  /** Set on a call that is not for the agent's reply. */
+  readonly purpose: "compaction" | undefined;
   readonly request: LlmRequest;
   readonly progress: ModelCallProgress;
 }

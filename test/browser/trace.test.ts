@@ -29,7 +29,7 @@ agents:
   one: { call: quick }
 `,
   "spec/desk.handlers.ts": `import { setTimeout } from "node:timers/promises";
-const usage = { promptTokenCount: 200, cachedContentTokenCount: 50, candidatesTokenCount: 5, cost: 0.01 };
+const usage = { promptTokenCount: 200, cachedContentTokenCount: 50, candidatesTokenCount: 5, totalTokenCount: 205, cost: 0.01 };
 export default {
   slow: () => setTimeout(1100, "long ".repeat(1000)),
   quick: () => setTimeout(1, "short"),
@@ -82,13 +82,17 @@ test("the trace has each call's own time, what each model call was sent, and the
   expect([result.includes("long long"), result.length < 1500]).toEqual([true, true]);
   await dialog.locator("summary", { hasText: "slow" }).click();
   await textOf(dialog).toContain("Wait long.");
+  await textOf(dialog).toContain("before it is put in the provider's format");
+  await page.setViewportSize({ width: 600, height: 800 });
   await button("Close").click();
+  await button("Inspector").click();
+  await page.setViewportSize(viewport);
 
   await say("Now in bulk");
-  await expect.poll(rows, { timeout: 40_000 }).toContainEqual(row("map of 1,000"));
+  await expect.poll(rows, { timeout: 40_000 }).toContainEqual(row("each, map of 1,000"));
   await button("Send").waitFor();
   await textOf(panel).toMatch(/Model calls\s+2\s+5\s+Tokens in\s+200\s+800\s/);
-  await expect.poll(async () => (await rows()).join("\n")).toMatch(/both › bulk.*\nrows.*\nmap of 1,000/);
+  await expect.poll(async () => (await rows()).join("\n")).toMatch(/both › bulk.*\nrows.*\neach, map of 1,000/);
   expect(await rows()).toContainEqual(row("both › aside"));
   const map = chart.locator("summary", { hasText: "map of 1,000" });
   expect(await map.locator("svg").evaluate((bar) => bar.viewBox.baseVal.height)).toBeGreaterThan(1);
@@ -97,7 +101,7 @@ test("the trace has each call's own time, what each model call was sent, and the
   expect((await rows()).length).toBeLessThan(60);
 
   await page.getByRole("combobox", { name: "Turn" }).selectOption({ label: "1. Pay" });
-  await textOf(panel).toMatch(/Model calls\s+3\s+5\s.*Cost\s+0\.03\s+unknown/s);
+  await textOf(panel).toMatch(/Model calls\s+3\s+5\s.*Cost\s+0\.03\s+at least 0\.04/s);
 
   const session = new URLSearchParams(new URL(page.url()).hash.slice(1)).get("session");
   const first = async () => (await fetch(`${url}/dev/apps/desk/users/local/sessions/${session}/model-calls/0`)).status;
@@ -137,10 +141,41 @@ agents:
       }),
     );
   const within = async (branch: string) => {
-    const start = `map of 1 / item 0 / both › ${branch} / `;
+    const start = `each, map of 1 / item 0 / both › ${branch} / `;
     return (await paths()).flatMap((path) => (path.startsWith(start) ? path.slice(start.length) : []));
   };
   await expect
     .poll(async () => [await within("left"), await within("right")], { timeout: 20_000 })
     .toEqual([["left model", "clerk / clerk model", "left model"], ["right model"]]);
+});
+
+test("a session's totals keep what an edited turn spent", async () => {
+  const { page, log, say, button } = await openPlayground({ desk: [{ text: "Hello." }] }, {}, FILES);
+  await page.getByRole("tab", { name: "Trace" }).click();
+  await say("Hi");
+  await textOf(log).toContain("Hello.");
+  await button("Edit message").press("Enter");
+  await button("Run again").click();
+  const totals = /Model calls\s+1\s+2\s+Tokens in\s+200\s+400\s.*Cost\s+0\.01\s+0\.02/s;
+  await textOf(page.getByRole("tabpanel")).toMatch(totals);
+  await textOf(page.locator(".chat > .bar")).toContain("410 tokens · cost 0.02");
+});
+
+test("a map that fails keeps its size and its name", async () => {
+  const spec = `version: 1
+root: each
+state:
+  rows: { type: list<integer>, default: [1, 2, 3] }
+functions:
+  fail: { returns: string }
+agents:
+  each: { map: { over: rows, as: row, agent: one, concurrency: 1 } }
+  one: { call: fail }
+`;
+  const handlers = 'export default { fail() { throw new Error("broken"); } };';
+  const files = { [SPEC]: spec, "spec/desk.handlers.ts": handlers };
+  const { page, say } = await openPlayground({}, {}, files);
+  await say("Go");
+  await page.getByRole("tab", { name: "Trace" }).click();
+  await textOf(page.locator(".spans")).toMatch(/each, map of 3\s+has failure/);
 });

@@ -29,6 +29,11 @@ test("each request is kept as its model got it, the refused and the compacted on
   const { invocationId } = events.find(({ actions }) => actions.compaction);
   expect(sent.map((_, index) => calls.of(KEY).request(index))).toEqual(sent);
   expect(calls.of(KEY).ofTurn(invocationId)[0]).toMatchObject({ agent: "a", error: "too long" });
+  const purposes = calls
+    .of(KEY)
+    .ofTurn(invocationId)
+    .map(({ purpose }) => purpose);
+  expect(purposes.join()).toMatch(/^,(compaction,)+$/);
   await runner.sessions.delete(SESSION);
   expect(calls.of(KEY)).toBeUndefined();
 });

@@ -28,7 +28,7 @@ export class Asides {
 
   /** Gives the model's rejection in place of a reply. Any other failure fails the run. */
   async ask(request: LlmRequest): Promise<LlmResponse | AdkError> {
-    const collector = new ReplyCollector(this.#model, this.#run, { publish: false });
+    const collector = new ReplyCollector(this.#model, this.#run, { publish: false, purpose: "compaction" });
     try {
       return await collector.read(request);
     } catch (error) {

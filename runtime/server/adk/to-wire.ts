@@ -71,7 +71,7 @@ function customMetadataOf({ actions, content, usageMetadata, messageId }: Event)
   // Every rewind has the list, by which an import tells it from one of ADK's.
   if (actions.rewindBeforeInvocationId !== undefined)
     return { removedState: actions.removedState ?? [], rewindNote: actions.rewindNote };
-  const { stateConflicts, failedCalls, compaction, innerCalls, callSeconds } = actions;
+  const { stateConflicts, failedCalls, compaction, innerCalls, callSeconds, mapStart } = actions;
   const { cost, modelCalls } = usageMetadata ?? {};
   let fileNotes: Record<string, string> | undefined;
   for (const { fileData } of content?.parts ?? [])
@@ -82,6 +82,7 @@ function customMetadataOf({ actions, content, usageMetadata, messageId }: Event)
     compaction,
     innerCalls,
     callSeconds,
+    mapStart: mapStart && { map: mapStart.map, itemCount: mapStart.items.length },
     fileNotes,
     cost,
     modelCalls,
@@ -93,6 +94,7 @@ function customMetadataOf({ actions, content, usageMetadata, messageId }: Event)
     compaction ??
     innerCalls ??
     callSeconds ??
+    mapStart ??
     fileNotes ??
     cost ??
     modelCalls ??
