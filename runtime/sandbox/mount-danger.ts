@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from "node:path";
+import { foldedName } from "../values/host-names.js";
 
 /** Where the command keeps its sessions, under the project's root. */
 export const STORE_FOLDER = ".adk-gen";
@@ -38,16 +39,16 @@ export function mountDanger(
     return { kind: "store", reason };
   }
   if (access !== "read-write") return undefined;
-  const inPackages = folder.toLowerCase().split(sep).includes("node_modules") ? "node_modules" : undefined;
+  const inPackages = foldedName(folder).split(sep).includes("node_modules") ? "node_modules" : undefined;
   const label = code.find(({ path }) => overlaps(folder, path))?.label ?? inPackages;
   if (label === undefined) return undefined;
   const reason = `would let the code rewrite ${label}, and so escape its sandbox; mount a folder apart from it`;
   return { kind: "code", reason };
 }
 
-/** Case is ignored, as the usual file systems of macOS and Windows ignore it. */
+/** Spelling is ignored as far as the usual file systems of macOS and Windows ignore it. */
 function overlaps(left: string, right: string): boolean {
-  return contains(left.toLowerCase(), right.toLowerCase()) || contains(right.toLowerCase(), left.toLowerCase());
+  return contains(foldedName(left), foldedName(right)) || contains(foldedName(right), foldedName(left));
 }
 
 /** Whether `path` is the host folder, or lies inside it. */

@@ -1,6 +1,7 @@
 // A name is its user's, and may hold anything. These give it a place below a folder, from which it cannot escape.
 
 import { createHash } from "node:crypto";
+import { foldedName, isWindowsDevice, WINDOWS_CHARACTERS } from "./host-names.js";
 
 /** Most file systems take 255 bytes in a name. */
 const NAME_BYTES = 255;
@@ -8,11 +9,7 @@ const NAME_BYTES = 255;
 const PATH_BYTES = 768;
 
 const ON_WINDOWS = process.platform === "win32";
-const UNSAFE_CHARACTERS = ON_WINDOWS ? /[\p{Cc}\p{Cs}/\\<>:"|?*]|[. ]$/gu : /[\p{Cc}\p{Cs}/]/gu;
-/** A session's own folder, which no sandbox shows; and the devices of Windows. */
-const RESERVED_NAMES = ON_WINDOWS
-  ? /^(\.\.?$|adk-session-|(con|prn|aux|nul|com\d|lpt\d)(\.|$))/i
-  : /^(\.\.?$|adk-session-)/i;
+const UNSAFE_CHARACTERS = ON_WINDOWS ? WINDOWS_CHARACTERS : /[\p{Cc}\p{Cs}/]/gu;
 
 /** The name itself if it is a plain relative path, as `charts/May 2.png` is. Any other becomes one file's name. */
 export function safePath(name: string): string {
@@ -62,7 +59,12 @@ export function withinBytes(name: string, bytes: number): string {
 
 function safeName(name: string): string {
   const escaped = name.replace(UNSAFE_CHARACTERS, percentEscape);
-  return withinBytes(RESERVED_NAMES.test(escaped) ? escaped.replace(/^./, percentEscape) : escaped || "_", NAME_BYTES);
+  return withinBytes(isReserved(escaped) ? escaped.replace(/^./, percentEscape) : escaped || "_", NAME_BYTES);
+}
+
+/** A session's own folder is one that no sandbox shows. */
+function isReserved(name: string): boolean {
+  return /^(\.\.?$|adk-session-)/.test(foldedName(name)) || (ON_WINDOWS && isWindowsDevice(name));
 }
 
 function percentEscape(character: string): string {
@@ -80,5 +82,5 @@ function foldersOf(path: string): string[] {
 
 /** The usual file systems of macOS and Windows take two such spellings for one file. */
 function folded(path: string): string {
-  return process.platform === "linux" ? path : path.normalize().toLowerCase();
+  return process.platform === "linux" ? path : foldedName(path);
 }

@@ -1,6 +1,6 @@
-import { fstatSync } from "node:fs";
 import { errnoError } from "./errno.js";
 import { costOf, measureFolder } from "./folder-size.js";
+import { statsOfOpen } from "./host-stats.js";
 
 export { ENTRY_BYTES } from "./folder-size.js";
 
@@ -82,7 +82,7 @@ export class DiskQuota {
   }
 
   #deletedButOpen(root: string): number {
-    const files = [...this.openFiles].flatMap(([fd, its]) => (its === root ? fstatSync(fd) : []));
+    const files = [...this.openFiles].flatMap(([fd, its]) => (its === root ? statsOfOpen(fd) : []));
     const costs = new Map(files.filter(({ nlink }) => nlink === 0).map((stats) => [stats.ino, costOf(stats)]));
     return [...costs.values()].reduce((total, cost) => total + cost, 0);
   }

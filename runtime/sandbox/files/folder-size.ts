@@ -1,5 +1,5 @@
 import { closeSync, constants, lstatSync, opendirSync, openSync, type Stats } from "node:fs";
-import { sep } from "node:path";
+import { sep, toNamespacedPath } from "node:path";
 import { hostPath } from "../../machine/host-path.js";
 import { isSessionFolder } from "./session-name.js";
 
@@ -31,7 +31,8 @@ export function costOf(stats: Stats): number {
  */
 export function* measureFolder(root: string, enough = Number.POSITIVE_INFINITY): Generator<void, number> {
   try {
-    return yield* measure(Buffer.from(hostPath(root)), enough, MAX_SHORTCUTS);
+    // Node 20 lifts the limit of 260 characters on Windows only for a path that it is given as text.
+    return yield* measure(Buffer.from(hostPath(toNamespacedPath(root))), enough, MAX_SHORTCUTS);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENAMETOOLONG") throw error;
     return Number.POSITIVE_INFINITY;

@@ -1,9 +1,11 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { hostPath, readFolder, realPath } from "../../machine/host-path.js";
+import { isPlainOnWindows } from "../../values/host-names.js";
 import type { DiskQuota } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
 import { BLOCK_BYTES, costOf, ENTRY_BYTES, inWholeBlocks } from "./folder-size.js";
+import { statsAt, statsIfAny, statsOfOpen } from "./host-stats.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
 import { isSessionFolder } from "./session-name.js";
 import { type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
@@ -40,7 +42,7 @@ export class HostVolume implements Volume {
 
   status(path: string, follow: boolean): FileStatus {
     const target = this.#resolve(path);
-    return this.#describe(fs.lstatSync(hostPath(follow ? target : this.#resolveName(path))));
+    return this.#describe(statsAt(hostPath(follow ? target : this.#resolveName(path))));
   }
 
   list(path: string): FolderEntry[] {
@@ -65,14 +67,14 @@ export class HostVolume implements Volume {
     const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
     const hostFlags = (opensForWriting(flags) ? O_RDWR : O_RDONLY) | O_NOFOLLOW | O_NONBLOCK;
     const name = this.#resolveName(path);
-    const found = fs.lstatSync(hostPath(name), { throwIfNoEntry: false });
+    const found = statsIfAny(hostPath(name));
     if (!found && flags & OPEN.create && quota) {
       return this.#opened(this.#spend(ENTRY_BYTES, () => fs.openSync(hostPath(name), hostFlags | O_CREAT | O_EXCL)));
     }
     const target = this.#resolve(path);
     if (flags & OPEN.create && flags & OPEN.exclusive) throw errnoError("EEXIST");
     if (flags & OPEN.noFollow && target !== name) throw errnoError("ELOOP");
-    const stats = fs.lstatSync(hostPath(target));
+    const stats = statsAt(hostPath(target));
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
     // Another file has taken the name since the descriptor's last call.
@@ -82,16 +84,16 @@ export class HostVolume implements Volume {
 
   #opened(fd: number): OpenFile {
     const { root, quota } = this.#folder;
-    this.#openInodes.set(fd, fs.fstatSync(fd).ino);
+    this.#openInodes.set(fd, statsOfOpen(fd).ino);
     quota?.openFiles.set(fd, root);
     const resize = <Result>(size: (before: number) => number, change: () => Result): Result => {
-      const before = fs.fstatSync(fd).size;
+      const before = statsOfOpen(fd).size;
       return this.#spend(inWholeBlocks(size(before)) - inWholeBlocks(before), change);
     };
     return {
-      status: () => this.#describe(fs.fstatSync(fd)),
+      status: () => this.#describe(statsOfOpen(fd)),
       identity() {
-        const { ino, birthtimeMs } = fs.fstatSync(fd);
+        const { ino, birthtimeMs } = statsOfOpen(fd);
         return `${ino} ${birthtimeMs}`;
       },
       read(position, length) {
@@ -109,7 +111,7 @@ export class HostVolume implements Volume {
           () => fs.ftruncateSync(fd, size),
         ),
       close: () => {
-        const stats = fs.fstatSync(fd);
+        const stats = statsOfOpen(fd);
         this.#openInodes.delete(fd);
         quota?.openFiles.delete(fd);
         fs.closeSync(fd);
@@ -129,18 +131,18 @@ export class HostVolume implements Volume {
       makeFolder: (path) => this.#spend(ENTRY_BYTES + BLOCK_BYTES, () => fs.mkdirSync(named(path))),
       remove: (path, folder) => {
         const name = existing(path);
-        this.#spend(-this.#freedBy(fs.lstatSync(name)), () => (folder ? fs.rmdirSync(name) : fs.unlinkSync(name)));
+        this.#spend(-this.#freedBy(statsAt(name)), () => (folder ? fs.rmdirSync(name) : fs.unlinkSync(name)));
       },
       rename: (path, to) => {
         const [source, target] = [existing(path), named(to)];
-        const replaced = fs.lstatSync(target, { throwIfNoEntry: false });
-        const freed = replaced && replaced.ino !== fs.lstatSync(source).ino ? this.#freedBy(replaced) : 0;
+        const replaced = statsIfAny(target);
+        const freed = replaced && replaced.ino !== statsAt(source).ino ? this.#freedBy(replaced) : 0;
         this.#spend(-freed, () => fs.renameSync(source, target));
       },
       setMode: (path, mode) => {
         const target = followed(path);
         // Code may not set the set-user-id bit, or lock the host out of its own folder.
-        fs.chmodSync(target, (mode & 0o775) | (fs.lstatSync(target).isDirectory() ? 0o700 : 0o400));
+        fs.chmodSync(target, (mode & 0o775) | (statsAt(target).isDirectory() ? 0o700 : 0o400));
       },
       setModified: (path, timeMs) => fs.utimesSync(followed(path), new Date(timeMs), new Date(timeMs)),
     };
@@ -166,6 +168,7 @@ export class HostVolume implements Volume {
   /** The real path of something that exists. */
   #resolve(path: string): string {
     const { root } = this.#folder;
+    if (!isPossible(path)) throw errnoError("ENOENT");
     if (this.#toMake) fs.mkdirSync(hostPath(this.#toMake), { recursive: true });
     this.#toMake = undefined;
     const real = realPath(join(root, path));
@@ -176,8 +179,7 @@ export class HostVolume implements Volume {
 
   /** Resolves all of a path but its last name, which need not exist and is not followed if it is a link. */
   #resolveName(path: string): string {
-    // Windows reads these as separators and stream names.
-    if (sep !== "/" && /[\\:]/.test(path)) throw errnoError("EINVAL");
+    if (!isPossible(path)) throw errnoError("EINVAL");
     if (isSessionFolder(basename(path))) throw errnoError("ENOENT");
     return path === "/" ? this.#resolve(path) : join(this.#resolve(dirname(path)), basename(path));
   }
@@ -190,4 +192,9 @@ export class HostVolume implements Volume {
       return false;
     }
   }
+}
+
+/** Windows must never be shown a path that it would read as another path, a stream or a device. */
+function isPossible(path: string): boolean {
+  return sep === "/" || isPlainOnWindows(path);
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync } from "node:fs";
 import { readdir, rename, rm } from "node:fs/promises";
-import { join, sep } from "node:path";
+import { join, sep, toNamespacedPath } from "node:path";
 
 /**
  * Deletes a folder of any depth, if it exists. Renames can build a tree whose paths are longer than the system takes,
@@ -13,7 +13,7 @@ export async function removeFolder(root: string): Promise<void> {
     for (const entry of await readdir(folder, { withFileTypes: true, encoding: "buffer" })) {
       if (!entry.isDirectory()) continue;
       const lifted = join(root, randomUUID());
-      await rename(Buffer.concat([Buffer.from(folder + sep), entry.name]), lifted);
+      await rename(Buffer.concat([Buffer.from(toNamespacedPath(folder) + sep), entry.name]), lifted);
       folders.push(lifted);
     }
     if (folder !== root) await rm(folder, { recursive: true, force: true });
