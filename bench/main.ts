@@ -1,6 +1,10 @@
 import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus } from "node:os";
-import { HEADING, renderRow, type Suite } from "./report.js";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { REPOSITORY } from "./measure.js";
+import { writePage } from "./page/write-page.js";
+import { COLUMNS, cellsOf, type Row, type Suite, tableHead, tableLine, verdictOf } from "./report.js";
 
 const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   build: () => import("./suites/build.js"),
@@ -21,21 +25,33 @@ const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   scale: () => import("./suites/scale.js"),
 };
 
-const RUN_HERE = "--here";
-const [first, name = ""] = process.argv.slice(2);
-
-if (first === RUN_HERE) {
+const { values, positionals } = parseArgs({
+  options: { write: { type: "boolean" }, here: { type: "boolean" } },
+  allowPositionals: true,
+});
+const wanted = (positionals.length > 0 ? positionals : Object.keys(SUITES)).map((name) => {
   const load = SUITES[name];
   if (!load) throw new Error(`there is no suite "${name}"; the suites are ${Object.keys(SUITES).join(", ")}`);
-  console.log(`\n### ${name}\n\n${HEADING}`);
-  for await (const row of (await load()).suite()) console.log(renderRow(row));
+  return { name, load };
+});
+
+if (values.here) {
+  for (const { name, load } of wanted) await run(name, (await load()).suite);
 } else {
   console.log(`Node ${process.version} on ${process.platform}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+  const args = [...process.execArgv, import.meta.filename, "--here", ...(values.write ? ["--write"] : [])];
   // A process for each suite, so that none pays for another's garbage.
-  for (const wanted of first === undefined ? Object.keys(SUITES) : process.argv.slice(2)) {
-    const { status } = spawnSync(process.execPath, [...process.execArgv, import.meta.filename, RUN_HERE, wanted], {
-      stdio: "inherit",
-    });
-    if (status !== 0) process.exitCode = 1;
+  for (const { name } of wanted) {
+    if (spawnSync(process.execPath, [...args, name], { stdio: "inherit" }).status !== 0) process.exitCode = 1;
   }
+}
+
+async function run(name: string, suite: Suite): Promise<void> {
+  console.log(`\n### ${name}\n\n${tableHead([...COLUMNS, "Target"])}`);
+  const rows: Row[] = [];
+  for await (const row of suite()) {
+    console.log(tableLine([...cellsOf(row), verdictOf(row)]));
+    rows.push(row);
+  }
+  if (values.write) writePage(join(REPOSITORY, "docs"), name, rows);
 }

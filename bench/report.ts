@@ -13,23 +13,47 @@ export interface Row {
 
 export type Suite = () => AsyncIterable<Row>;
 
-export const HEADING =
-  "| What | adk-gen | Beside | Its figure | Ratio | Target |\n| --- | --- | --- | --- | --- | --- |";
+/** What a row is against when it has no peer, and `theirs` is only a limit that we have set. */
+export const BOUND = "its bound";
 
-export function renderRow({ what, unit, ours, against, theirs, target }: Row): string {
-  const cost = quantile(ours, 0.5) / quantile(theirs, 0.5);
-  const asCost = target ? "timesAtMost" in target : cost > 1;
-  const ratio = asCost ? `${rounded(cost)}x the cost` : `${rounded(1 / cost)}x better`;
-  return `| ${what} | ${figure(ours, unit)} | ${against} | ${figure(theirs, unit)} | ${ratio} | ${verdict(cost, target)} |`;
+export const COLUMNS: readonly string[] = ["What", "adk-gen", "Beside", "Its figure", "Ratio"];
+
+export function cellsOf(row: Row): string[] {
+  const { what, unit, ours, against, theirs } = row;
+  const cost = costOf(row);
+  return [what, figure(ours, unit), against, figure(theirs, unit), ratioText(cost)];
 }
 
-function verdict(cost: number, target: Row["target"]): string {
+export function ratioText(cost: number): string {
+  return cost > 1 ? `${rounded(cost)}x the cost` : `${rounded(1 / cost)}x better`;
+}
+
+/** The cost that `ratioText` spelled. */
+export function costIn(text: string): number {
+  const times = Number.parseFloat(text.replaceAll(",", ""));
+  return text.endsWith("better") ? 1 / times : times;
+}
+
+export function tableHead(columns: readonly string[]): string {
+  return `${tableLine(columns)}\n${tableLine(columns.map(() => "---"))}`;
+}
+
+export function tableLine(cells: readonly string[]): string {
+  return `| ${cells.join(" | ")} |`;
+}
+
+function costOf({ ours, theirs }: Row): number {
+  return quantile(ours, 0.5) / quantile(theirs, 0.5);
+}
+
+export function verdictOf(row: Row): string {
+  const { target } = row;
   if (!target) return "";
   const [goal, limit] =
     "timesAtMost" in target
       ? [`at most ${target.timesAtMost}x`, target.timesAtMost]
       : [`${rounded(target.timesBetter)}x`, 1 / target.timesBetter];
-  return `${goal}: ${cost <= limit ? "met" : "**missed**"}`;
+  return `${goal}: ${costOf(row) <= limit ? "met" : "**missed**"}`;
 }
 
 /** The median, and half the interquartile range as a share of it. */

@@ -10,7 +10,7 @@ import { writeProject } from "../../test/support/server-project.js";
 import { CLI, inScratchFolder, interleave, REPOSITORY, timed, timedNode } from "../measure.js";
 import { whileStreaming, whileTyping } from "../playground/frames.js";
 import { type REPLIES, startStreamingModel } from "../playground/streaming-model.js";
-import type { Row } from "../report.js";
+import { BOUND, type Row } from "../report.js";
 import { sampleSpec } from "../sample-spec.js";
 
 const SPEC = "spec/app.agent.yaml";
@@ -118,7 +118,7 @@ async function longestFrames(page: Page, url: string): Promise<Row[]> {
   for (const [doing, measure] of cases) {
     const { ours } = await interleave(3, { ours: measure });
     const what = `The longest frame in a session of 2,000 events, ${doing}`;
-    rows.push({ what, unit: "ms", ours, against: "the budget", theirs: [FRAME_MS], target: { timesAtMost: 1 } });
+    rows.push({ what, unit: "ms", ours, against: BOUND, theirs: [FRAME_MS], target: { timesAtMost: 1 } });
   }
   return rows;
 }

@@ -5,7 +5,7 @@ import { interleave, program, timed, timedNode } from "../measure.js";
 import { editDistance, type Job, runConfined, runStock } from "../python/jobs.js";
 import { lockPackages } from "../python/locked-packages.js";
 import { pythonAgent } from "../python-agent.js";
-import type { Row } from "../report.js";
+import { BOUND, type Row } from "../report.js";
 
 const SESSIONS = 100;
 
@@ -112,7 +112,7 @@ function* fullSessions(): Iterable<Row> {
       what: `${what}: ${figure}`,
       unit,
       ours: [ours],
-      against: "its bound",
+      against: BOUND,
       theirs: [bound],
       target: { timesAtMost: 1 },
     });
