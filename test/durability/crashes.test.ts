@@ -40,7 +40,7 @@ for (const kind of ["sqlite", "postgres"]) {
 
       for (const [point, when] of POINTS) {
         const killed = await promisify(execFile)(process.execPath, [
-          packageFile("test/stores/crashing-agent.mjs"),
+          packageFile("test/durability/crashing-agent.mjs"),
           address,
           ledger,
           `${point}${when}`,

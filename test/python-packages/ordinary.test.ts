@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test, vi } from "vitest";
-import { folderWith, sandboxWith } from "./harness.js";
-import { wheelWith } from "./zipped-wheel.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
+import { wheelWith } from "../sandbox/zipped-wheel.js";
 
 beforeAll(() => void vi.stubEnv("ADK_GEN_CACHE_DIR", folderWith()));
 

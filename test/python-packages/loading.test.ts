@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
 import { narrowGrants } from "../../runtime/sandbox/narrowing.js";
-import { folderWith, sandboxWith } from "./harness.js";
-import { countingLibrary, wheelWith } from "./zipped-wheel.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
+import { countingLibrary, wheelWith } from "../sandbox/zipped-wheel.js";
 
 let cache: string;
 beforeEach(() => {

@@ -10,7 +10,7 @@ import { processImports } from "../../runtime/sandbox/engines/pyodide/realm/proc
 import { timeImports } from "../../runtime/sandbox/engines/pyodide/realm/time-imports.js";
 import { AddressSpace } from "../../runtime/sandbox/engines/wasm/realm/address-space.js";
 import type { Host } from "../../runtime/sandbox/engines/wasm/realm/host.js";
-import { folderWith, sandboxWith } from "./harness.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
 import {
   ADD,
   call,
@@ -23,8 +23,8 @@ import {
   reporting,
   STORE,
   sideModule,
-} from "./side-module.js";
-import { wheelWith } from "./zipped-wheel.js";
+} from "../sandbox/side-module.js";
+import { wheelWith } from "../sandbox/zipped-wheel.js";
 
 beforeAll(() => void vi.stubEnv("ADK_GEN_CACHE_DIR", folderWith()));
 afterAll(() => void vi.unstubAllEnvs());

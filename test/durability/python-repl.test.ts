@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { brotliCompressSync, constants, crc32, gzipSync } from "node:zlib";
 import { InMemoryStore, sqliteStore } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { folderWith } from "../sandbox/harness.js";
+import { replicaOn, secondBuild, turnInProcess } from "../sandbox/replica.js";
+import { wheelWith } from "../sandbox/zipped-wheel.js";
 import { SESSION, tool } from "../support/agents.js";
-import { folderWith } from "./harness.js";
-import { replicaOn, secondBuild, turnInProcess } from "./replica.js";
-import { wheelWith } from "./zipped-wheel.js";
 
 const KEY = { appName: "app", ...SESSION };
 const OTHER = { sessionId: "other" };

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
+import { openApi, restServer } from "../apis/harness.js";
 import { moveAway, startBundle } from "../support/bundles.js";
 import { scratchProject } from "../support/scratch.js";
-import { openApi, restServer } from "./harness.js";
 
 const json = (schema: object) => ({ content: { "application/json": { schema } } });
 const DOCUMENT = JSON.stringify(

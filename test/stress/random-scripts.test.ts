@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { InMemoryStore } from "adk-gen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { desk } from "../code-mode/desk.js";
 import { folderWith } from "../sandbox/harness.js";
 import { tool } from "../support/agents.js";
-import { desk } from "./desk.js";
 
 /** Each step calls `step`, or takes in something that differs from run to run and shows it to the host through `tell`. */
 const PYTHON = {

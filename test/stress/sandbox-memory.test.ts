@@ -5,8 +5,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { PagedBytes } from "../../runtime/sandbox/memory/paged-bytes.js";
 import { Pager, sharedPager } from "../../runtime/sandbox/memory/pager.js";
 import { PAGE_BYTES } from "../../runtime/sandbox/memory/swap-file.js";
-import { folderWith, sandboxWith } from "./harness.js";
-import { replicaOn } from "./replica.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
+import { replicaOn } from "../sandbox/replica.js";
 
 const MIB = 2 ** 20;
 

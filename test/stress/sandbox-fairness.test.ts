@@ -5,8 +5,8 @@ import { describe, expect, test, vi } from "vitest";
 import { readInTurns } from "../../runtime/sandbox/engines/wasm/pool/read-in-turns.js";
 import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
 import { inLane } from "../../runtime/sandbox/images/lanes.js";
+import { sandboxWith } from "../sandbox/harness.js";
 import { gate, tick, tool } from "../support/agents.js";
-import { sandboxWith } from "./harness.js";
 
 describe("the queue", () => {
   /** Queues the calls, and starts all that may start. Gives their users, in order. */
