@@ -57,7 +57,8 @@ export class HostVolume implements Volume {
   /** The link's own text may be a host path, so this gives the relative path to its target instead. */
   readLink(path: string): string {
     const [target, link] = [this.#resolve(path), this.#resolveName(path)];
-    if (target === link) throw errnoError("EINVAL");
+    // Where case is ignored, a name that is no link may still differ from its real path.
+    if (!statsAt(hostPath(link)).isSymbolicLink()) throw errnoError("EINVAL");
     return relative(dirname(link), target).replaceAll(sep, "/") || ".";
   }
 
@@ -73,7 +74,7 @@ export class HostVolume implements Volume {
     }
     const target = this.#resolve(path);
     if (flags & OPEN.create && flags & OPEN.exclusive) throw errnoError("EEXIST");
-    if (flags & OPEN.noFollow && target !== name) throw errnoError("ELOOP");
+    if (flags & OPEN.noFollow && found?.isSymbolicLink()) throw errnoError("ELOOP");
     const stats = statsAt(hostPath(target));
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
