@@ -8,6 +8,11 @@ const MESSAGE_FIELDS = ["error", "stderr"];
 /** The event with nothing of the calls that code has made, nor any call's own time, or `undefined` when it held nothing else. */
 export function withoutInnerCalls(event: Event): Event | undefined {
   const { content } = event;
+  // A rewind's note quotes the results of the calls that it could not undo, and code may have made those.
+  if (event.actions.rewindNote !== undefined) {
+    const { rewindNote: _note, ...actions } = event.actions;
+    return { ...event, actions };
+  }
   if (!event.actions.innerCalls && content?.role !== "tool") return event;
   const { innerCalls: _, callSeconds: _seconds, ...actions } = event.actions;
   if (content) return { ...event, actions, content: { ...content, parts: content.parts.map(partWithoutAccount) } };

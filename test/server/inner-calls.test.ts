@@ -73,6 +73,27 @@ test("no protocol is given a pause's position, or the account in the result of c
   expect(shown).not.toMatch(/private|"resume"/);
 });
 
+test.each([
+  [true, 'refund {"cents":5} gave {"result":"private receipt"}'],
+  [false, undefined],
+])(
+  "a rewind's note, which quotes inner results, reaches only the operator with showInnerCalls: %s",
+  async (showInnerCalls, told) => {
+    const functions = [tool("refund", () => "private receipt", { approval: "always" })];
+    const { post, get } = await served(coder("a", [pythonTool({ name: "code", functions })]), {
+      ...AS_USER,
+      showInnerCalls,
+    });
+    const { body: paused } = await post("/run", runOfCode("refund(cents=5)\nNone"), OPERATOR);
+    await post("/run", answerTo(paused, { confirmed: true }), OPERATOR);
+    const rewound = await post(`${S}/rewind`, { rewindBeforeInvocationId: paused[0].invocationId });
+    expect(rewound.status).toBe(200);
+    expect(JSON.stringify([rewound.body, (await get(S)).body])).not.toContain("private");
+    const { rewindNote } = (await get(S, OPERATOR)).body.events.at(-1).customMetadata;
+    expect(rewindNote).toEqual(told && expect.stringContaining(told));
+  },
+);
+
 test("showInnerCalls gives the records to the operator", async () => {
   const { post, get } = await served(desk(), { ...AS_USER, showInnerCalls: true });
   const { body } = await post("/run", runOfCode(PRIVATE_CALLS), OPERATOR);
