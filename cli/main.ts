@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Console } from "node:console";
 import { Command, Option } from "commander";
+import { realPath } from "../runtime/machine/host-path.js";
 import { ownVersion } from "../runtime/machine/package-file.js";
 import { EXIT, type ExitCode } from "./exit.js";
 import {
@@ -29,6 +30,8 @@ const program = new Command("adk-gen")
   .showSuggestionAfterError()
   .exitOverride()
   .hook("preAction", (_, command) => {
+    // Windows keeps a junction, a short name or a lower-case drive in this path, and the project's are all real.
+    process.chdir(realPath("."));
     // A program reads stdout under --json, so what a handler logs goes with the notices.
     if (command.opts().json) Object.assign(console, new Console(process.stderr));
   });

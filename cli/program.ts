@@ -47,9 +47,9 @@ export function withWorkingOptions(command: Command): Command {
 
 /** Runs a program, reports what it throws, and ends the process with the code that it gives. */
 export async function runProgram(run: () => Promise<ExitCode>): Promise<void> {
-  // A reader that has seen enough, such as `head`, closes the pipe.
+  // A reader that has seen enough, such as `head`, closes the pipe. Node 20 on Windows may call that EOF.
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code !== "EPIPE" && error.code !== "EOF") throw error;
   });
   // There is nowhere to report that stderr cannot be written.
   process.stderr.on("error", () => {});

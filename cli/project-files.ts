@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Diagnostic } from "../generator/diagnostics/diagnostic.js";
 import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
 import { MAX_DOCUMENT_BYTES, type ReadFile } from "../generator/source/text-file.js";
 import { cacheFolder } from "../packaging/install/wheel-cache.js";
 import { findProjectDir, packageNameAt } from "../runtime/app/project-dir.js";
-import { realPath, resolveLinks } from "../runtime/machine/host-path.js";
+import { realPath, resolveLinks, slashedPath } from "../runtime/machine/host-path.js";
 import { CommandError } from "./exit.js";
 
 /** The project that a generated folder belongs to. Its root is the one that the generated modules find at run time. */
@@ -23,7 +23,7 @@ export function openProject(specDir: string, outDir: string): Project {
 }
 
 function projectPath(projectDir: string, path: string): string {
-  return relative(projectDir, resolveLinks(resolve(path))).replaceAll(sep, "/") || ".";
+  return slashedPath(projectDir, resolveLinks(resolve(path))) || ".";
 }
 
 export function readerAt(dir: string): ReadFile {
@@ -58,7 +58,7 @@ export function findSpecs({ dir, folders }: Project): string[] {
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
       if (isHidden(entry.name)) continue;
       if (entry.isDirectory()) queue.push(join(folder, entry.name));
-      else if (SPEC_FILE.test(entry.name)) found.push(relative(dir, join(folder, entry.name)).replaceAll(sep, "/"));
+      else if (SPEC_FILE.test(entry.name)) found.push(slashedPath(dir, join(folder, entry.name)));
     }
   }
   return found.sort();
@@ -71,7 +71,7 @@ export function isHidden(name: string): boolean {
 
 /** A project's path as the user would type it from here. */
 export function shownPath(projectDir: string, path: string): string {
-  return relative(realPath(process.cwd()), resolve(projectDir, path)) || ".";
+  return slashedPath(realPath(process.cwd()), resolve(projectDir, path)) || ".";
 }
 
 export function shownDiagnostics(projectDir: string, diagnostics: readonly Diagnostic[]): Diagnostic[] {

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { Duplex } from "node:stream";
 import { finished } from "node:stream/promises";
 import { findProjectDir } from "../runtime/app/project-dir.js";
+import { realPath } from "../runtime/machine/host-path.js";
 import { scriptedModel } from "../runtime/models/scripted.js";
 import { Runner, type RunnerOptions, type RunRequest } from "../runtime/runner.js";
 import { serveOnStdio } from "../runtime/server/mcp/stdio.js";
@@ -57,7 +58,7 @@ function enterProject(specFile: string, options: McpOptions): { specPath: string
     ...(out && { out: resolve(out) }),
     ...(store && store !== "memory" && !store.includes("://") && { store: resolve(store) }),
   };
-  process.chdir(project);
+  process.chdir(realPath(project));
   return { specPath, options: { ...options, ...paths } };
 }
 

@@ -22,10 +22,10 @@ export async function watchProject(
   const read = new Set<string>();
   /** What a build found in each file that was not yet watched. It may change before the watch begins. */
   const firstRead = new Map<string, unknown>();
-  const watcher = watch(specDir, {
-    ignored: (path) =>
-      !read.has(path) && path.startsWith(specDir + sep) && relative(specDir, path).split(sep).some(isHidden),
-  });
+  const isBelow = (file: string): boolean => file.startsWith(specDir + sep);
+  const liesHidden = (file: string): boolean => isBelow(file) && relative(specDir, file).split(sep).some(isHidden);
+  // Chokidar asks about a path with forward slashes, on Windows too.
+  const watcher = watch(specDir, { ignored: (path) => !read.has(resolve(path)) && liesHidden(resolve(path)) });
   const recording: Project = {
     ...project,
     read(path) {
@@ -33,8 +33,7 @@ export async function watchProject(
       const isNew = !read.has(file);
       read.add(file);
       const found = project.read(path);
-      const isWatched =
-        SPEC_FILE.test(file) && file.startsWith(specDir + sep) && !relative(specDir, file).split(sep).some(isHidden);
+      const isWatched = SPEC_FILE.test(file) && isBelow(file) && !liesHidden(file);
       if (isNew && !isWatched) {
         firstRead.set(file, found);
         watcher.add(file);

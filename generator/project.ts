@@ -20,6 +20,8 @@ export interface Project {
 /** Converts a path that is relative to a file into one from the project's root. An absolute path stays absolute. */
 export function pathFrom(file: string, written: string): string {
   const path = written.replaceAll("\\", "/");
-  const joined = win32.isAbsolute(path) ? posix.normalize(path) : posix.join(posix.dirname(file), path);
+  // The path of a share on Windows starts with two slashes, which `normalize` would make one.
+  const share = /^\/(?=\/[^/])/.exec(path)?.[0] ?? "";
+  const joined = win32.isAbsolute(path) ? share + posix.normalize(path) : posix.join(posix.dirname(file), path);
   return joined.replace(/(?<=.)\/$/, "");
 }

@@ -1,5 +1,6 @@
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Plugin } from "esbuild";
+import { slashedPath } from "../runtime/machine/host-path.js";
 
 const NAMESPACE = "with-library";
 
@@ -16,7 +17,7 @@ export function libraryInOneChunk(library: string, entryPoints: readonly string[
       build.onResolve({ filter: /^\./, namespace: "file" }, ({ kind, path, resolveDir }) => {
         const file = resolve(resolveDir, path).replace(/\.js$/, ".ts");
         const joins = kind === "dynamic-import" || (kind === "entry-point" && joined.has(file));
-        return joins ? { namespace: NAMESPACE, path: relative(".", file) } : undefined;
+        return joins ? { namespace: NAMESPACE, path: slashedPath(".", file) } : undefined;
       });
       build.onResolve({ filter: /^library$/, namespace: NAMESPACE }, () => ({
         path: resolve(library),

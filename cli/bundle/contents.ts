@@ -1,4 +1,4 @@
-import { relative, sep } from "node:path";
+import { sep } from "node:path";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
 
 export type Entry =
@@ -17,10 +17,6 @@ export const ROOT_FROM_CODE = "../../../";
 /** The same contents, moved into a folder. */
 export function within(folder: string, contents: Contents): Contents {
   return new Map([...contents].map(([path, entry]) => [`${folder}/${path}`, entry]));
-}
-
-export function slashedPath(folder: string, path: string): string {
-  return relative(folder, path).replaceAll(sep, "/");
 }
 
 /** Whether a host path lies in an installed package. */

@@ -1,8 +1,9 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Loader, transform } from "esbuild";
+import { slashedPath } from "../../runtime/machine/host-path.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
-import { ROOT_FROM_CODE, slashedPath } from "./contents.js";
+import { ROOT_FROM_CODE } from "./contents.js";
 import type { ProjectData } from "./project-data.js";
 
 const MENTION = /import\.meta|__dirname|__filename/;

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { hostPath, readFolder, realPath, resolveLinks } from "../../runtime/machine/host-path.js";
+import { hostPath, readFolder, realPath, resolveLinks, slashedPath } from "../../runtime/machine/host-path.js";
 import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
-import { type Contents, slashedPath } from "./contents.js";
+import type { Contents } from "./contents.js";
 import { privateReason } from "./private-files.js";
 
 /** The project's own files that a bundle holds, each at the path that it has in the project. */

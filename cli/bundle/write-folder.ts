@@ -33,7 +33,9 @@ export function writeFolder(target: string, contents: Contents): string[] {
   // Both lists stand while the work is under way, so that the next bundle can replace an interrupted one.
   writeList(target, [...before, ...after]);
   for (const path of [...before].sort().reverse()) remove(join(target, path));
-  for (const [path, entry] of contents) write(join(target, path), entry);
+  // Links come last, since on Windows Node looks at a link's target to tell which kind to make.
+  const inOrder = [...contents].sort(([, a], [, b]) => Number(a.kind === "link") - Number(b.kind === "link"));
+  for (const [path, entry] of inOrder) write(join(target, path), entry);
   writeList(target, [...contents.keys()]);
   return others;
 }

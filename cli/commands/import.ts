@@ -5,6 +5,7 @@ import { Refusal } from "../../generator/import/config-field.js";
 import { importProject } from "../../generator/import/import-project.js";
 import { handlersPathOf, stemOf } from "../../generator/names.js";
 import type { Project } from "../../generator/project.js";
+import { slashed } from "../../runtime/machine/host-path.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";
 import { createFile } from "../output-files.js";
 import { findSpecs, openProject, readerAt, shownPath } from "../project-files.js";
@@ -21,7 +22,7 @@ export function importConfig(config: string, options: ImportOptions): ExitCode {
   const folder = dirname(rootFile);
   const project = openProject(options.spec, options.out);
   const specPath = posix.join(project.folders.spec, `${appName(folder)}.agent.yaml`);
-  const at = ({ file, line, column }: Place): string => `${join(folder, file)}:${line}:${column}`;
+  const at = ({ file, line, column }: Place): string => `${slashed(join(folder, file))}:${line}:${column}`;
   try {
     const { spec, handlers, notes } = importProject(basename(rootFile), readerAt(folder), specPath, project);
     const created = createAll(project, specPath, { [specPath]: spec, [handlersPathOf(specPath)]: handlers });

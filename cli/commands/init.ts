@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { hasErrors } from "../../generator/diagnostics/diagnostic.js";
 import { renderTemplate } from "../../generator/emit/template.js";
+import { slashed, slashedPath } from "../../runtime/machine/host-path.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { buildProject } from "../build-project.js";
 import { EXIT, type ExitCode } from "../exit.js";
@@ -53,7 +54,7 @@ export function init(folder: string): ExitCode {
 
   const install = existsSync(join(dir, "node_modules/adk-gen")) ? [] : [`npm install adk-gen@${data.adkGen}`];
   const steps = [
-    ...(dir === process.cwd() ? [] : [`cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`]),
+    ...(dir === process.cwd() ? [] : [`cd ${asShellWord(slashed(folder))}`]),
     ...(kept.includes("package.json") ? [...install, ...COMMANDS] : ["npm install", ...SCRIPTS]),
   ];
   const lines = [
@@ -63,6 +64,10 @@ export function init(folder: string): ExitCode {
   ];
   process.stdout.write(inert(`${lines.join("\n")}\n`));
   return hasErrors(diagnostics) ? EXIT.failed : EXIT.done;
+}
+
+function asShellWord(path: string): string {
+  return /^[\w./:-]+$/.test(path) ? path : JSON.stringify(path);
 }
 
 function packageName(dir: string): string {
@@ -78,7 +83,7 @@ function packageName(dir: string): string {
  */
 function ownSource(dir: string): string {
   const root = packageFile(".");
-  const fileFromProject = (path: string): string => `file:${relative(dir, path).replaceAll(sep, "/")}`;
+  const fileFromProject = (path: string): string => `file:${slashedPath(dir, path)}`;
   if (basename(dirname(root)) !== "node_modules") return fileFromProject(root);
   const installer = dirname(dirname(root));
   const manifest = existsSync(join(installer, "package.json"))

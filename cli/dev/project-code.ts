@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
+import { slashedPath } from "../../runtime/machine/host-path.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { contains } from "../../runtime/sandbox/mount-danger.js";
 import { importModule, registerOwnHooks, registerTypeScript } from "../import-module.js";
 import type { Importer } from "../load-app.js";
 import { filesThatMend } from "./missing-module.js";
@@ -121,15 +123,13 @@ export class ProjectCode {
   }
 
   #commonJsFiles(): string[] {
-    return Object.keys(commonJsCache).filter((file) => {
-      const steps = relative(this.#dir, file).split(sep);
-      return (
-        steps[0] !== ".." &&
-        !steps.includes("node_modules") &&
+    return Object.keys(commonJsCache).filter(
+      (file) =>
+        contains(this.#dir, file) &&
+        !slashedPath(this.#dir, file).split("/").includes("node_modules") &&
         !file.includes("?adk-gen-stamp") &&
-        !file.startsWith(packageFile("dist"))
-      );
-    });
+        !file.startsWith(packageFile("dist")),
+    );
   }
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import { type Event, isOnlyRunNote, USER } from "../../runtime/core/event.js";
 import { ArtifactView } from "../../runtime/session/artifact-view.js";
 import { standingEvents } from "../../runtime/session/standing-events.js";
@@ -43,7 +43,7 @@ export async function saveTest(
   // The copies come first, since the change to the spec starts a build that looks for them.
   writeCopies(file, copies.values());
   applyChanges([{ kind: "changed", path: file, before, after }], resolve("."));
-  const attachments = Array.from(copies.values(), (copy) => join(dirname(file), copy.file));
+  const attachments = Array.from(copies.values(), (copy) => posix.join(posix.dirname(file), copy.file));
   return attachments.length > 0 ? { file, attachments } : { file };
 }
 

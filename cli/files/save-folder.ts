@@ -2,6 +2,7 @@ import { accessSync, constants, lstatSync, mkdirSync, readFileSync, rmSync, type
 import { dirname, join, posix } from "node:path";
 import type { Artifacts } from "../../runtime/core/artifacts.js";
 import { messageOf } from "../../runtime/core/error.js";
+import { slashed } from "../../runtime/machine/host-path.js";
 import { artifactBytes } from "../../runtime/values/media.js";
 import { numberedUnless, safePath } from "../../runtime/values/safe-path.js";
 import { CommandError } from "../exit.js";
@@ -54,13 +55,13 @@ export class SaveFolder {
     for (; this.#statOf(path) && !(await this.#holdsVersion(path, name, versions, source)); path = nextPath())
       taken.add(path);
 
-    const file = join(this.#dir, path);
+    const file = slashed(join(this.#dir, path));
     const isReplaced = this.#statOf(path) !== undefined && !readFileSync(file).equals(bytes);
     if (isReplaced) rmSync(file);
     mkdirSync(dirname(file), { recursive: true });
     if (!this.#statOf(path)) writeFileSync(file, bytes, { flag: "wx" });
     this.#owners.set(path, name);
-    const beside = path === wanted ? "" : `, since ${join(this.#dir, wanted)} exists`;
+    const beside = path === wanted ? "" : `, since ${slashed(join(this.#dir, wanted))} exists`;
     notice(`Saved ${file}${isReplaced ? ", in place of its earlier version" : beside}`);
   }
 

@@ -6,6 +6,7 @@ import type { Artifacts } from "../../runtime/core/artifacts.js";
 import { bytesOf, isMedia, type Part } from "../../runtime/core/content.js";
 import { type Event, USER } from "../../runtime/core/event.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
+import { foldedName, isWindowsDevice } from "../../runtime/values/host-names.js";
 import { extensionOf } from "../../runtime/values/mime-type.js";
 import { numberedUnless, safePath } from "../../runtime/values/safe-path.js";
 
@@ -35,8 +36,8 @@ export async function planCopies(
     if (!bytes) continue;
     const name =
       link?.name ?? (part.inlineData?.displayName || `attachment${extensionOf(part.inlineData?.mimeType ?? "")}`);
-    const file = numberedUnless(name, (other) => taken.has(other.toLowerCase()), portableName);
-    taken.add(file.toLowerCase());
+    const file = numberedUnless(name, (other) => taken.has(foldedName(other)), portableName);
+    taken.add(foldedName(file));
     copies.set(part, { file: `attachments/${folder}/${file}`, name, bytes });
   }
   return copies;
@@ -57,6 +58,7 @@ export function attachEntry({ file, name }: AttachmentCopy): Written.Attachment 
 
 /** The copies are committed, so their names must suit every system, and must not pass for the project's specs or code. */
 function portableName(name: string): string {
-  const plain = name.replace(/[^\p{L}\p{M}\p{N} ._()-]|^\.|[. ]$/gu, "_");
+  const escaped = name.replace(/[^\p{L}\p{M}\p{N} ._()-]|^\.|[. ]$/gu, "_");
+  const plain = isWindowsDevice(escaped) ? `_${escaped}` : escaped;
   return safePath(SPEC_FILE.test(plain) || /\.[cm]?tsx?$|^package\.json$/.test(plain) ? `${plain}.txt` : plain);
 }

@@ -81,7 +81,9 @@ function copyFolder(folder: string, copy: string, moved: (path: string) => strin
       const target = leadsTo && moved(leadsTo);
       if (!target) continue;
       const text = isAbsolute(readlinkSync(hostPath(from))) ? target : relative(dirname(to), target) || ".";
-      symlinkSync(hostPath(text), hostPath(to));
+      const isFolder = statSync(hostPath(from), { throwIfNoEntry: false })?.isDirectory();
+      // Windows must be told that a link leads to a folder, and lets any user make a junction.
+      symlinkSync(hostPath(text), hostPath(to), isFolder ? "junction" : "file");
     }
   }
 }

@@ -31,7 +31,7 @@ export async function fetchWheel(wheel: LockedWheel, signal?: AbortSignal): Prom
     throw new AdkError("config", `the wheel ${path} has changed since its hash was locked; run "adk-gen build"`);
   }
   const cached = cachePath(sha256);
-  if ((await readWheel(cached).then(sha256Of, () => undefined)) === sha256) return cached;
+  if (await isCached(sha256)) return cached;
   try {
     await (distribution ? fetchDistributed(wheel, distribution, signal) : fetchListed(wheel, signal));
     return cached;
@@ -76,6 +76,8 @@ async function keepInCache(bytes: Buffer, file: string, sha256: string | undefin
     await rename(draft, target);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
+    // Windows replaces no file that is open, as one is that another process has just downloaded too.
+    if (await isCached(actual)) return;
     throw asAdkError("io", "the cache cannot be written (ADK_GEN_CACHE_DIR moves it)", error);
   }
 }
@@ -99,6 +101,10 @@ export async function readWheel(path: string): Promise<Buffer> {
 
 export function sha256Of(bytes: Uint8Array): string {
   return createHash("sha256").update(bytes).digest("hex");
+}
+
+async function isCached(sha256: string): Promise<boolean> {
+  return (await readWheel(cachePath(sha256)).then(sha256Of, () => undefined)) === sha256;
 }
 
 function cachePath(sha256: string): string {

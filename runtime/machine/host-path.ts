@@ -1,5 +1,5 @@
 import { type Dirent, lstatSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { decodeFileName, encodeFileName } from "../values/file-name.js";
 
 /** Node puts this in place of bytes that are not UTF-8. Only then is a name read again as bytes, which is slower. */
@@ -39,6 +39,16 @@ export function readFolder(folder: string): [name: string, kind: EntryKind][] {
   if (!entries.some(({ name }) => name.includes(REPLACEMENT))) return entries.map((entry) => [entry.name, entry]);
   const exact = readdirSync(hostPath(folder), { withFileTypes: true, encoding: "buffer" });
   return exact.map((entry) => [decodeFileName(entry.name), entry]);
+}
+
+/** A host path with forward slashes, which Windows takes too. So what is shown or written is alike on every system. */
+export function slashed(path: string): string {
+  return path.replaceAll(sep, "/");
+}
+
+/** The steps from a folder to a path. They are empty for the folder itself. */
+export function slashedPath(folder: string, path: string): string {
+  return slashed(relative(folder, path));
 }
 
 /** A folder and each one above it, the nearest first. */

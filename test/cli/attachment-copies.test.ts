@@ -19,7 +19,7 @@ async function eventsWith(...files: Part[]) {
 const NO_ARTIFACTS = { load: async () => undefined };
 
 test("a saved test keeps each attachment's name, and its copies stay in a new folder and are no specs", async () => {
-  const names = ["a b.csv", "A b.csv", "../x", "b.agent.yaml", undefined];
+  const names = ["a b.csv", "A b.csv", "../x", "b.agent.yaml", "aux.csv", undefined];
   const events = await eventsWith(...names.map((name, index) => inlineData("text/csv", Buffer.from(`${index}`), name)));
   const project = scratchProject({ "spec/attachments/_._t/a b.csv": "mine" });
   const copies = await planCopies(project.path(SPEC), "../t", events, NO_ARTIFACTS);
@@ -28,7 +28,8 @@ test("a saved test keeps each attachment's name, and its copies stay in a new fo
 
   const { attach } = parse(project.read(SPEC)).tests[0].turns[0];
   expect(attach.map((one) => one.name ?? one.split("/").at(-1))).toEqual([...names.slice(0, -1), "attachment.csv"]);
-  expect(attach.map((one) => project.read(`spec/${one.file ?? one}`))).toEqual(["0", "1", "2", "3", "4"]);
+  expect(attach.map((one) => project.read(`spec/${one.file ?? one}`))).toEqual(["0", "1", "2", "3", "4", "5"]);
+  expect(attach[4]).toEqual({ file: "attachments/_._t (2)/_aux.csv", name: "aux.csv" });
   expect(project.read("spec/attachments/_._t/a b.csv")).toBe("mine");
   expect(project.build().adk(["test"]).stdout).toContain("1 passed, 0 failed");
 });

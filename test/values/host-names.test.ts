@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { pathFrom } from "../../generator/project.js";
 import { withSafeInode } from "../../runtime/sandbox/files/host-stats.js";
 import { isSessionFolder } from "../../runtime/sandbox/files/session-name.js";
 import { mountDanger } from "../../runtime/sandbox/mount-danger.js";
@@ -51,4 +52,12 @@ test("neighbouring files keep inodes of their own where those have 64 bits", () 
     (ino) => withSafeInode({ ino: Number(ino) }, () => ({ ino })).ino,
   );
   expect(inodes).toEqual([0x1f_0000_0000_1000, 0x1f_0000_0000_1001]);
+});
+
+test.each([
+  ["..\\data\\", "data"],
+  ["C:\\data\\.\\2026", "C:/data/2026"],
+  ["\\\\server\\share\\data", "//server/share/data"],
+])("a spec's Windows path %j keeps its meaning", (written, path) => {
+  expect(pathFrom("spec/a.agent.yaml", written)).toBe(path);
 });

@@ -1,6 +1,7 @@
-import { chmodSync, existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { AdkError, asAdkError } from "../../../core/error.js";
+import { realPath } from "../../../machine/host-path.js";
 import type { Database } from "../database.js";
 import { pendingMigrations } from "../migrations.js";
 import { BLOCKING_WAIT_MS, Connection, isNotDatabase, patiently } from "./connection.js";
@@ -20,7 +21,7 @@ export async function openSqlite(path: string): Promise<Database> {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     // Closing any descriptor of a file drops this process's locks on it, so one that exists is not opened here.
     if (!existsSync(path)) writeFileSync(path, "", { flag: "a", mode: OWNER_ONLY });
-    const file = realpathSync.native(path);
+    const file = realPath(path);
     const opened = await patiently(() => new Connection(file));
     connection = opened;
     await announceUpgrade(opened, file);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, statSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { isBusy } from "./connection.js";
@@ -33,13 +33,13 @@ export class SqlitePresence {
     const taken = lock(file);
     if (!taken) return true;
     taken.close();
-    rmSync(file, { force: true });
+    remove(file);
     return false;
   }
 
   close(): void {
     this.#lock?.close();
-    rmSync(join(this.#folder, this.name), { force: true });
+    remove(join(this.#folder, this.name));
   }
 
   /** Lists the other processes, and removes the files of those that have ended. */
@@ -48,6 +48,15 @@ export class SqlitePresence {
       const madeAt = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       return name !== this.name && (Date.now() - madeAt <= GRACE_MS || this.isPresent(name));
     });
+  }
+}
+
+/** Windows refuses while another process has the file open to try its lock. The next one to try removes it. */
+function remove(file: string): void {
+  try {
+    unlinkSync(file);
+  } catch (error) {
+    if (!["ENOENT", "EBUSY", "EPERM"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
   }
 }
 
