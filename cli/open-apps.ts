@@ -3,7 +3,6 @@ import type { Agent } from "../runtime/core/agent.js";
 import type { Locals } from "../runtime/core/context.js";
 import type { Llm } from "../runtime/core/llm.js";
 import type { RunQueue } from "../runtime/core/run.js";
-import type { Store } from "../runtime/core/store.js";
 import { Runner } from "../runtime/runner.js";
 import { CommandError, EXIT } from "./exit.js";
 import { checkModelOption } from "./model-option.js";
@@ -51,9 +50,10 @@ export async function withRunners(
 ): Promise<void> {
   logUncaughtErrors();
   const { projectDir, apps, locals } = await load();
-  const scripted = options.script === undefined ? undefined : await scriptedOn(options.script, apps);
+  // The script is read before the store opens, so that a faulty one leaves no database behind.
+  const isShared = options.temporal !== undefined;
+  const model = options.script === undefined ? options.model : await scriptedOn(options.script, apps, isShared);
   const store = await openStore(options.store, projectDir);
-  const model = scripted?.(store, options.temporal !== undefined) ?? options.model;
   const runners: Runner[] = [];
   try {
     for (const { declaration, create } of apps) {
@@ -66,12 +66,11 @@ export async function withRunners(
   }
 }
 
-/** The script is read before the store opens, so that a faulty one leaves no database behind. */
-async function scriptedOn(file: string, apps: readonly ServedApp[]): Promise<(store: Store, isShared: boolean) => Llm> {
+async function scriptedOn(file: string, apps: readonly ServedApp[], isShared: boolean): Promise<Llm> {
   const { continuingScript } = await import("./testing/continuing-script.js");
   const { loadScript } = await import("./load-script.js");
   const specs = apps.map(({ declaration }) => ({ agents: new Map(Object.entries(declaration.agents)) }));
   const script = loadScript(file, specs);
   noticeScript(file);
-  return (store, isShared) => continuingScript(script, store, { isShared });
+  return continuingScript(script, { isShared });
 }

@@ -73,7 +73,7 @@ export async function run(specFile: string, message: string | undefined, options
     const user = { appName: spec.name, userId: options.user };
     const key = { ...user, sessionId: options.session ?? (await sessionOf(approvals, store, user)) };
     const { userId, sessionId } = key;
-    const model = script ? continuingScript(script, store) : options.model;
+    const model = script ? continuingScript(script) : options.model;
     const opened = new Runner({ appName: spec.name, agent: create({ ...appOptions, model, singleUser: true }), store });
     runner = opened;
     if (options.record !== undefined) recording = new ScriptFile(options.record);

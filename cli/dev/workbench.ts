@@ -131,8 +131,7 @@ export class Workbench extends EventEmitter<{ status: [DevStatus] }> {
       allLoaded ? apps.map(({ spec }) => spec) : [],
     );
     const text = JSON.stringify(result);
-    if (result && text !== this.#scripted?.text)
-      this.#scripted = { text, model: continuingScript(result, this.#store) };
+    if (result && text !== this.#scripted?.text) this.#scripted = { text, model: continuingScript(result) };
     return diagnostics;
   }
 

@@ -11,7 +11,7 @@ import { isModelReply } from "./recording.js";
  */
 export function repliesUsed(script: Script, events: readonly Event[]): ReadonlyMap<string, number> {
   for (const [start, event] of events.entries()) {
-    const used = isMessage(event) ? repliesIn(script, events.slice(start)) : undefined;
+    const used = isMessage(event) ? repliesFrom(start, script, events) : undefined;
     if (used) return used;
   }
   return new Map();
@@ -21,10 +21,12 @@ export function isMessage({ author, content }: Event): boolean {
   return author === USER && content !== undefined;
 }
 
-/** How many replies each agent has given, if they all follow the script. */
-function repliesIn(script: Script, events: readonly Event[]): Map<string, number> | undefined {
+/** How many replies each agent has given since `start`, if they all follow the script. */
+function repliesFrom(start: number, script: Script, events: readonly Event[]): Map<string, number> | undefined {
   const used = new Map<string, number>();
-  for (const event of events.filter(isModelReply)) {
+  for (let index = start; index < events.length; index++) {
+    const event = events[index] as Event;
+    if (!isModelReply(event)) continue;
     const count = used.get(event.author) ?? 0;
     const reply = getOwn(script, event.author)?.[count];
     if (!reply || !gives(reply, event)) return undefined;

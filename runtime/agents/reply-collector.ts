@@ -125,6 +125,7 @@ export class ReplyCollector {
         signal: context.signal,
         hasFallback,
         caller: context,
+        heldSession: invocation.heldSession,
       });
       for await (const response of responses) {
         const isFirst = !this.accepted && showsAcceptance(response);

@@ -1,4 +1,5 @@
 import type { Content, Part, Role } from "./content.js";
+import type { HeldSession } from "./context.js";
 import type { JsonObject } from "./json.js";
 import type { JsonSchema } from "./json-schema.js";
 import type { SessionKey } from "./store.js";
@@ -96,6 +97,8 @@ export interface LlmCallOptions {
   readonly hasFallback?: boolean;
   /** Who is asking, and the message that it is answering. The runtime always says. */
   readonly caller?: SessionKey & { readonly agentName: string; readonly userContent?: Content };
+  /** @internal The session that the call is made in, for the command's script. It is new each time a turn is taken up. */
+  readonly heldSession?: HeldSession;
 }
 
 export interface Llm {
