@@ -20,6 +20,13 @@ export function cacheFolder(): string {
   return resolve(XDG_CACHE_HOME || join(homedir(), ".cache"), "adk-gen");
 }
 
+/** What to throw for a failure in the cache. The system's messages name host paths, and a model may read this one. */
+export function cacheFailure(error: unknown): unknown {
+  const { syscall, code } = error as NodeJS.ErrnoException;
+  const message = `the package cache cannot be used (${code}); ADK_GEN_CACHE_DIR moves it`;
+  return syscall ? new AdkError("io", message, { cause: error }) : error;
+}
+
 /** The path of a file with the wheel's hash: the local wheel, or the cached one, which is fetched if need be. */
 export async function fetchWheel(wheel: LockedWheel, signal?: AbortSignal): Promise<string> {
   signal?.throwIfAborted();

@@ -1,16 +1,14 @@
 import { existsSync } from "node:fs";
-import { chmod, mkdir, mkdtemp, readdir, realpath, rename, rm, stat, symlink, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { chmod, mkdir, readdir, realpath, stat, symlink, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { AdkError } from "../../runtime/core/error.js";
-import { cacheFolder, sha256Of } from "../install/wheel-cache.js";
+import { cacheFailure, cacheFolder, sha256Of } from "../install/wheel-cache.js";
+import { makeWholeFolder } from "../install/whole-folder.js";
 import { isWellFormedRelease, type LockedRelease } from "../locked-wheel.js";
 import { describeInterpreter, type Interpreter, ISOLATED } from "./interpreter.js";
 import { stageWheel } from "./local-wheel.js";
 import { type Outcome, runProgram } from "./run-program.js";
 import { causeOf, runUv } from "./run-uv.js";
-
-const DRAFT = "draft-";
-const ABANDONED_MS = 24 * 3_600_000;
 
 /**
  * Gives the real path of a folder in the cache that holds these releases, installed and byte-compiled for the
@@ -33,36 +31,24 @@ export async function installReleases(
 
   try {
     await mkdir(sites, { recursive: true });
-    await removeAbandonedDrafts(sites);
-    const draft = await mkdtemp(join(sites, DRAFT));
-    try {
-      await mkdir(join(draft, "site"));
+    await makeWholeFolder(site, async (draft) => {
       if (releases.length > 0) await fillSite(releases, draft, { python, ...interpreter }, signal);
-      await openToAll(join(draft, "site"));
-      await rename(join(draft, "site"), site);
-    } finally {
-      await rm(draft, { recursive: true, force: true, maxRetries: 3 });
-    }
+      await openToAll(draft);
+    });
   } catch (error) {
     signal.throwIfAborted();
-    // The rename fails when another process has finished the same folder first.
-    if (existsSync(site)) return realpath(site);
-    const { syscall, code } = error as NodeJS.ErrnoException;
-    if (!syscall) throw error;
-    // The system's messages name host paths, and a model may read this one.
-    throw new AdkError("io", `the package cache cannot be used (${code}); ADK_GEN_CACHE_DIR moves it`, {
-      cause: error,
-    });
+    throw cacheFailure(error);
   }
   return realpath(site);
 }
 
 async function fillSite(
   releases: readonly LockedRelease[],
-  cwd: string,
+  draft: string,
   { python, version, machine }: Interpreter & { readonly python: string },
   signal: AbortSignal,
 ): Promise<void> {
+  const [cwd, site] = [dirname(draft), basename(draft)];
   const lines = [];
   for (const release of releases) lines.push(lineOf(release, release.path && (await stageWheel(release.path, cwd))));
   await writeFile(join(cwd, "locked.txt"), lines.join("\n"));
@@ -70,7 +56,7 @@ async function fillSite(
   const subject = `the sandbox's packages for Python ${version} on ${machine}`;
   const install = (source: readonly string[], onLine?: (line: string) => void): Promise<Outcome> => {
     const what = ["--requirements=locked.txt", "--require-hashes", "--no-deps", ...source];
-    const where = ["--target=site", `--cache-dir=${join(cacheFolder(), "uv")}`, "--link-mode=hardlink"];
+    const where = [`--target=${site}`, `--cache-dir=${join(cacheFolder(), "uv")}`, "--link-mode=hardlink"];
     return runUv(["install", ...what, ...where, `--python=${python}`, "--no-python-downloads"], {
       cwd,
       signal,
@@ -91,7 +77,7 @@ async function fillSite(
   report("  Compiling to bytecode");
   // The folder never changes, and a copy of the cache need not keep its files' times. A file that does not compile, such
   // as a template or a test of a parser, gives the status 1, and fails only if it is imported.
-  const compile = ["-m", "compileall", "-qq", "-f", "--invalidation-mode=unchecked-hash", "site"];
+  const compile = ["-m", "compileall", "-qq", "-f", "--invalidation-mode=unchecked-hash", site];
   const { status } = await runProgram(python, [...ISOLATED, ...compile], { cwd, env: process.env, signal });
   if (status !== 0 && status !== 1) throw new AdkError("io", `Python was stopped while it compiled ${subject}`);
   report(`adk-gen: installed ${subject}`);
@@ -125,13 +111,4 @@ async function openToAll(folder: string): Promise<void> {
       else if (entry.isFile()) await chmod(path, (await stat(path)).mode & 0o100 ? 0o755 : 0o644);
     }),
   );
-}
-
-/** A process that is killed during an install leaves its draft behind. */
-async function removeAbandonedDrafts(sites: string): Promise<void> {
-  for (const name of (await readdir(sites)).filter((name) => name.startsWith(DRAFT))) {
-    const found = await stat(join(sites, name)).catch(() => undefined);
-    if (found && Date.now() - found.mtimeMs > ABANDONED_MS)
-      await rm(join(sites, name), { recursive: true, force: true });
-  }
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
+import { cacheFailure, cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
+import { makeWholeFolder } from "../../../../../packaging/install/whole-folder.js";
 import { realPath } from "../../../../machine/host-path.js";
 import type { LockedWheel } from "../../../grants.js";
-import { makeWholeFolder } from "../../../whole-folder.js";
 import { hashOfPacked, type PackageBase, packFiles } from "../../wasm/base-parts.js";
 import { pyodideBuild } from "../build.js";
 import { writeBytecode } from "./bytecode.js";
@@ -27,9 +27,7 @@ export class PackageSet {
   base(): Promise<PackageBase> {
     this.#base ??= findOrBuild(this.#wheels, this.#closing.signal).catch((error: unknown) => {
       this.#base = undefined;
-      const { syscall, code } = error as NodeJS.ErrnoException;
-      if (!syscall) throw error;
-      throw new Error(`the package cache cannot be used (${code}); ADK_GEN_CACHE_DIR moves it`, { cause: error });
+      throw cacheFailure(error);
     });
     return this.#base;
   }
