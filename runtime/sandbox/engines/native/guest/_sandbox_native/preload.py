@@ -8,10 +8,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
-_LIBRARY = """
-    base64 bisect collections copy csv dataclasses datetime decimal fractions functools glob hashlib heapq itertools
-    json math operator pathlib random re statistics string textwrap typing zlib encodings.utf_8_sig encodings.latin_1
-""".split()
+from _sandbox_shared.preloaded import import_library
+
 _TOP_LEVEL = re.compile(r"(?!(?:tests?|pylab)\b)([A-Za-z]\w*)(?:\.py|\..*so)?")
 # Arrow's allocator would start a thread.
 _WHILE_IMPORTING = {"JE_ARROW_MALLOC_CONF": "background_thread:false", "MPLCONFIGDIR": "/tmp"}
@@ -19,8 +17,7 @@ _WHILE_IMPORTING = {"JE_ARROW_MALLOC_CONF": "background_thread:false", "MPLCONFI
 
 def import_packages(site: str | None, left_out: list[str]) -> str | None:
     """Stops at a module that has spoilt this process for forking, and gives its name."""
-    for name in _LIBRARY:
-        import_module(name)
+    import_library()
     os.environ.update(_WHILE_IMPORTING)
     for name in _top_level_names(site) if site else []:
         if name in left_out:

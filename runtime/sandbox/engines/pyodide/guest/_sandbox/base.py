@@ -5,23 +5,16 @@ import gc
 import io
 import os
 import sys
-from importlib import import_module
 from typing import Any
 
 from _sandbox_shared.functions import HostFunctionError
+from _sandbox_shared.preloaded import import_library
 
 from . import clock, hashes
 
-# Each of these makes every reset a little slower, and its own import free.
-_PRELOADED = """
-    base64 bisect collections copy csv dataclasses datetime decimal fractions functools glob hashlib heapq itertools
-    json math operator pathlib random re statistics string textwrap typing zlib encodings.utf_8_sig encodings.latin_1
-""".split()
-
 
 def prepare() -> None:
-    for name in _PRELOADED:
-        import_module(name)
+    import_library()
     modules: dict[str, Any] = sys.modules
     modules["_ctypes"] = None
     clock.install()
