@@ -17,7 +17,7 @@ interface Kept {
 }
 
 /** One session's model calls. They share what their requests have in common. */
-export class SessionCalls {
+class SessionCalls {
   readonly pool = new TextPool();
   readonly #kept: Kept[] = [];
   readonly #messageIds = new WeakMap<Content, number>();

@@ -1,4 +1,5 @@
 import type { Part } from "../../runtime/core/content.js";
+import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { answerParts, type Decisions, decisionsOn, recallDecisions, rememberDecisions } from "./decisions.js";
 import { Draft } from "./draft.js";
@@ -6,16 +7,7 @@ import { announceChange } from "./feed.js";
 import { LiveSession } from "./live-session.js";
 import { partsOf, selfContained, unsentEvent } from "./message.js";
 import { keyOf, remember } from "./remembered.js";
-import {
-  cancelRun,
-  messageOf,
-  NoAnswer,
-  request,
-  sessionsPath,
-  startRun,
-  type WireEvent,
-  type WireSession,
-} from "./server.js";
+import { cancelRun, NoAnswer, request, sessionsPath, startRun, type WireEvent, type WireSession } from "./server.js";
 import type { SessionView } from "./session-view.js";
 import { timelineOf } from "./timeline.js";
 

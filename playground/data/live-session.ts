@@ -1,8 +1,9 @@
+import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { standingOnWire } from "../../runtime/server/adk/wire-rewinds.js";
 import { followRun } from "./feed.js";
 import { rewindNotesIn } from "./rewind-notes.js";
-import { devPath, messageOf, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";
+import { devPath, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";
 import { type SessionView, withEvent } from "./session-view.js";
 
 /** Keeps a view of one session up with the server, whoever started the turn that runs in it. */

@@ -1,6 +1,7 @@
 import type { Part } from "../../runtime/core/content.js";
+import { messageOf } from "../../runtime/core/error.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
-import { allBytes, messageOf, rawPath, type WireEvent } from "./server.js";
+import { allBytes, rawPath, type WireEvent } from "./server.js";
 
 export interface Message {
   readonly text: string;

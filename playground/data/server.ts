@@ -98,7 +98,3 @@ export async function startRun({ parts, ...run }: Turn, signal: AbortSignal): Pr
 export async function cancelRun(app: string, sessionId: string, runId: string): Promise<void> {
   await request("DELETE", sessionsPath(app, sessionId, "runs", runId));
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

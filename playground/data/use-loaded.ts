@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import { messageOf, request } from "./server.js";
+import { messageOf } from "../../runtime/core/error.js";
+import { request } from "./server.js";
 
 export interface Loaded<Value> {
   readonly value?: Value;

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../data/server.js";
+import { messageOf } from "../../runtime/core/error.js";
 import { Failure } from "./controls.js";
 
 interface DialogProps {

@@ -9,13 +9,12 @@ import type { AgentRun } from "../turn/agent-run.js";
 import type { Outcome } from "../turn/outcome.js";
 import { flushWrites } from "../turn/writing-context.js";
 import { getOwn, setOwn } from "../values/json.js";
+import { publishingEarly, type StartCall } from "./early-results.js";
 import { startAll } from "./start-all.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
 
 const EVENT_BYTES = 2 ** 20;
-
-type StartCall = (call: FunctionCall) => CallResult | Promise<CallResult>;
 
 /** Runs one turn's calls at once, and publishes their results in order. No outcome means that the model speaks next. */
 export async function dispatchCalls(
@@ -70,35 +69,6 @@ async function publish(
   const groups = groupsOf(finished);
   // Steering takes effect only with the turn's last result, so only that event shows it.
   for (const group of groups) await run.emit(resultsEvent(group, areLast && group === groups.at(-1) ? steering : {}));
-}
-
-/**
- * Publishes the results that are ready while other calls go on, so that a crash does not make their outcome unknown.
- * It resolves to the others.
- */
-async function publishingEarly(
-  calls: readonly FunctionCall[],
-  start: StartCall,
-  publishSome: (finished: readonly FinishedCall[]) => Promise<void>,
-): Promise<CallResult[]> {
-  const ready: FinishedCall[] = [];
-  const published = new Set<CallResult>();
-  let timer: NodeJS.Immediate | undefined;
-  let publishing = Promise.resolve();
-  const publishReady = (): void => {
-    const finished = ready.splice(0);
-    for (const call of finished) published.add(call);
-    timer = undefined;
-    publishing = publishing.then(() => publishSome(finished));
-    publishing.catch(() => {});
-  };
-  const results = await startAll(calls, async (call) => {
-    const result = await start(call);
-    if (result.kind === "finished" && ready.push(result)) timer ??= setImmediate(publishReady);
-    return result;
-  }).finally(() => clearImmediate(timer));
-  await publishing;
-  return results.filter((result) => !published.has(result));
 }
 
 /** Goes on with the calls that had no result when the run paused. */

@@ -22,7 +22,7 @@ export interface ServerLimits {
   readonly readerWaitMs: number;
 }
 
-export const DEFAULT_LIMITS: ServerLimits = {
+const DEFAULT_LIMITS: ServerLimits = {
   bodyBytes: 10 * 2 ** 20,
   // In base64, a file of 50 MiB takes 67.
   uploadBytes: 72 * 2 ** 20,

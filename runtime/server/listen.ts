@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { AdkError } from "../core/error.js";
+import { SHUTDOWN_GRACE_MS } from "../machine/shutdown.js";
 import { isLoopback } from "./guard.js";
 import type { FetchHandler } from "./handler.js";
 import { nodeHandler } from "./node-handler.js";
@@ -22,8 +23,6 @@ export interface Listener {
   close(graceMs?: number): Promise<void>;
 }
 
-/** Within the 30 s that container platforms commonly allow between SIGTERM and SIGKILL. */
-const GRACE_MS = 25_000;
 /** Longer than the 60 s for which proxies commonly reuse an idle connection. */
 const KEEP_ALIVE_MS = 65_000;
 
@@ -54,7 +53,7 @@ export async function listen(
 
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
-    async close(graceMs = GRACE_MS): Promise<void> {
+    async close(graceMs = SHUTDOWN_GRACE_MS): Promise<void> {
       closed ??= once(server.close(), "close");
       for (const outgoing of underWay) if (!outgoing.headersSent) outgoing.setHeader("connection", "close");
       dropUnusedConnections();

@@ -3,6 +3,7 @@ import type { Context } from "@temporalio/activity";
 import type { Locals } from "../core/context.js";
 import { AdkError, isAdkError } from "../core/error.js";
 import type { RunKey } from "../core/run.js";
+import { SHUTDOWN_GRACE_MS } from "../machine/shutdown.js";
 import type { Runner } from "../runner.js";
 import { interrupted } from "../turn/run-turn.js";
 import { onAbort } from "../values/on-abort.js";
@@ -10,8 +11,6 @@ import type { ActivityOptions } from "./options.js";
 import { importWorkerSdk, type WorkerSdk } from "./sdk.js";
 
 export const HEARTBEAT_MS = 1000;
-/** Within the 30 s that container platforms commonly allow between SIGTERM and SIGKILL. */
-const GRACE_MS = 25_000;
 
 /** It is retried, since another worker may be of a newer release. Its message holds only an id, so Temporal is told it. */
 class MissingApp extends AdkError {}
@@ -83,7 +82,7 @@ export class ActivityHost {
     }
   }
 
-  async handOver(graceMs = GRACE_MS): Promise<void> {
+  async handOver(graceMs = SHUTDOWN_GRACE_MS): Promise<void> {
     this.#isStopping = true;
     // An activity that has just been given its locals begins its attempt first.
     await setImmediate();

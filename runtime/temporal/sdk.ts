@@ -2,7 +2,7 @@
 
 import { isMissing, notInstalled } from "../machine/optional-peer.js";
 
-export const CLIENT_PACKAGES = ["@temporalio/client", "@temporalio/envconfig"];
+const CLIENT_PACKAGES = ["@temporalio/client", "@temporalio/envconfig"];
 export const TEMPORAL_PACKAGES = [...CLIENT_PACKAGES, "@temporalio/activity", "@temporalio/worker"];
 
 export interface ClientSdk {

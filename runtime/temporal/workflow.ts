@@ -11,7 +11,7 @@ export const WORKFLOW_TYPE = "adkGenRun";
  * a timer. Workflows under way are replayed by the next release, so a change to these steps needs Temporal's `patched`.
  * It is text so that it survives a bundler.
  */
-export const WORKFLOW_SOURCE = `
+const WORKFLOW_SOURCE = `
 import { CancellationScope, isCancellation, proxyActivities } from "@temporalio/workflow";
 
 const { continueRun, cancelRun } = proxyActivities({
