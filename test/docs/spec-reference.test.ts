@@ -15,6 +15,42 @@ const KINDS = {
   array: "list",
 };
 
+const KEYS_OPENING = `# Spec keys
+
+Use this page to look up any key that a spec may have. To learn how the keys work together, read [The spec](spec.md).
+
+Start at [Top level](#top-level), and follow the links in the Value column. For example, \`sandboxes\` is a "map of
+[Sandbox](#sandbox)", so it holds names of your choice, each with the keys of that section:
+
+\`\`\`yaml
+sandboxes:
+  python: # your name for it
+    mode: repl # a key of Sandbox
+    limits: { timeout: 10s, memory: 512MiB } # keys of Sandbox limits
+\`\`\`
+
+| Value | Is |
+| --- | --- |
+| duration | ${schema.definitions.duration.description} |
+| size | ${schema.definitions.size.description} |
+
+This page is made from [spec/schema.json](../spec/schema.json), which also gives an editor its completions.
+`;
+
+const DIAGNOSTICS_OPENING = `# Diagnostics
+
+A diagnostic is a mistake that \`adk-gen build\` has found in a spec. It gives the place, a code and what is wrong:
+
+\`\`\`text
+spec/shop.agent.yaml:11:13 error unknown-tool: no tool "stok"; did you mean "stock"?
+  11 |     tools: [stok]
+     |             ^^^^
+\`\`\`
+
+Look up the code, here \`unknown-tool\`, in the table below. An error fails the build, and nothing is written. After a
+warning, the build goes on.
+`;
+
 const title = (name) =>
   name
     .replace(/Spec$/, "")
@@ -54,7 +90,7 @@ test("docs/spec-keys.md describes every key of the schema", async () => {
     ([name, node]) =>
       `## ${title(name)}\n\n${node.description}\n\n| Key | Value | Meaning |\n| --- | --- | --- |\n${rowsOf(node).join("\n")}\n`,
   );
-  const page = `# Spec keys\n\nEvery key of [spec/schema.json](../spec/schema.json). [The spec](spec.md) explains how they work together.\n\n${sections.join("\n")}`;
+  const page = `${KEYS_OPENING}\n${sections.join("\n")}`;
   await expect(page).toMatchFileSnapshot("../../docs/spec-keys.md");
 });
 
@@ -62,6 +98,6 @@ test("docs/diagnostics.md lists every code", async () => {
   const rows = Object.entries(CATALOGUE).map(
     ([code, [severity, meaning]]) => `| \`${code}\` | ${severity} | ${cell(meaning)} |`,
   );
-  const page = `# Diagnostics\n\nAn error fails the build, and nothing is written. A warning does not.\n\n| Code | Severity | Meaning |\n| --- | --- | --- |\n${rows.join("\n")}\n`;
+  const page = `${DIAGNOSTICS_OPENING}\n| Code | Severity | Meaning |\n| --- | --- | --- |\n${rows.join("\n")}\n`;
   await expect(page).toMatchFileSnapshot("../../docs/diagnostics.md");
 });
