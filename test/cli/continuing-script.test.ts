@@ -18,7 +18,8 @@ test("a script gives again what a rewind took back, and never reads the session 
   const [first, second] = [await ask(), await ask()];
   expect([first.text, second.text]).toEqual(["one", "two"]);
   expect(reads).not.toHaveBeenCalled();
-  await runner.sessions.rewind(SESSION, second.invocationId);
+  const { events } = await runner.sessions.get(SESSION);
+  await runner.sessions.rewind(SESSION, events.at(-1).invocationId);
   expect([(await ask()).text, (await ask()).text]).toEqual(["two", "three"]);
 });
 
