@@ -37,6 +37,7 @@ export class InnerCalls {
   readonly #waiting = new Map<string, WaitingInner>();
   readonly #agents = new Map<Promise<unknown>, Cancellation>();
   #isClosed = false;
+  #onIdle: (() => void) | undefined;
 
   /** `resume` holds the agents that had paused, by the ids of their calls. */
   constructor(
@@ -86,9 +87,16 @@ export class InnerCalls {
       if (outcome.kind === "paused") return this.#wait({ call, ...outcome });
       return this.#wait({ call, pending: [{ ...call, args: outcome.args, agent: this.#run.agentName }] });
     } catch (error) {
-      this.#fail(call, error instanceof InnerFailure ? error : NOT_RUN);
+      const failed = error instanceof InnerFailure ? error : NOT_RUN;
+      // A handler that heeds its signal throws, though its request may have been sent.
+      this.#fail(call, failed.failure === "threw" && inner.signal.aborted ? STOPPED : failed);
       throw error;
     }
+  }
+
+  /** Resolves once no call is running. */
+  async idle(): Promise<void> {
+    if (this.#running.size > 0) await new Promise<void>((resolve) => (this.#onIdle = resolve));
   }
 
   /** Ends every call but those in `kept`, which go on after a pause. No event of theirs follows once it resolves. */
@@ -154,6 +162,8 @@ export class InnerCalls {
     const ctx = this.#running.get(call);
     ctx?.state.close();
     if (ctx) this.records.note(call, progress, ctx);
-    return this.#running.delete(call);
+    this.#running.delete(call);
+    if (this.#running.size === 0) this.#onIdle?.();
+    return ctx !== undefined;
   }
 }

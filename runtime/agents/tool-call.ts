@@ -183,7 +183,14 @@ class ToolCall {
         await this.#run.emit({ actions: { run: { running: id } } });
         bound.signal.throwIfAborted();
       }
-      const value = await executeTool(tool, args, bound);
+      let value: Json;
+      try {
+        value = await executeTool(tool, args, bound);
+      } catch (error) {
+        // Cancelled code stops at once, so the calls that it has under way get the rest of its `GRACE_MS`.
+        if (this.#run.surroundings.cancellation.cancelled) await this.#innerCalls?.idle();
+        throw error;
+      }
       if (codeCall?.hasPaused) return codeCall.outcome(this.#attachments);
       this.#stillRunning = tool.longRunning ?? false;
       return { kind: "value", value };

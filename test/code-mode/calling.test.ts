@@ -1,5 +1,7 @@
+import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { mcpToolset, pythonTool, toolset } from "adk-gen";
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { FairQueue, queueUser } from "../../runtime/sandbox/fair-queue.js";
 import { artifactText } from "../../runtime/values/media.js";
@@ -207,6 +209,36 @@ test("a slow call is in the log while it runs, and a cancelled run says what the
   stop.abort();
   await expect(turn).rejects.toThrow("cancelled");
   expect((await shop.last()).error).toMatch(/refund, done.*\n- hang, under way/);
+});
+
+describe.each(["python", "javascript"])("when a run is cancelled during a call from %s,", (language) => {
+  async function cancelledIn(pay) {
+    const stop = new AbortController();
+    const handler = (_, ctx) => {
+      const paying = once(ctx.signal, "abort").then(() => pay(ctx));
+      stop.abort();
+      return paying;
+    };
+    const shop = desk({ language, functions: [tool("pay", handler)] });
+    const code = language === "python" ? "pay()" : "await pay()";
+    await expect(shop.say(JSON.stringify([code]), { signal: stop.signal })).rejects.toThrow("cancelled");
+    return shop;
+  }
+
+  test("a result that comes soon is kept, with what the call wrote", async () => {
+    const shop = await cancelledIn(async ({ artifacts }) => {
+      await setTimeout(200);
+      await artifacts.save("receipt.txt", { text: "R-1" });
+      return "R-1";
+    });
+    expect((await shop.last()).error).toContain('- pay, done (1): {} gave {"result":"R-1"}');
+    expect((await shop.events()).flatMap(({ actions }) => Object.keys(actions.artifactDelta))).toEqual(["receipt.txt"]);
+  });
+
+  test("a handler that throws at its signal may have taken effect, and is not said to have failed", async () => {
+    const shop = await cancelledIn(({ signal }) => signal.throwIfAborted());
+    expect((await shop.last()).error).toContain("- pay, under way, so it may have taken effect");
+  });
 });
 
 test("with 1,000 functions, code finds one by a few words and calls it", async () => {
