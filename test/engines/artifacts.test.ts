@@ -1,8 +1,8 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { inlineData, oneShotExecutor, pythonTool } from "adk-gen";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { stagingArea } from "../../runtime/sandbox/artifacts/staging-area.js";
 import { SESSION } from "../support/agents.js";
 import { analyst as anyAnalyst } from "../support/analyst.js";
@@ -332,6 +332,20 @@ describe("/artifacts", () => {
     expect(readdirSync(stagingArea())).toHaveLength(before.length + 1);
     await runner.sessions.delete(SESSION);
     expect(readdirSync(stagingArea())).toEqual(before);
+  });
+
+  test("the host's copies go after ten idle minutes, since another process may have deleted the session", async () => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const before = readdirSync(stagingArea());
+    const runner = analyst([ALL, ALL]);
+    await runner.turn([file("a.csv", "x")]);
+    const [folder] = readdirSync(stagingArea()).filter((name) => !before.includes(name));
+    const copy = () => readFileSync(join(stagingArea(), folder, "a.csv"), "utf8");
+    expect(copy()).toBe("x");
+    vi.advanceTimersByTime(10 * 60_000);
+    await vi.waitFor(() => expect(copy()).toBe(""));
+    expect(await runner.turn()).toMatchObject([{ output: { "a.csv": "x" } }]);
   });
 
   test("a mount cannot take its place, and an executor has none", async () => {

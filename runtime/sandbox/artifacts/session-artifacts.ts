@@ -4,9 +4,11 @@ import { StagedFolder } from "./staged-folder.js";
 
 /** What the staged folders that no call is using may hold, in the whole process. */
 const IDLE_BYTES = 2 ** 30;
+/** How long an unused folder keeps its copies. This process is not told when another one deletes the session. */
+const IDLE_MS = 10 * 60_000;
 
-/** Each with its size. The least recently used comes first. */
-const filledFolders = new Map<StagedFolder, number>();
+/** The folders that hold copies, and that no call is using. The least recently used comes first. */
+const filledFolders = new Map<StagedFolder, { readonly bytes: number; readonly expiry: NodeJS.Timeout }>();
 /** The folders that are being emptied, which no call may use until that is done. */
 const emptying = new WeakMap<StagedFolder, Promise<void>>();
 let idleBytes = 0;
@@ -19,7 +21,7 @@ export class SessionArtifacts {
   /** Lends `work` a folder that is up to date. Whatever it leaves unsaved there is removed. */
   async lend<Result>(artifacts: Artifacts, work: (folder: StagedFolder) => Promise<Result>): Promise<Result> {
     const folder = this.#idle.pop() ?? new StagedFolder();
-    forgetSize(folder);
+    stopCounting(folder);
     try {
       await emptying.get(folder);
       await folder.fill(artifacts);
@@ -37,7 +39,7 @@ export class SessionArtifacts {
   async close(): Promise<void> {
     this.#closed = true;
     for (const folder of this.#idle.splice(0)) {
-      forgetSize(folder);
+      stopCounting(folder);
       await emptying.get(folder);
       await removeFolder(folder.root);
     }
@@ -46,19 +48,23 @@ export class SessionArtifacts {
 
 function countAsIdle(latest: StagedFolder): void {
   const { bytes } = latest;
-  filledFolders.set(latest, bytes);
+  filledFolders.set(latest, { bytes, expiry: setTimeout(empty, IDLE_MS, latest).unref() });
   idleBytes += bytes;
   for (const oldest of filledFolders.keys()) {
     if (idleBytes <= IDLE_BYTES || oldest === latest) break;
-    forgetSize(oldest);
-    emptying.set(
-      oldest,
-      oldest.empty().catch(() => {}),
-    );
+    empty(oldest);
   }
 }
 
-function forgetSize(folder: StagedFolder): void {
-  idleBytes -= filledFolders.get(folder) ?? 0;
+function empty(folder: StagedFolder): void {
+  stopCounting(folder);
+  const emptied = folder.empty().catch(() => {});
+  emptying.set(folder, emptied);
+}
+
+function stopCounting(folder: StagedFolder): void {
+  const { bytes = 0, expiry } = filledFolders.get(folder) ?? {};
+  clearTimeout(expiry);
+  idleBytes -= bytes;
   filledFolders.delete(folder);
 }
