@@ -170,9 +170,13 @@ test("a session that is past its disk limit saves no empty artifact", async () =
   ]);
 });
 
-test("a rollback says that it has ended the session's threads", async () => {
+test("a rollback says that it has ended the session's threads, if it had any", async () => {
   const repl = nativeWith({ mode: "repl" });
   await repl.value("x = 1");
+  expect((await repl.run("import os; os.abort()")).stderr).toMatch(/^The interpreter crashed/);
+  await repl.value(
+    "import concurrent.futures as futures; pool = futures.ThreadPoolExecutor(); pool.submit(int).result()",
+  );
   expect((await repl.run("import os; os.abort()")).stderr).toContain("threads have ended");
   expect(await repl.run("x")).toMatchObject({ output: 1, stderr: "" });
 });

@@ -1,3 +1,4 @@
+import { InMemoryStore } from "adk-gen";
 import { expect, test } from "vitest";
 import { folderWith } from "../sandbox/harness.js";
 import { replicaOn } from "../sandbox/replica.js";
@@ -90,9 +91,19 @@ test("an evicted session comes back from the store, also when its first call is 
   await replica.run("x = 1; numbers = (n for n in [1])");
   await replica.run("x = 2", { sessionId: "other" });
   expect((await replica.run("x = 3; import os; os._exit(1)")).stderr).toMatch(
-    /made again: numbers\.\n.*threads have ended.*\n.*exited with code 1/,
+    /made again: numbers\.\n.*exited with code 1/,
   );
   expect(await replica.run("x")).toMatchObject({ output: 1, stderr: "" });
+});
+
+test("past 1 GiB, the oldest idle session's process ends, and the session comes back from its pickles", async () => {
+  const replica = replicaOn(new InMemoryStore(), NATIVE);
+  // No lock can be pickled, so this memory is only in the process, and shows whether that has lasted.
+  const fill = "import threading; x = 1; held = [threading.Lock(), b'x' * 220 * 2**20]";
+  for (const sessionId of "abcde") await replica.run(fill, { sessionId });
+  expect(await replica.run("len(held)", { sessionId: "b" })).toMatchObject({ output: 2, stderr: "" });
+  const { output, stderr } = await replica.run("x", { sessionId: "a" });
+  expect([output, stderr]).toEqual([1, expect.stringContaining("must be made again: held.")]);
 });
 
 test("a session that could not be saved goes on, and another replica is told of the loss", async () => {

@@ -23,6 +23,10 @@ export class Cell {
   readonly folders: ReadonlyMap<string, HostFolder>;
   /** Whether its interpreter has yet to be told its grants. */
   isNew = true;
+  /** The memory that it has kept since its last task ended. */
+  heldBytes = 0;
+  /** Whether its worker had threads when its last task began, which a rollback then ends. */
+  hadThreads = false;
   readonly #socket: Socket;
   readonly #screened = new Set<string>();
   #listener: CellListener | undefined;

@@ -4,6 +4,7 @@ import { guestRequest } from "../../guest-request.js";
 import type { ImageCodec } from "../../images/image.js";
 import { unlessAborted } from "../../unless-aborted.js";
 import { Cell } from "./cell.js";
+import { IdleCells } from "./idle-cells.js";
 import { LiveSession } from "./live-session.js";
 import { PICKLED_IMAGE_CODEC, type PickledImage } from "./pickled-image.js";
 import { perform, type TaskReport } from "./task.js";
@@ -26,10 +27,12 @@ class NativeEngine implements Engine<NativeImage> {
   readonly codec: ImageCodec<NativeImage> = PICKLED_IMAGE_CODEC;
   readonly #grants: CheckedGrants;
   readonly #closing = new AbortController();
+  readonly #idle: IdleCells;
   #software: Promise<Software> | undefined;
 
   constructor(grants: CheckedGrants) {
     this.#grants = grants;
+    this.#idle = new IdleCells(grants.limits.memoryBytes);
   }
 
   warm(): void {
@@ -38,6 +41,7 @@ class NativeEngine implements Engine<NativeImage> {
 
   async run(request: EngineRequest, image: NativeImage | undefined, host: EngineHost): Promise<Answer> {
     const live = image?.live;
+    if (live) this.#idle.delete(live.cell);
     if (live?.cell.isAlive)
       return nativeTurns.take(host.user, host.signal, () => this.#runInSession(live, request, host));
     if (image && (live?.hasChanged || image.pieces().length === 0)) return { loss: "interpreter" };
@@ -90,7 +94,7 @@ class NativeEngine implements Engine<NativeImage> {
     host: EngineHost,
   ): Promise<Answer> {
     if (!request.keepsState) return { ...(await this.#runCode(cell, request, host)), image: undefined };
-    const live = new LiveSession(cell, host.user);
+    const live = new LiveSession(cell, host.user, this.#idle);
     const failure = image && (await live.load(image.pieces(), host));
     host.signal.throwIfAborted();
     if (failure) return { loss: "damaged" };
@@ -107,7 +111,8 @@ class NativeEngine implements Engine<NativeImage> {
     const report = await this.#runCode(live.cell, request, host);
     const finished = report.ending === "success" || report.ending === "exception";
     live.hasChanged ||= finished;
-    const notice = finished ? live.notice : [...(live.notice ? [live.notice] : []), THREADS_ENDED].join("\n");
+    const lostThreads = !finished && live.cell.hadThreads;
+    const notice = [live.notice, lostThreads && THREADS_ENDED].filter(Boolean).join("\n");
     // A cancelled call has no result to carry it.
     if (report.ending !== "cancelled") live.notice = undefined;
     return { ...report, notice, image: live.image };

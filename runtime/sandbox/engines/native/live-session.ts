@@ -4,6 +4,7 @@ import type { LiveState } from "../../images/image.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
 import type { Cell } from "./cell.js";
+import type { IdleCells } from "./idle-cells.js";
 import { type PickledImage, pickledImage, pieceOf } from "./pickled-image.js";
 import { perform, type Task, type TaskReport } from "./task.js";
 import { nativeTurns } from "./turns.js";
@@ -22,11 +23,13 @@ export class LiveSession implements LiveState {
   /** Whether a call has finished since the session was last saved or loaded. */
   hasChanged = false;
   readonly #user: string;
+  readonly #idle: IdleCells;
   #saved: readonly PagedBytes[] = [];
 
-  constructor(cell: Cell, user: string) {
+  constructor(cell: Cell, user: string, idle: IdleCells) {
     this.cell = cell;
     this.#user = user;
+    this.#idle = idle;
   }
 
   get image(): PickledImage<LiveSession> {
@@ -45,7 +48,17 @@ export class LiveSession implements LiveState {
   }
 
   async capture(): Promise<PickledImage<LiveSession>> {
-    if (!this.hasChanged) return this.image;
+    if (this.hasChanged) await this.#save();
+    if (this.#saved.length > 0) this.#idle.add(this.cell);
+    return this.image;
+  }
+
+  release(): void {
+    this.#idle.delete(this.cell);
+    this.cell.end("its session was closed");
+  }
+
+  async #save(): Promise<void> {
     const pieces: PagedBytes[] = [];
     let room = IMAGE_MEMORY_FACTOR * this.cell.grants.limits.memoryBytes;
     const onPiece = (bytes: Uint8Array): void => {
@@ -61,11 +74,6 @@ export class LiveSession implements LiveState {
     // An older save would pass for the session as it is now.
     this.#saved = report?.ending === "success" && !saving.signal.aborted ? pieces : [];
     this.hasChanged = false;
-    return this.image;
-  }
-
-  release(): void {
-    this.cell.end("its session was closed");
   }
 
   #perform(task: Omit<Task, "time" | "memoryBytes" | "outputBytes">): Promise<TaskReport> {

@@ -74,6 +74,8 @@ class RunningTask implements CellListener {
     } else if (message.kind === "end") {
       if (message.lives !== true) this.#cell.end();
       this.disk = message.disk as object;
+      this.#cell.heldBytes = Number(message.heldBytes);
+      this.#cell.hadThreads = message.hadThreads === true;
       const ending = ENDINGS.find((known) => known === message.ending) ?? stoppedAs ?? "crash";
       this.#finish(ending, detail, message.captured, outputFrom(bytes, this.#task.outputBytes));
     } else if (message.kind === "failed") {

@@ -12,6 +12,7 @@ from .listing import SESSION_FOLDER_PREFIX, real_scandir
 from .usage import MAX_TASKS, resident_bytes
 
 ROLLBACK = "/dev/rollback"
+SCRATCH = ("/tmp", "/dev/shm")
 
 _NEW_ROOT = "/tmp"
 _MAX_DESCRIPTORS = 1024
@@ -68,7 +69,7 @@ def confine_worker(blueprint: Blueprint) -> None:
 def furnish(folders: list[Any], memory_bytes: int, keeps_state: bool) -> None:
     """Mounts the session's folders, and lets go of everything else that the template can see."""
     room = f"mode=700,size={memory_bytes},nr_inodes={max(memory_bytes // _TMP_BYTES_FOR_EACH_FILE, 10_000)}"
-    for path in ("/tmp", "/dev/shm", *([ROLLBACK] if keeps_state else [])):
+    for path in (*SCRATCH, *([ROLLBACK] if keeps_state else [])):
         os.makedirs(_NEW_ROOT + path, exist_ok=True)
         linux.mount("tmpfs", _NEW_ROOT + path, room)
     for folder in folders:

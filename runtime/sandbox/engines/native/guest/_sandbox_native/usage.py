@@ -38,6 +38,12 @@ def resident_bytes(pid: int) -> int:
     return 1024 * _sum(_RESIDENT, pid, "status")
 
 
+def held_bytes(worker: int, template_bytes: int, folders: tuple[str, ...]) -> int:
+    """What a cell keeps in memory between calls: its worker's own pages, and the files in these folders."""
+    files = sum((room.f_blocks - room.f_bfree) * room.f_frsize for room in map(os.statvfs, folders))
+    return max(resident_bytes(worker) - template_bytes, 0) + files
+
+
 def written_bytes(pids: list[int]) -> int:
     return sum(_sum(_WRITTEN, pid, "io") for pid in pids)
 

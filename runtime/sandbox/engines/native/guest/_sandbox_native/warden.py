@@ -75,6 +75,7 @@ class _Call:
         """Gives whether the cell can take another call."""
         host, tree = self._host, self._tree
         os.set_blocking(host.fd, False)
+        had_threads = len(usage.entries(tree.worker, "task")) > 1
         tree.thaw(self._disk.largest_file if self._order["task"] == "run" else None)
         # A new worker is not frozen, so its request comes after its limits.
         tree.link.send({"kind": self._order["task"], "keepsState": self._grants["keepsState"]}, request)
@@ -96,9 +97,10 @@ class _Call:
         finished = end.ending in ("success", "exception")
         lives = self._grants["keepsState"] and (finished or tree.roll_back())
         disk = {"sharedBytes": self._disk.shared_bytes, "isFull": self._disk.is_full}
+        held = usage.held_bytes(tree.worker, self._template_bytes, (*cell.SCRATCH, cell.ROLLBACK)) if lives else 0
         os.set_blocking(host.fd, True)
         report = {"ending": end.ending, "detail": end.detail, "captured": captured, "lives": lives, "disk": disk}
-        host.send({"kind": "end", **report}, end.output)
+        host.send({"kind": "end", **report, "hadThreads": had_threads, "heldBytes": held}, end.output)
         tree.commit()
         return lives
 
