@@ -1,5 +1,5 @@
 import type { Locals } from "../core/context.js";
-import { AdkError, failureIdOf } from "../core/error.js";
+import { AdkError, failureIdOf, setFailureId } from "../core/error.js";
 import type { Event } from "../core/event.js";
 import type { Awaitable } from "../core/hooks.js";
 import type { RunKey } from "../core/run.js";
@@ -51,7 +51,7 @@ export class Admission {
   /** Nothing happens until the first event is asked for, and a refusal is thrown in its place. */
   async *run(access: Access, runner: Runner, requested: RequestedRun, signal: AbortSignal): RunEvents {
     const { request, release } = await this.#admit(access, runner, requested, signal);
-    return yield* shownTo(access, runner.run(request), release, (event) => access.caller && this.#reportThrown(event));
+    return yield* this.#shownTo(access, runner.run(request), release);
   }
 
   /** Starts a background run, and resolves to its id once the request is stored. */
@@ -74,7 +74,7 @@ export class Admission {
   async *follow(access: Access, runner: Runner, run: RunAddress, options: FollowOptions): RunEvents {
     access.checkUser(run.userId);
     const freeSlot = this.#followers.take(access.caller?.userId);
-    return yield* shownTo(access, runner.runs.follow(run, options), freeSlot);
+    return yield* this.#shownTo(access, runner.runs.follow(run, options), freeSlot);
   }
 
   /** Goes on with an interrupted run in a slot of its own. It rejects if there is none free, or the store fails. */
@@ -135,33 +135,25 @@ export class Admission {
   /** An end user is given the call's id in place of what was thrown, so the listener gets both. */
   #reportThrown(event: Event): void {
     for (const { id, name, response } of thrownResults(event)) {
-      this.#onError(
-        new AdkError(
-          "tool",
-          `the call of ${name} failed: ${response.error ?? JSON.stringify(response).slice(0, LOGGED_CHARACTERS)}`,
-        ),
-        id,
-      );
+      const cause = response.error ?? JSON.stringify(response).slice(0, LOGGED_CHARACTERS);
+      const error = new AdkError("tool", `the call of ${name} failed: ${cause}`);
+      setFailureId(error, id);
+      this.#onError(error, id);
     }
   }
-}
 
-async function* shownTo(
-  access: Access,
-  events: RunEvents,
-  onEnd: () => void,
-  onEvent?: (event: Event) => void,
-): RunEvents {
-  try {
-    for (;;) {
-      const { done, value } = await events.next();
-      if (done) return value;
-      onEvent?.(value);
-      const shown = access.shown(value);
-      if (shown) yield shown;
+  async *#shownTo(access: Access, events: RunEvents, onEnd: () => void): RunEvents {
+    try {
+      for (;;) {
+        const { done, value } = await events.next();
+        if (done) return value;
+        if (access.caller) this.#reportThrown(value);
+        const shown = access.shown(value);
+        if (shown) yield shown;
+      }
+    } finally {
+      await events.return(undefined).finally(onEnd);
     }
-  } finally {
-    await events.return(undefined).finally(onEnd);
   }
 }
 

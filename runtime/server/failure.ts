@@ -67,8 +67,8 @@ export function safeListener(listener: ErrorListener = logError): ErrorListener 
   };
 }
 
-/** A run's failure reaches everyone who follows or repeats it. The listener is told once, and its words serve them all. */
-export function onceForEachRun(listener: ErrorListener): ErrorListener {
+/** A stored failure reaches everyone who follows or repeats its run. The listener is told once, and its words serve them all. */
+export function onceForEachFailure(listener: ErrorListener): ErrorListener {
   const told = new Map<string, ReturnType<ErrorListener>>();
   return (error, id) => {
     if (failureIdOf(error) !== id) return listener(error, id);

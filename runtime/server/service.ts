@@ -1,7 +1,7 @@
 import { AdkError } from "../core/error.js";
 import type { Runner } from "../runner.js";
 import { Admission } from "./admission.js";
-import { type ErrorListener, HttpError, onceForEachRun, safeListener } from "./failure.js";
+import { type ErrorListener, HttpError, onceForEachFailure, safeListener } from "./failure.js";
 import { limitsFrom, type ServerLimits } from "./limits.js";
 import type { HandlerOptions } from "./options.js";
 import { ReadTurns } from "./read-turns.js";
@@ -25,7 +25,7 @@ export class Service {
     }
     this.basePath = new URL(basePath, "http://localhost").pathname.replace(/\/$/, "");
     this.limits = limitsFrom(limits);
-    this.onError = onceForEachRun(safeListener(onError));
+    this.onError = onceForEachFailure(safeListener(onError));
     this.admission = new Admission(this.limits, this.onError, locals);
     this.transfers = new Slots("large transfers", this.limits.transfers, this.limits.transfersPerUser);
   }

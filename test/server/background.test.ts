@@ -189,6 +189,17 @@ test("a streamed background run that fails after its client has left is logged",
   expect(server.errors).toMatchObject([{ error: { message: expect.stringContaining("no luck") } }]);
 });
 
+test("what a tool threw in a background run is logged once, under the id that its followers are given", async () => {
+  const look = tool("look", () => Promise.reject(new Error("table ledger is locked")));
+  const server = await served(stepping("a", [["look"]], { tools: [look] }), AS_USER);
+  await server.post("/run", START);
+  await server.get(`${R}/events`);
+  const { body: events } = await server.get(`${R}/events`);
+  const { id, response } = events[1].content.parts[0].functionResponse;
+  expect(response.error).toContain(`under the id ${id}`);
+  expect(server.errors).toMatchObject([{ id, error: { message: "the call of look failed: table ledger is locked" } }]);
+});
+
 test("a background request whose session stays busy gets 409, and is not stored", async () => {
   const slow = slowTool("slow");
   const server = await served(agentWith(slow));
