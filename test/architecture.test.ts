@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { Project } from "ts-morph";
 import { expect, test } from "vitest";
+import { slashedPath } from "../runtime/machine/host-path.js";
 import { packageFile } from "../runtime/machine/package-file.js";
 import { Folder, scratchDir } from "./support/scratch.js";
 
@@ -60,10 +61,11 @@ test("the linter refuses every import that points the wrong way, and any I/O in 
   const biome = packageFile("node_modules/@biomejs/biome/bin/biome");
   const flags = ["--vcs-enabled=false", "--reporter=github", "--max-diagnostics=none"];
   const { stdout } = spawnSync(process.execPath, [biome, "lint", ...flags], { cwd: folder.dir, encoding: "utf8" });
-  const refused = stdout
-    .replaceAll(`${folder.dir}/`, "")
-    .matchAll(/^::error title=lint\/style\/noRestricted\w+,file=([^,]+)/gm);
-  expect(Array.from(refused, ([, file]) => file).sort()).toEqual(Object.keys(WRONG).sort());
+  const refused = stdout.matchAll(/^::error title=lint\/style\/noRestricted\w+,file=([^,]+)/gm);
+  const files = Array.from(refused, ([, file]) =>
+    slashedPath(folder.dir, resolve(folder.dir, decodeURIComponent(file))),
+  );
+  expect(files.sort()).toEqual(Object.keys(WRONG).sort());
 });
 
 test("no files import each other in a circle, even for types, but the core's", () => {

@@ -13,7 +13,28 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
+      - uses: temporalio/setup-temporal@v0
       - run: bash .ci/run
+  # The native engine is for Linux only, and the tests of PostgreSQL skip themselves without a server.
+  other-systems:
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-latest, windows-latest]
+        node: [20, latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+      - run: npm ci
+      - run: npm run lint
+      - run: npm run drift
+      - run: npm test
+      - run: npm run test:package
+        if: ${{ !cancelled() }}
   distribution:
     runs-on: ubuntu-latest
     strategy:

@@ -1,12 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { context, propagation, trace } from "@opentelemetry/api";
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-node";
-import { apiToolset, pythonTool, sqliteStore } from "adk-gen";
+import { apiToolset, pythonTool } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { executeTool } from "../../runtime/tools/execute.js";
 import { calls, collect, gate, runnerOf, SESSION, scripted, tool } from "../support/agents.js";
-import { scratchDir, scratchProject } from "../support/scratch.js";
+import { scratchProject } from "../support/scratch.js";
+import { newDatabase, openAt, storedText } from "../support/stores.js";
 import { type Answer, built, connected, openApi, restServer } from "./harness.js";
 
 const DOCUMENT = openApi({ "/me": { get: { operationId: "me" } } });
@@ -102,18 +101,12 @@ test("no local reaches an event, the store, a span or a model, though an API and
   const code = "kept = [api.me(), api.pay()]\nkept";
   const replies = [calls("me", "file", "refused", "quotes"), { call: "python", args: { code } }, { text: "Done." }];
   const agent = scripted("a", replies, { tools, hooks });
-  const dir = scratchDir();
-  const store = await sqliteStore(join(dir, "sessions.db"));
-  onTestFinished(() => store.close());
-  const runner = runnerOf(agent, store);
-  const bytes = () =>
-    readdirSync(dir, { withFileTypes: true }).flatMap((one) =>
-      one.isFile() ? readFileSync(join(dir, one.name), "latin1") : [],
-    );
+  const database = await newDatabase("sqlite");
+  const runner = runnerOf(agent, await openAt(database));
   const localsOf = (token: string) => ({ token: `Bearer ${token}`, db: { password: `${token}-db` } });
 
   const before = await collect(runner.run({ ...SESSION, message: "Pay the bill.", locals: localsOf(FIRST) }));
-  const paused = bytes();
+  const paused = storedText(database);
   const approvals = Object.keys(before.at(-1).actions.requestedToolConfirmations).map((id) => ({ id, approved: true }));
   const after = await collect(runner.run({ ...SESSION, approvals, locals: localsOf(SECOND) }));
   await expect(runner.say("Fail.", { sessionId: "fails", locals: localsOf(FIRST) })).rejects.toThrow("refused");
@@ -121,7 +114,7 @@ test("no local reaches an event, the store, a span or a model, though an API and
   expect(seen.map(({ headers }) => headers.authorization.slice(7))).toEqual([FIRST, FIRST, FIRST, FIRST, SECOND]);
   const places = {
     events: [before, after, await runner.events()],
-    store: [paused, bytes()],
+    store: [paused, storedText(database)],
     spans: exporter
       .getFinishedSpans()
       .map(({ name, attributes, events, status }) => [name, attributes, events, status]),

@@ -2,6 +2,7 @@ import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { ANALYST, analystFiles } from "../support/example.js";
 import { scratchProject } from "../support/scratch.js";
+import { ON_WINDOWS } from "../support/systems.js";
 
 const MINIMAL = "version: 1\nagents:\n  a: { model: openai/m, instruction: Hello. }\n";
 
@@ -139,7 +140,7 @@ test("watch survives errors, and sees new, deleted and instruction files", async
   rmSync(project.path("spec/team"), { recursive: true });
   await eventually(() => expect(project.has("generated/b.ts")).toBe(false));
   child.kill("SIGINT");
-  expect(await exited).toBe(0);
+  expect(await exited).toBe(ON_WINDOWS ? null : 0);
 });
 
 test("wrong usage exits 2, and help loads no heavy dependency", () => {

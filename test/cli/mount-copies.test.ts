@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { MountCopies } from "../../cli/testing/mount-copies.js";
 import { scratchDir } from "../support/scratch.js";
+import { ON_LINUX } from "../support/systems.js";
 
 const latin1 = (...parts: string[]) => Buffer.from(join(...parts), "latin1");
 
-test.runIf(process.platform === "linux")("a test's copy of a mount keeps names that are not UTF-8", () => {
+test.runIf(ON_LINUX)("a test's copy of a mount keeps names that are not UTF-8", () => {
   const from = scratchDir();
   mkdirSync(latin1(from, "é"));
   writeFileSync(latin1(from, "é", "ü"), "tea");

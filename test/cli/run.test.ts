@@ -45,7 +45,7 @@ test.each(["spec", "generated", "node_modules", ".adk-gen", "."])(
   "a read-write mount that is a link to %s is refused at start",
   (target) => {
     const project = scratchProject(analystFiles()).build();
-    symlinkSync(target, project.path("out"));
+    symlinkSync(target, project.path("out"), "dir");
     expect(project.adk(RUN)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining('the mount /out of "python" would'),

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { Folder, scratchDir } from "../support/scratch.js";
+import { ON_WINDOWS } from "../support/systems.js";
 
 const SPEC = "spec/assistant.agent.yaml";
 const SCRIPT = ["--script", "scripts/demo.yaml", "--store", "memory"];
@@ -45,7 +46,7 @@ async function served(project: Folder, command: string) {
   };
 }
 
-describe.skipIf(process.platform === "win32")("every command works", () => {
+describe.skipIf(ON_WINDOWS)("every command works", () => {
   test.each([
     ["why? #1 50%20 %é 日本", "module"],
     ["why?", "commonjs"],

@@ -7,10 +7,11 @@ import { stagingArea } from "../../runtime/sandbox/artifacts/staging-area.js";
 import { SESSION } from "../support/agents.js";
 import { analyst as anyAnalyst } from "../support/analyst.js";
 import { newDatabase, openAt, storedText } from "../support/stores.js";
+import { ON_WINDOWS } from "../support/systems.js";
 import { either, folderWith, ON_ENGINE, read, SPIN, sandboxWith, sleep } from "./harness.js";
 
 // One test mounts the temporary folder, so it gets one that holds little.
-process.env.TMPDIR = folderWith();
+process.env[ON_WINDOWS ? "TEMP" : "TMPDIR"] = folderWith();
 
 const PNG = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010806000000", "hex");
 const ALL = either(
@@ -72,7 +73,7 @@ describe("attachments", () => {
     expect(output).toEqual(Object.fromEntries(paths.map((path, index) => [path, `file ${index}`])));
     expect(paths.toSpliced(11, 1)).toEqual([
       ...["a.csv", "a (3).csv", "a (2).csv", "تقرير 一.csv", "..%2Fx", "%2Fetc%2Fy", "d%2Fe", "d"],
-      ...["%2E.", "user%3Az", "n%0Al", "attachment.csv"],
+      ...[ON_WINDOWS ? "%2E%2E" : "%2E.", "user%3Az", "n%0Al", "attachment.csv"],
     ]);
     expect(await runner.names()).toEqual(expect.arrayContaining(["../x", "/etc/y", "d/e", long]));
     expect(await runner.names({ ...SESSION, sessionId: "other" })).toEqual([]);
@@ -222,7 +223,8 @@ describe("/artifacts", () => {
       `__import__('os').path.exists('/host/${basename(stagingArea())}')`,
       `fs.existsSync('/host/${basename(stagingArea())}')`,
     );
-    const runner = analyst([[write("user:mine", "'x'"), search, ALL]], { mounts: { "/host": { from: tmpdir() } } });
+    const mine = ON_WINDOWS ? "user%3Amine" : "user:mine";
+    const runner = analyst([[write(mine, "'x'"), search, ALL]], { mounts: { "/host": { from: tmpdir() } } });
     await runner.turn([file("secret.csv", "x")]);
     const other = await runner.turn([], { ...SESSION, sessionId: "other" });
     expect(other.map(({ output }) => output)).toEqual([null, false, {}]);

@@ -2,9 +2,12 @@ import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import type { Mount } from "adk-gen";
 import { describe, expect, test } from "vitest";
+import { slashed } from "../../runtime/machine/host-path.js";
+import { ON_WINDOWS } from "../support/systems.js";
 import { either, folderWith, IS_PYTHON, read, sandboxWith } from "./harness.js";
 
 const outside = folderWith({ "secret.txt": "secret" });
+const secret = slashed(join(outside, "secret.txt")).replace(/^\w:/, "");
 const data = folderWith({ "a.txt": "alpha", "sub/é.csv": "x" });
 const out = folderWith();
 for (const folder of [data, out]) {
@@ -77,7 +80,7 @@ describe.each(["/tmp", "/out"])("as on Linux, in %s", (folder) => {
     `process.chdir(fs.mkdtempSync("${folder}/"))\nconst fd = fs.openSync("f", "a", 0o600)`,
   );
 
-  test.skipIf(process.platform === "win32")("a private file or folder is made private, and only when new", async () => {
+  test.skipIf(ON_WINDOWS)("a private file or folder is made private, and only when new", async () => {
     const code = either(
       `${start}\nos.open("f", os.O_CREAT, 0o700)\n[os.stat(path).st_mode & 0o777 for path in (".", "f")]`,
       `${start}\nfs.openSync("f", "a", 0o700);\n[".", "f"].map((path) => fs.statSync(path).mode & 0o777)`,
@@ -147,8 +150,8 @@ describe("the edge of a mount", () => {
   test.each(
     either(
       [
-        `open('${outside}/secret.txt')`,
-        `open('/data/../..${outside}/secret.txt')`,
+        `open('${secret}')`,
+        `open('/data/../..${secret}')`,
         "open('/data/away/secret.txt')",
         "os.listdir('/data/away')",
         "open('/out/away/new.txt', 'w')",
@@ -156,8 +159,8 @@ describe("the edge of a mount", () => {
         "open('/out/m', 'w').close(); os.rename('/out/m', '/out/away/m')",
       ],
       [
-        `fs.openSync('${outside}/secret.txt')`,
-        `fs.openSync('/data/../..${outside}/secret.txt')`,
+        `fs.openSync('${secret}')`,
+        `fs.openSync('/data/../..${secret}')`,
         "fs.openSync('/data/away/secret.txt')",
         "fs.readdirSync('/data/away')",
         "fs.openSync('/out/away/new.txt', 'w')",

@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { generate } from "../../generator/generate.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
@@ -195,7 +196,7 @@ await runner.close();
   const project = scratchProject({ "spec/app.agent.yaml": spec, "main.mjs": program }).build();
   const { stdout, stderr } = project.exec(process.execPath, [
     "--import",
-    packageFile("node_modules/tsx/dist/loader.mjs"),
+    pathToFileURL(packageFile("node_modules/tsx/dist/loader.mjs")).href,
     "main.mjs",
   ]);
   expect(stderr).toBe("");

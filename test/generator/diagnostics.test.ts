@@ -1,5 +1,5 @@
 import { cpSync, mkdirSync, readdirSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
@@ -9,6 +9,7 @@ import { compileSpec } from "../../generator/compile.js";
 import { CATALOGUE } from "../../generator/diagnostics/catalogue.js";
 import { renderDiagnostic } from "../../generator/diagnostics/render.js";
 import { generate } from "../../generator/generate.js";
+import { slashedPath } from "../../runtime/machine/host-path.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { scratchDir } from "../support/scratch.js";
 
@@ -24,7 +25,7 @@ async function diagnosticsOfCase(code: string) {
   const resolves = code.includes("package");
   if (!resolves && !/-(output|wheel)$/.test(code)) return generate(findSpecs(project), project).diagnostics;
   const { diagnostics } = resolves ? await resolveAndBuild(project) : buildProject(project, "check");
-  return diagnostics.map((one) => ({ ...one, file: relative(dir, one.file).replaceAll(sep, "/") }));
+  return diagnostics.map((one) => ({ ...one, file: slashedPath(dir, one.file) }));
 }
 
 function generateText(text: string) {

@@ -8,6 +8,7 @@ import { packageFile } from "../../runtime/machine/package-file.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 import { json, loopback } from "../support/loopback.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";
+import { ON_WINDOWS } from "../support/systems.js";
 
 const command = process.execPath;
 const EVERYTHING = packageFile("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
@@ -65,7 +66,8 @@ test.each(["stdio", "http"])("text, structured, error and image results arrive o
   expect(JSON.stringify(runner.requests.at(-1).contents)).toContain('"mimeType":"image/png","data":"iVBOR');
 });
 
-test("a child gets its granted variables, PATH and HOME, and no others", async () => {
+// On Windows it also gets the variables without which no program starts.
+test.skipIf(ON_WINDOWS)("a child gets its granted variables, PATH and HOME, and no others", async () => {
   const set = mcpToolset({ name: "all", command, args: [EVERYTHING], env: { GRANTED: "yes" } });
   const runner = using([set], calls("get-env"));
   await runner.say("go");
@@ -176,7 +178,10 @@ test("headers are sent, and stay out of errors", async () => {
 
 test("a missing program is named", async () => {
   const runner = using([mcpToolset({ name: "gone", command: `${scratchDir()}/absent` })]);
-  await expect(runner.say("go")).rejects.toThrow(/"gone" could not be reached.*absent ENOENT/);
+  // On Windows a shell looks for the program, and words the failure.
+  await expect(runner.say("go")).rejects.toThrow(
+    ON_WINDOWS ? /"gone".*absent/s : /"gone" could not be reached.*absent ENOENT/,
+  );
 });
 
 test("idle connections let the process end", async () => {

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { beforeAll, describe, expect, test } from "vitest";
-import { moveAway, startServer } from "../support/bundles.js";
+import { filesNaming, moveAway, startServer } from "../support/bundles.js";
 import { chatOn } from "../support/chats.js";
 import { Folder, scratchDir } from "../support/scratch.js";
 import { PEERS, PROBE_FILES, probeCase, RECORDED_SPANS } from "./probe.js";
@@ -44,19 +44,21 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
 
   async function postToRoute(program: string, args: string[], body: string) {
     const env = { ...NEXT_ENV, HOSTNAME: "127.0.0.1", PORT: String(await freePort()) };
-    const { url, output } = await startServer(program, args, env);
-    return { url, output, response: await fetch(`${url}/api/probe`, { method: "POST", body }) };
+    const server = await startServer(program, args, env);
+    return { ...server, response: await fetch(`${server.url}/api/probe`, { method: "POST", body }) };
   }
 
   async function expectRoute(program: string, args: string[], hasPeers: boolean) {
     const { asked, expected } = await probeCase(hasPeers);
-    const { url, output, response } = await postToRoute(program, args, asked);
+    const { url, output, response, stop } = await postToRoute(program, args, asked);
     expect(response.status, output.stderr).toBe(200);
     expect(await response.json()).toEqual(expected);
     const chat = chatOn(`${url}/api/agents`);
     await chat.sendMessage({ text: "Hi" });
     expect(chat.outline()).toEqual(["Hi", "| Hello from Next"]);
     await chat.expectSameAfterReload();
+    // Windows deletes no folder in which a process is running.
+    await stop();
   }
 
   async function expectFailedRoute(program: string, words: RegExp) {
@@ -103,7 +105,7 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
       esbuild();
       expect(project.adk(["bundle", "--beside", "build/main.mjs"])).toMatchObject(ok);
       const moved = moveEsbuildOutput();
-      expect(moved.exec("grep", ["-rl", project.dir, "."]).stdout).toBe("");
+      expect(filesNaming(moved, project.dir)).toEqual([]);
       await expectProgram(moved.cli, hasPeers);
     });
 
@@ -128,7 +130,7 @@ describe("a program that is bundled", { timeout: 280_000 }, () => {
         for (const own of ["dist", "node_modules"]) rmSync(moved.path(`adk-gen-files/${own}`), { recursive: true });
         await expectRoute(moved.cli, [], false);
 
-        rmSync(moved.path("node_modules/adk-gen"), { recursive: true });
+        rmSync(moved.path("node_modules/adk-gen"), { recursive: true, maxRetries: 5 });
         await expectFailedRoute(moved.cli, THE_LINE);
         rmSync(moved.path("adk-gen-files"), { recursive: true });
         await expectFailedRoute(moved.cli, /the mount \/data .* needs the whole of .*adk-gen bundle --beside /);

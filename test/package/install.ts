@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { bytesIn, moveAway, startBundle } from "../support/bundles.js";
+import { bytesIn, filesNaming, moveAway, startBundle } from "../support/bundles.js";
 import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
 import { Folder, STRICT_TSCONFIG, scratchDir } from "../support/scratch.js";
 import { installedProject, ok, repository, tarball } from "./tarball.js";
@@ -54,7 +54,7 @@ test("the example's bundle runs Python once it is moved and the project is gone"
   expect(project.build().adk(["bundle"])).toMatchObject({ status: 0, stderr: "" });
   const deploy = moveAway(project, "deploy");
   expect(bytesIn(deploy)).toBeLessThan(40e6);
-  expect(deploy.exec("grep", ["-rl", project.dir, "."]).stdout).toBe("");
+  expect(filesNaming(deploy, project.dir)).toEqual([]);
   const server = await startBundle(deploy, ["--script", packageFile(ANALYST_SCRIPT)]);
   expect(await server.ask("analyst")).toContain('"region":"south","revenue":49262.5');
 });

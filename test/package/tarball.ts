@@ -1,16 +1,17 @@
-import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect } from "vitest";
+import { realPath } from "../../runtime/machine/host-path.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { Folder } from "../support/scratch.js";
 
 export const ok = { status: 0 };
 export const repository = new Folder(packageFile("."));
-const home = realpathSync(mkdtempSync(join(tmpdir(), "adk-gen-package-")));
+const home = realPath(mkdtempSync(join(tmpdir(), "adk-gen-package-")));
 
 beforeAll(() => expect(repository.exec("npm", ["pack", "--pack-destination", home])).toMatchObject(ok));
-afterAll(() => rmSync(home, { recursive: true, force: true }));
+afterAll(() => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
 
 export function tarball() {
   return join(

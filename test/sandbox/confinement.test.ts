@@ -17,6 +17,7 @@ import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import { frameHead, NO_BYTES } from "../../runtime/sandbox/frame.js";
+import { ON_LINUX } from "../support/systems.js";
 import { folderWith, sandboxWith } from "./harness.js";
 
 const folder = pyodideBuild().base.program;
@@ -125,7 +126,7 @@ describe("workers and their host", () => {
     expect([status, stdout]).toEqual([0, "42\n"]);
   });
 
-  test.runIf(process.platform === "linux")("a spinning worker ends when its host is killed", async () => {
+  test.runIf(ON_LINUX)("a spinning worker ends when its host is killed", async () => {
     const child = spawn(process.execPath, host(`await tool.execute({ code: "began()\\nwhile True: pass" }, ctx)`));
     await once(child.stdout, "data");
     const children = readFileSync(`/proc/${child.pid}/task/${child.pid}/children`, "utf8").trim().split(" ");

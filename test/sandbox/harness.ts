@@ -1,9 +1,10 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, expect } from "vitest";
 import type { ToolContext } from "../../runtime/core/context.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
+import { realPath } from "../../runtime/machine/host-path.js";
 import {
   javascriptTool,
   type PythonToolOptions,
@@ -68,8 +69,8 @@ export function sandboxWith(options: Partial<PythonToolOptions> = {}): TestSandb
 }
 
 export function folderWith(files: Readonly<Record<string, string>> = {}): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "adk-gen-")));
-  cleanups.push(() => rmSync(folder, { recursive: true, force: true }));
+  const folder = realPath(mkdtempSync(join(tmpdir(), "adk-gen-")));
+  cleanups.push(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
     writeFileSync(join(folder, path), text);

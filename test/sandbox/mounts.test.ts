@@ -9,6 +9,7 @@ import { AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import type { Mount } from "../../runtime/sandbox/grants.js";
 import { decodeFileName, encodeFileName } from "../../runtime/values/file-name.js";
+import { ON_LINUX } from "../support/systems.js";
 import { folderWith, sandboxWith } from "./harness.js";
 
 const outside = folderWith({ "secret.txt": "secret" });
@@ -135,7 +136,7 @@ describe("the disk limit", () => {
   });
 });
 
-describe.runIf(process.platform === "linux")("a name that is not UTF-8", () => {
+describe.runIf(ON_LINUX)("a name that is not UTF-8", () => {
   const latin1 = (...parts: string[]) => Buffer.from(join(...parts), "latin1");
 
   test.each(["/tmp", "/out"])("can be made, listed, kept open, renamed and deleted in %s", async (folder) => {

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { functionResponsesOf, type Llm, modelAgent, pythonTool, type Store, textOf } from "adk-gen";
 import { STAMP_FILE } from "../../runtime/machine/own-build.js";
 import { runnerOf, SESSION } from "../support/agents.js";
+import { ON_WINDOWS } from "../support/systems.js";
 import { folderWith } from "./harness.js";
 
 /** Makes the calls that the user's message lists, all at once. */
@@ -49,6 +50,8 @@ export function turnInProcess(database: string, codes: string[], { build = ".", 
   const args = ["--input-type=module", "-e", ONE_TURN, JSON.stringify([database, codes, grants])];
   const env = { ...process.env, ADK_GEN_CACHE_DIR: folderWith() };
   const { signal, status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: build, env, encoding: "utf8" });
+  // A process that is killed on Windows ends with the status 1, and with no signal.
+  if (ON_WINDOWS && status === 1 && stderr === "") return "SIGKILL";
   if (status) throw new Error(stderr);
   return signal ?? JSON.parse(stdout);
 }

@@ -4,6 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { InMemoryStore, pythonTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { runnerOf, SESSION, scripted } from "../support/agents.js";
+import { ON_LINUX, ON_WINDOWS } from "../support/systems.js";
 import { folderWith } from "./harness.js";
 import { replicaOn } from "./replica.js";
 
@@ -11,7 +12,7 @@ const WRITE = "open('/out/secret', 'w', 1).write('old\\n')";
 const LIST = "import os\nos.listdir('/out')";
 const grantsOn = (from: string) => ({ mounts: { "/out": { from, access: "read-write" } } }) as const;
 
-describe.runIf(process.platform === "linux")("a tree whose paths are longer than the host takes", () => {
+describe.runIf(ON_LINUX)("a tree whose paths are longer than the host takes", () => {
   const DEEP = `import os
 for level in range(5):
   path = f'/out/{level}' + ('/' + 'n' * 200) * 12
@@ -38,7 +39,7 @@ for level in range(5):
   });
 });
 
-test.skipIf(process.platform === "win32")("Python cannot take away the modes that deleting needs", async () => {
+test.skipIf(ON_WINDOWS)("Python cannot take away the modes that deleting needs", async () => {
   const from = folderWith();
   const code = "import os\nos.mkdir('/out/d')\nfor path in '/out/d', '/out': os.chmod(path, 0)";
   await replicaOn(new InMemoryStore(), grantsOn(from)).run(code);

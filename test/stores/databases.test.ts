@@ -4,6 +4,7 @@ import { pythonTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { calls, gate, runnerOf, scripted, tool } from "../support/agents.js";
 import { eventWith, execute, isMissing, KEY, newDatabase, openAt, openIn, POSTGRES, sql } from "../support/stores.js";
+import { ON_WINDOWS } from "../support/systems.js";
 
 for (const kind of ["sqlite", "postgres"]) {
   describe.skipIf(isMissing(kind))(kind, () => {
@@ -125,7 +126,7 @@ test("a file that is not ours is left as it was, byte for byte", async () => {
   }
 });
 
-test("a SQLite file and its log are readable by their owner only", async () => {
+test.skipIf(ON_WINDOWS)("a SQLite file and its log are readable by their owner only", async () => {
   const file = await newDatabase("sqlite");
   await runnerOf(scripted("a", [{ text: "Hi" }]), await openAt(file)).say("Go");
   expect(["", "-wal", "-shm"].map((suffix) => statSync(file + suffix).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);

@@ -1,5 +1,6 @@
-import { lstatSync, readdirSync, renameSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { expect, onTestFinished, vi } from "vitest";
+import { slashed } from "../../runtime/machine/host-path.js";
 import { Folder, scratchDir } from "./scratch.js";
 import { clientOf } from "./served.js";
 
@@ -13,7 +14,16 @@ export function moveAway(project: Folder, output: string, main = "server.js") {
 }
 
 export function pathsIn(folder: Folder) {
-  return readdirSync(folder.dir, { recursive: true, encoding: "utf8" });
+  return readdirSync(folder.dir, { recursive: true, encoding: "utf8" }).map(slashed);
+}
+
+/** The files that name a host folder, as it is or as JSON and JavaScript would quote it. */
+export function filesNaming(folder: Folder, dir: string) {
+  const spellings = [dir, slashed(dir), JSON.stringify(dir).slice(1, -1)];
+  return pathsIn(folder).filter((path) => {
+    const bytes = lstatSync(folder.path(path)).isFile() && readFileSync(folder.path(path));
+    return bytes && spellings.some((spelling) => bytes.includes(spelling));
+  });
 }
 
 export function bytesIn(folder: Folder) {

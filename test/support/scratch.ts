@@ -1,18 +1,11 @@
 import { type SpawnSyncOptions, spawn, spawnSync } from "node:child_process";
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { realPath } from "../../runtime/machine/host-path.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { ON_WINDOWS } from "./systems.js";
 
 export const CLI = packageFile("dist/cli.js");
 
@@ -32,7 +25,7 @@ export const STRICT_TSCONFIG = JSON.stringify({
 
 /** A folder that is removed when the test ends. */
 export function scratchDir() {
-  const dir = realpathSync(mkdtempSync(join(tmpdir(), "adk-gen-")));
+  const dir = realPath(mkdtempSync(join(tmpdir(), "adk-gen-")));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));
   return dir;
 }
@@ -78,7 +71,11 @@ export class Folder {
   }
 
   exec(command: string, args: string[], options: SpawnSyncOptions = {}) {
-    const { status, stdout, stderr } = spawnSync(command, args, {
+    // On Windows these two are batch files, which only a shell can run.
+    const shell = ON_WINDOWS && ["npm", "npx"].includes(command);
+    const line = shell ? [command, ...args.map((arg) => `"${arg}"`)].join(" ") : command;
+    const { status, stdout, stderr } = spawnSync(line, shell ? [] : args, {
+      shell,
       cwd: this.dir,
       timeout: 280_000,
       maxBuffer: 2 ** 28,
@@ -114,11 +111,12 @@ export class Folder {
       });
     }
     const exited = new Promise<number | null>((resolve) => child.on("close", resolve));
-    onTestFinished(async () => {
+    const stop = async () => {
       child.kill("SIGKILL");
       await exited;
-    });
-    return { child, output, exited };
+    };
+    onTestFinished(stop);
+    return { child, output, exited, stop };
   }
 }
 
