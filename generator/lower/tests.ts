@@ -45,7 +45,7 @@ function lowerReply(source: Source, reply: Written.Reply, at: Path): ScriptedRep
     source.report("misplaced-key", { keyOf: [...at, "args"] }, "args goes with call");
   if (reply.call !== undefined) return lowerCall({ ...reply, call: reply.call });
   if (reply.calls) return { calls: reply.calls.map(lowerCall) };
-  return reply.echo ? { echo: true } : { text: reply.text ?? "" };
+  return reply.echo ? { echo: reply.echo } : { text: reply.text ?? "" };
 }
 
 function lowerCall({ call, args }: Written.Call): ScriptedCall {

@@ -64,7 +64,7 @@ export function reportSchemaError(
       reportKind(source, path, subject, [params.type].flat());
       break;
     case "enum": {
-      const choices: string[] = params.allowedValues;
+      const choices: string[] = params.allowedValues.map(String);
       const hint = suggestion(source.typedAt(path), choices, `use ${listed(choices, "or")}`);
       if (typeof data === "object") invalid(`must be ${listed(choices, "or")}, but is ${describe(node)}`);
       else if (path.at(-1) === "provider") source.report("unknown-provider", path, `no provider ${quote(data)}${hint}`);

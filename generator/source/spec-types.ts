@@ -279,7 +279,7 @@ export interface Reply {
     [k: string]: unknown;
   };
   calls?: Call[];
-  echo?: true;
+  echo?: true | "stdout";
 }
 export interface Call {
   call: string;

@@ -10,9 +10,13 @@ export interface ScriptedCall {
   readonly args?: JsonObject;
 }
 
-/** `echo` replies with the last tool result in the history, as JSON text. */
+/** Replies with the last tool result in the history: all of it as JSON text, or only what a sandbox's code printed. */
+interface Echo {
+  readonly echo: true | "stdout";
+}
+
 export type ScriptedReply =
-  { readonly text: string } | ScriptedCall | { readonly calls: readonly ScriptedCall[] } | { readonly echo: true };
+  { readonly text: string } | ScriptedCall | { readonly calls: readonly ScriptedCall[] } | Echo;
 
 /** Each agent's replies, in order. */
 export type Script = Readonly<Record<string, readonly ScriptedReply[]>>;
@@ -47,13 +51,19 @@ export function scriptedModelFrom(script: Script, used: Map<string, number>): Ll
 
 function partsOf(reply: ScriptedReply, request: LlmRequest): ModelPart[] {
   if ("text" in reply) return [{ text: reply.text }];
-  if ("echo" in reply) {
-    const last = request.contents.findLast((content) => functionResponsesOf(content).length > 0);
-    if (!last)
-      throw new AdkError("model", "the script says to echo a tool's result, but this agent's history holds none");
-    return [{ text: JSON.stringify(functionResponsesOf(last).at(-1)?.response) }];
-  }
+  if ("echo" in reply) return [{ text: echoed(reply, request) }];
   return ("calls" in reply ? reply.calls : [reply]).map(({ call, args = {} }) => ({
     functionCall: { name: call, args: structuredClone(args) },
   }));
+}
+
+function echoed({ echo }: Echo, { contents }: LlmRequest): string {
+  const last = functionResponsesOf(contents.findLast((content) => functionResponsesOf(content).length > 0)).at(-1);
+  if (!last)
+    throw new AdkError("model", "the script says to echo a tool's result, but this agent's history holds none");
+  if (echo === true) return JSON.stringify(last.response);
+  const { stdout } = last.response;
+  if (typeof stdout !== "string" || stdout.trim() === "")
+    throw new AdkError("model", `the script says to echo stdout, but the last call of "${last.name}" printed nothing`);
+  return stdout.trimEnd();
 }

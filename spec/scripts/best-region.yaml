@@ -1,3 +1,4 @@
+# Stands in for the model, so that no API key is needed. The Python really runs, and the answer is what it prints.
 analyst:
   - call: python
     args:
@@ -18,5 +19,6 @@ analyst:
         with open("/out/revenue.csv", "w", newline="") as file:
             csv.writer(file).writerows(revenue.most_common())
         region, total = revenue.most_common(1)[0]
-        {"region": region, "revenue": total, "target": sales_target(region)["revenue"], "currency": os.environ["CURRENCY"]}
-  - echo: true
+        target, currency = sales_target(region)["revenue"], os.environ["CURRENCY"]
+        print(f"The {region} sold most: {total:,.2f} {currency}, against a target of {target:,.2f}.")
+  - echo: stdout

@@ -12,13 +12,20 @@ test("a script drives real Python, whose files land in the mount itself", () => 
   expect(stderr).toMatch(/script .* stands in for the model.*\nsession: [\w-]+\n/);
   const events = jsonLines(stdout);
   expect(events.map(({ content }) => content.role)).toEqual(["model", "tool", "model", "tool", "model"]);
-  expect(JSON.parse(events[4].content.parts[0].text).output).toEqual({
-    region: "south",
-    revenue: 49262.5,
-    target: 45000,
-    currency: "CHF",
-  });
+  expect(events[4].content.parts).toEqual([
+    { text: "The south sold most: 49,262.50 CHF, against a target of 45,000.00." },
+  ]);
   expect(project.read("out/revenue.csv")).toBe("south,49262.5\r\nnorth,40722.5\r\nwest,27220.0\r\n");
+});
+
+test.each([
+  ["[{ call: python, args: { code: '6 * 7' } }, { echo: stdout }]", 'the last call of "python" printed nothing'],
+  ["[{ echo: stdout }]", "this agent's history holds none"],
+  ["[{ echo: stdot }]", 'did you mean "stdout"?'],
+  ["[{ echo: false }]", '"echo" cannot be false; use true or stdout'],
+])("the script %s is an error that says why it has nothing to echo", (replies, reason) => {
+  const project = scratchProject({ ...analystFiles(), [ANALYST_SCRIPT]: `analyst: ${replies}` }).build();
+  expect(project.adk(RUN)).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
 });
 
 test("a missing or stale module is refused, with the command that rebuilds it", () => {

@@ -6,7 +6,7 @@ import { ON_WINDOWS } from "../support/systems.js";
 
 const SPEC = "spec/assistant.agent.yaml";
 const SCRIPT = ["--script", "scripts/demo.yaml", "--store", "memory"];
-const TOTAL = '"total_eur":630';
+const TOTAL = "The trip cost 630.00 euros.";
 
 /** A new project that holds its own copy of the package, and whose handlers import TypeScript and JSON. */
 function projectAt(name: string, type: string) {
@@ -62,6 +62,9 @@ describe.skipIf(ON_WINDOWS)("every command works", () => {
     const turn = await served(project, "dev");
     expect(await turn()).toContain(TOTAL);
     project.edit("spec/rate.ts", "rates[name]", "0");
-    await vi.waitFor(async () => expect(await turn()).toContain('"total_eur":0'), { timeout: 30_000, interval: 200 });
+    await vi.waitFor(async () => expect(await turn()).toContain("The trip cost 0.00 euros."), {
+      timeout: 30_000,
+      interval: 200,
+    });
   });
 });
