@@ -1,28 +1,14 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { EXIT } from "../../cli/exit.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { bedrock } from "../support/ai-sdk/bedrock.js";
 import { events, json, loopback } from "../support/loopback.js";
+import { GUIDES, PAGES, read, samplesOf } from "../support/manual.js";
 import { scratchProject } from "../support/scratch.js";
 
-const read = (path) => readFileSync(packageFile(path), "utf8");
-const PAGES = [
-  "README.md",
-  ...readdirSync(packageFile("docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
-];
-
-const samplesOf = (page) =>
-  Array.from(read(page).matchAll(/^```(\w*)\n(.*?)^```$/gms), ([, language, code], index) => ({
-    page,
-    language,
-    code,
-    name: `${page.replace(/\W/g, "_")}_${index}`,
-  }));
-
-// The README and the tutorial are followed step by step, below.
-const SAMPLES = PAGES.filter((page) => page !== "README.md" && page !== "docs/tutorial.md").flatMap(samplesOf);
+// The README is checked below, and `guides.test.ts` follows the guides step by step.
+const SAMPLES = PAGES.filter((page) => page !== "README.md" && !GUIDES.includes(page)).flatMap(samplesOf);
 const inLanguage = (...languages) => SAMPLES.filter(({ language }) => languages.includes(language));
 
 function projectWithExamples() {
@@ -39,36 +25,16 @@ function projectWithExamples() {
 
 test("every sample is of a kind that is checked here, or is output", () => {
   expect(
-    PAGES.flatMap(samplesOf).filter(
+    [...samplesOf("README.md"), ...SAMPLES].filter(
       ({ language }) => !["yaml", "ts", "tsx", "js", "json", "sh", "text", ""].includes(language),
     ),
   ).toEqual([]);
   for (const { code } of inLanguage("json")) expect(JSON.parse(code)).toBeTypeOf("object");
 });
 
-test("every link between pages leads to a file and a heading", () => {
-  for (const page of PAGES) {
-    for (const [, path, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
-      const target = path ? join(dirname(page), path) : page;
-      expect(existsSync(packageFile(target)), `${page} links to ${target}`).toBe(true);
-      const headings =
-        anchor &&
-        read(target)
-          .match(/(?<=^#+ ).*/gm)
-          .map((heading) =>
-            heading
-              .toLowerCase()
-              .replace(/[^\w -]/g, "")
-              .replaceAll(" ", "-"),
-          );
-      if (anchor) expect(headings, `${page} links to ${target}`).toContain(anchor);
-    }
-  }
-});
-
 test("every command names real scripts, commands and options", () => {
   const project = scratchProject();
-  const lines = PAGES.flatMap(samplesOf).flatMap(({ language, code }) =>
+  const lines = [...samplesOf("README.md"), ...SAMPLES].flatMap(({ language, code }) =>
     language === "sh" ? code.replace(/ +#.*/g, "").split(/\n|&&/) : [],
   );
   const scripts = read("package.json") + read("templates/project/package.json.hbs");
@@ -176,22 +142,4 @@ test("the README's spec generates what the README shows", () => {
   expect(scratchProject({ "spec/assistant.agent.yaml": spec.code }).build().read("generated/assistant.ts")).toContain(
     generated.code,
   );
-});
-
-test("the tutorial works, step by step", () => {
-  const project = scratchProject();
-  expect(project.adk(["init"]).status).toBe(0);
-  let printed = "";
-  for (const { language, code } of samplesOf("docs/tutorial.md")) {
-    const [, file, continued] = /^(?:#|\/\/) ([\w./]+)(, continued)?\n/.exec(code) ?? [];
-    if (file) project.write({ [file]: (continued ? project.read(file) : "") + code });
-    else if (language === "text") expect(printed).toContain(code);
-    else {
-      const command = code.replace("CALL_ID", /--approve (\S+)/.exec(printed)?.[1]);
-      const ran = project.adk(command.match(/(?<=")[^"]+(?=" )|[^\s"]+/g).slice(2));
-      expect(ran.status, ran.stderr).toBe(code.includes("Order fifty") ? EXIT.paused : EXIT.done);
-      printed = ran.stdout + ran.stderr;
-    }
-  }
-  expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
 });

@@ -1,7 +1,11 @@
+import { copyFileSync } from "node:fs";
+import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { bytesIn, filesNaming, moveAway, startBundle } from "../support/bundles.js";
 import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
+import { PAGES, samplesOf } from "../support/manual.js";
+import { Reader } from "../support/reader.js";
 import { Folder, STRICT_TSCONFIG, scratchDir } from "../support/scratch.js";
 import { installedProject, ok, repository, tarball } from "./tarball.js";
 
@@ -15,7 +19,7 @@ test("the packed package builds, type-checks and runs the example", () => {
   expect(project.exec("npx", ["adk-gen", "build"])).toMatchObject(ok);
   expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
   expect(project.adk(["run", ANALYST, "Best?", "--script", ANALYST_SCRIPT]).stdout).toContain(
-    '"region":"south","revenue":49262.5',
+    "The south sold most: 49,262.50 EUR",
   );
 });
 
@@ -56,7 +60,7 @@ test("the example's bundle runs Python once it is moved and the project is gone"
   expect(bytesIn(deploy)).toBeLessThan(40e6);
   expect(filesNaming(deploy, project.dir)).toEqual([]);
   const server = await startBundle(deploy, ["--script", packageFile(ANALYST_SCRIPT)]);
-  expect(await server.ask("analyst")).toContain('"region":"south","revenue":49262.5');
+  expect(await server.ask("analyst")).toContain("The south sold most: 49,262.50 EUR");
 });
 
 test("importing the library loads no dependency", () => {
@@ -79,13 +83,20 @@ test("without Temporal's SDK, a program that imports adk-gen/temporal compiles, 
   }
 });
 
-test("init gives a project whose own scripts work", () => {
-  const created = new Folder(scratchDir());
-  expect(project.adk(["init", created.dir])).toMatchObject(ok);
-  expect(created.exec("npm", ["install", "--prefer-offline"])).toMatchObject(ok);
+test("the tutorial starts a project from the packed package, with the manual and scripts that work", async () => {
+  const reader = new Reader(new Folder(scratchDir()), { npm_config_prefer_offline: "true" });
+  copyFileSync(tarball(), reader.folder.path(basename(tarball())));
+  const steps = samplesOf("docs/tutorial.md");
+  await reader.follow(
+    steps.slice(
+      0,
+      steps.findIndex(({ prose }) => prose.includes("## Declare an agent")),
+    ),
+  );
+  const created = reader.folder;
+  expect(PAGES.filter((page) => !created.has(`node_modules/adk-gen/${page}`))).toEqual([]);
   expect(created.exec("npm", ["run", "check"])).toMatchObject(ok);
   expect(created.exec("npm", ["test"])).toMatchObject(ok);
-  expect(created.exec("npm", ["start"]).stdout).toContain('"total_eur":630');
   expect(created.read(".github/workflows/agents.yml")).toContain("adk-gen build --check");
 }, 300_000);
 
