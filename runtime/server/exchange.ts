@@ -3,7 +3,8 @@ import type { Context } from "hono";
 import type { Runner } from "../runner.js";
 import type { Access } from "./access.js";
 import type { RequestedRun, RunEvents } from "./admission.js";
-import { type Body, type Chunks, checkSize, parseBody, readBytes, type ShapeLimits } from "./body.js";
+import { type Body, type Chunks, checkSize, parseBody, readBytes } from "./body.js";
+import type { ShapeLimits } from "./json-bytes.js";
 import type { Service } from "./service.js";
 
 /** What `nodeHandler` takes straight from the socket, which costs far less than the same from a `Request`. */

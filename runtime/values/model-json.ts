@@ -8,12 +8,20 @@ const FENCED_IN_LINE = /^`{3}(?:json)?(.*)`{3}$/is;
 /**
  * `JSON.parse`, but an integer past 2⁵³ is kept exactly, as a string of its digits. A tool that takes text then gets the
  * very value, and one that takes a number refuses it, where rounding would give either one another value in silence.
+ * `staysNumber` is given the digits of each integer, and may spare others.
  */
-export function parseExactJson(text: string): unknown {
+export function parseExactJson(text: string, staysNumber = isSafe): unknown {
   const value: unknown = JSON.parse(text);
   if (!/\d{16}/.test(text)) return value;
-  const isInexact = (token: string): boolean => /^-?\d+(\.0+)?$/.test(token) && !Number.isSafeInteger(Number(token));
-  return JSON.parse(text.replace(TOKEN, (token) => (isInexact(token) ? `"${token.replace(/\.0+$/, "")}"` : token)));
+  const exact = (token: string): string => {
+    const digits = /^(-?\d+)(?:\.0+)?$/.exec(token)?.[1];
+    return digits === undefined || staysNumber(digits) ? token : `"${digits}"`;
+  };
+  return JSON.parse(text.replace(TOKEN, exact));
+}
+
+function isSafe(digits: string): boolean {
+  return Number.isSafeInteger(Number(digits));
 }
 
 /** The JSON text in a reply: that of its one Markdown fence, where it has one and is no JSON itself. */

@@ -1,5 +1,5 @@
 import { compact, parseJson } from "../../values/json.js";
-import { CLOSE_ARRAY, CLOSE_OBJECT, COMMA, endOfString, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "../body.js";
+import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, endOfString, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "../json-bytes.js";
 
 /** The objects in a message's parts lie this deep. What lies deeper came from tools and is not read, except in `metadata`. */
 const DEEPEST_READ = 6;
@@ -11,7 +11,6 @@ const LONGEST_MARK_BYTES = 2 ** 14;
 /** The key, in a message's `metadata`, under which the server notes what it sent along with that message. */
 export const SHOWN = "adkGenShown";
 
-const [COLON] = Buffer.from(":");
 const ID_KEY = Buffer.from('"id"');
 const METADATA_KEY = Buffer.from('"metadata"');
 const SHOWN_KEY = Buffer.from(`"${SHOWN}"`);
