@@ -134,9 +134,9 @@ export type {
   MountAccess,
   SandboxLimits,
   SandboxMode,
-} from "./sandbox/grants.js";
-export type { RequestPolicy, SandboxPolicy } from "./sandbox/narrowing.js";
-export type { SavedFile } from "./sandbox/result.js";
+} from "./sandbox/grants/grants.js";
+export type { RequestPolicy, SandboxPolicy } from "./sandbox/grants/narrowing.js";
+export type { SavedFile } from "./sandbox/results/result.js";
 export {
   type JavaScriptToolOptions,
   javascriptTool,

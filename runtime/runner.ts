@@ -6,7 +6,7 @@ import type { AnyState } from "./core/state.js";
 import type { Store } from "./core/store.js";
 import { RunsLoader } from "./runs/loader.js";
 import { type ContinueOptions, Runs } from "./runs/runs.js";
-import { checkRunnerSandboxes } from "./sandbox/runner-check.js";
+import { checkRunnerSandboxes } from "./sandbox/grants/runner-check.js";
 import { keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
 import { Cancellation } from "./turn/cancellation.js";

@@ -1,9 +1,9 @@
 import { randomFillSync } from "node:crypto";
+import { NO_BYTES } from "../runtime/sandbox/engines/frame.js";
 import type { Host } from "../runtime/sandbox/engines/wasm/realm/host.js";
 import { FileSystem, INITIAL_FILES } from "../runtime/sandbox/files/file-system.js";
 import type { HostFolder } from "../runtime/sandbox/files/host-volume.js";
 import { serveFile } from "../runtime/sandbox/files/serve.js";
-import { NO_BYTES } from "../runtime/sandbox/frame.js";
 
 /** Serves an interpreter that boots in this process, on the same file system as a worker's. */
 export function bootHost(folders: Readonly<Record<string, HostFolder>>): Host {

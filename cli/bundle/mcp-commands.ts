@@ -3,7 +3,7 @@ import { basename, isAbsolute, join, posix, resolve } from "node:path";
 import type { EnvValue, McpDeclaration } from "../../runtime/app/declaration.js";
 import { findProjectDir } from "../../runtime/app/project-dir.js";
 import { slashedPath } from "../../runtime/machine/host-path.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { CODE_FOLDER } from "./contents.js";
 import { dependenciesOf, findPackage, manifestOf } from "./npm-packages.js";

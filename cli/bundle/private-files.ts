@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { hostPath } from "../../runtime/machine/host-path.js";
 import { SESSION_FOLDER_PREFIX } from "../../runtime/sandbox/files/session-name.js";
-import { STORE_FOLDER } from "../../runtime/sandbox/mount-danger.js";
+import { STORE_FOLDER } from "../../runtime/sandbox/grants/mount-danger.js";
 
 const SECRET_NAME =
   /^(\.env(\..*|rc)?|.*\.env|\.dev\.vars|\.(npmrc|pypirc|netrc|pgpass|git|git-credentials|ssh|aws|gnupg|kube|docker))$/;

@@ -4,7 +4,7 @@ import type { Loader, OnLoadResult, OnResolveArgs, OnResolveResult, Plugin } fro
 import { findProjectDir } from "../../runtime/app/project-dir.js";
 import { slashedPath } from "../../runtime/machine/host-path.js";
 import { packageFile, requireFrom } from "../../runtime/machine/package-file.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
 import { isInstalled, packageNameOf } from "./contents.js";

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { hostPath, readFolder, realPath, resolveLinks, slashedPath } from "../../runtime/machine/host-path.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { CommandError } from "../exit.js";
 import { shownPath } from "../project-files.js";
 import type { Contents } from "./contents.js";

@@ -3,7 +3,7 @@ import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { modelChain } from "../../runtime/app/named-models.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { apiOf } from "../../runtime/models/reference.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { CommandError } from "../exit.js";
 import { packageNameOf } from "./contents.js";

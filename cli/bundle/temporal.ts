@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Plugin } from "esbuild";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { TEMPORAL_PACKAGES } from "../../runtime/temporal/sdk.js";
 import { compileWorkflow } from "../../runtime/temporal/workflow.js";
 import { CommandError } from "../exit.js";

@@ -7,7 +7,7 @@ import { isLibrary } from "../../generator/ir-queries.js";
 import type { Project } from "../../generator/project.js";
 import { resolveLinks } from "../../runtime/machine/host-path.js";
 import { CARRIED_FOLDER } from "../../runtime/machine/package-file.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { buildProject } from "../build-project.js";
 import { besideContents } from "../bundle/beside-contents.js";
 import { serverContents } from "../bundle/server-contents.js";

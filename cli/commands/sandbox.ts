@@ -5,7 +5,7 @@ import { content } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
-import { bareResult, type SandboxResult } from "../../runtime/sandbox/result.js";
+import { bareResult, type SandboxResult } from "../../runtime/sandbox/results/result.js";
 import { saveAttachments } from "../../runtime/session/attachments.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
 import { isRecord } from "../../runtime/values/json.js";

@@ -7,7 +7,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
 import { slashedPath } from "../../runtime/machine/host-path.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 import { importModule, registerOwnHooks, registerTypeScript } from "../import-module.js";
 import type { Importer } from "../load-app.js";
 import { filesThatMend } from "./missing-module.js";

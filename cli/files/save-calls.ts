@@ -1,7 +1,7 @@
 import type { ToolContext } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { sessionKeyText } from "../../runtime/core/store.js";
-import { type SandboxResult, withNotice } from "../../runtime/sandbox/result.js";
+import { type SandboxResult, withNotice } from "../../runtime/sandbox/results/result.js";
 import type { SaveFolder } from "./save-folder.js";
 
 /** Returns the function that writes out the files of a call made outside any turn. If that fails, so does the call. */

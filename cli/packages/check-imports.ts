@@ -10,7 +10,7 @@ import { isWheel, type LockedWheel } from "../../packaging/locked-wheel.js";
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { oneShotExecutor } from "../../runtime/sandbox/executors.js";
-import { completeLimits } from "../../runtime/sandbox/limits.js";
+import { completeLimits } from "../../runtime/sandbox/grants/limits.js";
 import { type ImportFailure, tryImport } from "./try-import.js";
 
 /** The machine that builds may be slower than the one that a sandbox's `timeout` was chosen for. */

@@ -1,4 +1,4 @@
-import type { SavedFile } from "../../runtime/sandbox/result.js";
+import type { SavedFile } from "../../runtime/sandbox/results/result.js";
 import { counted } from "./text.js";
 
 /** One line for a file that a call has saved. A name is quoted, so that it cannot pass for more lines. */

@@ -10,7 +10,7 @@ import {
 } from "../../runtime/core/content.js";
 import { type Event, type InnerCallRecord, USER } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
+import { savedFilesOf } from "../../runtime/sandbox/results/code-result.js";
 import type { Approval } from "../../runtime/turn/plan-turn.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { callOfScope } from "../../runtime/values/scopes.js";

@@ -15,7 +15,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { mapValues } from "../../generator/records.js";
 import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import { hostPath, readFolder, realPath, resolveLinks } from "../../runtime/machine/host-path.js";
-import { contains } from "../../runtime/sandbox/mount-danger.js";
+import { contains } from "../../runtime/sandbox/grants/mount-danger.js";
 
 /** Temporary copies of an app's read-write folders. Every mount that lies in such a folder sees the same copy. */
 export class MountCopies {

@@ -2,7 +2,7 @@ import type { ExpectedCall } from "../../generator/ir.js";
 import { type FunctionCall, functionCallsOf, functionResponsesOf } from "../../runtime/core/content.js";
 import type { Event, InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { codeResultOf } from "../../runtime/sandbox/code-result.js";
+import { codeResultOf } from "../../runtime/sandbox/results/code-result.js";
 
 /** A call that a model asked for, or the latest record of one that code made. */
 export type TurnCall = (FunctionCall | InnerCallRecord) & {

@@ -1,6 +1,6 @@
 import { modelChain } from "../../runtime/app/named-models.js";
 import { configProblem } from "../../runtime/models/abilities.js";
-import { SEARCH_IN_CODE } from "../../runtime/sandbox/function-problems.js";
+import { SEARCH_IN_CODE } from "../../runtime/sandbox/grants/function-problems.js";
 import { webSearch } from "../../runtime/tools/built-in.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { ModelAgentSpec, Spec } from "../ir.js";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { protectedPaths } from "../../runtime/app/protected-paths.js";
-import { type FunctionFacts, STEERING_TOOLS } from "../../runtime/sandbox/function-problems.js";
-import { type GrantFacts, grantProblems } from "../../runtime/sandbox/grant-problems.js";
+import { type FunctionFacts, STEERING_TOOLS } from "../../runtime/sandbox/grants/function-problems.js";
+import { type GrantFacts, grantProblems } from "../../runtime/sandbox/grants/grant-problems.js";
 import { mayNeedApproval } from "../../runtime/tools/api/operation.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { AgentSpec, Spec } from "../ir.js";

@@ -11,7 +11,7 @@ import { type PackageEntry, parseEntry, parseNativeEntry } from "../../packaging
 import { TARGET } from "../../packaging/requirements/target.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
-import { packagesProblem } from "../../runtime/sandbox/grant-problems.js";
+import { packagesProblem } from "../../runtime/sandbox/grants/grant-problems.js";
 import { compact } from "../../runtime/values/json.js";
 import type { Place } from "../diagnostics/diagnostic.js";
 import { quote } from "../diagnostics/suggest.js";

@@ -1,8 +1,8 @@
 import type { SandboxDeclaration } from "../../runtime/app/declaration.js";
 import { CAPABILITIES, DEFAULT_ENGINE } from "../../runtime/sandbox/engines/capabilities.js";
-import { STEERING_TOOLS } from "../../runtime/sandbox/function-problems.js";
-import type { Mount, SandboxLimits } from "../../runtime/sandbox/grants.js";
-import { hostFolderProblem } from "../../runtime/sandbox/mount-paths.js";
+import { STEERING_TOOLS } from "../../runtime/sandbox/grants/function-problems.js";
+import type { Mount, SandboxLimits } from "../../runtime/sandbox/grants/grants.js";
+import { hostFolderProblem } from "../../runtime/sandbox/grants/mount-paths.js";
 import { compact } from "../../runtime/values/json.js";
 import { mapValues, unlessEmpty } from "../records.js";
 import type * as Written from "../source/spec-types.js";

@@ -12,9 +12,8 @@ import {
 import type { ComponentChildren, VNode } from "preact";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
-import { codeResultOf } from "../../runtime/sandbox/code-result.js";
-import type { SandboxResult, SavedFile } from "../../runtime/sandbox/result.js";
-import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
+import { codeResultOf, savedFilesOf } from "../../runtime/sandbox/results/code-result.js";
+import type { SandboxResult, SavedFile } from "../../runtime/sandbox/results/result.js";
 import { type Call, hasFailed, innerCallAt, wasLost, wasStopped } from "../data/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";

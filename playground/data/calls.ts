@@ -1,7 +1,7 @@
 import type { FunctionCall, FunctionResponse, Part } from "../../runtime/core/content.js";
 import type { InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import type { SandboxResult } from "../../runtime/sandbox/result.js";
+import type { SandboxResult } from "../../runtime/sandbox/results/result.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
 import { LOST, NOT_RUN, type NoResult, STOPPED } from "../../runtime/session/unanswered.js";
 import { getOwn } from "../../runtime/values/json.js";

@@ -1,5 +1,5 @@
 import type { ModelCall } from "../../cli/dev/api.js";
-import { codeResultOf } from "../../runtime/sandbox/code-result.js";
+import { codeResultOf } from "../../runtime/sandbox/results/code-result.js";
 import { type Call, type Entry, hasFailed } from "./calls.js";
 import { type Pause, pausesOf, workTime } from "./pauses.js";
 import type { WireEvent } from "./server.js";

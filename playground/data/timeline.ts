@@ -1,7 +1,7 @@
 import type { Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
 import type { ModelCallRecord } from "../../runtime/core/usage.js";
-import { savedFilesOf } from "../../runtime/sandbox/saved-files.js";
+import { savedFilesOf } from "../../runtime/sandbox/results/code-result.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
 import { type Call, Calls, type Entry } from "./calls.js";

@@ -3,7 +3,14 @@ import type { JsonSchema } from "../core/json-schema.js";
 import type { ModelSettings } from "../core/llm.js";
 import type { StateSchema } from "../core/state.js";
 import type { ModelDeclaration, Price } from "../models/reference.js";
-import type { EngineName, LockedPackage, Mount, MountAccess, SandboxLimits, SandboxMode } from "../sandbox/grants.js";
+import type {
+  EngineName,
+  LockedPackage,
+  Mount,
+  MountAccess,
+  SandboxLimits,
+  SandboxMode,
+} from "../sandbox/grants/grants.js";
 import type { FromLocals } from "../tools/api/endpoint.js";
 import type { ApiOperation } from "../tools/api/operation.js";
 

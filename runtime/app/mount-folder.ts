@@ -3,7 +3,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import { AdkError } from "../core/error.js";
 import { carriedFile, carriedMounts, MOUNT_COPIES } from "../machine/carried-files.js";
 import { CARRY_ADVICE } from "../machine/package-file.js";
-import type { Mount } from "../sandbox/grants.js";
+import type { Mount } from "../sandbox/grants/grants.js";
 import type { AppDeclaration } from "./declaration.js";
 import { holdsModule } from "./project-dir.js";
 

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { codePaths, type ProtectedPaths, STORE_FOLDER } from "../sandbox/mount-danger.js";
+import { codePaths, type ProtectedPaths, STORE_FOLDER } from "../sandbox/grants/mount-danger.js";
 import type { SandboxDeclaration } from "./declaration.js";
 
 export { STORE_FOLDER };

@@ -1,11 +1,11 @@
 import type { Language } from "../core/tool.js";
 import { describeDuration, describeSize } from "../values/units.js";
-import type { CheckedGrants } from "./checked-grants.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { describeFunctions } from "./functions/description.js";
 import type { HostDeclaration } from "./functions/host-declaration.js";
-import type { MountAccess, SandboxMode } from "./grants.js";
-import { ARTIFACTS } from "./mount-paths.js";
+import type { CheckedGrants } from "./grants/checked-grants.js";
+import type { MountAccess, SandboxMode } from "./grants/grants.js";
+import { ARTIFACTS } from "./grants/mount-paths.js";
 
 /** What is said differently of each language. */
 interface Wording extends Readonly<Record<SandboxMode, string>> {

@@ -6,7 +6,7 @@ import type { HostFolder } from "./files/host-volume.js";
 import type { ExchangeAnswer } from "./functions/exchange.js";
 import type { HostDeclaration } from "./functions/host-declaration.js";
 import type { Image, ImageCodec, Loss } from "./images/image.js";
-import type { SandboxResult } from "./result.js";
+import type { SandboxResult } from "./results/result.js";
 
 /** Runs the code of one sandbox, under the grants that it was opened with. It keeps nothing of any session. */
 export interface Engine<Own extends Image = Image> {

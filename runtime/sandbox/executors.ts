@@ -3,10 +3,10 @@ import { AdkError } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import { isTool, type Tool, type ToolSource } from "../core/tool.js";
 import { directContexts } from "../tools/direct-context.js";
-import { type CheckedGrants, checkGrants, completeGrants } from "./checked-grants.js";
-import type { Grants, SandboxMode } from "./grants.js";
-import { grantedPolicyOf, narrowGrants, type RequestPolicy, type SandboxPolicy } from "./narrowing.js";
-import type { SandboxResult } from "./result.js";
+import { type CheckedGrants, checkGrants, completeGrants } from "./grants/checked-grants.js";
+import type { Grants, SandboxMode } from "./grants/grants.js";
+import { grantedPolicyOf, narrowGrants, type RequestPolicy, type SandboxPolicy } from "./grants/narrowing.js";
+import type { SandboxResult } from "./results/result.js";
 import { type SandboxTool, sandboxTool } from "./tool.js";
 
 export interface ExecutionRequest {

@@ -5,19 +5,19 @@ import type { JsonSchema } from "../core/json-schema.js";
 import { agentsIn, isAgent, isToolset, type Language, type SandboxOutline, type Tool } from "../core/tool.js";
 import { checkPackageFile } from "../machine/package-file.js";
 import { validate } from "../values/validate.js";
-import { type CheckedGrants, checkGrants } from "./checked-grants.js";
 import { describeSandbox } from "./description.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { withoutFence } from "./fence.js";
 import { sessionFolderHomes } from "./files/session-name.js";
 import { type FunctionOffer, FunctionSources } from "./functions/offer.js";
-import type { Grants, SandboxMode } from "./grants.js";
+import { type CheckedGrants, checkGrants } from "./grants/checked-grants.js";
+import type { Grants, SandboxMode } from "./grants/grants.js";
+import { watchStores } from "./grants/runner-check.js";
 import { LANGUAGES } from "./languages.js";
-import { bareResult, resultSchema, type SandboxResult } from "./result.js";
-import { watchStores } from "./runner-check.js";
-import type { Sandbox } from "./sandbox.js";
+import { bareResult, resultSchema, type SandboxResult } from "./results/result.js";
+import type { Sandbox } from "./sessions/sandbox.js";
 
-export type { SandboxResult } from "./result.js";
+export type { SandboxResult } from "./results/result.js";
 
 export type PythonToolOptions = Grants & {
   readonly name: string;
@@ -79,7 +79,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
   };
   let sandbox: Promise<Sandbox> | undefined;
   const open = (): Promise<Sandbox> => {
-    sandbox ??= import("./sandbox.js").then((module) =>
+    sandbox ??= import("./sessions/sandbox.js").then((module) =>
       module.Sandbox.open({ name, mode, grants, agents: outline.agents }),
     );
     return sandbox;
@@ -116,7 +116,7 @@ export function sandboxTool(name: string, mode: SandboxMode, grants: CheckedGran
     },
     async forgetSession(key) {
       await (await sandbox)?.forget(key);
-      const { removeOwnFolders } = await import("./session-folders.js");
+      const { removeOwnFolders } = await import("./sessions/session-folders.js");
       await removeOwnFolders(grants, key);
       for (const callee of callees) await callee.forgetSession?.(key);
     },

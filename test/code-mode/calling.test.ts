@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { mcpToolset, pythonTool, toolset } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { FairQueue, queueUser } from "../../runtime/sandbox/fair-queue.js";
+import { FairQueue, queueUser } from "../../runtime/sandbox/scheduling/fair-queue.js";
 import { artifactText } from "../../runtime/values/media.js";
 import { gate, never, runnerOf, scripted, tool } from "../support/agents.js";
 import { coder, desk } from "./desk.js";

@@ -6,13 +6,13 @@ import { basename, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { functionTool, pythonTool } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
+import { guestRequest } from "../../runtime/sandbox/engines/guest-request.js";
 import { type Enclosure, enclose } from "../../runtime/sandbox/engines/native/bubblewrap.js";
 import { Cell } from "../../runtime/sandbox/engines/native/cell.js";
 import { findBubblewrap, findInstallation } from "../../runtime/sandbox/engines/native/installation.js";
 import { perform } from "../../runtime/sandbox/engines/native/task.js";
 import { Template } from "../../runtime/sandbox/engines/native/template.js";
-import { guestRequest } from "../../runtime/sandbox/guest-request.js";
+import { checkGrants } from "../../runtime/sandbox/grants/checked-grants.js";
 import { folderWith } from "../sandbox/harness.js";
 import { ATTEMPT, NATIVE, nativeWith } from "./native-sandbox.js";
 

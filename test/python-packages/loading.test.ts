@@ -1,8 +1,8 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
-import { checkGrants } from "../../runtime/sandbox/checked-grants.js";
-import { narrowGrants } from "../../runtime/sandbox/narrowing.js";
+import { checkGrants } from "../../runtime/sandbox/grants/checked-grants.js";
+import { narrowGrants } from "../../runtime/sandbox/grants/narrowing.js";
 import { folderWith, sandboxWith } from "../sandbox/harness.js";
 import { countingLibrary, wheelWith } from "../sandbox/zipped-wheel.js";
 

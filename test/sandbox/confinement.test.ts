@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInContext } from "node:vm";
 import { describe, expect, test, vi } from "vitest";
+import { frameHead, NO_BYTES } from "../../runtime/sandbox/engines/frame.js";
 import { FrameReader } from "../../runtime/sandbox/engines/frame-reader.js";
 import { pyodideBuild } from "../../runtime/sandbox/engines/pyodide/build.js";
 import { Interpreter } from "../../runtime/sandbox/engines/pyodide/realm/interpreter.js";
@@ -16,7 +17,6 @@ import { createBareRealm } from "../../runtime/sandbox/engines/wasm/worker/realm
 import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
-import { frameHead, NO_BYTES } from "../../runtime/sandbox/frame.js";
 import { ON_LINUX } from "../support/systems.js";
 import { folderWith, sandboxWith } from "./harness.js";
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { completeGrants } from "../../runtime/sandbox/checked-grants.js";
 import { describeSandbox } from "../../runtime/sandbox/description.js";
 import { CAPABILITIES, type EngineName } from "../../runtime/sandbox/engines/capabilities.js";
 import type { HostDeclaration } from "../../runtime/sandbox/functions/host-declaration.js";
+import { completeGrants } from "../../runtime/sandbox/grants/checked-grants.js";
 import { LANGUAGES } from "../../runtime/sandbox/languages.js";
 import { CATALOGUE } from "./search/catalogue.js";
 

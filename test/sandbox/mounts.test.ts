@@ -7,7 +7,7 @@ import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
 import { AT_CWD, OPEN } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
-import type { Mount } from "../../runtime/sandbox/grants.js";
+import type { Mount } from "../../runtime/sandbox/grants/grants.js";
 import { decodeFileName, encodeFileName } from "../../runtime/values/file-name.js";
 import { ON_LINUX } from "../support/systems.js";
 import { folderWith, sandboxWith } from "./harness.js";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Tool } from "../../runtime/core/tool.js";
-import { mountPathProblem } from "../../runtime/sandbox/mount-paths.js";
+import { mountPathProblem } from "../../runtime/sandbox/grants/mount-paths.js";
 import { type PythonToolOptions, pythonTool } from "../../runtime/sandbox/tool.js";
 import { folderWith, sandboxWith } from "./harness.js";
 

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { sha256Of } from "../../packaging/install/wheel-cache.js";
-import type { LockedWheel } from "../../runtime/sandbox/grants.js";
+import type { LockedWheel } from "../../runtime/sandbox/grants/grants.js";
 import { folderWith } from "./harness.js";
 
 export function wheelWith(name: string, files: Record<string, string | Uint8Array>): LockedWheel {

@@ -3,8 +3,8 @@ import { PassThrough } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { readInTurns } from "../../runtime/sandbox/engines/wasm/pool/read-in-turns.js";
-import { FairQueue } from "../../runtime/sandbox/fair-queue.js";
 import { inLane } from "../../runtime/sandbox/images/lanes.js";
+import { FairQueue } from "../../runtime/sandbox/scheduling/fair-queue.js";
 import { sandboxWith } from "../sandbox/harness.js";
 import { gate, tick, tool } from "../support/agents.js";
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { pathFrom } from "../../generator/project.js";
 import { withSafeInode } from "../../runtime/sandbox/files/host-stats.js";
 import { isSessionFolder } from "../../runtime/sandbox/files/session-name.js";
-import { mountDanger } from "../../runtime/sandbox/mount-danger.js";
+import { mountDanger } from "../../runtime/sandbox/grants/mount-danger.js";
 import { isPlainOnWindows } from "../../runtime/values/host-names.js";
 
 test.each([

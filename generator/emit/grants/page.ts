@@ -1,5 +1,5 @@
 import type { SandboxDeclaration } from "../../../runtime/app/declaration.js";
-import { AGENT_MS, completeLimits } from "../../../runtime/sandbox/limits.js";
+import { AGENT_MS, completeLimits } from "../../../runtime/sandbox/grants/limits.js";
 import { DURATION_UNITS, formatQuantity, SIZE_UNITS } from "../../../runtime/values/units.js";
 import { headerFor } from "../../header.js";
 import type { Spec } from "../../ir.js";

@@ -1,7 +1,7 @@
 import { isRelease, type LockedPackage } from "../../../packaging/locked-wheel.js";
 import type { McpDeclaration, SandboxDeclaration } from "../../../runtime/app/declaration.js";
 import { DEFAULT_ENGINE, type EngineName } from "../../../runtime/sandbox/engines/capabilities.js";
-import { ARTIFACTS } from "../../../runtime/sandbox/mount-paths.js";
+import { ARTIFACTS } from "../../../runtime/sandbox/grants/mount-paths.js";
 import type { Spec } from "../../ir.js";
 import { type EdgeKind, withMembers } from "../../ir-queries.js";
 import { markdownCode as code } from "../escape.js";

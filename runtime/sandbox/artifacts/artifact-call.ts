@@ -1,15 +1,15 @@
 import type { Artifacts } from "../../core/artifacts.js";
 import type { ToolContext } from "../../core/context.js";
-import type { Attempt } from "../attempt.js";
-import type { CheckedGrants } from "../checked-grants.js";
 import type { HostFolder } from "../files/host-volume.js";
-import { ARTIFACTS } from "../mount-paths.js";
-import { withNotice } from "../result.js";
+import type { CheckedGrants } from "../grants/checked-grants.js";
+import { ARTIFACTS } from "../grants/mount-paths.js";
+import { withNotice } from "../results/result.js";
+import type { CodeRun } from "../sessions/code-run.js";
 import { CallQuota } from "./call-quota.js";
-import { type Draft, draftsOf, restoreDrafts } from "./draft.js";
 import { FolderView } from "./folder-view.js";
 import { tooMuchFor, withSavedFiles } from "./saving.js";
 import type { SessionArtifacts } from "./session-artifacts.js";
+import { restoreChanges, type UnsavedChange, unsavedChangesOf } from "./unsaved-changes.js";
 
 export { SessionArtifacts } from "./session-artifacts.js";
 
@@ -18,25 +18,28 @@ export function callWithArtifacts(
   staged: SessionArtifacts,
   { artifacts, limits }: CheckedGrants,
   ctx: ToolContext,
-  drafts: readonly Draft[],
-  run: (folder: HostFolder, seeArtifacts: (stored: Artifacts) => Artifacts) => Promise<Attempt>,
-): Promise<Attempt> {
+  unsaved: readonly UnsavedChange[],
+  run: (folder: HostFolder, seeArtifacts: (stored: Artifacts) => Artifacts) => Promise<CodeRun>,
+): Promise<CodeRun> {
   return staged.lend(ctx.artifacts, async (folder) => {
-    const attempt = (mounted: HostFolder): Promise<Attempt> => {
+    const runIn = (mounted: HostFolder): Promise<CodeRun> => {
       const view = new FolderView(folder);
       return run(mounted, (stored) => view.over(stored)).finally(() => view.close());
     };
     const copies = { root: folder.root, holdsCopies: true };
-    if (artifacts !== "read-write") return attempt(copies);
-    await restoreDrafts(folder, drafts);
+    if (artifacts !== "read-write") return runIn(copies);
+    await restoreChanges(folder, unsaved);
     const quota = new CallQuota(limits.diskBytes);
-    const attempted = await attempt({ ...copies, quota });
-    const { result, finished, paused } = attempted;
+    const ran = await runIn({ ...copies, quota });
+    const { result, finished, paused } = ran;
     if (paused && quota.hasRefused) throw new Error(tooMuchFor(quota));
-    if (paused) return { ...attempted, paused: { ...paused, drafts: await draftsOf(folder) } };
+    if (paused) return { ...ran, paused: { ...paused, unsaved: await unsavedChangesOf(folder) } };
     if (finished) return { result: await withSavedFiles(result, folder, quota, ctx), finished };
     const { done } = await folder.changes().next();
-    const unsaved = { ...result, files: [] };
-    return { result: done ? unsaved : withNotice(unsaved, `What it wrote to ${ARTIFACTS} was not saved.`), finished };
+    const withNoFiles = { ...result, files: [] };
+    return {
+      result: done ? withNoFiles : withNotice(withNoFiles, `What it wrote to ${ARTIFACTS} was not saved.`),
+      finished,
+    };
   });
 }

@@ -11,7 +11,7 @@ import { typeOfFile, UNKNOWN_TYPE } from "../../values/mime-type.js";
 import { numberedUnless } from "../../values/safe-path.js";
 import { removeFolder } from "../files/remove-folder.js";
 import { FIXED_EPOCH_MS } from "../files/requests.js";
-import type { SavedFile } from "../result.js";
+import type { SavedFile } from "../results/result.js";
 import { type Entry, entryAt, scanFolder } from "./folder-scan.js";
 import { stagingArea } from "./staging-area.js";
 

@@ -1,6 +1,6 @@
 import { isRecord } from "../../values/json.js";
-import type { Frame } from "../frame.js";
-import { FRAME_HEADER_BYTES } from "../frame.js";
+import type { Frame } from "./frame.js";
+import { FRAME_HEADER_BYTES } from "./frame.js";
 
 export type UntrustedFrame = Frame<Record<string, unknown>>;
 

@@ -1,5 +1,5 @@
-import type { CheckedGrants } from "../checked-grants.js";
 import type { Engine } from "../engine.js";
+import type { CheckedGrants } from "../grants/checked-grants.js";
 import type { EngineName } from "./capabilities.js";
 
 const MODULES: Readonly<Record<EngineName, () => Promise<{ createEngine(grants: CheckedGrants): Engine }>>> = {

@@ -1,6 +1,6 @@
-import { CallClock, type SpentTime, type TimeLimits } from "../call-clock.js";
 import type { EngineHost } from "../engine.js";
-import { MAX_ARGUMENT_BYTES } from "../limits.js";
+import { MAX_ARGUMENT_BYTES } from "../grants/limits.js";
+import { CallClock, type SpentTime, type TimeLimits } from "./call-clock.js";
 import { decodeText } from "./reported.js";
 
 export type StopReason = "timeout" | "deadline" | "cancelled";

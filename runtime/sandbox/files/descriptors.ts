@@ -1,4 +1,4 @@
-import { isWithin, TMP } from "../mount-paths.js";
+import { isWithin, TMP } from "../grants/mount-paths.js";
 import { errnoError } from "./errno.js";
 import { type FolderEntry, OPEN } from "./requests.js";
 import { STANDARD_STREAMS } from "./root-volume.js";

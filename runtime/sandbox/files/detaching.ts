@@ -3,7 +3,7 @@
 
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { TMP } from "../mount-paths.js";
+import { TMP } from "../grants/mount-paths.js";
 import type { Description, Descriptors, Detached } from "./descriptors.js";
 import { HostVolume } from "./host-volume.js";
 import type { MemoryVolume } from "./memory-volume.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isWithin, TMP } from "../mount-paths.js";
+import { isWithin, TMP } from "../grants/mount-paths.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
 import { detachAll, type OpenFiles, reattachAll } from "./detaching.js";
 import { errnoError } from "./errno.js";

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { encodeFileName } from "../../values/file-name.js";
+import { isWithin } from "../grants/mount-paths.js";
 import { PagedBytes } from "../memory/paged-bytes.js";
 import { sharedPager } from "../memory/pager.js";
 import { PAGE_BYTES } from "../memory/swap-file.js";
-import { isWithin } from "../mount-paths.js";
 import { ENTRY_BYTES } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";

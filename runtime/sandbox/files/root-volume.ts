@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
-import { NO_BYTES } from "../frame.js";
-import { isWithin } from "../mount-paths.js";
+import { NO_BYTES } from "../engines/frame.js";
+import { isWithin } from "../grants/mount-paths.js";
 import { errnoError } from "./errno.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry } from "./requests.js";
 import { type OpenFile, opensToChange, type Volume } from "./volume.js";

@@ -1,5 +1,5 @@
 import { getOwn } from "../../values/json.js";
-import { type Frame, NO_BYTES } from "../frame.js";
+import { type Frame, NO_BYTES } from "../engines/frame.js";
 import { ERRNO, errnoOf } from "./errno.js";
 import type { FileOperation, FileOperations, FileReply } from "./requests.js";
 

@@ -51,7 +51,7 @@ export function functionCaller(
 async function search({ functions }: FunctionOffer, call: GuestCall, language: Language): Promise<InnerOutcome> {
   const [, [query = call[2].query]] = call;
   if (typeof query !== "string") throw badArguments("search_functions() takes one text");
-  const { searchFunctions } = await import("./search.js");
+  const { searchFunctions } = await import("./search/search.js");
   return { kind: "value", value: searchFunctions(functions, query, language) };
 }
 

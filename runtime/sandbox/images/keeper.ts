@@ -1,8 +1,8 @@
 import type { HeldSession } from "../../core/context.js";
 import { messageOf } from "../../core/error.js";
 import type { ImageStore, SessionKey } from "../../core/store.js";
-import type { SandboxSession, SessionSource } from "../sandbox-session.js";
-import type { SandboxSetting } from "../setting.js";
+import type { SandboxSession, SessionSource } from "../sessions/sandbox-session.js";
+import type { SandboxSetting } from "../sessions/setting.js";
 import type { Checkpoint, Owner, TurnEnd } from "./checkpoint.js";
 import type { Loss } from "./image.js";
 import { ImageSlot } from "./image-slot.js";

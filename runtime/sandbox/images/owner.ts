@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { hashesOf } from "../../../packaging/locked-wheel.js";
 import type { HeldSession } from "../../core/context.js";
 import { type SessionKey, sessionKeyText } from "../../core/store.js";
-import type { CheckedGrants } from "../checked-grants.js";
-import type { SandboxSetting } from "../setting.js";
+import type { CheckedGrants } from "../grants/checked-grants.js";
+import type { SandboxSetting } from "../sessions/setting.js";
 import type { Owner } from "./checkpoint.js";
 
 /** `grantsHash` is that of an earlier owner of the same sandbox and session. */

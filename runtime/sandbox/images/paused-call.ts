@@ -4,12 +4,12 @@
 import type { CodeCall, HeldSession } from "../../core/context.js";
 import type { SessionKey } from "../../core/store.js";
 import { validate } from "../../values/validate.js";
-import type { Draft } from "../artifacts/draft.js";
+import type { UnsavedChange } from "../artifacts/unsaved-changes.js";
 import type { ParameterOrders } from "../functions/binding.js";
 import { isCall } from "../functions/exchange.js";
 import type { ParkedCall } from "../functions/switchboard.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
-import type { SandboxSetting } from "../setting.js";
+import type { SandboxSetting } from "../sessions/setting.js";
 import type { Owner } from "./checkpoint.js";
 import { COUNT, listOf, objectOf } from "./head-schema.js";
 import type { Image, ImageCodec, Loss } from "./image.js";
@@ -23,7 +23,7 @@ export interface PausedCall {
   /** The code was written for these, whatever the functions have become since. */
   readonly orders: ParameterOrders;
   /** What it has changed in /artifacts, which is saved only when it ends. */
-  readonly drafts: readonly Draft[];
+  readonly unsaved: readonly UnsavedChange[];
   /** What its result must report of the REPL before it. */
   readonly loss: Loss | undefined;
 }
@@ -34,14 +34,14 @@ interface Description {
   readonly image: object;
   readonly waiting: readonly ParkedCall[];
   readonly orders: ParameterOrders;
-  readonly drafts: readonly Draft<number>[];
+  readonly unsaved: readonly UnsavedChange<number>[];
 }
 
 const DESCRIPTION = objectOf({
   image: { type: "null" },
   waiting: listOf(objectOf({ number: { type: "integer" }, call: {}, bytes: COUNT, waited: { type: "string" } })),
   orders: { type: "object", additionalProperties: listOf({ type: "string" }) },
-  drafts: listOf(
+  unsaved: listOf(
     objectOf({
       path: { type: "string", pattern: "^(?!(.*[/\\\\])?\\.\\.([/\\\\]|$))" },
       content: { anyOf: [COUNT, { enum: ["folder", "removed"] }] },
@@ -75,7 +75,7 @@ export class PausedCallSlot {
 }
 
 function pausedImage(paused: Omit<PausedCall, "loss">): PausedImage {
-  const contents = paused.drafts.flatMap(({ content }) => (typeof content === "string" ? [] : [content]));
+  const contents = paused.unsaved.flatMap(({ content }) => (typeof content === "string" ? [] : [content]));
   return { ...paused, dependencies: paused.image.dependencies, pieces: () => [...paused.image.pieces(), ...contents] };
 }
 
@@ -83,31 +83,31 @@ function codecAround(engine: ImageCodec): ImageCodec<PausedImage> {
   return {
     compatibility: engine.compatibility,
     keepDependencies: (hashes, store) => engine.keepDependencies(hashes, store),
-    describe: ({ image, waiting, orders, drafts }, placeOf): Description => ({
+    describe: ({ image, waiting, orders, unsaved }, placeOf): Description => ({
       image: engine.describe(image, placeOf),
       waiting,
       orders,
-      drafts: withContents(drafts, placeOf),
+      unsaved: withContents(unsaved, placeOf),
     }),
     restore(description, pieceAt) {
-      const { image, waiting, orders, drafts } = description as Description;
+      const { image, waiting, orders, unsaved } = description as Description;
       const isSound = validate(DESCRIPTION, { ...description, image: null }).ok;
       if (!isSound || !waiting.every(({ call }) => isCall(call))) throw new Error("it is no paused call");
       return pausedImage({
         image: engine.restore(image, pieceAt),
         waiting,
         orders,
-        drafts: withContents(drafts, pieceAt),
+        unsaved: withContents(unsaved, pieceAt),
       });
     },
   };
 }
 
 function withContents<From extends PagedBytes | number, To>(
-  drafts: readonly Draft<From>[],
+  unsaved: readonly UnsavedChange<From>[],
   convert: (content: From) => To,
-): Draft<To>[] {
-  return drafts.map(({ path, content }) => ({
+): UnsavedChange<To>[] {
+  return unsaved.map(({ path, content }) => ({
     path,
     content: typeof content === "string" ? content : convert(content),
   }));

@@ -6,8 +6,8 @@ import { ENTRY_BYTES } from "../files/disk-quota.js";
 import type { FileState } from "../files/file-system.js";
 import { type MemoryNode, type MemoryTree, NO_DATA, ROOT } from "../files/memory-volume.js";
 import { isFolder } from "../files/volume.js";
+import { isWithin, TMP } from "../grants/mount-paths.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
-import { isWithin, TMP } from "../mount-paths.js";
 import { COUNT, listOf, objectOf } from "./head-schema.js";
 
 interface StoredNode {

@@ -1,7 +1,7 @@
 import type { HeldSession } from "../../core/context.js";
 import type { Event } from "../../core/event.js";
-import { hasRunSince } from "../has-run.js";
-import type { SandboxSetting } from "../setting.js";
+import { hasRunSince } from "../sessions/has-run.js";
+import type { SandboxSetting } from "../sessions/setting.js";
 import type { Checkpoint, TurnEnd } from "./checkpoint.js";
 
 /** What a REPL goes on from. */

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { JsonSchema } from "../../../runtime/core/json-schema.js";
 import type { Language } from "../../../runtime/core/tool.js";
 import { type HostDeclaration, pathOf } from "../../../runtime/sandbox/functions/host-declaration.js";
-import { searchFunctions } from "../../../runtime/sandbox/functions/search.js";
+import { searchFunctions } from "../../../runtime/sandbox/functions/search/search.js";
 import { CATALOGUE } from "./catalogue.js";
 import { QUERIES } from "./queries.js";
 

@@ -4,7 +4,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Writable } from "node:stream";
-import { isWithin } from "../../mount-paths.js";
+import { isWithin } from "../../grants/mount-paths.js";
 import type { Installation } from "./installation.js";
 
 /** A virtual environment, so that a Python which the code starts finds the packages too. */

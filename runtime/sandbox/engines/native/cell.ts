@@ -1,11 +1,11 @@
 import { mkdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { messageOf } from "../../../core/error.js";
-import type { CheckedGrants } from "../../checked-grants.js";
 import type { HostFolder } from "../../files/host-volume.js";
-import { frameHead, NO_BYTES } from "../../frame.js";
-import { MAX_ARGUMENT_BYTES } from "../../limits.js";
-import { ARTIFACTS } from "../../mount-paths.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
+import { MAX_ARGUMENT_BYTES } from "../../grants/limits.js";
+import { ARTIFACTS } from "../../grants/mount-paths.js";
+import { frameHead, NO_BYTES } from "../frame.js";
 import { FrameReader, type UntrustedFrame } from "../frame-reader.js";
 import type { HiddenEntries } from "./hidden-entries.js";
 import { refusal } from "./installation.js";

@@ -1,16 +1,16 @@
-import type { CheckedGrants } from "../../checked-grants.js";
+import { unlessAborted } from "../../../values/unless-aborted.js";
 import type { Engine, EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
-import { guestRequest } from "../../guest-request.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
 import type { ImageCodec } from "../../images/image.js";
-import { unlessAborted } from "../../unless-aborted.js";
+import { guestRequest } from "../guest-request.js";
 import { Cell } from "./cell.js";
 import { IdleCells } from "./idle-cells.js";
 import { LiveSession } from "./live-session.js";
 import { PICKLED_IMAGE_CODEC, type PickledImage } from "./pickled-image.js";
+import { nativeScheduler } from "./scheduler.js";
 import { perform, type TaskReport } from "./task.js";
 import type { Template } from "./template.js";
 import { leaveTemplates, type Software, softwareFor, templateFor } from "./templates.js";
-import { nativeTurns } from "./turns.js";
 
 type NativeImage = PickledImage<LiveSession>;
 type Answer = EngineOutcome<NativeImage> | UnusableImage;
@@ -43,10 +43,10 @@ class NativeEngine implements Engine<NativeImage> {
     const live = image?.live;
     if (live) this.#idle.delete(live.cell);
     if (live?.cell.isAlive)
-      return nativeTurns.take(host.user, host.signal, () => this.#runInSession(live, request, host));
+      return nativeScheduler.run(host.user, host.signal, () => this.#runInSession(live, request, host));
     if (image && (live?.hasChanged || image.pieces().length === 0)) return { loss: "interpreter" };
     const template = await unlessAborted(this.#template(), host.signal);
-    return nativeTurns.take(host.user, host.signal, async () => {
+    return nativeScheduler.run(host.user, host.signal, async () => {
       const cell = await this.#newCell(template, request, host);
       let answer: Answer | undefined;
       try {

@@ -6,7 +6,7 @@ import { setImmediate } from "node:timers/promises";
 import { readFolder, realPath } from "../../../machine/host-path.js";
 import type { HostFolder } from "../../files/host-volume.js";
 import { isSessionFolder, sessionFolderHomes } from "../../files/session-name.js";
-import { isWithin } from "../../mount-paths.js";
+import { isWithin } from "../../grants/mount-paths.js";
 import { refusal } from "./installation.js";
 
 const ENTRIES_IN_A_STEP = 2000;

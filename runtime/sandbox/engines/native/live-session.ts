@@ -1,13 +1,13 @@
 import type { EngineHost } from "../../engine.js";
-import { guestSetup } from "../../guest-request.js";
 import type { LiveState } from "../../images/image.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
+import { guestSetup } from "../guest-request.js";
 import type { Cell } from "./cell.js";
 import type { IdleCells } from "./idle-cells.js";
 import { type PickledImage, pickledImage, pieceOf } from "./pickled-image.js";
+import { nativeScheduler } from "./scheduler.js";
 import { perform, type Task, type TaskReport } from "./task.js";
-import { nativeTurns } from "./turns.js";
 
 /** Saving and loading get at least this long, or else the time of one call. */
 const LEAST_IMAGE_MS = 30_000;
@@ -70,7 +70,9 @@ export class LiveSession implements LiveState {
     };
     const saving = new AbortController();
     const task = { kind: "save", request: "{}", host: { signal: saving.signal }, onPiece } as const;
-    const report = await nativeTurns.take(this.#user, saving.signal, () => this.#perform(task)).catch(() => undefined);
+    const report = await nativeScheduler
+      .run(this.#user, saving.signal, () => this.#perform(task))
+      .catch(() => undefined);
     // An older save would pass for the session as it is now.
     this.#saved = report?.ending === "success" && !saving.signal.aborted ? pieces : [];
     this.hasChanged = false;

@@ -1,7 +1,7 @@
 import { messageOf } from "../../../core/error.js";
 import type { EngineOutcome, Output } from "../../engine.js";
 import type { DiskQuota } from "../../files/disk-quota.js";
-import { ARTIFACTS } from "../../mount-paths.js";
+import { ARTIFACTS } from "../../grants/mount-paths.js";
 import type { UntrustedFrame } from "../frame-reader.js";
 import { capturedFrom, outputFrom } from "../reported.js";
 import { type Supervision, Supervisor } from "../supervisor.js";

@@ -4,7 +4,7 @@ import { closeSync, openSync, rmSync, statSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
 import { join, relative } from "node:path";
 import { stagingArea } from "../../artifacts/staging-area.js";
-import { isWithin } from "../../mount-paths.js";
+import { isWithin } from "../../grants/mount-paths.js";
 import { type Enclosure, enclose, GUEST, type Root, rootPath, SOCKET, sitePath, systemPaths } from "./bubblewrap.js";
 import { confinementRefusal } from "./installation.js";
 

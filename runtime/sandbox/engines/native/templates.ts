@@ -4,8 +4,8 @@ import { isRelease, type LockedRelease } from "../../../../packaging/locked-whee
 import { realPath } from "../../../machine/host-path.js";
 import { packageFile } from "../../../machine/package-file.js";
 import { stagingArea } from "../../artifacts/staging-area.js";
-import type { CheckedGrants } from "../../checked-grants.js";
-import { isWithin, TMP } from "../../mount-paths.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
+import { isWithin, TMP } from "../../grants/mount-paths.js";
 import { type Enclosure, programPaths, type Root } from "./bubblewrap.js";
 import { findBubblewrap, findInstallation, type Installation, refusal } from "./installation.js";
 import { Template } from "./template.js";

@@ -1,6 +1,6 @@
 import { isWheel } from "../../../../packaging/locked-wheel.js";
-import type { CheckedGrants } from "../../checked-grants.js";
 import type { Engine } from "../../engine.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
 import { WasmEngine } from "../wasm/engine.js";
 import { libraryFolders, pyodideBuild } from "./build.js";
 import { PackageSet } from "./packages/package-set.js";

@@ -1,5 +1,5 @@
-import type { CheckedGrants } from "../../checked-grants.js";
 import type { Engine } from "../../engine.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
 import { WasmEngine } from "../wasm/engine.js";
 import { shippedBuild } from "../wasm/shipped-build.js";
 import { BASE_FILES } from "./files.js";

@@ -1,14 +1,14 @@
 import { messageOf } from "../../../core/error.js";
 import { parseJson } from "../../../values/json.js";
 import { describeSize } from "../../../values/units.js";
-import type { SpentTime } from "../../call-clock.js";
 import type { CapturedOutput, EngineOutcome } from "../../engine.js";
 import type { FileOperations } from "../../files/requests.js";
 import { serveFile } from "../../files/serve.js";
-import { NO_BYTES } from "../../frame.js";
-import { MAX_ARGUMENT_BYTES } from "../../limits.js";
+import { MAX_ARGUMENT_BYTES } from "../../grants/limits.js";
 import { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
+import type { SpentTime } from "../call-clock.js";
+import { NO_BYTES } from "../frame.js";
 import type { FrameLimits, UntrustedFrame } from "../frame-reader.js";
 import { capturedFrom, outputFrom } from "../reported.js";
 import { type Supervision, Supervisor } from "../supervisor.js";

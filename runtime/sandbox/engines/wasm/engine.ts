@@ -1,7 +1,7 @@
-import type { CheckedGrants } from "../../checked-grants.js";
+import { unlessAborted } from "../../../values/unless-aborted.js";
 import type { Engine, EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
 import type { ImageCodec } from "../../images/image.js";
-import { unlessAborted } from "../../unless-aborted.js";
 import type { Flavour } from "./flavour.js";
 import { type HeapImage, heapImageCodec } from "./heap-image.js";
 import { sharedPool } from "./pool/pool.js";

@@ -1,11 +1,11 @@
 import type { BaseStore } from "../../../core/store.js";
 import { validate } from "../../../values/validate.js";
-import type { SpentTime } from "../../call-clock.js";
 import type { FileState } from "../../files/file-system.js";
 import { COUNT, listOf, objectOf } from "../../images/head-schema.js";
 import type { Image, ImageCodec } from "../../images/image.js";
 import { fileStateOf, STORED_FILES, type StoredFiles, storedFilesOf } from "../../images/stored-files.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
+import type { SpentTime } from "../call-clock.js";
 import { partsOf } from "./base-parts.js";
 import type { Flavour } from "./flavour.js";
 import { keepBase } from "./stored-bases.js";

@@ -1,8 +1,8 @@
-import type { CheckedGrants } from "../../checked-grants.js";
 import type { EngineHost, EngineOutcome, EngineRequest, UnusableImage } from "../../engine.js";
 import { FileSystem, INITIAL_FILES } from "../../files/file-system.js";
-import { guestRequest } from "../../guest-request.js";
+import type { CheckedGrants } from "../../grants/checked-grants.js";
 import type { PagedBytes } from "../../memory/paged-bytes.js";
+import { guestRequest } from "../guest-request.js";
 import { partsOf, type WorkerBase } from "./base-parts.js";
 import { runOnWorker } from "./call.js";
 import type { OwnFolders } from "./flavour.js";

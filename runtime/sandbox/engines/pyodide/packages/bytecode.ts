@@ -1,5 +1,5 @@
-import { completeGrants } from "../../../checked-grants.js";
 import { DiskQuota } from "../../../files/disk-quota.js";
+import { completeGrants } from "../../../grants/checked-grants.js";
 import { runRequest } from "../../wasm/request.js";
 import { libraryFolders, pyodideBuild } from "../build.js";
 import { siteFolder } from "./layout.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { cacheFailure, cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
 import { makeWholeFolder } from "../../../../../packaging/install/whole-folder.js";
 import { realPath } from "../../../../machine/host-path.js";
-import type { LockedWheel } from "../../../grants.js";
+import type { LockedWheel } from "../../../grants/grants.js";
 import { hashOfPacked, type PackageBase, packFiles } from "../../wasm/base-parts.js";
 import { pyodideBuild } from "../build.js";
 import { writeBytecode } from "./bytecode.js";

@@ -1,6 +1,6 @@
 import { isStray, outermostModules } from "../../../../../packaging/install/modules.js";
 import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
-import { completeLimits } from "../../../limits.js";
+import { completeLimits } from "../../../grants/limits.js";
 import { type CallReport, runOnWorker } from "../../wasm/call.js";
 import { memoryCapFor } from "../../wasm/pool/pool.js";
 import { WorkerProcess } from "../../wasm/pool/worker-process.js";

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { FairQueue } from "../../../fair-queue.js";
+import { FairQueue } from "../../../scheduling/fair-queue.js";
 import { MAX_PACKAGE_BASE_BYTES, type WorkerBase } from "../base-parts.js";
 import { WorkerProcess } from "./worker-process.js";
 

@@ -2,7 +2,7 @@
 
 import { parentPort } from "node:worker_threads";
 import { messageOf } from "../../../../core/error.js";
-import { NO_BYTES } from "../../../frame.js";
+import { NO_BYTES } from "../../frame.js";
 import type { CallMessage, Ending } from "../protocol.js";
 import type { Host } from "../realm/host.js";
 import type { Interpreter } from "../realm/interpreter.js";

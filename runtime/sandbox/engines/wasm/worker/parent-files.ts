@@ -1,5 +1,5 @@
 import { AT_CURSOR, type FileReply, type FolderEntry, MAX_TRANSFER_BYTES, SEEK } from "../../../files/requests.js";
-import { NO_BYTES } from "../../../frame.js";
+import { NO_BYTES } from "../../frame.js";
 import { receive, send } from "./pipe.js";
 
 const MAX_LIST_AHEAD = 1024;

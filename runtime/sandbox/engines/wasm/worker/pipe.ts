@@ -1,5 +1,5 @@
 import { readSync, writeSync } from "node:fs";
-import { FRAME_HEADER_BYTES, type Frame, frameHead, NO_BYTES } from "../../../frame.js";
+import { FRAME_HEADER_BYTES, type Frame, frameHead, NO_BYTES } from "../../frame.js";
 import { PIPE_FD, type WorkerMessage } from "../protocol.js";
 
 // The worker's end of the pipe blocks, because the guest's system calls do.

@@ -1,15 +1,15 @@
-import type { ToolContext } from "../core/context.js";
-import { messageOf } from "../core/error.js";
-import type { SessionArtifacts } from "./artifacts/artifact-call.js";
-import { type Attempt, attempt, type CodeRequest, type Ground, unresumed, whyLost } from "./attempt.js";
-import type { HostFolder } from "./files/host-volume.js";
-import { type Image, type Loss, lossNotice } from "./images/image.js";
-import type { PausedCall, PausedCallSlot } from "./images/paused-call.js";
-import { ARTIFACTS } from "./mount-paths.js";
-import { CLOSING } from "./outcome-result.js";
-import { bareResult, type SandboxResult, withNotice } from "./result.js";
+import type { ToolContext } from "../../core/context.js";
+import { messageOf } from "../../core/error.js";
+import { unlessAborted } from "../../values/unless-aborted.js";
+import type { SessionArtifacts } from "../artifacts/artifact-call.js";
+import type { HostFolder } from "../files/host-volume.js";
+import { ARTIFACTS } from "../grants/mount-paths.js";
+import { type Image, type Loss, lossNotice } from "../images/image.js";
+import type { PausedCall, PausedCallSlot } from "../images/paused-call.js";
+import { CLOSING } from "../results/outcome-result.js";
+import { bareResult, type SandboxResult, withNotice } from "../results/result.js";
+import { type CodeRequest, type CodeRun, type Ground, runCode, unresumed, whyLost } from "./code-run.js";
 import type { SandboxSetting } from "./setting.js";
-import { unlessAborted } from "./unless-aborted.js";
 
 /** Brings a session that outlives the process up to date. It runs before each call, when no other is running. */
 export type SessionSource = () => Promise<void>;
@@ -100,7 +100,7 @@ export class SandboxSession {
     if (!codeCall || !held) return (await this.#withArtifacts({ request, ctx, source })).result;
 
     const openSlot = async (): Promise<PausedCallSlot> =>
-      new (await import("./images/paused-call.js")).PausedCallSlot(this.#setting, ctx, held, codeCall);
+      new (await import("../images/paused-call.js")).PausedCallSlot(this.#setting, ctx, held, codeCall);
     const slot = isResumed ? await openSlot() : undefined;
     const resumed = await slot?.load();
     if (typeof resumed === "string") return unresumed(whyLost(resumed), ctx);
@@ -116,19 +116,19 @@ export class SandboxSession {
     return result;
   }
 
-  async #withArtifacts(work: Work): Promise<Attempt> {
+  async #withArtifacts(work: Work): Promise<CodeRun> {
     const { grants } = this.#setting;
-    if (!grants.artifacts) return this.#attempt(work, this.#folders);
-    const { callWithArtifacts, SessionArtifacts } = await import("./artifacts/artifact-call.js");
+    if (!grants.artifacts) return this.#runIn(work, this.#folders);
+    const { callWithArtifacts, SessionArtifacts } = await import("../artifacts/artifact-call.js");
     this.#staged ??= new SessionArtifacts();
     try {
       return await callWithArtifacts(
         this.#staged,
         grants,
         work.ctx,
-        work.resumed?.drafts ?? [],
+        work.resumed?.unsaved ?? [],
         (folder, seeArtifacts) =>
-          this.#attempt({ ...work, seeArtifacts }, new Map([...this.#folders, [ARTIFACTS, folder]])),
+          this.#runIn({ ...work, seeArtifacts }, new Map([...this.#folders, [ARTIFACTS, folder]])),
       );
     } catch (error) {
       // A system error's message would name a host path.
@@ -137,22 +137,22 @@ export class SandboxSession {
     }
   }
 
-  async #attempt(work: Work, folders: Ground["folders"]): Promise<Attempt> {
+  async #runIn(work: Work, folders: Ground["folders"]): Promise<CodeRun> {
     const { request, ctx, source, resumed, seeArtifacts } = work;
     ctx.signal.throwIfAborted();
-    let outcome: Awaited<ReturnType<typeof attempt>>;
+    let outcome: Awaited<ReturnType<typeof runCode>>;
     try {
       await source?.();
       if (request.reset && !resumed) this.image = this.loss = undefined;
       const ground = { image: this.image, resumed, folders, seeArtifacts, dependencies: ctx.heldSession?.bases };
-      outcome = await attempt(this.#setting, request, ground, ctx);
+      outcome = await runCode(this.#setting, request, ground, ctx);
     } catch (error) {
       return failure(`could not start: ${messageOf(error)}`, work);
     }
     if ("loss" in outcome) {
       if (resumed) return { result: unresumed(whyLost(outcome.loss), ctx), finished: false };
       this.lose(outcome.loss);
-      return this.#attempt(work, folders);
+      return this.#runIn(work, folders);
     }
     const { result, finished, paused } = outcome;
     this.image = outcome.image ?? this.image;
@@ -166,7 +166,7 @@ export class SandboxSession {
 }
 
 /** It throws if the call was cancelled, which is then the cause. */
-function failure(problem: string, { ctx, resumed }: Work): Attempt {
+function failure(problem: string, { ctx, resumed }: Work): CodeRun {
   ctx.signal.throwIfAborted();
   const result = resumed ? unresumed(`the sandbox ${problem}`, ctx) : bareResult("failed", `The sandbox ${problem}\n`);
   return { result, finished: false };

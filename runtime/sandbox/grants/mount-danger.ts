@@ -1,5 +1,5 @@
 import { isAbsolute, relative, sep } from "node:path";
-import { foldedName } from "../values/host-names.js";
+import { foldedName } from "../../values/host-names.js";
 
 /** Where the command keeps its sessions, under the project's root. */
 export const STORE_FOLDER = ".adk-gen";

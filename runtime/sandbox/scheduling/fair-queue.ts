@@ -1,4 +1,4 @@
-import type { UserKey } from "../core/store.js";
+import type { UserKey } from "../../core/store.js";
 
 const NESTED = "nested ";
 

@@ -1,5 +1,5 @@
-import type { CallFailure, Event } from "../core/event.js";
-import type { JsonObject } from "../core/json.js";
+import type { CallFailure, Event } from "../../core/event.js";
+import type { JsonObject } from "../../core/json.js";
 import type { SandboxSetting } from "./setting.js";
 
 /** Only results count: a call that has none is a sibling of the one that asks, or waits for approval. */

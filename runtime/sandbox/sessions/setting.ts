@@ -1,6 +1,6 @@
-import type { CheckedGrants } from "./checked-grants.js";
-import type { Engine } from "./engine.js";
-import type { SandboxMode } from "./grants.js";
+import type { Engine } from "../engine.js";
+import type { CheckedGrants } from "../grants/checked-grants.js";
+import type { SandboxMode } from "../grants/grants.js";
 
 /** What all the sessions of one sandbox have in common. */
 export interface SandboxSetting {

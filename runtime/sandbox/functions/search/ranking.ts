@@ -1,7 +1,7 @@
 import SearchableMap from "minisearch/SearchableMap";
-import { type HostDeclaration, pathOf } from "./host-declaration.js";
-import { synonymsOf } from "./search-synonyms.js";
-import { compoundsOf, lettersOf, termOf, withoutStopWords, wordsOf } from "./search-terms.js";
+import { type HostDeclaration, pathOf } from "../host-declaration.js";
+import { synonymsOf } from "./synonyms.js";
+import { compoundsOf, lettersOf, termOf, withoutStopWords, wordsOf } from "./terms.js";
 
 /** What a term counts for, by where a function has it. The summary is the first sentence of the description. */
 const PLACE = { name: 1, group: 0.8, summary: 0.9, details: 0.65 };

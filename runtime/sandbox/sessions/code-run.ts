@@ -1,17 +1,17 @@
-import type { InnerCall, ToolContext } from "../core/context.js";
-import type { Json } from "../core/json.js";
-import { isTool } from "../core/tool.js";
-import type { EngineHost, EngineOutcome, UnusableImage } from "./engine.js";
-import { CAPABILITIES } from "./engines/capabilities.js";
-import { queueUser } from "./fair-queue.js";
-import { parameterOrders } from "./functions/binding.js";
-import { functionCaller } from "./functions/host-functions.js";
-import type { FunctionOffer } from "./functions/offer.js";
-import { Switchboard } from "./functions/switchboard.js";
-import { type Image, type Loss, reasonFor } from "./images/image.js";
-import type { PausedCall } from "./images/paused-call.js";
-import { resultOf } from "./outcome-result.js";
-import { bareResult, type SandboxResult, withNotice } from "./result.js";
+import type { InnerCall, ToolContext } from "../../core/context.js";
+import type { Json } from "../../core/json.js";
+import { isTool } from "../../core/tool.js";
+import type { EngineHost, EngineOutcome, UnusableImage } from "../engine.js";
+import { CAPABILITIES } from "../engines/capabilities.js";
+import { parameterOrders } from "../functions/binding.js";
+import { functionCaller } from "../functions/host-functions.js";
+import type { FunctionOffer } from "../functions/offer.js";
+import { Switchboard } from "../functions/switchboard.js";
+import { type Image, type Loss, reasonFor } from "../images/image.js";
+import type { PausedCall } from "../images/paused-call.js";
+import { resultOf } from "../results/outcome-result.js";
+import { bareResult, type SandboxResult, withNotice } from "../results/result.js";
+import { queueUser } from "../scheduling/fair-queue.js";
 import type { SandboxSetting } from "./setting.js";
 
 export interface CodeRequest {
@@ -24,7 +24,7 @@ export interface CodeRequest {
 }
 
 /** What became of code that was given to an engine. */
-export interface Attempt {
+export interface CodeRun {
   readonly result: SandboxResult;
   /** Whether the code ran to its end, even if that was an exception. */
   readonly finished: boolean;
@@ -39,12 +39,12 @@ export interface Ground extends Pick<EngineHost, "folders" | "dependencies">, Pi
 }
 
 /** Runs code once. `image` is what a REPL goes on from. It rejects only when no code ran or `ctx.signal` aborts. */
-export async function attempt(
+export async function runCode(
   { mode, grants, engine }: SandboxSetting,
   { code, input, timeoutMs, offer }: CodeRequest,
   { image, resumed, seeArtifacts, ...reach }: Ground,
   ctx: ToolContext,
-): Promise<(Attempt & Pick<EngineOutcome, "image"> & { readonly isCancelled?: boolean }) | UnusableImage> {
+): Promise<(CodeRun & Pick<EngineOutcome, "image"> & { readonly isCancelled?: boolean }) | UnusableImage> {
   const { language, pauses } = CAPABILITIES[grants.engine];
   const obstacle = ctx.codeCall ? undefined : "there is nobody to ask here";
   const common = { defaultTimeoutMs: grants.limits.functionTimeoutMs, seeArtifacts };
@@ -65,7 +65,7 @@ export async function attempt(
   const result = resultOf(outcome, mode, { ...grants.limits, timeoutMs }, functions.unfinished);
   if (ending === "paused" && outcome.image) {
     const orders = resumed?.orders ?? parameterOrders(offer.functions);
-    const paused = { image: outcome.image, waiting: functions.waiting, orders, drafts: [], loss: undefined };
+    const paused = { image: outcome.image, waiting: functions.waiting, orders, unsaved: [], loss: undefined };
     return { result, finished: false, paused, image: undefined };
   }
   const finished = ending === "success" || ending === "exception";

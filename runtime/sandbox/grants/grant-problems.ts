@@ -1,7 +1,7 @@
 // The one check of a sandbox's grants. It does no I/O, so the build, the constructors and the runner all share it.
 
-import { isWheel } from "../../packaging/locked-wheel.js";
-import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "./engines/capabilities.js";
+import { isWheel } from "../../../packaging/locked-wheel.js";
+import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "../engines/capabilities.js";
 import { type FunctionFacts, type FunctionProblem, functionProblems } from "./function-problems.js";
 import type { Grants, Mount } from "./grants.js";
 import { limitProblem } from "./limits.js";

@@ -1,9 +1,9 @@
-import type { Language } from "../../core/tool.js";
-import { describeGroups, listWithin } from "./groups.js";
-import { type HostDeclaration, pathOf } from "./host-declaration.js";
-import { SearchIndex } from "./search-index.js";
-import { COMMENT, stubWithin } from "./search-stub.js";
-import { lettersOf, wordsOf } from "./search-terms.js";
+import type { Language } from "../../../core/tool.js";
+import { describeGroups, listWithin } from "../groups.js";
+import { type HostDeclaration, pathOf } from "../host-declaration.js";
+import { SearchIndex } from "./ranking.js";
+import { COMMENT, stubWithin } from "./stub.js";
+import { lettersOf, wordsOf } from "./terms.js";
 
 const MATCHES = 5;
 const QUERY_CHARACTERS = 300;

@@ -1,5 +1,5 @@
-import { getOwn } from "../values/json.js";
-import type { Capabilities } from "./engines/capabilities.js";
+import { getOwn } from "../../values/json.js";
+import type { Capabilities } from "../engines/capabilities.js";
 import type { SandboxLimits } from "./grants.js";
 
 /** The most that the arguments of one host function's call may take, as JSON. */

@@ -1,9 +1,9 @@
-import { isTool } from "../core/tool.js";
-import type { CheckedGrants } from "./checked-grants.js";
-import type { EngineRequest } from "./engine.js";
-import { type HostDeclaration, pathOf } from "./functions/host-declaration.js";
-import { MAX_ARGUMENT_BYTES } from "./limits.js";
-import { ARTIFACTS } from "./mount-paths.js";
+import { isTool } from "../../core/tool.js";
+import type { EngineRequest } from "../engine.js";
+import { type HostDeclaration, pathOf } from "../functions/host-declaration.js";
+import type { CheckedGrants } from "../grants/checked-grants.js";
+import { MAX_ARGUMENT_BYTES } from "../grants/limits.js";
+import { ARTIFACTS } from "../grants/mount-paths.js";
 
 /** Past this many functions, a guest is not sent their descriptions, which `search_functions` gives. */
 const DESCRIBED_FUNCTIONS = 100;

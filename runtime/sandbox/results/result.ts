@@ -1,5 +1,5 @@
-import type { Json } from "../core/json.js";
-import type { JsonSchema } from "../core/json-schema.js";
+import type { Json } from "../../core/json.js";
+import type { JsonSchema } from "../../core/json-schema.js";
 
 const STATUSES = ["success", "failed", "timeout", "rejected"] as const;
 

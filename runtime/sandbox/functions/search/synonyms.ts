@@ -1,4 +1,4 @@
-import { termOf } from "./search-terms.js";
+import { termOf } from "./terms.js";
 
 /** Each line holds words that APIs and their callers use for one thing. A word may stand in several lines. */
 const SYNONYMS = `

@@ -1,6 +1,6 @@
-import { describeDuration, describeSize } from "../values/units.js";
-import type { EngineOutcome } from "./engine.js";
-import type { SandboxLimits, SandboxMode } from "./grants.js";
+import { describeDuration, describeSize } from "../../values/units.js";
+import type { EngineOutcome } from "../engine.js";
+import type { SandboxLimits, SandboxMode } from "../grants/grants.js";
 import { bareResult, type SandboxResult, withNotice } from "./result.js";
 
 const STANDS = "Writes to mounted folders and host function calls that were already made still stand.";

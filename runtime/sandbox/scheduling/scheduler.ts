@@ -1,4 +1,4 @@
-import { onAbort } from "../values/on-abort.js";
+import { onAbort } from "../../values/on-abort.js";
 import { FairQueue } from "./fair-queue.js";
 
 interface Waiter {
@@ -6,8 +6,8 @@ interface Waiter {
   start(): void;
 }
 
-/** Work that users take turns at, by the rules of a `FairQueue`. */
-export class Turns {
+/** Shares a number of places for work among users, by the rules of a `FairQueue`. */
+export class Scheduler {
   readonly #queue: FairQueue<Waiter>;
 
   constructor(sharedPlaces: number) {
@@ -15,7 +15,7 @@ export class Turns {
   }
 
   /** Does the work when its user's turn comes. It rejects if `signal` aborts before that. */
-  async take<Result>(user: string, signal: AbortSignal | undefined, work: () => Promise<Result>): Promise<Result> {
+  async run<Result>(user: string, signal: AbortSignal | undefined, work: () => Promise<Result>): Promise<Result> {
     signal?.throwIfAborted();
     const queue = this.#queue;
     await new Promise<void>((resolve, reject) => {

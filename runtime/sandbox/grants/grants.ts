@@ -1,6 +1,6 @@
-import type { LockedPackage, LockedRelease, LockedWheel } from "../../packaging/locked-wheel.js";
-import type { ToolSource } from "../core/tool.js";
-import type { EngineName } from "./engines/capabilities.js";
+import type { LockedPackage, LockedRelease, LockedWheel } from "../../../packaging/locked-wheel.js";
+import type { ToolSource } from "../../core/tool.js";
+import type { EngineName } from "../engines/capabilities.js";
 
 export type { EngineName, LockedPackage, LockedRelease, LockedWheel };
 

@@ -1,6 +1,6 @@
-import { exitLoop, TRANSFER_TOOL, webSearch } from "../tools/built-in.js";
-import { CAPABILITIES, type EngineName } from "./engines/capabilities.js";
-import { LANGUAGES } from "./languages.js";
+import { exitLoop, TRANSFER_TOOL, webSearch } from "../../tools/built-in.js";
+import { CAPABILITIES, type EngineName } from "../engines/capabilities.js";
+import { LANGUAGES } from "../languages.js";
 
 /** The names of the tools that end or hand over a turn, which only a model may call. */
 export const STEERING_TOOLS: ReadonlySet<string> = new Set([exitLoop.name, TRANSFER_TOOL]);

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { AdkError } from "../core/error.js";
-import { realPath } from "../machine/host-path.js";
-import { getOwn } from "../values/json.js";
+import { AdkError } from "../../core/error.js";
+import { realPath } from "../../machine/host-path.js";
+import { getOwn } from "../../values/json.js";
+import { CAPABILITIES } from "../engines/capabilities.js";
 import type { CheckedGrants } from "./checked-grants.js";
-import { CAPABILITIES } from "./engines/capabilities.js";
 import type { Grants, Mount, MountAccess, SandboxLimits } from "./grants.js";
 import { limitProblem } from "./limits.js";
 import { contains } from "./mount-danger.js";

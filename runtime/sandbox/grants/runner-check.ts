@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import type { Agent } from "../core/agent.js";
-import { AdkError } from "../core/error.js";
-import type { Store } from "../core/store.js";
-import type { SandboxOutline } from "../core/tool.js";
+import type { Agent } from "../../core/agent.js";
+import { AdkError } from "../../core/error.js";
+import type { Store } from "../../core/store.js";
+import type { SandboxOutline } from "../../core/tool.js";
 import { realPathOf } from "./host-protection.js";
 import { codePaths, mountDanger, type ProtectedPaths } from "./mount-danger.js";
 

@@ -6,30 +6,31 @@ import { PagedBytes } from "../memory/paged-bytes.js";
 import { scanFolder } from "./folder-scan.js";
 import type { StagedFolder } from "./staged-folder.js";
 
-const MAX_DRAFTS = 10_000;
+const MAX_CHANGES = 10_000;
 
 /** One change that a paused call has made to its staged folder. */
-export interface Draft<Content = PagedBytes> {
+export interface UnsavedChange<Content = PagedBytes> {
   readonly path: string;
   readonly content: Content | "folder" | "removed";
 }
 
 /** All that makes the folder what it is now, once it has been filled. Folders come before what they hold. */
-export async function draftsOf(folder: StagedFolder): Promise<Draft[]> {
-  const drafts: Draft[] = [];
+export async function unsavedChangesOf(folder: StagedFolder): Promise<UnsavedChange[]> {
+  const unsaved: UnsavedChange[] = [];
   const missing = new Set(folder.copiedPaths);
   for await (const entry of scanFolder(folder.root)) {
     const { path, kind } = entry;
     if (kind === "file") missing.delete(path);
-    if (kind === "folder") drafts.push({ path, content: kind });
-    else if (kind === "file" && !folder.isCopy(entry)) drafts.push({ path, content: await contentOf(folder, path) });
-    if (drafts.length > MAX_DRAFTS) throw new Error(`it has written more than ${MAX_DRAFTS} files and folders there`);
+    if (kind === "folder") unsaved.push({ path, content: kind });
+    else if (kind === "file" && !folder.isCopy(entry)) unsaved.push({ path, content: await contentOf(folder, path) });
+    if (unsaved.length > MAX_CHANGES)
+      throw new Error(`it has written more than ${MAX_CHANGES} files and folders there`);
   }
-  return [...Array.from(missing, (path): Draft => ({ path, content: "removed" })), ...drafts];
+  return [...Array.from(missing, (path): UnsavedChange => ({ path, content: "removed" })), ...unsaved];
 }
 
-export async function restoreDrafts(folder: StagedFolder, drafts: readonly Draft[]): Promise<void> {
-  for (const { path, content } of drafts) {
+export async function restoreChanges(folder: StagedFolder, unsaved: readonly UnsavedChange[]): Promise<void> {
+  for (const { path, content } of unsaved) {
     const target = hostPath(join(folder.root, path));
     if (content === "removed") await folder.remove(path);
     else if (content === "folder") await mkdir(target, { recursive: true });

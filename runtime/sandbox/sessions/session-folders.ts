@@ -1,13 +1,13 @@
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { HeldSession } from "../core/context.js";
-import { type SessionKey, sessionKeyText } from "../core/store.js";
-import type { CheckedGrants, CheckedMount } from "./checked-grants.js";
-import { DiskQuota } from "./files/disk-quota.js";
-import type { HostFolder } from "./files/host-volume.js";
-import { removeFolder } from "./files/remove-folder.js";
-import { isSessionFolder, SESSION_FOLDER_PREFIX } from "./files/session-name.js";
+import type { HeldSession } from "../../core/context.js";
+import { type SessionKey, sessionKeyText } from "../../core/store.js";
+import { DiskQuota } from "../files/disk-quota.js";
+import type { HostFolder } from "../files/host-volume.js";
+import { removeFolder } from "../files/remove-folder.js";
+import { isSessionFolder, SESSION_FOLDER_PREFIX } from "../files/session-name.js";
+import type { CheckedGrants, CheckedMount } from "../grants/checked-grants.js";
 import { hasRunSince } from "./has-run.js";
 import type { SandboxSetting } from "./setting.js";
 

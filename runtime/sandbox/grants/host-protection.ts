@@ -2,10 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { cacheFolder } from "../../packaging/install/wheel-cache.js";
-import { foldersUpFrom, resolveLinks } from "../machine/host-path.js";
-import { packageFile } from "../machine/package-file.js";
-import { realCacheFolder } from "../machine/real-cache-folder.js";
+import { cacheFolder } from "../../../packaging/install/wheel-cache.js";
+import { foldersUpFrom, resolveLinks } from "../../machine/host-path.js";
+import { packageFile } from "../../machine/package-file.js";
+import { realCacheFolder } from "../../machine/real-cache-folder.js";
 import type { LockedPackage } from "./grants.js";
 import { codePaths, type ProtectedPaths, STORE_FOLDER } from "./mount-danger.js";
 
