@@ -1,4 +1,4 @@
-import { isLoopback } from "../runtime/server/guard.js";
+import { isLoopback } from "../runtime/server/access/guard.js";
 import { createHandler, listen } from "../runtime/server/index.js";
 import { temporalQueue } from "../runtime/temporal/queue.js";
 import { CommandError, EXIT, type ExitCode } from "./exit.js";

@@ -5,7 +5,7 @@ import { findProjectDir } from "../runtime/app/project-dir.js";
 import { realPath } from "../runtime/machine/host-path.js";
 import { scriptedModel } from "../runtime/models/scripted.js";
 import { Runner, type RunnerOptions, type RunRequest } from "../runtime/runner.js";
-import { serveOnStdio } from "../runtime/server/mcp/stdio.js";
+import { serveOnStdio } from "../runtime/server/protocols/mcp/stdio.js";
 import type { RunOptions } from "./commands/run.js";
 import { EXIT, type ExitCode } from "./exit.js";
 import { importerWithSdk, loadApp, loadScript } from "./load-app.js";

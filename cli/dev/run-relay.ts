@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import { failureIdOf, isAdkError, messageOf } from "../../runtime/core/error.js";
 import type { Runner } from "../../runtime/runner.js";
-import { Access } from "../../runtime/server/access.js";
-import { wireEvent } from "../../runtime/server/adk/to-wire.js";
+import { Access } from "../../runtime/server/access/access.js";
+import { wireEvent } from "../../runtime/server/protocols/adk/to-wire.js";
 import type { FollowRequest, RunBatch } from "./api.js";
 
 const DEVELOPER = new Access(undefined, true);

@@ -2,7 +2,7 @@ import type { FunctionCall, FunctionResponse, Part } from "../../runtime/core/co
 import type { InnerCallRecord } from "../../runtime/core/event.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { SandboxResult } from "../../runtime/sandbox/results/result.js";
-import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/protocols/adk/to-wire.js";
 import { LOST, NOT_RUN, type NoResult, STOPPED } from "../../runtime/session/unanswered.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { callOfScope } from "../../runtime/values/scopes.js";

@@ -1,5 +1,5 @@
 import type { Part } from "../../runtime/core/content.js";
-import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/adk/to-wire.js";
+import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/protocols/adk/to-wire.js";
 import type { Call } from "./calls.js";
 import { recall, remember } from "./remembered.js";
 

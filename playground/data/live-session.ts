@@ -1,6 +1,6 @@
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { standingOnWire } from "../../runtime/server/adk/wire-rewinds.js";
+import { standingOnWire } from "../../runtime/server/protocols/adk/wire-rewinds.js";
 import { followRun } from "./feed.js";
 import { rewindNotesIn } from "./rewind-notes.js";
 import { devPath, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";

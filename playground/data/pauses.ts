@@ -1,4 +1,4 @@
-import { CONFIRMATION } from "../../runtime/server/adk/to-wire.js";
+import { CONFIRMATION } from "../../runtime/server/protocols/adk/to-wire.js";
 import type { WireEvent } from "./server.js";
 
 /** A stretch in which a turn waited for approval, in seconds since the epoch. */

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import type { Context } from "hono";
 import type { Runner } from "../runner.js";
-import type { Access } from "./access.js";
-import type { RequestedRun, RunEvents } from "./admission.js";
-import { type Body, type Chunks, checkSize, parseBody, readBytes } from "./body.js";
-import type { ShapeLimits } from "./json-bytes.js";
+import type { Access } from "./access/access.js";
+import type { RequestedRun, RunEvents } from "./admission/admission.js";
+import { type Body, type Chunks, checkSize, parseBody, readBytes } from "./request/body.js";
+import type { ShapeLimits } from "./request/json-bytes.js";
 import type { Service } from "./service.js";
 
 /** What `nodeHandler` takes straight from the socket, which costs far less than the same from a `Request`. */

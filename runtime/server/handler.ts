@@ -1,10 +1,10 @@
-import { adkProtocol } from "./adk/protocol.js";
-import { agUiProtocol } from "./ag-ui/protocol.js";
-import { aiSdkProtocol } from "./ai-sdk/protocol.js";
-import { Background } from "./background.js";
-import { hasCredential } from "./credentials.js";
-import { mcpProtocol } from "./mcp/protocol.js";
+import { hasCredential } from "./access/credentials.js";
+import { Background } from "./admission/background.js";
 import type { HandlerOptions } from "./options.js";
+import { adkProtocol } from "./protocols/adk/protocol.js";
+import { agUiProtocol } from "./protocols/ag-ui/protocol.js";
+import { aiSdkProtocol } from "./protocols/ai-sdk/protocol.js";
+import { mcpProtocol } from "./protocols/mcp/protocol.js";
 import { routerOf } from "./router.js";
 
 export const PROTOCOLS = [adkProtocol, aiSdkProtocol, agUiProtocol, mcpProtocol] as const;

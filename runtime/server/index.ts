@@ -1,7 +1,7 @@
-export type { Caller } from "./access.js";
-export type { LocalsFor } from "./admission.js";
-export type { Authenticate } from "./credentials.js";
-export type { ErrorListener } from "./failure.js";
+export type { Caller } from "./access/access.js";
+export type { Authenticate } from "./access/credentials.js";
+export type { LocalsFor } from "./admission/admission.js";
+export type { ErrorListener } from "./error-listener.js";
 export { createHandler, type FetchHandler } from "./handler.js";
 export type { ServerLimits } from "./limits.js";
 export { type Listener, type ListenOptions, listen } from "./listen.js";

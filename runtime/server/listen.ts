@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { AdkError } from "../core/error.js";
 import { SHUTDOWN_GRACE_MS } from "../machine/shutdown.js";
-import { isLoopback } from "./guard.js";
+import { isLoopback } from "./access/guard.js";
 import type { FetchHandler } from "./handler.js";
 import { nodeHandler } from "./node-handler.js";
 

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import type { Chunks } from "./body.js";
 import type { ClientSocket } from "./exchange.js";
 import type { FetchHandler } from "./handler.js";
+import type { Chunks } from "./request/body.js";
 
 export type NodeHandler = (incoming: IncomingMessage, outgoing: ServerResponse, next?: () => void) => Promise<void>;
 

@@ -1,9 +1,9 @@
 import type { Locals } from "../core/context.js";
 import type { Runner } from "../runner.js";
-import type { LocalsFor } from "./admission.js";
-import type { Authenticate, Credentials } from "./credentials.js";
-import type { ErrorListener } from "./failure.js";
-import type { GuardOptions } from "./guard.js";
+import type { Authenticate, Credentials } from "./access/credentials.js";
+import type { GuardOptions } from "./access/guard.js";
+import type { LocalsFor } from "./admission/admission.js";
+import type { ErrorListener } from "./error-listener.js";
 import type { ServerLimits } from "./limits.js";
 
 export type HandlerOptions = ServerOptions & SourceOfLocals;

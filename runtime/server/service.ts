@@ -1,11 +1,12 @@
 import { AdkError } from "../core/error.js";
 import type { Runner } from "../runner.js";
-import { Admission } from "./admission.js";
-import { type ErrorListener, HttpError, onceForEachFailure, safeListener } from "./failure.js";
+import { Admission } from "./admission/admission.js";
+import { ReadQueue } from "./admission/read-queue.js";
+import { Slots } from "./admission/slots.js";
+import { type ErrorListener, onceForEachFailure, safeListener } from "./error-listener.js";
+import { HttpError } from "./failure.js";
 import { limitsFrom, type ServerLimits } from "./limits.js";
 import type { HandlerOptions } from "./options.js";
-import { ReadTurns } from "./read-turns.js";
-import { Slots } from "./slots.js";
 
 /** What the routes of every protocol share. */
 export class Service {
@@ -16,7 +17,7 @@ export class Service {
   readonly onError: ErrorListener;
   readonly admission: Admission;
   readonly transfers: Slots;
-  readonly readTurns = new ReadTurns();
+  readonly readQueue = new ReadQueue();
 
   constructor({ runners, basePath = "", limits, locals, onError }: HandlerOptions) {
     this.runners = typeof runners === "function" ? runners : () => runners;

@@ -1,6 +1,6 @@
 import { InMemoryStore, pythonTool } from "adk-gen";
 import { expect, test } from "vitest";
-import { Access } from "../../runtime/server/access.js";
+import { Access } from "../../runtime/server/access/access.js";
 import { coder } from "../code-mode/desk.js";
 import { runnerOf, SESSION, tool } from "../support/agents.js";
 import { AS_USER, answerTo, OPERATOR, runOf, S, served } from "../support/served.js";

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { textOf } from "adk-gen";
 import { expect, test } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { adkProtocol } from "../../runtime/server/adk/protocol.js";
-import { eventStream } from "../../runtime/server/event-stream.js";
 import { type Protocol, route } from "../../runtime/server/protocol.js";
+import { adkProtocol } from "../../runtime/server/protocols/adk/protocol.js";
+import { eventStream } from "../../runtime/server/response/event-stream.js";
 import { routerOf } from "../../runtime/server/router.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 
@@ -70,8 +70,8 @@ test("another protocol's runs are admitted and streamed under the same rules", a
 
 test("only the handler imports a protocol", () => {
   const folder = packageFile("runtime/server");
-  const files = readdirSync(folder).filter((file) => file.endsWith(".ts"));
-  expect(files.filter((file) => /from "\.\/\w+\//.test(readFileSync(`${folder}/${file}`, "utf8")))).toEqual([
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".ts"));
+  expect(files.filter((file) => /"[./]+protocols\//.test(readFileSync(`${folder}/${file}`, "utf8")))).toEqual([
     "handler.ts",
   ]);
 });

@@ -1,7 +1,7 @@
 import { customAgent, parallelAgent, pythonTool, sequenceAgent } from "adk-gen";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { skim } from "../../runtime/server/conversation/skim.js";
+import { skim } from "../../runtime/server/protocols/conversation/skim.js";
 import { calls, gate, never, outline, scripted, tool } from "../support/agents.js";
 import { AI_SDKS, chatOn, piece, responding, whole } from "../support/chats.js";
 import { served } from "../support/served.js";
@@ -380,8 +380,8 @@ test("skimming tells the ids of the latest messages, and leaves the last one's m
     id: index % 2 ? `m"${index}` : index,
     metadata: { adkGenShown: `s${index}`, a: { b: { c: { d: [1] } } } },
   }));
-  const { json, marks } = skim(Buffer.from(JSON.stringify({ id: "c", messages }, null, 1)), () => true, 1e6);
+  const { json, pageMessages } = skim(Buffer.from(JSON.stringify({ id: "c", messages }, null, 1)), () => true, 1e6);
   expect(JSON.parse(json.toString()).messages).toEqual(messages.slice(-1));
-  expect(marks().slice(-2)).toEqual([{ shown: "s1998" }, { id: 'm"1999', shown: "s1999" }]);
-  expect(marks().length).toBeLessThanOrEqual(512);
+  expect(pageMessages().slice(-2)).toEqual([{ shown: "s1998" }, { id: 'm"1999', shown: "s1999" }]);
+  expect(pageMessages().length).toBeLessThanOrEqual(512);
 });

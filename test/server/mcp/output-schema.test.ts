@@ -1,6 +1,6 @@
 import { callAgent, customAgent, loopAgent, mapAgent, sequenceAgent } from "adk-gen";
 import { expect, test } from "vitest";
-import { outputSchemaOf } from "../../../runtime/server/mcp/output-schema.js";
+import { outputSchemaOf } from "../../../runtime/server/protocols/mcp/output-schema.js";
 import { scripted, tool } from "../../support/agents.js";
 
 const TEXT = { type: "string" } as const;
