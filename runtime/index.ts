@@ -1,10 +1,16 @@
-export { type CallOptions, callAgent } from "./agents/call-agent.js";
 export { type CustomAgentOptions, customAgent } from "./agents/custom-agent.js";
-export { type MapOptions, mapAgent } from "./agents/map-agent.js";
-export { modelAgent } from "./agents/model-agent.js";
-export type { AgentLimits, ModelAgentOptions } from "./agents/model-setup.js";
-export { type SwitchOptions, switchAgent } from "./agents/switch-agent.js";
-export { type LoopOptions, loopAgent, parallelAgent, sequenceAgent, type WorkflowOptions } from "./agents/workflow.js";
+export { modelAgent } from "./agents/model/model-agent.js";
+export type { AgentLimits, ModelAgentOptions } from "./agents/model/model-setup.js";
+export { type CallOptions, callAgent } from "./agents/workflows/call-agent.js";
+export { type MapOptions, mapAgent } from "./agents/workflows/map-agent.js";
+export { type SwitchOptions, switchAgent } from "./agents/workflows/switch-agent.js";
+export {
+  type LoopOptions,
+  loopAgent,
+  parallelAgent,
+  sequenceAgent,
+  type WorkflowOptions,
+} from "./agents/workflows/workflow.js";
 export { type AppOptions, createAgent, type OptionalAppOptions } from "./app/assembly.js";
 export type { AppDeclaration } from "./app/declaration.js";
 export type { ModelReplacements } from "./app/replaced-models.js";

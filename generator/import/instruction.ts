@@ -1,4 +1,4 @@
-import { parseInstruction } from "../../runtime/agents/instruction.js";
+import { parseInstruction } from "../../runtime/agents/model/instruction.js";
 import { MAX_SEARCHES } from "../diagnostics/suggest.js";
 import type { ConfigField } from "./config-field.js";
 import type { AddNote, Draft } from "./draft.js";

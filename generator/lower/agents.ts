@@ -1,4 +1,4 @@
-import { parseInstruction } from "../../runtime/agents/instruction.js";
+import { parseInstruction } from "../../runtime/agents/model/instruction.js";
 import type { HookNames } from "../../runtime/app/declaration.js";
 import { compact } from "../../runtime/values/json.js";
 import { splitPath } from "../../runtime/values/path.js";

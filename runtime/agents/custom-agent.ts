@@ -14,7 +14,7 @@ import { DONE, type Outcome } from "../turn/outcome.js";
 import { changedSincePause } from "../turn/resume.js";
 import { scopeWithin } from "../values/scopes.js";
 import { commonFields } from "./common-fields.js";
-import { StreamedText } from "./streamed-text.js";
+import { StreamedText } from "./model/streamed-text.js";
 
 export interface CustomAgentOptions<S = AnyState> extends AgentOptions<S> {
   /** The agents that the handler may run or transfer to. */

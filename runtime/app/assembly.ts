@@ -1,5 +1,5 @@
 import { customAgent } from "../agents/custom-agent.js";
-import { modelAgent } from "../agents/model-agent.js";
+import { modelAgent } from "../agents/model/model-agent.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import { AdkError } from "../core/error.js";
 import type { Hooks } from "../core/hooks.js";

@@ -1,7 +1,7 @@
-import { callAgent } from "../agents/call-agent.js";
-import { mapAgent } from "../agents/map-agent.js";
-import { switchAgent } from "../agents/switch-agent.js";
-import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflow.js";
+import { callAgent } from "../agents/workflows/call-agent.js";
+import { mapAgent } from "../agents/workflows/map-agent.js";
+import { switchAgent } from "../agents/workflows/switch-agent.js";
+import { loopAgent, parallelAgent, sequenceAgent } from "../agents/workflows/workflow.js";
 import type { Agent, AgentOptions } from "../core/agent.js";
 import type { Tool } from "../core/tool.js";
 import type { WorkflowDeclaration } from "./declaration.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { parseInstruction } from "../../runtime/agents/instruction.js";
+import { parseInstruction } from "../../runtime/agents/model/instruction.js";
 import { convert } from "../support/import.js";
 
 const llm = (name, more = {}) => ({ name, instruction: "Help.", ...more });

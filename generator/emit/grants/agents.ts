@@ -1,4 +1,4 @@
-import { parseInstruction } from "../../../runtime/agents/instruction.js";
+import { parseInstruction } from "../../../runtime/agents/model/instruction.js";
 import type { AgentSpec, Spec } from "../../ir.js";
 import { edgesOf, saveKeyOf, toolsOf } from "../../ir-queries.js";
 import { markdownCode as code } from "../escape.js";

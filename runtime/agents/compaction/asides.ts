@@ -3,9 +3,9 @@ import type { AdkError } from "../../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../../core/llm.js";
 import { type ModelCallRecord, totalUsage } from "../../core/usage.js";
 import type { AgentRun } from "../../turn/agent-run.js";
-import { isRejection } from "../model-reply.js";
-import { type RequestHead, reviewRequest } from "../model-request.js";
-import { ReplyCollector } from "../reply-collector.js";
+import { isRejection } from "../model/model-reply.js";
+import { type RequestHead, reviewRequest } from "../model/model-request.js";
+import { ReplyCollector } from "../model/reply-collector.js";
 
 /** The model calls that a compaction makes for itself. Their replies are not published, and their usage is counted. */
 export class Asides {

@@ -1,7 +1,7 @@
-import { AdkError, isAdkError, messageOf } from "../core/error.js";
-import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
-import { withFallbacks } from "../models/as-llm.js";
-import { BYTES_PER_TOKEN, weightOfRequest } from "./compaction/weight.js";
+import { AdkError, isAdkError, messageOf } from "../../core/error.js";
+import type { Llm, LlmRequest, LlmResponse } from "../../core/llm.js";
+import { withFallbacks } from "../../models/as-llm.js";
+import { BYTES_PER_TOKEN, weightOfRequest } from "../compaction/weight.js";
 
 export interface FallbackAsking {
   ask(model: Llm, request: LlmRequest, hasFallback: boolean): Promise<LlmResponse>;

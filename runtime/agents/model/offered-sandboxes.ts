@@ -1,5 +1,5 @@
-import type { SessionKey } from "../core/store.js";
-import type { Tool } from "../core/tool.js";
+import type { SessionKey } from "../../core/store.js";
+import type { Tool } from "../../core/tool.js";
 
 /** The bound of each list below. A toolset may make a new sandbox for each model call. */
 const REMEMBERED = 1000;

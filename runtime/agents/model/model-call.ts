@@ -1,13 +1,13 @@
-import { type AdkError, isAdkError } from "../core/error.js";
-import type { History } from "../session/history.js";
-import { jsonBytes } from "../session/shorten.js";
-import type { AgentRun } from "../turn/agent-run.js";
+import { type AdkError, isAdkError } from "../../core/error.js";
+import type { History } from "../../session/history.js";
+import { jsonBytes } from "../../session/shorten.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import type { Offer } from "../calls/toolbox.js";
 import { type Asking, askModel, type Reply } from "./ask-model.js";
 import { renderInstruction } from "./instruction.js";
 import { isRejection } from "./model-reply.js";
 import type { RequestHead } from "./model-request.js";
 import type { ModelAgentSetup } from "./model-setup.js";
-import type { Offer } from "./toolbox.js";
 
 /** No value in an instruction is cut below this. */
 const LEAST_VALUE_BYTES = 1024;
@@ -56,6 +56,6 @@ function askOnHistory(
 }
 
 async function askCompacting(call: Asking, history: History, limit?: number, rejection?: AdkError): Promise<Reply> {
-  const { askFitting } = await import("./compaction/fitting.js");
+  const { askFitting } = await import("../compaction/fitting.js");
   return askFitting({ ...call, history, limit, ask: askModel.bind(undefined, call) }, rejection);
 }

@@ -1,11 +1,11 @@
-import type { Agent } from "../core/agent.js";
-import { content, type FunctionCall } from "../core/content.js";
-import type { Position } from "../core/position.js";
-import type { CallValue } from "../tools/call-steps.js";
-import type { AgentRun, Surroundings } from "../turn/agent-run.js";
-import { LastAnswer } from "../turn/last-answer.js";
-import type { Paused } from "../turn/outcome.js";
-import { pausedInside, resumeAs } from "../turn/resume.js";
+import type { Agent } from "../../core/agent.js";
+import { content, type FunctionCall } from "../../core/content.js";
+import type { Position } from "../../core/position.js";
+import type { CallValue } from "../../tools/call-steps.js";
+import type { AgentRun, Surroundings } from "../../turn/agent-run.js";
+import { LastAnswer } from "../../turn/last-answer.js";
+import type { Paused } from "../../turn/outcome.js";
+import { pausedInside, resumeAs } from "../../turn/resume.js";
 
 /** Runs an agent for one call of it, in a conversation of its own. */
 export async function runAsTool(

@@ -1,6 +1,6 @@
-import type { Llm, LlmRequest } from "../core/llm.js";
-import { type ModelCallNotice, type ModelCallProgress, modelCalled } from "../machine/channels.js";
-import type { AgentRun } from "../turn/agent-run.js";
+import type { Llm, LlmRequest } from "../../core/llm.js";
+import { type ModelCallNotice, type ModelCallProgress, modelCalled } from "../../machine/channels.js";
+import type { AgentRun } from "../../turn/agent-run.js";
 
 /** Tells of a model call that begins now, if anyone listens. The caller keeps the progress up to date. */
 export function announceCall(

@@ -1,9 +1,9 @@
-import type { Content } from "../core/content.js";
-import type { OrNothing } from "../core/hooks.js";
-import type { LlmRequest, LlmResponse } from "../core/llm.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { chainValue, firstValue } from "../turn/run-hooks.js";
-import { isRecord } from "../values/json.js";
+import type { Content } from "../../core/content.js";
+import type { OrNothing } from "../../core/hooks.js";
+import type { LlmRequest, LlmResponse } from "../../core/llm.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { chainValue, firstValue } from "../../turn/run-hooks.js";
+import { isRecord } from "../../values/json.js";
 
 /** All of a request but its history. */
 export type RequestHead = Omit<LlmRequest, "contents">;

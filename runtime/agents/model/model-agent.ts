@@ -1,21 +1,21 @@
-import type { Agent } from "../core/agent.js";
-import { functionCallsOf } from "../core/content.js";
-import { AdkError } from "../core/error.js";
-import type { Llm, ModelSettings } from "../core/llm.js";
-import type { AnyState } from "../core/state.js";
-import { asLlm, withFallbacks } from "../models/as-llm.js";
-import { webSearch } from "../tools/built-in.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { DONE, type Outcome } from "../turn/outcome.js";
-import { resumeAs } from "../turn/resume.js";
+import type { Agent } from "../../core/agent.js";
+import { functionCallsOf } from "../../core/content.js";
+import { AdkError } from "../../core/error.js";
+import type { Llm, ModelSettings } from "../../core/llm.js";
+import type { AnyState } from "../../core/state.js";
+import { asLlm, withFallbacks } from "../../models/as-llm.js";
+import { webSearch } from "../../tools/built-in.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { DONE, type Outcome } from "../../turn/outcome.js";
+import { resumeAs } from "../../turn/resume.js";
+import { closeAbandonedCalls, dispatchCalls, pause, resumeCalls, standAmongCalls } from "../calls/dispatch.js";
+import { Toolbox } from "../calls/toolbox.js";
+import { checkLimit, commonFields } from "../common-fields.js";
 import { settleAnswer } from "./answer.js";
-import { checkLimit, commonFields } from "./common-fields.js";
-import { closeAbandonedCalls, dispatchCalls, pause, resumeCalls, standAmongCalls } from "./dispatch.js";
 import { parseInstruction } from "./instruction.js";
 import { callModel } from "./model-call.js";
 import type { ModelAgentOptions, ModelAgentSetup } from "./model-setup.js";
 import { agentOutput } from "./output.js";
-import { Toolbox } from "./toolbox.js";
 
 const DEFAULT_TURNS = 50;
 const LEAST_LIMITS = [

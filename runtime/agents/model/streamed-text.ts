@@ -1,5 +1,5 @@
-import type { Part } from "../core/content.js";
-import type { LlmResponse } from "../core/llm.js";
+import type { Part } from "../../core/content.js";
+import type { LlmResponse } from "../../core/llm.js";
 
 /** What has been streamed of one reply, which the log keeps if the rest never comes. */
 export class StreamedText {

@@ -1,14 +1,14 @@
-import type { Part } from "../core/content.js";
-import { AdkError, asAdkError } from "../core/error.js";
-import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
-import { costOf, type ModelCallRecord } from "../core/usage.js";
-import type { ModelCallNotice, ModelCallProgress } from "../machine/channels.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { describeFailure } from "../values/redaction.js";
+import type { Part } from "../../core/content.js";
+import { AdkError, asAdkError } from "../../core/error.js";
+import type { Llm, LlmRequest, LlmResponse, Usage } from "../../core/llm.js";
+import { costOf, type ModelCallRecord } from "../../core/usage.js";
+import type { ModelCallNotice, ModelCallProgress } from "../../machine/channels.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { describeFailure } from "../../values/redaction.js";
+import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "../token-limit.js";
 import { announceCall } from "./announce-call.js";
 import { isEmpty, isRejection } from "./model-reply.js";
 import { StreamedText } from "./streamed-text.js";
-import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "./token-limit.js";
 
 const STOPPED = { finishReason: "STOP" } as const;
 

@@ -1,12 +1,12 @@
-import type { Agent, AgentOptions } from "../core/agent.js";
-import { AdkError } from "../core/error.js";
-import type { AnyState } from "../core/state.js";
-import { shortenText } from "../session/shorten.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import type { Outcome } from "../turn/outcome.js";
-import { pausedInside, resumeAs } from "../turn/resume.js";
-import { getOwn } from "../values/json.js";
-import { commonFields } from "./common-fields.js";
+import type { Agent, AgentOptions } from "../../core/agent.js";
+import { AdkError } from "../../core/error.js";
+import type { AnyState } from "../../core/state.js";
+import { shortenText } from "../../session/shorten.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import type { Outcome } from "../../turn/outcome.js";
+import { pausedInside, resumeAs } from "../../turn/resume.js";
+import { getOwn } from "../../values/json.js";
+import { commonFields } from "../common-fields.js";
 import { checkedPath } from "./step-path.js";
 
 export interface SwitchOptions<S = AnyState> extends AgentOptions<S> {

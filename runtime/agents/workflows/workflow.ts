@@ -1,13 +1,13 @@
-import type { Agent, AgentOptions } from "../core/agent.js";
-import { AdkError } from "../core/error.js";
-import type { AnyState } from "../core/state.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { DONE, type Outcome, type Settled } from "../turn/outcome.js";
-import { changedSincePause, pausedInside, resumeAs } from "../turn/resume.js";
-import { getOwn } from "../values/json.js";
-import type { StatePath } from "../values/path.js";
-import { commonFields } from "./common-fields.js";
-import { startAll } from "./start-all.js";
+import type { Agent, AgentOptions } from "../../core/agent.js";
+import { AdkError } from "../../core/error.js";
+import type { AnyState } from "../../core/state.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { DONE, type Outcome, type Settled } from "../../turn/outcome.js";
+import { changedSincePause, pausedInside, resumeAs } from "../../turn/resume.js";
+import { getOwn } from "../../values/json.js";
+import type { StatePath } from "../../values/path.js";
+import { commonFields } from "../common-fields.js";
+import { startAll } from "../start-all.js";
 import { checkedPath } from "./step-path.js";
 
 export interface WorkflowOptions<S = AnyState> extends AgentOptions<S> {

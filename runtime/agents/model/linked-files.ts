@@ -1,8 +1,8 @@
-import type { Artifacts } from "../core/artifacts.js";
-import type { Content, Part } from "../core/content.js";
-import { noteForFile } from "../session/shorten.js";
-import { linkOf } from "../values/artifact-link.js";
-import { isShownToModels } from "../values/media.js";
+import type { Artifacts } from "../../core/artifacts.js";
+import type { Content, Part } from "../../core/content.js";
+import { noteForFile } from "../../session/shorten.js";
+import { linkOf } from "../../values/artifact-link.js";
+import { isShownToModels } from "../../values/media.js";
 
 /** The file of each link, or `undefined` for one that is not shown. */
 type Files = Map<Part, Part | undefined>;

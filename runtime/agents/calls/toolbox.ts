@@ -1,14 +1,14 @@
-import type { Agent } from "../core/agent.js";
-import { AdkError } from "../core/error.js";
-import type { SessionKey } from "../core/store.js";
-import type { Tool, ToolDeclaration, Toolset } from "../core/tool.js";
-import { agentsIn, isAgent, isTool, isToolset, type ToolSource } from "../core/tool.js";
-import { type AgentTool, agentTool } from "../tools/agent-declaration.js";
-import { transferTool, webSearch } from "../tools/built-in.js";
-import { chooseNames } from "../tools/tool-names.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { toolNameProblem } from "../values/names.js";
-import { OfferedSandboxes } from "./offered-sandboxes.js";
+import type { Agent } from "../../core/agent.js";
+import { AdkError } from "../../core/error.js";
+import type { SessionKey } from "../../core/store.js";
+import type { Tool, ToolDeclaration, Toolset } from "../../core/tool.js";
+import { agentsIn, isAgent, isTool, isToolset, type ToolSource } from "../../core/tool.js";
+import { type AgentTool, agentTool } from "../../tools/agent-declaration.js";
+import { transferTool, webSearch } from "../../tools/built-in.js";
+import { chooseNames } from "../../tools/tool-names.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { toolNameProblem } from "../../values/names.js";
+import { OfferedSandboxes } from "../model/offered-sandboxes.js";
 
 /** The tools of one model call: the only ones that its reply may use. */
 export interface Offer {

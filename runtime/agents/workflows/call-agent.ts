@@ -1,21 +1,21 @@
-import type { Agent, AgentOptions } from "../core/agent.js";
-import type { FunctionCall } from "../core/content.js";
-import { AdkError } from "../core/error.js";
-import type { JsonObject } from "../core/json.js";
-import type { AnyState } from "../core/state.js";
-import type { Tool } from "../core/tool.js";
-import { newCallId } from "../session/new-event.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { DONE, type Outcome } from "../turn/outcome.js";
-import { changedSincePause, resumeAs } from "../turn/resume.js";
-import { getOwn, setOwn } from "../values/json.js";
-import type { StatePath } from "../values/path.js";
-import { describeFailure } from "../values/redaction.js";
-import { validate } from "../values/validate.js";
-import { commonFields } from "./common-fields.js";
-import { resultsEvent } from "./dispatch.js";
+import type { Agent, AgentOptions } from "../../core/agent.js";
+import type { FunctionCall } from "../../core/content.js";
+import { AdkError } from "../../core/error.js";
+import type { JsonObject } from "../../core/json.js";
+import type { AnyState } from "../../core/state.js";
+import type { Tool } from "../../core/tool.js";
+import { newCallId } from "../../session/new-event.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { DONE, type Outcome } from "../../turn/outcome.js";
+import { changedSincePause, resumeAs } from "../../turn/resume.js";
+import { getOwn, setOwn } from "../../values/json.js";
+import type { StatePath } from "../../values/path.js";
+import { describeFailure } from "../../values/redaction.js";
+import { validate } from "../../values/validate.js";
+import { resultsEvent } from "../calls/dispatch.js";
+import { type FinishedCall, runCall } from "../calls/tool-call.js";
+import { commonFields } from "../common-fields.js";
 import { checkedPath, checkKey } from "./step-path.js";
-import { type FinishedCall, runCall } from "./tool-call.js";
 
 export interface CallOptions<S = AnyState> extends AgentOptions<S> {
   readonly tool: Tool;

@@ -1,18 +1,18 @@
 import { setImmediate } from "node:timers/promises";
-import type { Agent } from "../core/agent.js";
-import { content, textOf } from "../core/content.js";
-import { AdkError, isAdkError, messageOf } from "../core/error.js";
-import type { Json } from "../core/json.js";
-import type { Position, PositionOf } from "../core/position.js";
-import type { MapProgress } from "../session/open-maps.js";
-import { shortenText } from "../session/shorten.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import type { Cancellation } from "../turn/cancellation.js";
-import { LastAnswer } from "../turn/last-answer.js";
-import type { Paused } from "../turn/outcome.js";
-import { asText } from "../values/as-text.js";
-import { scopeWithin } from "../values/scopes.js";
-import { STARTS_IN_A_STEP } from "./start-all.js";
+import type { Agent } from "../../core/agent.js";
+import { content, textOf } from "../../core/content.js";
+import { AdkError, isAdkError, messageOf } from "../../core/error.js";
+import type { Json } from "../../core/json.js";
+import type { Position, PositionOf } from "../../core/position.js";
+import type { MapProgress } from "../../session/open-maps.js";
+import { shortenText } from "../../session/shorten.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import type { Cancellation } from "../../turn/cancellation.js";
+import { LastAnswer } from "../../turn/last-answer.js";
+import type { Paused } from "../../turn/outcome.js";
+import { asText } from "../../values/as-text.js";
+import { scopeWithin } from "../../values/scopes.js";
+import { STARTS_IN_A_STEP } from "../start-all.js";
 
 export interface MapSetup {
   /** The path of the list, as it was written. */

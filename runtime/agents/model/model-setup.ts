@@ -1,11 +1,11 @@
-import type { Agent, AgentOptions, RunLimits } from "../core/agent.js";
-import type { AiSdkModel, Llm, ModelSettings } from "../core/llm.js";
-import type { Schema } from "../core/standard-schema.js";
-import type { AnyState } from "../core/state.js";
-import type { ToolSource } from "../core/tool.js";
+import type { Agent, AgentOptions, RunLimits } from "../../core/agent.js";
+import type { AiSdkModel, Llm, ModelSettings } from "../../core/llm.js";
+import type { Schema } from "../../core/standard-schema.js";
+import type { AnyState } from "../../core/state.js";
+import type { ToolSource } from "../../core/tool.js";
+import type { Toolbox } from "../calls/toolbox.js";
 import type { Instruction } from "./instruction.js";
 import type { AgentOutput } from "./output.js";
-import type { Toolbox } from "./toolbox.js";
 
 export interface ModelAgentOptions<S = AnyState, Output = unknown> extends AgentOptions<S> {
   readonly model: Llm | AiSdkModel;

@@ -1,5 +1,5 @@
-import { AdkError } from "../core/error.js";
-import { isStateKey, parsePath, type StatePath } from "../values/path.js";
+import { AdkError } from "../../core/error.js";
+import { isStateKey, parsePath, type StatePath } from "../../values/path.js";
 
 /** `what` names the option, for the error. */
 export function checkedPath(text: unknown, what: string): StatePath {

@@ -1,14 +1,14 @@
-import type { Agent, AgentOptions } from "../core/agent.js";
-import { AdkError } from "../core/error.js";
-import type { Json } from "../core/json.js";
-import type { AnyState } from "../core/state.js";
-import { newCallId } from "../session/new-event.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import { DONE, type Outcome } from "../turn/outcome.js";
-import { agentsFrom } from "../turn/reachable.js";
-import { changedSincePause, resumeAs } from "../turn/resume.js";
-import type { StatePath } from "../values/path.js";
-import { commonFields } from "./common-fields.js";
+import type { Agent, AgentOptions } from "../../core/agent.js";
+import { AdkError } from "../../core/error.js";
+import type { Json } from "../../core/json.js";
+import type { AnyState } from "../../core/state.js";
+import { newCallId } from "../../session/new-event.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import { DONE, type Outcome } from "../../turn/outcome.js";
+import { agentsFrom } from "../../turn/reachable.js";
+import { changedSincePause, resumeAs } from "../../turn/resume.js";
+import type { StatePath } from "../../values/path.js";
+import { commonFields } from "../common-fields.js";
 import { MapItems, type MapSetup } from "./map-items.js";
 import { checkedPath, checkKey } from "./step-path.js";
 

@@ -1,9 +1,9 @@
-import { AdkError } from "../core/error.js";
-import { shortenText } from "../session/shorten.js";
-import type { WritingContext } from "../turn/writing-context.js";
-import { asText } from "../values/as-text.js";
-import { artifactText } from "../values/media.js";
-import { PATH_PATTERN, splitPath } from "../values/path.js";
+import { AdkError } from "../../core/error.js";
+import { shortenText } from "../../session/shorten.js";
+import type { WritingContext } from "../../turn/writing-context.js";
+import { asText } from "../../values/as-text.js";
+import { artifactText } from "../../values/media.js";
+import { PATH_PATTERN, splitPath } from "../../values/path.js";
 
 export interface Placeholder {
   readonly source: "state" | "artifact";

@@ -1,8 +1,8 @@
-import { content, textOf } from "../core/content.js";
-import { AdkError } from "../core/error.js";
-import type { EventDraft } from "../core/event.js";
-import type { JsonSchema } from "../core/json-schema.js";
-import type { AgentRun } from "../turn/agent-run.js";
+import { content, textOf } from "../../core/content.js";
+import { AdkError } from "../../core/error.js";
+import type { EventDraft } from "../../core/event.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import type { AgentRun } from "../../turn/agent-run.js";
 import type { Reply } from "./ask-model.js";
 import type { ModelAgentSetup } from "./model-setup.js";
 import type { ReadOutput } from "./output.js";

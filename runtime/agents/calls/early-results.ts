@@ -1,5 +1,5 @@
-import type { FunctionCall } from "../core/content.js";
-import { startAll } from "./start-all.js";
+import type { FunctionCall } from "../../core/content.js";
+import { startAll } from "../start-all.js";
 import type { CallResult, FinishedCall } from "./tool-call.js";
 
 export type StartCall = (call: FunctionCall) => CallResult | Promise<CallResult>;

@@ -1,16 +1,16 @@
-import type { FunctionCall, Part } from "../core/content.js";
-import type { EventDraft, PendingCall, Steering } from "../core/event.js";
-import type { Position, PositionOf } from "../core/position.js";
-import { emptyActions } from "../session/new-event.js";
-import { jsonBytesUpTo } from "../session/shorten.js";
-import { closingDraft, NOT_RUN } from "../session/unanswered.js";
-import { TRANSFER_TOOL } from "../tools/built-in.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import type { Outcome } from "../turn/outcome.js";
-import { flushWrites } from "../turn/writing-context.js";
-import { getOwn, setOwn } from "../values/json.js";
+import type { FunctionCall, Part } from "../../core/content.js";
+import type { EventDraft, PendingCall, Steering } from "../../core/event.js";
+import type { Position, PositionOf } from "../../core/position.js";
+import { emptyActions } from "../../session/new-event.js";
+import { jsonBytesUpTo } from "../../session/shorten.js";
+import { closingDraft, NOT_RUN } from "../../session/unanswered.js";
+import { TRANSFER_TOOL } from "../../tools/built-in.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import type { Outcome } from "../../turn/outcome.js";
+import { flushWrites } from "../../turn/writing-context.js";
+import { getOwn, setOwn } from "../../values/json.js";
+import { startAll } from "../start-all.js";
 import { publishingEarly, type StartCall } from "./early-results.js";
-import { startAll } from "./start-all.js";
 import { type CallResult, type FinishedCall, runCall } from "./tool-call.js";
 import type { Offer } from "./toolbox.js";
 

@@ -1,10 +1,10 @@
-import type { Part } from "../core/content.js";
-import type { CodeCall, ToolContext } from "../core/context.js";
-import type { Position, PositionOf } from "../core/position.js";
-import type { SandboxOutline } from "../core/tool.js";
-import { slotOf } from "../session/paused-code.js";
-import type { AgentRun } from "../turn/agent-run.js";
-import type { Paused } from "../turn/outcome.js";
+import type { Part } from "../../core/content.js";
+import type { CodeCall, ToolContext } from "../../core/context.js";
+import type { Position, PositionOf } from "../../core/position.js";
+import type { SandboxOutline } from "../../core/tool.js";
+import { slotOf } from "../../session/paused-code.js";
+import type { AgentRun } from "../../turn/agent-run.js";
+import type { Paused } from "../../turn/outcome.js";
 import type { InnerCalls } from "./inner-calls.js";
 
 /** One call of a sandbox, which may pause in the middle of its code. */

@@ -1,9 +1,9 @@
-import type { Content } from "../core/content.js";
-import { AdkError } from "../core/error.js";
-import type { EventDraft } from "../core/event.js";
-import type { Llm, LlmResponse } from "../core/llm.js";
-import type { ModelCallRecord } from "../core/usage.js";
-import type { AgentRun } from "../turn/agent-run.js";
+import type { Content } from "../../core/content.js";
+import { AdkError } from "../../core/error.js";
+import type { EventDraft } from "../../core/event.js";
+import type { Llm, LlmResponse } from "../../core/llm.js";
+import type { ModelCallRecord } from "../../core/usage.js";
+import type { AgentRun } from "../../turn/agent-run.js";
 import { draftOf, isEmpty, isRejection, isWhole } from "./model-reply.js";
 import { type RequestHead, requestOn, reviewRequest, reviewResponse } from "./model-request.js";
 import { ReplyCollector } from "./reply-collector.js";

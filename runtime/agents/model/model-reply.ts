@@ -1,10 +1,10 @@
-import { isMedia, type Part } from "../core/content.js";
-import { type AdkError, isAdkError } from "../core/error.js";
-import type { EventDraft } from "../core/event.js";
-import type { JsonObject } from "../core/json.js";
-import type { LlmResponse, ModelPart } from "../core/llm.js";
-import { newCallId } from "../session/new-event.js";
-import { validate } from "../values/validate.js";
+import { isMedia, type Part } from "../../core/content.js";
+import { type AdkError, isAdkError } from "../../core/error.js";
+import type { EventDraft } from "../../core/event.js";
+import type { JsonObject } from "../../core/json.js";
+import type { LlmResponse, ModelPart } from "../../core/llm.js";
+import { newCallId } from "../../session/new-event.js";
+import { validate } from "../../values/validate.js";
 
 export function isWhole({ finishReason }: LlmResponse): boolean {
   return finishReason === undefined || finishReason.toUpperCase() === "STOP";
