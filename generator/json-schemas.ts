@@ -1,7 +1,7 @@
 import type { JsonSchema } from "../runtime/core/json-schema.js";
 import { compact } from "../runtime/values/json.js";
-import { refTo, withDefinitions } from "../runtime/values/schema-refs.js";
-import { validate } from "../runtime/values/validate.js";
+import { refTo, withDefinitions } from "../runtime/values/schema/refs.js";
+import { validate } from "../runtime/values/schema/validate.js";
 import type { Field, Shape, Type } from "./ir.js";
 import { alternativesOf, defaultOf, isRequired, type Types } from "./ir-queries.js";
 import { mapValues, unlessEmpty } from "./records.js";

@@ -7,7 +7,7 @@ import type { Locals } from "../../runtime/core/context.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import type { Runner } from "../../runtime/runner.js";
-import { validate } from "../../runtime/values/validate.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { CommandError } from "../exit.js";
 import type { DevStatus, FollowRequest, RunBatch, SaveTestRequest } from "./api.js";
 import { modelCallRoutes } from "./model-call-routes.js";

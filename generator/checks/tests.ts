@@ -3,7 +3,7 @@ import type { JsonObject } from "../../runtime/core/json.js";
 import { BUILT_IN_TOOLS, TRANSFER_TOOL } from "../../runtime/tools/built-in.js";
 import { fallbackNames } from "../../runtime/tools/mcp/names.js";
 import { toolNameProblem } from "../../runtime/values/names.js";
-import { validate } from "../../runtime/values/validate.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Spec, TestSpec } from "../ir.js";
 import { isRequired } from "../ir-queries.js";

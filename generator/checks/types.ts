@@ -1,4 +1,4 @@
-import { validate } from "../../runtime/values/validate.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { quote } from "../diagnostics/suggest.js";
 import type { Shape, Spec, Type } from "../ir.js";
 import { alternativesOf, defaultOf, type Types } from "../ir-queries.js";

@@ -7,7 +7,7 @@ import { distinctIdentifiers } from "../../runtime/sandbox/stubs/distinct-names.
 import { AGENT_PARAMETERS } from "../../runtime/tools/agent-declaration.js";
 import { descriptionOf } from "../../runtime/tools/api/operation.js";
 import { BUILT_IN_TOOLS, webSearch } from "../../runtime/tools/built-in.js";
-import { withDefinitions } from "../../runtime/values/schema-refs.js";
+import { withDefinitions } from "../../runtime/values/schema/refs.js";
 import { headerFor } from "../header.js";
 import type { Spec } from "../ir.js";
 import { hostFunctionsOf, languageOf } from "../ir-queries.js";

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
 import { compareText } from "../../runtime/values/compare-text.js";
 import { compact } from "../../runtime/values/json.js";
-import { refName, refTo, withDefinitions } from "../../runtime/values/schema-refs.js";
+import { refName, refTo, withDefinitions } from "../../runtime/values/schema/refs.js";
 import { type DocumentNode, Unservable } from "./document-node.js";
 import { claimName } from "./listing.js";
 

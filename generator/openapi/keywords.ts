@@ -1,7 +1,7 @@
 // The keywords of a document's schema that hold no other schema, in the forms that the validator enforces.
 import type { Json } from "../../runtime/core/json.js";
 import type { JsonSchema, JsonType } from "../../runtime/core/json-schema.js";
-import { FORMATS } from "../../runtime/values/formats.js";
+import { FORMATS } from "../../runtime/values/schema/formats.js";
 import type { Layers } from "./layers.js";
 
 const TYPES: ReadonlySet<unknown> = new Set(["string", "integer", "number", "boolean", "null", "array", "object"]);

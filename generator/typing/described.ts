@@ -1,6 +1,6 @@
 import type { JsonSchema, JsonType } from "../../runtime/core/json-schema.js";
 import { getOwn } from "../../runtime/values/json.js";
-import { refName } from "../../runtime/values/schema-refs.js";
+import { refName } from "../../runtime/values/schema/refs.js";
 import type { Field, Type } from "../ir.js";
 
 type Definitions = Readonly<Record<string, JsonSchema>> | undefined;

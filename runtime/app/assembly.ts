@@ -16,7 +16,7 @@ import { BUILT_IN_TOOLS } from "../tools/built-in.js";
 import { functionTool, toolset } from "../tools/function-tool.js";
 import { mcpToolset } from "../tools/mcp/toolset.js";
 import { getOwn } from "../values/json.js";
-import { withDefinitions } from "../values/schema-refs.js";
+import { withDefinitions } from "../values/schema/refs.js";
 import type {
   AgentDeclaration,
   AppDeclaration,

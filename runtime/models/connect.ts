@@ -1,8 +1,8 @@
 import { AdkError } from "../core/error.js";
 import type { Llm } from "../core/llm.js";
 import { importAnthropic } from "../machine/optional-peer.js";
-import { credentialsOf } from "../values/credentials.js";
-import { redact } from "../values/redaction.js";
+import { credentialsOf } from "../values/secrets/credentials.js";
+import { redact } from "../values/secrets/redaction.js";
 import { configProblem } from "./abilities.js";
 import type { CreateAdapter, Endpoint } from "./adapter.js";
 import { declarationProblem } from "./declaration-problems.js";

@@ -2,9 +2,9 @@ import type { JsonSchema } from "../core/json-schema.js";
 import type { LlmRequest, LlmResponse, ModelPart } from "../core/llm.js";
 import { isRecord } from "../values/json.js";
 import { parseExactJson, unfenced } from "../values/model-json.js";
-import { isPlainRoot } from "../values/object-root.js";
-import { opened } from "../values/schema-merge.js";
-import { withNamedRoot } from "../values/schema-refs.js";
+import { opened } from "../values/schema/merge.js";
+import { isPlainRoot } from "../values/schema/object-root.js";
+import { withNamedRoot } from "../values/schema/refs.js";
 
 const ANSWER_TOOL = "final_answer";
 const WRAPPER_KEY = "value";

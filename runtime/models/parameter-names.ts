@@ -1,7 +1,7 @@
 import type { Content, Part } from "../core/content.js";
 import type { LlmRequest, LlmResponse } from "../core/llm.js";
 import type { ToolDeclaration } from "../core/tool.js";
-import { isPlainRoot, objectRoot } from "../values/object-root.js";
+import { isPlainRoot, objectRoot } from "../values/schema/object-root.js";
 import { withCalls } from "./calls.js";
 
 /** One tool's parameters that have another name on the other side. */

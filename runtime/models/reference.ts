@@ -1,5 +1,5 @@
 import type { AiSdkModel, Llm, Price } from "../core/llm.js";
-import { credentialsOf } from "../values/credentials.js";
+import { credentialsOf } from "../values/secrets/credentials.js";
 
 export type { Price };
 

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { agentsIn, isAgent, isToolset, type Language, type SandboxOutline, type Tool } from "../core/tool.js";
 import { checkPackageFile } from "../machine/package-file.js";
-import { validate } from "../values/validate.js";
+import { validate } from "../values/schema/validate.js";
 import { describeSandbox } from "./description.js";
 import { CAPABILITIES } from "./engines/capabilities.js";
 import { withoutFence } from "./fence.js";

@@ -2,7 +2,7 @@ import type { Content, Part } from "../core/content.js";
 import { AdkError, type ErrorKind } from "../core/error.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { isRecord } from "../values/json.js";
-import { validate } from "../values/validate.js";
+import { validate } from "../values/schema/validate.js";
 
 const STRING: JsonSchema = { type: "string" };
 

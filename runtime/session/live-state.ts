@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { JsonSchema } from "../core/json-schema.js";
 import { isShared, type StateSchema } from "../core/state.js";
 import { getOwn, jsonEquals, setOwn } from "../values/json.js";
-import { validate } from "../values/validate.js";
+import { validate } from "../values/schema/validate.js";
 import { type Derivation, SharedWrites } from "./shared-writes.js";
 
 /** What becomes of a run's writes to shared keys, given the values in the store. */

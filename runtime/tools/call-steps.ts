@@ -8,8 +8,8 @@ import type { Checked, Tool } from "../core/tool.js";
 import type { Spans } from "../tracing/spans.js";
 import { chainValue, firstValue } from "../turn/run-hooks.js";
 import { isRecord, jsonEquals } from "../values/json.js";
-import { describeFailure } from "../values/redaction.js";
-import { validate } from "../values/validate.js";
+import { validate } from "../values/schema/validate.js";
+import { describeFailure } from "../values/secrets/redaction.js";
 import { copyOfArguments, invalidArguments } from "./checked-arguments.js";
 import { UnfinishedCall } from "./execute.js";
 

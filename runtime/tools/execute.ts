@@ -3,7 +3,7 @@ import { AdkError, type AdkErrorOptions, messageOf } from "../core/error.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import { onAbort } from "../values/on-abort.js";
-import { validate } from "../values/validate.js";
+import { validate } from "../values/schema/validate.js";
 
 /** The failure of a call that began and gave no usable result. Its message warns against simply making the call again. */
 export class UnfinishedCall extends AdkError {

@@ -7,7 +7,7 @@ import type { JsonSchema } from "../core/json-schema.js";
 import { isStandardSchema, type Schema } from "../core/standard-schema.js";
 import type { AnyState } from "../core/state.js";
 import { agentsIn, isTool, type Tool, type Toolset } from "../core/tool.js";
-import { checkSchema } from "../values/keywords.js";
+import { checkSchema } from "../values/schema/keywords.js";
 import { LONGEST_TIMER_MS } from "../values/units.js";
 import { withStandardParameters, withStandardResponse } from "./standard-tool.js";
 

@@ -4,7 +4,7 @@ import { AdkError, isAdkError } from "../core/error.js";
 import type { CallFailure } from "../core/event.js";
 import { isAgent, type Tool } from "../core/tool.js";
 import { newCallId } from "../session/new-event.js";
-import { secretsIn } from "../values/local-secrets.js";
+import { secretsIn } from "../values/secrets/local-secrets.js";
 import { type CallPlan, CallSteps, type CallValue, type NeedsApproval } from "./call-steps.js";
 import { executeTool } from "./execute.js";
 

@@ -2,12 +2,12 @@ import { AdkError } from "../core/error.js";
 import type { JsonObject } from "../core/json.js";
 import type { StandardSchema } from "../core/standard-schema.js";
 import type { Checked, Tool } from "../core/tool.js";
-import { opened } from "../values/schema-merge.js";
+import { opened } from "../values/schema/merge.js";
+import { validate } from "../values/schema/validate.js";
 import { describeInput, describeOutput } from "../values/standard/describe.js";
 import { jsonFormOf } from "../values/standard/json-form.js";
 import { parse } from "../values/standard/parse.js";
 import { withShownDefaults } from "../values/standard/shown-defaults.js";
-import { validate } from "../values/validate.js";
 import { invalidArguments, keepParsed, parsedOf } from "./checked-arguments.js";
 
 /**

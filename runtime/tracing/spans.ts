@@ -7,8 +7,8 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { Llm, LlmRequest, LlmResponse } from "../core/llm.js";
 import type { Tool } from "../core/tool.js";
 import { isRecord } from "../values/json.js";
-import { secretsIn } from "../values/local-secrets.js";
-import { redact } from "../values/redaction.js";
+import { secretsIn } from "../values/secrets/local-secrets.js";
+import { redact } from "../values/secrets/redaction.js";
 import { modelIdentity, requestAttributes, requestContent, responseAttributes, responseContent } from "./attributes.js";
 
 type Place = Pick<ToolContext, "agentName" | "sessionId" | "invocationId">;

@@ -8,7 +8,7 @@ import type { LiveState } from "../session/live-state.js";
 import { PausedCode } from "../session/paused-code.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { Spans } from "../tracing/spans.js";
-import { secretsIn } from "../values/local-secrets.js";
+import { secretsIn } from "../values/secrets/local-secrets.js";
 import type { Durability } from "./durability.js";
 
 /** Takes each event once it is committed. The run waits for the promise, so a slow reader holds it back. */

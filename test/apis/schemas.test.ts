@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { checkSchema } from "../../runtime/values/keywords.js";
-import { withDefinitions } from "../../runtime/values/schema-refs.js";
-import { validate } from "../../runtime/values/validate.js";
+import { checkSchema } from "../../runtime/values/schema/keywords.js";
+import { withDefinitions } from "../../runtime/values/schema/refs.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { built, openApi, ref, taking } from "./harness.js";
 
 const text = { type: "string" };

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { checkSchema } from "../../runtime/values/keywords.js";
-import { validate } from "../../runtime/values/validate.js";
+import { checkSchema } from "../../runtime/values/schema/keywords.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 
 /** A checkout of json-schema-org/JSON-Schema-Test-Suite. */
 const SUITE = process.env.ADK_GEN_JSON_SCHEMA_SUITE;

@@ -1,8 +1,8 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { withDefinitions } from "../../runtime/values/schema-refs.js";
-import { validate } from "../../runtime/values/validate.js";
+import { withDefinitions } from "../../runtime/values/schema/refs.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { pyrightErrors } from "../support/pyright.js";
 import { scratchProject } from "../support/scratch.js";
 

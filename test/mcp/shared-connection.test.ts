@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { describeFailure } from "../../runtime/values/redaction.js";
+import { describeFailure } from "../../runtime/values/secrets/redaction.js";
 import { calls, gate, runnerOf, scripted } from "../support/agents.js";
 import { opened } from "./toolsets.js";
 

@@ -14,8 +14,8 @@ import {
   toolset,
 } from "adk-gen";
 import { expect, test } from "vitest";
-import { withoutSecrets } from "../../runtime/values/error-secrets.js";
-import { secretsIn } from "../../runtime/values/local-secrets.js";
+import { withoutSecrets } from "../../runtime/values/secrets/error-secrets.js";
+import { secretsIn } from "../../runtime/values/secrets/local-secrets.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 
 const TOKEN = "tok-4f9a1c77e2";

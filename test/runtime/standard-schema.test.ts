@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { z as z3 } from "zod/v3";
-import { checkSchema } from "../../runtime/values/keywords.js";
+import { checkSchema } from "../../runtime/values/schema/keywords.js";
 import { runnerOf, scripted } from "../support/agents.js";
 import { STRICT_APIS, strictProvider } from "../support/strict-providers.js";
 

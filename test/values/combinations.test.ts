@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
-import { FORMATS } from "../../runtime/values/formats.js";
-import { checkSchema } from "../../runtime/values/keywords.js";
-import { validate } from "../../runtime/values/validate.js";
+import { FORMATS } from "../../runtime/values/schema/formats.js";
+import { checkSchema } from "../../runtime/values/schema/keywords.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { PETS, record, ref, TEXT } from "../support/schemas.js";
 
 const SHAPE: JsonSchema = {

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
-import { describeFailure, redact } from "../../runtime/values/redaction.js";
+import { describeFailure, redact } from "../../runtime/values/secrets/redaction.js";
 
 const root = mkdtempSync(`${tmpdir()}/redaction-`);
 mkdirSync(`${root}/pay of the staff`);

@@ -8,9 +8,9 @@ import { geminiSchema, responseSchema } from "../../runtime/models/gemini/schema
 import { planOutput } from "../../runtime/models/output-schema.js";
 import { renameParameters } from "../../runtime/models/parameter-names.js";
 import { LANGUAGES } from "../../runtime/sandbox/languages.js";
-import { repair } from "../../runtime/values/repair.js";
-import { withDefinitions } from "../../runtime/values/schema-refs.js";
-import { validate } from "../../runtime/values/validate.js";
+import { withDefinitions } from "../../runtime/values/schema/refs.js";
+import { repair } from "../../runtime/values/schema/repair.js";
+import { validate } from "../../runtime/values/schema/validate.js";
 import { PETS, record, ref, TEXT, tangle } from "../support/schemas.js";
 
 const ADOPT = withDefinitions(record({ pet: ref("Pet") }), PETS);

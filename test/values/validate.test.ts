@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
-import { MAX_VALUE_DEPTH, validate } from "../../runtime/values/validate.js";
+import { MAX_VALUE_DEPTH, validate } from "../../runtime/values/schema/validate.js";
 
 const COUNTS: JsonSchema = { type: "object", additionalProperties: { type: "array", items: { type: "integer" } } };
 const nested = (depth: number, inner: unknown): unknown => (depth === 0 ? inner : [nested(depth - 1, inner)]);

@@ -15,7 +15,7 @@ import type { Paused } from "../../turn/outcome.js";
 import { resumeAs } from "../../turn/resume.js";
 import { type CallContext, flushWrites, hasWrites } from "../../turn/writing-context.js";
 import { getOwn } from "../../values/json.js";
-import { repair } from "../../values/repair.js";
+import { repair } from "../../values/schema/repair.js";
 import { runAsTool } from "./agent-tool.js";
 import { PausableCall } from "./code-call.js";
 import { InnerCalls } from "./inner-calls.js";

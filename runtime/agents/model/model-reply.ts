@@ -4,7 +4,7 @@ import type { EventDraft } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
 import type { LlmResponse, ModelPart } from "../../core/llm.js";
 import { newCallId } from "../../session/new-event.js";
-import { validate } from "../../values/validate.js";
+import { validate } from "../../values/schema/validate.js";
 
 export function isWhole({ finishReason }: LlmResponse): boolean {
   return finishReason === undefined || finishReason.toUpperCase() === "STOP";

@@ -2,13 +2,13 @@ import { messageOf } from "../../core/error.js";
 import type { Json } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { isStandardSchema, type Schema, type StandardSchema } from "../../core/standard-schema.js";
-import { checkSchema } from "../../values/keywords.js";
 import { parseExactJson, unfenced } from "../../values/model-json.js";
-import { repair } from "../../values/repair.js";
+import { checkSchema } from "../../values/schema/keywords.js";
+import { repair } from "../../values/schema/repair.js";
+import { validate } from "../../values/schema/validate.js";
 import { describeInput, describeOutput } from "../../values/standard/describe.js";
 import { jsonFormOf } from "../../values/standard/json-form.js";
 import { parse } from "../../values/standard/parse.js";
-import { validate } from "../../values/validate.js";
 
 /** `value` is what the log holds. `parsed` is what a Standard Schema gave, which need not be JSON. */
 export type ReadOutput =

@@ -4,7 +4,7 @@ import type { Llm, LlmRequest, LlmResponse, Usage } from "../../core/llm.js";
 import { costOf, type ModelCallRecord } from "../../core/usage.js";
 import type { ModelCallNotice, ModelCallProgress } from "../../machine/channels.js";
 import type { AgentRun } from "../../turn/agent-run.js";
-import { describeFailure } from "../../values/redaction.js";
+import { describeFailure } from "../../values/secrets/redaction.js";
 import { checkTokenLimits, estimatedTokens, hasTokenLimit, spendTokens, tokensOf } from "../token-limit.js";
 import { announceCall } from "./announce-call.js";
 import { isEmpty, isRejection } from "./model-reply.js";

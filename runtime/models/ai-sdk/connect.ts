@@ -1,6 +1,6 @@
 import { AdkError } from "../../core/error.js";
 import type { AiSdkModel, Llm } from "../../core/llm.js";
-import { redact } from "../../values/redaction.js";
+import { redact } from "../../values/secrets/redaction.js";
 import { declarationProblem } from "../declaration-problems.js";
 import { generateThrough } from "../generate.js";
 import { withReadableMedia } from "../media.js";

@@ -1,7 +1,7 @@
 import type { JsonSchema } from "../../core/json-schema.js";
-import { objectRoot } from "../../values/object-root.js";
-import { choicesIn, valuesOf } from "../../values/schema-merge.js";
-import { childSchemas, targetOf } from "../../values/schema-refs.js";
+import { choicesIn, valuesOf } from "../../values/schema/merge.js";
+import { objectRoot } from "../../values/schema/object-root.js";
+import { childSchemas, targetOf } from "../../values/schema/refs.js";
 
 // The API compiles an output schema to a grammar, and refuses one that grows too large.
 const MAX_OPTIONAL_PROPERTIES = 24;

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../../core/json-schema.js";
-import { refName } from "../../values/schema-refs.js";
+import { refName } from "../../values/schema/refs.js";
 
 type ChildrenOf = (schema: JsonSchema) => JsonSchema[];
 type Links = Map<string, Set<string>>;

@@ -1,8 +1,8 @@
 import type { JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn } from "../../values/json.js";
-import { isAnnotation } from "../../values/keywords.js";
-import { choicesIn, flattened, ruleText, valuesOf, withRules } from "../../values/schema-merge.js";
-import { layersOf, mapChildren, refTo } from "../../values/schema-refs.js";
+import { isAnnotation } from "../../values/schema/keywords.js";
+import { choicesIn, flattened, ruleText, valuesOf, withRules } from "../../values/schema/merge.js";
+import { layersOf, mapChildren, refTo } from "../../values/schema/refs.js";
 
 /** Gemini enforces no other keyword, so the model reads the rest in the description, and the value is validated here. */
 const TAKEN: ReadonlySet<string> = new Set([

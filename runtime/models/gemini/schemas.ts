@@ -1,7 +1,7 @@
 import type { JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn } from "../../values/json.js";
-import { choicesIn, opened, ruleText, valuesOf, withRules } from "../../values/schema-merge.js";
-import { childSchemas, mapChildren, mapSchemas, withNamedRoot } from "../../values/schema-refs.js";
+import { choicesIn, opened, ruleText, valuesOf, withRules } from "../../values/schema/merge.js";
+import { childSchemas, mapChildren, mapSchemas, withNamedRoot } from "../../values/schema/refs.js";
 import { cyclesThrough } from "./cycles.js";
 import { withTakenKeywords } from "./keywords.js";
 

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../../core/json-schema.js";
-import { childSchemas } from "../../values/schema-refs.js";
+import { childSchemas } from "../../values/schema/refs.js";
 
 const STRICT_KEYWORDS: ReadonlySet<string> = new Set([
   ...["type", "description", "enum", "anyOf", "$ref", "$defs", "items", "properties", "required"],

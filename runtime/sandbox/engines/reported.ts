@@ -2,7 +2,7 @@
 
 import type { Json } from "../../core/json.js";
 import { isRecord, parseJson } from "../../values/json.js";
-import { MAX_VALUE_DEPTH } from "../../values/validate.js";
+import { MAX_VALUE_DEPTH } from "../../values/schema/validate.js";
 import type { CapturedOutput, Output } from "../engine.js";
 
 /** The value of the last expression, or `null` if these bytes are not one that fits. */

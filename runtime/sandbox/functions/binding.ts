@@ -3,7 +3,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import type { Language } from "../../core/tool.js";
 import { setOwn } from "../../values/json.js";
-import { objectRoot } from "../../values/object-root.js";
+import { objectRoot } from "../../values/schema/object-root.js";
 import { positionalCount, pythonParameterNames } from "../python/names.js";
 import type { GuestCall } from "./exchange.js";
 import { type HostDeclaration, pathOf } from "./host-declaration.js";

@@ -2,7 +2,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { AdkError, messageOf } from "../../core/error.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { isAgent, isToolset, type ToolSource } from "../../core/tool.js";
-import { validate } from "../../values/validate.js";
+import { validate } from "../../values/schema/validate.js";
 import { CAPABILITIES, DEFAULT_ENGINE, type EngineName } from "../engines/capabilities.js";
 import { type FunctionFacts, STEERING_TOOLS } from "./function-problems.js";
 import { grantProblems } from "./grant-problems.js";

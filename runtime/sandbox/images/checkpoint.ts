@@ -4,7 +4,7 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import type { StoredImage } from "../../core/store.js";
-import { validate } from "../../values/validate.js";
+import { validate } from "../../values/schema/validate.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
 import { COUNT, listOf, objectOf } from "./head-schema.js";
 import { type Image, type ImageCodec, LOSSES, type Loss } from "./image.js";

@@ -3,7 +3,7 @@
 
 import type { CodeCall, HeldSession } from "../../core/context.js";
 import type { SessionKey } from "../../core/store.js";
-import { validate } from "../../values/validate.js";
+import { validate } from "../../values/schema/validate.js";
 import type { UnsavedChange } from "../artifacts/unsaved-changes.js";
 import type { ParameterOrders } from "../functions/binding.js";
 import { isCall } from "../functions/exchange.js";

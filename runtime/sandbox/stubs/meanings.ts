@@ -1,5 +1,5 @@
 import type { JsonSchema } from "../../core/json-schema.js";
-import { refName, withDefinitions } from "../../values/schema-refs.js";
+import { refName, withDefinitions } from "../../values/schema/refs.js";
 
 type Definitions = NonNullable<JsonSchema["$defs"]>;
 

@@ -1,8 +1,8 @@
 import type { Json } from "../../core/json.js";
 import type { JsonSchema, StringFormat } from "../../core/json-schema.js";
-import { FORMATS } from "../../values/formats.js";
 import { compact, getOwn } from "../../values/json.js";
-import { isAnnotation } from "../../values/keywords.js";
+import { FORMATS } from "../../values/schema/formats.js";
+import { isAnnotation } from "../../values/schema/keywords.js";
 import type { Member } from "./dialect.js";
 
 /** What is said, in every language, of the things that a sandbox itself defines. */

@@ -1,7 +1,7 @@
 import type { JsonSchema, JsonType } from "../../core/json-schema.js";
 import { pascalCase } from "../../values/names.js";
-import { alternativesOf, choicesIn, flattened, valuesOf } from "../../values/schema-merge.js";
-import { childSchemas, refName, targetOf } from "../../values/schema-refs.js";
+import { alternativesOf, choicesIn, flattened, valuesOf } from "../../values/schema/merge.js";
+import { childSchemas, refName, targetOf } from "../../values/schema/refs.js";
 import type { Dialect, Members, StubLanguage, StubScope } from "./dialect.js";
 import { Meanings } from "./meanings.js";
 import { isOnlyNeeds, noteOn, noteOnRecord } from "./notes.js";

@@ -1,6 +1,6 @@
 import { pascalCase } from "../../values/names.js";
-import { objectRoot } from "../../values/object-root.js";
-import { flattened } from "../../values/schema-merge.js";
+import { flattened } from "../../values/schema/merge.js";
+import { objectRoot } from "../../values/schema/object-root.js";
 import { type HostDeclaration, pathOf } from "../functions/host-declaration.js";
 import type { Signature, StubLanguage } from "./dialect.js";
 import { noteOn } from "./notes.js";

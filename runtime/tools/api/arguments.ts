@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { getOwn, isRecord } from "../../values/json.js";
-import { repair } from "../../values/repair.js";
-import { validate } from "../../values/validate.js";
+import { repair } from "../../values/schema/repair.js";
+import { validate } from "../../values/schema/validate.js";
 
 /** JSON in which an integer past 2⁵³ is a `bigint`. */
 export type ExactJson = string | number | bigint | boolean | null | ExactJson[] | ExactObject;

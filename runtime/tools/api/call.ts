@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import { AdkError, messageOf } from "../../core/error.js";
 import type { Json } from "../../core/json.js";
-import { redact } from "../../values/redaction.js";
+import { redact } from "../../values/secrets/redaction.js";
 import { describeSize } from "../../values/units.js";
 import { UnfinishedCall } from "../execute.js";
 import { wasNeverSent } from "../network-failure.js";

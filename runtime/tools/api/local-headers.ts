@@ -1,7 +1,7 @@
 import type { Locals } from "../../core/context.js";
 import { AdkError } from "../../core/error.js";
-import { credentialsOf } from "../../values/credentials.js";
 import { isHeaderValue } from "../../values/headers.js";
+import { credentialsOf } from "../../values/secrets/credentials.js";
 import type { Endpoint } from "./endpoint.js";
 
 /** The endpoint for one call alone, with the headers that its run's locals fill, and their values among the credentials. */

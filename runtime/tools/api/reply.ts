@@ -7,7 +7,7 @@ import { sessionArtifactName } from "../../values/artifact-names.js";
 import { isShownToModels } from "../../values/media.js";
 import { extensionOf, UNKNOWN_TYPE } from "../../values/mime-type.js";
 import { parseExactJson } from "../../values/model-json.js";
-import { validate } from "../../values/validate.js";
+import { validate } from "../../values/schema/validate.js";
 import type { ApiCall } from "./api-call.js";
 import type { Reply } from "./exchange.js";
 import { essenceOf, isJsonType, isTextual } from "./media-types.js";

@@ -9,7 +9,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { AdkError, messageOf } from "../../core/error.js";
 import { isRecord, parseJson } from "../../values/json.js";
-import { redact } from "../../values/redaction.js";
+import { redact } from "../../values/secrets/redaction.js";
 import { networkCodeOf, wasNeverSent } from "../network-failure.js";
 
 const QUOTED_CHARACTERS = 1000;

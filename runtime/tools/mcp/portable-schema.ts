@@ -1,8 +1,8 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import type { JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn, isRecord } from "../../values/json.js";
-import { ruleText, withRules } from "../../values/schema-merge.js";
-import { refTo } from "../../values/schema-refs.js";
+import { ruleText, withRules } from "../../values/schema/merge.js";
+import { refTo } from "../../values/schema/refs.js";
 
 type Source = Readonly<Record<string, unknown>>;
 

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { AnyState } from "../../core/state.js";
 import type { Tool, Toolset } from "../../core/tool.js";
 import { isHeaderValue } from "../../values/headers.js";
-import { redact } from "../../values/redaction.js";
+import { redact } from "../../values/secrets/redaction.js";
 import { Reconnector } from "./reconnector.js";
 import { failureOf, resultOf } from "./result.js";
 import { secretsOf } from "./secrets.js";

@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/error.js";
 import type { Json } from "../../core/json.js";
-import { type Validated, validate } from "../validate.js";
+import { type Validated, validate } from "../schema/validate.js";
 
 /** A parsed value as the log holds it: as `JSON.stringify` writes it, with a bigint as text, a Set as a list and a Map as an object. */
 export function jsonFormOf(value: unknown): Validated {

@@ -1,9 +1,9 @@
 import type { JsonSchema } from "../../core/json-schema.js";
-import { FORMATS } from "../formats.js";
 import { compact, isRecord } from "../json.js";
-import { isAnnotation, isEnforced } from "../keywords.js";
-import { ruleText, withRules } from "../schema-merge.js";
-import { mapChildren, mapSchemas, targetOf } from "../schema-refs.js";
+import { FORMATS } from "../schema/formats.js";
+import { isAnnotation, isEnforced } from "../schema/keywords.js";
+import { ruleText, withRules } from "../schema/merge.js";
+import { mapChildren, mapSchemas, targetOf } from "../schema/refs.js";
 import { jsonFormOf } from "./json-form.js";
 import type { Side } from "./vendors.js";
 

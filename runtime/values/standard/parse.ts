@@ -1,6 +1,6 @@
 import type { StandardSchema } from "../../core/standard-schema.js";
 import type { Checked } from "../../core/tool.js";
-import { Mismatch } from "../mismatch.js";
+import { Mismatch } from "../schema/mismatch.js";
 import { runValidation } from "./vendors.js";
 
 const MOST_ISSUES = 10;

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../../core/json.js";
 import type { JsonSchema } from "../../core/json-schema.js";
 import type { StandardSchema } from "../../core/standard-schema.js";
 import { getOwn, isRecord, jsonEquals, setOwn } from "../json.js";
-import { layersOf } from "../schema-refs.js";
+import { layersOf } from "../schema/refs.js";
 import { jsonFormOf } from "./json-form.js";
 import { parse } from "./parse.js";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { validate } from "../../../values/validate.js";
+import { validate } from "../../../values/schema/validate.js";
 import { COUNT, listOf, objectOf } from "../../images/head-schema.js";
 import type { Image, ImageCodec, LiveState } from "../../images/image.js";
 import { PagedBytes } from "../../memory/paged-bytes.js";

@@ -1,5 +1,5 @@
 import type { BaseStore } from "../../../core/store.js";
-import { validate } from "../../../values/validate.js";
+import { validate } from "../../../values/schema/validate.js";
 import type { FileState } from "../../files/file-system.js";
 import { COUNT, listOf, objectOf } from "../../images/head-schema.js";
 import type { Image, ImageCodec } from "../../images/image.js";

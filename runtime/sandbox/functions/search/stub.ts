@@ -1,7 +1,7 @@
 import type { JsonSchema } from "../../../core/json-schema.js";
 import type { Language } from "../../../core/tool.js";
 import { getOwn } from "../../../values/json.js";
-import { refName } from "../../../values/schema-refs.js";
+import { refName } from "../../../values/schema/refs.js";
 import { LANGUAGES } from "../../languages.js";
 import { type HostDeclaration, pathOf } from "../host-declaration.js";
 

@@ -8,7 +8,7 @@ import {
 import type { JsonSchema } from "../../../core/json-schema.js";
 import { ownVersion } from "../../../machine/package-file.js";
 import type { Runner } from "../../../runner.js";
-import { validate } from "../../../values/validate.js";
+import { validate } from "../../../values/schema/validate.js";
 import { outputSchemaOf } from "./output-schema.js";
 import type { Serving } from "./serving.js";
 import { type Arguments, ToolCall } from "./tool-call.js";

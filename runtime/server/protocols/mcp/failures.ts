@@ -2,7 +2,7 @@ import { type CallToolResult, ProtocolError, ProtocolErrorCode } from "@modelcon
 import { failureIdOf, isRefusal } from "../../../core/error.js";
 import type { PendingCall } from "../../../core/event.js";
 import { agentsFrom } from "../../../turn/reachable.js";
-import { describeFailure } from "../../../values/redaction.js";
+import { describeFailure } from "../../../values/secrets/redaction.js";
 import { failureOf, HttpError } from "../../failure.js";
 import { MOST_ROUNDS } from "./approval.js";
 import { REFUSED } from "./errors.js";

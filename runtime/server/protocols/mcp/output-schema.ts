@@ -2,7 +2,7 @@ import type { Agent } from "../../../core/agent.js";
 import type { JsonSchema } from "../../../core/json-schema.js";
 import { agentsFrom } from "../../../turn/reachable.js";
 import { jsonEquals } from "../../../values/json.js";
-import { targetOf, withDefinitions, withNamedRoot } from "../../../values/schema-refs.js";
+import { targetOf, withDefinitions, withNamedRoot } from "../../../values/schema/refs.js";
 
 const TEXT: JsonSchema = { type: "string" };
 const ANY: JsonSchema = {};

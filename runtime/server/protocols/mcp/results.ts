@@ -3,8 +3,8 @@ import type { Answer } from "../../../core/context.js";
 import type { JsonSchema } from "../../../core/json-schema.js";
 import { parseJson } from "../../../values/json.js";
 import { unfenced } from "../../../values/model-json.js";
+import { validate } from "../../../values/schema/validate.js";
 import { outputAsJson } from "../../../values/standard/json-form.js";
-import { validate } from "../../../values/validate.js";
 
 const SESSION_KEY = "adk-gen/session_id";
 

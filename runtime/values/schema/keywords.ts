@@ -1,8 +1,8 @@
-import { AdkError } from "../core/error.js";
-import type { JsonSchema } from "../core/json-schema.js";
+import { AdkError } from "../../core/error.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { isLiteralObject } from "../json.js";
 import { FORMATS } from "./formats.js";
-import { isLiteralObject } from "./json.js";
-import { childSchemas, targetOf } from "./schema-refs.js";
+import { childSchemas, targetOf } from "./refs.js";
 
 /** These say nothing that a value could break. Nor does a keyword that starts with `x-`. */
 const ANNOTATIONS: ReadonlySet<string> = new Set([

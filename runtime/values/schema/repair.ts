@@ -1,8 +1,8 @@
-import type { Json, JsonObject } from "../core/json.js";
-import type { JsonSchema, JsonType } from "../core/json-schema.js";
-import { compact, getOwn, isRecord } from "./json.js";
-import { parseExactJson } from "./model-json.js";
-import { alternativesOf, choicesIn, opened, valuesOf } from "./schema-merge.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import type { JsonSchema, JsonType } from "../../core/json-schema.js";
+import { compact, getOwn, isRecord } from "../json.js";
+import { parseExactJson } from "../model-json.js";
+import { alternativesOf, choicesIn, opened, valuesOf } from "./merge.js";
 import { MAX_VALUE_DEPTH } from "./validate.js";
 
 const ANY: JsonSchema = {};

@@ -1,7 +1,7 @@
-import type { Json } from "../core/json.js";
-import type { JsonSchema, JsonType } from "../core/json-schema.js";
+import type { Json } from "../../core/json.js";
+import type { JsonSchema, JsonType } from "../../core/json-schema.js";
+import { getOwn, isPlain, isRecord, jsonEquals } from "../json.js";
 import { FORMATS } from "./formats.js";
-import { getOwn, isPlain, isRecord, jsonEquals } from "./json.js";
 import { checkCount, Mismatch, show, wrongKind } from "./mismatch.js";
 
 /** Applies `type`, `enum` and `const`. */

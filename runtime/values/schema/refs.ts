@@ -1,5 +1,5 @@
-import type { JsonSchema } from "../core/json-schema.js";
-import { compact, getOwn } from "./json.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { compact, getOwn } from "../json.js";
 
 const REF_PREFIX = "#/$defs/";
 

@@ -1,10 +1,10 @@
-import { AdkError } from "../core/error.js";
-import type { Json, JsonObject } from "../core/json.js";
-import type { JsonSchema } from "../core/json-schema.js";
+import { AdkError } from "../../core/error.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { getOwn, isPlain, isRecord, setOwn } from "../json.js";
 import { fieldIndex, hasBranches, isSimple } from "./field-index.js";
-import { getOwn, isPlain, isRecord, setOwn } from "./json.js";
 import { checkCount, Mismatch, show, wrongKind } from "./mismatch.js";
-import { targetOf } from "./schema-refs.js";
+import { targetOf } from "./refs.js";
 import { ambiguity, exclusion, nearestMismatch } from "./union-problems.js";
 import { checkKind, checkNumber, checkString, checkUnique } from "./value-rules.js";
 

@@ -1,4 +1,4 @@
-import type { StringFormat } from "../core/json-schema.js";
+import type { StringFormat } from "../../core/json-schema.js";
 import { isDate, isDateTime, isDuration, isTime } from "./dates.js";
 
 export interface Format {

@@ -1,7 +1,7 @@
-import type { JsonSchema, JsonType } from "../core/json-schema.js";
-import { compact, jsonEquals } from "./json.js";
+import type { JsonSchema, JsonType } from "../../core/json-schema.js";
+import { compact, jsonEquals } from "../json.js";
 import { isAnnotation } from "./keywords.js";
-import { layersOf } from "./schema-refs.js";
+import { layersOf } from "./refs.js";
 
 // Readers other than the validator want one schema where there is an `allOf`. A merged schema admits all that the
 // original does. Only one level is merged, and the schemas beneath keep their identity, by which a walk sees a cycle.

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { isAdkError, messageOf } from "../core/error.js";
+import { isAdkError, messageOf } from "../../core/error.js";
 import { spellingsOf } from "./credentials.js";
 
 const HIDDEN = "[secret]";

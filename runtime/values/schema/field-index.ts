@@ -1,4 +1,4 @@
-import type { JsonSchema } from "../core/json-schema.js";
+import type { JsonSchema } from "../../core/json-schema.js";
 
 /** What the validator asks of an object's `properties` for every value. It is worked out on first use. */
 export interface FieldIndex {

@@ -1,8 +1,8 @@
-import type { Json } from "../core/json.js";
-import type { JsonSchema } from "../core/json-schema.js";
-import { getOwn, isPlain, jsonEquals } from "./json.js";
+import type { Json } from "../../core/json.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { getOwn, isPlain, jsonEquals } from "../json.js";
 import { Mismatch, show, wrongKind } from "./mismatch.js";
-import { layersOf, refName } from "./schema-refs.js";
+import { layersOf, refName } from "./refs.js";
 
 /** A member of a union that takes values of the given kind, and how near it comes to the given one. */
 interface Candidate {

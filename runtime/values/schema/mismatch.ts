@@ -1,4 +1,4 @@
-import { isPlain } from "./json.js";
+import { isPlain } from "../json.js";
 
 const PLAIN_KEY = /^[\p{L}_][\p{L}\p{N}_-]{0,59}$/u;
 

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { isAdkError, messageOf } from "../core/error.js";
+import { isAdkError, messageOf } from "../../core/error.js";
 import { hideSecrets } from "./redaction.js";
 
 /** Deeper than the console prints. */

@@ -1,8 +1,8 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { isMap, isPromise, isProxy, isSet } from "node:util/types";
-import type { Locals } from "../core/context.js";
+import type { Locals } from "../../core/context.js";
+import { isLiteralObject } from "../json.js";
 import { credentialsOf, isCredentialName, partsOf } from "./credentials.js";
-import { isLiteralObject } from "./json.js";
 
 /** A shorter text occurs in ordinary messages by chance. */
 const SHORTEST = 8;

@@ -1,8 +1,8 @@
-import type { Json, JsonObject } from "../core/json.js";
-import type { JsonSchema } from "../core/json-schema.js";
-import { getOwn, isRecord, setOwn } from "./json.js";
-import { choicesIn } from "./schema-merge.js";
-import { targetOf } from "./schema-refs.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { getOwn, isRecord, setOwn } from "../json.js";
+import { choicesIn } from "./merge.js";
+import { targetOf } from "./refs.js";
 import { validate } from "./validate.js";
 
 /** The value without the fields, at any depth, that the schema has no room for. All else is left for validation to judge. */

@@ -1,6 +1,6 @@
-import type { JsonSchema } from "../core/json-schema.js";
-import { compact } from "./json.js";
-import { opened, ruleText, valuesOf, withRules } from "./schema-merge.js";
+import type { JsonSchema } from "../../core/json-schema.js";
+import { compact } from "../json.js";
+import { opened, ruleText, valuesOf, withRules } from "./merge.js";
 
 const NOT_AT_ROOT = ["$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const"] as const;
 
