@@ -5,7 +5,7 @@ import { packageFile } from "../../runtime/machine/package-file.js";
 import { bedrock } from "../support/ai-sdk/bedrock.js";
 import { events, json, loopback } from "../support/loopback.js";
 import { GUIDES, PAGES, read, samplesOf } from "../support/manual.js";
-import { scratchProject } from "../support/scratch.js";
+import { CLI, scratchProject } from "../support/scratch.js";
 
 // The README is checked below, and `guides.test.ts` follows the guides step by step.
 const SAMPLES = PAGES.filter((page) => page !== "README.md" && !GUIDES.includes(page)).flatMap(samplesOf);
@@ -138,8 +138,18 @@ describe("the programs", () => {
 });
 
 test("the README's spec generates what the README shows", () => {
-  const [spec, generated] = samplesOf("README.md");
+  const [spec, generated] = samplesOf("README.md").filter(({ language }) => ["yaml", "ts"].includes(language));
   expect(scratchProject({ "spec/assistant.agent.yaml": spec.code }).build().read("generated/assistant.ts")).toContain(
     generated.code,
   );
+});
+
+test("the example ends on the answer that the README shows, which follows its data", () => {
+  const answer = samplesOf("README.md").find(({ language }) => language === "text").code;
+  const command = JSON.parse(read("package.json")).scripts.example.replace("dist/cli.js", JSON.stringify(CLI));
+  const project = projectWithExamples();
+  const lastLine = () => project.exec(command, [], { shell: true }).stdout.match(/.*\n$/)[0];
+  expect(lastLine()).toBe(answer);
+  project.edit("spec/data/sales.csv", "south", "north");
+  expect(lastLine()).toContain("The north sold most: 89,985.00 EUR");
 });
