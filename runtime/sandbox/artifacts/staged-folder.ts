@@ -22,6 +22,9 @@ interface Copy {
   readonly entry: Entry;
 }
 
+/** An entry that is no unchanged copy, or a copy whose file is gone. */
+type Difference = Entry | { readonly kind: "removed"; readonly path: string };
+
 /** A folder of the host with a copy of each of a session's artifacts. One call uses it at a time. */
 export class StagedFolder {
   readonly root: string = join(stagingArea(), randomUUID());
@@ -34,10 +37,6 @@ export class StagedFolder {
 
   get bytes(): number {
     return [...this.#copies.values()].reduce((total, { entry }) => total + entry.bytes, 0);
-  }
-
-  get copiedPaths(): Iterable<string> {
-    return this.#copies.keys();
   }
 
   /** Makes it hold the latest version of each artifact, and no other file. Only what has changed is written. */
@@ -71,12 +70,22 @@ export class StagedFolder {
     const path = artifactPaths([...this.#names, name]).get(name);
     if (path === undefined || !existsSync(hostPath(join(this.root, path)))) return undefined;
     const entry = entryAt(this.root, path);
-    return entry.kind === "file" && !this.isCopy(entry) ? (await this.#read(path, name)).part : undefined;
+    return entry.kind === "file" && !this.#isCopy(entry) ? (await this.#read(path, name)).part : undefined;
+  }
+
+  /** How the folder differs from its copies. Folders come before what they hold, and removals come last. */
+  async *differences(): AsyncGenerator<Difference> {
+    const missing = new Set(this.#copies.keys());
+    for await (const entry of scanFolder(this.root)) {
+      if (entry.kind === "file") missing.delete(entry.path);
+      if (!this.#isCopy(entry)) yield entry;
+    }
+    for (const path of missing) yield { kind: "removed", path };
   }
 
   /** All but folders that is new, or has been written to. */
   async *changes(): AsyncGenerator<Entry> {
-    for await (const entry of scanFolder(this.root)) if (entry.kind !== "folder" && !this.isCopy(entry)) yield entry;
+    for await (const entry of this.differences()) if (entry.kind === "file" || entry.kind === "other") yield entry;
   }
 
   /** Saves changed files as artifacts, and reports each as soon as it is stored. */
@@ -101,14 +110,12 @@ export class StagedFolder {
 
   /** Empties or removes every file that is not an artifact's unchanged copy. The next `fill` puts back what is missing. */
   async undoChanges(): Promise<void> {
-    const unchanged = new Set<string>();
-    for await (const entry of scanFolder(this.root)) {
-      if (this.isCopy(entry)) unchanged.add(entry.path);
-      else if (entry.kind === "file" && entry.isAlone && this.#paths.has(entry.path))
+    for await (const entry of this.differences()) {
+      this.#copies.delete(entry.path);
+      if (entry.kind === "file" && entry.isAlone && this.#paths.has(entry.path))
         await truncate(hostPath(join(this.root, entry.path)));
-      else if (entry.kind !== "folder") await this.remove(entry.path);
+      else if (entry.kind === "file" || entry.kind === "other") await this.remove(entry.path);
     }
-    for (const path of this.#copies.keys()) if (!unchanged.has(path)) this.#copies.delete(path);
   }
 
   /** Frees the room that it takes. The folder itself stays, since a live interpreter may have it mounted. */
@@ -148,7 +155,7 @@ export class StagedFolder {
   }
 
   /** Whether the entry is an artifact's copy that nothing has written to. */
-  isCopy({ path, signature }: Entry): boolean {
+  #isCopy({ path, signature }: Entry): boolean {
     return this.#copies.get(path)?.entry.signature === signature;
   }
 }

@@ -3,7 +3,6 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { hostPath } from "../../machine/host-path.js";
 import { PagedBytes } from "../memory/paged-bytes.js";
-import { scanFolder } from "./folder-scan.js";
 import type { StagedFolder } from "./staged-folder.js";
 
 const MAX_CHANGES = 10_000;
@@ -17,16 +16,15 @@ export interface UnsavedChange<Content = PagedBytes> {
 /** All that makes the folder what it is now, once it has been filled. Folders come before what they hold. */
 export async function unsavedChangesOf(folder: StagedFolder): Promise<UnsavedChange[]> {
   const unsaved: UnsavedChange[] = [];
-  const missing = new Set(folder.copiedPaths);
-  for await (const entry of scanFolder(folder.root)) {
-    const { path, kind } = entry;
-    if (kind === "file") missing.delete(path);
-    if (kind === "folder") unsaved.push({ path, content: kind });
-    else if (kind === "file" && !folder.isCopy(entry)) unsaved.push({ path, content: await contentOf(folder, path) });
+  const removals: UnsavedChange[] = [];
+  for await (const { path, kind } of folder.differences()) {
+    if (kind === "removed") removals.push({ path, content: kind });
+    else if (kind === "folder") unsaved.push({ path, content: kind });
+    else if (kind === "file") unsaved.push({ path, content: await contentOf(folder, path) });
     if (unsaved.length > MAX_CHANGES)
       throw new Error(`it has written more than ${MAX_CHANGES} files and folders there`);
   }
-  return [...Array.from(missing, (path): UnsavedChange => ({ path, content: "removed" })), ...unsaved];
+  return [...removals, ...unsaved];
 }
 
 export async function restoreChanges(folder: StagedFolder, unsaved: readonly UnsavedChange[]): Promise<void> {
