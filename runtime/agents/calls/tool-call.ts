@@ -23,7 +23,7 @@ import type { InnerRecords } from "./inner-records.js";
 import type { Offer } from "./toolbox.js";
 
 /** How long a cancelled run still waits for a call that is under way, so that the log can hold its real result. */
-const GRACE_MS = 2000;
+const CANCEL_GRACE_MS = 2000;
 
 /** The tools that a call may name. */
 interface Callable extends Pick<Offer, "tools"> {
@@ -127,7 +127,7 @@ class ToolCall {
     const steps = new CallSteps(this.#plan(approved), this.#context, this.#run);
     const work = steps.run();
     try {
-      const outcome = await cancellation.race(work, () => (steps.started ? GRACE_MS : 0));
+      const outcome = await cancellation.race(work, () => (steps.started ? CANCEL_GRACE_MS : 0));
       if (outcome.kind !== "value") return this.#wait(outcome);
       if (this.#innerCalls) await this.#innerCalls.close();
       this.#checkTransfer();
@@ -187,7 +187,7 @@ class ToolCall {
       try {
         value = await executeTool(tool, args, bound);
       } catch (error) {
-        // Cancelled code stops at once, so the calls that it has under way get the rest of its `GRACE_MS`.
+        // Cancelled code stops at once, so the calls that it has under way get the rest of its `CANCEL_GRACE_MS`.
         if (this.#run.surroundings.cancellation.cancelled) await this.#innerCalls?.idle();
         throw error;
       }

@@ -6,7 +6,7 @@ import { isBusy } from "./connection.js";
 import { connectDriver } from "./driver.js";
 
 /** A file this young may belong to a process that has yet to lock it. */
-const GRACE_MS = 60_000;
+const LOCKING_GRACE_MS = 60_000;
 
 /** Each process locks a file of its own. The system lifts the lock when the process ends, however it ends. */
 export class SqlitePresence {
@@ -46,7 +46,7 @@ export class SqlitePresence {
   #others(): string[] {
     return readdirSync(this.#folder).filter((name) => {
       const madeAt = statSync(join(this.#folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      return name !== this.name && (Date.now() - madeAt <= GRACE_MS || this.isPresent(name));
+      return name !== this.name && (Date.now() - madeAt <= LOCKING_GRACE_MS || this.isPresent(name));
     });
   }
 }

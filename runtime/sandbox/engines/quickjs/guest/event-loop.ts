@@ -6,8 +6,8 @@ import { dropIntervals, dropTimers, hasTimeoutBy, hasTimers, now, queueDueTimer,
 const NEVER_SETTLES = "The code awaits a promise that nothing can settle, since no call or timer is left.";
 const INTERVAL_STOPPED = "An interval was stopped, because the code had ended. To wait for one, await a promise.\n";
 /** How long code that has ended waits for its timeouts, in all. The time that its host functions take does not count. */
-const GRACE_MS = 1000;
-const TIMEOUT_DROPPED = `A timeout was dropped, because it was not due within ${GRACE_MS} ms of the code's end. To wait for one, await a promise.\n`;
+const TIMEOUT_GRACE_MS = 1000;
+const TIMEOUT_DROPPED = `A timeout was dropped, because it was not due within ${TIMEOUT_GRACE_MS} ms of the code's end. To wait for one, await a promise.\n`;
 /** Failed code that answers each stopped call with another, as a retry does, is given up after this many rounds. */
 const STOPPING_ROUNDS = 20;
 
@@ -56,7 +56,7 @@ function awaitEvent(maxArgumentBytes: number): void {
 /** Runs what the code has begun and not awaited. */
 function finishWork(maxArgumentBytes: number): void {
   if (!hasCalls() && !hasTimers()) return;
-  let deadlineMs = now() + GRACE_MS;
+  let deadlineMs = now() + TIMEOUT_GRACE_MS;
   let stoppedInterval = false;
   for (;;) {
     if (!hasTimeoutBy(deadlineMs)) {
