@@ -1,14 +1,8 @@
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
-import {
-  essenceOf,
-  FORM_TYPE,
-  isJsonType,
-  isTextual,
-  JSON_TYPE,
-  MULTIPART_TYPE,
-} from "../../runtime/tools/api/media-types.js";
+import { FORM_TYPE, isJsonType, isTextual, JSON_TYPE, MULTIPART_TYPE } from "../../runtime/tools/api/media-types.js";
 import type { ApiBody, ApiEncoding } from "../../runtime/tools/api/operation.js";
 import { compact } from "../../runtime/values/json.js";
+import { essenceOf } from "../../runtime/values/media.js";
 import { unlessEmpty } from "../records.js";
 import { type DocumentNode, Unservable } from "./document-node.js";
 import { encodingOf } from "./encodings.js";

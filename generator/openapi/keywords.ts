@@ -1,10 +1,9 @@
 // The keywords of a document's schema that hold no other schema, in the forms that the validator enforces.
 import type { Json } from "../../runtime/core/json.js";
-import type { JsonSchema, JsonType } from "../../runtime/core/json-schema.js";
+import { isTypeName, type JsonSchema, type JsonType } from "../../runtime/core/json-schema.js";
 import { FORMATS } from "../../runtime/values/schema/formats.js";
 import type { Layers } from "./layers.js";
 
-const TYPES: ReadonlySet<unknown> = new Set(["string", "integer", "number", "boolean", "null", "array", "object"]);
 const COUNTS = ["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"];
 /** These say no more than the type does. */
 const PLAIN_FORMATS = /^(u?int\d*|float|double|number|integer|string|binary|password)$/;
@@ -17,7 +16,7 @@ export function typesOf(layers: Layers): JsonType[] {
   const stated = [layers.get("type")]
     .flat()
     .map((type) => (type === "file" ? "string" : type === null ? "null" : type));
-  const types = stated.filter((type): type is JsonType => TYPES.has(type));
+  const types = stated.filter(isTypeName);
   if (types.length > 0) return [...new Set(types)];
   return layers.get("properties") ? ["object"] : layers.get("items") ? ["array"] : [];
 }

@@ -1,8 +1,9 @@
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
-import { essenceOf, isJsonType, isTextual, JSON_TYPE } from "../../runtime/tools/api/media-types.js";
+import { isJsonType, isTextual, JSON_TYPE } from "../../runtime/tools/api/media-types.js";
 import type { ApiOperation } from "../../runtime/tools/api/operation.js";
 import { isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
+import { essenceOf } from "../../runtime/values/media.js";
 import type { DocumentNode } from "./document-node.js";
 import type { ListedOperation } from "./listing.js";
 import { mediaTypesOf } from "./media.js";

@@ -1,6 +1,12 @@
 import type { Json } from "./json.js";
 
-export type JsonType = "string" | "integer" | "number" | "boolean" | "null" | "array" | "object";
+const TYPE_NAMES = ["string", "integer", "number", "boolean", "null", "array", "object"] as const;
+
+export type JsonType = (typeof TYPE_NAMES)[number];
+
+export function isTypeName(value: unknown): value is JsonType {
+  return TYPE_NAMES.includes(value as JsonType);
+}
 
 export type StringFormat =
   | "date"

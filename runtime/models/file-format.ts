@@ -1,5 +1,7 @@
 // What a file's first bytes say of it.
 
+import { essenceOf } from "../values/media.js";
+
 const SIGNATURES: ReadonlyMap<string, RegExp> = new Map([
   ["image/png", /^\x89PNG/],
   ["image/jpeg", /^\xff\xd8\xff/],
@@ -21,7 +23,7 @@ const JPEG_HEAD_CHARACTERS = 2 ** 19;
 
 /** A type under its usual name, without parameters. */
 export function plainType(mimeType: string): string {
-  const type = mimeType.replace(/;.*/s, "").trim().toLowerCase();
+  const type = essenceOf(mimeType);
   return ALIASES.get(type) ?? type;
 }
 

@@ -1,6 +1,4 @@
-let segmenter: Intl.Segmenter | undefined;
-
-const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+import { wordsInRun } from "../values/word-breaks.js";
 
 /** Splitting a longer text would hold up every other run. */
 const MAX_READ_CHARACTERS = 500_000;
@@ -15,10 +13,5 @@ export function wordsOf(text: string): string[] {
       .normalize("NFKC")
       .toLowerCase()
       .match(/[\p{L}\p{N}\p{M}]{1,200}/gu) ?? [];
-  return [...new Set(runs.flatMap((run) => (UNSPACED_SCRIPT.test(run) ? segment(run) : [run])))];
-}
-
-function segment(run: string): string[] {
-  segmenter ??= new Intl.Segmenter("en", { granularity: "word" });
-  return [...segmenter.segment(run)].map((piece) => piece.segment);
+  return [...new Set(runs.flatMap(wordsInRun))];
 }

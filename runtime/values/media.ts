@@ -11,6 +11,11 @@ export function artifactBytes(artifact: Part): Uint8Array | undefined {
   return artifact.text === undefined ? bytesOf(artifact) : Buffer.from(artifact.text);
 }
 
+/** A media type in lower case, without its parameters. */
+export function essenceOf(mediaType: string): string {
+  return mediaType.replace(/;.*/s, "").trim().toLowerCase();
+}
+
 export function isTextType(mimeType: string): boolean {
   return /^text\/|[/+](json|xml|yaml)\b/.test(mimeType);
 }

@@ -4,7 +4,7 @@ import { runnerOf, tool } from "../support/agents.js";
 const AMOUNT = { type: "object", properties: { amount: { type: "number" } }, required: ["amount"] };
 
 /** Makes the calls of `code` that the user's message lists, all at once. It needs no memory, so any runner can go on. */
-export const obedient: Llm = {
+const obedient: Llm = {
   name: "obedient",
   async *generateContent({ contents }, { caller }) {
     const message = textOf(caller.userContent);

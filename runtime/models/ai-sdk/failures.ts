@@ -1,5 +1,6 @@
 import { AdkError } from "../../core/error.js";
 import { isRecord, parseJson } from "../../values/json.js";
+import { HIDDEN } from "../../values/secrets/credentials.js";
 import { type ApiFailure, failureOf, RequestFailure, wrongBody } from "../failure.js";
 import { reportedFailure } from "../reported-failure.js";
 
@@ -47,6 +48,6 @@ function statusFailure(error: SdkError, status: number): ApiFailure {
   const awsType = headers.get("x-amzn-errortype")?.replace(/:.*/s, "");
   const labelled = awsType ? { type: awsType, error: parseJson(responseBody ?? "") ?? body } : body;
   const { failure } = reportedFailure(labelled, { status, headers });
-  if (status === 401 || status === 403) return { ...failure, message: failure.message.replace(LIKE_A_KEY, "[secret]") };
+  if (status === 401 || status === 403) return { ...failure, message: failure.message.replace(LIKE_A_KEY, HIDDEN) };
   return isRetryable && status < 500 && failure.kind === "refused" ? { ...failure, kind: "transient" } : failure;
 }

@@ -1,9 +1,9 @@
 import { getOwn, isRecord } from "../../values/json.js";
-import { artifactBytes } from "../../values/media.js";
+import { artifactBytes, essenceOf } from "../../values/media.js";
 import { typeOfFile, UNKNOWN_TYPE } from "../../values/mime-type.js";
 import { type ApiCall, unsendable } from "./api-call.js";
 import type { ExactJson } from "./arguments.js";
-import { essenceOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE } from "./media-types.js";
+import { FORM_TYPE, JSON_TYPE, MULTIPART_TYPE } from "./media-types.js";
 import type { ApiEncoding } from "./operation.js";
 import { type Pair, percentEncoded, styledPairs, textOf, unescaped } from "./styles.js";
 

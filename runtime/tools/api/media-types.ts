@@ -1,11 +1,8 @@
+import { essenceOf } from "../../values/media.js";
+
 export const JSON_TYPE = "application/json";
 export const FORM_TYPE = "application/x-www-form-urlencoded";
 export const MULTIPART_TYPE = "multipart/form-data";
-
-/** A media type in lower case, without its parameters. */
-export function essenceOf(mediaType: string): string {
-  return mediaType.replace(/;.*/s, "").trim().toLowerCase();
-}
 
 export function isJsonType(mediaType: string): boolean {
   return /[/+]json$/.test(essenceOf(mediaType));

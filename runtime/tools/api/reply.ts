@@ -4,13 +4,13 @@ import { unescape as percentDecoded } from "node:querystring";
 import type { Json, JsonObject } from "../../core/json.js";
 import { linkPart } from "../../values/artifact-link.js";
 import { sessionArtifactName } from "../../values/artifact-names.js";
-import { isShownToModels } from "../../values/media.js";
+import { essenceOf, isShownToModels } from "../../values/media.js";
 import { extensionOf, UNKNOWN_TYPE } from "../../values/mime-type.js";
 import { parseExactJson } from "../../values/model-json.js";
 import { validate } from "../../values/schema/validate.js";
 import type { ApiCall } from "./api-call.js";
 import type { Reply } from "./exchange.js";
-import { essenceOf, isJsonType, isTextual } from "./media-types.js";
+import { isJsonType, isTextual } from "./media-types.js";
 import { bytesWithoutCredentials, withoutCredentials } from "./secrets.js";
 
 /** What a 2xx reply gives: its JSON, its text, null for no body, or a note of the artifact that holds its bytes. */

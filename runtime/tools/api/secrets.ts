@@ -1,9 +1,9 @@
 // These hide an API's own credentials and nothing else, since a reply's data may well look like a secret.
+
 import type { Json } from "../../core/json.js";
 import { isRecord } from "../../values/json.js";
-import { spellingsOf } from "../../values/secrets/credentials.js";
+import { HIDDEN, spellingsOf } from "../../values/secrets/credentials.js";
 
-const HIDDEN = "[secret]";
 /** A shorter value occurs in ordinary data by chance. */
 const SHORTEST_IN_REPLY = 8;
 

@@ -1,12 +1,11 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import type { JsonSchema } from "../../core/json-schema.js";
+import { isTypeName, type JsonSchema } from "../../core/json-schema.js";
 import { compact, getOwn, isRecord } from "../../values/json.js";
 import { ruleText, withRules } from "../../values/schema/merge.js";
 import { refTo } from "../../values/schema/refs.js";
 
 type Source = Readonly<Record<string, unknown>>;
 
-const TYPES: ReadonlySet<unknown> = new Set(["string", "integer", "number", "boolean", "null", "array", "object"]);
 const BOUNDS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"];
 /** These say nothing about a value, or are followed where they are referred to. */
 const IGNORED = /^(\$.*|definitions|x-.*)$/;
@@ -36,7 +35,7 @@ export function portableSchema(root: Source): JsonSchema {
     const { items, prefixItems, additionalItems, enum: values, const: only, description, ...rest } = others;
     const target = resolve(root, $ref);
     const choices = anyOf ?? oneOf;
-    const types = [...new Set([type, type && nullable === true && "null"].flat().filter((name) => TYPES.has(name)))];
+    const types = [...new Set([type, type && nullable === true && "null"].flat().filter(isTypeName))];
     const tuple = [prefixItems, items].find(Array.isArray);
     const keywords = Object.entries({ ...rest, "items in order": tuple }).filter(
       ([key, value]) => value !== undefined && !IGNORED.test(key),

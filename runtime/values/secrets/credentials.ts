@@ -1,3 +1,6 @@
+/** What stands in the place of a secret. */
+export const HIDDEN = "[secret]";
+
 const CREDENTIAL_NAME = /auth|key|token|secret|passw|cookie|credential|session|sig(nature)?$|^code$/i;
 const SETTING_NAME =
   /(^|[-_])(id|name|version|tenant|region|org|organization|project|team|workspace|account|agent|language|accept)$/i;

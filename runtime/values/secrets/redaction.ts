@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { isAdkError, messageOf } from "../../core/error.js";
-import { spellingsOf } from "./credentials.js";
+import { HIDDEN, spellingsOf } from "./credentials.js";
 
-const HIDDEN = "[secret]";
 /** A shorter value is also found inside ordinary words and numbers, so it is hidden only where it stands alone. */
 const LONG_SECRET = 6;
 /** A shorter value is a setting, such as `1` or `eu`, and no secret. */

@@ -1,15 +1,13 @@
 import { stemmer } from "stemmer";
+import { wordsInRun } from "../../../values/word-breaks.js";
 
 const STOP_WORDS: ReadonlySet<string> = new Set(
   `a an and are as at be by can do does for from how i in into is it its me my of on or our s so that the their them
   this to was we what when where which who will with you your`.split(/\s+/),
 );
 
-/** The scripts that put no space between words. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 /** Splits `getHTTPStatus` in three, and leaves `URLs` whole. */
 const CAMEL_HUMP = /(?<=[\p{Ll}\p{Nd}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
-const segmenter = new Intl.Segmenter("en", { granularity: "word" });
 
 /** The words of a sentence, or of a name in any case style, in lower case and without accents. */
 export function wordsOf(text: string): string[] {
@@ -18,7 +16,7 @@ export function wordsOf(text: string): string[] {
     .replace(/[\u0300-\u036f]/g, "")
     .normalize("NFC");
   return (plain.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [])
-    .flatMap((run) => (UNSPACED.test(run) ? Array.from(segmenter.segment(run), ({ segment }) => segment) : run))
+    .flatMap(wordsInRun)
     .flatMap((word) => word.split(CAMEL_HUMP))
     .map((word) => word.toLowerCase());
 }

@@ -1,5 +1,6 @@
 import querystring from "node:querystring";
 import type { Content, Part } from "../../../core/content.js";
+import { jsonBytes } from "../../../session/shorten.js";
 import { typeOfAttachment } from "../../../values/mime-type.js";
 import type { RequestedRun } from "../../admission/admission.js";
 import type { Exchange } from "../../exchange.js";
@@ -42,7 +43,7 @@ export async function readTurnBody(exchange: Exchange, readsState: (key: string)
 export function requestedRun({ exchange, key }: Conversation, sent: SentTurn): RequestedRun {
   const { message, state, clientData } = sent;
   const parts = message?.parts.map(({ inlineData, ...rest }) => [rest, inlineData?.displayName, inlineData?.mimeType]);
-  const bytes = Buffer.byteLength(JSON.stringify([parts, state, clientData]));
+  const bytes = jsonBytes([parts, state, clientData]);
   checkSize("the message and the state, without their files,", bytes, exchange.service.limits.bodyBytes);
   return { ...sent, userId: key.userId, sessionId: key.sessionId, mustExist: false };
 }

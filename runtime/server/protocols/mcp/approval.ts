@@ -7,6 +7,7 @@ import {
 } from "@modelcontextprotocol/server";
 import type { PendingCall } from "../../../core/event.js";
 import type { Approval } from "../../../turn/plan-turn.js";
+import { unicodeEscape } from "../../../values/printable.js";
 import type { Access } from "../../access/access.js";
 
 /** How long a call stays open while a person decides, in the revisions where it does. */
@@ -41,7 +42,7 @@ export function showsForms({ elicitation }: ClientCapabilities = {}): boolean {
 
 /** The form has no fields, so the choice between accepting and declining is the whole answer. */
 export function questionOf({ agent, name, args }: PendingCall): ElicitRequestFormParams {
-  const shown = JSON.stringify(args, null, 2).replace(HIDDEN, (hidden) => hidden.split("").map(escaped).join(""));
+  const shown = JSON.stringify(args, null, 2).replace(HIDDEN, (hidden) => hidden.split("").map(unicodeEscape).join(""));
   const message = `${agent} asks to call ${name} with these arguments:\n\n${shown}\n\nAccept to run the call.`;
   return { mode: "form", message, requestedSchema: { type: "object", properties: {} } };
 }
@@ -66,8 +67,4 @@ export function approvalsOf(answers: Record<string, unknown>): Approval[] {
     const answer = inputResponse(answers, id);
     return { id, approved: answer.kind === "elicit" && answer.action === "accept" };
   });
-}
-
-function escaped(codeUnit: string): string {
-  return `\\u${codeUnit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -2,10 +2,10 @@ import { isUtf8 } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import type { SavedVersion } from "../../../core/artifacts.js";
 import type { ArtifactStore, SessionKey } from "../../../core/store.js";
+import { jsonBytes } from "../../../session/shorten.js";
 import { isTextType } from "../../../values/media.js";
 import { describeSize } from "../../../values/units.js";
 import { type LoadedFile, loadFile } from "../../response/made-files.js";
-import { sentBytes } from "./result-size.js";
 import { textBlock } from "./results.js";
 
 const MOST_FILES = 20;
@@ -27,7 +27,7 @@ export async function fileBlocks(
     const file = await loadFile(artifacts, key, one);
     if (!file) continue;
     const own = file.data.length <= mostBytes ? blocksOf(file) : undefined;
-    const bytes = own ? sentBytes(own) : Infinity;
+    const bytes = own ? jsonBytes(own) : Infinity;
     if (own && bytes <= bytesLeft) {
       blocks.push(...own);
       bytesLeft -= bytes;

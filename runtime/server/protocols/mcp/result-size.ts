@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { shortenText } from "../../../session/shorten.js";
+import { jsonBytes, shortenText } from "../../../session/shorten.js";
 import { textBlock } from "./results.js";
 
 /** The official clients drop a connection on stdio at a message of 10 MiB. */
@@ -7,15 +7,11 @@ export const RESULT_BYTES = 6 * 2 ** 20;
 /** The official Python client refuses an event of over 1 MiB. The rest of that is left for the notes and the envelope. */
 export const STREAMED_RESULT_BYTES = 960 * 2 ** 10;
 
-export function sentBytes(value: object): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
-
 /** The result with its texts cut to fit. An output cannot be cut, so one that is too large makes the result an error. */
 export function cutToFit(result: CallToolResult, mostBytes: number): CallToolResult {
-  if (sentBytes(result) <= mostBytes) return result;
+  if (jsonBytes(result) <= mostBytes) return result;
   const { content, structuredContent, ...rest } = result;
-  const outputBytes = sentBytes({ structuredContent });
+  const outputBytes = jsonBytes({ structuredContent });
   const keepsOutput = outputBytes <= mostBytes;
   const room = mostBytes - (keepsOutput ? outputBytes : 0);
   const text = content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n");
