@@ -92,6 +92,14 @@ describe.each([false, true])("the disk limit, with shared: %s", (shared) => {
   });
 });
 
+test.each(["/out", "/artifacts"])("what several calls write to a shared mount at %s counts together", async (path) => {
+  const mounts = { [path]: { from: folderWith(), access: "read-write", shared: true } };
+  const sandbox = nativeWith({ mounts, limits: { diskBytes: 2 ** 22 } });
+  const write = (name) => `for n in range(3): open(f'${path}/${name}{n}', 'wb').write(bytes(2**20))`;
+  await sandbox.value(write("a"));
+  expect(await sandbox.failure(write("b"))).toMatch(/disk limit|File too large/);
+});
+
 describe("nothing outlives its call", () => {
   test.each([
     ["success", ""],

@@ -4,7 +4,6 @@ import { messageOf } from "../../../core/error.js";
 import type { HostFolder } from "../../files/host-volume.js";
 import type { CheckedGrants } from "../../grants/checked-grants.js";
 import { MAX_ARGUMENT_BYTES } from "../../grants/limits.js";
-import { ARTIFACTS } from "../../grants/mount-paths.js";
 import { frameHead, NO_BYTES } from "../frame.js";
 import { FrameReader, type UntrustedFrame } from "../frame-reader.js";
 import type { HiddenEntries } from "./hidden-entries.js";
@@ -59,10 +58,10 @@ export class Cell {
 
   /** Gives it its folders, which it keeps for good. */
   furnish(template: Template, keepsState: boolean): void {
-    const folders = [...this.folders].map(([path, { root, quota, madeOnUse }]) => {
+    const folders = [...this.folders].map(([path, { root, quota, madeOnUse, holdsCopies }]) => {
       const writable = quota !== undefined;
       if (madeOnUse) makeFolder(madeOnUse);
-      const budget = madeOnUse ? "own" : path === ARTIFACTS && this.grants.artifacts ? "artifacts" : "shared";
+      const budget = madeOnUse ? "own" : holdsCopies ? "artifacts" : "shared";
       return { path, source: template.pathOf({ path: root, writable }) ?? "", writable, budget };
     });
     const { memoryBytes, outputBytes } = this.grants.limits;

@@ -1,7 +1,6 @@
 import { messageOf } from "../../../core/error.js";
 import type { EngineOutcome, Output } from "../../engine.js";
 import type { DiskQuota } from "../../files/disk-quota.js";
-import { ARTIFACTS } from "../../grants/mount-paths.js";
 import type { UntrustedFrame } from "../frame-reader.js";
 import { capturedFrom, outputFrom } from "../reported.js";
 import { type Supervision, Supervisor } from "../supervisor.js";
@@ -32,7 +31,7 @@ const diskAccounts = new WeakMap<DiskQuota, object>();
 /** Rejects only when the cell could not be set up, and so ran nothing. */
 export async function perform(cell: Cell, task: Task): Promise<TaskReport> {
   const hidden = cell.stillToHide(await hiddenEntries(cell.folders));
-  const quota = [...cell.folders].find(([path, folder]) => path !== ARTIFACTS && folder.quota)?.[1].quota;
+  const quota = [...cell.folders.values()].find((folder) => folder.quota && !folder.holdsCopies)?.quota;
   const account = quota && diskAccounts.get(quota);
   const disk = { sharedBytes: 0, isFull: false, ...account, limit: Math.min(cell.grants.limits.diskBytes, 2 ** 52) };
   const { kind, memoryBytes, request } = task;
