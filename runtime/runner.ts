@@ -10,13 +10,14 @@ import { checkRunnerSandboxes } from "./sandbox/grants/runner-check.js";
 import { keyOf, type SessionAddress, Sessions } from "./session/sessions.js";
 import { InMemoryStore } from "./stores/in-memory.js";
 import { Cancellation } from "./turn/cancellation.js";
+import { cancelAtSignal, cancelled } from "./turn/cancelled.js";
 import { EventChannel } from "./turn/event-channel.js";
 import type { EventSink } from "./turn/invocation.js";
 import { runInTheWay, type TurnRequest } from "./turn/plan-turn.js";
 import { agentsFrom } from "./turn/reachable.js";
 import { recordRequest, takeState } from "./turn/record-request.js";
 import { type RunResult, runTurn } from "./turn/run-turn.js";
-import { cancelled, type Held, SessionHolder } from "./turn/session-holder.js";
+import { type Held, SessionHolder } from "./turn/session-holder.js";
 
 export interface RunnerOptions<Output, S> {
   readonly appName: string;
@@ -86,7 +87,7 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
 
   /** Starts a background run, and resolves once its request is stored. */
   start(request: RunRequest<S>): Promise<{ readonly runId: string }> {
-    return this.#following(request.signal, new Cancellation(), async (cancellation) => {
+    return this.#underSignal(request.signal, new Cancellation(), async (cancellation) => {
       const stored = { ...request, stream: request.stream ?? false, background: true };
       const durable = await this.#durable.load();
       const { key } = await durable.submit(keyOf(this.appName, request), stored, request.locals ?? {}, cancellation);
@@ -136,25 +137,23 @@ export class Runner<Output = unknown, S = unknown> implements AsyncDisposable {
     cancellation: Cancellation,
     sink: EventSink,
   ): Promise<RunResult<Output>> {
-    const turn = this.#following(request.signal, cancellation, () =>
+    const turn = this.#underSignal(request.signal, cancellation, () =>
       this.#turn({ ...request, stream }, cancellation, sink),
     );
     // Each output was validated against the schema that `Output` was generated from.
     return turn as Promise<RunResult<Output>>;
   }
 
-  async #following<T>(
+  async #underSignal<T>(
     signal: AbortSignal | undefined,
     cancellation: Cancellation,
     work: (cancellation: Cancellation) => Promise<T>,
   ): Promise<T> {
-    const abort = (): void => cancellation.cancel(cancelled("its signal aborted", { cause: signal?.reason }));
-    if (signal?.aborted) abort();
-    signal?.addEventListener("abort", abort);
+    const forget = cancelAtSignal(cancellation, signal);
     try {
       return await work(cancellation);
     } finally {
-      signal?.removeEventListener("abort", abort);
+      forget?.();
     }
   }
 

@@ -1,7 +1,8 @@
 import type { Locals } from "../core/context.js";
 import type { RunKey } from "../core/run.js";
 import { type RunStore, type SessionKey, sessionKeyText } from "../core/store.js";
-import { cancelled, type Held, type SessionHolder } from "../turn/session-holder.js";
+import { cancelled } from "../turn/cancelled.js";
+import type { Held, SessionHolder } from "../turn/session-holder.js";
 import { Attempt } from "./attempt.js";
 
 const CANCEL_POLL_MS = 500;

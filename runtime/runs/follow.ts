@@ -3,7 +3,7 @@ import { type Event, isOnlyRunNote, USER } from "../core/event.js";
 import type { RunKey } from "../core/run.js";
 import type { RunStore } from "../core/store.js";
 import type { Cancellation } from "../turn/cancellation.js";
-import { sessionDeleted } from "../turn/session-holder.js";
+import { sessionDeleted } from "../turn/cancelled.js";
 import type { Attempt } from "./attempt.js";
 import type { RunRecord } from "./run-record.js";
 

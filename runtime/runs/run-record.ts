@@ -5,9 +5,9 @@ import { type Event, isAnswer } from "../core/event.js";
 import type { RunStatus } from "../core/run.js";
 import { totalUsage } from "../core/usage.js";
 import { isRewind } from "../session/standing-events.js";
+import { cancelled } from "../turn/cancelled.js";
 import { LastAnswer } from "../turn/last-answer.js";
 import type { RunResult } from "../turn/run-turn.js";
-import { cancelled } from "../turn/session-holder.js";
 
 /** What a session's events say of one durable run. */
 export class RunRecord {

@@ -6,9 +6,8 @@ import type { BackgroundOptions, RunKey, RunStatus } from "../core/run.js";
 import type { RunStore, SessionKey, Store } from "../core/store.js";
 import { keyOf, type SessionAddress } from "../session/sessions.js";
 import { Cancellation } from "../turn/cancellation.js";
+import { cancelAtSignal } from "../turn/cancelled.js";
 import { interrupted, type RunResult } from "../turn/run-turn.js";
-import { cancelled } from "../turn/session-holder.js";
-import { onAbort } from "../values/on-abort.js";
 import type { RunsLoader } from "./loader.js";
 
 export interface RunAddress extends SessionAddress {
@@ -61,9 +60,7 @@ export class Runs<Output = unknown> {
     { after, stream = false, signal }: FollowOptions = {},
   ): AsyncGenerator<Event, RunResult<Output>> {
     const cancellation = new Cancellation();
-    const leave = (): void => cancellation.cancel(cancelled("its signal aborted", { cause: signal?.reason }));
-    const forget = signal && onAbort(signal, leave);
-    if (signal?.aborted) leave();
+    const forget = cancelAtSignal(cancellation, signal);
     this.#loader.waiting.add(cancellation);
     try {
       const durable = await this.#loader.load();

@@ -1,6 +1,6 @@
 import type { Agent } from "../core/agent.js";
 import type { Locals } from "../core/context.js";
-import { AdkError, type AdkErrorOptions, isRefusal, refusing } from "../core/error.js";
+import { AdkError, isRefusal, refusing } from "../core/error.js";
 import type { JsonObject } from "../core/json.js";
 import { type OpenSession, type SessionKey, type Store, sessionKeyText } from "../core/store.js";
 import { LiveState } from "../session/live-state.js";
@@ -10,6 +10,7 @@ import { checkIds } from "../session/sessions.js";
 import { currentSpans } from "../tracing/provider.js";
 import type { Spans } from "../tracing/spans.js";
 import type { Cancellation } from "./cancellation.js";
+import { sessionDeleted } from "./cancelled.js";
 import { beginInvocation, type EventSink, type Invocation, type InvocationSetup } from "./invocation.js";
 import { planTurn, replacedRun, type Turn, type TurnRequest } from "./plan-turn.js";
 
@@ -124,12 +125,4 @@ export class SessionHolder {
       await session.release();
     }
   }
-}
-
-export function cancelled(why: string, options?: AdkErrorOptions): AdkError {
-  return new AdkError("agent", `the run was cancelled: ${why}`, options);
-}
-
-export function sessionDeleted(): AdkError {
-  return cancelled("its session was deleted", { code: "session_deleted" });
 }
