@@ -10,6 +10,6 @@ export function describeUsage(usage: RunUsage): string | undefined {
     `${inputTokens.toLocaleString("en")} tokens in${cached}`,
     `${outputTokens.toLocaleString("en")} out`,
     counted(modelCalls, "model call"),
-    ...(cost === undefined ? [] : [formatCost(cost)]),
+    ...(cost === undefined ? [] : [`cost ${formatCost(cost)}`]),
   ].join(", ");
 }

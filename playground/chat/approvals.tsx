@@ -1,8 +1,8 @@
 import { ShieldQuestionMark } from "lucide";
 import { createContext, type VNode } from "preact";
 import { useContext } from "preact/hooks";
-import { type Call, innerCallAt } from "../data/calls.js";
-import type { Decisions } from "../data/decisions.js";
+import type { Decisions } from "../conversation/decisions.js";
+import { type Call, innerCallAt } from "../timeline/calls.js";
 import { JsonCode } from "../widgets/code.js";
 import { Icon } from "../widgets/controls.js";
 

@@ -14,7 +14,7 @@ import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
 import { codeResultOf, savedFilesOf } from "../../runtime/sandbox/results/code-result.js";
 import type { SandboxResult, SavedFile } from "../../runtime/sandbox/results/result.js";
-import { type Call, hasFailed, innerCallAt, wasLost, wasStopped } from "../data/calls.js";
+import { type Call, hasFailed, innerCallAt, wasLost, wasStopped } from "../timeline/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { brief, duration } from "../widgets/format.js";

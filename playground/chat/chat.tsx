@@ -2,18 +2,20 @@ import { CircleAlert, Database, FlaskConical, MessagesSquare, Trash } from "luci
 import type { VNode } from "preact";
 import { useCallback, useState } from "preact/hooks";
 import type { DevApp, SavedTest } from "../../cli/dev/api.js";
-import type { Conversation } from "../data/conversation.js";
-import { decisionsOn } from "../data/decisions.js";
-import { request, USER_ID, type WireEvent } from "../data/server.js";
-import type { Timeline } from "../data/timeline.js";
+import type { WireEvent } from "../connection/wire.js";
+import type { Conversation } from "../conversation/conversation.js";
+import { decisionsOn } from "../conversation/decisions.js";
 import { missingKeys, StateDialog } from "../inspector/state-dialog.js";
+import type { Timeline } from "../timeline/timeline.js";
 import { Empty, Failure, Icon, IconButton, Loading } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { counted } from "../widgets/format.js";
 import { ActionsOn } from "./actions.js";
 import { Approvals, CurrentPause } from "./approvals.js";
 import { Composer, focusComposer } from "./composer.js";
-import { EditDialog, RunAgain } from "./run-again.js";
+import { EditDialog } from "./edit-dialog.js";
+import { RunAgain } from "./run-again.js";
+import { SavedTestNotice, SaveTestDialog } from "./save-test.js";
 import { SessionSpend } from "./session-spend.js";
 import { Transcript } from "./transcript.js";
 
@@ -52,10 +54,6 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
   const decide = (id: string, approved: boolean): void => {
     conversation.decide(id, approved);
     if (conversation.snapshot.running) focusComposer();
-  };
-  const saveTest = async (form: FormData): Promise<void> => {
-    const body = { appName: app.name, userId: USER_ID, sessionId: conversation.id, name: form.get("name") };
-    setSaved(await request<SavedTest>("POST", "/dev/tests", body));
   };
   const remove = async (): Promise<void> => {
     await conversation.delete();
@@ -107,20 +105,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
         </CurrentPause.Provider>
       )}
       <div class="column">
-        {saved && (
-          <div class="notice good" role="status">
-            <Icon of={FlaskConical} />
-            <p>
-              Saved in <code>{saved.file}</code>. Run it with <code>adk-gen test</code>.
-              {saved.attachments && (
-                <>
-                  {" "}
-                  Its attachments were copied to <code>{saved.attachments.join(", ")}</code>.
-                </>
-              )}
-            </p>
-          </div>
-        )}
+        {saved && <SavedTestNotice saved={saved} />}
         {ready && missing.length > 0 && (
           <div class="notice warn">
             <Icon of={Database} />
@@ -161,18 +146,7 @@ export function Chat({ app, conversation, timeline, title, onDeleted }: ChatProp
           }}
         />
       )}
-      {dialog === "test" && (
-        <Dialog title="Save as a test" action="Save test" onSubmit={saveTest} onClose={close}>
-          <p>
-            Adds this conversation to the tests in <code>{app.file}</code>, with the model's replies as its script. Any
-            attachments are copied beside the spec. The test is run first, so its tools really run again.
-          </p>
-          <label>
-            Test name
-            <input name="name" required autocomplete="off" placeholder="What the agent should do" />
-          </label>
-        </Dialog>
-      )}
+      {dialog === "test" && <SaveTestDialog app={app} sessionId={conversation.id} onSaved={setSaved} onClose={close} />}
       {dialog === "delete" && (
         <Dialog title="Delete this session?" action="Delete" onSubmit={remove} onClose={close}>
           <p>Its events, state and artifacts are removed for good.</p>

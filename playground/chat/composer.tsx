@@ -1,7 +1,7 @@
 import { ArrowUp, Paperclip, Square, X } from "lucide";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Draft } from "../data/draft.js";
+import type { Draft } from "../conversation/draft.js";
 import { Failure, Icon, IconButton } from "../widgets/controls.js";
 import { size } from "../widgets/format.js";
 

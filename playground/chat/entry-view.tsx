@@ -7,8 +7,8 @@ import type { Usage } from "../../runtime/core/llm.js";
 import { formatCost } from "../../runtime/core/usage.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { itemOfScope } from "../../runtime/values/scopes.js";
-import type { Call, Entry } from "../data/calls.js";
-import type { WireEvent } from "../data/server.js";
+import type { WireEvent } from "../connection/wire.js";
+import type { Call, Entry } from "../timeline/calls.js";
 import { Code, JsonCode } from "../widgets/code.js";
 import { Disclosure, Icon } from "../widgets/controls.js";
 import { directionOf } from "../widgets/direction.js";
@@ -54,7 +54,7 @@ export function EntryView({ entry, declaration, running }: EntryProps): VNode {
     seconds !== undefined && duration(seconds),
     event.usageMetadata && event.modelVersion,
     event.usageMetadata && tokensOf(event.usageMetadata),
-    event.customMetadata?.cost !== undefined && formatCost(event.customMetadata.cost),
+    event.customMetadata?.cost !== undefined && `cost ${formatCost(event.customMetadata.cost)}`,
   ];
   return (
     <article

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { type Call, wasStopped } from "../data/calls.js";
+import { type Call, hasFailed, wasStopped } from "../timeline/calls.js";
 import { counted } from "../widgets/format.js";
 
 /** Drawn at first: this many calls, this many more that failed or have not ended, and all that needed approval. */
@@ -49,11 +49,7 @@ function rowsOf(calls: readonly Call[], unfolded: ReadonlySet<string>): (Call | 
   return rows;
 }
 
-function hasFailed(call: Call): boolean {
-  return typeof call.response?.error === "string" && call.approval !== "denied" && !wasStopped(call);
-}
-
 function summaryOf(calls: readonly Call[], noun: string): string {
-  const failed = calls.filter(hasFailed).length;
+  const failed = calls.filter((call) => hasFailed(call)).length;
   return counted(calls.length, noun) + (failed > 0 ? `, ${failed.toLocaleString("en")} failed` : "");
 }

@@ -1,8 +1,8 @@
 import { CornerDownRight, Database, FileOutput, FoldVertical, Globe } from "lucide";
 import type { VNode } from "preact";
 import type { CompactionStep } from "../../runtime/core/event.js";
-import type { WireEvent } from "../data/server.js";
-import { isCancellation, otherSavesOf } from "../data/timeline.js";
+import type { WireEvent } from "../connection/wire.js";
+import { isCancellation, otherSavesOf } from "../timeline/timeline.js";
 import { Failure, Icon } from "../widgets/controls.js";
 import { brief } from "../widgets/format.js";
 import { link } from "../widgets/markdown.js";

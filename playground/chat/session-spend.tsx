@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
-import type { SessionView } from "../data/session-view.js";
-import { costText, spendOfSession } from "../data/spend.js";
+import type { SessionView } from "../conversation/session-view.js";
+import { costText, spendOfSession } from "../timeline/spend.js";
 import { counted } from "../widgets/format.js";
 
 export function SessionSpend({ view }: { view: SessionView }): string {

@@ -1,9 +1,9 @@
 import { Files } from "lucide";
 import type { VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
-import type { Conversation } from "../data/conversation.js";
-import { saveOf } from "../data/saves.js";
-import { useLoaded } from "../data/use-loaded.js";
+import { useLoaded } from "../connection/use-loaded.js";
+import type { Conversation } from "../conversation/conversation.js";
+import { saveOf } from "../timeline/saves.js";
 import { Disclosure, Empty, Failure, Loading } from "../widgets/controls.js";
 import { Address, ArtifactFile, ArtifactSaves, ArtifactsPath } from "../widgets/media.js";
 

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { DevApp } from "../../cli/dev/api.js";
-import type { Conversation } from "../data/conversation.js";
-import type { Timeline } from "../data/timeline.js";
+import type { Conversation } from "../conversation/conversation.js";
+import type { Timeline } from "../timeline/timeline.js";
 import { moveFocus } from "../widgets/controls.js";
 import { AgentsPanel } from "./agents-panel.js";
 import { ArtifactsPanel } from "./artifacts-panel.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ModelCall } from "../../cli/dev/api.js";
-import { extentOf, isGroup, lanesOf, type Span } from "../data/spans.js";
+import { extentOf, isGroup, lanesOf, type Span } from "../timeline/spans.js";
 import { Disclosure } from "../widgets/controls.js";
 import { duration } from "../widgets/format.js";
 

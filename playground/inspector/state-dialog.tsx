@@ -3,7 +3,7 @@ import type { AppDeclaration } from "../../runtime/app/declaration.js";
 import type { Json, JsonObject } from "../../runtime/core/json.js";
 import type { JsonSchema } from "../../runtime/core/json-schema.js";
 import { refName } from "../../runtime/values/schema/refs.js";
-import type { Conversation } from "../data/conversation.js";
+import type { Conversation } from "../conversation/conversation.js";
 import { Dialog } from "../widgets/dialog.js";
 
 const HOW_TO_WRITE: Readonly<Record<string, string>> = {

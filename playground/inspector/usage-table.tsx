@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { costText, type Spend } from "../data/spend.js";
+import { costText, type Spend } from "../timeline/spend.js";
 
 const ROWS: readonly [label: string, text: (usage: Spend) => string][] = [
   ["Model calls", ({ modelCalls }) => modelCalls.toLocaleString("en")],

@@ -2,7 +2,7 @@ import { FileCode, Unplug } from "lucide";
 import type { VNode } from "preact";
 import { useErrorBoundary } from "preact/hooks";
 import { messageOf } from "../../runtime/core/error.js";
-import { useStatus } from "../data/use-status.js";
+import { useStatus } from "../connection/use-status.js";
 import { Empty, Failure, Icon, Loading } from "../widgets/controls.js";
 import { errorCount, Problems } from "./problems.js";
 import { TopBar } from "./top-bar.js";

@@ -2,10 +2,10 @@ import { Plus } from "lucide";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ListedSession } from "../../cli/dev/api.js";
-import type { Conversation } from "../data/conversation.js";
-import { devPath, request } from "../data/server.js";
-import type { Open } from "../data/use-conversation.js";
-import { useLoaded } from "../data/use-loaded.js";
+import { devPath, request } from "../connection/requests.js";
+import { useLoaded } from "../connection/use-loaded.js";
+import type { Conversation } from "../conversation/conversation.js";
+import type { Open } from "../conversation/use-conversation.js";
 import { Failure, Icon, Loading, moveFocus } from "../widgets/controls.js";
 import { moment } from "../widgets/format.js";
 

@@ -2,7 +2,7 @@ import { Keyboard, Moon, ScrollText, Sun, Terminal } from "lucide";
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { DevStatus } from "../../cli/dev/api.js";
-import { recall, remember } from "../data/remembered.js";
+import { recall, remember } from "../conversation/remembered.js";
 import { Icon, IconButton } from "../widgets/controls.js";
 import { Dialog } from "../widgets/dialog.js";
 import { errorCount } from "./problems.js";

@@ -4,10 +4,10 @@ import type { DevApp } from "../../cli/dev/api.js";
 import { titleOf } from "../../cli/dev/session-title.js";
 import { Chat } from "../chat/chat.js";
 import { focusComposer } from "../chat/composer.js";
-import { sessionsPath } from "../data/server.js";
-import { timelineOf } from "../data/timeline.js";
-import { type Open, useConversation } from "../data/use-conversation.js";
+import { sessionsPath } from "../connection/requests.js";
+import { type Open, useConversation } from "../conversation/use-conversation.js";
 import { Inspector } from "../inspector/inspector.js";
+import { timelineOf } from "../timeline/timeline.js";
 import { ArtifactSaves, ArtifactsPath } from "../widgets/media.js";
 import { Sessions } from "./sessions.js";
 

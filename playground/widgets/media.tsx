@@ -4,9 +4,9 @@ import { useContext, useLayoutEffect, useMemo, useRef, useState } from "preact/h
 import type { Part } from "../../runtime/core/content.js";
 import { type ArtifactLink, linkOf } from "../../runtime/values/artifact-link.js";
 import { isTextType } from "../../runtime/values/media.js";
-import { type Saves, saveOf } from "../data/saves.js";
-import { firstBytes, rawPath } from "../data/server.js";
-import { useLoaded } from "../data/use-loaded.js";
+import { firstBytes, rawPath } from "../connection/requests.js";
+import { useLoaded } from "../connection/use-loaded.js";
+import { type Saves, saveOf } from "../timeline/saves.js";
 import { Failure, Icon } from "./controls.js";
 import { size } from "./format.js";
 import { isTable, type NamedFile, PREVIEW_BYTES, Preview } from "./preview.js";

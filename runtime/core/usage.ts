@@ -52,5 +52,5 @@ export function totalUsage(events: Iterable<ModelCallRecord>): RunUsage {
 /** A price has no currency, so neither has a cost. A small one keeps three significant digits. */
 export function formatCost(cost: number): string {
   const digits = cost < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  return `cost ${cost.toLocaleString("en", digits)}`;
+  return cost.toLocaleString("en", digits);
 }

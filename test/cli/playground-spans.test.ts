@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { spansOf } from "../../playground/data/spans.js";
-import { timelineOf } from "../../playground/data/timeline.js";
-import { turnsOf } from "../../playground/data/turns.js";
+import { spansOf } from "../../playground/timeline/spans.js";
+import { timelineOf } from "../../playground/timeline/timeline.js";
+import { turnsOf } from "../../playground/timeline/turns.js";
 import { wireEvent } from "../../runtime/server/protocols/adk/to-wire.js";
 
 const PAY = { id: "pay", name: "pay", args: {}, within: "a" };

@@ -1,4 +1,4 @@
-import type { WireEvent } from "./server.js";
+import type { WireEvent } from "../connection/wire.js";
 
 /** What one message began, with the answers to its pauses. */
 export interface Turn {

@@ -4,9 +4,9 @@ import type { ModelCallRecord } from "../../runtime/core/usage.js";
 import { savedFilesOf } from "../../runtime/sandbox/results/code-result.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
+import type { WireEvent } from "../connection/wire.js";
 import { type Call, Calls, type Entry } from "./calls.js";
 import { type Saves, savesIn } from "./saves.js";
-import type { WireEvent } from "./server.js";
 
 export interface StateChange {
   readonly event: WireEvent;

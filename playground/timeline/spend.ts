@@ -1,6 +1,6 @@
 import { formatCost, type ModelCallRecord, type RunUsage, totalUsage } from "../../runtime/core/usage.js";
-import type { WireEvent } from "./server.js";
-import type { SessionView } from "./session-view.js";
+import type { WireEvent } from "../connection/wire.js";
+import type { SessionView } from "../conversation/session-view.js";
 import { callRecordOf } from "./timeline.js";
 
 export interface Spend extends RunUsage {
@@ -25,7 +25,7 @@ export function spendOfSession({ events, takenBack }: SessionView): Spend {
 
 /** The cost, or the part of it that is known, if any is. */
 export function costText({ cost, knownCost }: Spend): string | undefined {
-  const amount = formatCost(knownCost).replace("cost ", "");
+  const amount = formatCost(knownCost);
   if (cost !== undefined) return amount;
   return knownCost > 0 ? `at least ${amount}` : undefined;
 }

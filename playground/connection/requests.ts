@@ -1,29 +1,6 @@
 import type { Part } from "../../runtime/core/content.js";
-import type { Event } from "../../runtime/core/event.js";
-import type { JsonObject } from "../../runtime/core/json.js";
-import type { Usage } from "../../runtime/core/llm.js";
 
 export const USER_ID = "local";
-
-/** An event as the server sends it, where a pause and its answer are parts of the content. */
-export interface WireEvent extends Omit<Event, "actions" | "sources"> {
-  readonly actions: Pick<
-    Event["actions"],
-    "stateDelta" | "artifactDelta" | "transferToAgent" | "rewindBeforeInvocationId"
-  >;
-  readonly customMetadata?: Pick<Event["actions"], "compaction" | "innerCalls" | "callSeconds" | "rewindNote"> &
-    Pick<Usage, "cost" | "modelCalls"> & { readonly mapStart?: { readonly map: string; readonly itemCount: number } };
-  readonly groundingMetadata?: {
-    readonly groundingChunks: readonly { readonly web: { uri: string; title?: string } }[];
-  };
-}
-
-export interface WireSession {
-  readonly id: string;
-  readonly state: JsonObject;
-  readonly events: readonly WireEvent[];
-  readonly lastUpdateTime: number;
-}
 
 /** A request that did not reach the server, or whose answer was lost. */
 export class NoAnswer extends Error {}

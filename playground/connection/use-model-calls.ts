@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { ModelCall, SeenRequest } from "../../cli/dev/api.js";
-import type { Conversation } from "./conversation.js";
-import { sessionsPath } from "./server.js";
+import type { Conversation } from "../conversation/conversation.js";
+import { sessionsPath } from "./requests.js";
 import { type Loaded, useLoaded } from "./use-loaded.js";
 
 const REFRESH_MS = 500;

@@ -1,5 +1,5 @@
+import type { WireEvent } from "../connection/wire.js";
 import { isMessage } from "./message.js";
-import type { WireEvent } from "./server.js";
 
 /** What models are told of all that a rewind could not undo. */
 export interface RewindNote {

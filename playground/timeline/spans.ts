@@ -1,8 +1,8 @@
 import type { ModelCall } from "../../cli/dev/api.js";
 import { codeResultOf } from "../../runtime/sandbox/results/code-result.js";
+import type { WireEvent } from "../connection/wire.js";
 import { type Call, type Entry, hasFailed } from "./calls.js";
 import { type Pause, pausesOf, workTime } from "./pauses.js";
-import type { WireEvent } from "./server.js";
 import type { Turn } from "./turns.js";
 
 /** One piece of a turn's work, or a group of them. Its times are in seconds, and leave out the turn's pauses. */

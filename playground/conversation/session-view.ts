@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../runtime/core/json.js";
+import type { WireEvent } from "../connection/wire.js";
 import type { RewindNote } from "./rewind-notes.js";
-import type { WireEvent } from "./server.js";
 
 /** What the page knows of a session at one moment. */
 export interface SessionView {

@@ -1,6 +1,6 @@
 import type { Part } from "../../runtime/core/content.js";
 import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/protocols/adk/to-wire.js";
-import type { Call } from "./calls.js";
+import type { Call } from "../timeline/calls.js";
 import { recall, remember } from "./remembered.js";
 
 /** Whether each call is approved, by its id. The browser keeps these answers until they are sent. */

@@ -1,5 +1,6 @@
 import type { DevStatus, FollowRequest, RunBatch } from "../../cli/dev/api.js";
-import { request, USER_ID, type WireEvent } from "./server.js";
+import { request, USER_ID } from "./requests.js";
+import type { WireEvent } from "./wire.js";
 
 // A browser opens only six connections to a server, so one tab holds the server's stream and passes it on to the others.
 

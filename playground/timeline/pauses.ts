@@ -1,5 +1,5 @@
 import { CONFIRMATION } from "../../runtime/server/protocols/adk/to-wire.js";
-import type { WireEvent } from "./server.js";
+import type { WireEvent } from "../connection/wire.js";
 
 /** A stretch in which a turn waited for approval, in seconds since the epoch. */
 export interface Pause {

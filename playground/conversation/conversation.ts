@@ -1,15 +1,16 @@
 import type { Part } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
+import { announceChange } from "../connection/feed.js";
+import { cancelRun, NoAnswer, request, sessionsPath, startRun } from "../connection/requests.js";
+import type { WireEvent, WireSession } from "../connection/wire.js";
+import { timelineOf } from "../timeline/timeline.js";
 import { answerParts, type Decisions, decisionsOn, recallDecisions, rememberDecisions } from "./decisions.js";
 import { Draft } from "./draft.js";
-import { announceChange } from "./feed.js";
 import { LiveSession } from "./live-session.js";
 import { partsOf, selfContained, unsentEvent } from "./message.js";
 import { keyOf, remember } from "./remembered.js";
-import { cancelRun, NoAnswer, request, sessionsPath, startRun, type WireEvent, type WireSession } from "./server.js";
 import type { SessionView } from "./session-view.js";
-import { timelineOf } from "./timeline.js";
 
 export interface Snapshot extends SessionView {
   /** Whether a turn is under way, or is being asked for. */

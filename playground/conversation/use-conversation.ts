@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { onNews } from "../connection/feed.js";
 import { Conversation } from "./conversation.js";
-import { onNews } from "./feed.js";
 
 export type Open = (app: string, sessionId?: string) => void;
 

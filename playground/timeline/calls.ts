@@ -6,7 +6,7 @@ import { CONFIRMATION, CONFIRMATION_PREFIX } from "../../runtime/server/protocol
 import { LOST, NOT_RUN, type NoResult, STOPPED } from "../../runtime/session/unanswered.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { callOfScope } from "../../runtime/values/scopes.js";
-import type { WireEvent } from "./server.js";
+import type { WireEvent } from "../connection/wire.js";
 
 export interface Call extends FunctionCall {
   readonly agent: string;
@@ -72,7 +72,7 @@ export function wasLost({ response }: Call): boolean {
 }
 
 /** Whether it ended in an error of its own, or its code did. One that was denied, stopped or lost has not failed. */
-export function hasFailed(call: Call, result: SandboxResult | undefined): boolean {
+export function hasFailed(call: Call, result?: SandboxResult): boolean {
   if (call.approval === "denied" || wasStopped(call) || wasLost(call)) return false;
   return (result !== undefined && result.status !== "success") || typeof call.response?.error === "string";
 }

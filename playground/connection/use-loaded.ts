@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../runtime/core/error.js";
-import { request } from "./server.js";
+import { request } from "./requests.js";
 
 export interface Loaded<Value> {
   readonly value?: Value;

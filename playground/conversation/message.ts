@@ -1,7 +1,8 @@
 import type { Part } from "../../runtime/core/content.js";
 import { messageOf } from "../../runtime/core/error.js";
 import { linkOf } from "../../runtime/values/artifact-link.js";
-import { allBytes, rawPath, type WireEvent } from "./server.js";
+import { allBytes, rawPath } from "../connection/requests.js";
+import type { WireEvent } from "../connection/wire.js";
 
 export interface Message {
   readonly text: string;

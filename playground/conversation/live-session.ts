@@ -1,9 +1,10 @@
 import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import { standingOnWire } from "../../runtime/server/protocols/adk/wire-rewinds.js";
-import { followRun } from "./feed.js";
+import { followRun } from "../connection/feed.js";
+import { devPath, NoAnswer, request, sessionsPath } from "../connection/requests.js";
+import type { WireEvent, WireSession } from "../connection/wire.js";
 import { rewindNotesIn } from "./rewind-notes.js";
-import { devPath, NoAnswer, request, sessionsPath, type WireEvent, type WireSession } from "./server.js";
 import { type SessionView, withEvent } from "./session-view.js";
 
 /** Keeps a view of one session up with the server, whoever started the turn that runs in it. */

@@ -1,4 +1,4 @@
-import type { WireEvent } from "./server.js";
+import type { WireEvent } from "../connection/wire.js";
 
 /** For each artifact, the events that saved its present versions, with the last version that each saved. */
 export type Saves = ReadonlyMap<string, readonly { readonly version: number; readonly eventId: string }[]>;
