@@ -6,7 +6,7 @@ import { messageOf } from "../../runtime/core/error.js";
 import type { JsonObject } from "../../runtime/core/json.js";
 import type { Language } from "../../runtime/core/tool.js";
 import { bareResult, type SandboxResult } from "../../runtime/sandbox/results/result.js";
-import { saveAttachments } from "../../runtime/session/attachments.js";
+import { saveAttachments } from "../../runtime/session/artifacts/attachments.js";
 import { directContexts } from "../../runtime/tools/direct-context.js";
 import { isRecord } from "../../runtime/values/json.js";
 import { CommandError, EXIT, type ExitCode } from "../exit.js";

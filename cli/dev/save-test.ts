@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { type Event, isOnlyRunNote, USER } from "../../runtime/core/event.js";
-import { ArtifactView } from "../../runtime/session/artifact-view.js";
+import { ArtifactView } from "../../runtime/session/artifacts/artifact-view.js";
 import { standingEvents } from "../../runtime/session/standing-events.js";
 import { CommandError } from "../exit.js";
 import { applyChanges } from "../output-files.js";

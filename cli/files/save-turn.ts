@@ -1,5 +1,5 @@
 import type { SessionKey, Store } from "../../runtime/core/store.js";
-import { ArtifactView } from "../../runtime/session/artifact-view.js";
+import { ArtifactView } from "../../runtime/session/artifacts/artifact-view.js";
 import { standingEvents } from "../../runtime/session/standing-events.js";
 import { artifactsMadeIn } from "./made-artifacts.js";
 import type { SaveFolder } from "./save-folder.js";

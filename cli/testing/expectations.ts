@@ -10,7 +10,7 @@ import type {
 import { toolsOf } from "../../generator/ir-queries.js";
 import type { FunctionCall, Part } from "../../runtime/core/content.js";
 import type { Json } from "../../runtime/core/json.js";
-import { shortenText } from "../../runtime/session/shorten.js";
+import { shortenText } from "../../runtime/session/history/shorten.js";
 import type { RunResult } from "../../runtime/turn/run-turn.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { artifactBytes } from "../../runtime/values/media.js";

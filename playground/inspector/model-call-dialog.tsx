@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { ModelCall, SeenRequest } from "../../cli/dev/api.js";
 import type { JsonObject } from "../../runtime/core/json.js";
-import { BRIDGE } from "../../runtime/models/message-pairs.js";
+import { BRIDGE } from "../../runtime/models/request/message-pairs.js";
 import { useSeenRequest } from "../connection/use-model-calls.js";
 import type { Conversation } from "../conversation/conversation.js";
 import { spendOfCalls } from "../timeline/spend.js";

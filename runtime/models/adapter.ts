@@ -1,7 +1,7 @@
 import type { LlmRequest, LlmResponse } from "../core/llm.js";
-import type { Concession, Concessions } from "./concessions.js";
-import type { MediaSupport } from "./media.js";
 import type { ModelDeclaration } from "./reference.js";
+import type { Concession, Concessions } from "./request/concessions.js";
+import type { MediaSupport } from "./request/media.js";
 
 /** Whose reply a part came from. Only the same `source` is sent its `replay` data. */
 export interface Origin {

@@ -7,8 +7,8 @@ import { configProblem } from "./abilities.js";
 import type { CreateAdapter, Endpoint } from "./adapter.js";
 import { declarationProblem } from "./declaration-problems.js";
 import { generateThrough } from "./generate.js";
-import { withReadableMedia } from "./media.js";
 import { apiOf, declaredSecrets, keyVariablesOf, type ModelDeclaration } from "./reference.js";
+import { withReadableMedia } from "./request/media.js";
 
 export const ADAPTERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ createAdapter: CreateAdapter }>>> = {
   responses: () => import("./openai/responses-adapter.js"),

@@ -1,15 +1,15 @@
 import { AdkError, type ErrorCode } from "../core/error.js";
 import type { Llm, LlmRequest, LlmResponse, Usage } from "../core/llm.js";
 import type { Adapter } from "./adapter.js";
-import { withRetries } from "./attempts.js";
-import { withOfferedNames } from "./calls.js";
-import { type Concession, type Concessions, concessionFor } from "./concessions.js";
-import { type ApiFailure, type FailureKind, RequestFailure } from "./failure.js";
-import { checkRoom } from "./no-room.js";
-import { planOutput } from "./output-schema.js";
-import { renameParameters } from "./parameter-names.js";
+import { type ApiFailure, type FailureKind, RequestFailure } from "./failures/failure.js";
+import { checkRoom } from "./failures/no-room.js";
+import { withRetries } from "./failures/retries.js";
 import type { ModelDeclaration } from "./reference.js";
-import { withWrittenCalls } from "./written-calls.js";
+import { withOfferedNames } from "./reply/calls.js";
+import { withWrittenCalls } from "./reply/written-calls.js";
+import { type Concession, type Concessions, concessionFor } from "./request/concessions.js";
+import { planOutput } from "./request/output-schema.js";
+import { renameParameters } from "./request/parameter-names.js";
 
 /** Node's `fetch` gives up after this long, whatever we do. */
 const SILENCE_MS = 300_000;

@@ -1,7 +1,7 @@
 import { wellFormed } from "../values/model-json.js";
 import { withQuery } from "../values/query.js";
-import { failureOf, RequestFailure } from "./failure.js";
-import { reportedFailure } from "./reported-failure.js";
+import { failureOf, RequestFailure } from "./failures/failure.js";
+import { reportedFailure } from "./failures/reported-failure.js";
 
 const MAX_REDIRECTS = 5;
 

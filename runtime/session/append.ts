@@ -4,7 +4,7 @@ import type { JsonObject } from "../core/json.js";
 import { isShared } from "../core/state.js";
 import type { OpenSession } from "../core/store.js";
 import { setOwn } from "../values/json.js";
-import type { LiveState, Settlement } from "./live-state.js";
+import type { LiveState, Settlement } from "./state/live-state.js";
 
 /**
  * Stores a run's event. Its `user:` and `app:` keys are first settled with what other sessions have stored meanwhile,

@@ -1,6 +1,6 @@
 import { randomFillSync, randomUUID } from "node:crypto";
 import type { Event, EventActions, EventDraft } from "../core/event.js";
-import type { Viewpoint } from "./history.js";
+import type { Viewpoint } from "./history/history.js";
 
 const ID_BYTES = 16;
 /** Random bytes for call ids, fetched for many at once. A UUID is slow to use as a key, since Node joins it from pieces. */

@@ -1,6 +1,6 @@
 import type { FunctionCall } from "../core/content.js";
 import type { Event } from "../core/event.js";
-import type { Viewpoint } from "./history.js";
+import type { Viewpoint } from "./history/history.js";
 
 export interface LoggedCall {
   readonly call: FunctionCall;

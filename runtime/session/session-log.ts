@@ -2,11 +2,11 @@ import { type Event, type InnerCallRecord, USER } from "../core/event.js";
 import type { Json } from "../core/json.js";
 import { scopeOf } from "../core/state.js";
 import { callOfScope } from "../values/scopes.js";
-import { History, type Viewpoint } from "./history.js";
-import { accountOf } from "./inner-account.js";
+import { History, type Viewpoint } from "./history/history.js";
+import { accountOf } from "./history/inner-account.js";
+import { Places } from "./history/places.js";
 import { type LoggedCall, OpenCalls } from "./open-calls.js";
 import { OpenMaps } from "./open-maps.js";
-import { Places } from "./places.js";
 import { isRewind, mayOpenRun, withoutRewound } from "./standing-events.js";
 import { DENIED, DENIED_IN_CODE, type NoResult, STOPPED } from "./unanswered.js";
 

@@ -8,10 +8,10 @@ import type { ReadonlyState, StateSchema } from "../core/state.js";
 import type { SessionKey, SessionSummary, Store } from "../core/store.js";
 import { type SessionNotice, sessionDeleted } from "../machine/channels.js";
 import { fitsInUrl, URL_NAME_RULE } from "../values/names.js";
-import { LiveState } from "./live-state.js";
 import { createEvent, emptyActions } from "./new-event.js";
 import { SessionLog } from "./session-log.js";
-import { StateView } from "./state-view.js";
+import { LiveState } from "./state/live-state.js";
+import { StateView } from "./state/state-view.js";
 
 export interface SessionAddress {
   readonly userId: string;

@@ -3,10 +3,10 @@ import type { Locals, ToolContext } from "../core/context.js";
 import { AdkError } from "../core/error.js";
 import type { StateSchema } from "../core/state.js";
 import { type ArtifactStore, type SessionKey, sessionKeyText } from "../core/store.js";
-import { ArtifactView } from "../session/artifact-view.js";
-import { LiveState } from "../session/live-state.js";
+import { ArtifactView } from "../session/artifacts/artifact-view.js";
 import { newCallId } from "../session/new-event.js";
-import { StateView } from "../session/state-view.js";
+import { LiveState } from "../session/state/live-state.js";
+import { StateView } from "../session/state/state-view.js";
 import { InMemoryStore } from "../stores/in-memory.js";
 
 /** Gives the context for a call outside any agent's run. Each session's state and artifacts last in memory. */

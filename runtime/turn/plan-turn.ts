@@ -6,8 +6,8 @@ import type { Event, EventActions } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import type { Position } from "../core/position.js";
 import { checkMessage } from "../session/check-parts.js";
+import { shortenText } from "../session/history/shorten.js";
 import type { SessionLog } from "../session/session-log.js";
-import { shortenText } from "../session/shorten.js";
 import { agentsFrom } from "./reachable.js";
 import { changedSincePause, readPosition } from "./resume.js";
 

@@ -1,9 +1,9 @@
 import { AdkError, refusal, refusing } from "../core/error.js";
 import { type EventActions, type EventDraft, USER } from "../core/event.js";
 import { scopeOf } from "../core/state.js";
-import { ArtifactView } from "../session/artifact-view.js";
+import { ArtifactView } from "../session/artifacts/artifact-view.js";
 import { emptyActions } from "../session/new-event.js";
-import { StateView } from "../session/state-view.js";
+import { StateView } from "../session/state/state-view.js";
 import { DENIED, LOST } from "../session/unanswered.js";
 import type { Invocation } from "./invocation.js";
 import type { Turn } from "./plan-turn.js";
@@ -27,7 +27,7 @@ export async function recordRequest(invocation: Invocation, turn: Turn, actions:
   if (turn.rewind) await turn.rewind();
   if (resume) return record(invocation, USER, { actions: { ...actions, toolConfirmations: confirmations ?? {} } });
   if (turn.userContent.parts.some((part) => part.inlineData) && showsArtifacts(invocation.agents)) {
-    const { saveAttachments } = await import("../session/attachments.js");
+    const { saveAttachments } = await import("../session/artifacts/attachments.js");
     const artifacts = new ArtifactView(invocation.store.artifacts, invocation.key);
     invocation.userContent = await saveAttachments(turn.userContent, artifacts);
     artifacts.flushInto(actions);

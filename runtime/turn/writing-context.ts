@@ -1,7 +1,7 @@
 import type { CallbackContext, ToolContext } from "../core/context.js";
 import type { EventActions } from "../core/event.js";
-import type { ArtifactView } from "../session/artifact-view.js";
-import type { StateView } from "../session/state-view.js";
+import type { ArtifactView } from "../session/artifacts/artifact-view.js";
+import type { StateView } from "../session/state/state-view.js";
 
 /** A context together with the writes made through it. */
 export interface WritingContext extends CallbackContext {

@@ -1,7 +1,7 @@
 import { functionResponsesOf, sequenceAgent, textOf } from "adk-gen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonBytes, shortenObject } from "../../runtime/session/shorten.js";
+import { jsonBytes, shortenObject } from "../../runtime/session/history/shorten.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
 
 const DONE = { text: "Done." };

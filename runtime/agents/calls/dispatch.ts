@@ -1,8 +1,8 @@
 import type { FunctionCall, Part } from "../../core/content.js";
 import type { EventDraft, PendingCall, Steering } from "../../core/event.js";
 import type { Position, PositionOf } from "../../core/position.js";
+import { jsonBytesUpTo } from "../../session/history/shorten.js";
 import { emptyActions } from "../../session/new-event.js";
-import { jsonBytesUpTo } from "../../session/shorten.js";
 import { closingDraft, NOT_RUN } from "../../session/unanswered.js";
 import { TRANSFER_TOOL } from "../../tools/built-in.js";
 import type { AgentRun } from "../../turn/agent-run.js";

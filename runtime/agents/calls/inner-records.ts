@@ -1,8 +1,8 @@
 import type { FunctionCall } from "../../core/content.js";
 import type { EventActions, InnerCallRecord } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
+import { fits, jsonBytesUpTo, shortenObject } from "../../session/history/shorten.js";
 import { emptyActions } from "../../session/new-event.js";
-import { fits, jsonBytesUpTo, shortenObject } from "../../session/shorten.js";
 import type { AgentRun } from "../../turn/agent-run.js";
 import { flushWrites, hasWrites, type WritingContext } from "../../turn/writing-context.js";
 

@@ -1,8 +1,8 @@
 import type { Content } from "../../core/content.js";
 import { AdkError } from "../../core/error.js";
 import type { Llm } from "../../core/llm.js";
-import type { History } from "../../session/history.js";
-import { jsonBytes } from "../../session/shorten.js";
+import type { History } from "../../session/history/history.js";
+import { jsonBytes } from "../../session/history/shorten.js";
 import type { AgentRun } from "../../turn/agent-run.js";
 import { artifactText } from "../../values/media.js";
 import { isRejection } from "../model/model-reply.js";

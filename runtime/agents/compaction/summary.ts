@@ -1,7 +1,7 @@
 import { type Content, type FunctionCall, textOf } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
-import { flattened } from "../../session/compaction.js";
-import { shortenText } from "../../session/shorten.js";
+import { flattened } from "../../session/history/compaction.js";
+import { shortenText } from "../../session/history/shorten.js";
 import { draftOf, isWhole } from "../model/model-reply.js";
 import type { Asides } from "./asides.js";
 import { weightOfText } from "./weight.js";

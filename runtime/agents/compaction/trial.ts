@@ -1,6 +1,6 @@
 import type { CompactionStep } from "../../core/event.js";
-import { applyStep, type Message } from "../../session/compaction.js";
-import type { History } from "../../session/history.js";
+import { applyStep, type Message } from "../../session/history/compaction.js";
+import type { History } from "../../session/history/history.js";
 import { jsonEquals } from "../../values/json.js";
 import { weightOf } from "./weight.js";
 

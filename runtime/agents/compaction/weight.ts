@@ -1,6 +1,6 @@
 import type { Content, Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
-import type { Message } from "../../session/compaction.js";
+import type { Message } from "../../session/history/compaction.js";
 import { isRecord } from "../../values/json.js";
 import { artifactText } from "../../values/media.js";
 

@@ -1,5 +1,5 @@
 import { AdkError } from "../../core/error.js";
-import { shortenText } from "../../session/shorten.js";
+import { shortenText } from "../../session/history/shorten.js";
 import type { WritingContext } from "../../turn/writing-context.js";
 import { asText } from "../../values/as-text.js";
 import { artifactText } from "../../values/media.js";

@@ -1,6 +1,6 @@
 import type { Artifacts } from "../../core/artifacts.js";
 import type { Content, Part } from "../../core/content.js";
-import { noteForFile } from "../../session/shorten.js";
+import { noteForFile } from "../../session/history/shorten.js";
 import { linkOf } from "../../values/artifact-link.js";
 import { isShownToModels } from "../../values/media.js";
 

@@ -1,6 +1,6 @@
 import { type AdkError, isAdkError } from "../../core/error.js";
-import type { History } from "../../session/history.js";
-import { jsonBytes } from "../../session/shorten.js";
+import type { History } from "../../session/history/history.js";
+import { jsonBytes } from "../../session/history/shorten.js";
 import type { AgentRun } from "../../turn/agent-run.js";
 import type { Offer } from "../calls/toolbox.js";
 import { type Asking, askModel, type Reply } from "./ask-model.js";

@@ -1,7 +1,7 @@
 import type { Agent, AgentOptions } from "../../core/agent.js";
 import { AdkError } from "../../core/error.js";
 import type { AnyState } from "../../core/state.js";
-import { shortenText } from "../../session/shorten.js";
+import { shortenText } from "../../session/history/shorten.js";
 import type { AgentRun } from "../../turn/agent-run.js";
 import type { Outcome } from "../../turn/outcome.js";
 import { pausedInside, resumeAs } from "../../turn/resume.js";

@@ -3,7 +3,7 @@ import type { AiSdkModel, Llm } from "../../core/llm.js";
 import { redact } from "../../values/secrets/redaction.js";
 import { declarationProblem } from "../declaration-problems.js";
 import { generateThrough } from "../generate.js";
-import { withReadableMedia } from "../media.js";
+import { withReadableMedia } from "../request/media.js";
 import { configProblem, optionsProblem } from "./abilities.js";
 import { createAdapter } from "./adapter.js";
 import { mediaSupport, UntakenType } from "./media.js";

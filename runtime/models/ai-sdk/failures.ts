@@ -1,8 +1,8 @@
 import { AdkError } from "../../core/error.js";
 import { isRecord, parseJson } from "../../values/json.js";
 import { HIDDEN } from "../../values/secrets/credentials.js";
-import { type ApiFailure, failureOf, RequestFailure, wrongBody } from "../failure.js";
-import { reportedFailure } from "../reported-failure.js";
+import { type ApiFailure, failureOf, RequestFailure, wrongBody } from "../failures/failure.js";
+import { reportedFailure } from "../failures/reported-failure.js";
 
 /** A long word that is not all letters. The model's key is not known here, and a server that rejects one may quote it. */
 const LIKE_A_KEY = /(?![A-Za-z]+(?![\w+/=~-]))(?<![\w+/=~-])[\w+/=~-]{12,}/g;

@@ -1,7 +1,7 @@
 import { type Content, mimeTypeOf } from "../../core/content.js";
 import { AdkError } from "../../core/error.js";
 import type { AiSdkModel } from "../../core/llm.js";
-import type { MediaSupport } from "../media.js";
+import type { MediaSupport } from "../request/media.js";
 
 /** From the types that the most providers take to those that the fewest do. */
 const BY_SUPPORT = [/^image\/(png|jpeg)$/, /^application\/pdf$/, /^image\//, /./];

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../core/json.js";
 import type { ModelPart } from "../../core/llm.js";
 import type { Origin } from "../adapter.js";
-import { parsedArguments, parsedCall } from "../calls.js";
-import { RequestFailure } from "../failure.js";
+import { RequestFailure } from "../failures/failure.js";
+import { parsedArguments, parsedCall } from "../reply/calls.js";
 import type { ContentPart, FileData, PromptPart } from "./specification.js";
 
 /** A part of a reply as it is stored. Its `replay` holds the provider's metadata, and marks it as this model's own. */

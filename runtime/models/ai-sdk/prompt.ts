@@ -3,10 +3,10 @@ import type { JsonObject } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
 import { wellFormed } from "../../values/model-json.js";
 import type { Origin } from "../adapter.js";
-import { providerCallIds, sendableName, shortCallId } from "../calls.js";
-import type { Concessions } from "../concessions.js";
-import { jsonText, replayFor, userText } from "../conversion.js";
-import { BRIDGE, isFailure, messagePairsOf } from "../message-pairs.js";
+import { providerCallIds, sendableName, shortCallId } from "../reply/calls.js";
+import type { Concessions } from "../request/concessions.js";
+import { jsonText, replayFor, userText } from "../request/conversion.js";
+import { BRIDGE, isFailure, messagePairsOf } from "../request/message-pairs.js";
 import type { FileData, Message, PromptPart } from "./specification.js";
 
 export interface Recipient {

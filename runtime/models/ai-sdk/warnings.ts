@@ -1,7 +1,7 @@
 import { AdkError } from "../../core/error.js";
 import type { Usage } from "../../core/llm.js";
 import { getOwn, isRecord } from "../../values/json.js";
-import { RequestFailure } from "../failure.js";
+import { RequestFailure } from "../failures/failure.js";
 import type { CallOptions, Warning } from "./specification.js";
 
 /** The spec's name for each option of a call that an agent sets. */

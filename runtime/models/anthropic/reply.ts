@@ -10,9 +10,9 @@ import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { parsedArguments, parsedCall } from "../calls.js";
-import { textPiece } from "../conversion.js";
-import type { ReplyReader } from "../read-reply.js";
+import { parsedArguments, parsedCall } from "../reply/calls.js";
+import type { ReplyReader } from "../reply/read-reply.js";
+import { textPiece } from "../request/conversion.js";
 import { sourcesIn } from "./search.js";
 import { type MessageUsage, usageOf } from "./usage.js";
 

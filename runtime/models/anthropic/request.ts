@@ -12,10 +12,10 @@ import type { LlmRequest } from "../../core/llm.js";
 import type { AnthropicSdk } from "../../machine/optional-peer.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { providerCallIds, sendableName } from "../calls.js";
-import type { Concessions } from "../concessions.js";
-import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
-import { isFailure, messagePairsOf } from "../message-pairs.js";
+import { providerCallIds, sendableName } from "../reply/calls.js";
+import type { Concessions } from "../request/concessions.js";
+import { jsonText, replayFor, userText, withProviderOptions } from "../request/conversion.js";
+import { isFailure, messagePairsOf } from "../request/message-pairs.js";
 import { inputSchema } from "./schemas.js";
 import { SEARCH_TOOL, SearchReplay, searchIdOf } from "./search.js";
 

@@ -2,8 +2,8 @@ import type { ContentBlock, ContentBlockParam, TextBlockParam } from "@anthropic
 import type { Part } from "../../core/content.js";
 import type { WebSource } from "../../core/llm.js";
 import type { Origin } from "../adapter.js";
-import { type Page, replayFor, sourcesOf } from "../conversion.js";
-import type { MessagePair } from "../message-pairs.js";
+import { type Page, replayFor, sourcesOf } from "../request/conversion.js";
+import type { MessagePair } from "../request/message-pairs.js";
 
 /** The first version of the tool, since the later ones need a newer model and run code on the server. */
 export const SEARCH_TOOL = { type: "web_search_20250305", name: "web_search" } as const;

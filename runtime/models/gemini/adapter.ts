@@ -2,8 +2,8 @@ import { type GenerateContentParameters, GoogleGenAI, type GoogleGenAIOptions } 
 import { AdkError } from "../../core/error.js";
 import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter, Endpoint } from "../adapter.js";
-import type { MediaSupport } from "../media.js";
-import { readReply } from "../read-reply.js";
+import { readReply } from "../reply/read-reply.js";
+import type { MediaSupport } from "../request/media.js";
 import { type Transport, transportTo } from "../transport.js";
 import { GeminiReply } from "./reply.js";
 import { toGeminiRequest } from "./request.js";

@@ -3,9 +3,9 @@ import type { JsonObject } from "../../core/json.js";
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { type Page, sourcesOf, textPiece } from "../conversion.js";
-import { RequestFailure } from "../failure.js";
-import type { ReplyReader } from "../read-reply.js";
+import { RequestFailure } from "../failures/failure.js";
+import type { ReplyReader } from "../reply/read-reply.js";
+import { type Page, sourcesOf, textPiece } from "../request/conversion.js";
 
 const FILTERED = /SAFETY|PROHIBITED_CONTENT|RECITATION|BLOCKLIST|SPII|MODEL_ARMOR/;
 const NO_REASON = /^(FINISH_REASON_UNSPECIFIED|null)$/;

@@ -9,10 +9,10 @@ import type { Content, FunctionResponse, Part } from "../../core/content.js";
 import type { LlmRequest } from "../../core/llm.js";
 import { compact, isRecord } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { providerCallIds, sendableName } from "../calls.js";
-import type { Concessions } from "../concessions.js";
-import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
-import { isFailure, messagePairsOf } from "../message-pairs.js";
+import { providerCallIds, sendableName } from "../reply/calls.js";
+import type { Concessions } from "../request/concessions.js";
+import { jsonText, replayFor, userText, withProviderOptions } from "../request/conversion.js";
+import { isFailure, messagePairsOf } from "../request/message-pairs.js";
 import { geminiSchema, responseSchema } from "./schemas.js";
 import { thinkingConfig } from "./thinking.js";
 

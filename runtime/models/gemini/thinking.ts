@@ -1,6 +1,6 @@
 import type { ThinkingConfig, ThinkingLevel } from "@google/genai";
 import { getOwn } from "../../values/json.js";
-import type { Concessions } from "../concessions.js";
+import type { Concessions } from "../request/concessions.js";
 
 /** Each effort as a level, and as a budget that every 2.5 model takes. */
 const EFFORTS: Readonly<Record<string, { readonly level: string; readonly budget: number }>> = {

@@ -1,7 +1,7 @@
 import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter } from "../adapter.js";
-import type { MediaSupport } from "../media.js";
-import { readReply } from "../read-reply.js";
+import { readReply } from "../reply/read-reply.js";
+import type { MediaSupport } from "../request/media.js";
 import { ChatReply } from "./chat-reply.js";
 import { toChatRequest } from "./chat-request.js";
 import { createClient, isOpenAi, MAX_MIB, WEB_IMAGE } from "./client.js";

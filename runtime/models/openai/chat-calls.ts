@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../core/json.js";
 import type { ModelPart } from "../../core/llm.js";
 import type { Origin } from "../adapter.js";
-import { parsedCall } from "../calls.js";
+import { parsedCall } from "../reply/calls.js";
 import { ArgumentText } from "./argument-text.js";
 
 /** A whole call or a fragment of one, as the compatible servers really send it. */

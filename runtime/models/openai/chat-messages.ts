@@ -7,10 +7,10 @@ import { type Part, textOf } from "../../core/content.js";
 import type { JsonObject } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
 import type { Origin } from "../adapter.js";
-import { providerCallIds, sendableName, shortCallId } from "../calls.js";
-import type { Concessions } from "../concessions.js";
-import { jsonText, replayFor, userText } from "../conversion.js";
-import { BRIDGE, messagePairsOf } from "../message-pairs.js";
+import { providerCallIds, sendableName, shortCallId } from "../reply/calls.js";
+import type { Concessions } from "../request/concessions.js";
+import { jsonText, replayFor, userText } from "../request/conversion.js";
+import { BRIDGE, messagePairsOf } from "../request/message-pairs.js";
 import { dataUrl } from "./schemas.js";
 
 /** The history in the strictest order that a server or a chat template demands. */

@@ -1,10 +1,10 @@
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { textPiece } from "../conversion.js";
-import { RequestFailure } from "../failure.js";
-import type { ReplyReader } from "../read-reply.js";
-import { reportedFailure } from "../reported-failure.js";
+import { RequestFailure } from "../failures/failure.js";
+import { reportedFailure } from "../failures/reported-failure.js";
+import type { ReplyReader } from "../reply/read-reply.js";
+import { textPiece } from "../request/conversion.js";
 import { type CallDelta, ChatCalls } from "./chat-calls.js";
 import { ChatReasoning, type ReasoningDelta } from "./chat-reasoning.js";
 import { ThinkTags } from "./think-tags.js";

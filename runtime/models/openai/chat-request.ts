@@ -4,9 +4,9 @@ import type { JsonSchema } from "../../core/json-schema.js";
 import type { LlmRequest } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import type { Concessions } from "../concessions.js";
-import { withProviderOptions } from "../conversion.js";
 import type { ModelDeclaration } from "../reference.js";
+import type { Concessions } from "../request/concessions.js";
+import { withProviderOptions } from "../request/conversion.js";
 import { chatMessages } from "./chat-messages.js";
 import { isStrict } from "./schemas.js";
 

@@ -1,6 +1,6 @@
 import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter } from "../adapter.js";
-import { readReply } from "../read-reply.js";
+import { readReply } from "../reply/read-reply.js";
 import { createClient, isOpenAi, MAX_MIB } from "./client.js";
 import { ResponsesReply } from "./responses-reply.js";
 import { toResponsesRequest } from "./responses-request.js";

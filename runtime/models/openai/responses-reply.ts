@@ -2,10 +2,10 @@ import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/r
 import type { FinishReason, LlmResponse, ModelPart, Usage } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { parsedCall } from "../calls.js";
-import { type Page, sourcesOf, textPiece } from "../conversion.js";
-import type { ReplyReader } from "../read-reply.js";
-import { reportedFailure } from "../reported-failure.js";
+import { reportedFailure } from "../failures/reported-failure.js";
+import { parsedCall } from "../reply/calls.js";
+import type { ReplyReader } from "../reply/read-reply.js";
+import { type Page, sourcesOf, textPiece } from "../request/conversion.js";
 import { ThinkTags } from "./think-tags.js";
 import { usageOf } from "./usage.js";
 

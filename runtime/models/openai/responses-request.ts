@@ -11,10 +11,10 @@ import type { JsonObject } from "../../core/json.js";
 import type { LlmRequest } from "../../core/llm.js";
 import { compact } from "../../values/json.js";
 import type { Origin } from "../adapter.js";
-import { providerCallIds, sendableName } from "../calls.js";
-import type { Concessions } from "../concessions.js";
-import { jsonText, replayFor, userText, withProviderOptions } from "../conversion.js";
-import { CONTINUE, hasSubstance } from "../message-pairs.js";
+import { providerCallIds, sendableName } from "../reply/calls.js";
+import type { Concessions } from "../request/concessions.js";
+import { jsonText, replayFor, userText, withProviderOptions } from "../request/conversion.js";
+import { CONTINUE, hasSubstance } from "../request/message-pairs.js";
 import { dataUrl, isStrict } from "./schemas.js";
 
 export function toResponsesRequest(

@@ -1,5 +1,5 @@
 import type { LlmResponse } from "../../core/llm.js";
-import { textPiece } from "../conversion.js";
+import { textPiece } from "../request/conversion.js";
 import { unopenedThought } from "./unopened-thought.js";
 
 const TAGS = [

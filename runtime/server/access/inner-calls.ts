@@ -1,6 +1,6 @@
 import type { Part } from "../../core/content.js";
 import type { Event } from "../../core/event.js";
-import { withoutAccount } from "../../session/inner-account.js";
+import { withoutAccount } from "../../session/history/inner-account.js";
 
 /** The fields of a result that may end in an account of inner calls. */
 const MESSAGE_FIELDS = ["error", "stderr"];

@@ -1,7 +1,7 @@
 import type { SavedVersion } from "../../core/artifacts.js";
 import { type Event, USER } from "../../core/event.js";
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
-import { isGone, lastSavedBy } from "../../session/saved-versions.js";
+import { isGone, lastSavedBy } from "../../session/artifacts/saved-versions.js";
 
 export interface LoadedFile extends SavedVersion {
   readonly mimeType: string;

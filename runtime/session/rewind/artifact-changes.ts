@@ -1,7 +1,7 @@
 import type { SavedVersion } from "../../core/artifacts.js";
 import type { Event, EventActions } from "../../core/event.js";
 import type { ArtifactStore, SessionKey } from "../../core/store.js";
-import { isGone, lastSavedBy } from "../saved-versions.js";
+import { isGone, lastSavedBy } from "../artifacts/saved-versions.js";
 
 type RemovedVersions = NonNullable<EventActions["removedVersions"]>;
 

@@ -4,8 +4,8 @@ import type { CallFailure, Event } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
 import { isShared } from "../../core/state.js";
 import type { Tool } from "../../core/tool.js";
-import { brief } from "../inner-account.js";
-import { shortenText } from "../shorten.js";
+import { brief } from "../history/inner-account.js";
+import { shortenText } from "../history/shorten.js";
 import type { ArtifactChanges } from "./artifact-changes.js";
 
 const LIST_BYTES = 8 * 2 ** 10;

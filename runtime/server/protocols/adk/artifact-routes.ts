@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { mimeTypeOf, type Part } from "../../../core/content.js";
 import type { SessionKey } from "../../../core/store.js";
 import type { Runner } from "../../../runner.js";
-import { ArtifactView } from "../../../session/artifact-view.js";
+import { ArtifactView } from "../../../session/artifacts/artifact-view.js";
 import { requireSession } from "../../admission/admission.js";
 import type { Exchange } from "../../exchange.js";
 import { HttpError } from "../../failure.js";

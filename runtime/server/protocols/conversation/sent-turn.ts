@@ -1,6 +1,6 @@
 import querystring from "node:querystring";
 import type { Content, Part } from "../../../core/content.js";
-import { jsonBytes } from "../../../session/shorten.js";
+import { jsonBytes } from "../../../session/history/shorten.js";
 import { typeOfAttachment } from "../../../values/mime-type.js";
 import type { RequestedRun } from "../../admission/admission.js";
 import type { Exchange } from "../../exchange.js";

@@ -2,7 +2,7 @@ import querystring from "node:querystring";
 import type { SavedVersion } from "../../../core/artifacts.js";
 import type { Part } from "../../../core/content.js";
 import type { Event } from "../../../core/event.js";
-import { isGone, savedAs } from "../../../session/saved-versions.js";
+import { isGone, savedAs } from "../../../session/artifacts/saved-versions.js";
 import { linkOf } from "../../../values/artifact-link.js";
 import { loadFile } from "../../response/made-files.js";
 import type { Conversation } from "./conversation.js";

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { ContentBlock } from "@modelcontextprotocol/server";
 import type { SavedVersion } from "../../../core/artifacts.js";
 import type { ArtifactStore, SessionKey } from "../../../core/store.js";
-import { jsonBytes } from "../../../session/shorten.js";
+import { jsonBytes } from "../../../session/history/shorten.js";
 import { isTextType } from "../../../values/media.js";
 import { describeSize } from "../../../values/units.js";
 import { type LoadedFile, loadFile } from "../../response/made-files.js";

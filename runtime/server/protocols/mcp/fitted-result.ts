@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { SavedVersion } from "../../../core/artifacts.js";
 import type { SessionKey } from "../../../core/store.js";
-import { jsonBytes } from "../../../session/shorten.js";
+import { jsonBytes } from "../../../session/history/shorten.js";
 import { fileBlocks } from "./files.js";
 import { cutToFit, STREAMED_RESULT_BYTES } from "./result-size.js";
 import type { Serving } from "./serving.js";

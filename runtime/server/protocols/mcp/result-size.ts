@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { jsonBytes, shortenText } from "../../../session/shorten.js";
+import { jsonBytes, shortenText } from "../../../session/history/shorten.js";
 import { textBlock } from "./results.js";
 
 /** The official clients drop a connection on stdio at a message of 10 MiB. */

@@ -1,9 +1,9 @@
 import { functionResponsesOf } from "../../../core/content.js";
 import type { CallFailure, Event, PendingCall } from "../../../core/event.js";
 import type { Runner } from "../../../runner.js";
+import { shortenObject } from "../../../session/history/shorten.js";
 import { SessionLog } from "../../../session/session-log.js";
 import type { SessionAddress } from "../../../session/sessions.js";
-import { shortenObject } from "../../../session/shorten.js";
 import { getOwn } from "../../../values/json.js";
 
 const LISTED_CALLS = 20;

@@ -6,9 +6,9 @@ import { type CallFailure, type Event, type EventActions, USER } from "../../../
 import type { JsonObject } from "../../../../core/json.js";
 import type { WebSource } from "../../../../core/llm.js";
 import type { StateSchema } from "../../../../core/state.js";
-import { LiveState } from "../../../../session/live-state.js";
 import { emptyActions } from "../../../../session/new-event.js";
-import { StateView } from "../../../../session/state-view.js";
+import { LiveState } from "../../../../session/state/live-state.js";
+import { StateView } from "../../../../session/state/state-view.js";
 import { compact, getOwn } from "../../../../values/json.js";
 import type { Fields } from "../../../request/fields.js";
 import { withPairedCalls } from "./calls.js";

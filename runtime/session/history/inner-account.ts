@@ -1,0 +1,54 @@
+import type { InnerCallRecord } from "../../core/event.js";
+import { jsonBytes, shortenText } from "./shorten.js";
+
+/** It leaves room within the most that a model is shown of a result by default. */
+const ACCOUNT_BYTES = 80 * 2 ** 10;
+const VALUE_BYTES = 200;
+/** Past this many calls, results are left out, so that more of the calls fit. */
+const CALLS_WITH_RESULTS = 50;
+const OPENING = "The code had made these calls";
+
+/**
+ * Tells a model what its code had done when it ended without a result. Its history holds no inner call, so it could
+ * only repeat them.
+ */
+export function accountOf(records: Iterable<InnerCallRecord>, hasEffects: (id: string) => boolean): string {
+  const all = [...records];
+  if (all.length === 0) return "The code had called no function.";
+  const groups = new Map<string, string[]>();
+  for (const record of all) {
+    const heading = `${record.name}, ${fateOf(record, hasEffects(record.id))}`;
+    const showsResult = all.length <= CALLS_WITH_RESULTS && record.response && record.failure !== "not_run";
+    const lines = groups.get(heading) ?? [];
+    lines.push(brief(record.args) + (showsResult ? ` gave ${brief(record.response)}` : ""));
+    groups.set(heading, lines);
+  }
+  // Small groups stay whole, and the large ones share what is left.
+  const texts = new Map<string, string>();
+  let room = ACCOUNT_BYTES;
+  for (const [heading, lines] of [...groups].sort(([, one], [, other]) => one.length - other.length)) {
+    const text = shortenText(lines.join(" "), room / (groups.size - texts.size));
+    texts.set(heading, `- ${heading} (${lines.length}): ${text}`);
+    room -= jsonBytes(text);
+  }
+  return `${OPENING}, ${all.length} in all:\n${[...groups.keys()].map((heading) => texts.get(heading)).join("\n")}`;
+}
+
+/** A message without the account that ends it, which quotes arguments, results and what was thrown. */
+export function withoutAccount(message: string): string {
+  const start = message.indexOf(OPENING);
+  return start < 0 ? message : message.slice(0, start).trimEnd();
+}
+
+function fateOf({ status, failure }: InnerCallRecord, hasEffects: boolean): string {
+  if (status === "waiting" && hasEffects) return "stopped halfway, after calls of its own that may have taken effect";
+  if (status === "waiting") return "never approved, so not run";
+  if (failure === "not_run") return "denied or refused, so not run";
+  if (status === "running" || failure === "unfinished") return "under way, so it may have taken effect";
+  return failure ? "failed" : "done";
+}
+
+/** Arguments or a result, cut short. */
+export function brief(value: object | undefined): string {
+  return shortenText(JSON.stringify(value ?? {}), VALUE_BYTES);
+}
