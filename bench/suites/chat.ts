@@ -1,8 +1,6 @@
-import { deepEqual, equal } from "node:assert/strict";
-import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Server, startServer } from "../../test/support/server-process.js";
-import { add, answerPieces, operandsOf, PATH } from "../chats/job.js";
+import { holdChat } from "../chats/hold-chat.js";
 import { inScratchFolder, interleave, program, timed } from "../measure.js";
 import type { Row } from "../report.js";
 
@@ -58,32 +56,8 @@ async function rowOf(
 
 /** The inverse of turns per second. */
 async function timePerTurn(contender: Contender, turns: number): Promise<number> {
-  const client = (): Promise<number> => timed(() => holdChat(contender, turns), contender.chats);
+  const client = (): Promise<number> =>
+    timed(() => holdChat(contender.server, turns, contender.namesThread), contender.chats);
   const total = await timed(() => Promise.all(Array.from({ length: CLIENTS }, client)));
   return total / (CLIENTS * contender.chats * turns);
-}
-
-/** Sends what `useChat` sends, which is the whole chat so far, and checks each reply's call, result and text. */
-async function holdChat({ server, namesThread }: Contender, turns: number): Promise<void> {
-  const id = randomUUID();
-  const messages: object[] = [];
-  for (let turn = 0; turn < turns; turn++) {
-    messages.push({ id: randomUUID(), role: "user", parts: [{ type: "text", text: String(turn) }] });
-    const sent = namesThread
-      ? { messages: messages.slice(-1), memory: { thread: id, resource: "local" } }
-      : { messages };
-    const { status, body } = await server.send("POST", PATH, { id, trigger: "submit-message", ...sent });
-    equal(status, 200, body);
-    const chunks = body
-      .split("\n\n")
-      .flatMap((frame) => (frame.startsWith("data: {") ? JSON.parse(frame.slice(6)) : []));
-    const { toolCallId, input } = chunks.find(({ type }) => type === "tool-input-available") ?? {};
-    const { output } = chunks.find(({ type }) => type === "tool-output-available") ?? {};
-    const pieces = chunks.filter(({ type }) => type === "text-delta").map(({ delta }) => delta);
-    const operands = operandsOf(String(turn));
-    deepEqual([input, output, pieces], [operands, add(operands), answerPieces(add(operands).sum)], body);
-    const call = { type: "tool-add", toolCallId, state: "output-available", input, output };
-    const parts = [{ type: "step-start" }, call, { type: "step-start" }, { type: "text", text: pieces.join("") }];
-    messages.push({ id: randomUUID(), role: "assistant", parts });
-  }
 }

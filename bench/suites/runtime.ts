@@ -1,4 +1,5 @@
 import { deepEqual } from "node:assert/strict";
+import { serverLaunches } from "../launch/servers.js";
 import { FRAMEWORKS, type Framework } from "../loops/frameworks.js";
 import { interleave, mapValues, program, type Remote, type Samples, startRemote, timedNode } from "../measure.js";
 import type { Row } from "../report.js";
@@ -44,6 +45,7 @@ export async function* suite(): AsyncIterable<Row> {
     2,
   );
   yield* besidePeers("Memory at the first answer", "MB", memory, 1);
+  yield* await serverLaunches();
 }
 
 function besidePeers(what: string, unit: Row["unit"], samples: Record<Framework, Samples>, timesBetter: number): Row[] {

@@ -14,11 +14,14 @@ export interface Reply {
   readonly body: string;
 }
 
-export interface Server extends AsyncDisposable {
-  readonly url: string;
-  readonly pid: number | undefined;
+export interface Client {
   /** A string is sent as it is, and any other body as JSON. */
   send(method: string, path: string, body?: unknown): Promise<Reply>;
+}
+
+export interface Server extends Client, AsyncDisposable {
+  readonly url: string;
+  readonly pid: number | undefined;
   /** The server's resident memory, without that of its child processes. */
   megabytes(): number;
 }
@@ -36,20 +39,15 @@ export async function startServer(program: string, args: readonly string[], cwd:
   });
   await once(child, "spawn");
   const exited = once(child, "exit");
-  // `fetch` costs the client about as much as a turn costs the server.
-  const agent = new Agent({ keepAlive: true, timeout: 2000 });
+  const url = `http://${HOST}:${port}`;
+  const client = clientOf(url);
   const server: Server = {
-    url: `http://${HOST}:${port}`,
+    url,
     pid: child.pid,
-    async send(method, path, body) {
-      const headers = body === undefined ? {} : { "content-type": "application/json" };
-      const sent = request({ host: HOST, port, method, path, headers, agent });
-      const [response] = await once(sent.end(typeof body === "string" ? body : JSON.stringify(body)), "response");
-      return { status: response.statusCode, type: response.headers["content-type"], body: await text(response) };
-    },
+    send: client.send,
     megabytes: () => Number(execFileSync("ps", ["-o", "rss=", "-p", String(child.pid)], { encoding: "utf8" })) / 1024,
     async [Symbol.asyncDispose]() {
-      agent.destroy();
+      client[Symbol.dispose]();
       child.kill("SIGKILL");
       await exited;
     },
@@ -63,6 +61,21 @@ export async function startServer(program: string, args: readonly string[], cwd:
     await sleep(50);
   }
   return server;
+}
+
+export function clientOf(url: string): Client & Disposable {
+  const { hostname, port } = new URL(url);
+  // `fetch` costs the client about as much as a turn costs the server.
+  const agent = new Agent({ keepAlive: true, timeout: 2000 });
+  return {
+    async send(method, path, body) {
+      const headers = body === undefined ? {} : { "content-type": "application/json" };
+      const sent = request({ hostname, port, method, path, headers, agent });
+      const [response] = await once(sent.end(typeof body === "string" ? body : JSON.stringify(body)), "response");
+      return { status: response.statusCode, type: response.headers["content-type"], body: await text(response) };
+    },
+    [Symbol.dispose]: () => agent.destroy(),
+  };
 }
 
 export async function freePort(): Promise<number> {
