@@ -3,6 +3,7 @@ import { Console } from "node:console";
 import { Command, Option } from "commander";
 import { realPath } from "../runtime/machine/host-path.js";
 import { ownVersion } from "../runtime/machine/package-file.js";
+import { cacheCompiledCode } from "./compile-cache.js";
 import { EXIT, type ExitCode } from "./exit.js";
 import {
   LOCALS,
@@ -34,6 +35,8 @@ const program = new Command("adk-gen")
     process.chdir(realPath("."));
     // A program reads stdout under --json, so what a handler logs goes with the notices.
     if (command.opts().json) Object.assign(console, new Console(process.stderr));
+    // `dev` loads the project's code under a new name after each edit, and every copy would be kept.
+    if (command.name() !== "dev") cacheCompiledCode();
   });
 
 program

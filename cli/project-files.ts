@@ -4,7 +4,7 @@ import type { Diagnostic } from "../generator/diagnostics/diagnostic.js";
 import { SPEC_FILE } from "../generator/names.js";
 import type { Project } from "../generator/project.js";
 import { MAX_DOCUMENT_BYTES, type ReadFile } from "../generator/source/text-file.js";
-import { cacheFolder } from "../packaging/install/wheel-cache.js";
+import { cacheFolder } from "../packaging/install/cache-folder.js";
 import { findProjectDir, packageNameAt } from "../runtime/app/project-dir.js";
 import { realPath, resolveLinks, slashedPath } from "../runtime/machine/host-path.js";
 import { CommandError } from "./exit.js";

@@ -9,6 +9,7 @@ import { buildQuickJs } from "./build-quickjs.js";
 import { buildSchemaValidators } from "./build-schema.js";
 import { STAMPED_FILES } from "./build-worker.js";
 import { libraryInOneChunk } from "./one-chunk.js";
+import { plainBuiltins } from "./plain-builtins.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -26,7 +27,11 @@ function stampBuild(nativeGuest: readonly string[]): OwnBuild {
 /** One bundle loads several times faster than a file for each module. Lazy imports stay lazy, as chunks. */
 async function bundle(own: OwnBuild): Promise<void> {
   rmSync("dist/chunks", { recursive: true, force: true });
+  const common = { outdir: "dist", bundle: true, platform: "node", format: "esm", target: "node20.19" } as const;
+  // A bundle's server runs this before it loads the library, so it shares no chunk with that.
+  await build({ ...common, entryPoints: ["cli/compile-cache.ts"] });
   await build({
+    ...common,
     entryPoints: {
       index: "runtime/index.ts",
       server: "runtime/server/index.ts",
@@ -35,16 +40,14 @@ async function bundle(own: OwnBuild): Promise<void> {
       "bundle-server": "cli/bundle/server.ts",
       "reload-hook": "cli/dev/reload-hook.ts",
     },
-    plugins: [libraryInOneChunk("runtime/index.ts", ["runtime/server/index.ts", "runtime/temporal/index.ts"])],
-    outdir: "dist",
+    plugins: [
+      libraryInOneChunk("runtime/index.ts", ["runtime/server/index.ts", "runtime/temporal/index.ts"]),
+      plainBuiltins(),
+    ],
     chunkNames: "chunks/[name]-[hash]",
     define: { ADK_GEN_BUILD: JSON.stringify(own) },
-    bundle: true,
     splitting: true,
     packages: "external",
-    platform: "node",
-    format: "esm",
-    target: "node20.19",
   });
   describeChunks();
 }

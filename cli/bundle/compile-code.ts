@@ -22,7 +22,9 @@ export interface Code {
 export async function compileCode({ projectDir, handlers, scripts, plugins }: Code): Promise<Contents> {
   const loaders = [...handlers].map(([app, file]) => `[${JSON.stringify(app)}, () => import(${JSON.stringify(file)})]`);
   const contents = `
-    import { serveBundle } from ${JSON.stringify(packageFile("dist/bundle-server.js"))};
+    import { cacheCompiledCode } from ${JSON.stringify(packageFile("dist/compile-cache.js"))};
+    cacheCompiledCode();
+    const { serveBundle } = await import(${JSON.stringify(packageFile("dist/bundle-server.js"))});
     await serveBundle(import.meta.url, new Map([${loaders.join(", ")}]));`;
   const { outputFiles, metafile } = await build({
     stdin: { contents, resolveDir: projectDir },

@@ -1,24 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { mkdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { AdkError, asAdkError, messageOf } from "../../runtime/core/error.js";
 import { distributionServer, download, listFiles, shown } from "../index/client.js";
 import type { IndexFile } from "../index/page.js";
 import type { LockedWheel } from "../locked-wheel.js";
+import { cacheFolder } from "./cache-folder.js";
 
 const MAX_WHEEL_BYTES = 256 * 2 ** 20;
-
-/** `ADK_GEN_CACHE_DIR`, or a folder in the platform's user cache. It may not exist yet. */
-export function cacheFolder(): string {
-  const { ADK_GEN_CACHE_DIR, LOCALAPPDATA, XDG_CACHE_HOME } = process.env;
-  if (ADK_GEN_CACHE_DIR) return resolve(ADK_GEN_CACHE_DIR);
-  if (process.platform === "darwin") return join(homedir(), "Library", "Caches", "adk-gen");
-  if (process.platform === "win32")
-    return join(LOCALAPPDATA || join(homedir(), "AppData", "Local"), "adk-gen", "Cache");
-  return resolve(XDG_CACHE_HOME || join(homedir(), ".cache"), "adk-gen");
-}
 
 /** What to throw for a failure in the cache. The system's messages name host paths, and a model may read this one. */
 export function cacheFailure(error: unknown): unknown {

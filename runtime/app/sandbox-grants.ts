@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { cacheFolder } from "../../packaging/install/wheel-cache.js";
+import { cacheFolder } from "../../packaging/install/cache-folder.js";
 import { isRelease, isWheel, type LockedPackage } from "../../packaging/locked-wheel.js";
 import { localWheelCopy, RELEASE_COPIES } from "../../packaging/uv/carried-wheels.js";
 import { AdkError } from "../core/error.js";

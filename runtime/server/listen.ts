@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import type { AddressInfo } from "node:net";
 import { AdkError } from "../core/error.js";
 import { SHUTDOWN_GRACE_MS } from "../machine/shutdown.js";
 import { isLoopback } from "./access/guard.js";
@@ -52,7 +52,7 @@ export async function listen(
   handler.continueRuns?.();
 
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async close(graceMs = SHUTDOWN_GRACE_MS): Promise<void> {
       closed ??= once(server.close(), "close");
       for (const outgoing of underWay) if (!outgoing.headersSent) outgoing.setHeader("connection", "close");

@@ -1,4 +1,5 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import Module from "node:module";
 import { sqliteStore } from "adk-gen";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
@@ -43,6 +44,19 @@ const npmPackage = (folder: string, manifest: object, code: string) => ({
 });
 
 describe("the bundle's server", () => {
+  test.runIf("enableCompileCache" in Module)(
+    "keeps its compiled code in the cache folder, and runs without one",
+    () => {
+      const deploy = bundled(projectWith().build());
+      const cache = new Folder(scratchDir());
+      cache.write({ file: "" });
+      const help = (folder: string) => deploy.adk(["--help"], { env: { ADK_GEN_CACHE_DIR: cache.path(folder) } });
+      expect(help("file/cache")).toMatchObject({ status: 0, stderr: "" });
+      expect(help("cache")).toMatchObject(ok);
+      expect(bytesIn(new Folder(cache.path("cache/compiled")))).toBeGreaterThan(100_000);
+    },
+  );
+
   test.each([
     ["responses", "openai/m", "api.openai.com"],
     ["gemini", "gemini/m", "generativelanguage.googleapis.com"],

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { cacheFolder } from "../../packaging/install/wheel-cache.js";
+import { cacheFolder } from "../../packaging/install/cache-folder.js";
 import type { LockedRelease } from "../../packaging/locked-wheel.js";
 import { installReleases } from "../../packaging/uv/install.js";
 import { serveIndex } from "../support/package-index.js";

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { cacheFolder } from "../../../packaging/install/wheel-cache.js";
+import { cacheFolder } from "../../../packaging/install/cache-folder.js";
 import { foldersUpFrom, resolveLinks } from "../../machine/host-path.js";
 import { packageFile } from "../../machine/package-file.js";
 import { realCacheFolder } from "../../machine/real-cache-folder.js";

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
-import { cacheFolder } from "../../../../packaging/install/wheel-cache.js";
+import { cacheFolder } from "../../../../packaging/install/cache-folder.js";
 import type { BaseStore } from "../../../core/store.js";
 import { realPath } from "../../../machine/host-path.js";
 import { makeWholeFolder } from "../../whole-folder.js";

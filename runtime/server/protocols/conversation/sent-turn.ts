@@ -1,7 +1,6 @@
 import querystring from "node:querystring";
 import type { Content, Part } from "../../../core/content.js";
 import { jsonBytes } from "../../../session/history/shorten.js";
-import { typeOfAttachment } from "../../../values/mime-type.js";
 import type { RequestedRun } from "../../admission/admission.js";
 import type { Exchange } from "../../exchange.js";
 import { checkSize, parseBody } from "../../request/body.js";
@@ -70,6 +69,8 @@ async function filePart(conversation: Conversation, file: SentFile): Promise<Par
   const { fields, field, url, filename } = file;
   const named = filename ? { displayName: filename } : {};
   const [head, type = "", base64] = /^data:([^,;]*)[^,]*?(;base64)?,/i.exec(url.slice(0, 1024)) ?? [];
+  // The table of types takes longer to load than a turn takes to run.
+  const { typeOfAttachment } = await import("../../../values/mime-type.js");
   const mimeType = typeOfAttachment(filename ?? "", file.mediaType || type);
   if (head !== undefined) {
     const rest = url.slice(head.length);

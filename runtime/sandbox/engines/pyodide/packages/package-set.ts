@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { cacheFailure, cacheFolder, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
+import { cacheFolder } from "../../../../../packaging/install/cache-folder.js";
+import { cacheFailure, sha256Of } from "../../../../../packaging/install/wheel-cache.js";
 import { makeWholeFolder } from "../../../../../packaging/install/whole-folder.js";
 import { realPath } from "../../../../machine/host-path.js";
 import type { LockedWheel } from "../../../grants/grants.js";
