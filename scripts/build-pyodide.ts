@@ -9,6 +9,7 @@ import { DiskQuota } from "../runtime/sandbox/files/disk-quota.js";
 import type { HostFolder } from "../runtime/sandbox/files/host-volume.js";
 import { bootHost } from "./boot-host.js";
 import { bundleWorker, describeBuild, hashOfFiles, writeBase } from "./build-worker.js";
+import { patchPython } from "./patch-python/patch-python.js";
 
 const OUT = resolve("dist/sandbox");
 const LIBRARY = join(OUT, "lib");
@@ -16,6 +17,8 @@ const GUEST = "runtime/sandbox/engines/pyodide/guest";
 const SHARED_GUEST = "runtime/sandbox/python/_sandbox_shared";
 const NATIVE_GUEST = "runtime/sandbox/engines/native/guest/_sandbox_native";
 const PYODIDE = dirname(createRequire(import.meta.url).resolve("pyodide/package.json"));
+const MODULE = join(PYODIDE, "pyodide.asm.wasm");
+const PATCHES = "scripts/patch-python";
 const TIME_ZONES = "vendor/tzdata.zip";
 
 /** Writes all that a worker needs. The base takes some seconds, so it is kept while its inputs are the same. */
@@ -25,10 +28,10 @@ export async function buildPyodide(): Promise<void> {
   const buildFile = join(OUT, "build.json");
   if (fs.existsSync(buildFile) && JSON.parse(fs.readFileSync(buildFile, "utf8")).inputs === inputs) return;
   fs.rmSync(buildFile, { force: true });
-  fs.copyFileSync(join(PYODIDE, "pyodide.asm.wasm"), join(OUT, "python.wasm"));
+  fs.writeFileSync(join(OUT, "python.wasm"), patchPython(fs.readFileSync(MODULE)));
   buildLibrary();
   buildBase();
-  fs.writeFileSync(buildFile, JSON.stringify({ inputs, ...(await describeBuild(OUT, STOCK_FILES, ["python.wasm"])) }));
+  fs.writeFileSync(buildFile, JSON.stringify({ inputs, ...(await describeBuild(OUT, STOCK_FILES, [MODULE])) }));
 }
 
 /** Copies the native engine's Python, and gives the files that it has written. */
@@ -49,6 +52,7 @@ function pythonFiles(folder: string): string[] {
 function hashInputs(): string {
   return hashOfFiles([
     ...[GUEST, SHARED_GUEST].flatMap(pythonFiles),
+    ...fs.readdirSync(PATCHES).map((name) => join(PATCHES, name)),
     join(PYODIDE, "package.json"),
     join(OUT, "realm.js"),
     TIME_ZONES,

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import { hashOfPacked, packFiles } from "../runtime/sandbox/engines/wasm/base-parts.js";
 import type { BaseManifest } from "../runtime/sandbox/engines/wasm/protocol.js";
@@ -45,7 +45,7 @@ export async function describeBuild(
   wasm: readonly string[],
 ): Promise<BuildFacts> {
   const hash = await hashOfPacked(await packFiles(folder, base));
-  return { hash, wasm: hashOfFiles(wasm.map((file) => join(folder, file))) };
+  return { hash, wasm: hashOfFiles(wasm.map((file) => resolve(folder, file))) };
 }
 
 export function hashOfFiles(files: readonly string[]): string {

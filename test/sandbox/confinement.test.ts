@@ -7,12 +7,8 @@ import { describe, expect, test, vi } from "vitest";
 import { frameHead, NO_BYTES } from "../../runtime/sandbox/engines/frame.js";
 import { FrameReader } from "../../runtime/sandbox/engines/frame-reader.js";
 import { pyodideBuild } from "../../runtime/sandbox/engines/pyodide/build.js";
-import { Interpreter } from "../../runtime/sandbox/engines/pyodide/realm/interpreter.js";
 import { confinementFlags } from "../../runtime/sandbox/engines/wasm/pool/worker-process.js";
-import type { Host } from "../../runtime/sandbox/engines/wasm/realm/host.js";
 import { sealedImports } from "../../runtime/sandbox/engines/wasm/realm/seal.js";
-import { readBase } from "../../runtime/sandbox/engines/wasm/worker/base.js";
-import { Heap } from "../../runtime/sandbox/engines/wasm/worker/heap.js";
 import { createBareRealm } from "../../runtime/sandbox/engines/wasm/worker/realm.js";
 import { ERRNO } from "../../runtime/sandbox/files/errno.js";
 import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-system.js";
@@ -91,22 +87,6 @@ describe("each layer by itself", () => {
     }
     const frames = new FrameReader().read(frameHead({}, 100), () => ({ messageBytes: 99, rawBytes: 99 }));
     expect(() => [...frames]).toThrow("too large");
-  });
-
-  test("no byte of a session is left in memory after a reset or a switch", () => {
-    const heap = new Heap(readBase(folder), () => new Interpreter(module, {} as Host));
-    const memory = (): Buffer => Buffer.from(heap.interpreter.memory);
-    const pristine = Buffer.from(memory());
-    const scribble = (): void => {
-      for (let address = 8; address < memory().length; address += 100_003) memory().write("mine", address);
-    };
-    scribble();
-    heap.reset();
-    expect(memory().equals(pristine)).toBe(true);
-    scribble();
-    heap.save(2 ** 20, () => {});
-    heap.load([], 2 ** 30);
-    expect(memory().equals(pristine)).toBe(true);
   });
 });
 

@@ -33,7 +33,11 @@ export interface CallReport extends Pick<EngineOutcome, "detail" | "captured" | 
   /** `unloadable` means that the worker refused the image or the journal, and no code ran. */
   readonly ending: EngineOutcome["ending"] | "unloadable";
   /** Present when the session's memory was saved. */
-  readonly saved?: { readonly layers: readonly PagedBytes[]; readonly whole: boolean; readonly memoryBytes: number };
+  readonly saved?: {
+    readonly layers: readonly PagedBytes[];
+    readonly keptLayers: number;
+    readonly memoryBytes: number;
+  };
   /** Present after a pause. */
   readonly paused?: { readonly journalPart: PagedBytes; readonly spent: SpentTime };
 }
@@ -140,7 +144,7 @@ class RunningCall implements WorkerListener {
     this.#finish({ ending, detail: "", captured: this.#capturedFrom(captured), output: null, paused });
   }
 
-  #takeLayer({ whole, more, memoryBytes }: Record<string, unknown>, layer: Uint8Array): void {
+  #takeLayer({ keptLayers, more, memoryBytes }: Record<string, unknown>, layer: Uint8Array): void {
     // Each layer counts for some more than its bytes, so that their number is bounded too.
     this.#savedBytes += layer.length + 1024;
     if (this.#savedBytes > this.limits.rawBytes) throw new Error("its image is too large");
@@ -149,7 +153,7 @@ class RunningCall implements WorkerListener {
     layers.push(PagedBytes.of(layer));
     this.#waitForRoom();
     if (more === true) return;
-    const saved = { layers, whole: whole === true, memoryBytes: typeof memoryBytes === "number" ? memoryBytes : 0 };
+    const saved = { layers, keptLayers: numberFrom(keptLayers), memoryBytes: numberFrom(memoryBytes) };
     this.#finish({ ...(this.#answer as CallReport), saved });
   }
 
@@ -195,4 +199,8 @@ class RunningCall implements WorkerListener {
     this.#worker.listener = undefined;
     this.#resolve(report);
   }
+}
+
+function numberFrom(reported: unknown): number {
+  return typeof reported === "number" ? reported : 0;
 }

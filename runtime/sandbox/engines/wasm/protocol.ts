@@ -55,8 +55,8 @@ export type WorkerMessage =
   | ({ readonly kind: "layer"; readonly heldBytes: number } & LayerFacts);
 
 export interface LayerFacts {
-  /** Whether the layers of this save replace those of the image. Otherwise they add to them. */
-  readonly whole: boolean;
+  /** How many of the image's first layers stay. The layers of this save replace the rest. */
+  readonly keptLayers: number;
   /** Whether another layer of this save follows. */
   readonly more: boolean;
   /** The memory that the image needs. */

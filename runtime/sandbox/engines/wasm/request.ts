@@ -70,7 +70,10 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const next = heapImage({
     ...kept,
     dependencies: partsOf(base).map(({ hash }) => hash),
-    ...(saved && { layers: [...(saved.whole ? [] : kept.layers), ...saved.layers], memoryBytes: saved.memoryBytes }),
+    ...(saved && {
+      layers: [...kept.layers.slice(0, saved.keptLayers), ...saved.layers],
+      memoryBytes: saved.memoryBytes,
+    }),
     pause: paused && {
       ...paused.spent,
       journal: [...journal, paused.journalPart],

@@ -97,7 +97,7 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
         return ask("duplicate", fd, space.word(rest), false);
       }
       const flags = ask("flags", fd);
-      if (command === FCNTL.getLock) space.view.setInt16(space.word(rest) >>> 0, F_UNLCK, true);
+      if (command === FCNTL.getLock) space.setShort(space.word(rest), F_UNLCK);
       return command === FCNTL.getFlags ? flags : 0;
     },
     __syscall_getdents64(fd: number, into: number, size: number) {

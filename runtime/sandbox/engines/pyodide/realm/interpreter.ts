@@ -1,5 +1,6 @@
 import { AddressSpace, cString, WASM_PAGE_BYTES } from "../../wasm/realm/address-space.js";
 import type { Host } from "../../wasm/realm/host.js";
+import type { Span } from "../../wasm/realm/interpreter.js";
 import { sealedImports } from "../../wasm/realm/seal.js";
 import type { CApi } from "./c-api.js";
 import { descriptorImports } from "./descriptor-imports.js";
@@ -10,19 +11,26 @@ import { Loader } from "./loader.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
 import { libraryTime, timeImports } from "./time-imports.js";
+import { WriteMarks } from "./write-marks.js";
 
 /** One instance of Pyodide's CPython, in the shape of a worker's `Interpreter`. */
 export class Interpreter {
-  readonly stack: { readonly start: number; readonly end: number };
+  readonly stack: Span;
   readonly keepsState: boolean;
   readonly allowsSpareMemory = true;
   readonly #api: CApi;
-  readonly #space = new AddressSpace(() => this.#api);
+  readonly #marks: WriteMarks;
+  readonly #hasLibraries: boolean;
+  readonly #space = new AddressSpace(
+    () => this.#api,
+    (start, length) => this.#marks.add(start, length),
+  );
   #constructing = false;
 
   constructor(module: WebAssembly.Module, realHost: Host, plan = NO_LIBRARIES) {
     this.keepsState = plan.keepsState;
     const hasLibraries = plan.modules.length > 0;
+    this.#hasLibraries = hasLibraries;
     let linking = true;
     const host = hasLibraries ? closedWhile(() => linking, realHost) : realHost;
     const loader = new Loader(this.#space, plan.refused);
@@ -35,8 +43,9 @@ export class Interpreter {
     };
     const imports = sealedImports(module, allowed, () => this.#constructing);
     this.#api = new WebAssembly.Instance(module, imports).exports as CApi;
-    this.#api.emscripten_stack_init();
     this.stack = { start: this.#api.__stack_low.value, end: this.#api.__stack_high.value };
+    this.#marks = new WriteMarks(this.#api.memory, this.stack.end);
+    this.#resetGlobals();
     this.growTo(plan.memoryEnd);
     if (hasLibraries) {
       const provided = { allowed, replaced: libraryTime(this.#space, host), extra: libraryImports(this.#space, host) };
@@ -82,6 +91,11 @@ export class Interpreter {
     this.#checked(this.#api.PyObject_CallNoArgs(pythonFunction));
   }
 
+  /** A package's library marks nothing. */
+  takeWrites(): readonly Span[] | undefined {
+    return this.#hasLibraries ? undefined : this.#marks.take();
+  }
+
   /** SQLite keeps a generator of its own, which would repeat itself in every session. */
   forgetRandomState(): void {
     this.#resetGlobals();
@@ -90,7 +104,7 @@ export class Interpreter {
 
   /** These are all of the interpreter's mutable globals. A trap leaves the first changed, and a library can set any. */
   #resetGlobals(): void {
-    this.#api.__stack_pointer.value = this.stack.end;
+    this.#api.__stack_pointer.value = this.#marks.stackTop;
     this.#api.emscripten_stack_init();
     this.#api.setTempRet0(0);
   }

@@ -64,7 +64,7 @@ export class Loader {
 
   #construct(library: Library): void {
     if (this.#isConstructed(library)) return;
-    this.#space.view.setUint8(library.memoryBase - 1, 1);
+    this.#space.bytes(library.memoryBase - 1, 1).fill(1);
     for (const step of [library.exports.__wasm_apply_data_relocs, library.exports.__wasm_call_ctors]) {
       if (typeof step === "function") step();
     }

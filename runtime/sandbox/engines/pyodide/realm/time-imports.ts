@@ -75,7 +75,7 @@ export function timeImports(space: AddressSpace<CApi>, host: Host): ImportTable 
     __syscall_poll(watched: number, count: number, timeoutMs: number) {
       if (count === 0) host.sleep(timeoutMs < 0 ? Number.POSITIVE_INFINITY : timeoutMs);
       for (let entry = watched >>> 0; entry < (watched >>> 0) + 8 * count; entry += 8) {
-        space.view.setInt16(entry + 6, space.view.getInt16(entry + 4, true), true);
+        space.setShort(entry + 6, space.view.getInt16(entry + 4, true));
       }
       return count;
     },

@@ -11,6 +11,10 @@ export class BinaryReader {
     return this.#offset >= this.#bytes.length;
   }
 
+  get offset(): number {
+    return this.#offset;
+  }
+
   byte(): number {
     const byte = this.#bytes[this.#offset++];
     if (byte === undefined) throw new Error("it ends too soon");

@@ -9,7 +9,7 @@ export interface Effects {
   changesTables: boolean;
 }
 
-const OP = { call: 0x10, tailCall: 0x12, globalSet: 0x24, tableSet: 0x26, bulk: 0xfc, vector: 0xfd } as const;
+export const OP = { call: 0x10, tailCall: 0x12, globalSet: 0x24, tableSet: 0x26, bulk: 0xfc, vector: 0xfd } as const;
 const [SELECT_TYPED, BRANCH_TABLE, TRY_TABLE, F32, F64, REF_NULL] = [0x1c, 0x0e, 0x1f, 0x43, 0x44, 0xd0];
 /** The block types that are followed by a heap type. They are the only ones that are no single number. */
 const TYPED_REFERENCES = [0x63, 0x64];
@@ -24,12 +24,13 @@ const OPERANDS = operandCounts([
   [0x0a, 0x0b, 0],
   [0x0c, 0x0d, 1],
   [0x0f, 0x0f, 0],
+  [0x10, 0x10, 1],
   [0x11, 0x11, 2],
+  [0x12, 0x12, 1],
   [0x13, 0x13, 2],
   [0x18, 0x18, 1],
   [0x19, 0x1b, 0],
-  [0x20, 0x23, 1],
-  [0x25, 0x25, 1],
+  [0x20, 0x26, 1],
   [0x3f, 0x42, 1],
   [0x45, 0xc4, 0],
   [REF_NULL, REF_NULL, 1],
@@ -48,18 +49,33 @@ export function effectsOf(body: BinaryReader): Effects {
   body.list(() => [body.number(), readType(body)]);
   while (!body.done) {
     const opcode = body.byte();
-    const operands = OPERANDS[opcode] as number;
-    if (operands >= 0) skipNumbers(body, operands);
-    else if (opcode >= 0x28 && opcode <= 0x3e) skipAccess(body);
-    else if (opcode === OP.call || opcode === OP.tailCall) effects.calls.add(body.number());
-    else if (BLOCKS.includes(opcode)) readType(body);
-    else if (opcode === OP.globalSet) effects.writtenGlobals.add(body.number());
-    else if (opcode === OP.tableSet || opcode === OP.bulk) {
-      if (opcode === OP.tableSet) body.number();
-      if (opcode === OP.tableSet || BULK_CHANGES.includes(skipBulk(body))) effects.changesTables = true;
-    } else skipOther(body, opcode);
+    const operand = readOperands(body, opcode);
+    if (opcode === OP.call || opcode === OP.tailCall) effects.calls.add(operand);
+    else if (opcode === OP.globalSet) effects.writtenGlobals.add(operand);
+    else if (opcode === OP.tableSet || (opcode === OP.bulk && BULK_CHANGES.includes(operand))) {
+      effects.changesTables = true;
+    }
   }
   return effects;
+}
+
+/**
+ * Passes over what follows an opcode, and gives the part that matters: an index, the offset of an access to memory, or
+ * the opcode that follows a prefix. It throws at anything that it does not know.
+ */
+export function readOperands(body: BinaryReader, opcode: number): number {
+  const count = OPERANDS[opcode] as number;
+  if (count === 0) return 0;
+  if (count > 0) {
+    const first = body.number();
+    skipNumbers(body, count - 1);
+    return first;
+  }
+  if (opcode >= 0x28 && opcode <= 0x3e) return skipAccess(body);
+  if (opcode === OP.bulk) return skipBulk(body);
+  if (BLOCKS.includes(opcode)) return readType(body);
+  skipOther(body, opcode);
+  return 0;
 }
 
 /** Reads a value's type or a block's. */
@@ -98,10 +114,10 @@ function skipVector(body: BinaryReader): void {
   if ((opcode >= 21 && opcode <= 34) || (opcode >= 84 && opcode <= 91)) body.skip(1);
 }
 
-function skipAccess(body: BinaryReader): void {
+function skipAccess(body: BinaryReader): number {
   const alignment = body.number();
   if (alignment > MAX_ALIGNMENT) throw unknown(alignment);
-  body.number();
+  return body.number();
 }
 
 function skipNumbers(body: BinaryReader, count: number): void {

@@ -2,9 +2,18 @@ import { VALUE_TYPES } from "../realm/function-table.js";
 import { BinaryReader } from "./binary-reader.js";
 import { type Effects, effectsOf, readType } from "./instructions.js";
 
-const SECTION = { type: 1, import: 2, table: 4, memory: 5, export: 7, element: 9, code: 10 } as const;
+export const SECTION = {
+  type: 1,
+  import: 2,
+  function: 3,
+  table: 4,
+  memory: 5,
+  export: 7,
+  element: 9,
+  code: 10,
+} as const;
 const KIND = { function: 0, table: 1, memory: 2, global: 3, tag: 4 } as const;
-const PREAMBLE_BYTES = 8;
+export const PREAMBLE_BYTES = 8;
 const [FUNCTION_TYPE, GLOBAL_GET, I32_CONST, END] = [0x60, 0x23, 0x41, 0x0b];
 const LETTERS = new Map([...Object.entries(VALUE_TYPES), ["x", 0x7b] as const].map(([letter, code]) => [code, letter]));
 
@@ -39,8 +48,11 @@ export function outlineOf(bytes: Uint8Array, extent: "imports" | "whole"): Modul
     else if (id === SECTION.import) section.list(() => readImport(section, outline));
     else if (id === SECTION.table || id === SECTION.memory) outline.definesStorage ||= section.number() > 0;
     else if (id === SECTION.export) section.list(() => readExport(section, outline));
-    else if (id === SECTION.element) section.list(() => readElements(section, outline));
-    else if (id === SECTION.code) {
+    else if (id === SECTION.element) {
+      for (const { functions } of section.list(() => readElements(section))) {
+        for (const index of functions) outline.reachable.add(index);
+      }
+    } else if (id === SECTION.code) {
       let index = outline.importedFunctions.length;
       section.list(() => outline.effects.set(index++, effectsOf(new BinaryReader(section.sized()))));
     }
@@ -75,10 +87,10 @@ function readExport(section: BinaryReader, outline: ModuleOutline): void {
 }
 
 /** It knows the one form that a linker writes: a list of functions, at a constant or imported place in the table. */
-function readElements(section: BinaryReader, outline: ModuleOutline): void {
-  const [form, opcode, , end] = [section.number(), section.byte(), section.number(), section.byte()];
+export function readElements(section: BinaryReader): { start: number; functions: number[] } {
+  const [form, opcode, start, end] = [section.number(), section.byte(), section.number(), section.byte()];
   if (form !== 0 || (opcode !== GLOBAL_GET && opcode !== I32_CONST) || end !== END) {
     throw new Error("it has an unknown kind of element segment");
   }
-  section.list(() => outline.reachable.add(section.number()));
+  return { start, functions: section.list(() => section.number()) };
 }

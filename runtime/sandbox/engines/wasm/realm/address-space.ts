@@ -6,34 +6,43 @@ export const WASM_PAGE_BYTES = 65_536;
 /** The interpreter's memory, as system calls see it. Every access is checked against its bounds. */
 export class AddressSpace<Api extends { readonly memory: WebAssembly.Memory }> {
   readonly api: () => Api;
+  readonly #onWrite: ((start: number, length: number) => void) | undefined;
   #view = new DataView(new ArrayBuffer(0));
 
-  /** Imports are made before the instance that they serve, so its exports are asked for late. */
-  constructor(api: () => Api) {
+  /**
+   * Imports are made before the instance that they serve, so its exports are asked for late. `onWrite` is told of all
+   * that may be written through here.
+   */
+  constructor(api: () => Api, onWrite?: (start: number, length: number) => void) {
     this.api = api;
+    this.#onWrite = onWrite;
   }
 
-  get view(): DataView {
-    const { buffer } = this.api().memory;
-    if (this.#view.buffer !== buffer) this.#view = new DataView(buffer);
-    return this.#view;
+  get view(): Pick<DataView, Extract<keyof DataView, `get${string}`>> {
+    return this.#wholeView();
   }
 
   bytes(address: number, length: number): Uint8Array {
-    return new Uint8Array(this.api().memory.buffer, address >>> 0, length >>> 0);
+    const bytes = new Uint8Array(this.api().memory.buffer, address >>> 0, length >>> 0);
+    this.#onWrite?.(address >>> 0, length >>> 0);
+    return bytes;
   }
 
   word(address: number): number {
     return this.view.getInt32(address >>> 0, true);
   }
 
+  setShort(address: number, value: number): void {
+    this.#viewToWrite(address, 2).setInt16(address >>> 0, value, true);
+  }
+
   setWords(address: number, ...words: number[]): void {
-    const { view } = this;
+    const view = this.#viewToWrite(address, 4 * words.length);
     for (const [index, word] of words.entries()) view.setInt32((address >>> 0) + 4 * index, word, true);
   }
 
   setLong(address: number, value: number | bigint): void {
-    this.view.setBigInt64(address >>> 0, BigInt(value), true);
+    this.#viewToWrite(address, 8).setBigInt64(address >>> 0, BigInt(value), true);
   }
 
   /** Writes a time as WASI does, in nanoseconds. */
@@ -54,6 +63,17 @@ export class AddressSpace<Api extends { readonly memory: WebAssembly.Memory }> {
       if (view.getUint8((address >>> 0) + length) === 0) return decodeFileName(this.bytes(address, length));
     }
     throw errnoError("ENAMETOOLONG");
+  }
+
+  #viewToWrite(address: number, length: number): DataView {
+    this.#onWrite?.(address >>> 0, length);
+    return this.#wholeView();
+  }
+
+  #wholeView(): DataView {
+    const { buffer } = this.api().memory;
+    if (this.#view.buffer !== buffer) this.#view = new DataView(buffer);
+    return this.#view;
   }
 }
 

@@ -1,6 +1,7 @@
 // A layer is a list of changes to memory: the size that memory needs, then runs of (word address, count, words).
 
-const COMPRESS_ABOVE_BYTES = 65_536;
+/** A larger layer is compressed. */
+export const SMALL_LAYER_BYTES = 65_536;
 /** Starting a run costs two words, so a shorter gap is cheaper to carry along. */
 const MAX_GAP_WORDS = 2;
 
@@ -34,7 +35,7 @@ export class LayerWriter {
     this.#words[0] = memoryBytes / 4;
     const raw = new Uint8Array(this.#words.buffer, 0, this.byteLength);
     this.#length = 1;
-    if (raw.length <= COMPRESS_ABOVE_BYTES) return Buffer.concat([raw, Uint8Array.of(0)]);
+    if (raw.length <= SMALL_LAYER_BYTES) return Buffer.concat([raw, Uint8Array.of(0)]);
     const { brotliCompressSync, constants } = process.getBuiltinModule("node:zlib");
     const params = { [constants.BROTLI_PARAM_QUALITY]: 1 };
     return Buffer.concat([brotliCompressSync(raw, { params, chunkSize: 2 ** 18 }), Uint8Array.of(1)]);
