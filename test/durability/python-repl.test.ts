@@ -99,6 +99,19 @@ describe("saving", () => {
     );
   });
 
+  test("does not pile up the small layers that a large session's turns replace", async () => {
+    const store = new InMemoryStore();
+    const replica = replicaOn(store);
+    await replica.run("import os\ncount, kept = 0, os.urandom(2**23)");
+    const counts: number[] = [];
+    interceptSaves(store, (save, added) => counts.push(added.length) && save());
+    for (let turn = 0; turn < 30; turn++) await replica.run("count += 1");
+    expect(Math.max(...counts)).toBeLessThanOrEqual(2);
+    vi.restoreAllMocks();
+    await rewriteImage(store, ({ image }, layers) => void expect(layers.length - image.layers.length).toBeLessThan(3));
+    expect(await replicaOn(store).run("count")).toMatchObject(quietly(30));
+  });
+
   test("keeps what a cancelled turn had finished, without the call that was stopped", async () => {
     const store = await durableStore();
     const stop = new AbortController();

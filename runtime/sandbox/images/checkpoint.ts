@@ -8,11 +8,11 @@ import { validate } from "../../values/schema/validate.js";
 import type { PagedBytes } from "../memory/paged-bytes.js";
 import { COUNT, listOf, objectOf } from "./head-schema.js";
 import { type Image, type ImageCodec, LOSSES, type Loss } from "./image.js";
-import { arraysOf, checksumOf, computeChecksums, piecesFrom, sizeOf } from "./pieces.js";
+import { arraysOf, checksumOf, computeChecksums, piecesFrom } from "./pieces.js";
 
 /** What a piece costs a store beside its bytes. */
 const PIECE_OVERHEAD_BYTES = 256;
-/** Pieces that are no longer used stay in place, until they come to this share of the others. */
+/** Pieces that are no longer used stay in place, until they come to this share of the used ones after them. */
 const MAX_WASTE = 0.5;
 const CHECKSUM_BYTES = 4;
 
@@ -157,11 +157,16 @@ function isForeign({ agents, grants }: Head, owner: Owner): boolean {
   return grants !== owner.grants || agents.some(owner.hasAgent);
 }
 
+/** A store can drop only its last pieces, and those among them that are still used must then be written again. */
 function piecesToKeep(stored: readonly PagedBytes[], used: ReadonlySet<PagedBytes>): readonly PagedBytes[] {
-  const costOf = (pieces: readonly PagedBytes[]): number => PIECE_OVERHEAD_BYTES * pieces.length + sizeOf(pieces);
-  const unused = stored.filter((piece) => !used.has(piece));
-  const [first] = unused;
-  return first && costOf(unused) > MAX_WASTE * costOf([...used]) ? stored.slice(0, stored.indexOf(first)) : stored;
+  let [count, gain] = [stored.length, 0];
+  for (let place = stored.length - 1; place >= 0; place--) {
+    const piece = stored[place] as PagedBytes;
+    const cost = PIECE_OVERHEAD_BYTES + piece.size;
+    gain += used.has(piece) ? -MAX_WASTE * cost : cost;
+    if (gain > 0 && !used.has(piece)) count = place;
+  }
+  return stored.slice(0, count);
 }
 
 function headOf(checkpoint: Checkpoint, { codec, grants, agents }: Owner): Uint8Array {
