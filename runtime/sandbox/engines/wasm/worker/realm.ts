@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Context, createContext, runInContext } from "node:vm";
+import { type Context, constants, createContext, runInContext } from "node:vm";
 
 /** A JavaScript world with the language's own globals and no others, in which no string becomes code. */
 export function createBareRealm(): Context {
-  return createContext(Object.create(null), { codeGeneration: { strings: false, wasm: true } });
+  // A global object of the ordinary kind spares each use of a global a call into Node.
+  return createContext(constants.DONT_CONTEXTIFY, { codeGeneration: { strings: false, wasm: true } });
 }
 
 /** Evaluates the bundle of an engine's `realm` folder in a bare realm. */
