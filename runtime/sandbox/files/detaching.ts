@@ -1,10 +1,12 @@
 // What becomes of open files while their code waits for approval. It must go on with the files that it had: the host's
 // own where those are unchanged, on this machine or another, and otherwise copies of them in /tmp, which have no name.
+// A file may be gone, and /tmp may be full. Whatever then cannot be taken up again stops the code from going on.
 
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { TMP } from "../grants/mount-paths.js";
 import type { Description, Descriptors, Detached } from "./descriptors.js";
+import { unlessFailing } from "./errno.js";
 import { HostVolume } from "./host-volume.js";
 import type { MemoryVolume } from "./memory-volume.js";
 import { type FolderEntry, OPEN } from "./requests.js";
@@ -117,13 +119,4 @@ function withFileAt<Result>(
       file.close();
     }
   });
-}
-
-/** A file may be gone, and /tmp may be full. Whatever then cannot be taken up again stops the code from going on. */
-function unlessFailing<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

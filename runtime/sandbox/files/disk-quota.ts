@@ -31,12 +31,12 @@ export class DiskQuota {
 
   /**
    * Runs a change that adds `bytes` below `root`, if they fit. A negative count frees room. While the folders are
-   * being measured it throws EAGAIN and changes nothing, and each new attempt measures a little more.
+   * being measured it throws EAGAIN and changes nothing, and each new attempt measures a little more. A change that
+   * `cannotWait` goes by the last count.
    */
-  spend<Result>(root: string, bytes: number, change: () => Result): Result {
+  spend<Result>(root: string, bytes: number, change: () => Result, cannotWait = false): Result {
     if (bytes > 0 && this.#limit < Number.POSITIVE_INFINITY) {
-      if (performance.now() >= this.#trustedUntilMs || !this.#fits(bytes)) this.#counting ??= this.#count(bytes);
-      if (this.#counting) this.#countForOneSlice(this.#counting);
+      if (!cannotWait) this.#countIfDue(bytes);
       if (!this.#fits(bytes)) throw errnoError("ENOSPC");
     }
     const result = change();
@@ -55,6 +55,11 @@ export class DiskQuota {
     let total = bytes;
     for (const counted of this.#counted.values()) total += counted;
     return total <= this.#limit;
+  }
+
+  #countIfDue(wanted: number): void {
+    if (performance.now() >= this.#trustedUntilMs || !this.#fits(wanted)) this.#counting ??= this.#count(wanted);
+    if (this.#counting) this.#countForOneSlice(this.#counting);
   }
 
   #countForOneSlice(counting: Generator<void, void>): void {

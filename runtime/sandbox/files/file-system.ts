@@ -8,15 +8,15 @@ import { EMPTY_TREE, type MemoryTree, MemoryVolume } from "./memory-volume.js";
 import {
   AT_CURSOR,
   AT_CWD,
+  type DeviceStatus,
   type FileOperations,
-  type FileStatus,
   type FolderEntry,
   MAX_TRANSFER_BYTES,
   OPEN,
   SEEK,
 } from "./requests.js";
 import { RootVolume, STANDARD_STREAMS } from "./root-volume.js";
-import { isFolder, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
+import { isFolder, type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
 
 /** What a session keeps of its files between calls, as plain data. */
 export interface FileState {
@@ -32,6 +32,13 @@ export interface FileGrants {
   readonly folders: ReadonlyMap<string, HostFolder>;
   readonly clock: boolean;
   readonly tmpBytes: number;
+}
+
+/** A file that is open on the host, and has no descriptor yet. */
+export interface Opened {
+  readonly description: Description;
+  readonly file: OpenFile;
+  readonly status: DeviceStatus;
 }
 
 interface Place {
@@ -87,9 +94,19 @@ export class FileSystem implements FileOperations {
   }
 
   open(at: number, path: string, flags: number): number {
-    const { absolute, volume, inner } = this.#place(at, path);
+    this.nextDescriptor();
+    return this.keep(this.prepare(at, path, flags));
+  }
+
+  /** It throws when none is free. */
+  nextDescriptor(): number {
+    return this.#descriptors.lowestFree();
+  }
+
+  /** Does all of `open` but take a descriptor. The caller must keep the file or close it. */
+  prepare(at: number, path: string, flags: number): Opened {
+    const { absolute, volume, inner, device } = this.#place(at, path);
     if (flags & OPEN.create && path.endsWith("/")) throw errnoError("EISDIR");
-    const fd = this.#descriptors.lowestFree();
     const file = volume.open(inner, flags);
     try {
       const status = file.status();
@@ -97,12 +114,25 @@ export class FileSystem implements FileOperations {
       if (folder && opensToChange(flags)) throw errnoError("EISDIR");
       if (!folder && (flags & OPEN.directory || path.endsWith("/"))) throw errnoError("ENOTDIR");
       if (flags & OPEN.truncate && opensForWriting(flags)) file.truncate(0);
-      this.#descriptors.add(fd, { path: absolute, position: 0, flags, inode: status.inode, folder }, file);
-      return fd;
+      const description = { path: absolute, position: 0, flags, inode: status.inode, folder };
+      return { description, file, status: { ...status, device } };
     } catch (error) {
       file.close();
       throw error;
     }
+  }
+
+  /** Runs synchronous work that only reads, and mostly from the volume that holds an absolute path. */
+  atOnce(path: string, work: () => void): void {
+    const { volume } = this.#place(AT_CWD, path);
+    if (volume.atOnce) volume.atOnce(work);
+    else work();
+  }
+
+  keep({ description, file }: Opened): number {
+    const fd = this.nextDescriptor();
+    this.#descriptors.add(fd, description, file);
+    return fd;
   }
 
   close(fd: number): number {
@@ -118,26 +148,33 @@ export class FileSystem implements FileOperations {
     return this.#descriptors.get(fd).flags;
   }
 
-  read(fd: number, length: number, position: number): Uint8Array {
+  read(fd: number, length: number, position: number, spare?: Uint8Array): Uint8Array {
     const open = this.#descriptors.get(fd);
     if ((open.flags & OPEN.accessMask) === OPEN.writeOnly) throw errnoError("EBADF");
     if (open.folder) throw errnoError("EISDIR");
     const start = position === AT_CURSOR ? open.position : offsetOf(position);
-    const bytes = this.#descriptors.file(open).read(start, Math.min(offsetOf(length), MAX_TRANSFER_BYTES));
+    const bytes = this.#descriptors.file(open).read(start, Math.min(offsetOf(length), MAX_TRANSFER_BYTES), spare);
     if (position === AT_CURSOR) open.position += bytes.length;
     return bytes;
   }
 
-  write(fd: number, position: number, bytes: Uint8Array): number | { stream: 1 | 2 } {
+  /** A write that `isInRoom` is never answered with EAGAIN. */
+  write(fd: number, position: number, bytes: Uint8Array, isInRoom = false): number | { stream: 1 | 2 } {
     const open = this.#writable(fd);
     const stream = STANDARD_STREAMS.indexOf(open.path);
     if (stream === 1 || stream === 2) return { stream };
     const file = this.#descriptors.file(open);
     if (position !== AT_CURSOR) return file.write(offsetOf(position), bytes);
     if (open.flags & OPEN.append) open.position = file.status().size;
-    const count = file.write(open.position, bytes);
+    const count = file.write(open.position, bytes, isInRoom);
     open.position += count;
     return count;
+  }
+
+  /** How many bytes can follow a write at the cursor, and take no more of the disk or the quota. */
+  roomAfterWrite(fd: number): number {
+    const open = this.#writable(fd);
+    return this.#descriptors.file(open).roomAfter?.(open.position) ?? 0;
   }
 
   seek(fd: number, offset: number, whence: number): number {
@@ -154,18 +191,23 @@ export class FileSystem implements FileOperations {
 
   list(fd: number, count: number): FolderEntry[] {
     const open = this.#descriptors.get(fd);
-    let entries = open.position > 0 ? (this.#listings.get(open) ?? open.listing) : undefined;
-    if (!entries) {
-      const { volume, inner } = this.#place(fd, "");
-      entries = [...new Map([...volume.list(inner), ...this.#root.list(open.path)])];
-      this.#listings.set(open, entries);
-    }
+    const begun = open.position > 0 ? (this.#listings.get(open) ?? open.listing) : undefined;
+    const entries = begun ?? this.beginListing(open);
     const page = entries.slice(open.position, open.position + offsetOf(count));
     open.position += page.length;
     return page;
   }
 
-  status(at: number, path: string, follow: boolean): FileStatus & { device: number } {
+  /** Reads a folder's entries, from which `list` then goes on. */
+  beginListing(open: Description): readonly FolderEntry[] {
+    const { volume, inner } = this.#place(AT_CWD, open.path);
+    const [own, mounted] = [volume.list(inner), this.#root.list(open.path)];
+    const entries = mounted.length > 0 ? [...new Map([...own, ...mounted])] : own;
+    this.#listings.set(open, entries);
+    return entries;
+  }
+
+  status(at: number, path: string, follow: boolean): DeviceStatus {
     const { volume, inner, device } = this.#place(at, path);
     const mustBeFolder = path.endsWith("/");
     const status = path

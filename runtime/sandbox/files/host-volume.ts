@@ -31,7 +31,11 @@ export class HostVolume implements Volume {
   readonly #clock: boolean;
   /** The inode of each open descriptor. A deleted file takes up room until it is closed. */
   readonly #openInodes = new Map<number, number>();
+  /** Set once a file has been deleted here while it was open. Whoever else deletes one has freed its room. */
+  #mayHoldDeleted = false;
   #toMake: string | undefined;
+  /** Set during `atOnce`: the real path of each folder that has been resolved. */
+  #realFolders: Map<string, string> | undefined;
 
   constructor(folder: HostFolder, clock: boolean) {
     this.#folder = folder;
@@ -40,18 +44,29 @@ export class HostVolume implements Volume {
     this.changes = folder.quota && this.#allowedChanges();
   }
 
+  atOnce(work: () => void): void {
+    this.#realFolders = new Map();
+    try {
+      work();
+    } finally {
+      this.#realFolders = undefined;
+    }
+  }
+
   status(path: string, follow: boolean): FileStatus {
     const target = this.#resolve(path);
     return this.#describe(statsAt(hostPath(follow ? target : this.#resolveName(path))));
   }
 
   list(path: string): FolderEntry[] {
-    return readFolder(this.#resolve(path)).flatMap(([name, kind]): FolderEntry[] => {
-      if (isSessionFolder(name)) return [];
-      if (kind.isFile()) return [[name, FILE_TYPE.file]];
-      if (kind.isDirectory()) return [[name, FILE_TYPE.folder]];
-      return kind.isSymbolicLink() && this.#leadsInside(`${path}/${name}`) ? [[name, FILE_TYPE.link]] : [];
-    });
+    const entries: FolderEntry[] = [];
+    for (const [name, kind] of readFolder(this.#resolve(path))) {
+      if (isSessionFolder(name)) continue;
+      if (kind.isFile()) entries.push([name, FILE_TYPE.file]);
+      else if (kind.isDirectory()) entries.push([name, FILE_TYPE.folder]);
+      else if (kind.isSymbolicLink() && this.#leadsInside(`${path}/${name}`)) entries.push([name, FILE_TYPE.link]);
+    }
+    return entries;
   }
 
   /** The link's own text may be a host path, so this gives the relative path to its target instead. */
@@ -72,24 +87,25 @@ export class HostVolume implements Volume {
     if (!found && flags & OPEN.create && quota) {
       return this.#opened(this.#spend(ENTRY_BYTES, () => fs.openSync(hostPath(name), hostFlags | O_CREAT | O_EXCL)));
     }
-    const target = this.#resolve(path);
+    // A plain file in a folder that has been resolved has its real path already.
+    const target = found?.isFile() ? name : this.#resolve(path);
     if (flags & OPEN.create && flags & OPEN.exclusive) throw errnoError("EEXIST");
     if (flags & OPEN.noFollow && found?.isSymbolicLink()) throw errnoError("ELOOP");
-    const stats = statsAt(hostPath(target));
+    const stats = found?.isFile() ? found : statsAt(hostPath(target));
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
     // Another file has taken the name since the descriptor's last call.
     if (inode !== undefined && inode !== stats.ino && !this.#folder.holdsCopies) throw errnoError("ENOENT");
-    return this.#opened(fs.openSync(hostPath(target), hostFlags));
+    return this.#opened(fs.openSync(hostPath(target), hostFlags), stats.ino);
   }
 
-  #opened(fd: number): OpenFile {
+  #opened(fd: number, inode = statsOfOpen(fd).ino): OpenFile {
     const { root, quota } = this.#folder;
-    this.#openInodes.set(fd, statsOfOpen(fd).ino);
+    this.#openInodes.set(fd, inode);
     quota?.openFiles.set(fd, root);
-    const resize = <Result>(size: (before: number) => number, change: () => Result): Result => {
+    const resize = <Result>(size: (before: number) => number, change: () => Result, cannotWait?: boolean): Result => {
       const before = statsOfOpen(fd).size;
-      return this.#spend(inWholeBlocks(size(before)) - inWholeBlocks(before), change);
+      return this.#spend(inWholeBlocks(size(before)) - inWholeBlocks(before), change, cannotWait);
     };
     return {
       status: () => this.#describe(statsOfOpen(fd)),
@@ -97,26 +113,29 @@ export class HostVolume implements Volume {
         const { ino, birthtimeMs } = statsOfOpen(fd);
         return `${ino} ${birthtimeMs}`;
       },
-      read(position, length) {
-        const bytes = Buffer.allocUnsafe(length);
+      read(position, length, spare) {
+        const bytes = spare && spare.length >= length ? spare : Buffer.allocUnsafe(length);
         return bytes.subarray(0, fs.readSync(fd, bytes, 0, length, position));
       },
-      write: (position, bytes) =>
+      write: (position, bytes, isInRoom) =>
         resize(
           (before) => Math.max(before, position + bytes.length),
           () => fs.writeSync(fd, bytes, 0, bytes.length, position),
+          isInRoom,
         ),
+      // The disk and the quota have both given out the whole block in which the write ended.
+      roomAfter: (position) => inWholeBlocks(position) - position,
       truncate: (size) =>
         resize(
           () => size,
           () => fs.ftruncateSync(fd, size),
         ),
       close: () => {
-        const stats = statsOfOpen(fd);
+        const stats = this.#mayHoldDeleted ? statsOfOpen(fd) : undefined;
         this.#openInodes.delete(fd);
         quota?.openFiles.delete(fd);
         fs.closeSync(fd);
-        if (stats.nlink === 0) quota?.spend(root, -this.#freedBy(stats), () => {});
+        if (stats?.nlink === 0) quota?.spend(root, -this.#freedBy(stats), () => {});
       },
     };
   }
@@ -149,15 +168,16 @@ export class HostVolume implements Volume {
     };
   }
 
-  #spend<Result>(bytes: number, change: () => Result): Result {
+  #spend<Result>(bytes: number, change: () => Result, cannotWait?: boolean): Result {
     const { root, quota } = this.#folder;
     if (!quota) throw errnoError("EROFS");
-    return quota.spend(root, bytes, change);
+    return quota.spend(root, bytes, change, cannotWait);
   }
 
   #freedBy(stats: fs.Stats): number {
-    if ([...this.#openInodes.values()].includes(stats.ino)) return 0;
-    return costOf(stats);
+    if (![...this.#openInodes.values()].includes(stats.ino)) return costOf(stats);
+    this.#mayHoldDeleted = true;
+    return 0;
   }
 
   /** Without the clock, the time of any file that the code could have written is hidden, as it would tell the date. */
@@ -182,7 +202,11 @@ export class HostVolume implements Volume {
   #resolveName(path: string): string {
     if (!isPossible(path)) throw errnoError("EINVAL");
     if (isSessionFolder(basename(path))) throw errnoError("ENOENT");
-    return path === "/" ? this.#resolve(path) : join(this.#resolve(dirname(path)), basename(path));
+    if (path === "/") return this.#resolve(path);
+    const folder = dirname(path);
+    const real = this.#realFolders?.get(folder) ?? this.#resolve(folder);
+    this.#realFolders?.set(folder, real);
+    return join(real, basename(path));
   }
 
   #leadsInside(path: string): boolean {

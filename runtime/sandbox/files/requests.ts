@@ -28,6 +28,15 @@ export const AT_CWD = -100;
 export const AT_CURSOR = -1;
 /** The most that one read or write moves. */
 export const MAX_TRANSFER_BYTES = 2 ** 20;
+/** The most that a worker is shown in one reply, before the code asks for it. */
+export const AHEAD = {
+  files: 64,
+  /** Of one file. A pipe holds this much, so the parent can deliver it while the code is busy. */
+  fileBytes: 2 ** 17,
+  totalBytes: 2 ** 19,
+  /** Of a folder. */
+  entries: 1024,
+} as const;
 /** The time that a sandbox without a clock shows. Zip files hold no date before 1980. */
 export const FIXED_EPOCH_MS = Date.UTC(2000, 0, 1);
 
@@ -53,7 +62,7 @@ export interface FileOperations {
   seek(fd: number, offset: number, whence: number): number;
   truncate(fd: number, size: number): number;
   list(fd: number, count: number): readonly FolderEntry[];
-  status(at: number, path: string, follow: boolean): FileStatus & { readonly device: number };
+  status(at: number, path: string, follow: boolean): DeviceStatus;
   access(at: number, path: string, write: boolean): number;
   readLink(at: number, path: string): string;
   makeFolder(at: number, path: string): number;
@@ -63,6 +72,36 @@ export interface FileOperations {
   setModified(at: number, path: string, timeMs: number): number;
   changeFolder(at: number, path: string): number;
   workingFolder(): string;
+}
+
+export type DeviceStatus = FileStatus & { readonly device: number };
+
+/** A file that has been opened for reading, or a folder with its first entries. */
+export interface Preview {
+  readonly path: string;
+  readonly status: DeviceStatus;
+  readonly entries?: readonly FolderEntry[] | undefined;
+  /** Whether these are all of the entries; or for a file, whether its contents are among the reply's bytes. */
+  readonly isWhole: boolean;
+}
+
+/**
+ * Answers `openAhead(at, path, flags, used)`, where `used` is how many more files of the last such reply the code opened.
+ * Its paths are spelled as the code is likely to spell them, and none of those that were guessed ends in a link.
+ */
+export interface OpenReply {
+  /** The descriptor that a file gets if it is kept. */
+  readonly fd: number;
+  /** What was asked for, and then the files that the code may open next. */
+  readonly previews: readonly Preview[];
+  readonly folders: readonly (readonly [path: string, status: DeviceStatus])[];
+}
+
+/** Answers `writeAhead(fd)`, which writes at the cursor. */
+export interface WriteReply {
+  readonly written: ReturnType<FileOperations["write"]>;
+  /** How many more bytes can follow that need no more of the disk or the quota. */
+  readonly room: number;
 }
 
 export type FileOperation = keyof FileOperations;

@@ -1,9 +1,16 @@
 import { getOwn } from "../../values/json.js";
 import { type Frame, NO_BYTES } from "../engines/frame.js";
-import { ERRNO, errnoOf } from "./errno.js";
+import { ERRNO, errnoError, errnoOf } from "./errno.js";
 import type { FileOperation, FileOperations, FileReply } from "./requests.js";
 
-type ArgumentType = "integer" | "path" | "boolean";
+interface ArgumentTypes {
+  readonly integer: number;
+  readonly path: string;
+  readonly boolean: boolean;
+}
+
+type ArgumentType = keyof ArgumentTypes;
+type Arguments<Signature extends readonly ArgumentType[]> = { [At in keyof Signature]: ArgumentTypes[Signature[At]] };
 
 const SIGNATURES: Readonly<Record<FileOperation, readonly ArgumentType[]>> = {
   open: ["integer", "path", "integer"],
@@ -32,25 +39,37 @@ function fits(type: ArgumentType, value: unknown): boolean {
   return type === "integer" ? Number.isSafeInteger(value) : typeof value === "boolean";
 }
 
-/** Answers one untrusted request. It never throws, and of an error it gives only the number. */
+export function checkArguments<const Signature extends readonly ArgumentType[]>(
+  signature: Signature,
+  args: unknown,
+): Arguments<Signature> {
+  const isValid =
+    Array.isArray(args) && args.length === signature.length && signature.every((type, at) => fits(type, args[at]));
+  if (!isValid) throw errnoError("EINVAL");
+  return args as unknown as Arguments<Signature>;
+}
+
+/** Of an error, it gives only the number. */
+export function replyOf(answer: () => Frame<FileReply>): Frame<FileReply> {
+  try {
+    return answer();
+  } catch (error) {
+    return { message: -(errnoOf(error) ?? ERRNO.EIO), bytes: NO_BYTES };
+  }
+}
+
+/** Answers one untrusted request. It never throws. */
 export function serveFile(
   files: FileOperations,
   operation: unknown,
   args: unknown,
   bytes: Uint8Array,
 ): Frame<FileReply> {
-  const signature = typeof operation === "string" ? getOwn(SIGNATURES, operation) : undefined;
-  if (
-    !Array.isArray(args) ||
-    args.length !== signature?.length ||
-    !signature.every((type, at) => fits(type, args[at]))
-  ) {
-    return { message: -ERRNO.EINVAL, bytes: NO_BYTES };
-  }
-  try {
-    const reply: FileReply = Reflect.apply(files[operation as FileOperation], files, [...args, bytes]);
+  return replyOf(() => {
+    const signature = typeof operation === "string" ? getOwn(SIGNATURES, operation) : undefined;
+    if (!signature) throw errnoError("EINVAL");
+    const checked = [...checkArguments(signature, args), ...(operation === "write" ? [bytes] : [])];
+    const reply: FileReply = Reflect.apply(files[operation as FileOperation], files, checked);
     return reply instanceof Uint8Array ? { message: reply.length, bytes: reply } : { message: reply, bytes: NO_BYTES };
-  } catch (error) {
-    return { message: -(errnoOf(error) ?? ERRNO.EIO), bytes: NO_BYTES };
-  }
+  });
 }

@@ -4,8 +4,12 @@ export interface OpenFile {
   status(): FileStatus;
   /** Tells a host's file from a later one that was given its inode. Code never sees it. */
   identity?(): string;
-  read(position: number, length: number): Uint8Array;
-  write(position: number, bytes: Uint8Array): number;
+  /** It may put the bytes in `spare`, if they fit, so as to make no garbage. */
+  read(position: number, length: number, spare?: Uint8Array): Uint8Array;
+  /** A write that `isInRoom` lies within what `roomAfter` gave, and is never answered with EAGAIN. */
+  write(position: number, bytes: Uint8Array, isInRoom?: boolean): number;
+  /** How many bytes can follow a write that ended here, and take no more of the disk or the quota. */
+  roomAfter?(position: number): number;
   truncate(size: number): void;
   close(): void;
 }
@@ -14,6 +18,8 @@ export interface OpenFile {
 export interface Volume {
   /** Absent from a volume that is read-only. */
   readonly changes: VolumeChanges | undefined;
+  /** Runs synchronous work that changes nothing, and for which a folder need be looked up only once. */
+  atOnce?(work: () => void): void;
   status(path: string, follow: boolean): FileStatus;
   list(path: string): FolderEntry[];
   readLink(path: string): string;

@@ -2,8 +2,8 @@ import { messageOf } from "../../../core/error.js";
 import { parseJson } from "../../../values/json.js";
 import { describeSize } from "../../../values/units.js";
 import type { CapturedOutput, EngineOutcome } from "../../engine.js";
-import type { FileOperations } from "../../files/requests.js";
-import { serveFile } from "../../files/serve.js";
+import { FileService } from "../../files/file-service.js";
+import type { FileSystem } from "../../files/file-system.js";
 import { MAX_ARGUMENT_BYTES } from "../../grants/limits.js";
 import { PagedBytes } from "../../memory/paged-bytes.js";
 import { sharedPager } from "../../memory/pager.js";
@@ -26,7 +26,7 @@ export interface WorkerCallPlan extends Supervision {
   readonly message: CallMessage;
   /** The message's bytes. */
   readonly layers: readonly PagedBytes[];
-  readonly files: FileOperations;
+  readonly files: FileSystem;
 }
 
 export interface CallReport extends Pick<EngineOutcome, "detail" | "captured" | "output" | "outputText"> {
@@ -53,6 +53,7 @@ class RunningCall implements WorkerListener {
   readonly #plan: WorkerCallPlan;
   readonly #resolve: (report: CallReport) => void;
   readonly #supervisor: Supervisor;
+  readonly #files: FileService;
   readonly #savedLayers: PagedBytes[] = [];
   #savedBytes = 0;
   #phase: "loading" | "running" | "waiting" | "pausing" | "saving" | "over" = "loading";
@@ -64,6 +65,7 @@ class RunningCall implements WorkerListener {
     this.#plan = plan;
     this.#resolve = resolve;
     this.#supervisor = new Supervisor(plan, () => worker.stop());
+    this.#files = new FileService(plan.files);
     const { outputBytes, memoryBytes, save, journal } = plan.message;
     const journalBytes = journal ? 1.1 * MAX_JOURNAL_BYTES : 0;
     this.limits = {
@@ -83,6 +85,8 @@ class RunningCall implements WorkerListener {
   }
 
   onFrame({ message, bytes }: UntrustedFrame): void {
+    // The code was told that such a write has succeeded, so it is made even if the worker has been stopped since.
+    if (!this.#worker.alive && message.kind !== "wrote") return;
     if (typeof message.heldBytes === "number")
       this.#worker.heldBytes = Math.max(this.#worker.heldBytes, message.heldBytes);
     switch (`${message.kind} while ${this.#phase}`) {
@@ -93,12 +97,19 @@ class RunningCall implements WorkerListener {
       case "grew while running":
         break;
       case "file while running": {
-        const reply = serveFile(this.#plan.files, message.operation, message.args, bytes);
+        const reply = this.#files.answer(message.operation, message.args, bytes);
         this.#worker.reply(reply.message, reply.bytes);
         this.#waitForRoom();
         break;
       }
+      case "kept while running":
+        this.#files.keep(message.args);
+        break;
+      case "wrote while running":
+        this.#files.writeInRoom(bytes);
+        break;
       case "function while running":
+        this.#files.settle();
         void this.#supervisor.exchange(bytes, message.journalIsFull === true ? FULL_JOURNAL : undefined).then(
           (answer) => this.#answerExchange(answer),
           (error: unknown) => this.#worker.kill(messageOf(error)),
@@ -109,6 +120,7 @@ class RunningCall implements WorkerListener {
         this.#finish({ ending: "unloadable", detail: "", captured: this.#capturedFrom(null), output: null });
         break;
       case "result while running":
+        this.#files.settle();
         this.#takeResult(message, bytes);
         break;
       case "result while pausing":
@@ -194,6 +206,7 @@ class RunningCall implements WorkerListener {
 
   #finish(report: CallReport): void {
     this.#phase = "over";
+    this.#files.close();
     this.#supervisor.end();
     clearTimeout(this.#imageTimer);
     this.#worker.listener = undefined;

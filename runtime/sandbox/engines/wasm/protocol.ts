@@ -41,6 +41,10 @@ export type WorkerMessage =
   /** The running call has taken much more memory. This needs no answer. */
   | { readonly kind: "grew"; readonly heldBytes: number }
   | { readonly kind: "file"; readonly operation: string; readonly args: readonly unknown[] }
+  /** The code still has open one of the files that it was shown. This needs no answer. */
+  | { readonly kind: "kept"; readonly args: readonly [index: number, flags: number, position: number] }
+  /** Its bytes are a write within the room that the last one gave. This needs no answer. */
+  | { readonly kind: "wrote" }
   /** Its bytes are an exchange, as JSON. With a full journal, the call cannot pause. */
   | { readonly kind: "function"; readonly journalIsFull?: boolean | undefined }
   /** Its bytes are the output value, as JSON; or, after a pause, the journal's new part. */

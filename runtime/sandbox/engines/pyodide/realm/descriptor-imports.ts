@@ -10,6 +10,7 @@ const FCNTL = { duplicate: 0, getFlags: 3, getLock: 12, duplicateCloseOnExec: 10
 const F_UNLCK = 2;
 const WASI_REGULAR_FILE = 4;
 const DIRENT_BYTES = 280;
+const NAME_BYTES = 256;
 const PROT_WRITE = 2;
 const MAP_PRIVATE = 2;
 
@@ -51,7 +52,7 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
     return 0;
   }
 
-  /** Writes go straight to the parent, so there is only the descriptor to check. */
+  /** The parent has made every earlier write by the time it answers, so there is only the descriptor to check. */
   function sync(fd: number): number {
     ask("flags", fd);
     return 0;
@@ -102,10 +103,13 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
     },
     __syscall_getdents64(fd: number, into: number, size: number) {
       const entries = ask("list", fd, Math.floor(size / DIRENT_BYTES));
+      const bytes = space.bytes(into, size);
       for (const [index, [name, type]] of entries.entries()) {
-        const entry = (into >>> 0) + index * DIRENT_BYTES;
-        space.setWords(entry, 1, 0, 0, 0, DIRENT_BYTES | ((type >> 12) << 16));
-        space.bytes(entry + 19, 256).set(cString(name).subarray(0, 256));
+        const entry = index * DIRENT_BYTES;
+        space.setWords((into >>> 0) + entry, 1, 0, 0, 0, DIRENT_BYTES | ((type >> 12) << 16));
+        const text = cString(name);
+        // A view of a small array costs more than all the rest, so one is made only for a name that must be cut.
+        bytes.set(text.length > NAME_BYTES ? text.subarray(0, NAME_BYTES) : text, entry + 19);
       }
       return entries.length * DIRENT_BYTES;
     },

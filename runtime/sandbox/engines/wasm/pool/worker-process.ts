@@ -20,7 +20,7 @@ const IDLE_LIMITS: FrameLimits = { messageBytes: 64, rawBytes: 0 };
 
 export interface WorkerListener {
   readonly limits: FrameLimits;
-  /** A throw ends the worker. */
+  /** A throw ends the worker. What a worker had sent before it was stopped still arrives. */
   onFrame(frame: UntrustedFrame): void;
   /** `lastWords` is what it wrote when it was asked to stop. */
   onExit(reason: string, lastWords: string): void;
@@ -151,17 +151,18 @@ export class WorkerProcess {
   #readFrames(): void {
     const reader = new FrameReader();
     const limits = (): FrameLimits => this.listener?.limits ?? IDLE_LIMITS;
+    let isBroken = false;
     readInTurns(this.#pipe, (data) => {
-      if (!this.#alive) return;
+      if (isBroken) return;
       try {
         for (const frame of reader.read(data, limits)) {
-          if (!this.#alive) return;
           if (!this.listener) throw new Error("it spoke out of turn");
           this.listener.onFrame(frame);
         }
         // A worker that asks without reading its answers would fill the host's memory with them.
         if (this.#pipe.writableLength > limits().rawBytes + 2 ** 20) throw new Error("it does not read its replies");
       } catch (error) {
+        isBroken = true;
         this.kill(messageOf(error));
       }
     });

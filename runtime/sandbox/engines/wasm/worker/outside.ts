@@ -73,6 +73,8 @@ export class LiveOutside implements Outside {
   }
 
   sleep(ms: number): void {
+    // Code that sleeps may be waiting for a file to change.
+    this.#usableFiles().settle();
     Atomics.wait(NEVER_SIGNALLED, 0, 0, ms);
   }
 

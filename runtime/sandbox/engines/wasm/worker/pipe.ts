@@ -23,6 +23,17 @@ export function receive<Message>(into?: Uint8Array): Frame<Message> {
   return { message, bytes };
 }
 
+/** Sends a file request, and waits for its reply. */
+export function ask<Reply>(
+  operation: string,
+  args: readonly unknown[],
+  bytes?: Uint8Array,
+  into?: Uint8Array,
+): Frame<Reply> {
+  send({ kind: "file", operation, args }, bytes);
+  return receive<Reply>(into);
+}
+
 /** `take` fills its argument with the frame's next bytes. All of them must be taken before the next frame. */
 export function receiveInParts<Message>(): {
   message: Message;

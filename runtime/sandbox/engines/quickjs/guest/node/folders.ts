@@ -1,8 +1,8 @@
 // The functions of `node:fs` that work on names and folders, in their synchronous forms.
 
-import { AT_CWD, FILE_TYPE, type FileStatus, type FolderEntry } from "../../../../files/requests.js";
+import { AT_CWD, FILE_TYPE, type FileStatus, type FolderEntry, OPEN } from "../../../../files/requests.js";
 import { guestCrypto } from "./crypto.js";
-import { withOpen } from "./files.js";
+import { close } from "./files.js";
 import { path as paths } from "./path.js";
 import { ask, checkedPath, fileError, unless } from "./system-calls.js";
 
@@ -69,10 +69,13 @@ export function readdir(path: string, options?: { withFileTypes?: boolean; recur
 /** Sorted, as Node gives them. */
 function entriesOf(path: string): FolderEntry[] {
   const entries: FolderEntry[] = [];
-  withOpen(checkedPath(path), "r", (fd) => {
+  const fd = ask("open", AT_CWD, checkedPath(path), OPEN.directory);
+  try {
     for (let page = ask("list", fd, LIST_COUNT); page.length > 0; page = ask("list", fd, LIST_COUNT))
       entries.push(...page);
-  });
+  } finally {
+    close(fd);
+  }
   return entries.sort(([left], [right]) => (left < right ? -1 : 1));
 }
 
