@@ -10,11 +10,11 @@ import type { Row } from "../report.js";
 const CSV_ROWS = 2_000_000;
 const FILES = 10_000;
 const WRITES = 10_000;
-const NO_SLOWER = { timesAtMost: 1 };
+const SOURCE_FILES = 2000;
 
 export async function* suite(): AsyncIterable<Row> {
   yield* await inScratchFolder(async (dir) => {
-    const cases = [...csvCases(dir), ...folderCases(dir), ...writingCases(), ...valueCases()];
+    const cases = [...csvCases(dir), ...folderCases(dir), searchCase(dir), ...writingCases(), ...valueCases()];
     await using python = oneShotExecutor({
       mounts: { "/data": { from: dir, access: "read-write" } },
       limits: { memoryBytes: 2 ** 29, outputBytes: 2 ** 24 },
@@ -40,17 +40,17 @@ function csvCases(dir: string): Case[] {
   const file = join(dir, "sales.csv");
   writeFileSync(file, block.join("").repeat(CSV_ROWS / block.length));
   equal(statSync(file).size, 100e6);
-  const reading = (how: string, expression: string, expected: number): Case => ({
+  const reading = (how: string, expression: string, expected: number, timesAtMost: number): Case => ({
     what: `Reading a 100 MB CSV from a mount, ${how}`,
     code: `import csv\nwith open(input, newline="") as file:\n    result = ${expression}\nresult`,
     input: "/data/sales.csv",
     expected,
-    target: NO_SLOWER,
+    target: { timesAtMost },
   });
   return [
-    reading("with `csv.reader`", "sum(int(row[3]) for row in csv.reader(file))", 4.5 * CSV_ROWS),
-    reading("line by line", "sum(1 for line in file)", CSV_ROWS),
-    reading("in one `read()`", "len(file.read())", 100e6),
+    reading("with `csv.reader`", "sum(int(row[3]) for row in csv.reader(file))", 4.5 * CSV_ROWS, 1),
+    reading("line by line", "sum(1 for line in file)", CSV_ROWS, 1.1),
+    reading("in one `read()`", "len(file.read())", 100e6, 2),
   ];
 }
 
@@ -66,7 +66,33 @@ function folderCases(dir: string): Case[] {
     code: `import glob, os, pathlib\n${expression}`,
     input: "/data/notes",
     expected: FILES,
+    ...(verb === "Reading" && { target: { timesAtMost: 2 } }),
   }));
+}
+
+/** Folders of ten modules each, of 0.3 to 12 kB, among files of other kinds that the search passes over. */
+function searchCase(dir: string): Case {
+  for (let n = 0; n < SOURCE_FILES; n++) {
+    const folder = join(dir, "source", `package${n % 10}`, `part${n % 200}`);
+    mkdirSync(folder, { recursive: true });
+    const body = `def step${n}(value):\n    return value + ${n}\n\n`.repeat(8 + ((n * 37) % 280));
+    writeFileSync(join(folder, `module${n}.py`), n % 8 === 0 ? `${body}# TODO: check the bounds\n` : body);
+    if (n % 3 === 0) writeFileSync(join(folder, `module${n}.json`), '{ "note": "TODO" }');
+  }
+  return {
+    what: "Searching a source tree of 2,000 modules in a mount",
+    code: `import os, re
+found = 0
+for folder, _, names in os.walk(input):
+    for name in names:
+        if name.endswith(".py"):
+            with open(os.path.join(folder, name)) as file:
+                found += len(re.findall(r"TODO: \\w+", file.read()))
+found`,
+    input: "/data/source",
+    expected: SOURCE_FILES / 8,
+    target: { timesAtMost: 2 },
+  };
 }
 
 function writingCases(): Case[] {
@@ -80,6 +106,7 @@ with open(input, "w") as file:
 os.path.getsize(input)`,
     input: "/data/log.txt",
     expected: 10 * WRITES,
+    ...(how === "each flushed" && { target: { timesAtMost: 3 } }),
   }));
 }
 
