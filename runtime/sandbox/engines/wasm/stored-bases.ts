@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { constants, gunzip, gzip } from "node:zlib";
 import { cacheFolder } from "../../../../packaging/install/cache-folder.js";
+import { makeWholeFolder } from "../../../../packaging/install/whole-folder.js";
 import type { BaseStore } from "../../../core/store.js";
 import { realPath } from "../../../machine/host-path.js";
-import { makeWholeFolder } from "../../whole-folder.js";
 import {
   type BasePart,
   hashOfPacked,

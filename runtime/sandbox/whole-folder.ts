@@ -1,1 +1,0 @@
-export { makeWholeFolder } from "../../packaging/install/whole-folder.js";
