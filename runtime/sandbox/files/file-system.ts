@@ -49,6 +49,9 @@ interface Place {
   readonly inner: string;
 }
 
+/** An absolute path with no empty name, and none that starts with a dot. */
+const IS_NORMAL = /^(?:\/[^/.][^/]*)+$/;
+
 /** The files that the code sees during one call. The state that it starts from is left unchanged. */
 export class FileSystem implements FileOperations {
   /** Longest path first, so that the first match is the innermost mount. */
@@ -122,11 +125,10 @@ export class FileSystem implements FileOperations {
     }
   }
 
-  /** Runs synchronous work that only reads, and mostly from the volume that holds an absolute path. */
-  atOnce(path: string, work: () => void): void {
-    const { volume } = this.#place(AT_CWD, path);
-    if (volume.atOnce) volume.atOnce(work);
-    else work();
+  /** Runs synchronous work that only reads, and mostly from the volume that holds a place. */
+  atOnce<Result>(at: number, path: string, work: () => Result): Result {
+    const { volume } = this.#place(at, path);
+    return volume.atOnce ? volume.atOnce(work) : work();
   }
 
   keep({ description, file }: Opened): number {
@@ -294,7 +296,7 @@ export class FileSystem implements FileOperations {
   #place(at: number, path: string): Place {
     if (path === "" && at === AT_CWD) throw errnoError("ENOENT");
     const from = at === AT_CWD || path.startsWith("/") ? this.#cwd : this.#descriptors.get(at).path;
-    const absolute = posix.resolve("/", from, path);
+    const absolute = IS_NORMAL.test(path) ? path : posix.resolve("/", from, path);
     if (absolute.length > 4096) throw errnoError("ENAMETOOLONG");
     const device = this.#mounts.findIndex(([mountPath]) => isWithin(mountPath, absolute));
     const [mountPath, volume] = this.#mounts[device] ?? ["/", this.#root];

@@ -34,8 +34,8 @@ export class HostVolume implements Volume {
   /** Set once a file has been deleted here while it was open. Whoever else deletes one has freed its room. */
   #mayHoldDeleted = false;
   #toMake: string | undefined;
-  /** Set during `atOnce`: the real path of each folder that has been resolved. */
-  #realFolders: Map<string, string> | undefined;
+  /** Set during `atOnce`: each path that has been resolved and has passed the checks. */
+  #realPaths: Map<string, string> | undefined;
 
   constructor(folder: HostFolder, clock: boolean) {
     this.#folder = folder;
@@ -44,12 +44,12 @@ export class HostVolume implements Volume {
     this.changes = folder.quota && this.#allowedChanges();
   }
 
-  atOnce(work: () => void): void {
-    this.#realFolders = new Map();
+  atOnce<Result>(work: () => Result): Result {
+    this.#realPaths = new Map();
     try {
-      work();
+      return work();
     } finally {
-      this.#realFolders = undefined;
+      this.#realPaths = undefined;
     }
   }
 
@@ -188,6 +188,8 @@ export class HostVolume implements Volume {
 
   /** The real path of something that exists. */
   #resolve(path: string): string {
+    const known = this.#realPaths?.get(path);
+    if (known) return known;
     const { root } = this.#folder;
     if (!isPossible(path)) throw errnoError("ENOENT");
     if (this.#toMake) fs.mkdirSync(hostPath(this.#toMake), { recursive: true });
@@ -195,18 +197,18 @@ export class HostVolume implements Volume {
     const real = realPath(join(root, path));
     if (real !== root && !real.startsWith(root.endsWith(sep) ? root : root + sep)) throw errnoError("ENOENT");
     if (real.slice(root.length).split(sep).some(isSessionFolder)) throw errnoError("ENOENT");
+    this.#realPaths?.set(path, real);
     return real;
   }
 
   /** Resolves all of a path but its last name, which need not exist and is not followed if it is a link. */
   #resolveName(path: string): string {
     if (!isPossible(path)) throw errnoError("EINVAL");
-    if (isSessionFolder(basename(path))) throw errnoError("ENOENT");
+    const name = basename(path);
+    if (isSessionFolder(name)) throw errnoError("ENOENT");
     if (path === "/") return this.#resolve(path);
-    const folder = dirname(path);
-    const real = this.#realFolders?.get(folder) ?? this.#resolve(folder);
-    this.#realFolders?.set(folder, real);
-    return join(real, basename(path));
+    const folder = this.#resolve(dirname(path));
+    return folder.endsWith(sep) ? folder + name : folder + sep + name;
   }
 
   #leadsInside(path: string): boolean {

@@ -1,4 +1,4 @@
-import type { Frame } from "../engines/frame.js";
+import { type Frame, NO_BYTES } from "../engines/frame.js";
 import { errnoError, unlessFailing } from "./errno.js";
 import type { FileSystem, Opened } from "./file-system.js";
 import { Forecast, type Guess } from "./forecast.js";
@@ -11,7 +11,7 @@ import {
   type OpenReply,
   type Preview,
 } from "./requests.js";
-import { isFolder, opensToChange } from "./volume.js";
+import { isFolder, type OpenFile, opensToChange } from "./volume.js";
 
 /** The longest that one request spends on files that the code has not asked for yet. */
 const SLICE_MS = 2;
@@ -20,7 +20,6 @@ const SLICE_MS = 2;
 interface Reply {
   readonly previews: Preview[];
   readonly folders: [string, DeviceStatus][];
-  readonly contents: Uint8Array[];
   byteCount: number;
 }
 
@@ -34,6 +33,8 @@ export class Showing {
   readonly #shown: Opened[] = [];
   /** How many files the last reply showed on a guess. */
   #guessed = 0;
+  /** Holds each reply's bytes in turn, since a worker reads one whole before it asks for the next. */
+  #contents = NO_BYTES;
 
   constructor(files: FileSystem) {
     this.#files = files;
@@ -42,17 +43,19 @@ export class Showing {
   open(at: number, path: string, flags: number, used: number): Frame<OpenReply> {
     if (opensToChange(flags)) throw errnoError("EINVAL");
     const fd = this.#files.nextDescriptor();
-    const opened = this.#files.prepare(at, path, flags);
-    const reply: Reply = { previews: [], folders: [], contents: [], byteCount: 0 };
-    const listing = this.#show(path, opened, reply);
-    const absolute = opened.description.path;
-    this.#forecast.score(this.#guessed, used);
-    const guess = listing ? this.#forecast.afterListing(absolute, listing) : this.#forecast.afterOpening(absolute);
-    const folder = listing ? path.replace(/[^/]$/, "$&/") : path.slice(0, path.lastIndexOf("/") + 1);
-    this.#files.atOnce(absolute, () => this.#showGuess(at, folder, guess, reply));
-    const { previews, folders, contents, byteCount } = reply;
+    const { previews, folders, byteCount } = this.#files.atOnce(at, path, () => {
+      const opened = this.#files.prepare(at, path, flags);
+      const reply: Reply = { previews: [], folders: [], byteCount: 0 };
+      const listing = this.#show(path, opened, reply);
+      const absolute = opened.description.path;
+      this.#forecast.score(this.#guessed, used);
+      const guess = listing ? this.#forecast.afterListing(absolute, listing) : this.#forecast.afterOpening(absolute);
+      const folder = listing ? path.replace(/[^/]$/, "$&/") : path.slice(0, path.lastIndexOf("/") + 1);
+      this.#showGuess(at, folder, guess, reply);
+      return reply;
+    });
     this.#guessed = previews.length - 1;
-    return { message: { fd, previews, folders }, bytes: Buffer.concat(contents, byteCount) };
+    return { message: { fd, previews, folders }, bytes: this.#contents.subarray(0, byteCount) };
   }
 
   /** Gives a descriptor to a file that the code still has open. It throws unless that file was shown. */
@@ -96,14 +99,21 @@ export class Showing {
       return listing;
     }
     const isSmall = (status.mode & FILE_TYPE.mask) === FILE_TYPE.file && status.size <= AHEAD.fileBytes;
-    // A file may be growing, or have a size that says nothing of its contents.
-    const bytes = isSmall ? unlessFailing(() => file.read(0, status.size + 1)) : undefined;
-    const isWhole = bytes?.length === status.size;
+    const isWhole = isSmall && this.#readWhole(file, status.size, reply.byteCount);
     reply.previews.push({ path, status, isWhole });
-    if (isWhole) {
-      reply.contents.push(bytes);
-      reply.byteCount += bytes.length;
-    }
+    if (isWhole) reply.byteCount += status.size;
     return undefined;
+  }
+
+  /** It tells whether the file holds `size` bytes. One may be growing, or have a size that says nothing of its contents. */
+  #readWhole(file: OpenFile, size: number, start: number): boolean {
+    if (start + size >= this.#contents.length) {
+      this.#contents = Buffer.concat([this.#contents.subarray(0, start)], 2 * (start + size + 1));
+    }
+    const spare = this.#contents.subarray(start);
+    const bytes = unlessFailing(() => file.read(0, size + 1, spare));
+    if (bytes?.length !== size) return false;
+    if (bytes.buffer !== spare.buffer || bytes.byteOffset !== spare.byteOffset) spare.set(bytes);
+    return true;
   }
 }

@@ -19,7 +19,7 @@ export interface Volume {
   /** Absent from a volume that is read-only. */
   readonly changes: VolumeChanges | undefined;
   /** Runs synchronous work that changes nothing, and for which a folder need be looked up only once. */
-  atOnce?(work: () => void): void;
+  atOnce?<Result>(work: () => Result): Result;
   status(path: string, follow: boolean): FileStatus;
   list(path: string): FolderEntry[];
   readLink(path: string): string;

@@ -24,7 +24,7 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
     let done = 0;
     while (done < bytes.length) {
       const at = position === AT_CURSOR ? position : position + done;
-      const moved = whenReady(() => host[direction](fd, at, bytes.subarray(done)));
+      const moved = whenReady(() => host[direction](fd, at, done === 0 ? bytes : bytes.subarray(done)));
       if (moved <= 0) return done || succeeded(moved);
       done += moved;
     }

@@ -42,7 +42,7 @@ export function createHost(call: () => CallState): Host {
       } else if (fd === CHANNEL.functionCall) {
         call().inbox = call().outside.exchange(bytes);
       } else {
-        const part = bytes.subarray(0, MAX_TRANSFER_BYTES);
+        const part = bytes.length > MAX_TRANSFER_BYTES ? bytes.subarray(0, MAX_TRANSFER_BYTES) : bytes;
         const reply: number | { stream: 1 | 2 } = JSON.parse(call().outside.file("write", `[${fd},${position}]`, part));
         if (typeof reply === "number") return reply;
         call().output.append(reply.stream, bytes);

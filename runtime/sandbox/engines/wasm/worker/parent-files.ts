@@ -1,10 +1,12 @@
 import { AHEAD, AT_CURSOR, type FileReply, type OpenReply, type WriteReply } from "../../../files/requests.js";
-import { ask, send } from "./pipe.js";
+import { ask, send, senderOf } from "./pipe.js";
 import { ReadAhead } from "./read-ahead.js";
 import { type Opening, opensToRead, ShownFiles } from "./shown-files.js";
 
 /** How long shown files are served, which bounds how late the code sees another program's change. */
 const FRESH_MS = 50;
+
+const sendWrite = senderOf({ kind: "wrote" });
 
 /**
  * Sends file requests to the parent, and saves round trips with what the parent has given in advance: shown files, the
@@ -63,7 +65,7 @@ export class ParentFiles {
   #write(fd: number, bytes: Uint8Array): FileReply {
     if (this.#room?.fd === fd && bytes.length > 0 && bytes.length <= this.#room.bytes) {
       this.#room.bytes -= bytes.length;
-      send({ kind: "wrote" }, bytes);
+      sendWrite(bytes);
       return bytes.length;
     }
     this.settle();

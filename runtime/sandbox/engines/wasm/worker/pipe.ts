@@ -5,12 +5,34 @@ import { PIPE_FD, type WorkerMessage } from "../protocol.js";
 // The worker's end of the pipe blocks, because the guest's system calls do.
 
 const inbox = Buffer.allocUnsafe(65_536);
+const outbox = Buffer.allocUnsafe(inbox.length);
 
 export function send(message: WorkerMessage, bytes: Uint8Array = NO_BYTES): void {
-  const head = frameHead(message, bytes.length);
-  for (const part of bytes.length < inbox.length ? [Buffer.concat([head, bytes])] : [head, bytes]) {
-    for (let sent = 0; sent < part.length; ) sent += writeSync(PIPE_FD, part, sent);
+  sendAfter(frameHead(message, bytes.length), bytes);
+}
+
+/** For a message that is sent often, with other bytes each time. */
+export function senderOf(message: WorkerMessage): (bytes: Uint8Array) => void {
+  const head = frameHead(message, 0);
+  return (bytes) => {
+    head.writeUInt32LE(bytes.length, 4);
+    sendAfter(head, bytes);
+  };
+}
+
+function sendAfter(head: Buffer, bytes: Uint8Array): void {
+  const length = head.length + bytes.length;
+  if (length <= outbox.length) {
+    outbox.set(head);
+    outbox.set(bytes, head.length);
+    writeAll(outbox, length);
+  } else {
+    for (const part of [head, bytes]) writeAll(part, part.length);
   }
+}
+
+function writeAll(bytes: Uint8Array, length: number): void {
+  for (let sent = 0; sent < length; ) sent += writeSync(PIPE_FD, bytes, sent, length - sent);
 }
 
 /**
