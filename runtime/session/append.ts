@@ -6,16 +6,18 @@ import type { OpenSession } from "../core/store.js";
 import { setOwn } from "../values/json.js";
 import type { LiveState, Settlement } from "./state/live-state.js";
 
-/**
- * Stores a run's event. Its `user:` and `app:` keys are first settled with what other sessions have stored meanwhile,
- * so the event may change.
- */
-export function appendEvent(session: OpenSession, state: LiveState, event: Event): Promise<void> {
-  const shared = Object.keys(event.actions.stateDelta).filter(isShared);
-  return shared.length === 0 ? session.append([event]) : appendSettled(session, state, event, shared);
+/** The `user:` and `app:` keys that an event writes. */
+export function sharedKeysOf(event: Event): string[] {
+  return Object.keys(event.actions.stateDelta).filter(isShared);
 }
 
-async function appendSettled(session: OpenSession, state: LiveState, event: Event, keys: string[]): Promise<void> {
+/** Stores an event once its shared `keys` are settled with what other sessions have stored meanwhile, so it may change. */
+export async function appendSettled(
+  session: OpenSession,
+  state: LiveState,
+  event: Event,
+  keys: string[],
+): Promise<void> {
   const { actions, content } = event;
   const results = content?.parts ?? [];
   const settle = state.takeWrites(keys);

@@ -3,7 +3,7 @@ import type { Content } from "../core/content.js";
 import type { HeldSession, Locals } from "../core/context.js";
 import type { Event, PendingCall } from "../core/event.js";
 import type { OpenSession, SessionKey, Store } from "../core/store.js";
-import { appendEvent } from "../session/append.js";
+import { appendSettled, sharedKeysOf } from "../session/append.js";
 import { PausedCode } from "../session/paused-code.js";
 import type { SessionLog } from "../session/session-log.js";
 import type { LiveState } from "../session/state/live-state.js";
@@ -54,12 +54,17 @@ export interface Invocation extends InvocationSetup {
   refreshSharedState(): Promise<void> | undefined;
 }
 
+/** Bounds how long one write can hold up other runs. */
+const EVENTS_IN_A_WRITE = 32;
+
 export function beginInvocation(setup: InvocationSetup): Invocation {
   const { session, state, log, store, agents, durability } = setup;
   const { incarnation, images } = session;
   const atEnd: Invocation["atEnd"] = new Map();
   /** The end of the queue in which the run uses its session's store. */
   let last: Promise<void> = Promise.resolve();
+  /** A write that waits in the queue. Later events join it, so that branches and items share one wait for the disk. */
+  let waiting: { readonly events: Event[]; readonly committed: Promise<void> } | undefined;
   return {
     ...setup,
     ended: false,
@@ -79,12 +84,22 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
     secrets: () => [...[...agents.values()].flatMap((agent) => agent.secrets?.() ?? []), ...secretsIn(setup.locals)],
     commit(event) {
       durability?.prepare(event);
+      const shared = sharedKeysOf(event);
+      if (waiting && shared.length === 0 && waiting.events.length < EVENTS_IN_A_WRITE) {
+        waiting.events.push(event);
+        return waiting.committed;
+      }
+      const events = [event];
       // A failure stays in the queue: nothing may be stored after an event that was lost.
       last = last.then(async () => {
-        await appendEvent(session, state, event);
-        log.add(event);
-        durability?.committed(event);
+        if (waiting?.events === events) waiting = undefined;
+        await (shared.length === 0 ? session.append(events) : appendSettled(session, state, event, shared));
+        for (const stored of events) {
+          log.add(stored);
+          durability?.committed(stored);
+        }
       });
+      waiting = shared.length === 0 ? { events, committed: last } : undefined;
       return last;
     },
     refreshSharedState() {

@@ -4,6 +4,7 @@ import {
   customAgent,
   exitLoop,
   functionCallsOf,
+  InMemoryStore,
   loopAgent,
   mapAgent,
   modelAgent,
@@ -12,7 +13,7 @@ import {
   textOf,
 } from "adk-gen";
 import { expect, test } from "vitest";
-import { calls, gate, outline, runnerOf, scripted, tick, tool } from "../support/agents.js";
+import { calls, gate, outline, runnerOf, SESSION, scripted, tick, tool } from "../support/agents.js";
 import { connections } from "../support/stores.js";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -241,4 +242,33 @@ test("a long map of instant items can be cancelled from outside", async () => {
     /^the run was cancelled/,
   );
   expect(ran).toBeLessThan(1000);
+});
+
+test("items share their writes to a slow store, and no call runs before its event is stored", async () => {
+  const writes = [];
+  class SlowStore extends InMemoryStore {
+    override async openSession(key, signal) {
+      const session = await super.openSession(key, signal);
+      const append = async (events) => {
+        await tick();
+        await session.append(events);
+        writes.push([...events]);
+      };
+      return { ...session, append };
+    }
+  }
+  const isStored = (item) =>
+    writes.flat().some((event) => functionCallsOf(event.content).some(({ args }) => args.item === item));
+  const check = step("check", ({ item }, { state }) => {
+    if (item % 50 === 0) state.update("user:count", (count = 0) => count + 1);
+    return isStored(item);
+  });
+  const runner = runnerOf(over(check, { concurrency: 100 }), new SlowStore());
+  const yielded = [];
+  for await (const event of runner.run({ ...SESSION, message: "Go", ...given(range(200)) })) yielded.push(event);
+  expect(yielded.at(-1).output).toEqual(Array(200).fill(true));
+  expect((await runner.events()).slice(1).map(({ id }) => id)).toEqual(yielded.map(({ id }) => id));
+  expect(await runner.state()).toMatchObject({ "user:count": 4 });
+  expect(writes.length).toBeLessThan(60);
+  expect(Math.max(...writes.map(({ length }) => length))).toBe(32);
 });
