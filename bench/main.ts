@@ -1,14 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { availableParallelism, cpus } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { REPOSITORY } from "./measure.js";
 import { writePage } from "./page/write-page.js";
-import { COLUMNS, cellsOf, type Row, type Suite, tableHead, tableLine, verdictOf } from "./report.js";
+import { COLUMNS, cellsOf, MACHINE, type Row, type Suite, tableHead, tableLine, verdictOf } from "./report.js";
 
 const SUITES: Readonly<Record<string, () => Promise<{ suite: Suite }>>> = {
   build: () => import("./suites/build.js"),
   runtime: () => import("./suites/runtime.js"),
+  launch: () => import("./suites/launch.js"),
   models: () => import("./suites/models.js"),
   workflows: () => import("./suites/workflows.js"),
   durable: () => import("./suites/durable.js"),
@@ -38,7 +38,7 @@ const wanted = (positionals.length > 0 ? positionals : Object.keys(SUITES)).map(
 if (values.here) {
   for (const { name, load } of wanted) await run(name, (await load()).suite);
 } else {
-  console.log(`Node ${process.version} on ${process.platform}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+  console.log(`Node ${MACHINE.Node} on ${MACHINE.System}, ${MACHINE.Processor}`);
   const args = [...process.execArgv, import.meta.filename, "--here", ...(values.write ? ["--write"] : [])];
   // A process for each suite, so that none pays for another's garbage.
   for (const { name } of wanted) {
@@ -53,5 +53,6 @@ async function run(name: string, suite: Suite): Promise<void> {
     console.log(tableLine([...cellsOf(row), verdictOf(row)]));
     rows.push(row);
   }
+  console.log(`\nThis suite took ${Math.round(process.uptime())} s.`);
   if (values.write) writePage(join(REPOSITORY, "docs"), name, rows);
 }

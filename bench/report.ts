@@ -1,3 +1,4 @@
+import { availableParallelism, cpus, type } from "node:os";
 import type { Samples } from "./measure.js";
 
 /** One comparison. In every unit, less is better. */
@@ -18,7 +19,15 @@ export const BOUND = "its bound";
 
 export const COLUMNS: readonly string[] = ["What", "adk-gen", "Beside", "Its figure", "Ratio"];
 
-export function cellsOf(row: Row): string[] {
+export type Cells = [what: string, ours: string, against: string, theirs: string, ratio: string];
+
+export const MACHINE: Readonly<Record<string, string>> = {
+  Node: process.versions.node,
+  System: type(),
+  Processor: `${availableParallelism()} cores of ${cpus()[0]?.model}`,
+};
+
+export function cellsOf(row: Row): Cells {
   const { what, unit, ours, against, theirs } = row;
   const cost = costOf(row);
   return [what, figure(ours, unit), against, figure(theirs, unit), ratioText(cost)];
@@ -56,15 +65,17 @@ export function verdictOf(row: Row): string {
   return `${goal}: ${costOf(row) <= limit ? "met" : "**missed**"}`;
 }
 
+const LEAST_SHOWN_SPREAD = 5;
+
 /** The median, and half the interquartile range as a share of it. */
 function figure(samples: Samples, unit: Row["unit"]): string {
   const median = quantile(samples, 0.5);
   const spread = Math.round((50 * (quantile(samples, 0.75) - quantile(samples, 0.25))) / median);
   const amount = unit === "ms" && median < 1 ? `${rounded(median * 1000)} µs` : `${rounded(median)} ${unit}`;
-  return samples.length > 1 ? `${amount} ±${spread}%` : amount;
+  return spread >= LEAST_SHOWN_SPREAD ? `${amount} ±${spread}%` : amount;
 }
 
-export function quantile(samples: Samples, share: number): number {
+function quantile(samples: Samples, share: number): number {
   const sorted = samples.toSorted((a, b) => a - b);
   const position = (sorted.length - 1) * share;
   const [below = Number.NaN, above = below] = sorted.slice(Math.floor(position));

@@ -6,7 +6,7 @@ import { clientOf } from "../../test/support/server-process.js";
 import { buildProject } from "../../test/support/server-project.js";
 import { holdChat } from "../chats/hold-chat.js";
 import { DESCRIPTION, INSTRUCTION } from "../chats/job.js";
-import { CLI, inScratchFolder, interleave, program, REPOSITORY, timedNode } from "../measure.js";
+import { CLI, inScratchFolder, interleave, program, REPOSITORY, type Samples, timedNode } from "../measure.js";
 import type { Row } from "../report.js";
 import { startProvider } from "./provider.js";
 
@@ -22,14 +22,19 @@ export function serverLaunches(): Promise<Row[]> {
       onSqlite: () => firstAnswer(ours),
       installed: () => firstAnswer([theirs, provider.url]),
       bundled: () => firstAnswer([bundled, provider.url]),
+      bare: () => firstAnswer([program("bare-route"), provider.url]),
     });
-    const what = "A bundle's launch to its first answer over HTTP";
-    const inMemory = { what: `${what} (memory store)`, unit: "ms", ours: times.inMemory } as const;
-    const installed = { against: "`ai`, from `node_modules`", theirs: times.installed };
+    const rowsOf = (store: string, ours: Samples, target: Pick<Row, "target"> = {}): Row[] => {
+      const row = { what: `A bundle's launch, on ${store}`, unit: "ms", ours } as const;
+      return [
+        { ...row, against: "`ai`", theirs: times.installed, ...target },
+        { ...row, against: "`ai`, bundled", theirs: times.bundled },
+        { ...row, against: "a bare route", theirs: times.bare },
+      ];
+    };
     return [
-      { ...inMemory, ...installed, target: { timesBetter: 2.5 } },
-      { ...inMemory, against: "`ai`, bundled and minified", theirs: times.bundled },
-      { what: `${what} (SQLite)`, unit: "ms", ours: times.onSqlite, ...installed },
+      ...rowsOf("the memory store", times.inMemory, { target: { timesBetter: 2.5 } }),
+      ...rowsOf("SQLite", times.onSqlite),
     ];
   });
 }

@@ -8,3 +8,5 @@ export const FRAMEWORKS = {
 } satisfies Record<string, () => Promise<{ loop: Loop }>>;
 
 export type Framework = keyof typeof FRAMEWORKS;
+
+export const NAMES = Object.keys(FRAMEWORKS) as Framework[];

@@ -14,12 +14,13 @@ const HEADLINES: Readonly<Record<string, readonly Headline[]>> = {
   Agents: [
     { label: "A step, in a run of 10", suite: "runtime", rows: "One step, in a run of 10" },
     { label: "A step, in a run of 400", suite: "runtime", rows: "One step, in a run of 400" },
-    { label: "Launch to first answer", suite: "runtime", rows: "Launch to first answer" },
+    { label: "Launch to first answer", suite: "launch", rows: "Launch to first answer" },
     { label: "A stream of 10,000 chunks", suite: "models", rows: "A stream of 10,000 chunks" },
     { label: "A map of 1,000 model calls", suite: "workflows", rows: "A `map` of 1,000, with a model call" },
     { label: "A map of 1,000 functions", suite: "workflows", rows: "A `map` of 1,000, with a function call" },
   ],
   Serving: [
+    { label: "A bundle's launch", suite: "launch", rows: "A bundle's launch, on", except: "a bare route" },
     { label: "A turn over HTTP", suite: "server", rows: "Time per turn, with one client" },
     { label: "A streamed chat turn", suite: "chat", rows: "Time per streamed turn" },
     {

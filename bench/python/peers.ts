@@ -25,7 +25,7 @@ export function startPeers(): Peer[] {
 const externalFunctions = { add: (...[a, b]: unknown[]) => Number(a) + Number(b) };
 
 const montyInProcess: Peer = {
-  name: "Monty from npm, in the host's process",
+  name: "npm's Monty",
   callsHost: true,
   measure: ({ code, input, expected }, times) =>
     timed(() => {
@@ -36,7 +36,7 @@ const montyInProcess: Peer = {
 function montyPool(bin: string): Peer {
   const script = startScript(bin, "bench/monty");
   return {
-    name: "Monty from PyPI, in its worker pool",
+    name: "PyPI's Monty",
     callsHost: true,
     measure: script.measure,
     stop: () => void script[Symbol.asyncDispose](),
@@ -47,7 +47,7 @@ function nativePython(): Peer {
   // `python3` may be a version manager's script, whose time is not Python's.
   const program = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
   return {
-    name: "a new `python3`, unconfined",
+    name: "a new `python3`",
     callsHost: false,
     measure({ code, input, expected }, times) {
       const source = `import json, sys\ninput = json.load(sys.stdin)\n${code.replace(/.*$/, "print(json.dumps($&))")}`;

@@ -117,7 +117,7 @@ async function longestFrames(page: Page, url: string): Promise<Row[]> {
   const rows: Row[] = [];
   for (const [doing, measure] of cases) {
     const { ours } = await interleave(3, { ours: measure });
-    const what = `The longest frame in a session of 2,000 events, ${doing}`;
+    const what = `The longest frame, ${doing}`;
     rows.push({ what, unit: "ms", ours, against: BOUND, theirs: [FRAME_MS], target: { timesAtMost: 1 } });
   }
   return rows;
