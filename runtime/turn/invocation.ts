@@ -65,6 +65,8 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
   let last: Promise<void> = Promise.resolve();
   /** A write that waits in the queue. Later events join it, so that branches and items share one wait for the disk. */
   let waiting: { readonly events: Event[]; readonly committed: Promise<void> } | undefined;
+  /** A read that waits in the queue, and so will be fresh enough for whoever else asks. */
+  let waitingRead: Promise<void> | undefined;
   return {
     ...setup,
     ended: false,
@@ -103,9 +105,13 @@ export function beginInvocation(setup: InvocationSetup): Invocation {
       return last;
     },
     refreshSharedState() {
-      if (!state.mayShare) return undefined;
+      if (!state.mayShare || waitingRead) return waitingRead;
       const earlier = last;
-      const refreshed = earlier.then(async () => state.refresh(await session.readSharedChanges()));
+      const refreshed = earlier.then(async () => {
+        waitingRead = undefined;
+        state.refresh(await session.readSharedChanges());
+      });
+      waitingRead = refreshed;
       // A read that fails has lost no event, so the queue goes on as it was.
       last = refreshed.catch(() => earlier);
       last.catch(() => {});

@@ -244,8 +244,9 @@ test("a long map of instant items can be cancelled from outside", async () => {
   expect(ran).toBeLessThan(1000);
 });
 
-test("items share their writes to a slow store, and no call runs before its event is stored", async () => {
+test("items share their reads and writes of a slow store, and no call runs before its event is stored", async () => {
   const writes = [];
+  let reads = 0;
   class SlowStore extends InMemoryStore {
     override async openSession(key, signal) {
       const session = await super.openSession(key, signal);
@@ -254,7 +255,11 @@ test("items share their writes to a slow store, and no call runs before its even
         await session.append(events);
         writes.push([...events]);
       };
-      return { ...session, append };
+      const readSharedChanges = () => {
+        reads++;
+        return session.readSharedChanges();
+      };
+      return { ...session, append, readSharedChanges };
     }
   }
   const isStored = (item) =>
@@ -270,5 +275,6 @@ test("items share their writes to a slow store, and no call runs before its even
   expect((await runner.events()).slice(1).map(({ id }) => id)).toEqual(yielded.map(({ id }) => id));
   expect(await runner.state()).toMatchObject({ "user:count": 4 });
   expect(writes.length).toBeLessThan(60);
+  expect(reads).toBeLessThan(60);
   expect(Math.max(...writes.map(({ length }) => length))).toBe(32);
 });
