@@ -1,24 +1,37 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-/** Each of these folders of `test/` is a project of its own, since it needs the network, other software or minutes. */
+/** These folders of `test/` hold what is slow by nature. Each is a project of `npm run test:slow`. */
+const SLOW = [
+  // The manual's samples.
+  "docs",
+  // What outlasts a pause, a kill, another process or an upgrade.
+  "durability",
+  // A user's project, driven through any command but `build` and `run`, or through several.
+  "end-to-end",
+  // Sandboxes with wheels, each of which boots an interpreter of its own.
+  "python-packages",
+  // Large inputs, crowds of calls, and long random runs.
+  "stress",
+];
+
+/** Each of these folders is a project with a script of its own, since it needs the network or other software. */
 const SEPARATE = [
   "browser",
   "compat",
   "cpython",
   "distribution",
-  "docs",
-  "durability",
-  "end-to-end",
   "live",
   "native",
   "package",
-  "python-packages",
   "soak",
-  "stress",
   "temporal",
   "wheels",
 ];
+
+/** `test/engines/` is their contract, and runs once on each. */
+const ENGINES = ["pyodide", "quickjs", "native"];
 
 export default defineConfig({
   resolve: {
@@ -31,20 +44,31 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 300_000,
+    expect: { poll: { timeout: 30_000 } },
+    // Many tests wait for a timer, and the spare worker uses the core meanwhile.
+    maxWorkers: availableParallelism() + 1,
+    globalSetup: ["test/support/setup/compile-cache.ts"],
+    setupFiles: ["test/support/setup/patience.ts"],
     projects: [
       {
         extends: true,
         test: {
           name: "source",
           include: ["test/**/*.test.ts"],
-          exclude: SEPARATE.map((name) => `test/${name}/**`),
+          exclude: [...SLOW, ...SEPARATE, "engines"].map((name) => `test/${name}/**`),
+          // Most of these files take less time than a new process would.
+          isolate: false,
+          setupFiles: ["test/support/setup/shared-process.ts"],
         },
       },
-      ...["native", "quickjs"].map((engine) => ({
+      ...ENGINES.map((engine) => ({
         extends: true as const,
         test: { name: `${engine}-engine`, include: ["test/engines/*.test.ts"], env: { ADK_GEN_TEST_ENGINE: engine } },
       })),
-      ...SEPARATE.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
+      ...[...SLOW, ...SEPARATE].map((name) => ({
+        extends: true as const,
+        test: { name, include: [`test/${name}/**/*.test.ts`] },
+      })),
     ],
   },
 });

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { Project } from "ts-morph";
+import { ts } from "ts-morph";
 import { expect, test } from "vitest";
 import { slashedPath } from "../runtime/machine/host-path.js";
 import { packageFile } from "../runtime/machine/package-file.js";
@@ -68,20 +68,35 @@ test("the linter refuses every import that points the wrong way, and any I/O in 
   expect(files.sort()).toEqual(Object.keys(WRONG).sort());
 });
 
+/** Each source file with the files that it imports. Asking the type checker for those would take ten seconds. */
+function importGraph() {
+  const { config } = ts.readConfigFile(packageFile("tsconfig.json"), ts.sys.readFile);
+  const { options, fileNames } = ts.parseJsonConfigFileContent(config, ts.sys, packageFile("."));
+  const cache = ts.createModuleResolutionCache(packageFile("."), (name) => name, options);
+  const graph = new Map<string, string[]>();
+  for (const file of [...fileNames, ...ts.sys.readDirectory(packageFile("playground"), [".ts", ".tsx"])]) {
+    const imported = ts
+      .preProcessFile(readFileSync(file, "utf8"))
+      .importedFiles.filter(({ fileName }) => /^(\.|adk-gen)/.test(fileName))
+      .flatMap(({ fileName }) => ts.resolveModuleName(fileName, file, options, ts.sys, cache).resolvedModule ?? [])
+      .map(({ resolvedFileName }) => resolvedFileName);
+    graph.set(file, imported);
+  }
+  return graph;
+}
+
 test("no files import each other in a circle, even for types, but the core's", () => {
-  const project = new Project({ tsConfigFilePath: packageFile("tsconfig.json"), skipFileDependencyResolution: true });
-  project.addSourceFilesAtPaths(packageFile("playground/**/*.{ts,tsx}"));
+  const graph = importGraph();
   const circles = [];
   const finished = new Set();
   const visit = (file, path) => {
-    if (path.includes(file))
-      circles.push(path.slice(path.indexOf(file)).map((one) => relative(packageFile("."), one.getFilePath())));
+    if (path.includes(file)) circles.push(path.slice(path.indexOf(file)).map((one) => relative(packageFile("."), one)));
     if (path.includes(file) || finished.has(file)) return;
-    for (const imported of file.getReferencedSourceFiles())
-      if (!imported.isInNodeModules()) visit(imported, [...path, file]);
+    for (const imported of graph.get(file) ?? []) visit(imported, [...path, file]);
     finished.add(file);
   };
-  for (const file of project.getSourceFiles()) visit(file, []);
+  for (const file of graph.keys()) visit(file, []);
   expect(finished.size).toBeGreaterThan(300);
+  expect([...graph.values()].flat().length).toBeGreaterThan(1000);
   expect(circles.filter((circle) => !circle.every((path) => path.startsWith(join("runtime", "core"))))).toEqual([]);
 });

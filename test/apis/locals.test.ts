@@ -4,7 +4,7 @@ import { apiToolset, pythonTool } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { executeTool } from "../../runtime/tools/execute.js";
 import { calls, collect, gate, runnerOf, SESSION, scripted, tool } from "../support/agents.js";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 import { newDatabase, openAt, storedText } from "../support/stores.js";
 import { type Answer, built, connected, openApi, restServer } from "./harness.js";
 
@@ -159,7 +159,7 @@ test.each([
 
 test("a test's locals and the file of --locals reach the API, and a wrong file is not quoted", async () => {
   const { url, seen } = await restServer(echo);
-  const project = scratchProject({
+  const project = builtProject({
     "api.json": JSON.stringify(DOCUMENT),
     "script.yaml": "main: [{ call: me }, { echo: true }]",
     "locals.json": '{ "token": "from-json" }',
@@ -179,7 +179,7 @@ tests:
     script: { main: [{ call: me }, { echo: true }] }
     turns: [{ user: Who? }]
 `,
-  }).build();
+  });
   const run = ["run", "spec/app.agent.yaml", "Who?", "--script", "script.yaml", "--store", "memory", "--locals"];
   for (const args of [
     ["test", "--locals", "locals.json"],

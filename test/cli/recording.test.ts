@@ -18,7 +18,7 @@ import {
 import { packageFile } from "../../runtime/machine/package-file.js";
 import research from "../../spec/research.handlers.js";
 import support from "../../spec/support.handlers.js";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 type Step = Partial<RunRequest> | boolean[];
 
@@ -55,12 +55,12 @@ test("saved conversations pass when they are replayed", async () => {
   const model = scriptedModel({ demand_researcher: branch, risk_researcher: branch, editor });
   const brief = await talk(createResearch({ handlers: research, model }), { message: "Export?" });
 
-  const project = scratchProject({
+  const project = builtProject({
     "spec/support.agent.yaml": withTest(example("support.agent.yaml"), "saved", refunds),
     "spec/research.agent.yaml": withTest(example("research.agent.yaml"), "saved", brief),
     "spec/support.handlers.ts": example("support.handlers.ts"),
     "spec/research.handlers.ts": example("research.handlers.ts"),
-  }).build();
+  });
   expect(project.adk(["test", "--name", "saved"]).stdout).toContain("2 passed, 0 failed");
   expect(parse(project.read("spec/support.agent.yaml")).tests.at(-1).turns).toMatchObject([
     { user: "Refund me", expect: { paused: true } },

@@ -1,12 +1,13 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
+import { builtProject } from "../support/built-project.js";
 import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
 import { jsonLines, scratchProject } from "../support/scratch.js";
 
 const RUN = ["run", ANALYST, "Which region sold most?", "--script", ANALYST_SCRIPT];
 
 test("a script drives real Python, whose files land in the mount itself", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   const { status, stdout, stderr } = project.adk([...RUN, "--json"], { env: { CURRENCY: "CHF" } });
   expect(status).toBe(0);
   expect(stderr).toMatch(/script .* stands in for the model.*\nsession: [\w-]+\n/);
@@ -43,7 +44,7 @@ test("a missing or stale module is refused, with the command that rebuilds it", 
 });
 
 test("a missing read-only folder is an error", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   rmSync(project.path("spec/data"), { recursive: true });
   expect(project.adk(RUN)).toMatchObject({ status: 1, stderr: expect.stringMatching(/error: .*\/data/) });
 });
@@ -51,7 +52,7 @@ test("a missing read-only folder is an error", () => {
 test.each(["spec", "generated", "node_modules", ".adk-gen", "."])(
   "a read-write mount that is a link to %s is refused at start",
   (target) => {
-    const project = scratchProject(analystFiles()).build();
+    const project = builtProject(analystFiles());
     symlinkSync(target, project.path("out"), "dir");
     expect(project.adk(RUN)).toMatchObject({
       status: 1,
@@ -61,16 +62,16 @@ test.each(["spec", "generated", "node_modules", ".adk-gen", "."])(
 );
 
 test("a CommonJS project runs too", () => {
-  const project = scratchProject({ ...analystFiles(), "package.json": "{}" }).build();
+  const project = builtProject({ ...analystFiles(), "package.json": "{}" });
   expect(project.adk(RUN)).toMatchObject({ status: 0, stdout: expect.stringContaining('"region":"south"') });
 });
 
 test("a script's mistakes are reported at their lines, and running out of replies fails the run", () => {
-  const project = scratchProject({
+  const project = builtProject({
     ...analystFiles(),
     "bad.yaml": "analist:\n  - txt: Hi\n",
     "short.yaml": "analyst: []\n",
-  }).build();
+  });
   const bad = project.adk(["run", ANALYST, "Hi", "--script", "bad.yaml"]);
   expect(bad.status).toBe(1);
   expect(bad.stderr).toMatch(/bad.yaml:1:1 .*did you mean "analyst".*bad.yaml:2:5 .*did you mean "text"/s);
@@ -81,7 +82,7 @@ test("a script's mistakes are reported at their lines, and running out of replie
 });
 
 test("python --json answers each line under the sandbox's grants", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   const lines = [
     { code: "x = 7" },
     { code: "open('/data/new.txt', 'w')" },
@@ -116,7 +117,7 @@ test("python --json answers each line under the sandbox's grants", () => {
 });
 
 test("python --json refuses an integer that it would have to round", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   const { stdout } = project.adk(["python", ANALYST, "python", "--json"], {
     input: '{"code":"input","input":9007199254740993}',
   });
@@ -127,13 +128,13 @@ test("python --json refuses an integer that it would have to round", () => {
 });
 
 test("python runs a piped program whole", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   const input = "def double(n):\n\n    return 2 * n\nprint('hi')\ndouble(21)\n";
   expect(project.adk(["python", ANALYST, "python"], { input })).toEqual({ status: 0, stdout: "hi\n42\n", stderr: "" });
 });
 
 test("under --json, what a handler logs stays out of stdout", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   project.edit("spec/analyst.handlers.ts", "export default", 'console.log("loaded");\nexport default');
   for (const args of [RUN, ["python", ANALYST, "python"]]) {
     const { stdout, stderr } = project.adk([...args, "--json"], { input: '{"code":"1"}\n' });

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
+import { builtProject } from "../support/built-project.js";
 import { jsonLines, scratchProject } from "../support/scratch.js";
 
 const SPEC = "spec/desk.agent.yaml";
@@ -26,12 +27,12 @@ const JOIN = `import os
 open("/artifacts/all.txt", "w").write(" ".join(f"{n}={open('/artifacts/' + n).read()}" for n in sorted(os.listdir("/artifacts")) if n != "all.txt"))`;
 
 function desk(replies: object[], files: Record<string, string> = {}, tests: object[] = []) {
-  const project = scratchProject({
+  const project = builtProject({
     [SPEC]: DESK + stringify({ tests }),
     "spec/desk.handlers.ts": HANDLERS,
     "script.yaml": stringify({ desk: replies }),
     ...files,
-  }).build();
+  });
   const run = (args: string[], input?: string) =>
     project.adk(["run", SPEC, "--script", "script.yaml", ...args], input === undefined ? {} : { input });
   const listed = (dir: string) => readdirSync(project.path(dir), { recursive: true }).sort();

@@ -2,13 +2,14 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { withTest } from "../../cli/testing/recording.js";
 import { sqliteStore } from "../../runtime/index.js";
+import { builtProject } from "../support/built-project.js";
 import { DESK, js, python, refundDesk } from "../support/refund-desk.js";
-import { jsonLines, scratchProject } from "../support/scratch.js";
+import { jsonLines } from "../support/scratch.js";
 
 const done = { text: "Done." };
 
 function deskWith(script: object) {
-  const project = scratchProject({ ...refundDesk(), "script.yaml": JSON.stringify(script) }).build();
+  const project = builtProject({ ...refundDesk(), "script.yaml": JSON.stringify(script) });
   const run = (args: string[], input = "") => {
     const ran = project.adk(["run", DESK, "--script", "script.yaml", "--session", "s", ...args], { input });
     return { ...ran, stdout: ran.stdout.replace(/\d+ ms/g, "N ms"), id: /--approve (\S+)/.exec(ran.stderr)?.[1] };
@@ -88,7 +89,7 @@ function testOf(name: string, code: string, first: object, ...more: object[]) {
 }
 
 function runTests(tests: object[]) {
-  return scratchProject(refundDesk(tests)).build().adk(["test"]).stdout;
+  return builtProject(refundDesk(tests)).adk(["test"]).stdout;
 }
 
 test("a test's expectations hold of the calls that code makes", () => {
@@ -178,7 +179,7 @@ test.each([
   ],
 ])("adk-gen %s calls a toolset and a server from %s, and says what it cannot call", (command, sandbox, codes) => {
   const input = codes.map((code) => JSON.stringify({ code })).join("\n");
-  const { stdout } = scratchProject(refundDesk()).build().adk([command, DESK, sandbox, "--json"], { input });
+  const { stdout } = builtProject(refundDesk()).adk([command, DESK, sandbox, "--json"], { input });
   const [looked, said, refunded, asked] = jsonLines(stdout);
   expect(looked.output).toBe(8);
   expect(JSON.stringify(said.output)).toContain('"hi"');

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { builtProject } from "../support/built-project.js";
 import { ACCEPT, CLIENTS, mcpClient, textsOf } from "../support/mcp-clients.js";
-import { CLI, jsonLines, scratchDir, scratchProject } from "../support/scratch.js";
+import { CLI, jsonLines, scratchDir } from "../support/scratch.js";
 
 const FILES = {
   "spec/till.agent.yaml": `version: 1
@@ -44,7 +45,7 @@ const CALL = line(1, "tools/call", { name: "till", arguments: HI });
 
 /** As a desktop client starts it: from another folder, with absolute paths. */
 async function connected(kind, script: string, elicit?, ...flags: string[]) {
-  const project = scratchProject(FILES).build();
+  const project = builtProject(FILES);
   const args = [CLI, "mcp", project.path("spec/till.agent.yaml"), "--script", project.path(script), ...flags];
   return { project, ...(await mcpClient(kind, { command: process.execPath, args, cwd: scratchDir() }, elicit)) };
 }
@@ -91,7 +92,7 @@ test.each([
   ["SIGTERM to both of its processes", "SIGTERM", { SIGNAL_AGAIN: "1" }, 0],
   ["SIGKILL", "SIGKILL", {}, null],
 ] as const)("%s cancels the run and ends it, with only protocol on stdout", async (_, signal, env, code) => {
-  const project = scratchProject(FILES).build();
+  const project = builtProject(FILES);
   const { child, output, exited } = project.start(["mcp", "spec/till.agent.yaml", "--script", "wait.yaml"], env);
   child.stdin.write(line(0, "ping", {}) + CALL);
   await expect.poll(() => output.stderr, { timeout: 20_000 }).toMatch(/loading.*waiting/s);
@@ -104,7 +105,7 @@ test.each([
 
 test("a line that is no message gets JSON-RPC's error, and the next is still answered", () => {
   const input = `{\n\r\n{"id":7}\n"${"x".repeat(11 * 2 ** 20)}"\n${line(8, "ping", {})}`;
-  const { status, stdout } = scratchProject(FILES).build().adk(["mcp", "spec/till.agent.yaml"], { input });
+  const { status, stdout } = builtProject(FILES).adk(["mcp", "spec/till.agent.yaml"], { input });
   expect([status, jsonLines(stdout)]).toMatchObject([
     0,
     [

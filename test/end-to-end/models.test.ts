@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { sdksOf } from "../../cli/bundle/sdks.js";
+import { builtProject } from "../support/built-project.js";
 import { events, json, listening } from "../support/loopback.js";
-import { scratchProject } from "../support/scratch.js";
 import { PAGE } from "../support/strict/rules.js";
 import { STRICT } from "../support/strict-providers.js";
 
@@ -36,7 +36,7 @@ async function desk() {
     tokens: 7,
   });
   const backup = await listening(events([...body, ...end]));
-  const project = scratchProject({ [SPEC]: DESK, "script.yaml": "desk: [{ text: Scripted. }]" }).build();
+  const project = builtProject({ [SPEC]: DESK, "script.yaml": "desk: [{ text: Scripted. }]" });
   const finish = async (args: string[], env = {}) => {
     const { exited, output } = project.start(args, { BACKUP_URL: backup.url, ...env });
     return { status: await exited, ...output };

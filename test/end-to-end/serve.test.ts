@@ -1,11 +1,12 @@
 import { expect, test, vi } from "vitest";
+import { builtProject } from "../support/built-project.js";
 import { scratchProject } from "../support/scratch.js";
 import { clientOf, runOf, S, SESSIONS } from "../support/served.js";
 
 const SERVE = ["serve", "--port", "0"];
 
 function project() {
-  return scratchProject({
+  return builtProject({
     "spec/app.agent.yaml": `version: 1
 functions: { wait: { description: Waits., returns: string } }
 agents: { a: { instruction: Wait., model: openai/m, tools: [wait] } }
@@ -19,7 +20,7 @@ agents: { a: { instruction: Wait., model: openai/m, tools: [wait] } }
 `,
     "spec/team/other.agent.yaml": "version: 1\nagents: { b: { instruction: Greet., model: openai/m } }\n",
     "script.yaml": "a: [{ call: wait }, { echo: true }]\n",
-  }).build();
+  });
 }
 
 async function start(folder) {
@@ -49,7 +50,7 @@ test("serves every spec behind ADK_GEN_TOKEN, finishes a run after SIGTERM, and 
 test.each(["serve", "dev"])(
   "%s logs what a handler leaves uncaught, and goes on, also with no stdout or stderr",
   async (command) => {
-    const folder = scratchProject({
+    const folder = builtProject({
       "spec/app.agent.yaml": `version: 1
 functions: { stray: { description: Strays., returns: string } }
 agents: { a: { instruction: Go., model: openai/m, tools: [stray] } }
@@ -68,7 +69,7 @@ export default {
 };
 `,
       "script.yaml": "a: [{ call: stray }, { echo: true }]\n",
-    }).build();
+    });
     const { child, output } = folder.start([command, "--port", "0", "--store", "memory", "--script", "script.yaml"]);
     const { post } = clientOf(await vi.waitUntil(() => /(http:\S+)\n/.exec(output.stdout)?.[1], 30_000));
     const turn = async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { builtProject } from "../support/built-project.js";
 import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
-import { scratchProject } from "../support/scratch.js";
 
 const SHOP = `version: 1
 state: { refunded?: integer }
@@ -11,12 +11,12 @@ agents:
 `;
 
 test("a run pauses in one process, and another approves it by its id alone, once", () => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/shop.agent.yaml": SHOP,
     "spec/shop.handlers.ts": "export default { refund: ({ cents }) => cents };",
     "ask.yaml": "shop: [{ call: refund, args: { cents: 250 } }]",
     "echo.yaml": "shop: [{ echo: true }]",
-  }).build();
+  });
   const paused = project.adk(["run", "spec/shop.agent.yaml", "Refund me", "--script", "ask.yaml"]);
   const [, id] = /--approve (\S+)/.exec(paused.stderr);
   const approve = ["run", "spec/shop.agent.yaml", "--approve", id, "--script", "echo.yaml"];
@@ -31,10 +31,10 @@ test("a run pauses in one process, and another approves it by its id alone, once
 });
 
 test("a second run of a session still has its Python variables", () => {
-  const project = scratchProject({
+  const project = builtProject({
     ...analystFiles(),
     "again.yaml": "analyst: [{ call: python, args: { code: \"revenue['west']\" } }, { echo: true }]",
-  }).build();
+  });
   project.adk(["run", ANALYST, "Best?", "--session", "s", "--script", ANALYST_SCRIPT]);
   expect(project.adk(["run", ANALYST, "West?", "--session", "s", "--script", "again.yaml"]).stdout).toContain(
     '"stderr":"","output":27220',
@@ -42,7 +42,7 @@ test("a second run of a session still has its Python variables", () => {
 });
 
 test("a store that a mount would expose is refused", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   const ran = project.adk(["run", ANALYST, "Best?", "--store", "spec/data/sessions.db", "--script", ANALYST_SCRIPT]);
   expect(ran).toMatchObject({ status: 1, stderr: expect.stringContaining("would expose the session store") });
 });

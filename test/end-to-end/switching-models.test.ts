@@ -1,10 +1,10 @@
 import { InMemoryStore, modelAgent, providerModel } from "adk-gen";
 import { expect, test } from "vitest";
 import { runnerOf, tool } from "../support/agents.js";
+import { builtProject } from "../support/built-project.js";
 import { ANALYST, analystFiles } from "../support/example.js";
 import { events, loopback } from "../support/loopback.js";
 import { chunk, message, response } from "../support/openai.js";
-import { scratchProject } from "../support/scratch.js";
 
 const gemini = (part) =>
   events([{ candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }] }]);
@@ -78,9 +78,10 @@ test.each(Object.entries(PROVIDERS))("the analyst runs unchanged on %s", async (
     calls("python", { code: "sales_target('south')['revenue'] + 1" }),
     says("The south."),
   );
-  const { exited, output } = scratchProject(analystFiles())
-    .build()
-    .start(["run", ANALYST, "Which?", "--model", `${provider}/m`], env(url));
+  const { exited, output } = builtProject(analystFiles()).start(
+    ["run", ANALYST, "Which?", "--model", `${provider}/m`],
+    env(url),
+  );
   expect(await exited, output.stderr).toBe(0);
   expect(output.stdout).toMatch(/The south\.\n$/);
   expect(JSON.stringify(requests[1].body)).toContain("45001");

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const SPEC = `version: 1
 functions:
@@ -22,13 +22,13 @@ const RUN = ["run", "spec/shop.agent.yaml", "--script", "script.json", "--store"
 const TERMINAL = { NODE_OPTIONS: "--require ./terminal.cjs", TERM: "xterm", NO_COLOR: "" };
 
 function shop(replies) {
-  return scratchProject({
+  return builtProject({
     "spec/shop.agent.yaml": SPEC,
     "spec/shop.handlers.ts": HANDLERS,
     "script.json": JSON.stringify({ clerk: replies }),
     "terminal.cjs":
       "if (require('node:worker_threads').isMainThread) process.stdin.isTTY = process.stdout.isTTY = true;",
-  }).build();
+  });
 }
 
 const shows = (output, stream, text) => vi.waitFor(() => expect(output[stream]).toContain(text), 30_000);

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { builtProject } from "../support/built-project.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";
 
 const DESK = `version: 1
@@ -21,10 +22,10 @@ const HANDLERS = `export default {
 };`;
 
 function desk(tests: object[]) {
-  return scratchProject({
+  return builtProject({
     "spec/desk.agent.yaml": DESK + stringify({ tests }),
     "spec/desk.handlers.ts": HANDLERS,
-  }).build();
+  });
 }
 
 function oneTurn(name: string, replies: object[], expected: object = {}) {

@@ -2,8 +2,8 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { generate } from "../../generator/generate.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { builtProject } from "../support/built-project.js";
 import { pyrightErrors } from "../support/pyright.js";
-import { scratchProject } from "../support/scratch.js";
 
 const SPEC = `version: 1
 root: main
@@ -65,7 +65,7 @@ text: str = writer("draft")  # wrong
 tracker.close_issue()  # wrong
 gather(rate())  # wrong
 `;
-  const project = scratchProject({ "spec/app.agent.yaml": SPEC, "use.py": code }).build();
+  const project = builtProject({ "spec/app.agent.yaml": SPEC, "use.py": code });
   const errors = pyrightErrors(project, "use.py", "generated/app.pyi");
   expect(errors.filter(({ file }) => !file.endsWith("use.py"))).toEqual([]);
   expect([...new Set(errors.map(({ line }) => line))]).toEqual(wrongLines(code));
@@ -85,7 +85,7 @@ const text: string = await code.writer({ request: "draft" }); // wrong
 code.tracker.close_issue(); // wrong
 refund({ "order-id": "1" }); // wrong
 `;
-  const project = scratchProject({ "spec/app.agent.yaml": SPEC, "use.ts": code }).build();
+  const project = builtProject({ "spec/app.agent.yaml": SPEC, "use.ts": code });
   // tsc leaves out a declaration file that stands beside a module of its name.
   project.write({ "stubs.d.ts": project.read("generated/app.d.ts") });
   const places = project.tsc().stdout.match(/^\S+\(\d+/gm);
@@ -93,7 +93,7 @@ refund({ "order-id": "1" }); // wrong
 });
 
 test("the stubs of a sandbox that changed its language are orphans", () => {
-  const project = scratchProject({ "spec/app.agent.yaml": SPEC }).build();
+  const project = builtProject({ "spec/app.agent.yaml": SPEC });
   project.edit("spec/app.agent.yaml", "engine: quickjs, ", "");
   expect(project.adk(["build", "--check"]).stderr).toContain("generated/app.d.ts:1:1 error orphaned-output");
   expect(project.build().has("generated/app.d.ts")).toBe(false);
@@ -193,7 +193,7 @@ const sandboxes = agent.knownTools.map(({ sandbox, description }) => [sandbox.la
 console.log(JSON.stringify({ pending, text, sandboxes }));
 await runner.close();
 `;
-  const project = scratchProject({ "spec/app.agent.yaml": spec, "main.mjs": program }).build();
+  const project = builtProject({ "spec/app.agent.yaml": spec, "main.mjs": program });
   const { stdout, stderr } = project.exec(process.execPath, [
     "--import",
     pathToFileURL(packageFile("node_modules/tsx/dist/loader.mjs")).href,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { builtProject } from "../support/built-project.js";
 import { pyrightErrors } from "../support/pyright.js";
-import { scratchProject } from "../support/scratch.js";
 
 const TEXTS = [
   "**/*.csv */ export const x = 1; /*",
@@ -22,7 +22,7 @@ const keyed = (keys: string[], value: (key: string, index: number) => unknown) =
 
 async function built(spec: object) {
   const text = JSON.stringify({ version: 1, defaults: { model: "openai/any" }, ...spec }, null, 1);
-  const project = scratchProject({ "spec/app.agent.yaml": text }).build();
+  const project = builtProject({ "spec/app.agent.yaml": text });
   // tsc leaves out a declaration file that stands beside a module of its name.
   if (project.has("generated/app.d.ts")) project.write({ "stubs.d.ts": project.read("generated/app.d.ts") });
   expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });

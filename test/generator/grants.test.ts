@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const SPEC = `version: 1
 root: front
@@ -22,7 +22,7 @@ agents:
 `;
 
 function tableOf(agent: string) {
-  const page = scratchProject({ "spec/app.agent.yaml": SPEC }).build().read("generated/app.grants.md");
+  const page = builtProject({ "spec/app.agent.yaml": SPEC }).read("generated/app.grants.md");
   const section = page.split("\n## ").find((text) => text.startsWith(`\`${agent}\``));
   return section?.match(/^\|.*/gm)?.slice(2);
 }
@@ -64,7 +64,7 @@ functions: { pay: { description: Pays., approval: always, idempotent: true } }
 sandboxes: { python: { functions: [pay] } }
 agents: { clerk: { instruction: Pay., tools: [pay, python] } }
 `;
-  const page = scratchProject({ "spec/app.agent.yaml": spec }).build().read("generated/app.grants.md");
+  const page = builtProject({ "spec/app.agent.yaml": spec }).read("generated/app.grants.md");
   expect(page.match(/^\| call.*/gm)).toEqual([
     "| call | the function `pay`, after approval, and again if a crash interrupts it | itself |",
     "| call | the function `pay`, after approval | `python` |",

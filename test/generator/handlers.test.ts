@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const SPEC = `version: 1
 root: main
@@ -100,7 +100,7 @@ const MISTAKES = {
 } as const;
 
 test("each mistake in a handler is a compile error, while right handlers and the scaffold compile", () => {
-  const project = scratchProject({ "spec/app.agent.yaml": SPEC, "right.ts": RIGHT }).build();
+  const project = builtProject({ "spec/app.agent.yaml": SPEC, "right.ts": RIGHT });
   for (const [name, [from, to]] of Object.entries(MISTAKES)) {
     project.write({ [`${name}.ts`]: RIGHT });
     project.edit(`${name}.ts`, from, to);
@@ -111,7 +111,7 @@ test("each mistake in a handler is a compile error, while right handlers and the
 });
 
 test("every handler of the scaffold throws when called", async () => {
-  const project = scratchProject({ "spec/app.agent.yaml": SPEC }).build();
+  const project = builtProject({ "spec/app.agent.yaml": SPEC });
   const { default: handlers } = await import(project.path("spec/app.handlers.ts"));
   expect(Object.keys(handlers)).toHaveLength(11);
   for (const name of Object.keys(handlers)) expect(handlers[name]).toThrow(`not implemented: ${name}`);

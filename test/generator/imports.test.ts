@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { generate } from "../../generator/generate.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
+import { builtProject } from "../support/built-project.js";
 import { CLI, scratchProject } from "../support/scratch.js";
 import { startServer } from "../support/server-process.js";
 
@@ -140,7 +141,7 @@ test.each([
 
 describe("in a project", () => {
   test("the modules compile, and each handler comes from the file of the spec that declares it", () => {
-    const project = scratchProject(FILES).build();
+    const project = builtProject(FILES);
     expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
     expect(project.adk(["test"]).stdout).toContain("1 passed, 0 failed");
     expect(project.has("spec/shared/money.handlers.ts")).toBe(false);
@@ -150,7 +151,7 @@ describe("in a project", () => {
   test("a library is not served, from the project or from its bundle", async () => {
     const script =
       "front: [{ call: half, args: { cents: 8 } }, { call: python, args: { code: total('a') } }, { echo: true }]";
-    const project = scratchProject({ ...FILES, "script.yaml": script }).build();
+    const project = builtProject({ ...FILES, "script.yaml": script });
     expect(project.adk(["bundle"]).status).toBe(0);
     for (const program of [[CLI, "serve"], ["deploy/server.js"]]) {
       await using server = await startServer(

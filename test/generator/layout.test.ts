@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const SPEC = `version: 1
 types:
@@ -16,7 +16,7 @@ agents:
 `;
 
 test("nested types close at the indentation of the line that opens them, and text stays where it was written", () => {
-  const module = scratchProject({ "spec/app.agent.yaml": SPEC }).build().read("generated/app.ts");
+  const module = builtProject({ "spec/app.agent.yaml": SPEC }).read("generated/app.ts");
   expect(module).toContain(`
 /**
  * An order.

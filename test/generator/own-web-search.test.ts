@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const specWith = (own: string) => `version: 1
 root: a
@@ -18,11 +18,11 @@ test.each([
   ],
   ["agent", "agents:\n  web_search: { description: Mine., instruction: Search. }", "web_search: [{ text: mine }]"],
 ])("a spec's own %s named web_search takes the place of the built-in tool", (_, own, replies) => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/app.agent.yaml": specWith(own),
     "spec/app.handlers.ts": 'export default { web_search: () => "mine" };',
     "script.yaml": `a: [{ call: web_search, args: { request: tides } }, { echo: true }]\n${replies}`,
-  }).build();
+  });
   const { stdout } = project.adk(["run", "spec/app.agent.yaml", "Hi", "--script", "script.yaml"]);
   expect(stdout).toMatch(/\{"result":"mine"\}\n$/);
   expect(project.read("generated/app.pyi").match(/def web_search\(request: str/g)).toHaveLength(1);

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withDefinitions } from "../../runtime/values/schema/refs.js";
 import { validate } from "../../runtime/values/schema/validate.js";
+import { builtProject } from "../support/built-project.js";
 import { pyrightErrors } from "../support/pyright.js";
-import { scratchProject } from "../support/scratch.js";
 
 const SEED = 20_240_131;
 const TYPES = 60;
@@ -120,7 +120,7 @@ test("TypeScript, Python, JSON Schema and the validator agree on random types an
   const functions = Object.fromEntries(
     types.map((_, at) => [`f${at}`, { description: "Takes one.", params: { value: `T${at}` } }]),
   );
-  const project = scratchProject({
+  const project = builtProject({
     "spec/random.agent.yaml": JSON.stringify({
       version: 1,
       types: Object.fromEntries(types.map(({ written }, index) => [`T${index}`, written])),
@@ -128,7 +128,7 @@ test("TypeScript, Python, JSON Schema and the validator agree on random types an
       sandboxes: { python: { functions: Object.keys(functions) } },
       agents: { main: { model: "openai/any", instruction: "Go.", tools: ["python"] } },
     }),
-  }).build();
+  });
   const { declaration } = await import(project.path("generated/random.ts"));
   const date = (text: string) => /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true;
   const formats = { date, "date-time": /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(Z|[+-]\d\d:\d\d)$/ };
@@ -171,14 +171,14 @@ test("TypeScript, Python, JSON Schema and the validator agree on random types an
 });
 
 test("a state key's default holds the defaults of its fields, as its type says", async () => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/app.agent.yaml": `version: 1
 state:
   view: { fields: { rows: { type: integer, default: 20 } }, default: {} }
 agents:
   main: { model: openai/any, instruction: "Show {view}." }
 `,
-  }).build();
+  });
   const { declaration } = await import(project.path("generated/app.ts"));
   expect(declaration.state.view.schema.default).toEqual({ rows: 20 });
 });

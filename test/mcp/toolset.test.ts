@@ -6,6 +6,7 @@ import { mcpToolset } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
+import { builtProject } from "../support/built-project.js";
 import { json, loopback } from "../support/loopback.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";
 import { ON_WINDOWS } from "../support/systems.js";
@@ -195,7 +196,7 @@ test("idle connections let the process end", async () => {
 });
 
 test("a built spec runs its server from the spec's folder, and its tests may name the allowed tools", () => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/data/note.txt": "from the disk",
     "script.yaml": "reader:\n  - calls: [{ call: read_text_file, args: { path: note.txt } }]\n  - text: done\n",
     "spec/app.agent.yaml": `version: 1
@@ -211,7 +212,7 @@ tests:
     turns:
       - { user: go, expect: { calls: [{ call: read_text_file }] } }
 `,
-  }).build();
+  });
   const args = ["run", "spec/app.agent.yaml", "go", "--script", "script.yaml", "--store", "memory", "--json"];
   expect(project.adk(args, { env: { FOLDER: "data" } })).toMatchObject({
     status: 0,

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const SPEC = `version: 1
 root: desk
@@ -92,11 +92,11 @@ console.log(JSON.stringify({ steps, done, state, requests, capped }));
 `;
 
 test("every agent key and hook of a spec takes effect through its generated module", () => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/all.agent.yaml": SPEC,
     "spec/desk.md": "Serve {customer}.",
     "program.ts": PROGRAM,
-  }).build();
+  });
   const { stdout, stderr, status } = project.exec(process.execPath, [
     "node_modules/adk-gen/node_modules/tsx/dist/cli.mjs",
     "program.ts",
@@ -140,7 +140,7 @@ const handlers = { dump: () => "x".repeat(5000) };
 const model = scriptedModel({ reader: [{ call: "dump" }, { echo: true }] });
 const runner = new Runner({ appName: "cut", agent: createCut({ handlers, model }) });
 console.log((await runner.ask({ userId: "u", sessionId: "s", message: "Go" })).text);`;
-  const project = scratchProject({ "spec/cut.agent.yaml": spec, "program.ts": program }).build();
+  const project = builtProject({ "spec/cut.agent.yaml": spec, "program.ts": program });
   const { stdout } = project.exec(process.execPath, [
     "node_modules/adk-gen/node_modules/tsx/dist/cli.mjs",
     "program.ts",
@@ -170,7 +170,7 @@ const agent = createWork({ handlers: { put: handler("put"), add: handler("add") 
 const runner = new Runner({ appName: "work", agent, store: await sqliteStore("work.db") });
 console.log((await runner.ask({ userId: "u", sessionId: "s", runId: "r", message: "Go" })).text);
 await runner.close();`;
-  const project = scratchProject({ "spec/work.agent.yaml": spec, "program.ts": program }).build();
+  const project = builtProject({ "spec/work.agent.yaml": spec, "program.ts": program });
   const tsx = "node_modules/adk-gen/node_modules/tsx/dist/cli.mjs";
   const linesOf = (turn: string) => project.exec(process.execPath, [tsx, "program.ts", turn]).stdout.trim().split("\n");
   const first = linesOf("first");

@@ -13,9 +13,9 @@ import {
 } from "adk-gen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { artifactText } from "../../runtime/values/media.js";
+import { coder, desk } from "../code-mode/desk.js";
 import { folderWith } from "../sandbox/harness.js";
 import { SESSION, scripted, tool } from "../support/agents.js";
-import { coder, desk } from "./desk.js";
 
 const KEY = { appName: "app", ...SESSION };
 
