@@ -8,7 +8,7 @@ const SLOW = [
   "docs",
   // What outlasts a pause, a kill, another process or an upgrade.
   "durability",
-  // A user's project, driven through any command but `build` and `run`, or through several.
+  // A user's project, driven through the commands. `test/cli/` holds the quick checks of those.
   "end-to-end",
   // Sandboxes with wheels, each of which boots an interpreter of its own.
   "python-packages",
@@ -47,7 +47,6 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000 } },
     // Many tests wait for a timer, and the spare worker uses the core meanwhile.
     maxWorkers: availableParallelism() + 1,
-    globalSetup: ["test/support/setup/compile-cache.ts"],
     setupFiles: ["test/support/setup/patience.ts"],
     projects: [
       {
@@ -58,6 +57,8 @@ export default defineConfig({
           exclude: [...SLOW, ...SEPARATE, "engines"].map((name) => `test/${name}/**`),
           // Most of these files take less time than a new process would.
           isolate: false,
+          // With more room for young objects, a worker spends less time collecting them.
+          execArgv: ["--max-semi-space-size=64"],
           setupFiles: ["test/support/setup/shared-process.ts"],
         },
       },

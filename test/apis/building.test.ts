@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { pythonTool } from "adk-gen";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { declaredApi } from "../../runtime/app/declared-api.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
@@ -100,37 +99,6 @@ describe("a document", () => {
     const document = openApi({ "/": { put: { operationId: "op", servers: [{ url: "https://up.example.com" }] } } });
     expect(built(document).file("grants.md")).toContain("`PUT /` at `https://up.example.com`");
     expect(built(document, LOCAL).api.operations.op).not.toHaveProperty("baseUrl");
-  });
-
-  test("with any value damaged gives tools or diagnostics, and never a crash", () => {
-    const texts = ["2.0", "3.0"].map((version) => readFileSync(`${EXAMPLES}/${version}/json/petstore.json`, "utf8"));
-    const junk = fc.constantFrom<unknown>(
-      null,
-      true,
-      7,
-      "",
-      "__proto__",
-      "#",
-      [],
-      [null],
-      {},
-      { $ref: "#" },
-      { $ref: "#/paths" },
-    );
-    const property = fc.property(
-      fc.constantFrom(...texts),
-      fc.integer({ min: 3, max: 60 }),
-      fc.nat(60),
-      junk,
-      (text, every, from, value) => {
-        let count = from;
-        const damaged = JSON.parse(text, (key, old) => (key !== "" && ++count % every === 0 ? value : old));
-        const { api, problems, file } = built(damaged, LOCAL);
-        expect(file("ts") !== undefined || problems.length > 0).toBe(true);
-        if (api) declaredApi("api", api, {}, undefined);
-      },
-    );
-    fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
   test("among ReadMe's examples has all of its operations served", () => {

@@ -1,5 +1,6 @@
 import { readdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { builtProject } from "../support/built-project.js";
 import { ANALYST, analystFiles } from "../support/example.js";
 import { scratchProject } from "../support/scratch.js";
 import { ON_WINDOWS } from "../support/systems.js";
@@ -7,7 +8,7 @@ import { ON_WINDOWS } from "../support/systems.js";
 const MINIMAL = "version: 1\nagents:\n  a: { model: openai/m, instruction: Hello. }\n";
 
 test("a second build touches no file", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   const stamps = () =>
     readdirSync(project.path("generated")).map((name) => [
       name,
@@ -20,7 +21,7 @@ test("a second build touches no file", () => {
 });
 
 test("a renamed parameter fails the check with a diff, and then fails tsc in the old handler", () => {
-  const project = scratchProject(analystFiles()).build();
+  const project = builtProject(analystFiles());
   expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
   project.edit(ANALYST, "      region:", "      area:");
   const before = project.read("generated/analyst.ts");
@@ -32,11 +33,11 @@ test("a renamed parameter fails the check with a diff, and then fails tsc in the
 });
 
 test("the check names missing, changed and orphaned output, and a build mends only what is ours", () => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/a.agent.yaml": MINIMAL,
     "spec/b.agent.yaml": MINIMAL,
     "generated/mine.ts": "export {};\n",
-  }).build();
+  });
   rmSync(project.path("spec/b.agent.yaml"));
   rmSync(project.path("generated/a.grants.md"));
   project.edit("generated/a.ts", "Hello.", "Goodbye.");
@@ -83,11 +84,11 @@ spec/team/two.agent.yml:3:15 error unknown-provider: no provider "opnai"; did yo
 });
 
 test("the check passes on a checkout with CRLF line ends", () => {
-  const project = scratchProject({
+  const project = builtProject({
     ...analystFiles(),
     "spec/b.agent.yaml": MINIMAL.replace("Hello.", "{ file: b.md }"),
     "spec/b.md": "One.\nTwo.\n",
-  }).build();
+  });
   for (const file of [
     ANALYST,
     "spec/b.md",

@@ -2,7 +2,7 @@ import { AdkError, modelAgent } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ModelCalls } from "../../cli/dev/model-calls.js";
 import { runnerOf, SESSION } from "../support/agents.js";
-import { scratchProject } from "../support/scratch.js";
+import { builtProject } from "../support/built-project.js";
 
 const KEY = { appName: "app", ...SESSION };
 
@@ -59,11 +59,10 @@ test.each([
   ["dev", 200],
   ["serve", 404],
 ])("adk-gen %s answers a request for what a model saw with %i", async (command, status) => {
-  const project = scratchProject({
+  const project = builtProject({
     "spec/a.agent.yaml": "version: 1\nagents:\n  a: { model: openai/m, instruction: Keep the secret. }\n",
     "script.yaml": "a: [{ text: Hello. }]\n",
   });
-  project.adk(["build"]);
   const flags = ["--port", "0", "--store", "memory", "--script", "script.yaml"];
   const { output } = project.start([command, ...flags], { ADK_GEN_TOKEN: "an-operator-token-for-this-test" });
   const url = await vi.waitUntil(() => /(http:\S+?)\/?\s/.exec(output.stdout + output.stderr)?.[1], 30_000);

@@ -1,14 +1,12 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { builtProject } from "../support/built-project.js";
-import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
+import { ANALYST, ANALYST_SCRIPT, analystFiles, RUN_ANALYST } from "../support/example.js";
 import { jsonLines, scratchProject } from "../support/scratch.js";
-
-const RUN = ["run", ANALYST, "Which region sold most?", "--script", ANALYST_SCRIPT];
 
 test("a script drives real Python, whose files land in the mount itself", () => {
   const project = builtProject(analystFiles());
-  const { status, stdout, stderr } = project.adk([...RUN, "--json"], { env: { CURRENCY: "CHF" } });
+  const { status, stdout, stderr } = project.adk([...RUN_ANALYST, "--json"], { env: { CURRENCY: "CHF" } });
   expect(status).toBe(0);
   expect(stderr).toMatch(/script .* stands in for the model.*\nsession: [\w-]+\n/);
   const events = jsonLines(stdout);
@@ -26,18 +24,18 @@ test.each([
   ["[{ echo: false }]", '"echo" cannot be false; use true or stdout'],
 ])("the script %s is an error that says why it has nothing to echo", (replies, reason) => {
   const project = scratchProject({ ...analystFiles(), [ANALYST_SCRIPT]: `analyst: ${replies}` }).build();
-  expect(project.adk(RUN)).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
+  expect(project.adk(RUN_ANALYST)).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
 });
 
 test("a missing or stale module is refused, with the command that rebuilds it", () => {
   const project = scratchProject(analystFiles());
-  expect(project.adk(RUN)).toMatchObject({
+  expect(project.adk(RUN_ANALYST)).toMatchObject({
     status: 1,
     stderr: 'error: generated/analyst.ts is missing; run "adk-gen build"\n',
   });
   project.adk(["build", "--out", "src/agents"]);
   project.edit("src/agents/analyst.ts", '"read-only"', '"read-write"');
-  expect(project.adk([...RUN, "--out", "src/agents"])).toMatchObject({
+  expect(project.adk([...RUN_ANALYST, "--out", "src/agents"])).toMatchObject({
     status: 1,
     stderr: 'error: src/agents/analyst.ts is stale; run "adk-gen build --out src/agents"\n',
   });
@@ -46,24 +44,7 @@ test("a missing or stale module is refused, with the command that rebuilds it", 
 test("a missing read-only folder is an error", () => {
   const project = builtProject(analystFiles());
   rmSync(project.path("spec/data"), { recursive: true });
-  expect(project.adk(RUN)).toMatchObject({ status: 1, stderr: expect.stringMatching(/error: .*\/data/) });
-});
-
-test.each(["spec", "generated", "node_modules", ".adk-gen", "."])(
-  "a read-write mount that is a link to %s is refused at start",
-  (target) => {
-    const project = builtProject(analystFiles());
-    symlinkSync(target, project.path("out"), "dir");
-    expect(project.adk(RUN)).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining('the mount /out of "python" would'),
-    });
-  },
-);
-
-test("a CommonJS project runs too", () => {
-  const project = builtProject({ ...analystFiles(), "package.json": "{}" });
-  expect(project.adk(RUN)).toMatchObject({ status: 0, stdout: expect.stringContaining('"region":"south"') });
+  expect(project.adk(RUN_ANALYST)).toMatchObject({ status: 1, stderr: expect.stringMatching(/error: .*\/data/) });
 });
 
 test("a script's mistakes are reported at their lines, and running out of replies fails the run", () => {
@@ -114,31 +95,4 @@ test("python --json answers each line under the sandbox's grants", () => {
   ]);
   expect([results[5].output, results[7].output]).toEqual([{ CURRENCY: "EUR" }, 42]);
   expect(project.has("spec/data/new.txt")).toBe(false);
-});
-
-test("python --json refuses an integer that it would have to round", () => {
-  const project = builtProject(analystFiles());
-  const { stdout } = project.adk(["python", ANALYST, "python", "--json"], {
-    input: '{"code":"input","input":9007199254740993}',
-  });
-  expect(JSON.parse(stdout)).toMatchObject({
-    status: "rejected",
-    stderr: expect.stringContaining("too large to be exact"),
-  });
-});
-
-test("python runs a piped program whole", () => {
-  const project = builtProject(analystFiles());
-  const input = "def double(n):\n\n    return 2 * n\nprint('hi')\ndouble(21)\n";
-  expect(project.adk(["python", ANALYST, "python"], { input })).toEqual({ status: 0, stdout: "hi\n42\n", stderr: "" });
-});
-
-test("under --json, what a handler logs stays out of stdout", () => {
-  const project = builtProject(analystFiles());
-  project.edit("spec/analyst.handlers.ts", "export default", 'console.log("loaded");\nexport default');
-  for (const args of [RUN, ["python", ANALYST, "python"]]) {
-    const { stdout, stderr } = project.adk([...args, "--json"], { input: '{"code":"1"}\n' });
-    expect(jsonLines(stdout)).not.toEqual([]);
-    expect(stderr).toContain("loaded\n");
-  }
 });

@@ -1,56 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { generate } from "../../generator/generate.js";
 import { packageFile } from "../../runtime/machine/package-file.js";
-import { builtProject } from "../support/built-project.js";
-import { CLI, scratchProject } from "../support/scratch.js";
-import { startServer } from "../support/server-process.js";
-
-const FILES = {
-  "spec/shared/money.agent.yaml": "version: 1\ntypes:\n  Cents: { type: integer, minimum: 0 }\n  Unused: string\n",
-  "spec/shared/orders.agent.yaml": `version: 1
-imports: [./money.agent.yaml]
-defaults: { model: openai/small, limits: { turns: 7 } }
-state: { region: { type: string, default: eu } }
-functions:
-  total: { params: { id: string }, returns: Cents }
-sandboxes:
-  python: { mounts: { /data: { from: ./data } }, functions: [total] }
-agents:
-  clerk: { instruction: { file: clerk.md }, tools: [total, python] }
-`,
-  "spec/shared/clerk.md": "Serve {region}.",
-  "spec/shared/data/note.txt": "from the library",
-  "spec/shared/orders.handlers.ts": `import type { OrdersHandlers } from "../../generated/orders.js";
-class Orders implements OrdersHandlers {
-  #cents = 42;
-  total() { return this.#cents; }
-  half() { return -1; }
-}
-export default new Orders();
-`,
-  "spec/shop.agent.yaml": `version: 1
-imports: [./shared/orders.agent.yaml, shared/money.agent.yaml]
-defaults: { model: openai/large }
-functions:
-  half: { params: { cents: Cents }, returns: Cents }
-agents:
-  front: { instruction: "Sell in {region}.", tools: [half, python, clerk] }
-tests:
-  - name: uses both files' handlers
-    script:
-      front:
-        - { call: python, args: { code: "[total('a'), open('/data/note.txt').read()]" } }
-        - echo: true
-        - { call: half, args: { cents: 42 } }
-        - echo: true
-    turns:
-      - { user: Go, expect: { text: { contains: '[42,"from the library"]' } } }
-      - { user: Go, expect: { text: '{"result":21}' } }
-`,
-  "spec/shop.handlers.ts": `import type { ShopHandlers } from "../generated/shop.js";
-export default { half: ({ cents }) => cents / 2 } satisfies ShopHandlers;
-`,
-};
+import { FILES } from "./importing-project.js";
 
 function generated(files: Record<string, string>, only = Object.keys(files)) {
   const read = (path) => (path in files ? Buffer.from(files[path]) : "there is no such file");
@@ -137,49 +88,4 @@ test.each([
   expect(between).toEqual([
     expect.stringMatching(/^spec\/c.agent.yaml:2 name-collision: .*a.agent.yaml:2.*b.agent.yaml:2/),
   ]);
-});
-
-describe("in a project", () => {
-  test("the modules compile, and each handler comes from the file of the spec that declares it", () => {
-    const project = builtProject(FILES);
-    expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
-    expect(project.adk(["test"]).stdout).toContain("1 passed, 0 failed");
-    expect(project.has("spec/shared/money.handlers.ts")).toBe(false);
-    expect(project.adk(["run", "spec/shared/money.agent.yaml", "Hi"]).stderr).toContain("is a library");
-  });
-
-  test("a library is not served, from the project or from its bundle", async () => {
-    const script =
-      "front: [{ call: half, args: { cents: 8 } }, { call: python, args: { code: total('a') } }, { echo: true }]";
-    const project = builtProject({ ...FILES, "script.yaml": script });
-    expect(project.adk(["bundle"]).status).toBe(0);
-    for (const program of [[CLI, "serve"], ["deploy/server.js"]]) {
-      await using server = await startServer(
-        process.execPath,
-        [...program, "--script", "script.yaml", "--store", "memory"],
-        project.path("."),
-      );
-      expect(JSON.parse((await server.send("GET", "/list-apps")).body).sort()).toEqual(["orders", "shop"]);
-      await server.send("POST", "/apps/shop/users/u/sessions/s", {});
-      const newMessage = { role: "user", parts: [{ text: "Go" }] };
-      const { body } = await server.send("POST", "/run", { appName: "shop", userId: "u", sessionId: "s", newMessage });
-      expect(body).toMatch(/"result":4\b.*"output":42/);
-    }
-  });
-
-  test("a change to a library makes its importers stale, and --watch rebuilds them", async () => {
-    const imports = "version: 1\nimports: [../../lib/far.agent.yaml]\n";
-    const far = { "lib/far.agent.yaml": "version: 1\ntypes: { Far: string }\n" };
-    const project = scratchProject({ ...FILES, ...far });
-    project.edit("spec/shared/money.agent.yaml", "version: 1\n", imports);
-    project.build();
-    project.edit("spec/shared/money.agent.yaml", "minimum: 0", "minimum: 5");
-    expect(project.adk(["build", "--check"]).stderr).toMatch(/generated\/shop\.ts.*changed-output/);
-    project.start(["build", "--watch"]);
-    await vi.waitFor(() => expect(project.read("generated/shop.ts")).toContain("minimum: 5"), 20_000);
-    project.edit("spec/shared/clerk.md", "Serve", "Help");
-    await vi.waitFor(() => expect(project.read("generated/shop.ts")).toContain("Help {region}"), 20_000);
-    project.edit("lib/far.agent.yaml", "string", "boolean");
-    await vi.waitFor(() => expect(project.read("generated/shop.ts")).toMatch(/Far: \{\s*type: "boolean"/), 20_000);
-  });
 });

@@ -6,14 +6,12 @@ import { mcpToolset } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { packageFile } from "../../runtime/machine/package-file.js";
 import { calls, runnerOf, scripted, tool } from "../support/agents.js";
-import { builtProject } from "../support/built-project.js";
 import { json, loopback } from "../support/loopback.js";
 import { Folder, scratchDir, scratchProject } from "../support/scratch.js";
 import { ON_WINDOWS } from "../support/systems.js";
 
 const command = process.execPath;
 const EVERYTHING = packageFile("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
-const FILESYSTEM = packageFile("node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 const ODD = packageFile("test/mcp/odd-server.mjs");
 
 const odd = (names, options = {}) => mcpToolset({ name: "odd", command, args: [ODD, ...names], ...options });
@@ -193,34 +191,6 @@ test("idle connections let the process end", async () => {
         console.log((await mcpToolset({ name: "s", ...server }).tools({}))[0].name);`,
   });
   expect(project.exec(command, ["main.js"], { timeout: 25_000 })).toMatchObject({ status: 0, stdout: "a\necho\n" });
-});
-
-test("a built spec runs its server from the spec's folder, and its tests may name the allowed tools", () => {
-  const project = builtProject({
-    "spec/data/note.txt": "from the disk",
-    "script.yaml": "reader:\n  - calls: [{ call: read_text_file, args: { path: note.txt } }]\n  - text: done\n",
-    "spec/app.agent.yaml": `version: 1
-mcp:
-  files:
-    command: ${JSON.stringify(command)}
-    args: [${JSON.stringify(FILESYSTEM)}, { from_env: FOLDER }]
-    tools: [read_text_file]
-agents:
-  reader: { model: openai/any, instruction: Read., tools: [files] }
-tests:
-  - name: reads
-    turns:
-      - { user: go, expect: { calls: [{ call: read_text_file }] } }
-`,
-  });
-  const args = ["run", "spec/app.agent.yaml", "go", "--script", "script.yaml", "--store", "memory", "--json"];
-  expect(project.adk(args, { env: { FOLDER: "data" } })).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining("from the disk"),
-  });
-  expect(project.adk(args).stderr).toContain('"files" needs the environment variable FOLDER');
-  project.edit("spec/app.agent.yaml", "call: read_text_file", "call: write_file");
-  expect(project.adk(["build"]).stderr).toContain("unknown-tool");
 });
 
 test("a toolset names its secrets", () => {

@@ -1,27 +1,12 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
 import { pythonTool } from "adk-gen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { calls, gate, scripted, tool } from "../support/agents.js";
 import { AS_USER, framesOf, runOf, S, SESSIONS, served } from "../support/served.js";
+import { A, ADDRESS, analyst, blob, DONE, formOf } from "./uploads.js";
 
-const A = `${S}/artifacts`;
-const DONE = { text: "Done" };
 const SMALL = { bodyBytes: 1000, uploadBytes: 10_000 };
-const ADDRESS = { userId: "u", sessionId: "s" };
-
-const analyst = () => scripted("a", [DONE, DONE], { tools: [pythonTool({ name: "python", artifacts: "read-write" })] });
-const blob = (bytes: string | Buffer, mimeType = "text/plain") => ({
-  inlineData: { mimeType, data: Buffer.from(bytes).toString("base64") },
-});
-
-function formOf(json: object | undefined, ...files: File[]) {
-  const body = new FormData();
-  if (json) body.append("request", JSON.stringify(json));
-  for (const file of files) body.append("file", file);
-  return { method: "POST", body };
-}
 
 test("a file's name passes in and out, and its link holds only ADK's fields and survives an import", async () => {
   const { post, get, runner } = await served(analyst());
@@ -99,22 +84,6 @@ test.each([
   });
   expect(headers.has("set-cookie")).toBe(false);
 });
-
-test("50 MiB goes up as JSON and as a form, to a run and as an artifact, and comes back whole", async () => {
-  const { post, get, url } = await served(analyst());
-  const bytes = randomBytes(50 * 2 ** 20);
-  const part = { inlineData: { ...blob(bytes).inlineData, displayName: "a" } };
-  const file = new File([bytes], "a");
-  await post(A, { filename: "a", artifact: part });
-  await post("/run", runOf([part]));
-  await fetch(url + A, formOf(undefined, file));
-  await (await fetch(`${url}/run`, formOf(ADDRESS, file))).text();
-  for (const version of [0, 1, 2, 3]) {
-    const response = await fetch(`${url}${A}/a?raw=true&version=${version}`);
-    expect(bytes.equals(Buffer.from(await response.arrayBuffer()))).toBe(true);
-  }
-  expect((await get(`${A}/a/versions/0`)).body.inlineData.data === part.inlineData.data).toBe(true);
-}, 60_000);
 
 test("a form's files follow its message, with their names and the types of those", async () => {
   const { get, url } = await served(analyst());

@@ -9,3 +9,5 @@ export function analystFiles() {
   const paths = [ANALYST, ANALYST_SCRIPT, "spec/analyst.handlers.ts", "spec/data/sales.csv"];
   return Object.fromEntries(paths.map((path) => [path, readFileSync(packageFile(path), "utf8")]));
 }
+
+export const RUN_ANALYST = ["run", ANALYST, "Which region sold most?", "--script", ANALYST_SCRIPT];
