@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { type OwnBuild, STAMP_FILE } from "../runtime/machine/own-build.js";
+import { hashBuildInputs, INPUTS_FILE } from "./build-inputs.js";
 import { buildPlayground } from "./build-playground.js";
 import { buildNativeGuest, buildPyodide } from "./build-pyodide.js";
 import { buildQuickJs } from "./build-quickjs.js";
@@ -69,9 +70,12 @@ function declareTypes(): void {
   });
 }
 
+const inputs = hashBuildInputs();
+rmSync(INPUTS_FILE, { force: true });
 await buildPyodide();
 await buildQuickJs();
 buildSchemaValidators();
 await bundle(stampBuild(buildNativeGuest()));
 await buildPlayground();
 declareTypes();
+writeFileSync(INPUTS_FILE, inputs);
