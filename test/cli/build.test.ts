@@ -20,18 +20,6 @@ test("a second build touches no file", () => {
   expect(stamps()).toEqual(before);
 });
 
-test("a renamed parameter fails the check with a diff, and then fails tsc in the old handler", () => {
-  const project = builtProject(analystFiles());
-  expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
-  project.edit(ANALYST, "      region:", "      area:");
-  const before = project.read("generated/analyst.ts");
-  const checked = project.adk(["build", "--check"]);
-  expect(checked.status).toBe(1);
-  expect(checked.stdout).toContain("-  region: string;\n+  area: string;");
-  expect(project.read("generated/analyst.ts")).toBe(before);
-  expect(project.build().tsc().stdout).toMatch(/analyst\.handlers\.ts.*'region' does not exist/);
-});
-
 test("the check names missing, changed and orphaned output, and a build mends only what is ours", () => {
   const project = builtProject({
     "spec/a.agent.yaml": MINIMAL,
@@ -107,18 +95,6 @@ test("the bytes are the same from another folder, locale and time zone", () => {
   ).toBe(0);
   for (const file of readdirSync(here.path("generated")))
     expect(there.read(`generated/${file}`)).toBe(here.read(`generated/${file}`));
-});
-
-test("a scaffold compiles, throws when called, and is never overwritten", () => {
-  const { "spec/analyst.handlers.ts": _, ...files } = analystFiles();
-  const project = scratchProject(files).build();
-  expect(project.tsc()).toMatchObject({ status: 0 });
-  const called = project.adk(["python", ANALYST, "python", "--json"], {
-    input: JSON.stringify({ code: "sales_target('north')" }),
-  });
-  expect(JSON.parse(called.stdout).stderr).toContain("not implemented: sales_target");
-  project.write({ "spec/analyst.handlers.ts": "// mine\n" });
-  expect(project.build().read("spec/analyst.handlers.ts")).toBe("// mine\n");
 });
 
 test("watch survives errors, and sees new, deleted and instruction files", async () => {

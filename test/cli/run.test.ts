@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { builtProject } from "../support/built-project.js";
-import { ANALYST, ANALYST_SCRIPT, analystFiles, RUN_ANALYST } from "../support/example.js";
+import { ANALYST, analystFiles, RUN_ANALYST } from "../support/example.js";
 import { jsonLines, scratchProject } from "../support/scratch.js";
 
 test("a script drives real Python, whose files land in the mount itself", () => {
@@ -15,16 +15,6 @@ test("a script drives real Python, whose files land in the mount itself", () => 
     { text: "The south sold most: 49,262.50 CHF, against a target of 45,000.00." },
   ]);
   expect(project.read("out/revenue.csv")).toBe("south,49262.5\r\nnorth,40722.5\r\nwest,27220.0\r\n");
-});
-
-test.each([
-  ["[{ call: python, args: { code: '6 * 7' } }, { echo: stdout }]", 'the last call of "python" printed nothing'],
-  ["[{ echo: stdout }]", "this agent's history holds none"],
-  ["[{ echo: stdot }]", 'did you mean "stdout"?'],
-  ["[{ echo: false }]", '"echo" cannot be false; use true or stdout'],
-])("the script %s is an error that says why it has nothing to echo", (replies, reason) => {
-  const project = scratchProject({ ...analystFiles(), [ANALYST_SCRIPT]: `analyst: ${replies}` }).build();
-  expect(project.adk(RUN_ANALYST)).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
 });
 
 test("a missing or stale module is refused, with the command that rebuilds it", () => {

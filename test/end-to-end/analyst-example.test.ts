@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { builtProject } from "../support/built-project.js";
-import { ANALYST, analystFiles, RUN_ANALYST } from "../support/example.js";
-import { jsonLines } from "../support/scratch.js";
+import { ANALYST, ANALYST_SCRIPT, analystFiles, RUN_ANALYST } from "../support/example.js";
+import { jsonLines, scratchProject } from "../support/scratch.js";
 
 test.each(["spec", "generated", "node_modules", ".adk-gen", "."])(
   "a read-write mount that is a link to %s is refused at start",
@@ -46,4 +46,38 @@ test("under --json, what a handler logs stays out of stdout", () => {
     expect(jsonLines(stdout)).not.toEqual([]);
     expect(stderr).toContain("loaded\n");
   }
+});
+
+test("a renamed parameter fails the check with a diff, and then fails tsc in the old handler", () => {
+  const project = builtProject(analystFiles());
+  expect(project.tsc()).toMatchObject({ status: 0, stdout: "" });
+  project.edit(ANALYST, "      region:", "      area:");
+  const before = project.read("generated/analyst.ts");
+  const checked = project.adk(["build", "--check"]);
+  expect(checked.status).toBe(1);
+  expect(checked.stdout).toContain("-  region: string;\n+  area: string;");
+  expect(project.read("generated/analyst.ts")).toBe(before);
+  expect(project.build().tsc().stdout).toMatch(/analyst\.handlers\.ts.*'region' does not exist/);
+});
+
+test("a scaffold compiles, throws when called, and is never overwritten", () => {
+  const { "spec/analyst.handlers.ts": _, ...files } = analystFiles();
+  const project = scratchProject(files).build();
+  expect(project.tsc()).toMatchObject({ status: 0 });
+  const called = project.adk(["python", ANALYST, "python", "--json"], {
+    input: JSON.stringify({ code: "sales_target('north')" }),
+  });
+  expect(JSON.parse(called.stdout).stderr).toContain("not implemented: sales_target");
+  project.write({ "spec/analyst.handlers.ts": "// mine\n" });
+  expect(project.build().read("spec/analyst.handlers.ts")).toBe("// mine\n");
+});
+
+test.each([
+  ["[{ call: python, args: { code: '6 * 7' } }, { echo: stdout }]", 'the last call of "python" printed nothing'],
+  ["[{ echo: stdout }]", "this agent's history holds none"],
+  ["[{ echo: stdot }]", 'did you mean "stdout"?'],
+  ["[{ echo: false }]", '"echo" cannot be false; use true or stdout'],
+])("the script %s is an error that says why it has nothing to echo", (replies, reason) => {
+  const project = builtProject({ ...analystFiles(), [ANALYST_SCRIPT]: `analyst: ${replies}` });
+  expect(project.adk(RUN_ANALYST)).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
 });
