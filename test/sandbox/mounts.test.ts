@@ -1,4 +1,13 @@
-import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -197,3 +206,18 @@ seen = [next(entries).name for _ in range(30)]`);
 sorted(seen)`;
   expect(await repl.value(code)).toEqual(names.sort());
 });
+
+test.runIf(process.platform === "linux")(
+  "a status keeps a large size, and a time before 1970 or after 2106",
+  async () => {
+    const root = folderWith({ early: "", late: "" });
+    truncateSync(join(root, "late"), 2 ** 32 + 5);
+    utimesSync(join(root, "early"), new Date(-2000), new Date(-2000));
+    utimesSync(join(root, "late"), 2 ** 32 + 7.5, 2 ** 32 + 7.5);
+    const code = "import os\n[[s.st_size, s.st_mtime, s.st_ctime] for s in map(os.stat, ['/m/early', '/m/late'])]";
+    expect(await sandboxWith({ mounts: { "/m": { from: root } }, clock: true }).value(code)).toEqual([
+      [0, -2, -2],
+      [2 ** 32 + 5, 2 ** 32 + 7.5, 2 ** 32 + 7.5],
+    ]);
+  },
+);

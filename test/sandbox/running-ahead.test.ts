@@ -93,7 +93,7 @@ describe("random file operations", () => {
     step("rename", path, path),
     step("host", fc.constantFrom(...NAMES), size),
   );
-  const sweep = fc.tuple(folder, length).map(([start, count]): Step[] => [
+  const sweep = fc.tuple(folder, length, fc.constantFrom(...NAMES)).map(([start, count, leftOpen]): Step[] => [
     ["list", start],
     ...NAMES.flatMap((name): Step[] => [
       ["stat", start + name],
@@ -101,7 +101,7 @@ describe("random file operations", () => {
       ["fstat", 0],
       ["read", 0, count],
       ["read", 0, count],
-      ["close", 0],
+      [name === leftOpen ? "fstat" : "close", 0],
     ]),
     ["lstat", `${start}sub`],
   ]);

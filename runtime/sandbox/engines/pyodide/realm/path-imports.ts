@@ -14,6 +14,11 @@ const FILE_MODE = 0o644;
 const UTIME_NOW = 2 ** 30 - 1;
 const UTIME_OMIT = 2 ** 30 - 2;
 
+/** Of a 64-bit integer. Its low word is what a store of the integer itself keeps. */
+function highWord(value: number): number {
+  return Math.floor(value / 2 ** 32);
+}
+
 /** The system calls that name a file. Each only translates: the parent decides. */
 export function pathImports(space: AddressSpace<CApi>, host: Host): ImportTable {
   const ask = askFilesOf(host);
@@ -24,15 +29,10 @@ export function pathImports(space: AddressSpace<CApi>, host: Host): ImportTable 
 
   function status(at: number, path: string, follow: boolean, into: number): number {
     const { device, mode, size, inode, modifiedMs } = ask("status", at, path, follow);
-    space.setWords(into, device, mode, 1, 0, 0, 0);
-    space.setLong(into + 24, size);
-    space.setWords(into + 32, 4096, Math.ceil(size / 512));
     const seconds = Math.floor(modifiedMs / 1000);
-    for (const offset of [40, 56, 72]) {
-      space.setLong(into + offset, seconds);
-      space.setWords(into + offset + 8, (modifiedMs - seconds * 1000) * 1e6);
-    }
-    space.setLong(into + 88, inode);
+    const time = [seconds, highWord(seconds), (modifiedMs - seconds * 1000) * 1e6, 0];
+    space.setWords(into, device, mode, 1, 0, 0, 0, size, highWord(size), 4096, Math.ceil(size / 512));
+    space.setWords(into + 40, ...time, ...time, ...time, inode, highWord(inode));
     return 0;
   }
 
