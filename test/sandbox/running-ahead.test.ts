@@ -32,7 +32,7 @@ function numbered(count: number, text: (index: number) => string): Record<string
 describe("random file operations", () => {
   type Step = readonly [operation: string, ...args: (string | number)[]];
 
-  const SIZES = { a: 0, b: 1, c: 700, d: 9000, e: AHEAD.fileBytes, f: AHEAD.fileBytes + 1, g: 600_000, h: 30 };
+  const SIZES = { a: 0, b: 1, c: 700, d: 9000, e: AHEAD.fileBytes, f: AHEAD.fileBytes + 1, g: 1_900_000, h: 30 };
   const NAMES = [...Object.keys(SIZES), "inside", "leaving", "new"].map((name) => `${name}.txt`);
   const textOf = (size: number, from: number): string =>
     Array.from({ length: Math.ceil(size / 7) }, (_, index) => `${from + index}`.padStart(7))

@@ -25,7 +25,7 @@ export class FileService {
   readonly #showing: Showing;
   #room: WriteRoom | undefined;
   /** A long read uses these in turn, since a worker asks for one part while the one before is still in the pipe. */
-  #buffers: [Uint8Array, Uint8Array] | undefined;
+  readonly #buffers: [Uint8Array, Uint8Array] = [NO_BYTES, NO_BYTES];
 
   constructor(files: FileSystem) {
     this.#files = files;
@@ -81,8 +81,10 @@ export class FileService {
   }
 
   #read(fd: number, length: number): Frame<number> {
-    this.#buffers ??= [Buffer.allocUnsafe(AHEAD.fileBytes), Buffer.allocUnsafe(AHEAD.fileBytes)];
-    const bytes = this.#files.read(fd, length, AT_CURSOR, this.#buffers.reverse()[0]);
+    const buffers = this.#buffers;
+    buffers.reverse();
+    if (length > buffers[0].length && length <= AHEAD.totalBytes) buffers[0] = Buffer.allocUnsafe(length);
+    const bytes = this.#files.read(fd, length, AT_CURSOR, buffers[0]);
     return { message: bytes.length, bytes };
   }
 

@@ -44,7 +44,9 @@ export class Forecast {
     }
     const named = (kind: number): string[] =>
       entries.filter(([, type]) => (type & FILE_TYPE.mask) === kind).map(([name]) => name);
-    const folder = { files: named(FILE_TYPE.file), subfolders: named(FILE_TYPE.folder).slice(0, AHEAD.files) };
+    // `os.walk` asks about the last one first.
+    const subfolders = named(FILE_TYPE.folder).slice(-AHEAD.subfolders).reverse();
+    const folder = { files: named(FILE_TYPE.file), subfolders };
     this.#folders.set(path, folder);
     return isKnown ? NO_GUESS : this.#guess(folder, 0);
   }

@@ -36,6 +36,7 @@ export const AHEAD = {
   totalBytes: 2 ** 19,
   /** Of a folder. */
   entries: 1024,
+  subfolders: 256,
 } as const;
 /** The time that a sandbox without a clock shows. Zip files hold no date before 1980. */
 export const FIXED_EPOCH_MS = Date.UTC(2000, 0, 1);

@@ -16,7 +16,7 @@ const MIN_READ_AHEAD_BYTES = 16_384;
  * more at once, and then for a file's next part early. `settle` hands back what was not used.
  */
 export class ReadAhead {
-  readonly #buffer = new Uint8Array(AHEAD.fileBytes);
+  readonly #buffer = new Uint8Array(AHEAD.totalBytes);
   #streak: { readonly fd: number; size: number } | undefined;
   #ahead = NO_BYTES;
   #askedEarly = false;
@@ -31,19 +31,25 @@ export class ReadAhead {
       return ask<number>("read", [fd, wanted, position], undefined, into).message;
     }
     const streak = this.#streak;
+    // Code that waits for all of a long read gains more from few parts than from ones that fit in the pipe.
+    const partBytes = into.length > AHEAD.totalBytes ? AHEAD.totalBytes : AHEAD.fileBytes;
     let done = this.#serve(into.subarray(0, wanted));
     while (done < wanted) {
       const rest = into.subarray(done, wanted);
       if (!this.#askedEarly) {
-        streak.size = Math.min(Math.max(2 * streak.size, rest.length), AHEAD.fileBytes);
+        streak.size = Math.min(Math.max(2 * streak.size, rest.length), partBytes);
         askToRead(fd, streak.size);
       }
       const { message: count, byteCount, take } = receiveInParts<number>();
-      this.#askedEarly = count === AHEAD.fileBytes;
-      if (this.#askedEarly) askToRead(fd, count);
+      const hasEnded = count < streak.size;
+      this.#askedEarly = !hasEnded && count >= AHEAD.fileBytes;
+      if (this.#askedEarly) {
+        streak.size = partBytes;
+        askToRead(fd, partBytes);
+      }
       done += take(rest.subarray(0, byteCount)).length;
       this.#ahead = take(this.#buffer.subarray(0, Math.max(byteCount - rest.length, 0)));
-      if (count < streak.size) return done || count;
+      if (hasEnded) return done || count;
     }
     return done;
   }
