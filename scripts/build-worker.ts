@@ -22,7 +22,7 @@ export async function bundleWorker(engine: string, outdir: string): Promise<void
     // CommonJS starts sooner than a module does.
     build({
       ...shared,
-      entryPoints: { main: `${ENGINES}/wasm/worker/main.ts`, thread: `${ENGINES}/${engine}/worker/thread.ts` },
+      entryPoints: { main: `${ENGINES}/${engine}/worker/main.ts`, thread: `${ENGINES}/${engine}/worker/thread.ts` },
       outExtension: { ".js": ".cjs" },
       platform: "node",
     }),

@@ -1,15 +1,8 @@
 // The instructions that the patches write, named as in WebAssembly's text format.
 
+import { signed, unsigned } from "../../runtime/sandbox/engines/pyodide/worker/leb128.js";
+
 export type Code = readonly number[];
-
-/** A number in LEB128. */
-export function unsigned(value: number): Code {
-  return value < 128 ? [value] : [128 | (value & 127), ...unsigned(value >>> 7)];
-}
-
-function signed(value: number): Code {
-  return value >= -64 && value < 64 ? [value & 127] : [128 | (value & 127), ...signed(value >> 7)];
-}
 
 const NO_RESULT = 0x40;
 

@@ -8,7 +8,8 @@ import {
   PREAMBLE_BYTES,
   SECTION,
 } from "../../runtime/sandbox/engines/pyodide/worker/module-outline.js";
-import { type Code, unsigned } from "./code.js";
+import { unsigned } from "../../runtime/sandbox/engines/pyodide/worker/leb128.js";
+import type { Code } from "./code.js";
 
 /** One instruction of a function. */
 export interface Instruction {

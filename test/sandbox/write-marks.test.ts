@@ -6,7 +6,8 @@ import { marksAddress, WriteMarks } from "../../runtime/sandbox/engines/pyodide/
 import { BinaryReader } from "../../runtime/sandbox/engines/pyodide/worker/binary-reader.js";
 import { readOperands, readType } from "../../runtime/sandbox/engines/pyodide/worker/instructions.js";
 import { SECTION } from "../../runtime/sandbox/engines/pyodide/worker/module-outline.js";
-import { i32, local, memory, unsigned } from "../../scripts/patch-python/code.js";
+import { unsigned } from "../../runtime/sandbox/engines/pyodide/worker/leb128.js";
+import { i32, local, memory } from "../../scripts/patch-python/code.js";
 import { markWrites } from "../../scripts/patch-python/mark-writes.js";
 import { EditedModule } from "../../scripts/patch-python/module.js";
 import { escapedWrites } from "./in-process.js";

@@ -27,3 +27,33 @@ export interface CApi {
   PyErr_SetInterruptEx(signal: number): number;
   time(into: number): bigint;
 }
+
+/** The same names, for when the module is compiled without its other exports. */
+export const C_API: Readonly<Record<keyof CApi, true>> = {
+  memory: true,
+  __indirect_function_table: true,
+  __stack_pointer: true,
+  __stack_low: true,
+  __stack_high: true,
+  __wasm_call_ctors: true,
+  emscripten_stack_init: true,
+  emscripten_builtin_memalign: true,
+  __dl_seterr: true,
+  _emscripten_stack_alloc: true,
+  _emscripten_stack_restore: true,
+  _Exit: true,
+  open: true,
+  setTempRet0: true,
+  strlen: true,
+  free: true,
+  malloc: true,
+  sbrk: true,
+  sqlite3_randomness: true,
+  Py_InitializeEx: true,
+  PyImport_ImportModule: true,
+  PyObject_GetAttrString: true,
+  PyObject_CallNoArgs: true,
+  PyErr_Print: true,
+  PyErr_SetInterruptEx: true,
+  time: true,
+};

@@ -11,6 +11,8 @@ export const SECTION = {
   export: 7,
   element: 9,
   code: 10,
+  data: 11,
+  dataCount: 12,
 } as const;
 const KIND = { function: 0, table: 1, memory: 2, global: 3, tag: 4 } as const;
 export const PREAMBLE_BYTES = 8;

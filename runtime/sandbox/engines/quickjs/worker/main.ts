@@ -1,0 +1,3 @@
+import { startThread } from "../../wasm/worker/start-thread.js";
+
+startThread();
