@@ -2,13 +2,13 @@
 
 import { BinaryReader } from "../../runtime/sandbox/engines/pyodide/worker/binary-reader.js";
 import { readOperands, readType } from "../../runtime/sandbox/engines/pyodide/worker/instructions.js";
+import { unsigned } from "../../runtime/sandbox/engines/pyodide/worker/leb128.js";
 import {
   type ModuleOutline,
   outlineOf,
   PREAMBLE_BYTES,
   SECTION,
 } from "../../runtime/sandbox/engines/pyodide/worker/module-outline.js";
-import { unsigned } from "../../runtime/sandbox/engines/pyodide/worker/leb128.js";
 import type { Code } from "./code.js";
 
 /** One instruction of a function. */

@@ -20,6 +20,11 @@ function keyOrderIn(text: string): string {
   return keys.map((key) => (/^"\d+":$/.test(key) ? key : "")).join();
 }
 
+/** The most that a report may take. In JSON a byte of output may take six, and there are two streams. */
+export function maxReportBytes(outputBytes: number): number {
+  return 12 * outputBytes + 2 ** 16;
+}
+
 export function capturedFrom(reported: unknown, outputBytes: number): CapturedOutput {
   const fields = isRecord(reported) ? reported : {};
   const text = (value: unknown): string => (typeof value === "string" ? value.slice(0, outputBytes) : "");

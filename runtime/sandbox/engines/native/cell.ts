@@ -6,6 +6,7 @@ import type { CheckedGrants } from "../../grants/checked-grants.js";
 import { MAX_ARGUMENT_BYTES } from "../../grants/limits.js";
 import { frameHead, NO_BYTES } from "../frame.js";
 import { FrameReader, type UntrustedFrame } from "../frame-reader.js";
+import { maxReportBytes } from "../reported.js";
 import type { HiddenEntries } from "./hidden-entries.js";
 import { refusal } from "./installation.js";
 import type { Template } from "./template.js";
@@ -36,8 +37,7 @@ export class Cell {
     this.grants = grants;
     this.folders = folders;
     const reader = new FrameReader();
-    // In JSON a byte of output may take six, and there are two streams.
-    const limits = { messageBytes: 12 * grants.limits.outputBytes + 2 ** 16, rawBytes: this.#frameBytes };
+    const limits = { messageBytes: maxReportBytes(grants.limits.outputBytes), rawBytes: this.#frameBytes };
     socket.on("data", (data: Buffer) => {
       try {
         for (const frame of reader.read(data, () => limits)) this.#listener?.onFrame(frame);

@@ -10,7 +10,7 @@ import { sharedPager } from "../../memory/pager.js";
 import type { SpentTime } from "../call-clock.js";
 import { NO_BYTES } from "../frame.js";
 import type { FrameLimits, UntrustedFrame } from "../frame-reader.js";
-import { capturedFrom, outputFrom } from "../reported.js";
+import { capturedFrom, maxReportBytes, outputFrom } from "../reported.js";
 import { type Supervision, Supervisor } from "../supervisor.js";
 import type { WorkerListener, WorkerProcess } from "./pool/worker-process.js";
 import { type CallMessage, type Ending, MAX_JOURNAL_BYTES } from "./protocol.js";
@@ -19,6 +19,10 @@ import { type CallMessage, type Ending, MAX_JOURNAL_BYTES } from "./protocol.js"
 const IMAGE_TIMEOUT_MS = 60_000;
 /** A replay gets this many times as long as the code first took, since its machine may be slower. */
 const REPLAY_FACTOR = 5;
+/** A layer or a journal may be a little larger than what it holds. */
+const ENCODING_FACTOR = 1.1;
+/** An image also holds its changes to the base, which the memory limit does not count. */
+const CHANGED_BASE_BYTES = 2 ** 25;
 const FULL_JOURNAL = `the code has read more than ${describeSize(MAX_JOURNAL_BYTES)} from files and functions, which is the most that can be kept while it waits`;
 const ENDINGS: readonly Ending[] = ["success", "exception", "memory", "crash"];
 
@@ -67,11 +71,11 @@ class RunningCall implements WorkerListener {
     this.#supervisor = new Supervisor(plan, () => worker.stop());
     this.#files = new FileService(plan.files);
     const { outputBytes, memoryBytes, save, journal } = plan.message;
-    const journalBytes = journal ? 1.1 * MAX_JOURNAL_BYTES : 0;
+    const journalBytes = journal ? ENCODING_FACTOR * MAX_JOURNAL_BYTES : 0;
+    const imageBytes = ENCODING_FACTOR * memoryBytes + CHANGED_BASE_BYTES;
     this.limits = {
-      // In JSON a byte of output may take six, and there are two streams.
-      messageBytes: 12 * outputBytes + 2 ** 16,
-      rawBytes: Math.max(outputBytes, MAX_ARGUMENT_BYTES, journalBytes) + (save ? 1.1 * memoryBytes + 2 ** 25 : 0),
+      messageBytes: maxReportBytes(outputBytes),
+      rawBytes: Math.max(outputBytes, MAX_ARGUMENT_BYTES, journalBytes) + (save ? imageBytes : 0),
     };
   }
 

@@ -2,7 +2,7 @@ import { isStray, outermostModules } from "../../../../../packaging/install/modu
 import { FileSystem, INITIAL_FILES } from "../../../files/file-system.js";
 import { completeLimits } from "../../../grants/limits.js";
 import { type CallReport, runOnWorker } from "../../wasm/call.js";
-import { memoryCapFor } from "../../wasm/pool/pool.js";
+import { memoryCapFor } from "../../wasm/pool/worker-need.js";
 import { WorkerProcess } from "../../wasm/pool/worker-process.js";
 import type { CallMessage } from "../../wasm/protocol.js";
 import { libraryFolders, pyodideBuild } from "../build.js";

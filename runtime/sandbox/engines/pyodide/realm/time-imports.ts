@@ -3,11 +3,11 @@ import { FIXED_EPOCH_MS } from "../../../files/requests.js";
 import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
 import type { Host, ImportTable } from "../../wasm/realm/host.js";
 import type { CApi } from "./c-api.js";
+import { DAY_MS } from "./time-text.js";
 
 const CLOCK_REALTIME = 0;
 /** The guest's `clock.py` handles this signal. On a base whose guest does not, Python only prints a warning. */
 const DATE_SIGNAL = 64;
-const DAY_MS = 86_400_000;
 /** The calendar repeats every 400 years, which extends it beyond the range of a `Date`. */
 const CYCLE_SECONDS = 146_097n * 86_400n;
 /** C holds a year in 32 bits, and these calls have no way to fail. */

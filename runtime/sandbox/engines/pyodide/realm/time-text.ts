@@ -16,7 +16,7 @@ const RANGES: Readonly<Record<string, readonly [least: number, most: number]>> =
   ...{ U: [0, 53], W: [0, 53], C: [0, 99], y: [0, 99], Y: [0, 9999] },
 };
 const NAMES: Readonly<Record<string, readonly string[]>> = { a: DAYS, b: MONTHS, p: ["AM", "PM"] };
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 type Values = Partial<Record<string, number>>;
 

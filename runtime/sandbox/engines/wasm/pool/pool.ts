@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { FairQueue } from "../../../scheduling/fair-queue.js";
-import { MAX_PACKAGE_BASE_BYTES, type WorkerBase } from "../base-parts.js";
+import { memoryCapFor, suits, type WorkerNeed } from "./worker-need.js";
 import { WorkerProcess } from "./worker-process.js";
 
 const CORES = availableParallelism();
@@ -17,38 +17,12 @@ const IDLE_MS = 30_000;
 const HURRIED_CALLS = 50;
 /** A worker that was released less than this long ago is still resetting. */
 const RESET_MS = 1;
-/** The interpreter's own share of memory, with room to spare. */
-const INTERPRETER_BYTES = 64 * 2 ** 20;
-
-export interface WorkerNeed {
-  readonly memoryBytes: number;
-  readonly base: WorkerBase;
-  /** A worker that already holds this image is preferred. */
-  readonly image?: object | undefined;
-}
 
 interface Waiter {
   readonly need: WorkerNeed;
   readonly user: string;
   resolve(worker: WorkerProcess): void;
   reject(error: unknown): void;
-}
-
-/** A process's cap is fixed when it starts, so similar limits share one. Each call also has its exact limit. */
-export function memoryCapFor({ memoryBytes, base }: WorkerNeed): number {
-  const baseBytes = INTERPRETER_BYTES + (base.packages ? MAX_PACKAGE_BASE_BYTES : 0);
-  return Math.min(2 ** Math.max(28, Math.ceil(Math.log2(memoryBytes))) + baseBytes, 2 ** 32);
-}
-
-function suits(worker: WorkerProcess, need: WorkerNeed): boolean {
-  const [has, wants] = [worker.base, need.base];
-  return (
-    worker.memoryCap === memoryCapFor(need) &&
-    has.program === wants.program &&
-    has.stock.hash === wants.stock.hash &&
-    has.packages?.folder === wants.packages?.folder &&
-    has.packages?.imports.hash === wants.packages?.imports.hash
-  );
 }
 
 /** Workers hold no grants and no session of their own, so every sandbox in the process shares them. */
