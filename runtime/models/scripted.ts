@@ -10,13 +10,12 @@ export interface ScriptedCall {
   readonly args?: JsonObject;
 }
 
-/** Replies with the last tool result in the history: all of it as JSON text, or only what a sandbox's code printed. */
-interface Echo {
-  readonly echo: true | "stdout";
-}
-
+/** An `echo` replies with the last tool result: all of it as JSON text, or only what a sandbox's code printed. */
 export type ScriptedReply =
-  { readonly text: string } | ScriptedCall | { readonly calls: readonly ScriptedCall[] } | Echo;
+  | { readonly text: string }
+  | ScriptedCall
+  | { readonly calls: readonly ScriptedCall[] }
+  | { readonly echo: true | "stdout" };
 
 /** Each agent's replies, in order. */
 export type Script = Readonly<Record<string, readonly ScriptedReply[]>>;
@@ -51,13 +50,13 @@ export function scriptedModelFrom(script: Script, used: Map<string, number>): Ll
 
 function partsOf(reply: ScriptedReply, request: LlmRequest): ModelPart[] {
   if ("text" in reply) return [{ text: reply.text }];
-  if ("echo" in reply) return [{ text: echoed(reply, request) }];
+  if ("echo" in reply) return [{ text: echoed(reply.echo, request) }];
   return ("calls" in reply ? reply.calls : [reply]).map(({ call, args = {} }) => ({
     functionCall: { name: call, args: structuredClone(args) },
   }));
 }
 
-function echoed({ echo }: Echo, { contents }: LlmRequest): string {
+function echoed(echo: true | "stdout", { contents }: LlmRequest): string {
   const last = functionResponsesOf(contents.findLast((content) => functionResponsesOf(content).length > 0)).at(-1);
   if (!last)
     throw new AdkError("model", "the script says to echo a tool's result, but this agent's history holds none");

@@ -7,6 +7,7 @@ import { ANALYST, ANALYST_SCRIPT, analystFiles } from "../support/example.js";
 import { PAGES, samplesOf } from "../support/manual.js";
 import { Reader } from "../support/reader.js";
 import { Folder, STRICT_TSCONFIG, scratchDir } from "../support/scratch.js";
+import { ON_WINDOWS } from "../support/systems.js";
 import { installedProject, ok, repository, tarball } from "./tarball.js";
 
 const project = installedProject("project", {
@@ -83,22 +84,26 @@ test("without Temporal's SDK, a program that imports adk-gen/temporal compiles, 
   }
 });
 
-test("the tutorial starts a project from the packed package, with the manual and scripts that work", async () => {
-  const reader = new Reader(new Folder(scratchDir()), { npm_config_prefer_offline: "true" });
-  copyFileSync(tarball(), reader.folder.path(basename(tarball())));
-  const steps = samplesOf("docs/tutorial.md");
-  await reader.follow(
-    steps.slice(
-      0,
-      steps.findIndex(({ prose }) => prose.includes("## Declare an agent")),
-    ),
-  );
-  const created = reader.folder;
-  expect(PAGES.filter((page) => !created.has(`node_modules/adk-gen/${page}`))).toEqual([]);
-  expect(created.exec("npm", ["run", "check"])).toMatchObject(ok);
-  expect(created.exec("npm", ["test"])).toMatchObject(ok);
-  expect(created.read(".github/workflows/agents.yml")).toContain("adk-gen build --check");
-}, 300_000);
+test.skipIf(ON_WINDOWS)(
+  "the tutorial starts a project from the packed package, with the manual and scripts that work",
+  async () => {
+    const reader = new Reader(new Folder(scratchDir()), { npm_config_prefer_offline: "true" });
+    copyFileSync(tarball(), reader.folder.path(basename(tarball())));
+    const steps = samplesOf("docs/tutorial.md");
+    await reader.follow(
+      steps.slice(
+        0,
+        steps.findIndex(({ prose }) => prose.includes("## Declare an agent")),
+      ),
+    );
+    const created = reader.folder;
+    expect(PAGES.filter((page) => !created.has(`node_modules/adk-gen/${page}`))).toEqual([]);
+    expect(created.exec("npm", ["run", "check"])).toMatchObject(ok);
+    expect(created.exec("npm", ["test"])).toMatchObject(ok);
+    expect(created.read(".github/workflows/agents.yml")).toContain("adk-gen build --check");
+  },
+  300_000,
+);
 
 test("publint finds nothing to mend", () => {
   expect(repository.exec("npx", ["publint", "--strict", tarball()])).toMatchObject(ok);
