@@ -15,8 +15,10 @@ export interface Endpoint {
   readonly origin: Origin;
   /** The value of a variable, from the `env` option or the process. */
   variable(name: string): string | undefined;
-  /** The key to send. A declared `baseUrl` gets none but that of `apiKeyEnv`. A missing key throws unless it is `optional`. */
-  key(optional?: boolean): string | undefined;
+  /** The declared address, or else that of the provider's variable. With neither, the SDK's own is used. */
+  readonly address: string | undefined;
+  /** The key to send, if the server needs one. A declared `baseUrl` gets none but that of `apiKeyEnv`. */
+  readonly key: string | undefined;
 }
 
 /** One API, on its official SDK. It makes a single attempt, with the SDK's own retries and timeouts off. */
@@ -27,6 +29,8 @@ export interface Adapter {
   readonly parameterName?: RegExp;
   /** Whether open models are served on this API, whose calls a server may pass on as text. */
   readonly hasWrittenCalls?: boolean;
+  /** What to try when the server does not know the request's path. */
+  readonly wrongPathHint?: string | undefined;
   /** Whether the API can hold this request to `config.responseSchema`. If not, the answer is asked for through a tool. */
   takesOutputSchema(request: LlmRequest, conceded: Concessions): boolean;
   /**

@@ -5,9 +5,9 @@ import { credentialsOf } from "../values/secrets/credentials.js";
 import { redact } from "../values/secrets/redaction.js";
 import { configProblem } from "./abilities.js";
 import type { CreateAdapter, Endpoint } from "./adapter.js";
-import { declarationProblem } from "./declaration-problems.js";
+import { readEnvironment } from "./environment.js";
 import { generateThrough } from "./generate.js";
-import { apiOf, declaredSecrets, keyVariablesOf, type ModelDeclaration } from "./reference.js";
+import { apiOf, declaredSecrets, type ModelDeclaration } from "./reference.js";
 import { withReadableMedia } from "./request/media.js";
 
 export const ADAPTERS: Readonly<Record<ReturnType<typeof apiOf>, () => Promise<{ createAdapter: CreateAdapter }>>> = {
@@ -27,25 +27,21 @@ export async function connect(
   variable: Endpoint["variable"],
 ): Promise<Llm["generateContent"]> {
   const { provider, baseUrl } = declaration;
-  const flaw = declarationProblem(declaration);
-  if (flaw) throw new AdkError("config", `the model ${name} cannot be called: ${flaw}`);
+  const { address, key } = readEnvironment(name, { declaration, variable });
   const api = apiOf(declaration);
   // The source is stored with each reply, and an address may hold a key.
   const source = [provider, api === provider ? undefined : api, baseUrl && redact(baseUrl, credentialsOf(baseUrl, {}))]
     .filter(Boolean)
     .join(" ");
-  let sentKey: string | undefined;
   const adapter = (await ADAPTERS[api]()).createAdapter({
     declaration,
     origin: { source, model: declaration.name },
     variable,
-    key(optional = false) {
-      sentKey = readKey(name, declaration, variable, optional);
-      return sentKey;
-    },
+    address,
+    key,
   });
   const withoutSecrets = (text: string): string => {
-    const keyless = sentKey && sentKey.length >= 4 ? text.replaceAll(sentKey, "[key]") : text;
+    const keyless = key && key.length >= 4 ? text.replaceAll(key, "[key]") : text;
     return redact(keyless, declaredSecrets(declaration));
   };
   const generate = generateThrough(name, adapter, declaration, withoutSecrets);
@@ -55,20 +51,4 @@ export async function connect(
     if (problem) throw new AdkError("config", problem);
     return generate(withReadableMedia(request, adapter.media, options.caller?.userContent), options);
   };
-}
-
-function readKey(
-  model: string,
-  declaration: ModelDeclaration,
-  variable: Endpoint["variable"],
-  optional: boolean,
-): string | undefined {
-  const names = keyVariablesOf(declaration);
-  const key = names.map(variable).find((value) => value !== undefined);
-  if (key === undefined && names.length > 0 && (!optional || declaration.apiKeyEnv !== undefined))
-    throw new AdkError("config", `the model ${model} needs a key; set ${names.join(" or ")}`);
-  // Left to `fetch`, such a key would be quoted in the error.
-  if (key !== undefined && /[^ -~]/.test(key))
-    throw new AdkError("config", `the key in ${names.join(" or ")} holds characters that no key has`);
-  return key;
 }

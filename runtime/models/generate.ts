@@ -57,11 +57,11 @@ export function generateThrough(
         if (error instanceof RequestFailure) wasted ??= error.failure.spent;
         if (wasted) yield { partial: true, usage: wasted, discarded: true };
         if (!(error instanceof RequestFailure)) throw error;
-        const failure = { ...error.failure, message: withoutSecrets(error.failure.message).slice(0, SHOWN_CHARACTERS) };
+        const failure = shown(error.failure, withoutSecrets);
         if (failure.kind === "slip")
           return yield { finishReason: "MALFORMED_FUNCTION_CALL", finishMessage: failure.message, turnComplete: true };
         const concession = concessionFor(error.failure, adapter.concessions, conceded);
-        if (!concession || hasText) throw errorOf(name, failure, code);
+        if (!concession || hasText) throw errorOf(name, failure, code, adapter);
         conceded.add(concession);
       }
     }
@@ -90,10 +90,22 @@ function codeOf({ kind, isOutage, mayBeRefusal }: ApiFailure, hasFallback: boole
   return hasFallback && isUnavailable ? "model_unavailable" : CODES[kind];
 }
 
+function shown(failure: ApiFailure, withoutSecrets: (text: string) => string): ApiFailure {
+  const { message, request } = failure;
+  return {
+    ...failure,
+    message: withoutSecrets(message).slice(0, SHOWN_CHARACTERS),
+    ...(request && { request: withoutSecrets(request) }),
+  };
+}
+
 /** The SDK's own error is not the cause, since it can hold the key. */
-function errorOf(model: string, failure: ApiFailure, code: ErrorCode | undefined): AdkError {
-  const { status, message, tokens } = failure;
-  return new AdkError("model", `the model ${model} failed${status ? ` with status ${status}` : ""}: ${message}`, {
+function errorOf(model: string, failure: ApiFailure, code: ErrorCode | undefined, adapter: Adapter): AdkError {
+  const { kind, status, request, message, tokens } = failure;
+  const how = `${status ? ` with status ${status}` : ""}${request ? ` for ${request}` : ""}`;
+  // A final failure blames the key or the model's name, so the server knows the path.
+  const hint = request && kind !== "final" && adapter.wrongPathHint;
+  return new AdkError("model", `the model ${model} failed${how}: ${message}${hint ? `\n${hint}` : ""}`, {
     cause: failure,
     code,
     tokens,

@@ -2,6 +2,7 @@ import { wellFormed } from "../values/model-json.js";
 import { withQuery } from "../values/query.js";
 import { failureOf, RequestFailure } from "./failures/failure.js";
 import { reportedFailure } from "./failures/reported-failure.js";
+import { withRequest } from "./failures/wrong-path.js";
 
 const MAX_REDIRECTS = 5;
 
@@ -31,7 +32,8 @@ export function transportTo(address: string | undefined, headers: Readonly<Recor
         throw new RequestFailure(failureOf(error));
       });
       if (response.ok) return response;
-      throw reportedFailure(await response.text().catch(() => ""), response);
+      const { failure } = reportedFailure(await response.text().catch(() => ""), response);
+      throw new RequestFailure(withRequest(failure, response.url || String(target), init?.method));
     },
   };
 }

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { providerModel } from "adk-gen";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { readEnvironment } from "../../runtime/models/environment.js";
 import { clientOptions } from "../../runtime/models/gemini/adapter.js";
 import { geminiSchema, responseSchema } from "../../runtime/models/gemini/schemas.js";
 import { answered, foreignHistory, PNG } from "../support/histories.js";
@@ -184,13 +185,17 @@ describe("Gemini's credentials", () => {
   });
 
   it("are left to the SDK only for a Vertex project", () => {
-    const options = (env) =>
-      clientOptions({
-        declaration: { provider: "gemini", name: "flash" },
-        origin: { source: "gemini", model: "flash" },
-        key: () => undefined,
+    const options = (env) => {
+      const lookup = {
+        declaration: { provider: "gemini", name: "flash" } as const,
         variable: (name) => ({ GOOGLE_GENAI_USE_VERTEXAI: "True", ...env })[name],
+      };
+      return clientOptions({
+        ...lookup,
+        ...readEnvironment("flash", lookup),
+        origin: { source: "gemini", model: "flash" },
       });
+    };
     expect(options({ GOOGLE_CLOUD_PROJECT: "p" })).toEqual({ vertexai: true, project: "p", location: "global" });
     expect(() => options({})).toThrow("set GOOGLE_CLOUD_PROJECT or GOOGLE_API_KEY");
   });

@@ -1,6 +1,6 @@
 import { content, inlineData, modelAgent } from "adk-gen";
 import { expect, test } from "vitest";
-import { ollamaAddress } from "../../runtime/models/openai/client.js";
+import { ollamaAddress } from "../../runtime/models/environment.js";
 import { runnerOf, tool } from "../support/agents.js";
 import { events, generate, json } from "../support/loopback.js";
 import { chunk, completion, message, openAi, response } from "../support/openai.js";

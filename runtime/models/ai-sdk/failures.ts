@@ -3,16 +3,18 @@ import { isRecord, parseJson } from "../../values/json.js";
 import { HIDDEN } from "../../values/secrets/credentials.js";
 import { type ApiFailure, failureOf, RequestFailure, wrongBody } from "../failures/failure.js";
 import { reportedFailure } from "../failures/reported-failure.js";
+import { withRequest } from "../failures/wrong-path.js";
 
 /** A long word that is not all letters. The model's key is not known here, and a server that rejects one may quote it. */
 const LIKE_A_KEY = /(?![A-Za-z]+(?![\w+/=~-]))(?<![\w+/=~-])[\w+/=~-]{12,}/g;
 
-/** The fields that are read from a provider's error. The request's body and address, which it holds too, never are. */
+/** The fields that are read from a provider's error. The request's body, which it holds too, never is. */
 interface SdkError {
   readonly name?: string;
   readonly message?: string;
   readonly type?: string;
   readonly code?: string | number;
+  readonly url?: string;
   readonly statusCode?: number;
   readonly isRetryable?: boolean;
   readonly responseBody?: string;
@@ -47,7 +49,7 @@ function statusFailure(error: SdkError, status: number): ApiFailure {
   // AWS names the kind of an error only in a header.
   const awsType = headers.get("x-amzn-errortype")?.replace(/:.*/s, "");
   const labelled = awsType ? { type: awsType, error: parseJson(responseBody ?? "") ?? body } : body;
-  const { failure } = reportedFailure(labelled, { status, headers });
+  const failure = withRequest(reportedFailure(labelled, { status, headers }).failure, error.url);
   if (status === 401 || status === 403) return { ...failure, message: failure.message.replace(LIKE_A_KEY, HIDDEN) };
   return isRetryable && status < 500 && failure.kind === "refused" ? { ...failure, kind: "transient" } : failure;
 }

@@ -52,15 +52,17 @@ export function createAdapter(endpoint: Endpoint, sdk: AnthropicSdk): ProviderAd
   };
 }
 
-function createClient({ declaration: { baseUrl, headers }, key, variable }: Endpoint, sdk: AnthropicSdk): Anthropic {
-  // The SDK sends a key and a token alike, as a bearer.
-  const apiKey = key();
+function createClient(
+  { declaration: { baseUrl, headers }, address, key: apiKey }: Endpoint,
+  sdk: AnthropicSdk,
+): Anthropic {
   return new sdk.Anthropic({
     // With no credential the SDK would look for a profile, so one is given and its header then removed.
     apiKey: apiKey ?? "none",
-    ...transportTo(baseUrl ?? variable("ANTHROPIC_BASE_URL"), headers),
+    ...transportTo(address, headers),
     defaultHeaders: {
       ...(baseUrl !== undefined && withoutHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS)),
+      // The SDK sends a key and a token alike, as a bearer.
       Authorization: apiKey ? `Bearer ${apiKey}` : null,
     },
     maxRetries: 0,

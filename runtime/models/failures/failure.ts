@@ -21,6 +21,8 @@ export interface ApiFailure {
   readonly kind: FailureKind;
   readonly message: string;
   readonly status?: number | undefined;
+  /** The method and the path that were asked for, where the status may blame those. */
+  readonly request?: string | undefined;
   /** How long the server asked us to wait. */
   readonly waitMs?: number | undefined;
   /** Whether a transient failure counts as a refusal once every attempt has met it. */

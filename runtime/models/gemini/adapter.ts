@@ -1,7 +1,7 @@
 import { type GenerateContentParameters, GoogleGenAI, type GoogleGenAIOptions } from "@google/genai";
-import { AdkError } from "../../core/error.js";
 import { API_NAMES } from "../abilities.js";
 import type { CreateAdapter, Endpoint } from "../adapter.js";
+import { isOnVertex } from "../environment.js";
 import { readReply } from "../reply/read-reply.js";
 import type { MediaSupport } from "../request/media.js";
 import { type Transport, transportTo } from "../transport.js";
@@ -18,8 +18,8 @@ const MEDIA: MediaSupport = {
 };
 
 export const createAdapter: CreateAdapter = (endpoint) => {
-  const { address, ...options } = clientOptions(endpoint);
-  const transport = transportTo(address, endpoint.declaration.headers);
+  const options = clientOptions(endpoint);
+  const transport = transportTo(endpoint.address, endpoint.declaration.headers);
   const { models } = quietClient({
     ...options,
     ...(transport.baseURL && { httpOptions: { baseUrl: transport.baseURL } }),
@@ -65,17 +65,12 @@ function quietClient(options: GoogleGenAIOptions): GoogleGenAI {
 }
 
 /** The SDK looks for Google's default credentials whenever it has no key, so only a Vertex project goes without one. */
-export function clientOptions({ declaration, key, variable }: Endpoint): GoogleGenAIOptions & { address?: string } {
-  const cloudFlag = variable("GOOGLE_GENAI_USE_ENTERPRISE") ?? variable("GOOGLE_GENAI_USE_VERTEXAI");
-  const vertexai = declaration.baseUrl === undefined && cloudFlag?.toLowerCase() === "true";
-  const address = declaration.baseUrl ?? variable(vertexai ? "GOOGLE_VERTEX_BASE_URL" : "GOOGLE_GEMINI_BASE_URL");
-  const service = { vertexai, ...(address && { address }) };
+export function clientOptions(endpoint: Endpoint): GoogleGenAIOptions {
+  const { key, variable } = endpoint;
   // The SDK's default differs between its major versions, and previews come to this one first.
-  if (!vertexai) return { ...service, apiVersion: "v1beta", apiKey: key() ?? "none" };
+  if (!isOnVertex(endpoint)) return { vertexai: false, apiVersion: "v1beta", apiKey: key ?? "none" };
   const project = variable("GOOGLE_CLOUD_PROJECT");
-  if (project && declaration.apiKeyEnv === undefined)
-    return { ...service, project, location: variable("GOOGLE_CLOUD_LOCATION") ?? "global" };
-  const apiKey = key(true);
-  if (apiKey) return { ...service, apiKey };
-  throw new AdkError("config", "Gemini on Vertex needs a project or a key; set GOOGLE_CLOUD_PROJECT or GOOGLE_API_KEY");
+  if (key === undefined && project)
+    return { vertexai: true, project, location: variable("GOOGLE_CLOUD_LOCATION") ?? "global" };
+  return { vertexai: true, apiKey: key ?? "none" };
 }

@@ -18,7 +18,7 @@ const OLLAMA_MEDIA: MediaSupport = { api: "Ollama", data: /^image\/(png|jpeg|web
 export const createAdapter: CreateAdapter = (endpoint) => {
   const { completions } = createClient(endpoint).chat;
   const { origin, declaration } = endpoint;
-  const isOpenAiItself = isOpenAi(declaration) && endpoint.variable("OPENAI_BASE_URL") === undefined;
+  const isOpenAiItself = isOpenAi(declaration) && endpoint.address === undefined;
   return {
     media: declaration.provider === "ollama" ? OLLAMA_MEDIA : MEDIA,
     hasWrittenCalls: true,

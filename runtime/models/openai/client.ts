@@ -4,7 +4,6 @@ import type { Endpoint } from "../adapter.js";
 import type { ModelDeclaration } from "../reference.js";
 import { transportTo, withoutHeaders } from "../transport.js";
 
-const OLLAMA_PORT = "11434";
 export const WEB_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 /** OpenAI takes a file of 50 MB, which is this much as base64. */
 export const MAX_MIB = { file: 67, image: 67 };
@@ -15,13 +14,8 @@ export function isOpenAi({ provider, baseUrl }: ModelDeclaration): boolean {
 }
 
 /** The SDK's client for OpenAI or a compatible server. Only OpenAI itself is sent what the SDK finds in the environment. */
-export function createClient({ declaration, key, variable }: Endpoint): OpenAI {
-  const isOllama = declaration.provider === "ollama";
-  const apiKey = key(isOllama);
+export function createClient({ declaration, address, key: apiKey }: Endpoint): OpenAI {
   const foreign = !isOpenAi(declaration);
-  const address =
-    declaration.baseUrl ??
-    (isOllama ? ollamaAddress(variable("OLLAMA_BASE_URL") ?? variable("OLLAMA_HOST")) : variable("OPENAI_BASE_URL"));
   return new OpenAI({
     // The SDK insists on a key, so one is given and its header then removed.
     apiKey: apiKey ?? "none",
@@ -35,12 +29,4 @@ export function createClient({ declaration, key, variable }: Endpoint): OpenAI {
     // Stands for no timeout, which the SDK cannot be given.
     timeout: LONGEST_TIMER_MS,
   });
-}
-
-/** `OLLAMA_HOST` may be a bare host, a host and a port, or a URL. */
-export function ollamaAddress(host = "127.0.0.1"): string {
-  const hasScheme = host.includes("://");
-  const url = new URL(hasScheme ? host : `http://${host.replace(/^:/, "127.0.0.1:")}`);
-  if (!hasScheme && !/:\d+(\/|$)/.test(host)) url.port = OLLAMA_PORT;
-  return `${url.href.replace(/\/(v1\/?)?$/, "")}/v1`;
 }

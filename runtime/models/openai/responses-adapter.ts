@@ -6,6 +6,7 @@ import { ResponsesReply } from "./responses-reply.js";
 import { toResponsesRequest } from "./responses-request.js";
 
 const TYPES = /^(image\/(png|jpeg|gif|webp)|application\/pdf)$/;
+const TRY_CHAT = 'If the server has only Chat Completions, give the model "api: chat" under the spec\'s "models".';
 
 export const createAdapter: CreateAdapter = (endpoint) => {
   const { responses } = createClient(endpoint);
@@ -13,6 +14,7 @@ export const createAdapter: CreateAdapter = (endpoint) => {
   return {
     media: { api: API_NAMES.responses, data: TYPES, links: [{ types: TYPES, addresses: /^https?:/ }], maxMiB: MAX_MIB },
     hasWrittenCalls: true,
+    wrongPathHint: endpoint.address === undefined ? undefined : TRY_CHAT,
     concessions: ["noStream", "noEncryptedReasoning"],
     // Other servers may ignore `text.format` without a word, as llama.cpp does.
     takesOutputSchema: () => isOpenAi(declaration),
