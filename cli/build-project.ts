@@ -21,7 +21,7 @@ export interface BuildResult {
 
 const DRIFT: Readonly<Record<Change["kind"], readonly [Code, string]>> = {
   missing: ["missing-output", 'this file is missing; run "adk-gen build"'],
-  changed: ["changed-output", 'this file has changed from what its spec gives; run "adk-gen build"'],
+  changed: ["changed-output", 'this file is out of date: it is not what its spec now gives; run "adk-gen build"'],
   orphaned: ["orphaned-output", 'this file is orphaned: no spec gives it any more; run "adk-gen build"'],
   foreign: ["foreign-output", "a spec's output belongs here, but adk-gen did not write this file; move or delete it"],
 };

@@ -41,12 +41,15 @@ export function checkAppsOptions(options: AppsOptions): void {
   }
 }
 
-/** Gives `work` a runner for each app, on one store, and closes them when it is done. */
+/**
+ * Gives `work` a runner for each app, on one store, and closes them when it is done. Once it has started, it calls
+ * `warn`, which names the models that cannot be called.
+ */
 export async function withRunners(
   options: AppsOptions,
   load: LoadApps,
   queue: RunQueue | undefined,
-  work: (runners: readonly Runner[], locals: Locals) => Promise<void>,
+  work: (runners: readonly Runner[], locals: Locals, warn: () => Promise<void>) => Promise<void>,
 ): Promise<void> {
   logUncaughtErrors();
   const { projectDir, apps, locals } = await load();
@@ -59,7 +62,11 @@ export async function withRunners(
     for (const { declaration, create } of apps) {
       runners.push(new Runner({ appName: declaration.name, agent: create(model), store, queue }));
     }
-    await work(runners, locals);
+    await work(runners, locals, async () => {
+      if (options.script !== undefined) return;
+      const { warnOfModels } = await import("./model-warnings.js");
+      warnOfModels(apps, options.model);
+    });
   } finally {
     await Promise.all(runners.map((runner) => runner.close()));
     await store.close();

@@ -8,6 +8,16 @@ export function parsePort(text: string): number {
   return Number(text);
 }
 
+/** Rethrows a failure to listen, naming the option that mends it. */
+export function explainListenFailure(error: NodeJS.ErrnoException & { port?: number }): never {
+  const { code, syscall, port } = error;
+  if (code === "EADDRINUSE") throw new CommandError(`the port ${port} is in use; choose another with --port`);
+  if (code === "EACCES") throw new CommandError(`this user may not use the port ${port}; choose another with --port`);
+  if (code === "EADDRNOTAVAIL" || code === "EAFNOSUPPORT" || syscall === "getaddrinfo")
+    throw new CommandError(`--host must be an address of this machine (${error.message})`);
+  throw error;
+}
+
 export function logFailure(error: unknown, id: string): void {
   notice(`error ${id}: ${detailsOf(error)}`);
 }

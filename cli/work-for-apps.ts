@@ -26,7 +26,7 @@ export async function workForApps(
   Runtime.install({ logger: new DefaultLogger("WARN"), telemetryOptions, shutdownSignals: [] });
   const workflowCode = await loadWorkflow();
 
-  await withRunners(options, load, undefined, async (runners, locals) => {
+  await withRunners(options, load, undefined, async (runners, locals, warn) => {
     const worker = await startWorker({
       runners,
       address: options.temporal,
@@ -38,7 +38,7 @@ export async function workForApps(
     });
     const closed = closeOnSignal(worker, "Handing the runs over at their next event; signal again to stop at once.");
     process.stdout.write(`Working for ${runners.map(({ appName }) => appName).join(", ")}\n`);
-    await Promise.race([closed, worker.stopped]);
+    await Promise.all([warn(), Promise.race([closed, worker.stopped])]);
   });
   return EXIT.done;
 }

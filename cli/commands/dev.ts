@@ -10,7 +10,7 @@ import { loadLocals } from "../locals-file.js";
 import { checkModelOption } from "../model-option.js";
 import { openStore } from "../open-store.js";
 import { findSpecs, openProject } from "../project-files.js";
-import { logFailure, logUncaughtErrors, parsePort } from "../serving.js";
+import { explainListenFailure, logFailure, logUncaughtErrors, parsePort } from "../serving.js";
 import { printDiagnostics } from "../terminal/diagnostics.js";
 import { interruptible } from "../terminal/prompt.js";
 import { notice, noticeScript } from "../terminal/text.js";
@@ -55,8 +55,8 @@ export async function dev(options: DevOptions): Promise<ExitCode> {
         onError: showFailure,
         showInnerCalls: true,
       });
-      const listener = await listen(handler, { host: "127.0.0.1", port });
-      notice("The playground is at");
+      const listener = await listen(handler, { host: "127.0.0.1", port }).catch(explainListenFailure);
+      notice("The playground takes no token, so any program on this machine may use it. It is at");
       process.stdout.write(`${listener.url}\n`);
       await ended;
       await Promise.all([handler.handOver(HAND_OVER_MS), workbench.handOverEarlier(HAND_OVER_MS)]);

@@ -85,7 +85,10 @@ describe("the bundle's server", () => {
 
   test("takes serve's options, and checks them as serve does", async () => {
     const deploy = bundled(projectWith({}, { "bad.yaml": "mian: [{ text: Hi }]" }).build());
-    expect(deploy.adk(["--host", "0.0.0.0"], { env: { ADK_GEN_TOKEN: "" } })).toMatchObject({ status: 2 });
+    expect(deploy.adk(["--host", "0.0.0.0"], { env: { ADK_GEN_TOKEN: undefined } })).toMatchObject({ status: 2 });
+    expect(deploy.adk([], { env: { ADK_GEN_TOKEN: "" } }).stderr).toContain("ADK_GEN_TOKEN is set but empty");
+    const keyless = await startBundle(deploy, ["--store", "memory", "--model", "openai/m"], { OPENAI_API_KEY: "" });
+    await expect.poll(() => keyless.output.stderr).toContain("warning: the model openai/m needs a key");
     deploy.write({ "bad.yaml": "mian: [{ text: Hi }]", "good.yaml": "main: [{ text: Hi }]" });
     expect(deploy.adk(["--script", "bad.yaml"])).toMatchObject(failed('did you mean "main"'));
     const store = POSTGRES ? await newDatabase("postgres") : "memory";

@@ -1,5 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { builtProject } from "../support/built-project.js";
+import { loopback } from "../support/loopback.js";
 import { scratchProject } from "../support/scratch.js";
 import { clientOf, runOf, S, SESSIONS } from "../support/served.js";
 
@@ -96,11 +97,53 @@ test("refuses a stale module", () => {
 });
 
 test.each([
-  [["--host", "0.0.0.0"], "ADK_GEN_TOKEN"],
-  [["--port", "65536"], "--port"],
-])("refuses %j", (args, named) => {
-  const refused = scratchProject().adk(["serve", ...args], { env: { ADK_GEN_TOKEN: "" } });
+  [["--host", "0.0.0.0"], undefined, "so set ADK_GEN_TOKEN to a secret"],
+  [["--port", "65536"], undefined, "--port"],
+  [[], "", "ADK_GEN_TOKEN is set but empty"],
+  [[], " \n", "ADK_GEN_TOKEN is set but empty"],
+  [[], "secret\n", "ADK_GEN_TOKEN must be printable ASCII"],
+])("refuses %j with the token %j", (args, token, named) => {
+  const refused = scratchProject().adk(["serve", ...args], { env: { ADK_GEN_TOKEN: token } });
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining(named) });
+});
+
+test.each(["serve", "dev"])("%s names --port when its port is in use", async (command) => {
+  const { port } = new URL((await loopback()).url);
+  const { output, exited } = project().start([command, "--port", port, "--store", "memory"]);
+  expect(await exited).toBe(1);
+  expect(output.stderr).toContain(`error: the port ${port} is in use; choose another with --port\n`);
+});
+
+test("says at its start that it has no token, and which models cannot be called", async () => {
+  const folder = builtProject({
+    "spec/app.agent.yaml": `version: 1
+models:
+  main: { provider: openai, name: m, fallback: [gateway, unnamed, ollama/m, gemini/m] }
+  gateway: { provider: openai, name: m, base_url: { from_env: GATEWAY_URL } }
+  unnamed: { provider: ollama, name: { from_env: UNSET_MODEL } }
+agents: { a: { instruction: Go., model: main } }
+`,
+    "script.yaml": "a: [{ text: Hi }]\n",
+  });
+  const stderrOf = async (args: string[], more = {}) => {
+    const env = { OPENAI_API_KEY: " ", GEMINI_API_KEY: "set", GATEWAY_URL: "gateway/v1", ...more };
+    const { child, output, exited } = folder.start([...SERVE, "--store", "memory", ...args], env);
+    await vi.waitUntil(() => output.stdout, 30_000);
+    child.kill("SIGTERM");
+    await exited;
+    return output.stderr.split("\n").filter((line) => /^(warning|ADK_GEN_TOKEN)/.test(line));
+  };
+  expect(await stderrOf([])).toEqual([
+    "ADK_GEN_TOKEN is not set, so any program on this machine may call, as any user.",
+    "warning: the model openai/m needs a key; set OPENAI_API_KEY",
+    'warning: the model "gateway" cannot be called: its address, in GATEWAY_URL, must be a URL that starts with http:// or https://',
+    'warning: the model "unnamed" needs the environment variable UNSET_MODEL, which is not set',
+  ]);
+  for (const args of [
+    ["--script", "script.yaml"],
+    ["--model", "gemini/m"],
+  ])
+    expect(await stderrOf(args, { ADK_GEN_TOKEN: "secret" })).toEqual([]);
 });
 
 test.each(["serve", "dev"])("%s gives every run the locals of --locals", async (command) => {

@@ -124,6 +124,15 @@ test("a form that is malformed, has too many fields or comes from another site s
   expect((await get(A)).body).toEqual([]);
 });
 
+test.each(["/run", "/run_sse"])("%s names the field that a form lacks", async (path) => {
+  const { url } = await served(analyst());
+  const response = await fetch(url + path, formOf(undefined, new File(["1"], "a")));
+  expect([response.status, (await response.json()).detail]).toEqual([
+    400,
+    expect.stringContaining('no field "request"'),
+  ]);
+});
+
 test("only files may take a body past bodyBytes", async () => {
   const { post, url } = await served(analyst(), { limits: { ...SMALL, transfers: 1 } });
   const long = "x".repeat(2000);

@@ -26,13 +26,18 @@ export function hasCredential({ token, authenticate }: Credentials): boolean {
   return token !== undefined || authenticate !== undefined;
 }
 
+/** Whether the text can be sent as a bearer's token. */
+export function isToken(text: string): boolean {
+  return /^[!-~]+$/.test(text);
+}
+
 /** Returns the function that says what a request may do, or refuses it with 401. */
 export function accessBy({
   token,
   authenticate,
   showInnerCalls,
 }: Credentials): (...request: Parameters<Authenticate>) => Promise<Access> {
-  if (token !== undefined && !/^[!-~]+$/.test(token)) {
+  if (token !== undefined && !isToken(token)) {
     throw new AdkError("config", "the token must be printable ASCII with no spaces, and not empty");
   }
   // Digests have one length, so the comparison tells nothing of the token's.

@@ -7,7 +7,7 @@ import { HttpError } from "../failure.js";
 /** What a `multipart/form-data` body holds. */
 export interface Form {
   /** The field `request`, which is the JSON that would otherwise be the body. */
-  readonly request: Buffer;
+  readonly request: Buffer | undefined;
   readonly files: readonly Part[];
   readonly fileBytes: number;
 }
@@ -34,7 +34,7 @@ export async function parseForm(bytes: Buffer<ArrayBuffer>, contentType: string)
       fileBytes += value.size;
     }
   }
-  return { request: request ?? Buffer.alloc(0), files, fileBytes };
+  return { request, files, fileBytes };
 }
 
 /** Nothing else runs while a form is parsed, so its fields are counted first. */

@@ -6,6 +6,8 @@ import { type Body, checkSize, parseBody } from "./body.js";
 /** The body of a request that may carry files, as base64 in its JSON or as the fields of a form. */
 export interface Upload {
   readonly body: Body;
+  /** Whether it is a form with no field `request`, and so has an empty `body`. */
+  readonly lacksRequest: boolean;
   /** The files of a form. */
   readonly files: readonly Part[];
   /** Refuses a body that is too large without its files. `parts` are those that were read from the JSON. */
@@ -20,10 +22,16 @@ export async function readUpload(exchange: Exchange): Promise<Upload> {
   const form = /^multipart\/form-data *(;|$)/i.test(type)
     ? await (await import("./form.js")).parseForm(bytes, type)
     : undefined;
-  const body = parseBody(form?.request ?? bytes, exchange.shapeLimits);
+  const lacksRequest = form !== undefined && form.request === undefined;
+  const body = lacksRequest ? {} : parseBody(form?.request ?? bytes, exchange.shapeLimits);
   // Storing a large file holds the process up too, so other requests are answered first.
   if (bytes.length > bodyBytes) await setTimeout(1);
-  return { body, files: form?.files ?? [], checkRest: restChecker(bytes.length - (form?.fileBytes ?? 0), bodyBytes) };
+  return {
+    body,
+    lacksRequest,
+    files: form?.files ?? [],
+    checkRest: restChecker(bytes.length - (form?.fileBytes ?? 0), bodyBytes),
+  };
 }
 
 /** Refuses an upload of this size, or takes the slot that it needs. */

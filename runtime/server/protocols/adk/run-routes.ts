@@ -97,6 +97,7 @@ function refuseUnknown({ runId }: RunAddress): never {
 async function requestedRun(exchange: Exchange): Promise<{ runner: Runner; request: RequestedRun }> {
   const { service } = exchange;
   const upload = await readUpload(exchange);
+  if (upload.lacksRequest) throw new HttpError(400, 'the form has no field "request", which holds the run\'s JSON');
   const body = new Fields(upload.body);
   const userId = body.name("userId");
   const sessionId = body.name("sessionId");
