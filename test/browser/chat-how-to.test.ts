@@ -24,7 +24,7 @@ test("the how-to's chat page does what its steps say", { timeout: 200_000 }, asy
   };
   await page.goto(await reader.withPorts("http://127.0.0.1:3000"));
   await send("Hello", "Which order shall I cancel?");
-  await send("Cancel A-7", '{"id":"A-7"}');
+  await send("Cancel A-7", 'Allow cancel_order {"id":"A-7"}?');
   await page.reload();
   await page.getByRole("button", { name: "Approve" }).click();
   await page.getByText('{"result":"Order A-7 is cancelled."}').waitFor();
