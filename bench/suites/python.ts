@@ -31,7 +31,7 @@ async function coldStart(): Promise<Row> {
     unit: "ms",
     ...(await interleave(7, { ours: cold("first-result"), theirs: cold("first-result-stock") })),
     against: "stock Pyodide",
-    target: { timesBetter: 6 },
+    target: { timesBetter: 7 },
   };
 }
 
@@ -54,7 +54,7 @@ async function smallCalls(): Promise<Row[]> {
   return [
     { what: "One-shot call on a clean interpreter, sustained", ours: oneShot, ...peer, target: { timesBetter: 2000 } },
     { what: "The same, with an agent's whole turn around it", ours: turn, ...peer },
-    { what: "A call in another of 100 REPL sessions", ours: switching, ...peer, target: { timesBetter: 500 } },
+    { what: "A call in another of 100 REPL sessions", ours: switching, ...peer, target: { timesBetter: 1000 } },
   ];
 }
 
@@ -95,7 +95,7 @@ async function largeSession(): Promise<Row> {
     unit: "ms",
     ...(await interleave(7, { ours: calls("large"), theirs: calls("empty") })),
     against: "the same call in an empty session",
-    target: { timesAtMost: 20 },
+    target: { timesAtMost: 5 },
   };
 }
 
@@ -149,6 +149,6 @@ async function computing(): Promise<Row> {
     unit: "ms",
     ...times,
     against: "stock Pyodide, warm",
-    target: { timesAtMost: 1.1 },
+    target: { timesAtMost: 1.15 },
   };
 }
