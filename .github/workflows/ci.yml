@@ -33,6 +33,8 @@ jobs:
       - run: npm run lint
       - run: npm run drift
       - run: npm test
+      - run: npx vitest run --project pyodide-engine --project quickjs-engine
+        if: ${{ !cancelled() }}
       - run: npm run test:package
         if: ${{ !cancelled() }}
   distribution:
