@@ -4,9 +4,9 @@
 
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
+import { unlessFailing } from "../../values/unless-failing.js";
 import { TMP } from "../grants/mount-paths.js";
 import type { Description, Descriptors, Detached } from "./descriptors.js";
-import { unlessFailing } from "./errno.js";
 import { HostVolume } from "./host-volume.js";
 import type { MemoryVolume } from "./memory-volume.js";
 import { type FolderEntry, OPEN } from "./requests.js";

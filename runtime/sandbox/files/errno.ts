@@ -40,12 +40,3 @@ export function errnoOf(error: unknown): number | undefined {
   if (typeof code !== "string") return undefined;
   return Object.hasOwn(ERRNO, code) ? ERRNO[code as ErrnoName] : ERRNO.EIO;
 }
-
-/** Gives `undefined` in place of any error. */
-export function unlessFailing<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}

@@ -1,5 +1,6 @@
+import { unlessFailing } from "../../values/unless-failing.js";
 import { type Frame, NO_BYTES } from "../engines/frame.js";
-import { errnoError, unlessFailing } from "./errno.js";
+import { errnoError } from "./errno.js";
 import type { FileSystem, Opened } from "./file-system.js";
 import { Forecast, type Guess } from "./forecast.js";
 import {

@@ -1,5 +1,6 @@
 import type { Json } from "../../core/json.js";
 import { jsonEquals } from "../../values/json.js";
+import { unlessFailing } from "../../values/unless-failing.js";
 import { mergeChanges } from "./merge.js";
 
 type Value = Json | undefined;
@@ -35,27 +36,19 @@ export class SharedWrites {
   over(stored: Value, check: (value: Value) => Json): { value: Value; conflict: boolean } {
     const [base, mine] = [this.#base, this.#value];
     if (this.#overwrites || jsonEquals(stored, base)) return { value: mine, conflict: false };
-    const merged = (): Value => attempt(() => check(mergeChanges(base, stored, mine)));
+    const merged = (): Value => unlessFailing(() => check(mergeChanges(base, stored, mine)));
     const changes = this.#changes;
     if (!changes) {
       const value = merged();
       return value === undefined ? { value: mine, conflict: true } : { value, conflict: false };
     }
     const redone = (start: Value): Value =>
-      attempt(() => changes.reduce<Value>((value, change) => check(change(structuredClone(value))), start));
+      unlessFailing(() => changes.reduce<Value>((value, change) => check(change(structuredClone(value))), start));
     const again = redone(stored);
     // An update that now throws, or declines to change anything, has lost a write that its handler saw succeed.
     if (again === undefined || jsonEquals(again, stored)) return { value: stored, conflict: !jsonEquals(mine, base) };
     // One that draws a new id or time would store another than its handler saw, so its own result is merged in.
     const exact = jsonEquals(redone(base), mine) ? undefined : merged();
     return { value: exact === undefined ? again : exact, conflict: false };
-  }
-}
-
-function attempt(work: () => Value): Value {
-  try {
-    return work();
-  } catch {
-    return undefined;
   }
 }

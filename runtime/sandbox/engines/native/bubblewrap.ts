@@ -9,7 +9,7 @@ import type { Installation } from "./installation.js";
 
 /** A virtual environment, so that a Python which the code starts finds the packages too. */
 const ENVIRONMENT = "/usr/sandbox";
-export const PYTHON = `${ENVIRONMENT}/bin/python3`;
+const PYTHON = `${ENVIRONMENT}/bin/python3`;
 export const GUEST = `${ENVIRONMENT}/guest`;
 export const SOCKET = "/host/socket";
 

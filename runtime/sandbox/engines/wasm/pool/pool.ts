@@ -26,7 +26,7 @@ interface Waiter {
 }
 
 /** Workers hold no grants and no session of their own, so every sandbox in the process shares them. */
-export class Pool {
+class Pool {
   readonly #workers = new Set<WorkerProcess>();
   /** Longest idle first. */
   readonly #idle = new Map<WorkerProcess, number>();
