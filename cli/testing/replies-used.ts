@@ -5,14 +5,35 @@ import type { Script, ScriptedReply } from "../../runtime/models/scripted.js";
 import { getOwn } from "../../runtime/values/json.js";
 import { isModelReply } from "./recording.js";
 
+/** A model's reply, its index among the events, and how many its agent had given before it. */
+interface GivenReply {
+  readonly event: Event;
+  readonly index: number;
+  readonly earlier: number;
+}
+
 /**
  * How many of each agent's replies a session has had. The script may have begun at any of its messages. One that does not
  * start with the replies given since one of them is a new script, of which none is used.
  */
 export function repliesUsed(script: Script, events: readonly Event[]): ReadonlyMap<string, number> {
+  const used = new Map<string, number>();
+  const replies = events.flatMap((event, index): GivenReply[] =>
+    isModelReply(event) ? [{ event, index, earlier: count(used, event.author) }] : [],
+  );
+  const skipped = new Map<string, number>();
+  let stray: GivenReply | undefined;
   for (const [start, event] of events.entries()) {
-    const used = isMessage(event) ? repliesFrom(start, script, events) : undefined;
-    if (used) return used;
+    if (isModelReply(event)) count(skipped, event.author);
+    if (!isMessage(event)) continue;
+    const strays = ({ event: given, index, earlier }: GivenReply): boolean => {
+      if (index < start) return false;
+      const reply = getOwn(script, given.author)?.[earlier - (skipped.get(given.author) ?? 0)];
+      return !reply || !gives(reply, given);
+    };
+    // The latest reply that rules out one start mostly rules out the next ones too, so it is tried first.
+    if (!stray || !strays(stray)) stray = replies.findLast(strays);
+    if (!stray) return new Map([...used].map(([agent, all]) => [agent, all - (skipped.get(agent) ?? 0)]));
   }
   return new Map();
 }
@@ -21,18 +42,11 @@ export function isMessage({ author, content }: Event): boolean {
   return author === USER && content !== undefined;
 }
 
-/** How many replies each agent has given since `start`, if they all follow the script. */
-function repliesFrom(start: number, script: Script, events: readonly Event[]): Map<string, number> | undefined {
-  const used = new Map<string, number>();
-  for (let index = start; index < events.length; index++) {
-    const event = events[index] as Event;
-    if (!isModelReply(event)) continue;
-    const count = used.get(event.author) ?? 0;
-    const reply = getOwn(script, event.author)?.[count];
-    if (!reply || !gives(reply, event)) return undefined;
-    used.set(event.author, count + 1);
-  }
-  return used;
+/** Adds one to an agent's count, and gives the count as it was. */
+function count(counts: Map<string, number>, agent: string): number {
+  const before = counts.get(agent) ?? 0;
+  counts.set(agent, before + 1);
+  return before;
 }
 
 function gives(reply: ScriptedReply, { content }: Event): boolean {
