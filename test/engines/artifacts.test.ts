@@ -39,7 +39,7 @@ describe("attachments", () => {
       ),
     ]);
     expect(await runner.turn([file("May sales.csv", csv, "application/vnd.ms-excel")])).toMatchObject([{ output: 9 }]);
-    const note = `[The attached file "/artifacts/May sales.csv": text/csv, 64 bytes. It begins:\nid,name\n${rows.slice(0, 5).join("\n")}\n]`;
+    const note = `[The attached file "/artifacts/May sales.csv": text/csv, 64 bytes. It has a byte order mark, so open it with the encoding utf-8-sig, or drop its first character. It begins:\nid,name\n${rows.slice(0, 5).join("\n")}\n]`;
     expect(runner.requests[0].contents).toEqual([{ role: "user", parts: [{ text: "Go" }, { text: note }] }]);
     const [asked] = await runner.events();
     expect([asked.content.parts[1].fileData.displayName, asked.actions.artifactDelta]).toEqual([
@@ -91,7 +91,19 @@ describe("attachments", () => {
       "a.csv",
       "text/csv",
       Buffer.from("\ufeffa,b", "utf16le"),
-      " It is not in UTF-8, and begins with the bytes fffe61002c006200.]",
+      " It is in UTF-16 with a byte order mark, so open it with the encoding utf-16. It holds:\na,b\n]",
+    ],
+    [
+      "a.txt",
+      "",
+      Buffer.from("\ufeffé", "utf16le").swap16(),
+      " It is in UTF-16 with a byte order mark, so open it with the encoding utf-16. It holds:\né\n]",
+    ],
+    [
+      "utf-32.csv",
+      "text/csv",
+      Buffer.from("fffe000061000000", "hex"),
+      " It is not in UTF-8, and begins with the bytes fffe000061000000.]",
     ],
     [
       "a.csv",

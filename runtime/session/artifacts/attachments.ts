@@ -10,6 +10,18 @@ import { numberedUnless } from "../../values/safe-path.js";
 const PREVIEW_BYTES = 300;
 const PREVIEW_LINES = 6;
 
+const IN_UTF_16 = " It is in UTF-16 with a byte order mark, so open it with the encoding utf-16.";
+/** A preview cannot show a byte order mark, yet code that ignores one misreads the file. */
+const BYTE_ORDER_MARKS = [
+  {
+    hex: "efbbbf",
+    encoding: "utf-8",
+    advice: " It has a byte order mark, so open it with the encoding utf-8-sig, or drop its first character.",
+  },
+  { hex: "fffe", encoding: "utf-16le", advice: IN_UTF_16 },
+  { hex: "feff", encoding: "utf-16be", advice: IN_UTF_16 },
+];
+
 /** Saves each of a message's files as an artifact, and gives the message with links in their places. */
 export async function saveAttachments({ role, parts }: Content, artifacts: Artifacts): Promise<Content> {
   const earlier = await artifacts.list();
@@ -51,19 +63,21 @@ function namesOf(parts: readonly Part[], earlier: ReadonlySet<string>): Map<numb
 function noteOn({ mimeType, bytes }: ArtifactLink, path: string, base64: string): string {
   const facts = `The attached file ${JSON.stringify(`/artifacts/${path}`)}: ${mimeType.slice(0, 100)}, ${bytes} bytes.`;
   const head = Buffer.from(base64.slice(0, 2 * PREVIEW_BYTES), "base64").subarray(0, PREVIEW_BYTES);
-  const text = startAsText(head);
+  const start = head.toString("hex", 0, 16);
+  const { encoding = "utf-8", advice = "" } = BYTE_ORDER_MARKS.find(({ hex }) => start.startsWith(hex)) ?? {};
+  const text = startAsText(head, encoding);
   if (head.length === 0 || !(isTextType(mimeType) || (mimeType === UNKNOWN_TYPE && text))) return `[${facts}]`;
-  if (text === undefined)
-    return `[${facts} It is not in UTF-8, and begins with the bytes ${head.toString("hex", 0, 16)}.]`;
+  if (text === undefined) return `[${facts} It is not in UTF-8, and begins with the bytes ${start}.]`;
   const lines = text.trimEnd().split(/\r\n?|\n/);
   const isWhole = head.length === bytes && lines.length <= PREVIEW_LINES;
-  return `[${facts} ${isWhole ? "It holds" : "It begins"}:\n${lines.slice(0, PREVIEW_LINES).join("\n")}\n]`;
+  return `[${facts}${advice} ${isWhole ? "It holds" : "It begins"}:\n${lines.slice(0, PREVIEW_LINES).join("\n")}\n]`;
 }
 
-/** The start of a file as text, unless it is not UTF-8 or holds a NUL. A character that was cut in two is left out. */
-function startAsText(head: Buffer): string | undefined {
+/** The start of a file as text, unless it is in another encoding or holds a NUL. A character that was cut in two is left out. */
+function startAsText(head: Buffer, encoding: string): string | undefined {
   try {
-    return head.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true }).decode(head, { stream: true });
+    const text = new TextDecoder(encoding, { fatal: true }).decode(head, { stream: true });
+    return text.includes("\0") ? undefined : text;
   } catch {
     return undefined;
   }
