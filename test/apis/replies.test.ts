@@ -77,9 +77,28 @@ describe("a failure", () => {
       inTurn(answer(404, '{"why":"no /usr/lib/a"}'), answer(400, "x".repeat(9000))),
     );
     await expect(api.call("read")).rejects.toThrow(
-      'the API "api" answered read with 404 Not Found: {"why":"no /usr/lib/a"}',
+      'the API "api" answered read (GET /a) with 404 Not Found: {"why":"no /usr/lib/a"}',
     );
     await expect(api.call("read")).rejects.toThrow(/: x{4000}…$/);
+  });
+
+  test.each([
+    ["", "/users/a%20b"],
+    ["/api/v3?key=sesame-123", "/api/v3/users/a%20b"],
+    ["/v1/bot42:sesame", "/v1/…/users/a%20b"],
+  ])("names the method and the path, with no secret of the base URL %j", async (base, shown) => {
+    const { url } = await restServer(answer(404));
+    const document = openApi({ "/users/{id}": { delete: { operationId: "drop" } } });
+    const api = await connected(document, undefined, {}, { URL: url + base });
+    await expect(api.call("drop", { id: "a b" })).rejects.toMatchObject({
+      message: `the API "api" answered drop (DELETE ${shown}) with 404 Not Found`,
+    });
+  });
+
+  test("after a redirect names the path that failed, with no credential", async () => {
+    const moved = answer(302, "", { location: "/b/open-sesame?page=2" });
+    const api = await connected(DOCUMENT, inTurn(moved, answer(404)), KEYED, ENV);
+    await expect(api.call("read")).rejects.toThrow("answered read (GET /b/[secret]) with 404");
   });
 
   test("is retried for a safe method, three attempts in all", async () => {

@@ -6,12 +6,13 @@ import { describeSize } from "../../values/units.js";
 import { UnfinishedCall } from "../execute.js";
 import { wasNeverSent } from "../network-failure.js";
 import type { ApiCall } from "./api-call.js";
+import type { Endpoint } from "./endpoint.js";
 import { askedWaitMs, exchange, type Reply } from "./exchange.js";
 import { isSafeMethod } from "./operation.js";
 import { locationOf, resultRequest } from "./redirects.js";
 import { jsonOrText, replyText, resultOf } from "./reply.js";
 import { type ApiRequest, requestOf } from "./request.js";
-import { withoutCredentials } from "./secrets.js";
+import { shownPath, withoutCredentials } from "./secrets.js";
 import { textOf } from "./styles.js";
 
 const QUOTED_CHARACTERS = 4000;
@@ -26,7 +27,10 @@ export async function callOperation(call: ApiCall): Promise<Json> {
   });
   if (reply.status === 303 && !isSafeMethod(request.method)) return resultElsewhere(request, reply, call, deadline);
   if (!isSuccess(reply))
-    throw new AdkError("tool", `${call.endpoint.label} answered ${call.name} with ${refusalIn(reply, call)}`);
+    throw new AdkError(
+      "tool",
+      `${call.endpoint.label} answered ${call.name} (${askedIn(reply, call)}) with ${refusalIn(reply, call)}`,
+    );
   return wholeResult(reply, call);
 }
 
@@ -41,7 +45,10 @@ async function resultElsewhere(request: ApiRequest, accepted: Reply, call: ApiCa
   const location = locationOf(accepted, accepted.url);
   if (location?.origin !== accepted.url.origin) throw unread(refusalIn(accepted, call));
   const next = resultRequest(request, location, call);
-  if (!next) return withoutCredentials({ accepted: true, location: location.pathname }, endpoint.credentials);
+  if (!next) {
+    const body = { accepted: true, location: shownPath(location.pathname, endpoint.url) };
+    return withoutCredentials(body, endpoint.credentials);
+  }
   const reply = await exchange(next, call, deadline).catch((error: unknown) => {
     ctx.signal.throwIfAborted();
     throw unread(reasonOf(error, call));
@@ -54,7 +61,7 @@ function isSuccess({ status }: Reply): boolean {
   return status >= 200 && status <= 299;
 }
 
-function wholeResult(reply: Reply, call: ApiCall): Promise<Json> {
+async function wholeResult(reply: Reply, call: ApiCall): Promise<Json> {
   if (!reply.isCut) return resultOf(reply, call);
   const limit = describeSize(call.endpoint.maxReplyBytes);
   throw new AdkError("tool", `${call.name} succeeded, but its reply is larger than the limit of ${limit}`);
@@ -73,15 +80,24 @@ function lostCall(error: unknown, call: ApiCall): AdkError {
   return isSafeMethod(operation.method) ? new AdkError("tool", message) : new UnfinishedCall(message);
 }
 
+function askedIn({ method, url }: Reply, { endpoint }: ApiCall): string {
+  return `${method} ${quote(shownPath(url.pathname, endpoint.url), endpoint)}`;
+}
+
+/** A cut would disguise a secret, so it comes last. */
+function quote(text: string, { credentials }: Endpoint): string {
+  const hidden = redact(text, credentials);
+  return hidden.length > QUOTED_CHARACTERS ? `${hidden.slice(0, QUOTED_CHARACTERS)}…` : hidden;
+}
+
 function refusalIn(reply: Reply, { endpoint }: ApiCall): string {
   const status = `${reply.status} ${STATUS_CODES[reply.status] ?? ""}`.trim();
   const target = reply.status < 400 ? locationOf(reply, reply.url) : undefined;
   const detail = target
-    ? `the redirect to ${target.origin}${target.pathname} was not followed`
+    ? `the redirect to ${target.origin}${shownPath(target.pathname, endpoint.url)} was not followed`
     : (replyText(reply)?.trim() ?? (reply.bytes.length > 0 ? `${reply.bytes.length} bytes that are not text` : ""));
-  // JSON is written anew, since an escape would disguise a secret. A cut would too, so it comes last.
-  const hidden = redact(textOf(jsonOrText(detail)), endpoint.credentials);
-  const quoted = hidden.length > QUOTED_CHARACTERS ? `${hidden.slice(0, QUOTED_CHARACTERS)}…` : hidden;
+  // JSON is written anew, since an escape would disguise a secret.
+  const quoted = quote(textOf(jsonOrText(detail)), endpoint);
   const waitMs = reply.status >= 400 && askedWaitMs(reply.headers);
   const wait = waitMs ? ` (it asks for a wait of ${Math.ceil(waitMs / 1000)} s)` : "";
   return `${status}${wait}${quoted && `: ${quoted}`}`;

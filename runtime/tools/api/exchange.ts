@@ -12,7 +12,8 @@ const PASSING_STATUSES: ReadonlySet<number> = new Set([408, 429, 500, 502, 503, 
 export interface Reply {
   readonly status: number;
   readonly headers: Headers;
-  /** The address that answered. */
+  /** The method and the address of the request that it answers, which a redirect may have changed. */
+  readonly method: string;
   readonly url: URL;
   readonly bytes: Buffer;
   /** Whether the body went on past the limit. */
@@ -51,7 +52,13 @@ async function followed(first: ApiRequest, call: ApiCall): Promise<Reply> {
     const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });
     const next = redirects < MAX_REDIRECTS ? redirected(request, response, call) : undefined;
     if (!next)
-      return { status: response.status, headers: response.headers, url, ...(await readUpTo(maxReplyBytes, response)) };
+      return {
+        status: response.status,
+        headers: response.headers,
+        method,
+        url,
+        ...(await readUpTo(maxReplyBytes, response)),
+      };
     await response.body?.cancel();
     request = next;
   }

@@ -1,11 +1,14 @@
 // These hide an API's own credentials and nothing else, since a reply's data may well look like a secret.
 
+import { unescape as percentDecoded } from "node:querystring";
 import type { Json } from "../../core/json.js";
 import { isRecord } from "../../values/json.js";
 import { HIDDEN, spellingsOf } from "../../values/secrets/credentials.js";
 
 /** A shorter value occurs in ordinary data by chance. */
 const SHORTEST_IN_REPLY = 8;
+/** A segment of a base path that is surely no secret. */
+const PLAIN_SEGMENT = /^(api|rest|v?\d{1,2}(\.\d{1,2})*((alpha|beta)\d?)?)?$/i;
 
 export function withoutCredentials(reply: Json, credentials: readonly string[]): Json {
   const patterns = patternsOf(credentials);
@@ -18,6 +21,15 @@ export function withoutCredentials(reply: Json, credentials: readonly string[]):
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [inText(key), inValue(item)]));
   };
   return patterns.length === 0 ? reply : inValue(reply);
+}
+
+/** The path of an address, for a message. Some APIs take their key in the base path, so most of that is left out. */
+export function shownPath(path: string, base: URL): string {
+  const doubtful = base.pathname
+    .split("/")
+    .filter((segment) => !PLAIN_SEGMENT.test(segment))
+    .map((segment) => percentDecoded(segment));
+  return path.replace(/[^/]+/g, (segment) => (doubtful.includes(percentDecoded(segment)) ? "…" : segment));
 }
 
 /** The length stays as it is, so that the offsets within a file still hold. */
