@@ -6,6 +6,7 @@ import { LANGUAGES } from "../../runtime/sandbox/languages.js";
 import { distinctIdentifiers } from "../../runtime/sandbox/stubs/distinct-names.js";
 import { AGENT_PARAMETERS } from "../../runtime/tools/agent-declaration.js";
 import { descriptionOf } from "../../runtime/tools/api/operation.js";
+import { resultSchemaOf } from "../../runtime/tools/api/reply-headers.js";
 import { BUILT_IN_TOOLS, webSearch } from "../../runtime/tools/built-in.js";
 import { withDefinitions } from "../../runtime/values/schema/refs.js";
 import { headerFor } from "../header.js";
@@ -74,11 +75,14 @@ function serverDeclarations(namespace: string, tools: readonly string[], languag
 function apiDeclarations(namespace: string, api: ApiDeclaration, language: Language): HostDeclaration[] {
   const { operations, schemas = {} } = api;
   const names = distinctIdentifiers(Object.keys(operations), LANGUAGES[language].identifierFor);
-  return Object.entries(operations).map(([tool, operation]) => ({
-    namespace,
-    name: names.get(tool) ?? tool,
-    description: descriptionOf(operation),
-    parameters: withDefinitions(operation.parameters, schemas),
-    response: operation.response && withDefinitions(operation.response, schemas),
-  }));
+  return Object.entries(operations).map(([tool, operation]) => {
+    const result = resultSchemaOf(operation, api.replyHeaders);
+    return {
+      namespace,
+      name: names.get(tool) ?? tool,
+      description: descriptionOf(operation),
+      parameters: withDefinitions(operation.parameters, schemas),
+      response: result && withDefinitions(result, schemas),
+    };
+  });
 }

@@ -1,11 +1,13 @@
 import type { ApiDeclaration, EnvValue } from "../../runtime/app/declaration.js";
 import { isFromLocals } from "../../runtime/app/env-headers.js";
 import { isFramingHeader } from "../../runtime/tools/api/headers.js";
+import { replyHeaderProblem } from "../../runtime/tools/api/reply-headers.js";
 import { isHeaderValue } from "../../runtime/values/headers.js";
 import { compact } from "../../runtime/values/json.js";
 import { quote } from "../diagnostics/suggest.js";
 import { isUrl, OpenApiDocument } from "../openapi/document.js";
 import { isWholeAddress, serverOf } from "../openapi/servers.js";
+import { unlessEmpty } from "../records.js";
 import type { Source } from "../source/source.js";
 import type * as Written from "../source/spec-types.js";
 import type { Path } from "../source/tree.js";
@@ -22,6 +24,7 @@ export function lowerApi(lowering: Lowering, written: Written.Api, name: string)
   const at = ["apis", name];
   const settings = {
     headers: lowerApiHeaders(source, written.headers, [...at, "headers"]),
+    replyHeaders: lowerReplyHeaders(source, written.reply_headers, [...at, "reply_headers"]),
     approval:
       written.approval === "never"
         ? ("never" as const)
@@ -46,6 +49,14 @@ function checkHeaders(source: Source, headers: ApiDeclaration["headers"], at: Pa
     else if (typeof value === "string" && !isHeaderValue(value.trim()))
       source.report("invalid-value", [...at, header], "a header holds one line of Latin-1 text");
   }
+}
+
+function lowerReplyHeaders(source: Source, written: readonly string[] = [], at: Path): readonly string[] | undefined {
+  for (const [index, header] of written.entries()) {
+    const problem = replyHeaderProblem(header);
+    if (problem) source.report("invalid-name", [...at, index], problem);
+  }
+  return unlessEmpty(written);
 }
 
 function openDocument(lowering: Lowering, written: string | undefined, at: Path): OpenApiDocument | undefined {

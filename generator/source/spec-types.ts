@@ -174,6 +174,7 @@ export interface Api {
   headers?: {
     [k: string]: HeaderValue;
   };
+  reply_headers?: string[];
   operations: string[];
   approval?: Approval;
   timeout?: Duration;

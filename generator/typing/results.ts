@@ -1,4 +1,5 @@
 import type { CallDeclaration } from "../../runtime/app/declaration.js";
+import { resultSchemaOf } from "../../runtime/tools/api/reply-headers.js";
 import { getOwn } from "../../runtime/values/json.js";
 import type { Field, Shape, Spec, Type } from "../ir.js";
 import { alwaysGivesOutput, edgesOf, outputsOf, reachableFrom, sharesConversation } from "../ir-queries.js";
@@ -16,12 +17,12 @@ export function calleeOf(
     const declared = spec.functions.get(tool);
     return declared && { params: declared.params, returns: declared.returns?.type ?? ANY };
   }
-  const { operations, schemas } = spec.apis.get(api) ?? {};
+  const { operations, schemas, replyHeaders } = spec.apis.get(api) ?? {};
   const operation = getOwn(operations, tool);
   return (
     operation && {
       params: describedFields(operation.parameters, schemas),
-      returns: describedType(operation.response, schemas),
+      returns: describedType(resultSchemaOf(operation, replyHeaders), schemas),
     }
   );
 }

@@ -69,6 +69,7 @@ export interface NamedModelDeclaration extends Omit<ModelDeclaration, "name" | "
 export interface ApiDeclaration {
   readonly baseUrl: EnvValue;
   readonly headers?: Table<EnvValue | FromLocals>;
+  readonly replyHeaders?: readonly string[];
   /** Left out, every method but GET and HEAD needs approval. */
   readonly approval?: "always" | "never" | { readonly when: string };
   readonly timeoutMs?: number;

@@ -15,6 +15,7 @@ export function apiGrants(name: string, api: ApiDeclaration, only?: string): Gra
         `the header ${code(header)}${isFromLocals(value) ? `, from the run's ${code(`locals.${value.fromLocals}`)}` : originOf(value)}`,
       ),
     ),
+    ...(api.replyHeaders ?? []).map((header) => grant("read", `the header ${code(header)} of each reply`)),
   ]);
 }
 

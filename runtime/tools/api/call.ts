@@ -10,7 +10,7 @@ import type { Endpoint } from "./endpoint.js";
 import { askedWaitMs, exchange, type Reply } from "./exchange.js";
 import { isSafeMethod } from "./operation.js";
 import { locationOf, resultRequest } from "./redirects.js";
-import { jsonOrText, replyText, resultOf } from "./reply.js";
+import { jsonOrText, replyText, resultOf, withHeaders } from "./reply.js";
 import { type ApiRequest, requestOf } from "./request.js";
 import { shownPath, withoutCredentials } from "./secrets.js";
 import { textOf } from "./styles.js";
@@ -47,7 +47,7 @@ async function resultElsewhere(request: ApiRequest, accepted: Reply, call: ApiCa
   const next = resultRequest(request, location, call);
   if (!next) {
     const body = { accepted: true, location: shownPath(location.pathname, endpoint.url) };
-    return withoutCredentials(body, endpoint.credentials);
+    return withHeaders(withoutCredentials(body, endpoint.credentials), accepted, call);
   }
   const reply = await exchange(next, call, deadline).catch((error: unknown) => {
     ctx.signal.throwIfAborted();
@@ -62,7 +62,7 @@ function isSuccess({ status }: Reply): boolean {
 }
 
 async function wholeResult(reply: Reply, call: ApiCall): Promise<Json> {
-  if (!reply.isCut) return resultOf(reply, call);
+  if (!reply.isCut) return withHeaders(await resultOf(reply, call), reply, call);
   const limit = describeSize(call.endpoint.maxReplyBytes);
   throw new AdkError("tool", `${call.name} succeeded, but its reply is larger than the limit of ${limit}`);
 }

@@ -16,6 +16,8 @@ export interface Endpoint {
   readonly headers: Readonly<Record<string, string>>;
   /** The headers that each call takes from its run's locals. */
   readonly localHeaders: readonly (readonly [header: string, key: string])[];
+  /** The headers of a reply that a call gives. */
+  readonly replyHeaders: readonly string[];
   readonly credentials: readonly string[];
   /** The safe operations that are granted and need no approval, so that a redirect may lead to them. */
   readonly openOperations: readonly ApiOperation[];

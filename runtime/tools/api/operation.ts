@@ -26,7 +26,7 @@ export interface ApiOperation {
   readonly body?: ApiBody;
   /** The `Accept` header. Default: JSON, and failing that anything. */
   readonly accept?: string;
-  /** What the document says that a 2xx reply holds. It is not enforced. */
+  /** What the document says that a 2xx reply's body holds. It is not enforced. */
   readonly response?: JsonSchema;
 }
 

@@ -11,7 +11,7 @@ import { validate } from "../../values/schema/validate.js";
 import type { ApiCall } from "./api-call.js";
 import type { Reply } from "./exchange.js";
 import { isJsonType, isTextual } from "./media-types.js";
-import { bytesWithoutCredentials, withoutCredentials } from "./secrets.js";
+import { bytesWithoutCredentials, headerWithoutCredentials, withoutCredentials } from "./secrets.js";
 
 /** What a 2xx reply gives: its JSON, its text, null for no body, or a note of the artifact that holds its bytes. */
 export async function resultOf(reply: Reply, call: ApiCall): Promise<Json> {
@@ -22,6 +22,16 @@ export async function resultOf(reply: Reply, call: ApiCall): Promise<Json> {
   // Some servers label their JSON as plain text or HTML.
   const mayBeJson = type === null || isJsonType(type) || (!call.operation.accept && /^\s*[[{]/.test(text));
   return withoutCredentials(mayBeJson ? jsonOrText(text) : text, call.endpoint.credentials);
+}
+
+/** The result of a call: the body, with the reply's headers if the API lists any. */
+export function withHeaders(body: Json, { headers }: Reply, { endpoint }: ApiCall): Json {
+  if (endpoint.replyHeaders.length === 0) return body;
+  const sent = endpoint.replyHeaders.flatMap((name) => {
+    const value = headers.get(name);
+    return value === null ? [] : [[name, headerWithoutCredentials(value, endpoint)]];
+  });
+  return { body, headers: Object.fromEntries(sent) };
 }
 
 /** It is `undefined` for a binary reply. */

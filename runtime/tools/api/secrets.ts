@@ -4,11 +4,14 @@ import { unescape as percentDecoded } from "node:querystring";
 import type { Json } from "../../core/json.js";
 import { isRecord } from "../../values/json.js";
 import { HIDDEN, spellingsOf } from "../../values/secrets/credentials.js";
+import type { Endpoint } from "./endpoint.js";
 
 /** A shorter value occurs in ordinary data by chance. */
 const SHORTEST_IN_REPLY = 8;
 /** A segment of a base path that is surely no secret. */
 const PLAIN_SEGMENT = /^(api|rest|v?\d{1,2}(\.\d{1,2})*((alpha|beta)\d?)?)?$/i;
+const PATH = /\/[^?#>\s]*/g;
+const QUERY_PARAMETER = /([?&][^?&=#>\s]*=)([^&#>\s]*)/g;
 
 export function withoutCredentials(reply: Json, credentials: readonly string[]): Json {
   const patterns = patternsOf(credentials);
@@ -21,6 +24,19 @@ export function withoutCredentials(reply: Json, credentials: readonly string[]):
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [inText(key), inValue(item)]));
   };
   return patterns.length === 0 ? reply : inValue(reply);
+}
+
+/**
+ * A link often repeats the request's address. So its base path is shown as in a message, and a credential is hidden
+ * however short it is, if it is the whole of the header or of a value in a query.
+ */
+export function headerWithoutCredentials(header: string, { url, credentials }: Endpoint): string {
+  if (credentials.includes(header)) return HIDDEN;
+  const isCredential = (value: string): boolean =>
+    [value, value.replaceAll("+", " ")].some((spelling) => credentials.includes(percentDecoded(spelling)));
+  return String(withoutCredentials(header, credentials))
+    .replace(PATH, (path) => shownPath(path, url))
+    .replace(QUERY_PARAMETER, (parameter, start, value) => (isCredential(value) ? start + HIDDEN : parameter));
 }
 
 /** The path of an address, for a message. Some APIs take their key in the base path, so most of that is left out. */

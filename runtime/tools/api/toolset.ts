@@ -15,6 +15,7 @@ import { checkArguments } from "./arguments.js";
 import { checkedHeaders, checkedUrl, type Endpoint, type FromLocals } from "./endpoint.js";
 import { withLocalHeaders } from "./local-headers.js";
 import { type ApiOperation, descriptionOf, isSafeMethod, mayNeedApproval } from "./operation.js";
+import { replyHeaderProblem, resultSchemaOf } from "./reply-headers.js";
 
 export interface ApiToolsetOptions<S = AnyState> {
   readonly name: string;
@@ -24,6 +25,8 @@ export interface ApiToolsetOptions<S = AnyState> {
   readonly headers?: Readonly<Record<string, string | FromLocals>> | undefined;
   /** The headers that hold a secret, beside those that are named like one. */
   readonly secretHeaders?: readonly string[] | undefined;
+  /** The headers of a reply that a call gives. With any, each result is `{ body, headers }`. */
+  readonly replyHeaders?: readonly string[] | undefined;
   /** By the names of their tools. */
   readonly operations: Readonly<Record<string, ApiOperation>>;
   /** The templates of the API's GET and HEAD operations that are not granted. No redirect is followed to one. */
@@ -51,11 +54,13 @@ export function apiToolset<S = AnyState>(options: ApiToolsetOptions<S>): Toolset
 }
 
 function endpointOf<S>(options: ApiToolsetOptions<S>): Endpoint {
-  const { name, timeoutMs = 30_000, maxReplyBytes = 10 * 2 ** 20 } = options;
+  const { name, timeoutMs = 30_000, maxReplyBytes = 10 * 2 ** 20, replyHeaders = [] } = options;
   const label = `the API "${name}"`;
   if (!(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS))
     throw new AdkError("config", `the timeoutMs of ${label} must be above 0 and at most ${LONGEST_TIMER_MS}`);
   if (!(maxReplyBytes > 0)) throw new AdkError("config", `the maxReplyBytes of ${label} must be above 0`);
+  const [problem] = replyHeaders.flatMap((header) => replyHeaderProblem(header) ?? []);
+  if (problem) throw new AdkError("config", `in the replyHeaders of ${label}, ${problem}`);
   const url = checkedUrl(options.baseUrl, label);
   const { headers, localHeaders } = checkedHeaders(options.headers ?? {}, label);
   const credentials = credentialsOf(url.href, headers, options.secretHeaders);
@@ -63,7 +68,18 @@ function endpointOf<S>(options: ApiToolsetOptions<S>): Endpoint {
   const openOperations = safe.filter((one) => !mayNeedApproval(options.approval, one));
   const guarded = safe.filter((one) => mayNeedApproval(options.approval, one));
   const closedPaths = [...(options.withheldPaths ?? []), ...guarded.map(({ path }) => path)];
-  return { label, url, headers, localHeaders, credentials, openOperations, closedPaths, timeoutMs, maxReplyBytes };
+  return {
+    label,
+    url,
+    headers,
+    localHeaders,
+    replyHeaders,
+    credentials,
+    openOperations,
+    closedPaths,
+    timeoutMs,
+    maxReplyBytes,
+  };
 }
 
 function operationTool<S>(
@@ -72,7 +88,7 @@ function operationTool<S>(
   shared: Endpoint,
   { name: api, schemas = {}, approval }: ApiToolsetOptions<S>,
 ): Tool {
-  const { method, path, baseUrl, response } = operation;
+  const { method, path, baseUrl } = operation;
   if (!/^[A-Z]+$/.test(method) || !path.startsWith("/"))
     throw new AdkError("config", `${name} of ${shared.label} needs a method in upper case, and a path from /`);
   const endpoint = baseUrl === undefined ? shared : { ...shared, url: checkedUrl(baseUrl, shared.label) };
@@ -88,7 +104,9 @@ function operationTool<S>(
       return parameters;
     },
     get describedResponse() {
-      describedResponse ??= response && withDefinitions(response, schemas);
+      if (describedResponse) return describedResponse;
+      const result = resultSchemaOf(operation, endpoint.replyHeaders);
+      describedResponse = result && withDefinitions(result, schemas);
       return describedResponse;
     },
     timeoutMs: endpoint.timeoutMs,
