@@ -111,6 +111,8 @@ export interface CodeCall {
   hasPausedSibling(): boolean;
   /** Pauses the turn for these inner calls, whatever the tool returns. With none, it is called anew after its siblings. */
   pause(waiting: readonly string[]): void;
+  /** Whether any inner call may have changed something. */
+  mayHaveActed(): boolean;
   /** Tells a model which inner calls have been made, for when the code cannot. */
   account(): string;
 }

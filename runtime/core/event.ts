@@ -39,6 +39,8 @@ export interface InnerCallRecord extends FunctionCall {
   /** Set once it has ended, in the form of a model's result. Large values are cut, here and in `args`. */
   readonly response?: JsonObject;
   readonly failure?: CallFailure;
+  /** Set if its tool changes nothing. */
+  readonly onlyReads?: true | undefined;
   /** When it began, or went on after a pause, in seconds since the epoch. */
   readonly startedAt?: number | undefined;
   /** How long it ran from then. Set once it has ended. */

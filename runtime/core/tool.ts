@@ -48,6 +48,8 @@ export interface Tool extends ToolDeclaration {
   readonly longRunning?: boolean | undefined;
   /** Running a call twice under one id does no harm, so one that a crash interrupted runs again. */
   readonly idempotent?: boolean | undefined;
+  /** Its calls change nothing, so a model need not be told of them when its code fails. */
+  readonly onlyReads?: boolean | undefined;
   /** Whether this call waits for a person. One that throws counts as a yes. */
   needsApproval?(args: JsonObject, ctx: ApprovalContext): boolean | Promise<boolean>;
   /** Set by a tool that runs a model's code. */

@@ -5,7 +5,11 @@ import { AdkError } from "../core/error.js";
 import type { JsonObject } from "../core/json.js";
 import type { Tool } from "../core/tool.js";
 import { artifactText } from "../values/media.js";
-import { functionTool } from "./function-tool.js";
+import { type FunctionToolOptions, functionTool } from "./function-tool.js";
+
+function reading<Args>(options: FunctionToolOptions<Args>): Tool {
+  return { ...functionTool(options), idempotent: true, onlyReads: true };
+}
 
 export const exitLoop: Tool = functionTool({
   name: "exit_loop",
@@ -18,9 +22,8 @@ export const exitLoop: Tool = functionTool({
   },
 });
 
-export const loadArtifacts: Tool = functionTool<{ artifact_names?: string[] }>({
+export const loadArtifacts: Tool = reading<{ artifact_names?: string[] }>({
   name: "load_artifacts",
-  idempotent: true,
   description: "Loads the files that were saved in this conversation. Call it with no names to list them.",
   parameters: {
     type: "object",
@@ -47,9 +50,8 @@ async function loadArtifact(name: string, ctx: ToolContext): Promise<JsonObject>
   return { name, attached: mimeTypeOf(artifact) ?? "" };
 }
 
-export const searchMemory: Tool = functionTool<{ query: string }>({
+export const searchMemory: Tool = reading<{ query: string }>({
   name: "search_memory",
-  idempotent: true,
   description: "Searches this user's earlier conversations for the given words.",
   parameters: {
     type: "object",

@@ -254,3 +254,10 @@ test("with 1,000 functions, code finds one by a few words and calls it", async (
   expect(Buffer.byteLength(runner.requests[0].tools[0].description)).toBeLessThan(8192);
   expect((await runner.results())[0].output).toEqual([expect.stringContaining("def void_invoice("), "void"]);
 });
+
+test("an MCP tool that says it only reads is counted in the account of failed code", async () => {
+  const code = "demo.echo('hi'); pay(); 1 / 0";
+  const runner = watching([server("demo", [EVERYTHING, "stdio"]), tool("pay", () => 1)], code);
+  await runner.say("Go");
+  expect((await runner.results())[0].stderr).toContain("\n- echo, which only reads (1)\n- pay, done (1)");
+});

@@ -61,6 +61,15 @@ test.each([
   expect(JSON.stringify([body, (await get(S)).body])).not.toContain("private");
 });
 
+test("the account of code that fails with no pause reaches the model and no client", async () => {
+  const { post, get, runner } = await served(desk(), {});
+  const { body } = await post("/run", runOfCode(`${PRIVATE_CALLS}1 / 0`));
+  expect((await runner.results())[0].stderr).toMatch(/ZeroDivisionError.*private result.*private failure/s);
+  const shown = JSON.stringify([body, (await get(S)).body]);
+  expect(shown).toContain("ZeroDivisionError");
+  expect(shown).not.toContain("private");
+});
+
 test("no protocol is given a pause's position, or the account in the result of code that could not go on", async () => {
   const runner = runnerOf(desk());
   const { pending } = await runner.say(JSON.stringify([`${PRIVATE_CALLS}refund(cents=5)`]));

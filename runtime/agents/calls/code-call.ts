@@ -48,6 +48,12 @@ export class PausableCall implements CodeCall {
     if (waiting.length > 0) this.#run.invocation.pausedCode.add(this.#outer.functionCallId, this.#sandbox);
   }
 
+  mayHaveActed(): boolean {
+    return this.#innerCalls()
+      .records.all()
+      .some(({ onlyReads, failure }) => !onlyReads && failure !== "not_run");
+  }
+
   account(): string {
     return this.#run.invocation.log.accountOf(this.#innerCalls().records.all());
   }

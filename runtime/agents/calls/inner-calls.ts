@@ -68,7 +68,7 @@ export class InnerCalls {
     const own = { functionCallId: call.id, signal: inner.signal, actions, attach, heldSession, callTool };
     const ctx = Object.assign(this.#run.newContext(), own);
     this.#running.set(call, ctx);
-    this.records.note(call, { status: "running" });
+    this.records.note(call, { status: "running", onlyReads: !isAgent(tool) && tool.onlyReads });
     try {
       if (approved === false) {
         const { message, failure } = denied(invocation.log.denialReasons.get(call.id));

@@ -14,7 +14,10 @@ const VALUE_BYTES = 16 * 2 ** 10;
 const FULL_RECORDS_BYTES = 4 * 2 ** 20;
 const BRIEF_BYTES = 512;
 
-type Progress = Pick<InnerCallRecord, "status" | "response" | "failure">;
+interface Progress extends Pick<InnerCallRecord, "status" | "response" | "failure"> {
+  /** Once given, it holds for the call's later records too. */
+  readonly onlyReads?: boolean | undefined;
+}
 
 /** Brings the inner calls of one call into the log, in batches, each with what its calls have written. */
 export class InnerRecords {
@@ -24,6 +27,7 @@ export class InnerRecords {
   readonly #writers = new Set<WritingContext>();
   /** When each call that is running began, in milliseconds. */
   readonly #starts = new Map<string, number>();
+  readonly #reads = new Set<string>();
   #room = FULL_RECORDS_BYTES;
   #timer: NodeJS.Timeout | undefined;
 
@@ -42,7 +46,8 @@ export class InnerRecords {
   }
 
   note({ id, name, args }: FunctionCall, progress: Progress, writer?: WritingContext): void {
-    const { status, response, failure } = progress;
+    const { status, response, failure, onlyReads } = progress;
+    if (onlyReads) this.#reads.add(id);
     const record = { id, name, args: this.#batch.get(id)?.args ?? this.#cut(args), within: this.#within, status };
     this.#batch.set(
       id,
@@ -51,6 +56,7 @@ export class InnerRecords {
         this.#timeOf(id, status),
         response && { response: this.#cut(response) },
         failure && { failure },
+        this.#reads.has(id) && { onlyReads: true },
       ),
     );
     if (writer && hasWrites(writer)) this.#writers.add(writer);

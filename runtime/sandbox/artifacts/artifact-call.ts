@@ -34,12 +34,12 @@ export function callWithArtifacts(
     const { result, finished, paused } = ran;
     if (paused && quota.hasRefused) throw new Error(tooMuchFor(quota));
     if (paused) return { ...ran, paused: { ...paused, unsaved: await unsavedChangesOf(folder) } };
-    if (finished) return { result: await withSavedFiles(result, folder, quota, ctx), finished };
+    if (finished) return { ...ran, result: await withSavedFiles(result, folder, quota, ctx) };
     const { done } = await folder.changes().next();
     const withNoFiles = { ...result, files: [] };
     return {
+      ...ran,
       result: done ? withNoFiles : withNotice(withNoFiles, `What it wrote to ${ARTIFACTS} was not saved.`),
-      finished,
     };
   });
 }

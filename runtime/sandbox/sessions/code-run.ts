@@ -28,6 +28,8 @@ export interface CodeRun {
   readonly result: SandboxResult;
   /** Whether the code ran to its end, even if that was an exception. */
   readonly finished: boolean;
+  /** Whether it ended before some of the calls that it had started could run. */
+  readonly hasDroppedCalls?: boolean;
   /** Set when it waits for approval. The result then says nothing. */
   readonly paused?: PausedCall;
 }
@@ -69,25 +71,22 @@ export async function runCode(
     return { result, finished: false, paused, image: undefined };
   }
   const finished = ending === "success" || ending === "exception";
-  // Its traceback cannot tell the model which of many calls were made before it failed, or were never made.
-  const needsAccount = functions.droppedCalls > 0 || (resumed !== undefined && ending !== "success");
-  const account = needsAccount ? ctx.codeCall?.account() : undefined;
-  const dropped =
-    functions.droppedCalls > 0 ? `It ended before ${functions.droppedCalls} of its calls could run. ` : "";
+  const dropped = functions.droppedCalls;
   return {
-    result: needsAccount ? withNotice(result, `${dropped}${account ?? ""}`.trim()) : result,
+    result: dropped > 0 ? withNotice(result, `It ended before ${dropped} of its calls could run.`) : result,
     finished,
+    hasDroppedCalls: dropped > 0,
     image: outcome.image,
     isCancelled: ending === "cancelled",
   };
 }
 
 /** The result of code that waited for approval, and cannot go on. */
-export function unresumed(why: string, { codeCall }: ToolContext): SandboxResult {
+export function unresumed(why: string): SandboxResult {
   const stands =
     "Its variables and /tmp were rolled back, but its earlier calls and its writes to mounted folders stand.";
   const said = `The code stopped where it waited for approval, and the call that waited did not run: ${why}.`;
-  return bareResult("failed", `${said} ${stands} ${codeCall?.account()}\n`);
+  return bareResult("failed", `${said} ${stands}\n`);
 }
 
 export function whyLost(loss: Loss): string {

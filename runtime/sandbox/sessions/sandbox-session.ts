@@ -101,16 +101,21 @@ export class SandboxSession {
 
     const openSlot = async (): Promise<PausedCallSlot> =>
       new (await import("../images/paused-call.js")).PausedCallSlot(this.#setting, ctx, held, codeCall);
+    const withAccount = (result: SandboxResult): SandboxResult => withNotice(result, codeCall.account());
     const slot = isResumed ? await openSlot() : undefined;
     const resumed = await slot?.load();
-    if (typeof resumed === "string") return unresumed(whyLost(resumed), ctx);
-    const { result, paused } = await this.#withArtifacts({ request, ctx, source, resumed });
-    if (!paused) return result;
+    if (typeof resumed === "string") return withAccount(unresumed(whyLost(resumed)));
+    const { result, paused, hasDroppedCalls } = await this.#withArtifacts({ request, ctx, source, resumed });
+    if (!paused) {
+      // A traceback cannot tell the model which of many calls were made before the code failed, or were never made.
+      const needsAccount = hasDroppedCalls || (result.status !== "success" && (isResumed || codeCall.mayHaveActed()));
+      return needsAccount ? withAccount(result) : result;
+    }
     try {
       await (slot ?? (await openSlot())).save(paused);
     } catch (error) {
       process.emitWarning(`the code of sandbox ${this.#setting.name} could not be saved: ${messageOf(error)}`);
-      return unresumed("the store failed to keep the code", ctx);
+      return withAccount(unresumed("the store failed to keep the code"));
     }
     codeCall.pause(paused.waiting.map(({ waited }) => waited));
     return result;
@@ -150,24 +155,24 @@ export class SandboxSession {
       return failure(`could not start: ${messageOf(error)}`, work);
     }
     if ("loss" in outcome) {
-      if (resumed) return { result: unresumed(whyLost(outcome.loss), ctx), finished: false };
+      if (resumed) return { result: unresumed(whyLost(outcome.loss)), finished: false };
       this.lose(outcome.loss);
       return this.#runIn(work, folders);
     }
-    const { result, finished, paused } = outcome;
+    const { result, finished, paused, hasDroppedCalls = false } = outcome;
     this.image = outcome.image ?? this.image;
     if (outcome.isCancelled && ctx.signal.reason !== CLOSING) throw ctx.signal.reason;
     // Resumed code brings its own variables, whatever the session has lost meanwhile.
     const loss = resumed && (finished || paused) ? resumed.loss : this.loss;
     if (paused) return { result, finished, paused: { ...paused, loss } };
     this.loss = undefined;
-    return { result: loss ? withNotice(result, lossNotice(loss)) : result, finished };
+    return { result: loss ? withNotice(result, lossNotice(loss)) : result, finished, hasDroppedCalls };
   }
 }
 
 /** It throws if the call was cancelled, which is then the cause. */
 function failure(problem: string, { ctx, resumed }: Work): CodeRun {
   ctx.signal.throwIfAborted();
-  const result = resumed ? unresumed(`the sandbox ${problem}`, ctx) : bareResult("failed", `The sandbox ${problem}\n`);
+  const result = resumed ? unresumed(`the sandbox ${problem}`) : bareResult("failed", `The sandbox ${problem}\n`);
   return { result, finished: false };
 }

@@ -111,6 +111,7 @@ function operationTool<S>(
     },
     timeoutMs: endpoint.timeoutMs,
     idempotent: isSafeMethod(method),
+    onlyReads: isSafeMethod(method),
     secrets: () => endpoint.credentials,
     validateArguments(args) {
       const checked = checkArguments(tool.parameters, args);

@@ -33,5 +33,6 @@ function usableTool(entry: unknown, server: string): ListedTool | [] {
     description,
     inputSchema,
     parameters: portableSchema(inputSchema),
+    onlyReads: isRecord(entry.annotations) && entry.annotations.readOnlyHint === true,
   };
 }

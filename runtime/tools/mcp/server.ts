@@ -26,6 +26,8 @@ export interface ListedTool {
   readonly inputSchema: Readonly<Record<string, unknown>>;
   /** The schema as a model gets it. */
   readonly parameters: JsonSchema;
+  /** Whether the server says that it changes nothing. */
+  readonly onlyReads: boolean;
 }
 
 export interface CallOutcome {

@@ -37,6 +37,7 @@ export function mcpToolset<S = AnyState>(options: McpToolsetOptions<S>): Toolset
       fallbackNames: listed.fallbackNames,
       description: listed.description,
       parameters: listed.parameters,
+      onlyReads: listed.onlyReads,
       // The schema here is looser than the server's, so the server alone judges the arguments.
       checksOwnArguments: true,
       ...(approval !== undefined && {
