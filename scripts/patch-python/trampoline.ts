@@ -40,6 +40,9 @@ export function callWithoutTrampoline(module: EditedModule): void {
   );
   module.apply({
     spareLocals: [],
-    replace: ({ opcode, operand }) => (opcode === OP.call && operand === imported ? control.call(direct) : undefined),
+    rewrite: ({ instructions }) =>
+      instructions.map(({ opcode, operand, bytes }) =>
+        opcode === OP.call && operand === imported ? control.call(direct) : bytes,
+      ),
   });
 }

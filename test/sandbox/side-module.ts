@@ -9,6 +9,8 @@ export interface LibraryParts {
   readonly addresses?: readonly string[];
   /** Exported functions that take nothing and give an `i32`, which is the type 0. */
   readonly functions?: Readonly<Record<string, Bytes>>;
+  /** Another type for those functions, and how many `i32` locals each has. */
+  readonly frame?: { readonly type: number; readonly locals: number };
   /** An exported variable, at the start of the library's data. */
   readonly variable?: string;
   readonly needed?: readonly string[];
@@ -41,6 +43,7 @@ export function sideModule(parts: LibraryParts): Uint8Array {
     const dot = name.lastIndexOf(".");
     return [...text(name.slice(0, dot)), ...text(name.slice(dot + 1)), ...type];
   };
+  const { frame } = parts;
   const [names, own] = [Object.keys(imports), Object.entries(functions)];
   const subsections = [
     [1, ...sized([16, 2, 1, 0])],
@@ -59,13 +62,13 @@ export function sideModule(parts: LibraryParts): Uint8Array {
       ...addresses.map((name) => imported(name, 3, TYPES.i, 1)),
       ...names.map((name, index) => imported(`env.${name}`, 0, index + 1)),
     ]),
-    3: list(own.map(() => [0])),
+    3: list(own.map(() => [frame?.type ?? 0])),
     6: list(variable ? [[TYPES.i, 0, ...constant(0), END]] : []),
     7: list([
       ...own.map(([name], index) => [...text(name), 0, names.length + index]),
       ...(variable ? [[...text(variable), 3, 2 + addresses.length]] : []),
     ]),
-    10: list(own.map(([, body]) => sized([0, ...body, END]))),
+    10: list(own.map(([, body]) => sized([...list(frame ? [[frame.locals, TYPES.i]] : []), ...body, END]))),
     ...parts.sections,
   };
   const content = SECTION_ORDER.flatMap((id) => (sections[id] ? [id, ...sized(sections[id])] : []));

@@ -1,3 +1,5 @@
+import { VOIDED_GLOBAL } from "./write-marks.js";
+
 /** The part of the interpreter's C API that the sandbox uses. */
 export interface CApi {
   readonly memory: WebAssembly.Memory;
@@ -5,6 +7,7 @@ export interface CApi {
   readonly __stack_pointer: WebAssembly.Global;
   readonly __stack_low: WebAssembly.Global;
   readonly __stack_high: WebAssembly.Global;
+  readonly [VOIDED_GLOBAL]: WebAssembly.Global;
   __wasm_call_ctors(): void;
   emscripten_stack_init(): void;
   emscripten_builtin_memalign(alignment: number, size: number): number;
@@ -35,6 +38,7 @@ export const C_API: Readonly<Record<keyof CApi, true>> = {
   __stack_pointer: true,
   __stack_low: true,
   __stack_high: true,
+  [VOIDED_GLOBAL]: true,
   __wasm_call_ctors: true,
   emscripten_stack_init: true,
   emscripten_builtin_memalign: true,

@@ -11,7 +11,7 @@ import { Loader } from "./loader.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
 import { libraryTime, timeImports } from "./time-imports.js";
-import { WriteMarks } from "./write-marks.js";
+import { VOIDED_GLOBAL, WriteMarks } from "./write-marks.js";
 
 /** One instance of Pyodide's CPython, in the shape of a worker's `Interpreter`. */
 export class Interpreter {
@@ -44,7 +44,7 @@ export class Interpreter {
     const imports = sealedImports(module, allowed, () => this.#constructing);
     this.#api = new WebAssembly.Instance(module, imports).exports as CApi;
     this.stack = { start: this.#api.__stack_low.value, end: this.#api.__stack_high.value };
-    this.#marks = new WriteMarks(this.#api.memory, this.stack.end);
+    this.#marks = new WriteMarks(this.#api.memory, this.stack.end, this.#api[VOIDED_GLOBAL]);
     this.#resetGlobals();
     this.growTo(plan.memoryEnd);
     if (hasLibraries) {
@@ -93,7 +93,8 @@ export class Interpreter {
 
   /** A package's library marks nothing. */
   takeWrites(): readonly Span[] | undefined {
-    return this.#hasLibraries ? undefined : this.#marks.take();
+    const spans = this.#marks.take();
+    return this.#hasLibraries ? undefined : spans;
   }
 
   /** SQLite keeps a generator of its own, which would repeat itself in every session. */
@@ -102,7 +103,7 @@ export class Interpreter {
     this.#api.sqlite3_randomness(0, 0);
   }
 
-  /** These are all of the interpreter's mutable globals. A trap leaves the first changed, and a library can set any. */
+  /** These are all of Pyodide's own mutable globals. A trap leaves the first changed, and a library can set any. */
   #resetGlobals(): void {
     this.#api.__stack_pointer.value = this.#marks.stackTop;
     this.#api.emscripten_stack_init();

@@ -8,13 +8,14 @@ export const SECTION = {
   function: 3,
   table: 4,
   memory: 5,
+  global: 6,
   export: 7,
   element: 9,
   code: 10,
   data: 11,
   dataCount: 12,
 } as const;
-const KIND = { function: 0, table: 1, memory: 2, global: 3, tag: 4 } as const;
+export const KIND = { function: 0, table: 1, memory: 2, global: 3, tag: 4 } as const;
 export const PREAMBLE_BYTES = 8;
 const [FUNCTION_TYPE, GLOBAL_GET, I32_CONST, END] = [0x60, 0x23, 0x41, 0x0b];
 const LETTERS = new Map([...Object.entries(VALUE_TYPES), ["x", 0x7b] as const].map(([letter, code]) => [code, letter]));
