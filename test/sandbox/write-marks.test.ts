@@ -67,7 +67,6 @@ describe("patched code", () => {
   );
 
   const index = fc.nat(4);
-  const stored = fc.constantFrom(...STORES);
   /** Each leaves one address on the stack, which may or may not be a local's value. */
   const pointer = fc.oneof(
     { weight: 12, arbitrary: index.map(local.get) },
@@ -78,6 +77,10 @@ describe("patched code", () => {
     fc.tuple(index, index).map(([one, other]) => [...local.get(one), ...local.get(other), DROP]),
     fc.tuple(index, index, address).map(([from, to, at]) => [...local.get(from), ...point(to, at)]),
     index.map((from) => [...local.get(from), LOAD_BYTE, 0, 0, ...i32.const(4096), MULTIPLY]),
+  );
+  const stored = fc.oneof(
+    fc.constantFrom(...STORES),
+    pointer.map((value) => ({ opcode: STORES[0].opcode, value })),
   );
   const throughLocal = fc
     .tuple(pointer, stored, fc.oneof({ weight: 9, arbitrary: fc.nat(140) }, size))
