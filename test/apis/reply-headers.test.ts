@@ -96,6 +96,21 @@ test("a key in the base path is hidden in a link", async () => {
 });
 
 test.each([
+  ["/billing/v1", "X-Next-Page-Token", "ab/billing/cd==", undefined],
+  ["/billing/v1", "X-Next-Page-Token", "/billing/cd==", undefined],
+  ["/billing", "X-Next-Page-Token", "ab/billing/cd==", undefined],
+  ["/billing/v1", "Link", "</billing/v1/a?after=ab/billing/cd==>", "</…/v1/a?after=ab/billing/cd==>"],
+  ["/v1/sesame", "Link", "<../sesame/a>; rel=next, </v2/sesame/a>", "<../…/a>; rel=next, </v2/…/a>"],
+  ["/v1/sesame", "Location", "/v2/sesame/a?from=/v1/sesame/b", "/v2/…/a?from=/v1/…/b"],
+  ["/v1/sesame", "X-Next", "https://a.example/v2/sesame/a", "https://a.example/v2/…/a"],
+  ["/v1/a:b/", "Refresh", "0; url=/v1/a%3Ab/c", "0; url=/v1/…/c"],
+])("with the base path %s, only an address is changed in %s: %s", async (base, name, value, shown) => {
+  const { url } = await restServer(answer(200, { [name]: value }));
+  const { call } = await connected(DOCUMENT, undefined, { reply_headers: [name] }, { URL: url + base });
+  expect(await call("listInvoices")).toEqual({ body: null, headers: { [name]: shown ?? value } });
+});
+
+test.each([
   ...["Set-Cookie", "authorization", "X-Api-Key", "X-CSRF-Token", "X-Auth-Next-Token"].map((name) => [
     name,
     `${name} is named like a cookie or a credential, so no model may read it`,

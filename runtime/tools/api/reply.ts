@@ -29,7 +29,7 @@ export function withHeaders(body: Json, { headers }: Reply, { endpoint }: ApiCal
   if (endpoint.replyHeaders.length === 0) return body;
   const sent = endpoint.replyHeaders.flatMap((name) => {
     const value = headers.get(name);
-    return value === null ? [] : [[name, headerWithoutCredentials(value, endpoint)]];
+    return value === null ? [] : [[name, headerWithoutCredentials(name, value, endpoint)]];
   });
   return { body, headers: Object.fromEntries(sent) };
 }

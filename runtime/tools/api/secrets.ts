@@ -10,7 +10,8 @@ import type { Endpoint } from "./endpoint.js";
 const SHORTEST_IN_REPLY = 8;
 /** A segment of a base path that is surely no secret. */
 const PLAIN_SEGMENT = /^(api|rest|v?\d{1,2}(\.\d{1,2})*((alpha|beta)\d?)?)?$/i;
-const PATH = /\/[^?#>\s]*/g;
+/** What could be an address without its query, or a query. */
+const WORD = /[^?#<>\s]+/g;
 const QUERY_PARAMETER = /([?&][^?&=#>\s]*=)([^&#>\s]*)/g;
 
 export function withoutCredentials(reply: Json, credentials: readonly string[]): Json {
@@ -27,16 +28,25 @@ export function withoutCredentials(reply: Json, credentials: readonly string[]):
 }
 
 /**
- * A link often repeats the request's address. So its base path is shown as in a message, and a credential is hidden
- * however short it is, if it is the whole of the header or of a value in a query.
+ * A link often repeats the request's address. So the base path in an address is shown as in a message, and a
+ * credential is hidden however short it is, if it is the whole of the header or of a value in a query.
  */
-export function headerWithoutCredentials(header: string, { url, credentials }: Endpoint): string {
+export function headerWithoutCredentials(name: string, header: string, { url, credentials }: Endpoint): string {
   if (credentials.includes(header)) return HIDDEN;
   const isCredential = (value: string): boolean =>
     [value, value.replaceAll("+", " ")].some((spelling) => credentials.includes(percentDecoded(spelling)));
   return String(withoutCredentials(header, credentials))
-    .replace(PATH, (path) => shownPath(path, url))
+    .replace(WORD, (word, at: number, text: string) => {
+      const isTarget = at === 0 ? /location$/i.test(name) : text[at - 1] === "<";
+      return isTarget || holdsAddress(word, url) ? shownPath(word, url) : word;
+    })
     .replace(QUERY_PARAMETER, (parameter, start, value) => (isCredential(value) ? start + HIDDEN : parameter));
+}
+
+/** An opaque token may hold slashes too, so a path counts only if it starts with the whole base path. */
+function holdsAddress(word: string, { host, pathname }: URL): boolean {
+  const [before = "", after] = percentDecoded(word).split(percentDecoded(pathname).replace(/\/+$/, ""));
+  return word.includes("://") || (after !== undefined && (before.endsWith(host) || !/[\w+/-]$/.test(before)));
 }
 
 /** The path of an address, for a message. Some APIs take their key in the base path, so most of that is left out. */
