@@ -2,7 +2,7 @@ import type { Toolset } from "../core/tool.js";
 import { apiToolset } from "../tools/api/toolset.js";
 import type { ApiDeclaration, EnvValue } from "./declaration.js";
 import { headersFromEnv, isFromLocals } from "./env-headers.js";
-import { type HostOptions, resolveEnvValue } from "./sandbox-grants.js";
+import { type HostOptions, resolveFilledValue } from "./sandbox-grants.js";
 
 /** Its `members` are the operations, under the names that the declaration gives them. */
 export function declaredApi(
@@ -11,7 +11,7 @@ export function declaredApi(
   host: HostOptions,
   handler: (name: string) => () => boolean,
 ): Toolset {
-  const resolve = (value: EnvValue): string => resolveEnvValue(value, host, `the API "${name}"`);
+  const resolve = (value: EnvValue): string => resolveFilledValue(value, host, `the API "${name}"`);
   return apiToolset({
     ...rest,
     name,

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { McpServer } from "../tools/mcp/server.js";
 import type { EnvValue, McpDeclaration } from "./declaration.js";
-import { type HostOptions, resolveEnvValue } from "./sandbox-grants.js";
+import { type HostOptions, resolveEnvValue, resolveFilledValue } from "./sandbox-grants.js";
 
 /** A declared MCP server on this host. `secrets` holds the arguments that come from variables. */
 export function mcpServer(
@@ -10,7 +10,8 @@ export function mcpServer(
   projectDir: () => string,
   options: HostOptions,
 ): McpServer & { readonly secrets?: readonly string[] } {
-  const resolveOne = (value: EnvValue): string => resolveEnvValue(value, options, `the MCP server "${name}"`);
+  const read = "url" in declared ? resolveFilledValue : resolveEnvValue;
+  const resolveOne = (value: EnvValue): string => read(value, options, `the MCP server "${name}"`);
   const resolveAll = (table: Readonly<Record<string, EnvValue>> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(table).map(([key, value]) => [key, resolveOne(value)]));
   if ("url" in declared) return { url: resolveOne(declared.url), headers: resolveAll(declared.headers) };

@@ -7,7 +7,7 @@ import type { AppDeclaration, EnvValue, NamedModelDeclaration } from "./declarat
 import { headersFromEnv } from "./env-headers.js";
 import { modelChain } from "./named-models.js";
 import { bringsFallback, type ModelReplacements, replacedModel } from "./replaced-models.js";
-import type { HostOptions } from "./sandbox-grants.js";
+import { type HostOptions, refuseVariable } from "./sandbox-grants.js";
 
 /** `model` is `provider/name`, or a name from the spec's `models`. */
 export function declaredModel(
@@ -62,9 +62,7 @@ function modelOnHost(key: string, declared: NamedModelDeclaration, { env }: Host
     secretHeaders: headersFromEnv(declared.headers),
     fallback: undefined,
   });
-  const refuse = (variable: string): never => {
-    throw new AdkError("config", `the model "${key}" needs the environment variable ${variable}, which is not set`);
-  };
+  const refuse = (variable: string): never => refuseVariable(variable, { env }, `the model "${key}"`);
   const byName = (variable: string): string => `$${variable}`;
   /** It is never called, and tells all that does not depend on a variable. */
   const outline = providerModel({ ...filledIn(byName), headers: undefined }, { env });

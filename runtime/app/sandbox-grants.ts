@@ -7,6 +7,7 @@ import { AdkError } from "../core/error.js";
 import { carriedFile, wheelCopy } from "../machine/carried-files.js";
 import { resolveLinks } from "../machine/host-path.js";
 import { realCacheFolder } from "../machine/real-cache-folder.js";
+import { readVariable } from "../models/provider-model.js";
 import type { Grants, Mount } from "../sandbox/grants/grants.js";
 import { mountDanger } from "../sandbox/grants/mount-danger.js";
 import { hostFolderProblem } from "../sandbox/grants/mount-paths.js";
@@ -96,10 +97,20 @@ function located(locked: LockedPackage, projectDir: string): LockedPackage {
   return folder === undefined ? locked : { ...locked, folder };
 }
 
+/** A sandbox or a command gets an empty variable as it is. */
 export function resolveEnvValue(value: EnvValue, { env }: HostOptions, user: string): string {
   if (typeof value === "string") return value;
   const found = getOwn(env, value.fromEnv) ?? getOwn(process.env, value.fromEnv) ?? value.default;
-  if (found === undefined)
-    throw new AdkError("config", `${user} needs the environment variable ${value.fromEnv}, which is not set`);
-  return found;
+  return found ?? refuseVariable(value.fromEnv, { env }, user);
+}
+
+/** For an address or a header. A blank variable counts as one that is not set, as it does for a model. */
+export function resolveFilledValue(value: EnvValue, { env }: HostOptions, user: string): string {
+  if (typeof value === "string") return value;
+  return readVariable(value.fromEnv, { env }) ?? value.default ?? refuseVariable(value.fromEnv, { env }, user);
+}
+
+export function refuseVariable(variable: string, { env }: HostOptions, user: string): never {
+  const state = (getOwn(env, variable) ?? getOwn(process.env, variable)) === undefined ? "not set" : "empty";
+  throw new AdkError("config", `${user} needs the environment variable ${variable}, which is ${state}`);
 }

@@ -67,7 +67,7 @@ test("a variable that is unset or blank stops only a run that needs its model", 
   const { finish } = await desk();
   expect(await finish(["run", SPEC, "Tide?"], { DESK_URL: " " })).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('the model "main" needs the environment variable DESK_URL, which is not set'),
+    stderr: expect.stringContaining('the model "main" needs the environment variable DESK_URL, which is empty'),
   });
   expect((await finish(["run", SPEC, "Tide?", "--script", "script.yaml"])).stdout).toBe("Scripted.\n");
   const { status, stdout } = await finish(["test", "--model", "backup"]);
