@@ -11,7 +11,7 @@ import { isRecord, jsonEquals } from "../values/json.js";
 import { validate } from "../values/schema/validate.js";
 import { describeFailure } from "../values/secrets/redaction.js";
 import { copyOfArguments, invalidArguments } from "./checked-arguments.js";
-import { UnfinishedCall } from "./execute.js";
+import { UnfinishedCall, UnsentCall } from "./execute.js";
 
 /** What the steps check of a tool. An agent that is called as a tool has this much too. */
 export type Callee = Pick<
@@ -123,9 +123,15 @@ export class CallSteps<Paused extends { readonly kind: "paused" } = never> {
     }
     this.#ctx.signal.throwIfAborted();
     this.#stage = "running";
-    const outcome = await execute(args);
-    this.#stage = "ran";
-    return outcome;
+    try {
+      const outcome = await execute(args);
+      this.#stage = "ran";
+      return outcome;
+    } catch (error) {
+      // A handler that lets another tool's error through may have acted before it.
+      if (error instanceof UnsentCall && error.tool === tool.name) this.#stage = "checking";
+      throw error;
+    }
   }
 
   async #recover(failure: unknown): Promise<CallValue> {

@@ -5,10 +5,22 @@ import type { Tool } from "../core/tool.js";
 import { onAbort } from "../values/on-abort.js";
 import { validate } from "../values/schema/validate.js";
 
+export const MAY_HAVE_ACTED = "the call may have taken effect";
+
 /** The failure of a call that began and gave no usable result. Its message warns against simply making the call again. */
 export class UnfinishedCall extends AdkError {
   constructor(what: string, options?: AdkErrorOptions) {
-    super("tool", `${what}; the call may have taken effect`, options);
+    super("tool", `${what}; ${MAY_HAVE_ACTED}`, options);
+  }
+}
+
+/** The failure of a call that `tool` gave up before it had sent anything. An end user may read its message. */
+export class UnsentCall extends AdkError {
+  constructor(
+    readonly tool: string,
+    { kind, message, code }: Pick<AdkError, "kind" | "message" | "code">,
+  ) {
+    super(kind, message, { code });
   }
 }
 

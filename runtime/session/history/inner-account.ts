@@ -52,7 +52,8 @@ function fateOf(record: InnerCallRecord, hasEffects: boolean): string {
   if (status === "waiting") return "never approved, so not run";
   if (failure === "not_run") return "denied or refused, so not run";
   if (status === "running" || failure === "unfinished") return "under way, so it may have taken effect";
-  return failure ? "failed" : "done";
+  if (!failure) return "done";
+  return record.onlyReads ? "failed" : "failed, but may have taken effect unless its error rules that out";
 }
 
 /** Arguments or a result, cut short. */

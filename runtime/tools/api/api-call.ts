@@ -1,6 +1,7 @@
 import type { ToolContext } from "../../core/context.js";
 import type { AdkError } from "../../core/error.js";
 import { invalidArguments } from "../checked-arguments.js";
+import { UnsentCall } from "../execute.js";
 import type { ExactObject } from "./arguments.js";
 import type { Endpoint } from "./endpoint.js";
 import type { ApiOperation } from "./operation.js";
@@ -16,5 +17,5 @@ export interface ApiCall {
 
 /** For an argument that does not fit its schema, or that does and still cannot be sent. */
 export function unsendable({ name }: Pick<ApiCall, "name">, problem: string): AdkError {
-  return invalidArguments(name, problem);
+  return new UnsentCall(name, invalidArguments(name, problem));
 }

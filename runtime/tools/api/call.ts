@@ -3,8 +3,8 @@ import { AdkError, messageOf } from "../../core/error.js";
 import type { Json } from "../../core/json.js";
 import { redact } from "../../values/secrets/redaction.js";
 import { describeSize } from "../../values/units.js";
-import { UnfinishedCall } from "../execute.js";
-import { wasNeverSent } from "../network-failure.js";
+import { MAY_HAVE_ACTED, UnfinishedCall, UnsentCall } from "../execute.js";
+import { networkCodeOf, wasNeverSent } from "../network-failure.js";
 import type { ApiCall } from "./api-call.js";
 import type { Endpoint } from "./endpoint.js";
 import { askedWaitMs, exchange, type Reply } from "./exchange.js";
@@ -26,12 +26,15 @@ export async function callOperation(call: ApiCall): Promise<Json> {
     throw lostCall(error, call);
   });
   if (reply.status === 303 && !isSafeMethod(request.method)) return resultElsewhere(request, reply, call, deadline);
-  if (!isSuccess(reply))
-    throw new AdkError(
-      "tool",
-      `${call.endpoint.label} answered ${call.name} (${askedIn(reply, call)}) with ${refusalIn(reply, call)}`,
-    );
-  return wholeResult(reply, call);
+  if (isSuccess(reply)) return wholeResult(reply, call);
+  const message = `${call.endpoint.label} answered ${call.name} (${askedIn(reply, call)}) with ${refusalIn(reply, call)}`;
+  // It is no `UnfinishedCall`, since an end user may read one of those, and this quotes the API's own words.
+  throw new AdkError("tool", mayHaveActed(reply) ? `${message}; ${MAY_HAVE_ACTED}` : message);
+}
+
+/** A server or its gateway may fail after the work is done, and many answer a finished write with a 301 or a 302. */
+function mayHaveActed({ method, status }: Reply): boolean {
+  return !isSafeMethod(method) && (status >= 500 || status === 301 || status === 302);
 }
 
 /** A 303 says that the request was accepted, so no failure to read its result may invite a second one. */
@@ -73,10 +76,11 @@ function reasonOf(error: unknown, { endpoint }: ApiCall): string {
 
 function lostCall(error: unknown, call: ApiCall): AdkError {
   const { name, operation, endpoint } = call;
-  const reason = reasonOf(error, call);
-  if (wasNeverSent(error))
-    return new AdkError("tool", `${endpoint.label} could not be reached, so ${name} did not run: ${reason}`);
-  const message = `${endpoint.label} gave no whole reply to ${name}: ${reason}`;
+  if (wasNeverSent(error)) {
+    const message = `${endpoint.label} could not be reached, so ${name} did not run: ${networkCodeOf(error)}`;
+    return new UnsentCall(name, { kind: "tool", message });
+  }
+  const message = `${endpoint.label} gave no whole reply to ${name}: ${reasonOf(error, call)}`;
   return isSafeMethod(operation.method) ? new AdkError("tool", message) : new UnfinishedCall(message);
 }
 

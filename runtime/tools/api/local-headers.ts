@@ -1,7 +1,7 @@
 import type { Locals } from "../../core/context.js";
-import { AdkError } from "../../core/error.js";
 import { isHeaderValue } from "../../values/headers.js";
 import { credentialsOf } from "../../values/secrets/credentials.js";
+import { UnsentCall } from "../execute.js";
 import type { Endpoint } from "./endpoint.js";
 
 /** The endpoint for one call alone, with the headers that its run's locals fill, and their values among the credentials. */
@@ -14,7 +14,10 @@ export function withLocalHeaders(endpoint: Endpoint, locals: Locals, operation: 
     const problem = problemWith(given);
     if (problem) {
       const need = `${endpoint.label} takes its ${header} header from locals.${key}`;
-      throw new AdkError("config", `${operation} was not sent: ${need}, which ${problem}`);
+      throw new UnsentCall(operation, {
+        kind: "config",
+        message: `${operation} was not sent: ${need}, which ${problem}`,
+      });
     }
     const value = String(given).trim();
     headers[header] = value;
