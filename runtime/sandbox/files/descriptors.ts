@@ -1,8 +1,9 @@
+import { unlessFailing } from "../../values/unless-failing.js";
 import { isWithin, TMP } from "../grants/mount-paths.js";
 import { errnoError } from "./errno.js";
 import { type FolderEntry, OPEN } from "./requests.js";
 import { STANDARD_STREAMS } from "./root-volume.js";
-import type { OpenFile } from "./volume.js";
+import type { KnownFile, OpenFile } from "./volume.js";
 
 export const MAX_DESCRIPTORS = 256;
 
@@ -15,11 +16,10 @@ export interface Detached {
 }
 
 /** An open file as plain data. Duplicates of a descriptor share one. */
-export interface Description {
+export interface Description extends KnownFile {
   path: string;
   position: number;
   readonly flags: number;
-  readonly inode: number;
   readonly folder: boolean;
   /** Set during a pause: the host's file that it had open. */
   detached?: Detached | undefined;
@@ -59,11 +59,16 @@ export class Descriptors {
     return file;
   }
 
+  /** The files that this call has used and not closed. */
+  get inUse(): ReadonlyMap<Description, OpenFile> {
+    return this.#files;
+  }
+
   /** Points a description at another file, which is opened when it is next used. */
   redirect(description: Description, path: string, inode: number): void {
     const before = this.#files.get(description);
     this.#files.delete(description);
-    Object.assign(description, { path, inode });
+    Object.assign(description, { path, inode, identity: undefined });
     before?.close();
   }
 
@@ -101,6 +106,11 @@ export class Descriptors {
     file?.close();
   }
 
+  /** Opens the files of earlier calls that have this name, before they lose it. */
+  openAt(path: string): void {
+    for (const open of this.table.values()) if (open.path === path) unlessFailing(() => this.file(open));
+  }
+
   /** Keeps descriptors with a file or folder that has been renamed. */
   follow(from: string, to: string): void {
     for (const description of new Set(this.table.values())) {
@@ -109,7 +119,10 @@ export class Descriptors {
   }
 
   closeFiles(): void {
-    for (const file of this.#files.values()) file.close();
+    for (const [description, file] of this.#files) {
+      description.identity = file.identity?.();
+      file.close();
+    }
     this.#files.clear();
   }
 }

@@ -2,18 +2,16 @@
 // own where those are unchanged, on this machine or another, and otherwise copies of them in /tmp, which have no name.
 // A file may be gone, and /tmp may be full. Whatever then cannot be taken up again stops the code from going on.
 
-import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { unlessFailing } from "../../values/unless-failing.js";
-import { TMP } from "../grants/mount-paths.js";
+import { Copies, KEPT_BYTES } from "./copies.js";
 import type { Description, Descriptors, Detached } from "./descriptors.js";
 import { HostVolume } from "./host-volume.js";
 import type { MemoryVolume } from "./memory-volume.js";
 import { type FolderEntry, OPEN } from "./requests.js";
 import { type OpenFile, opensForWriting, type Volume } from "./volume.js";
 
-/** The most that is kept of copies and listings together. A larger file is known by samples of it. */
-const KEPT_BYTES = 16 * 2 ** 20;
+/** A file that is too large to copy is known by samples of it. */
 const SAMPLES = 64;
 const SAMPLE_BYTES = 16 * 2 ** 10;
 
@@ -27,25 +25,20 @@ export function detachAll(
   files: OpenFiles,
   listingOf: (open: Description) => readonly FolderEntry[] | undefined,
 ): void {
-  const { descriptors, placeOf } = files;
+  const { descriptors, tmp, placeOf } = files;
   const opened = [...new Set(descriptors.table.values())];
-  const copies = new Map<string, number>();
-  let room = KEPT_BYTES;
+  const copies = new Copies(descriptors, tmp);
   for (const open of opened) {
     const listing = listingOf(open);
-    room -= listing ? JSON.stringify(listing).length : 0;
-    if (listing && room >= 0) open.listing = listing;
+    copies.room -= listing ? JSON.stringify(listing).length : 0;
+    if (listing && copies.room >= 0) open.listing = listing;
     if (!(placeOf(open.path).volume instanceof HostVolume)) continue;
     unlessFailing(() => {
       const file = descriptors.file(open);
       const [identity, size] = [file.identity?.() ?? "", open.folder ? 0 : file.status().size];
       const isNamed = withFileAt(files, open.path, (named) => named.identity?.()) === identity;
       open.detached = { path: open.path, identity, size, checksum: checksumOf(file, size) };
-      if (open.folder || (isNamed && opensForWriting(open.flags)) || (size > room && !copies.has(identity))) return;
-      const copy = copies.get(identity) ?? copyToTmp(files, file.read(0, size), open);
-      if (!copies.has(identity)) room -= size;
-      copies.set(identity, copy);
-      descriptors.redirect(open, `${TMP}/${copy}`, copy);
+      if (open.folder || (isNamed && opensForWriting(open.flags)) || !copies.take(open, file)) return;
       // Only its descriptors reach a file that has no name, so the copy is that file from here on.
       if (!isNamed) open.detached = undefined;
     });
@@ -89,19 +82,6 @@ function checksumOf(file: OpenFile, size: number): number {
     Math.floor((index * (size - SAMPLE_BYTES)) / (SAMPLES - 1)),
   );
   return starts.reduce((checksum, start) => crc32(file.read(start, SAMPLE_BYTES), checksum), 0);
-}
-
-/** Gives the copy's inode. It lasts because `holder` has it open. */
-function copyToTmp({ tmp, descriptors }: OpenFiles, bytes: Uint8Array, holder: Description): number {
-  const name = `/${randomUUID()}`;
-  const copy = tmp.open(name, OPEN.create);
-  try {
-    copy.write(0, bytes);
-    descriptors.redirect(holder, TMP + name, copy.status().inode);
-    return holder.inode;
-  } finally {
-    tmp.remove(name, false);
-  }
 }
 
 function withFileAt<Result>(

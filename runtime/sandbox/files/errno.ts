@@ -15,6 +15,7 @@ export const ERRNO = {
   EMFILE: 33,
   ENAMETOOLONG: 37,
   ENOENT: 44,
+  ENOLCK: 46,
   ENOMEM: 48,
   ENOSPC: 51,
   ENOSYS: 52,
@@ -24,6 +25,7 @@ export const ERRNO = {
   EPERM: 63,
   ERANGE: 68,
   EROFS: 69,
+  ESTALE: 72,
   EXDEV: 75,
 } as const;
 

@@ -1,9 +1,12 @@
 import { posix } from "node:path";
+import { unlessFailing } from "../../values/unless-failing.js";
 import { isWithin, TMP } from "../grants/mount-paths.js";
+import { Copies } from "./copies.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
 import { detachAll, type OpenFiles, reattachAll } from "./detaching.js";
 import { errnoError } from "./errno.js";
 import { type HostFolder, HostVolume } from "./host-volume.js";
+import { type KeptLocks, Locks } from "./locks.js";
 import { EMPTY_TREE, type MemoryTree, MemoryVolume } from "./memory-volume.js";
 import {
   AT_CURSOR,
@@ -11,6 +14,7 @@ import {
   type DeviceStatus,
   type FileOperations,
   type FolderEntry,
+  LOCK,
   MAX_TRANSFER_BYTES,
   OPEN,
   SEEK,
@@ -23,6 +27,7 @@ export interface FileState {
   readonly cwd: string;
   readonly descriptors: DescriptorTable;
   readonly tmp: MemoryTree;
+  readonly locks?: readonly KeptLocks[] | undefined;
 }
 
 export const INITIAL_FILES: FileState = { cwd: TMP, descriptors: STANDARD_DESCRIPTORS, tmp: EMPTY_TREE };
@@ -59,6 +64,7 @@ export class FileSystem implements FileOperations {
   readonly #root: RootVolume;
   readonly #tmp: MemoryVolume;
   readonly #descriptors: Descriptors;
+  readonly #locks: Locks;
   readonly #listings = new WeakMap<Description, readonly FolderEntry[]>();
   readonly #folders: FileGrants["folders"];
   #cwd: string;
@@ -66,10 +72,11 @@ export class FileSystem implements FileOperations {
   constructor({ folders, clock, tmpBytes }: FileGrants, state: FileState) {
     this.#folders = folders;
     this.#cwd = state.cwd;
-    this.#descriptors = new Descriptors(state.descriptors, ({ path, flags, inode }) => {
-      const { volume, inner } = this.#place(AT_CWD, path);
-      return volume.open(inner, flags & OPEN.accessMask, inode);
+    this.#descriptors = new Descriptors(state.descriptors, (open) => {
+      const { volume, inner } = this.#place(AT_CWD, open.path);
+      return volume.open(inner, open.flags & OPEN.accessMask, open);
     });
+    this.#locks = new Locks(this.#descriptors, state.locks);
     this.#tmp = new MemoryVolume(state.tmp, tmpBytes, clock, (inode) =>
       [...this.#descriptors.table.values()].some((open) => open.inode === inode && isWithin(TMP, open.path)),
     );
@@ -81,19 +88,32 @@ export class FileSystem implements FileOperations {
 
   /** Readies the open files for a pause, after which the host's may have changed, or be another machine's. */
   detach(): void {
+    this.#locks.putDown();
     detachAll(this.#openFiles(), (open) => this.#listings.get(open));
   }
 
-  /** Takes the open files up again after a pause. It tells whether the code can go on with them. */
+  /** Takes up the locks again, and after a pause the open files. It tells whether the code can go on with those. */
   reattach(): boolean {
-    return reattachAll(this.#openFiles());
+    if (!reattachAll(this.#openFiles())) return false;
+    this.#locks.takeUp();
+    return true;
+  }
+
+  /** The next call finds a host's file again by its name, so one that has been deleted is kept as a copy. */
+  copyDeleted(): void {
+    this.#locks.putDown();
+    const copies = new Copies(this.#descriptors, this.#tmp);
+    for (const [open, file] of this.#descriptors.inUse) {
+      if (!open.folder && file.isDeleted?.()) unlessFailing(() => copies.take(open, file));
+    }
   }
 
   /** Closes the host's files, and gives the state for the next call. */
   finish(): FileState {
+    const locks = this.#locks.putDown();
     this.#descriptors.closeFiles();
     for (const { quota } of this.#folders.values()) quota?.endCall();
-    return { cwd: this.#cwd, descriptors: this.#descriptors.table, tmp: this.#tmp.tree() };
+    return { cwd: this.#cwd, descriptors: this.#descriptors.table, tmp: this.#tmp.tree(), locks };
   }
 
   open(at: number, path: string, flags: number): number {
@@ -138,7 +158,9 @@ export class FileSystem implements FileOperations {
   }
 
   close(fd: number): number {
+    const open = this.#descriptors.get(fd);
     this.#descriptors.close(fd);
+    this.#locks.afterClosing(open);
     return 0;
   }
 
@@ -154,6 +176,7 @@ export class FileSystem implements FileOperations {
     const open = this.#descriptors.get(fd);
     if ((open.flags & OPEN.accessMask) === OPEN.writeOnly) throw errnoError("EBADF");
     if (open.folder) throw errnoError("EISDIR");
+    this.#locks.check(open);
     const start = position === AT_CURSOR ? open.position : offsetOf(position);
     const bytes = this.#descriptors.file(open).read(start, Math.min(offsetOf(length), MAX_TRANSFER_BYTES), spare);
     if (position === AT_CURSOR) open.position += bytes.length;
@@ -189,6 +212,11 @@ export class FileSystem implements FileOperations {
   truncate(fd: number, size: number): number {
     this.#descriptors.file(this.#writable(fd)).truncate(offsetOf(size));
     return 0;
+  }
+
+  lock(fd: number, type: number, start: number, end: number, onlyAsks: boolean): number {
+    if (!Object.values<number>(LOCK).includes(type) || end <= offsetOf(start)) throw errnoError("EINVAL");
+    return this.#locks.set(this.#descriptors.get(fd), { start, end, type }, onlyAsks);
   }
 
   list(fd: number, count: number): FolderEntry[] {
@@ -240,7 +268,8 @@ export class FileSystem implements FileOperations {
   }
 
   remove(at: number, path: string, folder: boolean): number {
-    const { volume, inner } = this.#movable(at, path);
+    const { volume, inner, absolute } = this.#movable(at, path);
+    this.#descriptors.openAt(absolute);
     changesOf(volume).remove(inner, folder);
     return 0;
   }
@@ -248,8 +277,10 @@ export class FileSystem implements FileOperations {
   rename(at: number, path: string, toAt: number, toPath: string): number {
     const [source, target] = [this.#movable(at, path), this.#movable(toAt, toPath)];
     if (source.volume !== target.volume) throw errnoError("EXDEV");
+    this.#descriptors.openAt(target.absolute);
     changesOf(source.volume).rename(source.inner, target.inner);
     this.#descriptors.follow(source.absolute, target.absolute);
+    if (isWithin(source.absolute, this.#cwd)) this.#cwd = target.absolute + this.#cwd.slice(source.absolute.length);
     return 0;
   }
 
@@ -282,6 +313,7 @@ export class FileSystem implements FileOperations {
   #writable(fd: number): Description {
     const open = this.#descriptors.get(fd);
     if (!opensForWriting(open.flags)) throw errnoError("EBADF");
+    this.#locks.check(open);
     return open;
   }
 

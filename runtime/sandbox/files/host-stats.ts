@@ -17,6 +17,14 @@ export function statsOfOpen(fd: number): Stats {
   return withSafeInode(fstatSync(fd), () => fstatSync(fd, { bigint: true }));
 }
 
+export function identityOf({ ino, birthtimeMs }: Stats): string {
+  return `${ino} ${birthtimeMs}`;
+}
+
+export function stampOf({ size, mtimeMs, ctimeMs }: Stats): string {
+  return `${size} ${mtimeMs} ${ctimeMs}`;
+}
+
 /**
  * Windows numbers its files with all of 64 bits. A double would round away the low ones, which tell a file from its
  * neighbours, so those are the ones that are kept.

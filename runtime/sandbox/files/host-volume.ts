@@ -5,10 +5,17 @@ import { isPlainOnWindows } from "../../values/host-names.js";
 import type { DiskQuota } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
 import { BLOCK_BYTES, costOf, ENTRY_BYTES, inWholeBlocks } from "./folder-size.js";
-import { statsAt, statsIfAny, statsOfOpen } from "./host-stats.js";
+import { identityOf, stampOf, statsAt, statsIfAny, statsOfOpen } from "./host-stats.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
 import { isSessionFolder } from "./session-name.js";
-import { type OpenFile, opensForWriting, opensToChange, type Volume, type VolumeChanges } from "./volume.js";
+import {
+  type KnownFile,
+  type OpenFile,
+  opensForWriting,
+  opensToChange,
+  type Volume,
+  type VolumeChanges,
+} from "./volume.js";
 
 export interface HostFolder {
   /** A real path, with no link in it. */
@@ -77,7 +84,7 @@ export class HostVolume implements Volume {
     return relative(dirname(link), target).replaceAll(sep, "/") || ".";
   }
 
-  open(path: string, flags: number, inode?: number): OpenFile {
+  open(path: string, flags: number, known?: KnownFile): OpenFile {
     const { quota } = this.#folder;
     if (opensToChange(flags) && !quota) throw errnoError("EROFS");
     const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
@@ -94,13 +101,14 @@ export class HostVolume implements Volume {
     const stats = found?.isFile() ? found : statsAt(hostPath(target));
     // A pipe or a device could block the host, or reach beyond it.
     if (!stats.isFile() && !stats.isDirectory()) throw errnoError("EACCES");
-    // Another file has taken the name since the descriptor's last call.
-    if (inode !== undefined && inode !== stats.ino && !this.#folder.holdsCopies) throw errnoError("ENOENT");
+    // Another file has taken the name since the descriptor's last call, and perhaps the inode too.
+    const isOther = known && (known.identity ? known.identity !== identityOf(stats) : known.inode !== stats.ino);
+    if (isOther && !this.#folder.holdsCopies) throw errnoError("ENOENT");
     return this.#opened(fs.openSync(hostPath(target), hostFlags), stats.ino);
   }
 
   #opened(fd: number, inode = statsOfOpen(fd).ino): OpenFile {
-    const { root, quota } = this.#folder;
+    const { root, quota, holdsCopies } = this.#folder;
     this.#openInodes.set(fd, inode);
     quota?.openFiles.set(fd, root);
     const resize = <Result>(size: (before: number) => number, change: () => Result, cannotWait?: boolean): Result => {
@@ -109,10 +117,9 @@ export class HostVolume implements Volume {
     };
     return {
       status: () => this.#describe(statsOfOpen(fd)),
-      identity() {
-        const { ino, birthtimeMs } = statsOfOpen(fd);
-        return `${ino} ${birthtimeMs}`;
-      },
+      identity: () => identityOf(statsOfOpen(fd)),
+      stamp: holdsCopies ? undefined : () => stampOf(statsOfOpen(fd)),
+      isDeleted: () => statsOfOpen(fd).nlink === 0,
       read(position, length, spare) {
         const bytes = spare && spare.length >= length ? spare : Buffer.allocUnsafe(length);
         return bytes.subarray(0, fs.readSync(fd, bytes, 0, length, position));
@@ -151,6 +158,7 @@ export class HostVolume implements Volume {
       makeFolder: (path) => this.#spend(ENTRY_BYTES + BLOCK_BYTES, () => fs.mkdirSync(named(path))),
       remove: (path, folder) => {
         const name = existing(path);
+        if (folder && statsAt(name).isDirectory()) this.#removeBrokenLinks(path);
         this.#spend(-this.#freedBy(statsAt(name)), () => (folder ? fs.rmdirSync(name) : fs.unlinkSync(name)));
       },
       rename: (path, to) => {
@@ -166,6 +174,14 @@ export class HostVolume implements Volume {
       },
       setModified: (path, timeMs) => fs.utimesSync(followed(path), new Date(timeMs), new Date(timeMs)),
     };
+  }
+
+  /** Code cannot see a link that leads nowhere, so a folder that holds nothing else is empty to it. */
+  #removeBrokenLinks(path: string): void {
+    const folder = this.#resolve(path);
+    const paths = readFolder(folder).map(([name]) => hostPath(join(folder, name)));
+    if (paths.some((one) => fs.existsSync(one))) return;
+    for (const link of paths) this.#spend(-costOf(statsAt(link)), () => fs.unlinkSync(link));
   }
 
   #spend<Result>(bytes: number, change: () => Result, cannotWait?: boolean): Result {

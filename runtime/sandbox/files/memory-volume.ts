@@ -7,7 +7,7 @@ import { PAGE_BYTES } from "../memory/swap-file.js";
 import { ENTRY_BYTES } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
-import { isFolder, type OpenFile, type Volume, type VolumeChanges } from "./volume.js";
+import { isFolder, type KnownFile, type OpenFile, type Volume, type VolumeChanges } from "./volume.js";
 
 export interface MemoryNode {
   mode: number;
@@ -88,9 +88,9 @@ export class MemoryVolume implements Volume, VolumeChanges {
     throw errnoError("EINVAL");
   }
 
-  open(path: string, flags: number, known?: number): OpenFile {
+  open(path: string, flags: number, known?: KnownFile): OpenFile {
     const creates = flags & OPEN.create && (flags & OPEN.exclusive || this.#lookUp(path) === undefined);
-    const inode = known ?? (creates ? this.#create(path, FILE_TYPE.file | 0o644) : this.#find(path));
+    const inode = known?.inode ?? (creates ? this.#create(path, FILE_TYPE.file | 0o644) : this.#find(path));
     return {
       status: () => this.#describe(inode),
       read: (position, length) => this.#node(inode).data.read(position, length),

@@ -21,6 +21,7 @@ const SIGNATURES: Readonly<Record<FileOperation, readonly ArgumentType[]>> = {
   write: ["integer", "integer"],
   seek: ["integer", "integer", "integer"],
   truncate: ["integer", "integer"],
+  lock: ["integer", "integer", "integer", "integer", "boolean"],
   list: ["integer", "integer"],
   status: ["integer", "path", "boolean"],
   access: ["integer", "path", "boolean"],

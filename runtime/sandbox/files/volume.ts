@@ -4,6 +4,9 @@ export interface OpenFile {
   status(): FileStatus;
   /** Tells a host's file from a later one that was given its inode. Code never sees it. */
   identity?(): string;
+  /** Changes whenever the file does. Only a file that other sessions could reach has one. */
+  stamp?: (() => string) | undefined;
+  isDeleted?(): boolean;
   /** It may put the bytes in `spare`, if they fit, so as to make no garbage. */
   read(position: number, length: number, spare?: Uint8Array): Uint8Array;
   /** A write that `isInRoom` lies within what `roomAfter` gave, and is never answered with EAGAIN. */
@@ -23,8 +26,14 @@ export interface Volume {
   status(path: string, follow: boolean): FileStatus;
   list(path: string): FolderEntry[];
   readLink(path: string): string;
-  /** `inode` is given when a descriptor from an earlier call is opened again. */
-  open(path: string, flags: number, inode?: number): OpenFile;
+  /** `known` is given when a descriptor from an earlier call is opened again. */
+  open(path: string, flags: number, known?: KnownFile): OpenFile;
+}
+
+export interface KnownFile {
+  readonly inode: number;
+  /** That of a host's file, once a call has ended with it open. */
+  identity?: string | undefined;
 }
 
 export interface VolumeChanges {

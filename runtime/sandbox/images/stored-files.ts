@@ -25,45 +25,53 @@ export interface StoredFiles {
   readonly open: readonly (Description & { readonly fds: readonly number[] })[];
   readonly nodes: readonly StoredNode[];
   readonly nextInode: number;
+  readonly locks?: FileState["locks"];
 }
 
 const NUMBER: JsonSchema = { type: "number" };
 const BOOLEAN: JsonSchema = { type: "boolean" };
 const PATH: JsonSchema = { type: "string", pattern: "^/" };
 
-export const STORED_FILES: JsonSchema = objectOf({
-  cwd: PATH,
-  open: listOf(
-    objectOf(
-      {
-        fds: listOf({ ...COUNT, maximum: MAX_DESCRIPTORS - 1 }),
-        path: PATH,
-        position: COUNT,
-        flags: { type: "integer" },
-        inode: NUMBER,
-        folder: BOOLEAN,
-      },
-      {
-        detached: objectOf({ path: PATH, identity: { type: "string" }, size: COUNT, checksum: COUNT }),
-        listing: listOf(listOf({ type: ["string", "integer"] })),
-      },
+const LOCKED_RANGE = objectOf({ start: COUNT, end: COUNT, type: COUNT });
+const KEPT_LOCKS = objectOf({ inode: NUMBER, ranges: listOf(LOCKED_RANGE), stamp: { type: "string" } });
+
+export const STORED_FILES: JsonSchema = objectOf(
+  {
+    cwd: PATH,
+    open: listOf(
+      objectOf(
+        {
+          fds: listOf({ ...COUNT, maximum: MAX_DESCRIPTORS - 1 }),
+          path: PATH,
+          position: COUNT,
+          flags: { type: "integer" },
+          inode: NUMBER,
+          folder: BOOLEAN,
+        },
+        {
+          identity: { type: "string" },
+          detached: objectOf({ path: PATH, identity: { type: "string" }, size: COUNT, checksum: COUNT }),
+          listing: listOf(listOf({ type: ["string", "integer"] })),
+        },
+      ),
     ),
-  ),
-  nodes: listOf(
-    objectOf({
-      inode: COUNT,
-      mode: COUNT,
-      modifiedMs: NUMBER,
-      linked: BOOLEAN,
-      place: { ...COUNT, type: ["integer", "null"] },
-      entries: listOf(objectOf({ name: { type: "string", pattern: "^[^/]+$", maxLength: 255 }, inode: COUNT })),
-    }),
-  ),
-  nextInode: COUNT,
-});
+    nodes: listOf(
+      objectOf({
+        inode: COUNT,
+        mode: COUNT,
+        modifiedMs: NUMBER,
+        linked: BOOLEAN,
+        place: { ...COUNT, type: ["integer", "null"] },
+        entries: listOf(objectOf({ name: { type: "string", pattern: "^[^/]+$", maxLength: 255 }, inode: COUNT })),
+      }),
+    ),
+    nextInode: COUNT,
+  },
+  { locks: listOf(KEPT_LOCKS) },
+);
 
 export function storedFilesOf(
-  { cwd, descriptors, tmp }: FileState,
+  { cwd, descriptors, tmp, locks }: FileState,
   placeOf: (data: PagedBytes) => number,
 ): StoredFiles {
   const open = [...new Set(descriptors.values())].map((description) => ({
@@ -78,7 +86,7 @@ export function storedFilesOf(
     place: data.size > 0 ? placeOf(data) : null,
     entries: [...entries].map(([name, child]) => ({ name, inode: child })),
   }));
-  return { cwd, open, nodes, nextInode: tmp.nextInode };
+  return { cwd, open, nodes, nextInode: tmp.nextInode, locks };
 }
 
 /** Throws unless the file system could have reached this state. Grants are checked again when a descriptor is used. */
@@ -93,7 +101,7 @@ export function fileStateOf(stored: StoredFiles, dataAt: (place: number) => Page
   for (const [fd, { path }] of STANDARD_DESCRIPTORS) {
     if (descriptors.get(fd)?.path !== path) throw new Error("a standard stream is missing");
   }
-  return { cwd: stored.cwd, descriptors, tmp };
+  return { cwd: stored.cwd, descriptors, tmp, locks: stored.locks };
 }
 
 function treeOf({ nodes: stored, nextInode }: StoredFiles, dataAt: (place: number) => PagedBytes): MemoryTree {

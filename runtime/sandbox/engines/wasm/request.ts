@@ -47,7 +47,7 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const folders = new Map([...job.ownFolders, ...host.folders]);
   const files = new FileSystem({ folders, clock, tmpBytes: limits.memoryBytes }, image?.files ?? INITIAL_FILES);
 
-  if (earlier && !files.reattach()) {
+  if (!files.reattach()) {
     files.finish();
     return { loss: "files" };
   }
@@ -57,6 +57,7 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const plan = { message, layers, time, spent: earlier, files, host };
   const { ending, saved, paused, ...report } = await runOnWorker(worker, plan);
   if (paused) files.detach();
+  else if (saved) files.copyDeleted();
   const kept = {
     files: files.finish(),
     startedAtMs,

@@ -1,35 +1,27 @@
 import { ERRNO } from "../../../files/errno.js";
-import { AT_CURSOR, OPEN } from "../../../files/requests.js";
-import { type AddressSpace, cString, WASM_PAGE_BYTES } from "../../wasm/realm/address-space.js";
-import { askFilesOf, failing, reportingErrors, succeeded, whenReady } from "../../wasm/realm/file-calls.js";
+import { AT_CURSOR, LOCK, SEEK } from "../../../files/requests.js";
+import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
+import { askFilesOf, failing, reportingErrors } from "../../wasm/realm/file-calls.js";
 import type { Host, ImportTable } from "../../wasm/realm/host.js";
 import type { CApi } from "./c-api.js";
-import { mixForScrypt, SCRYPT_FD } from "./scrypt.js";
+import { transferOf } from "./transfer.js";
 
-const FCNTL = { duplicate: 0, getFlags: 3, getLock: 12, duplicateCloseOnExec: 1030 } as const;
-const F_UNLCK = 2;
+const FCNTL = {
+  duplicate: 0,
+  getFlags: 3,
+  getLock: 12,
+  setLock: 13,
+  awaitLock: 14,
+  duplicateCloseOnExec: 1030,
+} as const;
+const LOCK_POLL_MS = 2;
 const WASI_REGULAR_FILE = 4;
 const DIRENT_BYTES = 280;
 const NAME_BYTES = 256;
-const PROT_WRITE = 2;
-const MAP_PRIVATE = 2;
 
 /** The system calls on an open file. */
 export function descriptorImports(space: AddressSpace<CApi>, host: Host): ImportTable {
-  const ask = askFilesOf(host);
-
-  /** Moves bytes until the buffer is done or the file has no more. An error after some progress is left for next time. */
-  function transfer(direction: "read" | "write", fd: number, position: number, bytes: Uint8Array): number {
-    if (fd === SCRYPT_FD) return mixForScrypt(bytes);
-    let done = 0;
-    while (done < bytes.length) {
-      const at = position === AT_CURSOR ? position : position + done;
-      const moved = whenReady(() => host[direction](fd, at, done === 0 ? bytes : bytes.subarray(done)));
-      if (moved <= 0) return done || succeeded(moved);
-      done += moved;
-    }
-    return done;
-  }
+  const [ask, transfer] = [askFilesOf(host), transferOf(host)];
 
   function vectored(direction: "read" | "write") {
     return (fd: number, vectors: number, count: number, position: number | bigint, totalAt: number): number => {
@@ -45,16 +37,23 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
     };
   }
 
-  function writeBack(address: number, length: number, protection: number, flags: number, fd: number, offset: bigint) {
-    if (protection & PROT_WRITE && !(flags & MAP_PRIVATE)) {
-      transfer("write", fd, Number(offset), space.bytes(address, length));
-    }
-    return 0;
-  }
-
   /** The parent has made every earlier write by the time it answers, so there is only the descriptor to check. */
   function sync(fd: number): number {
     ask("flags", fd);
+    return 0;
+  }
+
+  /** `request` is the address of a `struct flock`. */
+  function lock(fd: number, command: number, request: number): number {
+    const [type, whence] = [space.word(request) & 0xffff, space.word(request) >>> 16];
+    const origin = whence === SEEK.end ? ask("status", fd, "", true).size : whence && ask("seek", fd, 0, whence);
+    const [from, length] = [origin + space.long(request + 8), space.long(request + 16)];
+    const [start, end] = length < 0 ? [from + length, from] : [from, length > 0 ? from + length : Infinity];
+    const attempt = (): number =>
+      ask("lock", fd, type, start, Math.min(end, Number.MAX_SAFE_INTEGER), command === FCNTL.getLock);
+    if (command === FCNTL.getLock) space.setShort(request, attempt());
+    else if (command === FCNTL.setLock) return attempt() === LOCK.none ? 0 : -ERRNO.EAGAIN;
+    else while (attempt() !== LOCK.none) host.sleep(LOCK_POLL_MS);
     return 0;
   }
 
@@ -97,8 +96,8 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
       if (command === FCNTL.duplicate || command === FCNTL.duplicateCloseOnExec) {
         return ask("duplicate", fd, space.word(rest), false);
       }
+      if (command >= FCNTL.getLock && command <= FCNTL.awaitLock) return lock(fd, command, space.word(rest));
       const flags = ask("flags", fd);
-      if (command === FCNTL.getLock) space.setShort(space.word(rest), F_UNLCK);
       return command === FCNTL.getFlags ? flags : 0;
     },
     __syscall_getdents64(fd: number, into: number, size: number) {
@@ -113,18 +112,6 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
       }
       return entries.length * DIRENT_BYTES;
     },
-    _mmap_js(length: number, protection: number, flags: number, fd: number, offset: bigint, owned: number, at: number) {
-      const writesBack = protection & PROT_WRITE && !(flags & MAP_PRIVATE);
-      if (writesBack && (ask("flags", fd) & OPEN.accessMask) !== OPEN.readWrite) return -ERRNO.EACCES;
-      const address = space.api().emscripten_builtin_memalign(WASM_PAGE_BYTES, length);
-      if (address === 0) return -ERRNO.ENOMEM;
-      transfer("read", fd, Number(offset), space.bytes(address, length).fill(0));
-      space.setWords(owned, 1);
-      space.setWords(at, address);
-      return 0;
-    },
-    _msync_js: writeBack,
-    _munmap_js: writeBack,
   });
 
   return { ...wasi, ...linux };

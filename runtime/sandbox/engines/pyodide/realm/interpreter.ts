@@ -8,6 +8,7 @@ import { libraryImports } from "./library-imports.js";
 import { NO_LIBRARIES } from "./link-plan.js";
 import { Linker } from "./linker.js";
 import { Loader } from "./loader.js";
+import { mapImports } from "./map-imports.js";
 import { pathImports } from "./path-imports.js";
 import { processImports } from "./process-imports.js";
 import { libraryTime, timeImports } from "./time-imports.js";
@@ -38,6 +39,7 @@ export class Interpreter {
       ...loader.imports,
       ...pathImports(this.#space, host),
       ...descriptorImports(this.#space, host),
+      ...mapImports(this.#space, host),
       ...timeImports(this.#space, host),
       ...processImports(this.#space, host),
     };

@@ -32,6 +32,10 @@ export class AddressSpace<Api extends { readonly memory: WebAssembly.Memory }> {
     return this.view.getInt32(address >>> 0, true);
   }
 
+  long(address: number): number {
+    return Number(this.view.getBigInt64(address >>> 0, true));
+  }
+
   setShort(address: number, value: number): void {
     this.#viewToWrite(address, 2).setInt16(address >>> 0, value, true);
   }

@@ -10,7 +10,7 @@ from typing import Any
 from _sandbox_shared.functions import HostFunctionError
 from _sandbox_shared.preloaded import import_library
 
-from . import clock, hashes
+from . import clock, hashes, locks, maps
 
 
 def prepare() -> None:
@@ -19,6 +19,8 @@ def prepare() -> None:
     modules["_ctypes"] = None
     clock.install()
     hashes.install()
+    locks.install()
+    maps.install()
     builtins.__dict__.update(HostFunctionError=HostFunctionError, exit=sys.exit, quit=sys.exit)
     os.environ.clear()
     _make_tmp_home()

@@ -1,0 +1,60 @@
+"""Gives each map of a file a descriptor of its own.
+
+A map's changes are written through the descriptor that it was made with. Code may close that one, and another file may
+then get its number.
+"""
+
+import mmap as stock_module
+import os
+from contextlib import suppress
+from typing import Any
+from weakref import WeakSet
+
+_stock: Any = stock_module.mmap
+_NO_FILE = -1
+
+of_files = WeakSet[Any]()
+"""The maps whose changes are written when a call ends."""
+
+
+class mmap(_stock):
+    __module__ = "mmap"
+    _fd = _NO_FILE
+
+    def __new__(cls, fileno: int, *args: Any, **kwargs: Any) -> Any:
+        fd = _NO_FILE if fileno == _NO_FILE else os.dup(fileno)
+        try:
+            self = _stock.__new__(cls, fd, *args, **kwargs)
+        except BaseException:
+            _close(fd)
+            raise
+        self._fd = fd
+        if fd != _NO_FILE:
+            of_files.add(self)
+        return self
+
+    def close(self) -> None:
+        """It raises if the changes cannot be written, which the C library would not report."""
+        try:
+            if self._fd != _NO_FILE and not self.closed:
+                self.flush()
+        finally:
+            _stock.close(self)
+            _close(self._fd)
+            self._fd = _NO_FILE
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+
+def install() -> None:
+    setattr(stock_module, "mmap", mmap)
+
+
+def _close(fd: int) -> None:
+    if fd != _NO_FILE:
+        with suppress(OSError):
+            os.close(fd)
