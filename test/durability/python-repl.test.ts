@@ -275,3 +275,11 @@ describe("in other processes", { timeout: 180_000 }, () => {
     expect(turnInProcess(database, [HAS_X], { grants, build })).toMatchObject(told(false, "Pyodide"));
   });
 });
+
+test("a transaction that holds a lock in a mount is committed after a restart", () => {
+  const [database, grants] = [newDatabase(), { mounts: { "/a": { from: folderWith(), access: "read-write" } } }];
+  const begin = "import sqlite3\nc = sqlite3.connect('/a/db')\nc.execute('create table t(x)')";
+  turnInProcess(database, [begin, "c.execute('insert into t values (7)').rowcount"], { grants });
+  const end = "c.commit()\nsqlite3.connect('/a/db').execute('select x from t').fetchall()";
+  expect(turnInProcess(database, [end], { grants })).toMatchObject(quietly([[7]]));
+});
