@@ -10,6 +10,8 @@ const SLOW = [
   "durability",
   // A user's project, driven through the commands. `test/cli/` holds the quick checks of those.
   "end-to-end",
+  // Pyodide's memory, files and threads, in depth.
+  "interpreter",
   // Sandboxes with wheels, each of which boots an interpreter of its own.
   "python-packages",
   // Large inputs, crowds of calls, and long random runs.

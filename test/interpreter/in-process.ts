@@ -8,7 +8,7 @@ import { readBase } from "../../runtime/sandbox/engines/wasm/worker/base.js";
 import { Heap } from "../../runtime/sandbox/engines/wasm/worker/heap.js";
 import { DiskQuota } from "../../runtime/sandbox/files/disk-quota.js";
 import { bootHost } from "../../scripts/boot-host.js";
-import { folderWith } from "./harness.js";
+import { folderWith } from "../sandbox/harness.js";
 
 const SETUP = { env: { NAME: "value" }, clock: true, functions: {}, maxArgumentBytes: 0 };
 let module: WebAssembly.Module;

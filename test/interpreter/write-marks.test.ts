@@ -10,8 +10,8 @@ import { SECTION } from "../../runtime/sandbox/engines/pyodide/worker/module-out
 import { control, global, i32, local, memory } from "../../scripts/patch-python/code.js";
 import { markWrites } from "../../scripts/patch-python/mark-writes.js";
 import { EditedModule } from "../../scripts/patch-python/module.js";
+import { sideModule } from "../sandbox/side-module.js";
 import { escapedWrites } from "./in-process.js";
-import { sideModule } from "./side-module.js";
 
 const MIB = 2 ** 20;
 const [STACK_END, MEMORY_BYTES] = [1.25 * MIB, 1.5 * MIB];

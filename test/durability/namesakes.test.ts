@@ -9,8 +9,8 @@ import {
   sqliteStore,
 } from "adk-gen";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { folderWith } from "../sandbox/harness.js";
 import { runnerOf, SESSION } from "../support/agents.js";
-import { folderWith } from "./harness.js";
 
 const repl = () => pythonTool({ name: "python", mode: "repl" });
 const lately = (tool) => ({ name: "late", tools: () => [tool] });

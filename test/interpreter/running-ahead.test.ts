@@ -13,8 +13,8 @@ import { FileSystem, INITIAL_FILES } from "../../runtime/sandbox/files/file-syst
 import { AHEAD, AT_CURSOR, AT_CWD, OPEN, type OpenReply } from "../../runtime/sandbox/files/requests.js";
 import { serveFile } from "../../runtime/sandbox/files/serve.js";
 import { desk } from "../code-mode/desk.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
 import { tool } from "../support/agents.js";
-import { folderWith, sandboxWith } from "./harness.js";
 
 const DISK_BYTES = 60_000;
 const outside = folderWith({ "secret.txt": "secret" });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { functionTool } from "../../runtime/index.js";
-import { folderWith, sandboxWith } from "./harness.js";
+import { folderWith, sandboxWith } from "../sandbox/harness.js";
 
 /** Two sessions on one folder. The first can have the second run code in the middle of its own call, with `meanwhile`. */
 function sharing(files: Record<string, string> = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sandboxWith } from "./harness.js";
+import { sandboxWith } from "../sandbox/harness.js";
 
 const { value, failure } = sandboxWith();
 const POOL = "import asyncio, decimal\nfrom concurrent.futures import *\npool = ThreadPoolExecutor(2)\n";

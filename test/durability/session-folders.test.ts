@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { InMemoryStore, pythonTool } from "adk-gen";
 import { describe, expect, test, vi } from "vitest";
+import { folderWith } from "../sandbox/harness.js";
+import { replicaOn } from "../sandbox/replica.js";
 import { runnerOf, SESSION, scripted } from "../support/agents.js";
 import { ON_LINUX, ON_WINDOWS } from "../support/systems.js";
-import { folderWith } from "./harness.js";
-import { replicaOn } from "./replica.js";
 
 const WRITE = "open('/out/secret', 'w', 1).write('old\\n')";
 const LIST = "import os\nos.listdir('/out')";
