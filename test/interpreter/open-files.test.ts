@@ -5,9 +5,9 @@ import { functionTool } from "../../runtime/index.js";
 import { folderWith, sandboxWith } from "../sandbox/harness.js";
 
 /** Two sessions on one folder. The first can have the second run code in the middle of its own call, with `meanwhile`. */
-function sharing(files: Record<string, string> = {}) {
+function sharing(files: Record<string, string> = {}, access: object = { access: "read-write", shared: true }) {
   const from = folderWith(files);
-  const options = { mode: "repl", mounts: { "/a": { from, access: "read-write", shared: true } } } as const;
+  const options = { mode: "repl", mounts: { "/a": { from, ...access } } } as const;
   const other = sandboxWith(options);
   const meanwhile = functionTool<{ code: string }>({
     name: "meanwhile",
@@ -41,6 +41,12 @@ with open('/a/f', 'r+') as f:
   during = meanwhile(${take(second)})
 during, meanwhile(${take(second)})`;
     expect(await sharing({ f: "0123456789" }).one.value(code)).toEqual([expected, "taken"]);
+  });
+
+  test("in a read-only mount stops no other reader", async () => {
+    const locking = "import fcntl\nf = open('/a/f')\nfcntl.flock(f, fcntl.LOCK_EX | fcntl.LOCK_NB)\n";
+    const { one } = sharing({ f: "text" }, {});
+    expect(await one.value(`${locking}meanwhile(${JSON.stringify(`${locking}f.read()`)})`)).toBe("text");
   });
 
   test("ends with a call that was stopped", async () => {

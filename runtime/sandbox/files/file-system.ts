@@ -216,7 +216,11 @@ export class FileSystem implements FileOperations {
 
   lock(fd: number, type: number, start: number, end: number, onlyAsks: boolean): number {
     if (!Object.values<number>(LOCK).includes(type) || end <= offsetOf(start)) throw errnoError("EINVAL");
-    return this.#locks.set(this.#descriptors.get(fd), { start, end, type }, onlyAsks);
+    const open = this.#descriptors.get(fd);
+    // Code that may only read a folder must not keep other users from reading it.
+    const mayExclude = this.#place(AT_CWD, open.path).volume.changes !== undefined;
+    const granted = type === LOCK.exclusive && !mayExclude ? LOCK.shared : type;
+    return this.#locks.set(open, { start, end, type: granted }, onlyAsks);
   }
 
   list(fd: number, count: number): FolderEntry[] {
