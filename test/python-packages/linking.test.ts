@@ -5,6 +5,7 @@ import { reasonToDeny } from "../../runtime/sandbox/engines/pyodide/realm/denied
 import { descriptorImports } from "../../runtime/sandbox/engines/pyodide/realm/descriptor-imports.js";
 import { libraryImports } from "../../runtime/sandbox/engines/pyodide/realm/library-imports.js";
 import { Loader } from "../../runtime/sandbox/engines/pyodide/realm/loader.js";
+import { mapImports } from "../../runtime/sandbox/engines/pyodide/realm/map-imports.js";
 import { pathImports } from "../../runtime/sandbox/engines/pyodide/realm/path-imports.js";
 import { processImports } from "../../runtime/sandbox/engines/pyodide/realm/process-imports.js";
 import { timeImports } from "../../runtime/sandbox/engines/pyodide/realm/time-imports.js";
@@ -43,7 +44,9 @@ const offered = new Map([...entries, "open64"].map((entry) => [entry.split(":")[
 
 describe("the JavaScript functions that stock Pyodide offers a library", () => {
   test("are each either provided or denied", () => {
-    const tables = [pathImports, descriptorImports, timeImports, processImports].map((make) => make(space, {} as Host));
+    const tables = [pathImports, descriptorImports, mapImports, timeImports, processImports].map((make) =>
+      make(space, {} as Host),
+    );
     const provided = new Set([...tables, new Loader(space, new Map()).imports, extra].flatMap(Object.keys));
     expect(offered.size).toBe(1371);
     expect([...offered.keys()].filter((name) => provided.has(name) === (reasonToDeny(name) !== undefined))).toEqual([]);
