@@ -1,25 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { functionTool } from "../../runtime/index.js";
-import { folderWith, sandboxWith } from "../sandbox/harness.js";
-
-/** Two sessions on one folder. The first can have the second run code in the middle of its own call, with `meanwhile`. */
-function sharing(files: Record<string, string> = {}, access: object = { access: "read-write", shared: true }) {
-  const from = folderWith(files);
-  const options = { mode: "repl", mounts: { "/a": { from, ...access } } } as const;
-  const other = sandboxWith(options);
-  const meanwhile = functionTool<{ code: string }>({
-    name: "meanwhile",
-    parameters: { type: "object", properties: { code: { type: "string" } } },
-    async execute({ code }) {
-      const { status, output, stderr } = await other.run(code);
-      return status === "success" ? output : stderr.trim().split("\n").at(-1);
-    },
-  });
-  const one = sandboxWith({ ...options, functions: [meanwhile] });
-  return { one, other, from, text: (name: string) => readFileSync(join(from, name), "utf8") };
-}
+import { folderWith } from "../sandbox/harness.js";
+import { sharing } from "./sharing.js";
 
 describe("a lock", () => {
   const take = (how: string) => JSON.stringify(`import fcntl\nwith open('/a/f', 'r+') as f: fcntl.${how}\n'taken'`);
@@ -29,6 +12,9 @@ describe("a lock", () => {
     ["flock(f, fcntl.LOCK_EX)", "flock(f, fcntl.LOCK_SH | fcntl.LOCK_NB)", REFUSED],
     ["flock(f, fcntl.LOCK_SH)", "flock(f, fcntl.LOCK_SH | fcntl.LOCK_NB)", "taken"],
     ["flock(f, fcntl.LOCK_SH)", "flock(f, fcntl.LOCK_EX | fcntl.LOCK_NB)", REFUSED],
+    ["flock(f, fcntl.LOCK_EX); fcntl.flock(g := open('/a/f'), fcntl.LOCK_UN)", "flock(f, 6)", REFUSED],
+    ["flock(f, fcntl.LOCK_EX); g = open('/a/f')", "flock(f, 6)", REFUSED],
+    ["flock(f, fcntl.LOCK_EX)", "lockf(f, 6)", "taken"],
     ["lockf(f, fcntl.LOCK_EX, 3, 2)", "lockf(f, fcntl.LOCK_EX | fcntl.LOCK_NB, 2, 0)", "taken"],
     ["lockf(f, fcntl.LOCK_EX, 3, 2)", "lockf(f, fcntl.LOCK_EX | fcntl.LOCK_NB, -1, -5, 2)", REFUSED],
     ["lockf(f, fcntl.LOCK_EX); fcntl.lockf(f, fcntl.LOCK_UN, 1, 4)", "lockf(f, 6, 1, 4)", "taken"],
@@ -41,6 +27,11 @@ with open('/a/f', 'r+') as f:
   during = meanwhile(${take(second)})
 during, meanwhile(${take(second)})`;
     expect(await sharing({ f: "0123456789" }).one.value(code)).toEqual([expected, "taken"]);
+  });
+
+  test("by flock also stops the session's other open files", async () => {
+    const code = "import fcntl\nfiles = open('/a/f'), open('/a/f')\nfor f in files: fcntl.flock(f, 6)";
+    expect(await sharing({ f: "" }).one.failure(code)).toEqual(REFUSED);
   });
 
   test("in a read-only mount stops no other reader", async () => {
@@ -102,7 +93,7 @@ ${insert("first")}refusal = meanwhile(${second})\nc.commit()\nc.close()\nrefusal
       const { one, other } = sharing();
       await one.value(BEGIN);
       await other.value(`${CONNECT}${insert("second")}c.commit()`);
-      expect(await one.failure("c.commit()")).toMatch(/^sqlite3.OperationalError/);
+      expect((await one.run("c.commit()")).stderr).toMatch(/^sqlite3.OperationalError.*\nThe lock on .* lost/m);
       expect(await one.value(`c.close()\n${ROWS}`)).toEqual(["second", "ok"]);
     });
 
@@ -131,6 +122,8 @@ open('f').read(), open('g').read()`);
   test.each([
     ["outlives its descriptor", "f.close(); g = open('g', 'r+b'); m[:2] = b'AB'; m.close(); g.close()", "AB23456789"],
     ["keeps what was written beside it", "m[0] = m[9] = 65; os.pwrite(f.fileno(), b'XYZ', 3)", "A12XYZ678A"],
+    ["is flushed in part", "m[5] = 65; m.flush(4, 2); os.pwrite(f.fileno(), b'X', 0)", "X1234A6789"],
+    ["is left whole by a resize", "try: m.resize(4)\nexcept OSError: m[0] = 65", "A123456789"],
     ["writes a change only once", "m[:2] = b'AB'; m.flush(); os.pwrite(f.fileno(), b'X', 0)", "XB23456789"],
   ])("%s", async (_, code, expected) => {
     expect(await contentsAfter(code)).toEqual([expected, "precious"]);
@@ -155,6 +148,23 @@ test("a map that is left open has its changes written when the call ends", async
 });
 
 describe("a file that a REPL keeps open", () => {
+  test("is flushed when the call ends, so that a rollback repeats no line", async () => {
+    const { one, text } = sharing();
+    await one.value("import os\nf = open('/a/log', 'a')\nf.write('once')");
+    expect(text("log")).toBe("once");
+    await one.failure("f.flush(); os.abort()");
+    await one.value("f.close()");
+    expect(text("log")).toBe("once");
+  });
+
+  test("fails one call if it cannot be flushed", async () => {
+    const { one, from } = sharing();
+    await one.value("f = open('/a/x', 'w')");
+    rmSync(join(from, "x"));
+    expect(await one.failure("f.write('lost')")).toMatch(/^FileNotFoundError: changes to '\/a\/x'.* not written/);
+    expect(await one.value("f.closed")).toBe(true);
+  });
+
   test("never writes to a later file that has its name", async () => {
     const { one, from, text } = sharing();
     await one.value("import time\nf = open('/a/x', 'w')\nf.write('1'); f.flush(); time.sleep(0.02)");

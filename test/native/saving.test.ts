@@ -76,6 +76,12 @@ test("another replica has what can be pickled, and is told once what could not b
   expect((await first.run("[rate, step(), square]")).output).toEqual([10, 3, { side: 3, tags: [] }]);
 });
 
+test("a variable that holds `open` is saved", async () => {
+  const [first, second] = await twoReplicas();
+  await first.run("opener = open");
+  expect(await second.run("opener is open")).toMatchObject({ output: true, stderr: "" });
+});
+
 test("pickling happens when the turn ends, and not in its calls", async () => {
   const from = folderWith();
   const [replica] = await twoReplicas({ mounts: { "/out": { from, access: "read-write", shared: true } } });

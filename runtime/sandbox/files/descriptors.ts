@@ -15,6 +15,14 @@ export interface Detached {
   readonly checksum: number;
 }
 
+/** The host's file that a copy stands for. */
+export interface Original {
+  readonly path: string;
+  readonly identity: string;
+  /** Whether the code had a shared lock on it, and so counts on finding it unchanged. */
+  readonly isLocked: boolean;
+}
+
 /** An open file as plain data. Duplicates of a descriptor share one. */
 export interface Description extends KnownFile {
   path: string;
@@ -23,6 +31,8 @@ export interface Description extends KnownFile {
   readonly folder: boolean;
   /** Set during a pause: the host's file that it had open. */
   detached?: Detached | undefined;
+  /** Set after a pause in which the file was changed, for as long as the code reads its copy. */
+  original?: Original | undefined;
   /** Set across a pause: the folder as it was when its listing began. */
   listing?: readonly FolderEntry[] | undefined;
 }

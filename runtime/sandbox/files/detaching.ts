@@ -60,12 +60,27 @@ export function reattachAll(files: OpenFiles): boolean {
       (file) => isSame(open, detached, file) && file.status().inode,
       flags,
     );
-    if (typeof inode !== "number") return hasCopy || open.folder;
-    // Only a file that is open is freed when it is let go.
-    if (hasCopy) files.descriptors.file(open);
-    files.descriptors.redirect(open, detached.path, inode);
-    return true;
+    if (typeof inode === "number") moveToHost(files, open, detached.path, inode);
+    else if (hasCopy) open.original = { path: detached.path, identity: detached.identity, isLocked: false };
+    return typeof inode === "number" || hasCopy || open.folder;
   });
+}
+
+/** Lets a descriptor see the changes that its copy has hidden. If the file was replaced, it keeps the old one, as on Linux. */
+export function leaveCopy(files: OpenFiles, open: Description): void {
+  if (!open.original) return;
+  const { path, identity } = open.original;
+  open.original = undefined;
+  const inode = withFileAt(files, path, (file) => file.identity?.() === identity && file.status().inode);
+  if (typeof inode !== "number") return;
+  moveToHost(files, open, path, inode);
+  open.identity = identity;
+}
+
+function moveToHost({ descriptors }: OpenFiles, open: Description, path: string, inode: number): void {
+  // Only a copy that is open is freed when it is let go.
+  if (open.path !== path) descriptors.file(open);
+  descriptors.redirect(open, path, inode);
 }
 
 /** Others may write to a file that the code writes to, and may add to one that it reads, as they could without a pause. */

@@ -3,7 +3,7 @@ import { unlessFailing } from "../../values/unless-failing.js";
 import { isWithin, TMP } from "../grants/mount-paths.js";
 import { Copies } from "./copies.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
-import { detachAll, type OpenFiles, reattachAll } from "./detaching.js";
+import { detachAll, leaveCopy, type OpenFiles, reattachAll } from "./detaching.js";
 import { errnoError } from "./errno.js";
 import { type HostFolder, HostVolume } from "./host-volume.js";
 import { type KeptLocks, Locks } from "./locks.js";
@@ -86,22 +86,30 @@ export class FileSystem implements FileOperations {
     this.#mounts.sort(([left], [right]) => right.length - left.length);
   }
 
+  /** The path of a file whose locks were lost, if that has made a request fail. */
+  get lostLock(): string | undefined {
+    return this.#locks.refusedFor;
+  }
+
   /** Readies the open files for a pause, after which the host's may have changed, or be another machine's. */
-  detach(): void {
+  async detach(): Promise<void> {
+    await this.#locks.outlastTick();
     this.#locks.putDown();
     detachAll(this.#openFiles(), (open) => this.#listings.get(open));
   }
 
   /** Takes up the locks again, and after a pause the open files. It tells whether the code can go on with those. */
-  reattach(): boolean {
-    if (!reattachAll(this.#openFiles())) return false;
-    this.#locks.takeUp();
-    return true;
+  reattach(wasPaused: boolean): boolean {
+    return reattachAll(this.#openFiles()) && (this.#locks.takeUp(wasPaused) || !wasPaused);
   }
 
-  /** The next call finds a host's file again by its name, so one that has been deleted is kept as a copy. */
-  copyDeleted(): void {
+  /** Readies the open files for the next call. It finds a host's file by its name, so a deleted one is kept as a copy. */
+  async keepOpen(): Promise<void> {
+    await this.#locks.outlastTick();
     this.#locks.putDown();
+    for (const open of this.#descriptors.table.values()) {
+      if (open.original?.isLocked === false) leaveCopy(this.#openFiles(), open);
+    }
     const copies = new Copies(this.#descriptors, this.#tmp);
     for (const [open, file] of this.#descriptors.inUse) {
       if (!open.folder && file.isDeleted?.()) unlessFailing(() => copies.take(open, file));
@@ -130,6 +138,7 @@ export class FileSystem implements FileOperations {
   prepare(at: number, path: string, flags: number): Opened {
     const { absolute, volume, inner, device } = this.#place(at, path);
     if (flags & OPEN.create && path.endsWith("/")) throw errnoError("EISDIR");
+    if (flags & OPEN.truncate) this.#locks.checkChange(absolute);
     const file = volume.open(inner, flags);
     try {
       const status = file.status();
@@ -158,9 +167,8 @@ export class FileSystem implements FileOperations {
   }
 
   close(fd: number): number {
-    const open = this.#descriptors.get(fd);
     this.#descriptors.close(fd);
-    this.#locks.afterClosing(open);
+    this.#locks.afterClosing();
     return 0;
   }
 
@@ -176,7 +184,7 @@ export class FileSystem implements FileOperations {
     const open = this.#descriptors.get(fd);
     if ((open.flags & OPEN.accessMask) === OPEN.writeOnly) throw errnoError("EBADF");
     if (open.folder) throw errnoError("EISDIR");
-    this.#locks.check(open);
+    this.#locks.checkUse(open);
     const start = position === AT_CURSOR ? open.position : offsetOf(position);
     const bytes = this.#descriptors.file(open).read(start, Math.min(offsetOf(length), MAX_TRANSFER_BYTES), spare);
     if (position === AT_CURSOR) open.position += bytes.length;
@@ -217,6 +225,8 @@ export class FileSystem implements FileOperations {
   lock(fd: number, type: number, start: number, end: number, onlyAsks: boolean): number {
     if (!Object.values<number>(LOCK).includes(type) || end <= offsetOf(start)) throw errnoError("EINVAL");
     const open = this.#descriptors.get(fd);
+    // Code takes a lock so as to see what the others have written.
+    if (type !== LOCK.none && !onlyAsks) leaveCopy(this.#openFiles(), open);
     // Code that may only read a folder must not keep other users from reading it.
     const mayExclude = this.#place(AT_CWD, open.path).volume.changes !== undefined;
     const granted = type === LOCK.exclusive && !mayExclude ? LOCK.shared : type;
@@ -317,7 +327,8 @@ export class FileSystem implements FileOperations {
   #writable(fd: number): Description {
     const open = this.#descriptors.get(fd);
     if (!opensForWriting(open.flags)) throw errnoError("EBADF");
-    this.#locks.check(open);
+    this.#locks.checkUse(open);
+    this.#locks.checkChange(open.path);
     return open;
   }
 
@@ -325,6 +336,7 @@ export class FileSystem implements FileOperations {
     const place = this.#place(at, path);
     changesOf(place.volume);
     if (place.inner === "/") throw errnoError("EBUSY");
+    this.#locks.checkChange(place.absolute);
     return place;
   }
 

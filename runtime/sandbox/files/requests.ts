@@ -22,6 +22,8 @@ export const FILE_TYPE = {
 } as const;
 export const SEEK = { start: 0, current: 1, end: 2 } as const;
 export const LOCK = { shared: 0, exclusive: 1, none: 2 } as const;
+/** Bytes that no file has. A lock on one stands for a lock of another kind, and a lock to a file's end stops before them. */
+export const LOCK_BYTE = { map: 2 ** 52, flock: 2 ** 52 + 1 } as const;
 
 /** In place of a folder's descriptor: the working directory. */
 export const AT_CWD = -100;
@@ -63,7 +65,7 @@ export interface FileOperations {
   write(fd: number, position: number, bytes: Uint8Array): number | { readonly stream: 1 | 2 };
   seek(fd: number, offset: number, whence: number): number;
   truncate(fd: number, size: number): number;
-  /** Gives the type of another session's lock that is in the way, or `none`. The type `none` unlocks. */
+  /** Gives the type of another owner's lock that is in the way, or `none`. The type `none` unlocks. */
   lock(fd: number, type: number, start: number, end: number, onlyAsks: boolean): number;
   list(fd: number, count: number): readonly FolderEntry[];
   status(at: number, path: string, follow: boolean): DeviceStatus;

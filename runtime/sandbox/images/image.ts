@@ -41,7 +41,7 @@ const REASONS = {
   interpreter: "their interpreter ended before they could be saved",
   unsaved: "their turn ended before they were saved",
   rewound: "the conversation was rewound further back than they are kept",
-  files: "a file that the code had open has been changed or removed",
+  files: "a file that the code had open has been changed or removed, or locked by another session",
   diverged: "replaying the code did not bring them back exactly",
 } as const;
 

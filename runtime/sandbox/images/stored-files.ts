@@ -33,7 +33,7 @@ const BOOLEAN: JsonSchema = { type: "boolean" };
 const PATH: JsonSchema = { type: "string", pattern: "^/" };
 
 const LOCKED_RANGE = objectOf({ start: COUNT, end: COUNT, type: COUNT });
-const KEPT_LOCKS = objectOf({ inode: NUMBER, ranges: listOf(LOCKED_RANGE), stamp: { type: "string" } });
+const KEPT_LOCKS = objectOf({ fd: COUNT, ranges: listOf(LOCKED_RANGE), stamp: { type: "string" } });
 
 export const STORED_FILES: JsonSchema = objectOf(
   {
@@ -51,6 +51,7 @@ export const STORED_FILES: JsonSchema = objectOf(
         {
           identity: { type: "string" },
           detached: objectOf({ path: PATH, identity: { type: "string" }, size: COUNT, checksum: COUNT }),
+          original: objectOf({ path: PATH, identity: { type: "string" }, isLocked: BOOLEAN }),
           listing: listOf(listOf({ type: ["string", "integer"] })),
         },
       ),

@@ -47,7 +47,7 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const folders = new Map([...job.ownFolders, ...host.folders]);
   const files = new FileSystem({ folders, clock, tmpBytes: limits.memoryBytes }, image?.files ?? INITIAL_FILES);
 
-  if (!files.reattach()) {
+  if (!files.reattach(earlier !== undefined)) {
     files.finish();
     return { loss: "files" };
   }
@@ -56,8 +56,8 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   const time = { timeoutMs: request.timeoutMs, deadlineMs: limits.deadlineMs };
   const plan = { message, layers, time, spent: earlier, files, host };
   const { ending, saved, paused, ...report } = await runOnWorker(worker, plan);
-  if (paused) files.detach();
-  else if (saved) files.copyDeleted();
+  if (paused) await files.detach();
+  else if (saved) await files.keepOpen();
   const kept = {
     files: files.finish(),
     startedAtMs,
@@ -66,7 +66,8 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   };
   if (ending === "unloadable") return { loss: earlier ? "diverged" : "damaged" };
   const tookMs = performance.timeOrigin + performance.now() - nowMs;
-  const outcome = { ...report, ending, durationMs: Math.round(tookMs + (earlier?.wholeMs ?? 0)) };
+  const notice = files.lostLock && lostLockNotice(files.lostLock);
+  const outcome = { ...report, ending, notice, durationMs: Math.round(tookMs + (earlier?.wholeMs ?? 0)) };
   if (!saved && !paused) return { ...outcome, image: undefined };
   const next = heapImage({
     ...kept,
@@ -83,6 +84,11 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   });
   if (saved) worker.resident = new WeakRef(next);
   return { ...outcome, image: next };
+}
+
+function lostLockNotice(path: string): string {
+  const why = "another session has used that file, or a call was rolled back";
+  return `The lock on ${JSON.stringify(path)} has been lost: ${why}. Close the file or its database, and open it again.`;
 }
 
 function messageFor({ request, image, grants }: Job, isResident: boolean, monotonicMs: number): CallMessage {

@@ -31,7 +31,7 @@ class Evaluator:
     def run(self, request: Any) -> tuple[Ending, bytes]:
         """The request has `code`, `outputBytes`, perhaps `input`, and `last` if the interpreter ends after it."""
         self._bind_input(request)
-        if figures.folder and not request["last"]:
+        if not request["last"]:
             open_files.track()
         ending: Ending = "success"
         output, report = b"null", ""
@@ -48,7 +48,10 @@ class Evaluator:
         if ending != "memory":
             report += figures.save_left_open()
 
-        open_files.flush([*open_files.left_open(request["last"]), sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
+        unwritten = open_files.flush(open_files.left_open(request["last"]))
+        if unwritten and ending == "success":
+            ending, output, report = "exception", b"null", report + open_files.give_up(unwritten)
+        open_files.flush([sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
         if report:
             os.write(2, report.encode("utf-8", "backslashreplace"))
         return ending, output

@@ -1,45 +1,76 @@
-"""Flushes the files that the code leaves open, so that what the host saves after a call is whole."""
+"""Flushes the files that the code leaves open.
+
+What the host saves after a call is then whole, and a rollback brings back no buffer that would be written twice.
+"""
 
 import builtins
 import gc
 import io
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
+from weakref import WeakSet
 
 _BUFFERED = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
-_opened: Any = None
+noted = WeakSet[Any]()
+"""What is flushed after each call. Searching a REPL's objects would be slow."""
+
+_is_tracking = False
+
+
+class _Builtin(staticmethod):  # pyright: ignore[reportMissingTypeArgument]
+    """Like a builtin, it does not bind when a class holds it, and it is pickled by its name."""
+
+    def __reduce__(self) -> str:
+        return "open"
 
 
 def track() -> None:
-    """Notes each file that is opened from now on. Searching a REPL's objects after each call would be slow."""
-    global _opened
-    if _opened is not None:
+    """Notes each file that is opened for writing from now on."""
+    global _is_tracking
+    if _is_tracking:
         return
-    from weakref import WeakSet
-
-    _opened, stock = WeakSet[Any](), io.open
+    _is_tracking, stock = True, io.open
 
     @wraps(stock)
     def open_and_note(*args: Any, **kwargs: Any) -> Any:
         file: Any = stock(*args, **kwargs)
-        _opened.add(file)
+        if file.writable():
+            noted.add(file)
         return file
 
-    # Like a builtin, a static method does not bind when a class holds it.
+    open_and_note.__module__ = "io"
+    replacement = _Builtin(open_and_note)
     for module in (builtins, io):
-        setattr(module, "open", staticmethod(open_and_note))
+        setattr(module, "open", replacement)
 
 
 def left_open(is_last: bool) -> list[Any]:
-    """All of them after an interpreter's last call, as when a real one exits. Otherwise those that were noted."""
-    return [item for item in (gc.get_objects() if is_last else _opened or ()) if type(item) in _BUFFERED]
+    """Those that were noted, and after an interpreter's last call all the others, as when a real one exits."""
+    return [*noted, *(item for item in (gc.get_objects() if is_last else ()) if type(item) in _BUFFERED)]
 
 
-def flush(files: Iterable[Any]) -> None:
+def flush(files: Iterable[Any]) -> list[tuple[Any, OSError]]:
+    """Gives the files that could not be written."""
+    unwritten: list[tuple[Any, OSError]] = []
     for file in files:
         try:
             file.flush()
+        except OSError as error:
+            unwritten.append((file, error))
         except Exception:
             pass  # The code may have closed or replaced it.
+    return unwritten
+
+
+def give_up(unwritten: Iterable[tuple[Any, OSError]]) -> str:
+    """Closes the files, so that each fails only one call, and gives the lines that say so."""
+    lines: set[str] = set()
+    for file, error in unwritten:
+        what = repr(file.name) if hasattr(file, "name") else "a file"
+        lines.add(f"{type(error).__name__}: changes to {what}, which was left open, were not written: {error}\n")
+        with suppress(Exception):
+            file.close()
+    return "".join(sorted(lines))

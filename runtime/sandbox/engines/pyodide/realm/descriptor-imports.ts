@@ -1,5 +1,5 @@
 import { ERRNO } from "../../../files/errno.js";
-import { AT_CURSOR, LOCK, SEEK } from "../../../files/requests.js";
+import { AT_CURSOR, LOCK, LOCK_BYTE, SEEK } from "../../../files/requests.js";
 import { type AddressSpace, cString } from "../../wasm/realm/address-space.js";
 import { askFilesOf, failing, reportingErrors } from "../../wasm/realm/file-calls.js";
 import type { Host, ImportTable } from "../../wasm/realm/host.js";
@@ -48,7 +48,7 @@ export function descriptorImports(space: AddressSpace<CApi>, host: Host): Import
     const [type, whence] = [space.word(request) & 0xffff, space.word(request) >>> 16];
     const origin = whence === SEEK.end ? ask("status", fd, "", true).size : whence && ask("seek", fd, 0, whence);
     const [from, length] = [origin + space.long(request + 8), space.long(request + 16)];
-    const [start, end] = length < 0 ? [from + length, from] : [from, length > 0 ? from + length : Infinity];
+    const [start, end] = length < 0 ? [from + length, from] : [from, length > 0 ? from + length : LOCK_BYTE.map];
     const attempt = (): number =>
       ask("lock", fd, type, start, Math.min(end, Number.MAX_SAFE_INTEGER), command === FCNTL.getLock);
     if (command === FCNTL.getLock) space.setShort(request, attempt());

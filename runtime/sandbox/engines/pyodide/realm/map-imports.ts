@@ -1,5 +1,5 @@
 import { errnoError } from "../../../files/errno.js";
-import { LOCK, OPEN } from "../../../files/requests.js";
+import { LOCK, LOCK_BYTE, OPEN } from "../../../files/requests.js";
 import { type AddressSpace, WASM_PAGE_BYTES } from "../../wasm/realm/address-space.js";
 import { askFilesOf, reportingErrors } from "../../wasm/realm/file-calls.js";
 import type { Host, ImportTable } from "../../wasm/realm/host.js";
@@ -9,8 +9,8 @@ import { transferOf } from "./transfer.js";
 const PROT_WRITE = 2;
 const MAP_PRIVATE = 2;
 const BLOCK_BYTES = 2 ** 20;
-/** A shared map locks this byte, which no file has, since a second session's copy would not see its changes. */
-const CLAIM = [2 ** 52, 2 ** 52 + 1] as const;
+/** A shared map locks this byte, since a second session's copy would not see its changes. */
+const CLAIM = [LOCK_BYTE.map, LOCK_BYTE.map + 1] as const;
 /** A shared map's header ends with the map's length and this tag, which no block of the allocator has before it. */
 const [HEADER_BYTES, HEADER_TAG] = [64, -1];
 

@@ -5,10 +5,10 @@ import random
 from errno import EPERM
 from typing import Any, NotRequired, TypedDict
 
-from _sandbox_shared import figures, functions, open_files
+from _sandbox_shared import figures, functions
 from _sandbox_shared.evaluation import Evaluator
 
-from . import channel, clock, maps, packages
+from . import channel, clock, packages
 
 _ENDINGS = {"success": b"S", "exception": b"E", "memory": b"M"}
 
@@ -43,7 +43,6 @@ def run() -> None:
         _begin_session(request["setup"])
     functions.define(request.get("functions", {}))
     ending, output = _evaluator.run(request)
-    open_files.flush(maps.of_files)
     channel.answer(_ENDINGS[ending], output)
 
 

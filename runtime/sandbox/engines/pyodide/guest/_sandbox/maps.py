@@ -7,14 +7,13 @@ then get its number.
 import mmap as stock_module
 import os
 from contextlib import suppress
+from errno import ENOSYS
 from typing import Any
-from weakref import WeakSet
+
+from _sandbox_shared import open_files
 
 _stock: Any = stock_module.mmap
 _NO_FILE = -1
-
-of_files = WeakSet[Any]()
-"""The maps whose changes are written when a call ends."""
 
 
 class mmap(_stock):
@@ -30,8 +29,18 @@ class mmap(_stock):
             raise
         self._fd = fd
         if fd != _NO_FILE:
-            of_files.add(self)
+            open_files.noted.add(self)
         return self
+
+    def flush(self, offset: int = 0, size: int = 0, /) -> None:
+        """It writes every change, since the C library finds a map only by its first address."""
+        if offset < 0 or size < 0 or offset + size > len(self):
+            raise ValueError("flush values out of range")
+        _stock.flush(self)
+
+    def resize(self, newsize: int, /) -> None:
+        """The stock one would change the file's size, and only then find that it cannot change the map's."""
+        raise OSError(ENOSYS, "a map cannot be resized here: close it, truncate its file, and map that again")
 
     def close(self) -> None:
         """It raises if the changes cannot be written, which the C library would not report."""
