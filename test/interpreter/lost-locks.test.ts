@@ -44,6 +44,32 @@ describe("between calls,", () => {
     },
   );
 
+  test.each([
+    ["n", "try: f.flush()\nfinally: fcntl.flock(lock, fcntl.LOCK_UN); f.close()"],
+    ["n", "fcntl.flock(lock, fcntl.LOCK_UN); f.close()"],
+    ["lock", "lock.close()"],
+  ])("what was buffered under a lost lock on %s is never written, after %s", async (name, ending) => {
+    const { one, other, text } = sharing({ n: "1", lock: "" });
+    const begin = `import fcntl\nlock, f = open('/a/${name}'), open('/a/n', 'r+')\nfcntl.flock(lock, fcntl.LOCK_EX)\n`;
+    await one.value(`${begin}log = open('/a/log', 'a')`);
+    await other.value(`${begin}f.write('5'); f.close(); lock.close()`);
+    expect(await one.failure(`f.write('2')\n${ending}`)).toEqual(lost(`/a/${name}`));
+    expect(await one.run("log.write('goes on')")).toMatchObject({ status: "success", stderr: "" });
+    expect([text("n"), text("log")]).toEqual(["5", "goes on"]);
+  });
+
+  test("a reader recovers by the advice that it is given", async () => {
+    const { one, other } = sharing();
+    await other.value(`${CONNECT}c.executescript('create table t(x); insert into t values (1), (2), (3)')`);
+    await one.value(`${CONNECT}rows = c.execute('select * from t')\nrows.fetchone()`);
+    await other.value("c.executescript('delete from t where x > 1')");
+    expect(await one.failure(rowsOf("select * from t"))).toMatch("`del` each cursor and then close");
+    expect(await one.run(`del rows; c.close()\n${rowsOf("select * from t")}`)).toMatchObject({
+      output: [[1]],
+      stderr: "",
+    });
+  });
+
   test("a session keeps several locks on one file, and a map of a file that has no name", async () => {
     const { one, text } = sharing({ f: "0123" });
     await one.value(`import fcntl, mmap, tempfile
@@ -116,6 +142,16 @@ with open('/a/${name}') as lock:
       await shop.answerAll(turn);
       expect([readFileSync(join(from, "n"), "utf8"), shop.paid]).toEqual([total, paid]);
     });
+  });
+
+  test("a file that was opened before it shows its changes once the code takes a lock", async () => {
+    const { from, shop } = waiting({ n: "old", lock: "" });
+    const turn = await shop.code(
+      "import fcntl\nf = open('/a/n')\nrefund(100)\nfcntl.flock(lock := open('/a/lock'), fcntl.LOCK_EX)\nf.read()",
+    );
+    writeFileSync(join(from, "n"), "new");
+    await shop.answerAll(turn);
+    expect((await shop.last()).output).toBe("new");
   });
 
   const READER = "import sqlite3\nc = sqlite3.connect('file:/a/db?mode=ro', uri=True)\n";

@@ -148,14 +148,17 @@ test("a map that is left open has its changes written when the call ends", async
 });
 
 describe("a file that a REPL keeps open", () => {
-  test("is flushed when the call ends, so that a rollback repeats no line", async () => {
-    const { one, text } = sharing();
-    await one.value("import os\nf = open('/a/log', 'a')\nf.write('once')");
-    expect(text("log")).toBe("once");
-    await one.failure("f.flush(); os.abort()");
-    await one.value("f.close()");
-    expect(text("log")).toBe("once");
-  });
+  test.each(["open('/a/log', 'a')", "io.TextIOWrapper(open('/a/log', 'ab'))"])(
+    "by %s is flushed when the call ends, so that a rollback repeats no line",
+    async (opening) => {
+      const { one, text } = sharing();
+      await one.value(`import io, os\nf = ${opening}\nf.write('once')`);
+      expect(text("log")).toBe("once");
+      await one.failure("f.flush(); os.abort()");
+      await one.value("f.close()");
+      expect(text("log")).toBe("once");
+    },
+  );
 
   test("fails one call if it cannot be flushed", async () => {
     const { one, from } = sharing();

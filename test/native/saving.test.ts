@@ -79,7 +79,7 @@ test("another replica has what can be pickled, and is told once what could not b
 test("a variable that holds `open` is saved", async () => {
   const [first, second] = await twoReplicas();
   await first.run("opener = open");
-  expect(await second.run("opener is open")).toMatchObject({ output: true, stderr: "" });
+  expect(await second.run("opener('f', 'w').write('abc')")).toMatchObject({ output: 3, stderr: "" });
 });
 
 test("pickling happens when the turn ends, and not in its calls", async () => {

@@ -14,6 +14,7 @@ const MAX_FILES = 1000;
 /** An artifact is stored as one text of base64, and V8 makes none of more than 512 MiB. */
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 const MAX_SHOWN_IMAGES = 8;
+const STORE_FAILED = "The store failed, so only the files that this result lists were saved.";
 
 /** Saves the files that a call has written, and lists them in its result. Past a limit, the call fails and saves none. */
 export async function withSavedFiles(
@@ -33,8 +34,13 @@ export async function withSavedFiles(
     for await (const file of folder.save(written, ctx.artifacts)) files.push(file);
   } catch (error) {
     process.emitWarning(error as Error);
-    if (files.length < written.length)
-      return failed(result, files, "The store failed, so only the files that this result lists were saved.");
+    if (files.length < written.length) return failed(result, files, STORE_FAILED);
+  }
+  try {
+    await folder.emptyDeletedJournals(ctx.artifacts);
+  } catch (error) {
+    process.emitWarning(error as Error);
+    return failed(result, files, STORE_FAILED);
   }
   // Only a runner has a model to show them to.
   if (ctx.heldSession) showImages(files, ctx);

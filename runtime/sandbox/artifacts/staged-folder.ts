@@ -15,6 +15,9 @@ import type { SavedFile } from "../results/result.js";
 import { type Entry, entryAt, scanFolder } from "./folder-scan.js";
 import { stagingArea } from "./staging-area.js";
 
+/** The end of the name of a file that SQLite keeps beside a database, and plays back into it. */
+const JOURNAL_SUFFIX = /-(?:journal|wal)$/;
+
 /** A file that holds an artifact. */
 interface Copy {
   readonly of: ArtifactVersion;
@@ -105,6 +108,17 @@ export class StagedFolder {
     for (const [path, { name, version, mimeType }] of saved) {
       const stored = latest.get(name);
       if (stored?.version === version) await this.#remember(path, stored, mimeType);
+    }
+  }
+
+  /** An artifact that code deletes comes back, and a journal would then undo its database's commits. An empty one is inert. */
+  async emptyDeletedJournals(artifacts: Artifacts): Promise<void> {
+    const exists = (path: string): boolean => existsSync(hostPath(join(this.root, path)));
+    for (const [path, { of, entry }] of this.#copies) {
+      const database = path.replace(JOURNAL_SUFFIX, "");
+      if (database !== path && entry.bytes > 0 && !exists(path) && exists(database)) {
+        await artifacts.save(of.name, inlineData(UNKNOWN_TYPE, Buffer.alloc(0)));
+      }
     }
   }
 

@@ -33,6 +33,8 @@ export interface Description extends KnownFile {
   detached?: Detached | undefined;
   /** Set after a pause in which the file was changed, for as long as the code reads its copy. */
   original?: Original | undefined;
+  /** The path of a file whose exclusive lock was lost while this one was open. It can no longer be written. */
+  lostLock?: string | undefined;
   /** Set across a pause: the folder as it was when its listing began. */
   listing?: readonly FolderEntry[] | undefined;
 }

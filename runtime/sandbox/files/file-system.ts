@@ -15,6 +15,7 @@ import {
   type FileOperations,
   type FolderEntry,
   LOCK,
+  LOCK_BYTE,
   MAX_TRANSFER_BYTES,
   OPEN,
   SEEK,
@@ -107,9 +108,7 @@ export class FileSystem implements FileOperations {
   async keepOpen(): Promise<void> {
     await this.#locks.outlastTick();
     this.#locks.putDown();
-    for (const open of this.#descriptors.table.values()) {
-      if (open.original?.isLocked === false) leaveCopy(this.#openFiles(), open);
-    }
+    this.#leaveCopies();
     const copies = new Copies(this.#descriptors, this.#tmp);
     for (const [open, file] of this.#descriptors.inUse) {
       if (!open.folder && file.isDeleted?.()) unlessFailing(() => copies.take(open, file));
@@ -225,8 +224,11 @@ export class FileSystem implements FileOperations {
   lock(fd: number, type: number, start: number, end: number, onlyAsks: boolean): number {
     if (!Object.values<number>(LOCK).includes(type) || end <= offsetOf(start)) throw errnoError("EINVAL");
     const open = this.#descriptors.get(fd);
-    // Code takes a lock so as to see what the others have written.
-    if (type !== LOCK.none && !onlyAsks) leaveCopy(this.#openFiles(), open);
+    if (type !== LOCK.none && !onlyAsks) {
+      // Code takes a lock so as to see what the others have written, and the lock of a whole file may guard any other.
+      leaveCopy(this.#openFiles(), open);
+      if (start === 0 || start === LOCK_BYTE.flock) this.#leaveCopies();
+    }
     // Code that may only read a folder must not keep other users from reading it.
     const mayExclude = this.#place(AT_CWD, open.path).volume.changes !== undefined;
     const granted = type === LOCK.exclusive && !mayExclude ? LOCK.shared : type;
@@ -324,11 +326,16 @@ export class FileSystem implements FileOperations {
     return { descriptors: this.#descriptors, tmp: this.#tmp, placeOf: (path) => this.#place(AT_CWD, path) };
   }
 
+  #leaveCopies(): void {
+    for (const open of this.#descriptors.table.values()) {
+      if (open.original?.isLocked === false) leaveCopy(this.#openFiles(), open);
+    }
+  }
+
   #writable(fd: number): Description {
     const open = this.#descriptors.get(fd);
     if (!opensForWriting(open.flags)) throw errnoError("EBADF");
-    this.#locks.checkUse(open);
-    this.#locks.checkChange(open.path);
+    this.#locks.checkWrite(open);
     return open;
   }
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type BigIntStats, fstatSync, lstatSync, type PathLike, type Stats } from "node:fs";
 import { errnoError } from "./errno.js";
 
@@ -19,6 +20,11 @@ export function statsOfOpen(fd: number): Stats {
 
 export function identityOf({ ino, birthtimeMs }: Stats): string {
   return `${ino} ${birthtimeMs}`;
+}
+
+/** Stands for the inode of a file that may be made anew while it is open. SQLite stops writing if the number changes. */
+export function inodeOfPath(path: string): number {
+  return createHash("sha256").update(path).digest().readUIntBE(0, 6);
 }
 
 export function stampOf({ size, mtimeMs, ctimeMs }: Stats): string {

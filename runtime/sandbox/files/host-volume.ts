@@ -5,7 +5,7 @@ import { isPlainOnWindows } from "../../values/host-names.js";
 import type { DiskQuota } from "./disk-quota.js";
 import { errnoError } from "./errno.js";
 import { BLOCK_BYTES, costOf, ENTRY_BYTES, inWholeBlocks } from "./folder-size.js";
-import { identityOf, stampOf, statsAt, statsIfAny, statsOfOpen } from "./host-stats.js";
+import { identityOf, inodeOfPath, stampOf, statsAt, statsIfAny, statsOfOpen } from "./host-stats.js";
 import { FILE_TYPE, FIXED_EPOCH_MS, type FileStatus, type FolderEntry, OPEN } from "./requests.js";
 import { isSessionFolder } from "./session-name.js";
 import {
@@ -62,7 +62,7 @@ export class HostVolume implements Volume {
 
   status(path: string, follow: boolean): FileStatus {
     const target = this.#resolve(path);
-    return this.#describe(statsAt(hostPath(follow ? target : this.#resolveName(path))));
+    return this.#describe(path, statsAt(hostPath(follow ? target : this.#resolveName(path))));
   }
 
   list(path: string): FolderEntry[] {
@@ -92,7 +92,8 @@ export class HostVolume implements Volume {
     const name = this.#resolveName(path);
     const found = statsIfAny(hostPath(name));
     if (!found && flags & OPEN.create && quota) {
-      return this.#opened(this.#spend(ENTRY_BYTES, () => fs.openSync(hostPath(name), hostFlags | O_CREAT | O_EXCL)));
+      const create = (): number => fs.openSync(hostPath(name), hostFlags | O_CREAT | O_EXCL);
+      return this.#opened(path, this.#spend(ENTRY_BYTES, create));
     }
     // A plain file in a folder that has been resolved has its real path already.
     const target = found?.isFile() ? name : this.#resolve(path);
@@ -104,10 +105,10 @@ export class HostVolume implements Volume {
     // Another file has taken the name since the descriptor's last call, and perhaps the inode too.
     const isOther = known && (known.identity ? known.identity !== identityOf(stats) : known.inode !== stats.ino);
     if (isOther && !this.#folder.holdsCopies) throw errnoError("ENOENT");
-    return this.#opened(fs.openSync(hostPath(target), hostFlags), stats.ino);
+    return this.#opened(path, fs.openSync(hostPath(target), hostFlags), stats.ino);
   }
 
-  #opened(fd: number, inode = statsOfOpen(fd).ino): OpenFile {
+  #opened(path: string, fd: number, inode = statsOfOpen(fd).ino): OpenFile {
     const { root, quota, holdsCopies } = this.#folder;
     this.#openInodes.set(fd, inode);
     quota?.openFiles.set(fd, root);
@@ -116,7 +117,7 @@ export class HostVolume implements Volume {
       return this.#spend(inWholeBlocks(size(before)) - inWholeBlocks(before), change, cannotWait);
     };
     return {
-      status: () => this.#describe(statsOfOpen(fd)),
+      status: () => this.#describe(path, statsOfOpen(fd)),
       identity: () => identityOf(statsOfOpen(fd)),
       stamp: holdsCopies ? undefined : () => stampOf(statsOfOpen(fd)),
       restamp() {
@@ -201,9 +202,10 @@ export class HostVolume implements Volume {
   }
 
   /** Without the clock, the time of any file that the code could have written is hidden, as it would tell the date. */
-  #describe({ mode, size, ino, mtimeMs }: fs.Stats): FileStatus {
+  #describe(path: string, { mode, size, ino, mtimeMs }: fs.Stats): FileStatus {
     const hidden = !this.#clock && (this.changes !== undefined || mtimeMs >= performance.timeOrigin);
-    return { mode, size, inode: ino, modifiedMs: hidden ? FIXED_EPOCH_MS : Math.floor(mtimeMs) };
+    const inode = this.#folder.holdsCopies ? inodeOfPath(path) : ino;
+    return { mode, size, inode, modifiedMs: hidden ? FIXED_EPOCH_MS : Math.floor(mtimeMs) };
   }
 
   /** The real path of something that exists. */

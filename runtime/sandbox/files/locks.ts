@@ -8,7 +8,7 @@ import { unlessFailing } from "../../values/unless-failing.js";
 import { isWithin, TMP } from "../grants/mount-paths.js";
 import type { Description, Descriptors } from "./descriptors.js";
 import { errnoError } from "./errno.js";
-import { LOCK, LOCK_BYTE } from "./requests.js";
+import { LOCK, LOCK_BYTE, OPEN } from "./requests.js";
 import { opensForWriting } from "./volume.js";
 
 /** The most ranges that one session may lock in one file. */
@@ -114,6 +114,13 @@ export class Locks {
     }
   }
 
+  /** It throws as the other checks do, and for a file whose buffer may hold what was written under a lost lock. */
+  checkWrite(open: Description): void {
+    if (open.lostLock) this.#refuse({ path: open.lostLock });
+    this.checkUse(open);
+    this.checkChange(open.path);
+  }
+
   /** It throws within the folder of an exclusive lock that is lost, since the code believes that it is alone there. */
   checkChange(path: string): void {
     for (const lost of this.#lost.values()) if (lost.wasExclusive && isWithin(lost.folder, path)) this.#refuse(lost);
@@ -180,13 +187,22 @@ export class Locks {
     this.#lost.set(owner, { path, folder, openBeside, wasExclusive: hasExclusive(ranges) });
   }
 
-  #refuse({ path }: LostLocks): never {
+  #refuse({ path }: Pick<LostLocks, "path">): never {
     this.refusedFor = path;
     throw errnoError("ESTALE");
   }
 
+  /** A file that appends overwrites nothing, and so is spared. */
+  #spoilWriters({ path, folder }: LostLocks): void {
+    for (const open of this.#descriptors.table.values()) {
+      const overwrites = opensForWriting(open.flags) && !(open.flags & OPEN.append);
+      if (overwrites && isWithin(folder, open.path)) open.lostLock = path;
+    }
+  }
+
   #drop(owner: Owner): void {
-    const holding = this.#holdings.get(owner);
+    const [holding, lost] = [this.#holdings.get(owner), this.#lost.get(owner)];
+    if (lost?.wasExclusive) this.#spoilWriters(lost);
     this.#holdings.delete(owner);
     this.#lost.delete(owner);
     if (!holding?.identity) return;

@@ -52,6 +52,7 @@ export const STORED_FILES: JsonSchema = objectOf(
           identity: { type: "string" },
           detached: objectOf({ path: PATH, identity: { type: "string" }, size: COUNT, checksum: COUNT }),
           original: objectOf({ path: PATH, identity: { type: "string" }, isLocked: BOOLEAN }),
+          lostLock: PATH,
           listing: listOf(listOf({ type: ["string", "integer"] })),
         },
       ),

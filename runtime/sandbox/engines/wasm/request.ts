@@ -66,7 +66,8 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
   };
   if (ending === "unloadable") return { loss: earlier ? "diverged" : "damaged" };
   const tookMs = performance.timeOrigin + performance.now() - nowMs;
-  const notice = files.lostLock && lostLockNotice(files.lostLock);
+  const hasRecovered = ending === "success" && kept.files.locks?.every(({ stamp }) => stamp);
+  const notice = files.lostLock && !hasRecovered ? lostLockNotice(files.lostLock) : undefined;
   const outcome = { ...report, ending, notice, durationMs: Math.round(tookMs + (earlier?.wholeMs ?? 0)) };
   if (!saved && !paused) return { ...outcome, image: undefined };
   const next = heapImage({
@@ -87,8 +88,9 @@ async function runJob(worker: WorkerProcess, job: Job): Promise<EngineOutcome<He
 }
 
 function lostLockNotice(path: string): string {
-  const why = "another session has used that file, or a call was rolled back";
-  return `The lock on ${JSON.stringify(path)} has been lost: ${why}. Close the file or its database, and open it again.`;
+  const why = "that file has been used or changed meanwhile, or a call was rolled back";
+  const advice = "Close the files of its folder, and open them again. For SQLite, `del` each cursor and then close.";
+  return `The lock on ${JSON.stringify(path)} has been lost: ${why}. ${advice}`;
 }
 
 function messageFor({ request, image, grants }: Job, isResident: boolean, monotonicMs: number): CallMessage {

@@ -48,8 +48,17 @@ def track() -> None:
 
 
 def left_open(is_last: bool) -> list[Any]:
-    """Those that were noted, and after an interpreter's last call all the others, as when a real one exits."""
-    return [*noted, *(item for item in (gc.get_objects() if is_last else ()) if type(item) in _BUFFERED)]
+    """All of them after an interpreter's last call, as when a real one exits. Otherwise the noted, and what wraps those."""
+    binary = [file for file in noted if isinstance(file, (io.BufferedIOBase, io.RawIOBase)) and _is_open(file)]
+    others = gc.get_objects() if is_last else gc.get_referrers(*binary) if binary else ()
+    return [*(item for item in others if type(item) in _BUFFERED), *noted]
+
+
+def _is_open(file: Any) -> bool:
+    try:
+        return not file.closed
+    except ValueError:
+        return False  # It has been detached.
 
 
 def flush(files: Iterable[Any]) -> list[tuple[Any, OSError]]:
