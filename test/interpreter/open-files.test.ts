@@ -93,7 +93,10 @@ ${insert("first")}refusal = meanwhile(${second})\nc.commit()\nc.close()\nrefusal
       const { one, other } = sharing();
       await one.value(BEGIN);
       await other.value(`${CONNECT}${insert("second")}c.commit()`);
-      expect((await one.run("c.commit()")).stderr).toMatch(/^sqlite3.OperationalError.*\nThe lock on .* lost/m);
+      expect(await one.run("c.commit()")).toMatchObject({
+        status: "failed",
+        stderr: expect.stringMatching(/^sqlite3.OperationalError.*\nThe lock on .* lost/m),
+      });
       expect(await one.value(`c.close()\n${ROWS}`)).toEqual(["second", "ok"]);
     });
 

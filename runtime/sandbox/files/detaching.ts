@@ -77,6 +77,11 @@ export function leaveCopy(files: OpenFiles, open: Description): void {
   open.identity = identity;
 }
 
+/** Leaves every copy but those of files that the code had locked. */
+export function leaveCopies(files: OpenFiles): void {
+  for (const open of files.descriptors.table.values()) if (open.original?.isLocked === false) leaveCopy(files, open);
+}
+
 function moveToHost({ descriptors }: OpenFiles, open: Description, path: string, inode: number): void {
   // Only a copy that is open is freed when it is let go.
   if (open.path !== path) descriptors.file(open);

@@ -3,7 +3,7 @@ import { unlessFailing } from "../../values/unless-failing.js";
 import { isWithin, TMP } from "../grants/mount-paths.js";
 import { Copies } from "./copies.js";
 import { type Description, Descriptors, type DescriptorTable, STANDARD_DESCRIPTORS } from "./descriptors.js";
-import { detachAll, leaveCopy, type OpenFiles, reattachAll } from "./detaching.js";
+import { detachAll, leaveCopies, leaveCopy, type OpenFiles, reattachAll } from "./detaching.js";
 import { errnoError } from "./errno.js";
 import { type HostFolder, HostVolume } from "./host-volume.js";
 import { type KeptLocks, Locks } from "./locks.js";
@@ -108,7 +108,7 @@ export class FileSystem implements FileOperations {
   async keepOpen(): Promise<void> {
     await this.#locks.outlastTick();
     this.#locks.putDown();
-    this.#leaveCopies();
+    leaveCopies(this.#openFiles());
     const copies = new Copies(this.#descriptors, this.#tmp);
     for (const [open, file] of this.#descriptors.inUse) {
       if (!open.folder && file.isDeleted?.()) unlessFailing(() => copies.take(open, file));
@@ -227,7 +227,7 @@ export class FileSystem implements FileOperations {
     if (type !== LOCK.none && !onlyAsks) {
       // Code takes a lock so as to see what the others have written, and the lock of a whole file may guard any other.
       leaveCopy(this.#openFiles(), open);
-      if (start === 0 || start === LOCK_BYTE.flock) this.#leaveCopies();
+      if (start === 0 || start === LOCK_BYTE.flock) leaveCopies(this.#openFiles());
     }
     // Code that may only read a folder must not keep other users from reading it.
     const mayExclude = this.#place(AT_CWD, open.path).volume.changes !== undefined;
@@ -324,12 +324,6 @@ export class FileSystem implements FileOperations {
 
   #openFiles(): OpenFiles {
     return { descriptors: this.#descriptors, tmp: this.#tmp, placeOf: (path) => this.#place(AT_CWD, path) };
-  }
-
-  #leaveCopies(): void {
-    for (const open of this.#descriptors.table.values()) {
-      if (open.original?.isLocked === false) leaveCopy(this.#openFiles(), open);
-    }
   }
 
   #writable(fd: number): Description {

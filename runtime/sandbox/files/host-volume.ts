@@ -120,10 +120,7 @@ export class HostVolume implements Volume {
       status: () => this.#describe(path, statsOfOpen(fd)),
       identity: () => identityOf(statsOfOpen(fd)),
       stamp: holdsCopies ? undefined : () => stampOf(statsOfOpen(fd)),
-      restamp() {
-        fs.fchmodSync(fd, statsOfOpen(fd).mode & 0o7777);
-        return stampOf(statsOfOpen(fd));
-      },
+      restamp: () => fs.fchmodSync(fd, statsOfOpen(fd).mode & 0o7777),
       isDeleted: () => statsOfOpen(fd).nlink === 0,
       read(position, length, spare) {
         const bytes = spare && spare.length >= length ? spare : Buffer.allocUnsafe(length);

@@ -163,9 +163,14 @@ export class Locks {
     return identity && ranges.every((range) => conflictWith(range, identity) === LOCK.none) ? identity : undefined;
   }
 
-  /** It tells whether it could, which takes the file's owner. */
+  /** It tells whether it could. */
   #restamp(open: Description): boolean {
-    return unlessFailing(() => this.#descriptors.file(open).restamp?.()) !== undefined;
+    try {
+      this.#descriptors.file(open).restamp?.();
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   #descriptorOf(owner: Owner): [fd: number, open: Description] | undefined {

@@ -6,8 +6,8 @@ export interface OpenFile {
   identity?(): string;
   /** Changes whenever the file does. Only a file that other sessions could reach has one. */
   stamp?: (() => string) | undefined;
-  /** Changes the stamp and nothing that the code can see, and gives the new one. */
-  restamp?(): string;
+  /** Changes the stamp and nothing that the code can see. It throws unless this process owns the file. */
+  restamp?(): void;
   isDeleted?(): boolean;
   /** It may put the bytes in `spare`, if they fit, so as to make no garbage. */
   read(position: number, length: number, spare?: Uint8Array): Uint8Array;
